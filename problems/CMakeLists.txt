@@ -1,0 +1,2 @@
+gemmsmith_library(gemmsmith_problems)
+add_subdirectory(logs)

@@ -1,0 +1,1 @@
+gemmsmith_library(gemmsmith_logs RECURSE USES gemmsmith_problems)

@@ -1,0 +1,68 @@
+// The one argument of every kernel. This text is compiled into the host code and into each kernel, so it
+// includes nothing. Stored kernels depend on the layout: fields may be appended, and never changed.
+#pragma once
+
+namespace gemmsmith {
+
+/// Which part of a square matrix is stored, and what the rest is.
+enum Structure : int {
+  kGeneral = 0,
+  kUpper = 1,         ///< Only the upper triangle is data.
+  kLower = 2,         ///< Only the lower triangle is data.
+  kHermitian = 4,     ///< The other triangle is the conjugate mirror, and the diagonal is real.
+  kUnitDiagonal = 8,  ///< The diagonal is 1, and is not read.
+};
+
+/// Element (row, column) of member i is `first(i)[offset + row + column * ld]`, where `first(i)` is
+/// `data + i * stride`, or `data[i]` if `indirect`. All three count elements.
+struct MatrixArg {
+  void* data;
+  long long ld;
+  long long stride;
+  long long offset;
+  int indirect;
+  int transposed;  ///< The product uses the transpose. GEMM kernels have this compiled in.
+  int conjugated;
+  int structure;  ///< Structure bits.
+};
+
+/// `*pointer`, of the compute type and on the device, or else the value.
+struct ScalarArg {
+  const void* pointer;
+  double real;
+  double imaginary;
+};
+
+struct KernelArgs {
+  MatrixArg a, b, c, d;
+  ScalarArg alpha, beta;
+  const void* bias;  ///< m values of the output type, or null.
+  long long m, n, k, batch;
+
+  long long tiles_m, tiles_n;  ///< Tiles of one batch member, in whole clusters.
+  int group;                   ///< Tiles are visited in bands of this many clusters along m.
+  int splits;                  ///< Slices of K; none is empty unless k is 0.
+  long long slice_k;           ///< The length of a slice: whole K steps.
+  /// Where slices leave their unscaled sums, in the compute type, as [split][member][column][row] with no
+  /// padding. Null if the slices form a cluster and add up among themselves.
+  void* partials;
+  /// The batch shares B and runs as one product of m * batch rows, which `tiles_m` then covers.
+  int folded;
+  int right_side;  ///< A triangular solve has A on the right.
+
+  float* scales_a;  ///< Powers of two that undo the scaling of split operands.
+  float* scales_b;
+  unsigned long long* redone;  ///< If not null, counts the outputs that a split kernel redid exactly.
+};
+
+/// An opaque description of an operand for Hopper's copy engine.
+struct alignas(64) TensorMap {
+  unsigned long long bits[16];
+};
+
+/// The second argument of kernels whose record has operand boxes.
+struct TensorMaps {
+  TensorMap a, b, d;
+};
+
+}  // namespace gemmsmith

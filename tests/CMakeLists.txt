@@ -1,0 +1,26 @@
+find_package(Catch2 REQUIRED)
+
+add_library(gemmsmith_test_main STATIC main.cpp)
+target_compile_options(gemmsmith_test_main PRIVATE -O0)
+target_link_libraries(gemmsmith_test_main PUBLIC Catch2::Catch2)
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  target_link_libraries(gemmsmith_test_main PUBLIC Catch2::Catch2WithMain)
+endif()
+
+# gemmsmith_test(NAME USES targets...): this folder's *_test.cpp files as the program and test NAME_test.
+function(gemmsmith_test name)
+  cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
+  file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
+  add_executable(${name}_test ${sources})
+  target_compile_options(${name}_test PRIVATE -O0) # Tests take longer to optimise than to run.
+  target_link_libraries(${name}_test PRIVATE gemmsmith_test_main ${ARG_USES})
+  add_test(NAME ${name} COMMAND ${name}_test)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT GEMMSMITH_SOURCE_DIR=${PROJECT_SOURCE_DIR})
+endfunction()
+
+file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
+list(FILTER folders INCLUDE REGEX "^[^/]+/CMakeLists.txt$")
+list(TRANSFORM folders REPLACE "/CMakeLists.txt" "")
+foreach(folder IN LISTS folders)
+  add_subdirectory(${folder})
+endforeach()

@@ -1,0 +1,1 @@
+gemmsmith_library(gemmsmith_commands RECURSE USES gemmsmith_logs gemmsmith_tuner)

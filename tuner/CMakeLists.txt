@@ -1,0 +1,2 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
+gemmsmith_library(gemmsmith_tuner RECURSE USES gemmsmith_codegen gemmsmith_runtime Eigen3::Eigen)
