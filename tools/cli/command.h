@@ -15,6 +15,7 @@ struct Flag {
   std::string help;
   bool required = false;
   std::vector<std::string> choices;  ///< Empty for any value.
+  bool hidden = false;               ///< Left out of the help.
 };
 
 class Input;

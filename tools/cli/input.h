@@ -1,20 +1,48 @@
 #pragma once
 
+#include <map>
+#include <string>
 #include <vector>
 
 #include "problems/workload.h"
+#include "tools/cli/command.h"
+
+namespace gemmsmith::logs {
+struct Reading;
+}
 
 namespace gemmsmith::cli {
 
 /// INPUT: logs, `--size` sweeps or rocblas-bench's own flags, narrowed by `--op`, `--type` and `--top`.
 class Input {
  public:
+  static constexpr const char* kHelp =
+      "In place of a log, rocblas-bench's own flags give one problem, such as\n"
+      "  -f gemm -r f32_r --transposeA T -m 1024 -n 96 -k 4096\n"
+      "Leading dimensions and strides that are left out mean packed.";
+
   /// Whether the user gave any.
   [[nodiscard]] bool given() const;
   /// One workload for each log. Notes on what was skipped or assumed go to standard error.
+  /// Throws InputError if there is no input, or no problem is left in it.
   [[nodiscard]] std::vector<Workload> workloads() const;
   /// All of them as one.
   [[nodiscard]] Workload merged() const;
+  /// The same workloads with their notes, and nothing printed.
+  [[nodiscard]] std::vector<logs::Reading> readings() const;
+
+  /// For the parser. The flags point into this object.
+  std::vector<Flag> flags();
+
+ private:
+  [[nodiscard]] std::vector<std::string> bench_arguments() const;
+  void narrow(std::vector<logs::Reading>& readings) const;
+
+  std::vector<std::string> paths_, sizes_, ops_, types_, assume_;
+  std::string top_, columns_, name_;
+  bool skip_bad_lines_ = false;
+  std::map<std::string, std::string> bench_values_;
+  std::map<std::string, bool> bench_switches_;
 };
 
 }  // namespace gemmsmith::cli

@@ -1,0 +1,18 @@
+// A problem as a line of rocBLAS's logs. The readers take each back to the same problem and calls.
+// rocBLAS has no bias, so that is spelled as in hipBLASLt: bias_vector.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "problems/problem.h"
+
+namespace gemmsmith {
+
+/// A profile line, which `rocblas-bench --yaml` also takes. `problem` is canonical. No newline ends it.
+std::string profile_line(const Problem& problem, int64_t calls);
+
+/// A rocblas-bench command, with the calls as its `-i`. `problem` is canonical. No newline ends it.
+std::string bench_line(const Problem& problem, int64_t calls);
+
+}  // namespace gemmsmith
