@@ -36,13 +36,16 @@ struct ScalarArg {
 struct KernelArgs {
   MatrixArg a, b, c, d;
   ScalarArg alpha, beta;
+  const void* gate;  ///< If not null, a scalar on the device; while it is zero, so is alpha.
   const void* bias;  ///< m values of the output type, or null.
   long long m, n, k, batch;
 
-  long long tiles_m, tiles_n;  ///< Tiles of one batch member, in whole clusters.
-  int group;                   ///< Tiles are visited in bands of this many clusters along m.
-  int splits;                  ///< Slices of K; none is empty unless k is 0.
-  long long slice_k;           ///< The length of a slice: whole K steps.
+  unsigned first_block;  ///< Added to the block index: a huge grid takes several launches.
+  unsigned blocks;       ///< Of all those launches. A persistent kernel runs them on a smaller grid.
+  int tiles_m, tiles_n;  ///< Tiles of one batch member, rounded up to whole clusters.
+  int group;             ///< Tiles are visited in bands of this many clusters along m.
+  int splits;            ///< Slices of K; none is empty unless k is 0.
+  long long slice_k;     ///< The length of a slice: whole K steps.
   /// Where slices leave their unscaled sums, in the compute type, as [split][member][column][row] with no
   /// padding. Null if the slices form a cluster and add up among themselves.
   void* partials;
@@ -50,7 +53,8 @@ struct KernelArgs {
   int folded;
   int right_side;  ///< A triangular solve has A on the right.
 
-  float* scales_a;  ///< Powers of two that undo the scaling of split operands.
+  MatrixArg packed_a, packed_b;  ///< Where a pre-pass writes the operands; `data` is null for one it skips.
+  float* scales_a;               ///< Powers of two that undo the scaling of split operands.
   float* scales_b;
   unsigned long long* redone;  ///< If not null, counts the outputs that a split kernel redid exactly.
 };

@@ -1,0 +1,51 @@
+// From sums to D: alpha, beta, bias and one rounding, or else partial sums for the reduce kernel.
+#pragma once
+
+#include "codegen/kernels/common/operands.h"
+#include "codegen/kernels/common/schedule.h"
+
+/// `kRows` consecutive rows of one batch member. More than one need aligned C and D, and must all exist.
+template <int kRows = 1>
+class OutputRows {
+ public:
+  DEVICE OutputRows(const KernelArgs& args, Compute alpha, Compute beta, MemberRow at)
+      : args_(args), alpha_(alpha), beta_(beta) {
+    c_ = is_zero(beta) ? nullptr : member_of<const Out>(args.c, at.member) + at.row;
+    d_ = member_of<Out>(args.d, at.member) + at.row;
+#pragma unroll
+    for (int i = 0; i < kRows; ++i) {
+      bias_[i] = args.bias == nullptr ? Compute{} : widen(static_cast<const Out*>(args.bias)[at.row + i]);
+    }
+  }
+
+  /// What `store` adds the sums to. Fetch several columns before storing any: C may be D.
+  DEVICE Vector<Compute, kRows> addend(i64 column) const {
+    Vector<Out, kRows> old{};
+    if (c_ != nullptr) old = *reinterpret_cast<const Vector<Out, kRows>*>(c_ + column * args_.c.ld);
+    Vector<Compute, kRows> result;
+#pragma unroll
+    for (int i = 0; i < kRows; ++i) result.at[i] = multiply_add(beta_, widen(old.at[i]), bias_[i]);
+    return result;
+  }
+
+  DEVICE void store(i64 column, const Vector<Compute, kRows>& sums,
+                    const Vector<Compute, kRows>& addend) const {
+    Vector<Out, kRows> result;
+#pragma unroll
+    for (int i = 0; i < kRows; ++i)
+      result.at[i] = narrow<Out>(multiply_add(alpha_, sums.at[i], addend.at[i]));
+    *reinterpret_cast<Vector<Out, kRows>*>(d_ + column * args_.d.ld) = result;
+  }
+
+ private:
+  const KernelArgs& args_;
+  Compute alpha_, beta_;
+  Compute bias_[kRows];
+  const Out* c_;
+  Out* d_;
+};
+
+/// Column 0 of a row's partial sums; columns are `args.m` apart.
+DEVICE Compute* partials_of(const KernelArgs& args, int split, MemberRow at) {
+  return static_cast<Compute*>(args.partials) + (split * args.batch + at.member) * args.n * args.m + at.row;
+}

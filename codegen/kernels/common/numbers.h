@@ -1,0 +1,145 @@
+// The element types, and the little arithmetic that kernels need. The generator defines TYPE and OUT_TYPE.
+#pragma once
+
+#include "codegen/kernels/common/platform.h"
+
+struct f16 {
+  u16 bits;
+};
+struct bf16 {
+  u16 bits;
+};
+using f32 = float;
+using f64 = double;
+template <class R>
+struct Complex {
+  R re, im;
+};
+using c32 = Complex<float>;
+using c64 = Complex<double>;
+
+template <class A, class B>
+constexpr bool kSame = false;
+template <class A>
+constexpr bool kSame<A, A> = true;
+
+template <class T>
+struct Traits {
+  using Compute = float;
+  using Real = float;
+};
+template <>
+struct Traits<double> {
+  using Compute = double;
+  using Real = double;
+};
+template <class R>
+struct Traits<Complex<R>> {
+  using Compute = Complex<R>;
+  using Real = R;
+};
+
+using In = TYPE;
+using Out = OUT_TYPE;
+using Compute = Traits<In>::Compute;
+using Real = Traits<In>::Real;
+constexpr bool kComplex = !kSame<Compute, Real>;
+
+/// To the type's compute type.
+template <class T>
+DEVICE T widen(T value) {
+  return value;
+}
+DEVICE float widen(bf16 value) { return bit_cast<float>(u32{value.bits} << 16); }
+
+/// From the type's compute type, rounding to nearest.
+template <class T>
+DEVICE T narrow(typename Traits<T>::Compute value) {
+  return value;
+}
+
+#if TARGET_SM && !defined(GEMMSMITH_EMULATED)
+DEVICE float widen(f16 value) {
+  float wide;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(value.bits));
+  return wide;
+}
+template <>
+DEVICE f16 narrow<f16>(float value) {
+  f16 half;
+  asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half.bits) : "f"(value));
+  return half;
+}
+#else
+DEVICE float widen(f16 value) { return bit_cast<_Float16>(value); }
+template <>
+DEVICE f16 narrow<f16>(float value) {
+  return bit_cast<f16>(static_cast<_Float16>(value));
+}
+#endif
+
+template <>
+DEVICE bf16 narrow<bf16>(float value) {
+  if (value != value) return {0x7FC0};
+  const u32 bits = bit_cast<u32>(value);
+  return {static_cast<u16>((bits + 0x7FFF + (bits >> 16 & 1)) >> 16)};
+}
+
+/// a * b + c
+#if TARGET_SM && !defined(GEMMSMITH_EMULATED)
+DEVICE float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
+DEVICE double multiply_add(double a, double b, double c) { return fma(a, b, c); }
+#else
+DEVICE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+DEVICE double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
+#endif
+template <class R>
+DEVICE Complex<R> multiply_add(Complex<R> a, Complex<R> b, Complex<R> c) {
+  return {multiply_add(-a.im, b.im, multiply_add(a.re, b.re, c.re)),
+          multiply_add(a.im, b.re, multiply_add(a.re, b.im, c.im))};
+}
+template <class R>
+DEVICE Complex<R> operator+(Complex<R> a, Complex<R> b) {
+  return {a.re + b.re, a.im + b.im};
+}
+template <class R>
+DEVICE Complex<R> operator*(Complex<R> a, Complex<R> b) {
+  return multiply_add(a, b, Complex<R>{});
+}
+
+template <class T>
+DEVICE bool is_zero(T value) {
+  return value == 0;
+}
+template <class R>
+DEVICE bool is_zero(Complex<R> value) {
+  return value.re == 0 && value.im == 0;
+}
+
+template <class T>
+DEVICE T conjugate_if(bool, T value) {
+  return value;
+}
+template <class R>
+DEVICE Complex<R> conjugate_if(bool wanted, Complex<R> value) {
+  return {value.re, wanted ? -value.im : value.im};
+}
+
+template <class T>
+DEVICE T real_part(T value) {
+  return value;
+}
+template <class R>
+DEVICE Complex<R> real_part(Complex<R> value) {
+  return {value.re, 0};
+}
+
+/// A number of the compute type; a real one drops `im`.
+template <class T = Compute>
+DEVICE T make_number(Real re, Real im = 0) {
+  if constexpr (kComplex) {
+    return T{re, im};
+  } else {
+    return re;
+  }
+}

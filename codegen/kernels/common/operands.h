@@ -1,0 +1,45 @@
+// Reading the kernel's arguments: scalars, batch members, and single elements of any matrix.
+#pragma once
+
+#include "codegen/kernels/common/numbers.h"
+
+DEVICE Compute value_of(const ScalarArg& scalar) {
+  if (scalar.pointer != nullptr) return *static_cast<const Compute*>(scalar.pointer);
+  return make_number(scalar.real, scalar.imaginary);
+}
+
+/// When it is zero, A and B must not be read.
+DEVICE Compute alpha_of(const KernelArgs& args) {
+  if (args.gate != nullptr && is_zero(*static_cast<const Compute*>(args.gate))) return Compute{};
+  return value_of(args.alpha);
+}
+
+template <class T>
+DEVICE T* member_of(const MatrixArg& matrix, i64 member) {
+  T* first = matrix.indirect ? static_cast<T* const*>(matrix.data)[member]
+                             : static_cast<T*>(matrix.data) + member * matrix.stride;
+  return first + matrix.offset;
+}
+
+/// Where an element of an operand lies, after transposing and mirroring.
+struct ElementPlace {
+  i64 offset;
+  bool conjugated;
+  bool real;
+};
+
+DEVICE ElementPlace place_of(const MatrixArg& matrix, i64 row, i64 column) {
+  const i64 i = matrix.transposed ? column : row;
+  const i64 j = matrix.transposed ? row : column;
+  const bool mirrored = (matrix.structure & kUpper && i > j) || (matrix.structure & kLower && i < j);
+  const bool hermitian = matrix.structure & kHermitian;
+  return {mirrored ? j + i * matrix.ld : i + j * matrix.ld,
+          (matrix.conjugated != 0) != (hermitian && mirrored), hermitian && i == j};
+}
+
+/// Element (row, column) of the operand as the product sees it, whatever its storage. General, not fast.
+DEVICE In element_of(const MatrixArg& matrix, const In* member, i64 row, i64 column) {
+  const ElementPlace place = place_of(matrix, row, column);
+  const In value = conjugate_if(place.conjugated, member[place.offset]);
+  return place.real ? real_part(value) : value;
+}

@@ -1,0 +1,80 @@
+// The thin layer between kernel text and its compiler. The generator defines TARGET_SM (such as 90) or
+// TARGET_GFX (such as 0x942), and WAVE_SIZE. With GEMMSMITH_EMULATED, the tests' emulator stands in for it.
+#pragma once
+
+#include "solutiondb/kernel_args.h"
+
+using namespace gemmsmith;
+using i64 = long long;
+using u64 = unsigned long long;
+using u32 = unsigned;
+using u16 = unsigned short;
+
+#if !defined(GEMMSMITH_EMULATED)
+#if TARGET_SM
+#define DEVICE __device__ __forceinline__
+#define ARGUMENT const __grid_constant__
+/// `blocks` resident on a unit cap the registers of each thread.
+#define KERNEL(threads, blocks) extern "C" __global__ __launch_bounds__(threads, blocks) void KERNEL_NAME
+
+DEVICE int thread_index() { return threadIdx.x; }
+DEVICE u32 block_index() { return blockIdx.x; }
+DEVICE void sync_block() { __syncthreads(); }
+DEVICE char* shared_memory() {
+  extern __shared__ __align__(1024) char dynamic_shared[];
+  return dynamic_shared;
+}
+#else
+#define DEVICE __attribute__((device, always_inline)) inline
+#define ARGUMENT const
+#define KERNEL(threads, blocks) \
+  extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, threads))) void KERNEL_NAME
+
+DEVICE int thread_index() { return __builtin_amdgcn_workitem_id_x(); }
+DEVICE u32 block_index() { return __builtin_amdgcn_workgroup_id_x(); }
+DEVICE void sync_block() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+  __builtin_amdgcn_s_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+DEVICE char* shared_memory() {
+  extern __attribute__((shared, aligned(16))) char dynamic_shared[];
+  return dynamic_shared;
+}
+#endif
+#endif
+
+// Within a plan, a kernel may start while the one before it drains (KernelInfo::dependent_launch).
+#if TARGET_SM >= 90 && !defined(GEMMSMITH_EMULATED)
+/// Call before the first access to global memory.
+DEVICE void await_previous_kernel() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
+DEVICE void release_next_kernel() { asm volatile("griddepcontrol.launch_dependents;"); }
+#else
+DEVICE void await_previous_kernel() {}
+DEVICE void release_next_kernel() {}
+#endif
+
+template <class To, class From>
+DEVICE To bit_cast(const From& from) {
+  static_assert(sizeof(To) == sizeof(From));
+  union {
+    From from;
+    To to;
+  } both{from};
+  return both.to;
+}
+
+template <class T>
+DEVICE constexpr T least(T a, T b) {
+  return a < b ? a : b;
+}
+template <class T>
+DEVICE constexpr T most(T a, T b) {
+  return a < b ? b : a;
+}
+
+/// N values that move in one instruction.
+template <class T, int N>
+struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Vector {
+  T at[N];
+};

@@ -1,0 +1,98 @@
+// A kernel as data: all that the runtime needs to judge and launch it without knowing its family.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "problems/types.h"
+
+namespace gemmsmith {
+
+/// What a kernel does within a plan.
+enum class Role : uint8_t {
+  gemm,    ///< D = alpha A B + beta C + bias, or the partial sums of one slice of K.
+  reduce,  ///< Adds up partial sums in slice order, and finishes D.
+  pack,    ///< Copies operands to aligned, general matrices.
+  split,   ///< Scales FP32 operands and writes them as 16-bit pieces.
+  solve,   ///< Solves with one diagonal block of a triangle.
+};
+constexpr Spellings<5> spellings(Role) { return {"gemm", "reduce", "pack", "split", "solve"}; }
+
+/// The types and layout that a kernel is compiled for. Conjugation is a run-time argument.
+struct Signature {
+  Type type = Type::f32;
+  Type out_type = Type::f32;
+  bool trans_a = false;
+  bool trans_b = false;
+
+  auto operator<=>(const Signature&) const = default;
+};
+
+/// What one transfer of Hopper's copy engine moves, in elements. All zero if the engine is not used.
+struct Box {
+  int inner = 0;  ///< Along the contiguous dimension.
+  int outer = 0;
+  int swizzle_bytes = 0;
+};
+
+/// The cost model's inputs, in clock cycles of one compute unit.
+struct KernelCost {
+  double macs_per_cycle = 1;  ///< Multiply-adds of `type`, with enough blocks resident to hide latency.
+  double step_cycles = 0;     ///< The least that one K step takes a block, however idle the unit.
+  double tile_cycles = 0;     ///< A tile's start and stores, as far as its own maths does not hide them.
+  int blocks_per_unit = 1;
+};
+
+struct KernelInfo {
+  std::string name;  ///< Spells the parameters, and is the entry point's symbol.
+  std::vector<std::pair<std::string, int>> parameters;  ///< For people only.
+  Role role = Role::gemm;
+  Signature signature;
+  Math math = Math::ieee;
+
+  int tile_m = 1, tile_n = 1, tile_k = 1;
+  int threads = 1;
+  int shared_bytes = 0;  ///< Dynamic shared memory.
+  int cluster_m = 1, cluster_n = 1;
+  Box box_a, box_b, box_d;
+
+  /// Bytes that must divide an operand's address, leading dimension and stride; 1 for no demand.
+  int align_a = 1, align_b = 1, align_d = 1;  // D's holds for C too.
+  int64_t max_extent = INT64_MAX;             ///< Of m, n, k and batch.
+  int64_t max_ld = INT64_MAX;                 ///< For kernels with 32-bit offsets inside a tile.
+  int max_cluster_splits = 1;                 ///< Slices of K that can add up within a cluster.
+  bool writes_partials = false;               ///< Can leave slices of K to a reduce kernel.
+  bool persistent = false;                    ///< A resident grid walks over all blocks' work.
+  bool dependent_launch = false;  ///< Waits for the previous kernel itself, so it may be started early.
+  bool pointer_arrays = false;    ///< Honours MatrixArg::indirect.
+  bool mirrors = false;           ///< Honours MatrixArg::structure: symmetric and Hermitian operands.
+  bool folds = false;             ///< Honours KernelArgs::folded.
+  bool reads_pieces = false;      ///< Multiplies what a split kernel wrote, not A and B.
+
+  KernelCost cost;
+};
+
+/// What the compiler reported.
+struct Resources {
+  int registers = 0;
+  int static_shared_bytes = 0;
+  int spill_bytes = 0;
+};
+
+struct Kernel {
+  KernelInfo info;
+  std::string arch;
+  /// The rest is empty until the kernel is compiled.
+  std::string id;        ///< A hash of source, options and compiler.
+  std::string compiler;  ///< Name and version.
+  std::string source;    ///< Self-contained. Shipped databases leave it out.
+  std::string code;      ///< A cubin, an AMD code object or a host shared library.
+  Resources resources;
+};
+
+using KernelPtr = std::shared_ptr<const Kernel>;
+
+}  // namespace gemmsmith

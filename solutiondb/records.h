@@ -1,0 +1,73 @@
+// What a database holds.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "problems/problem.h"
+#include "solutiondb/device_info.h"
+#include "solutiondb/solution.h"
+
+namespace gemmsmith {
+
+/// The software under a timing. When it changes, the evidence is stale.
+struct Versions {
+  std::string compiler, driver, vendor;
+
+  bool operator==(const Versions&) const = default;
+};
+
+enum class Outcome : uint8_t { timed, wrong, compile_failed, spilled, faulted, timed_out, out_of_memory };
+constexpr Spellings<7> spellings(Outcome) {
+  return {"timed", "wrong", "compile_failed", "spilled", "faulted", "timed_out", "out_of_memory"};
+}
+
+/// One trial of a solution on a problem.
+struct Measurement {
+  Problem problem;
+  Solution solution;  ///< Its kernels need no code.
+  Outcome outcome = Outcome::timed;
+  double time_us = 0;
+  int samples = 0;
+  bool checked = false;  ///< Its output was found right on this problem.
+  std::string detail;    ///< What went wrong.
+};
+
+struct Evidence {
+  double time_us = 0;  ///< The cost model's estimate unless `measured`.
+  double spread = 0;   ///< The relative uncertainty of `time_us`.
+  int samples = 0;
+  std::optional<double> vendor_us;
+  std::optional<double> error;  ///< Norm-wise, against FP64.
+  std::string date;             ///< ISO 8601, UTC.
+  Versions versions;
+};
+
+/// What the selector serves for one problem in one math mode.
+struct Winner {
+  Problem problem;
+  Math math = Math::ieee;
+  Solution solution;
+  bool measured = false;  ///< Timed and checked on this kind of device; else predicted.
+  Evidence evidence;
+};
+
+/// A user's override for one problem, in both math modes where its solution's math allows.
+struct Pin {
+  Problem problem;
+  std::optional<Solution> solution;  ///< Nothing: leave the call to the vendor library.
+};
+
+/// All that selection needs for one kind of device.
+struct Catalog {
+  DeviceInfo device;
+  std::vector<Winner> winners;
+  std::vector<Pin> pins;
+  /// Together they accept every valid problem of each tuned operation and type, at any alignment and with no
+  /// workspace.
+  std::vector<Solution> fallbacks;
+};
+
+}  // namespace gemmsmith

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "solutiondb/kernel.h"
+
+namespace gemmsmith {
+
+/// A plan's run-time choices. They cost no compile, and are chosen afresh for an unseen shape.
+struct Settings {
+  int splits = 1;  ///< Slices of K. It changes the bits of the result.
+  int group = 1;   ///< See KernelArgs::group.
+  int leaf = 0;    ///< The order of the diagonal blocks of a triangular solve.
+
+  auto operator<=>(const Settings&) const = default;
+};
+
+/// A plan kind plus kernels by role.
+struct Solution {
+  std::string plan;  ///< With its version, such as "direct.1". See runtime/plans.
+  std::map<Role, KernelPtr> kernels;
+  Settings settings;
+
+  [[nodiscard]] bool has(Role role) const { return kernels.contains(role); }
+  /// The kernel that stands for the solution in tables: its GEMM, or else its only one.
+  [[nodiscard]] const Kernel& main_kernel() const { return *kernels.begin()->second; }
+  /// Math::split if any kernel is.
+  [[nodiscard]] Math math() const;
+  /// Tells solutions apart, such as "direct.1 fma_f32_nn_m64 reduce_f32_nn splits=4 group=8".
+  [[nodiscard]] std::string name() const;
+};
+
+}  // namespace gemmsmith

@@ -1,0 +1,32 @@
+// The baselines: cuBLAS, rocBLAS and hipBLASLt, OpenBLAS. They load at run time.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "runtime/launcher.h"
+
+namespace gemmsmith {
+
+/// Issues one call of a fixed problem on `call.stream`: one of ours, or a vendor's.
+using Runner = std::function<void(const Call&)>;
+
+/// Runners bring their own workspace, take scalars by value, can be captured in a graph, and accumulate as we
+/// do. Where the routine has no separate D they work in place on `call.d`.
+class Vendor {
+ public:
+  virtual ~Vendor() = default;
+  /// Name and version.
+  [[nodiscard]] virtual std::string version() const = 0;
+  /// What an application gets by default; empty if the library has no such routine.
+  virtual Runner default_runner(const Problem& problem) = 0;
+  /// Its first eight heuristic picks, where it has them.
+  virtual std::vector<Runner> heuristic_runners(const Problem& problem) = 0;
+};
+
+/// Null if none is installed.
+std::unique_ptr<Vendor> open_vendor(const std::shared_ptr<Device>& device);
+
+}  // namespace gemmsmith

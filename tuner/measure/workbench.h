@@ -1,0 +1,55 @@
+// Times and checks runners on one device, one problem at a time.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "codegen/compiler.h"
+#include "tuner/measure/vendor.h"
+
+namespace gemmsmith {
+
+struct Timing {
+  double time_us = 0;  ///< Of one call: the median sample.
+  double spread = 0;   ///< The relative uncertainty of `time_us`.
+  int samples = 0;
+};
+
+/// How long to time each runner.
+struct Effort {
+  int samples = 3;
+  double sample_us = 200;  ///< A sample holds as many back-to-back calls as fill this time, and at least one.
+};
+
+struct Verdict {
+  bool passed = false;
+  std::string detail;  ///< What was wrong, and where.
+  double error = 0;    ///< Norm-wise, against FP64.
+  double redone = 0;   ///< The share of the outputs that a split kernel redid exactly.
+};
+
+class Workbench {
+ public:
+  /// The compiler builds the kernels that fill and check.
+  Workbench(std::shared_ptr<Device> device, Compiler& compiler);
+  ~Workbench();
+
+  /// Lays out operands for `problem`, and workspace for its runners. Quick unless the pool must grow.
+  /// Throws OutOfMemory.
+  void set_problem(const Problem& problem, size_t workspace_bytes);
+
+  /// By graph replay on random data and rotating buffers, with the runners' samples interleaved.
+  /// `expected_us` is a rough time of one call, which sizes the samples.
+  std::vector<Timing> time(const std::vector<Runner>& runners, double expected_us, const Effort& effort);
+
+  /// Checks the whole output, poisoned first and between guard bytes, with workspace full of 0xFF: on small
+  /// integers for equality, and on random data within the error bound.
+  Verdict check(const Runner& runner);
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace gemmsmith
