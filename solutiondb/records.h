@@ -33,6 +33,7 @@ struct Measurement {
   int samples = 0;
   bool checked = false;  ///< Its output was found right on this problem.
   std::string detail;    ///< What went wrong.
+  Versions versions;
 };
 
 struct Evidence {
@@ -58,6 +59,7 @@ struct Winner {
 struct Pin {
   Problem problem;
   std::optional<Solution> solution;  ///< Nothing: leave the call to the vendor library.
+  std::string date;                  ///< When it was set: of two pins, a merge keeps the newer.
 };
 
 /// All that selection needs for one kind of device.
@@ -69,5 +71,8 @@ struct Catalog {
   /// workspace.
   std::vector<Solution> fallbacks;
 };
+
+/// The present moment as records spell it, such as "2026-03-14T09:26:53Z".
+std::string current_date();
 
 }  // namespace gemmsmith

@@ -1,0 +1,28 @@
+// The stored name of each field of each record, for JSON, SQL and text alike. Names are for ever, and a new
+// field's default must mean what its absence used to.
+#pragma once
+
+#include "problems/fields.h"
+#include "solutiondb/records.h"
+
+namespace gemmsmith {
+
+GEMMSMITH_FIELDS(DeviceInfo, platform, model, arch, features, units, clock_ghz, memory_gb_per_s, cache_bytes,
+                 memory_bytes)
+GEMMSMITH_FIELDS(Signature, type, out_type, trans_a, trans_b)
+GEMMSMITH_FIELDS(Box, inner, outer, swizzle_bytes)
+GEMMSMITH_FIELDS(KernelCost, macs_per_cycle, step_cycles, tile_cycles, blocks_per_unit)
+GEMMSMITH_FIELDS(KernelInfo, name, parameters, role, signature, math, tile_m, tile_n, tile_k, threads,
+                 shared_bytes, cluster_m, cluster_n, box_a, box_b, box_d, align_a, align_b, align_d,
+                 max_extent, max_ld, max_cluster_splits, writes_partials, persistent, dependent_launch,
+                 pointer_arrays, mirrors, folds, reads_pieces, cost)
+GEMMSMITH_FIELDS(Resources, registers, static_shared_bytes, spill_bytes)
+GEMMSMITH_FIELDS(Kernel, info, arch, id, compiler, source, code, resources)
+GEMMSMITH_FIELDS(Settings, splits, group, leaf)
+GEMMSMITH_FIELDS(Solution, plan, kernels, settings)
+GEMMSMITH_FIELDS(Versions, compiler, driver, vendor)
+GEMMSMITH_FIELDS(Measurement, problem, solution, outcome, time_us, samples, checked, detail, versions)
+GEMMSMITH_FIELDS(Evidence, time_us, spread, samples, vendor_us, error, date, versions)
+GEMMSMITH_FIELDS(Winner, problem, math, solution, measured, evidence)
+
+}  // namespace gemmsmith
