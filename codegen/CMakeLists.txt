@@ -2,3 +2,7 @@ gemmsmith_library(gemmsmith_codegen RECURSE USES gemmsmith_solutiondb Threads::T
 
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS kernels/*)
 gemmsmith_embed(gemmsmith_codegen kernel_files ${kernel_files} ${PROJECT_SOURCE_DIR}/solutiondb/kernel_args.h)
+
+# Workers are the program itself, started afresh: see processes/main_hook.cpp.
+target_link_options(gemmsmith_codegen INTERFACE
+  "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:LINKER:--wrap=main,--undefined=main>")

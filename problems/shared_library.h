@@ -1,0 +1,56 @@
+// Vendors' libraries, loaded at run time so that one build serves every machine.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace gemmsmith {
+
+/// Where to look for a library. An installation is a folder with `lib` or `lib64` in it.
+struct LibrarySearch {
+  std::vector<std::string> names;      ///< File names, best first.
+  std::vector<std::string> variables;  ///< Environment variables naming an installation; these come first.
+  std::vector<std::string> installations;  ///< Tried for each name that the system's loader does not find.
+};
+
+LibrarySearch in_cuda(std::vector<std::string> names);
+LibrarySearch in_rocm(std::vector<std::string> names);
+
+/// Never unloaded: vendors' libraries leave threads and exit handlers behind.
+class SharedLibrary {
+ public:
+  /// The first candidate that loads and has `symbol`. Throws Error, saying what was tried.
+  SharedLibrary(const LibrarySearch& search, const char* symbol);
+
+  /// Null if absent.
+  [[nodiscard]] void* find(const char* symbol) const;
+  /// Throws Error if absent.
+  [[nodiscard]] void* require(const char* symbol) const;
+  template <class Function>
+  void bind(Function*& function, const char* symbol) const {
+    function = reinterpret_cast<Function*>(require(symbol));
+  }
+
+  /// With links resolved, so that it usually ends in the full version.
+  [[nodiscard]] const std::string& path() const { return path_; }
+  /// What follows ".so." in the path.
+  [[nodiscard]] std::string file_version() const;
+  /// A search for companions, which prefers those installed beside this library.
+  [[nodiscard]] LibrarySearch beside(const std::vector<std::string>& names) const;
+
+ private:
+  void* handle_ = nullptr;
+  std::string path_;
+};
+
+/// "gemmsmith" in the user's cache folder, or "" for a user without one. It may not exist yet.
+std::string user_cache_folder();
+/// "" if the variable is not set.
+std::string environment(const char* variable);
+
+}  // namespace gemmsmith
+
+// A table of entry points is a macro that calls its argument with (symbol, result type, parameter types...)
+// for each. These make the table's members, and fill them from a SharedLibrary named `library`.
+#define GEMMSMITH_DECLARE_ENTRY(symbol, Result, ...) Result (*symbol)(__VA_ARGS__) = nullptr;
+#define GEMMSMITH_BIND_ENTRY(symbol, ...) library.bind(symbol, #symbol);
