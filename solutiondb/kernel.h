@@ -44,6 +44,9 @@ struct KernelCost {
   double step_cycles = 0;     ///< The least that one K step takes a block, however idle the unit.
   double tile_cycles = 0;     ///< A tile's start and stores, as far as its own maths does not hide them.
   int blocks_per_unit = 1;
+  /// For each element of A and B that a block packs. Kernels with this cost share D evenly among their tiles,
+  /// and compute no padding.
+  double pack_cycles = 0;
 };
 
 struct KernelInfo {

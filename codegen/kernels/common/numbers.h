@@ -89,6 +89,9 @@ DEVICE bf16 narrow<bf16>(float value) {
 #if TARGET_SM && !defined(GEMMSMITH_EMULATED)
 DEVICE float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
 DEVICE double multiply_add(double a, double b, double c) { return fma(a, b, c); }
+#elif TARGET_CPU  // Fused where the instruction exists; the builtin would call a slow library elsewhere.
+DEVICE float multiply_add(float a, float b, float c) { return a * b + c; }
+DEVICE double multiply_add(double a, double b, double c) { return a * b + c; }
 #else
 DEVICE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 DEVICE double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }

@@ -1,5 +1,6 @@
-// The thin layer between kernel text and its compiler. The generator defines TARGET_SM (such as 90) or
-// TARGET_GFX (such as 0x942), and WAVE_SIZE. With GEMMSMITH_EMULATED, the tests' emulator stands in for it.
+// The thin layer between kernel text and its compiler. The generator defines TARGET_SM (such as 90),
+// TARGET_GFX (such as 0x942) or TARGET_CPU (the bytes of a vector register), and WAVE_SIZE.
+// With GEMMSMITH_EMULATED, the tests' emulator stands in for it.
 #pragma once
 
 #include "solutiondb/kernel_args.h"
@@ -10,7 +11,14 @@ using u64 = unsigned long long;
 using u32 = unsigned;
 using u16 = unsigned short;
 
-#if !defined(GEMMSMITH_EMULATED)
+#if TARGET_CPU
+#define DEVICE __attribute__((always_inline)) inline
+/// Takes (const KernelArgs* args, unsigned block, char* scratch), and is called once for each block.
+#define HOST_KERNEL extern "C" __attribute__((visibility("default"))) void KERNEL_NAME
+#if defined(__aarch64__)
+#define _Float16 __fp16
+#endif
+#elif !defined(GEMMSMITH_EMULATED)
 #if TARGET_SM
 #define DEVICE __device__ __forceinline__
 #define ARGUMENT const __grid_constant__
@@ -73,8 +81,12 @@ DEVICE constexpr T most(T a, T b) {
   return a < b ? b : a;
 }
 
-/// N values that move in one instruction.
+/// N values that move in one instruction. The host needs no alignment for that.
 template <class T, int N>
+#if TARGET_CPU
+struct Vector {
+#else
 struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Vector {
+#endif
   T at[N];
 };
