@@ -1,0 +1,117 @@
+// Packing for the host. A panel holds `kWidth` lines (rows of A, or columns of B) over one K step, as
+// [k][real, imaginary][line] in the compute type, with zeros for lines beyond the edge.
+#pragma once
+
+#include "codegen/kernels/common/operands.h"
+
+constexpr int kParts = kComplex ? 2 : 1;
+
+template <class T>
+DEVICE void put(Real* to, int, T value) {
+  *to = value;
+}
+DEVICE void put(Real* to, int width, Complex<Real> value) {
+  to[0] = value.re;
+  to[width] = value.im;
+}
+
+/// The part of an operand that one K step of a block multiplies.
+struct Slab {
+  const MatrixArg& matrix;
+  const In* member;
+  i64 first_line, first_k;
+  int lines, depth;
+};
+
+/// Any type and structure, an element at a time, from `k_begin` on.
+template <int kWidth, bool kIsB>
+void pack_elements(const Slab& slab, int line, int k_begin, Real* __restrict panel) {
+  const MatrixArg matrix = slab.matrix;
+  const int width = least(kWidth, slab.lines - line);
+  for (int k = k_begin; k < slab.depth; ++k) {
+    Real* to = panel + k * kWidth * kParts;
+    for (int i = 0; i < kWidth * kParts; ++i) to[i] = 0;
+#pragma GCC unroll 1
+    for (int i = 0; i < width; ++i) {
+      const i64 across = slab.first_line + line + i, along = slab.first_k + k;
+      put(to + i, kWidth,
+          widen(element_of(matrix, slab.member, kIsB ? along : across, kIsB ? across : along)));
+    }
+  }
+}
+
+/// Real, general operands whose lines are adjacent in memory. It reads in memory order, across all panels.
+template <int kWidth, class T>
+void pack_by_copying(const T* __restrict from, i64 ld, int lines, int depth, Real* __restrict panels) {
+  const int whole = lines / kWidth * kWidth;
+  for (int k = 0; k < depth; ++k, from += ld) {
+    Real* to = panels + k * kWidth;
+    for (int line = 0; line < whole; line += kWidth, to += kWidth * TILE_K) {
+      __builtin_prefetch(from + 4 * ld + line);
+      Vector<Real, kWidth> values;
+      for (int i = 0; i < kWidth; ++i) values.at[i] = widen(from[line + i]);
+      __builtin_memcpy(to, &values, sizeof values);
+    }
+    if (whole == lines) continue;
+    for (int i = 0; i < kWidth; ++i) to[i] = 0;
+#pragma GCC unroll 1
+    for (int i = 0; i < lines - whole; ++i) to[i] = widen(from[whole + i]);
+  }
+}
+
+using Quad = Real __attribute__((vector_size(4 * sizeof(Real))));
+
+/// Four values along k from each of four lines, stored as four rows of a panel.
+template <int kWidth, class T>
+DEVICE void transpose_quads(const T* from, i64 ld, Real* to) {
+  Quad in[4];
+  for (int i = 0; i < 4; ++i, from += ld)
+    in[i] = Quad{widen(from[0]), widen(from[1]), widen(from[2]), widen(from[3])};
+  const Quad low01 = __builtin_shufflevector(in[0], in[1], 0, 4, 1, 5);
+  const Quad high01 = __builtin_shufflevector(in[0], in[1], 2, 6, 3, 7);
+  const Quad low23 = __builtin_shufflevector(in[2], in[3], 0, 4, 1, 5);
+  const Quad high23 = __builtin_shufflevector(in[2], in[3], 2, 6, 3, 7);
+  const Quad out[4] = {__builtin_shufflevector(low01, low23, 0, 1, 4, 5),
+                       __builtin_shufflevector(low01, low23, 2, 3, 6, 7),
+                       __builtin_shufflevector(high01, high23, 0, 1, 4, 5),
+                       __builtin_shufflevector(high01, high23, 2, 3, 6, 7)};
+  for (int k = 0; k < 4; ++k) __builtin_memcpy(to + k * kWidth, &out[k], sizeof(Quad));
+}
+
+/// One panel of a real, general operand whose lines run along memory. Returns how much of K it packed.
+template <int kWidth, class T>
+int pack_by_transposing(const T* __restrict from, i64 ld, int depth, Real* __restrict panel) {
+  int k = 0;
+  for (; k + 4 <= depth; k += 4) {
+    // A width that is no multiple of 4 makes the last four lines overlap the ones before.
+    for (int line = 0; line < kWidth; line += 4) {
+      const int first = least(line, kWidth - 4);
+      transpose_quads<kWidth>(from + first * ld + k, ld, panel + k * kWidth + first);
+    }
+    // A quarter of the next panel's lines, in turn.
+    for (int line = k / 4 % 4; line < kWidth; line += 4)
+      __builtin_prefetch(from + (kWidth + line) * ld + k, 0, 2);
+  }
+  return k;
+}
+
+/// Panels lie `kWidth * TILE_K * kParts` apart.
+template <int kWidth, bool kIsB, bool kLinesAdjacent>
+void pack(const Slab& slab, Real* panels) {
+  const i64 ld = slab.matrix.ld;
+  const bool plain = !kComplex && slab.matrix.structure == kGeneral;
+  if constexpr (!kComplex && kLinesAdjacent) {
+    const In* first = slab.member + slab.first_line + slab.first_k * ld;
+    if (plain) return pack_by_copying<kWidth>(first, ld, slab.lines, slab.depth, panels);
+  }
+  for (int line = 0; line < slab.lines; line += kWidth) {
+    Real* panel = panels + line * TILE_K * kParts;
+    int packed = 0;
+    if constexpr (!kComplex && !kLinesAdjacent) {
+      const In* first = slab.member + slab.first_k + (slab.first_line + line) * ld;
+      if (plain && line + kWidth <= slab.lines)
+        packed = pack_by_transposing<kWidth>(first, ld, slab.depth, panel);
+    }
+    pack_elements<kWidth, kIsB>(slab, line, packed, panel);
+  }
+}
