@@ -1,0 +1,95 @@
+// The PTX instructions of the fma and mma families, one thin wrapper each. With GEMMSMITH_EMULATED, the
+// tests' emulator stands in for this file.
+#pragma once
+
+#include "codegen/kernels/common/platform.h"
+
+#if TARGET_SM && !defined(GEMMSMITH_EMULATED)
+DEVICE void prefetch_to_cache(const void* global) { asm volatile("prefetch.global.L2 [%0];" ::"l"(global)); }
+#endif
+
+#if TARGET_SM >= 80 && !defined(GEMMSMITH_EMULATED)
+/// If `wanted`, starts to copy 4, 8 or 16 aligned bytes.
+template <int kBytes>
+DEVICE void copy_async(void* shared, const void* global, bool wanted) {
+  const u32 to = __cvta_generic_to_shared(shared);
+  if constexpr (kBytes == 16) {
+    asm volatile("{.reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global.L2::128B [%0], [%1], 16;}"
+                 :
+                 : "r"(to), "l"(global), "r"(int{wanted}));
+  } else {
+    asm volatile("{.reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.ca.shared.global.L2::128B [%0], [%1], %3;}"
+                 :
+                 : "r"(to), "l"(global), "r"(int{wanted}), "n"(kBytes));
+  }
+}
+
+/// Reads only the first `valid_bytes`, which may be none, and writes zeros for the rest.
+template <int kBytes>
+DEVICE void copy_async_padded(void* shared, const void* global, int valid_bytes) {
+  const u32 to = __cvta_generic_to_shared(shared);
+  if constexpr (kBytes == 16) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(global), "r"(valid_bytes));
+  } else {
+    asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;"
+                 :
+                 : "r"(to), "l"(global), "r"(valid_bytes), "n"(kBytes));
+  }
+}
+
+/// Closes a group of this thread's copies.
+DEVICE void commit_copies() { asm volatile("cp.async.commit_group;"); }
+
+/// Waits until all but the thread's latest `kPending` groups have landed.
+template <int kPending>
+DEVICE void await_copies() {
+  asm volatile("cp.async.wait_group %0;" ::"n"(kPending) : "memory");
+}
+
+/// Both rounded to nearest; `low` takes bits 0 to 15.
+DEVICE u32 pack_bf16(float low, float high) {
+  u32 pair;
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  return pair;
+}
+
+// d += a b across a warp, with registers in PTX's order.
+#define MMA_16X8(name, instruction)                                                            \
+  DEVICE void name(Vector<float, 4>& d, const Vector<u32, 4>& a, const Vector<u32, 2>& b) {    \
+    asm(instruction " {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"         \
+        : "+f"(d.at[0]), "+f"(d.at[1]), "+f"(d.at[2]), "+f"(d.at[3])                           \
+        : "r"(a.at[0]), "r"(a.at[1]), "r"(a.at[2]), "r"(a.at[3]), "r"(b.at[0]), "r"(b.at[1])); \
+  }
+MMA_16X8(mma_m16n8k16_f16, "mma.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32")
+MMA_16X8(mma_m16n8k16_bf16, "mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32")
+MMA_16X8(mma_m16n8k8_tf32, "mma.sync.aligned.m16n8k8.row.col.f32.tf32.tf32.f32")
+
+DEVICE void mma_m8n8k4_f64(Vector<double, 2>& d, double a, double b) {
+  asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%0, %1};"
+      : "+d"(d.at[0]), "+d"(d.at[1])
+      : "d"(a), "d"(b));
+}
+#endif
+
+#if TARGET_SM >= 90 && !defined(GEMMSMITH_EMULATED)
+DEVICE void mma_m16n8k4_f64(Vector<double, 4>& d, const Vector<double, 2>& a, double b) {
+  asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
+      : "+d"(d.at[0]), "+d"(d.at[1]), "+d"(d.at[2]), "+d"(d.at[3])
+      : "d"(a.at[0]), "d"(a.at[1]), "d"(b));
+}
+
+/// A barrier for all threads of the cluster, which also publishes their writes.
+DEVICE void sync_cluster() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
+
+/// The same barrier, but for the publishing, which would wait for stores to global memory.
+DEVICE void meet_cluster() {
+  asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
+}
+
+/// The same place in the shared memory of the cluster's block `rank`.
+DEVICE const void* shared_of_block(const void* shared, int rank) {
+  const void* remote;
+  asm("mapa.u64 %0, %1, %2;" : "=l"(remote) : "l"(shared), "r"(rank));
+  return remote;
+}
+#endif
