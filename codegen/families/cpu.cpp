@@ -1,0 +1,81 @@
+// The host's GEMM: codegen/kernels/cpu.hip.
+
+#include "codegen/family.h"
+
+namespace gemmsmith {
+namespace {
+
+struct Config {
+  int tile_m = 0, tile_n = 0, tile_k = 0, patch_vectors = 0, patch_columns = 0;
+};
+
+int vector_registers(const Architecture& arch) {
+  return arch.version == 64 || arch.name == "aarch64" ? 32 : 16;
+}
+int parts_of(Type type) { return is_complex(type) ? 2 : 1; }
+
+class CpuFamily final : public FamilyOf<Config> {
+ public:
+  CpuFamily()
+      : FamilyOf({"cpu", Role::gemm, "codegen/kernels/cpu.hip"},
+                 {
+                     // The most outputs of a block: larger tiles pack less, smaller ones feed more threads.
+                     {"tile_m", "m", &Config::tile_m, {32, 96, 192, 384}},
+                     {"tile_n", "n", &Config::tile_n, {48, 192, 768}},
+                     {"tile_k", "k", &Config::tile_k, {128, 256}},
+                     // The sums in registers: vectors along m, and columns.
+                     {"patch_vectors", "v", &Config::patch_vectors, {1, 2, 4}},
+                     {"patch_columns", "c", &Config::patch_columns, {6}},
+                 }) {}
+
+  [[nodiscard]] bool serves(const Architecture& arch, const Signature&) const override {
+    return !arch.is_gpu();
+  }
+
+ private:
+  [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
+                                   const Signature& signature) const override {
+    const int bytes = size_of(compute_type_of(signature.type));
+    const int vectors = config.patch_vectors * parts_of(signature.type);
+    if (vectors * config.patch_columns * 4 != vector_registers(arch) * 3) {
+      return "the sums must take three quarters of the registers";
+    }
+    if (config.tile_m % (vectors * arch.version / bytes) != 0) return "the tile is not whole patches";
+    constexpr int kPackedBytes = 192 << 10;  // Well within a second-level cache.
+    const int packed_a = config.tile_m * config.tile_k * bytes;
+    if (packed_a > kPackedBytes) return "packed A would not stay in the cache";
+    if (config.tile_k < 256 && packed_a * 2 <= kPackedBytes) return "a longer K step fits";
+    if (signature.type != Type::f32 && (config.tile_m != 96 || config.tile_n > 192)) {
+      return "only f32 has this tile";
+    }
+    return nullptr;
+  }
+
+  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
+                                  const Signature& signature) const override {
+    const int bytes = size_of(compute_type_of(signature.type));
+    const int parts = parts_of(signature.type);
+    const double lanes = static_cast<double>(arch.version) * parts / bytes;
+    const double multiplies_per_cycle = 2 * lanes * 0.95;
+    const int elements = (config.tile_m + config.tile_n) * config.tile_k + config.tile_m * config.tile_n;
+    const bool packs_vectors = parts == 1 && size_of(signature.type) == bytes;
+    return {.tile_m = config.tile_m,
+            .tile_n = config.tile_n,
+            .tile_k = config.tile_k,
+            .shared_bytes = elements * bytes,
+            .pointer_arrays = true,
+            .mirrors = true,
+            .cost = {.macs_per_cycle = multiplies_per_cycle / (parts * parts) * (1 - 8.0 / config.tile_k),
+                     .tile_cycles = 300,
+                     .pack_cycles = packs_vectors ? bytes / 8.0 : 3}};
+  }
+};
+
+}  // namespace
+
+const Family& cpu_family() {
+  static const CpuFamily family;
+  return family;
+}
+
+}  // namespace gemmsmith
