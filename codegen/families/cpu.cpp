@@ -5,8 +5,10 @@
 namespace gemmsmith {
 namespace {
 
+constexpr int kPatchColumns = 6;
+
 struct Config {
-  int tile_m = 0, tile_n = 0, tile_k = 0, patch_vectors = 0, patch_columns = 0;
+  int tile_m = 0, tile_n = 0, tile_k = 0, patch_vectors = 0;
 };
 
 int vector_registers(const Architecture& arch) {
@@ -20,12 +22,11 @@ class CpuFamily final : public FamilyOf<Config> {
       : FamilyOf({"cpu", Role::gemm, "codegen/kernels/cpu.hip"},
                  {
                      // The most outputs of a block: larger tiles pack less, smaller ones feed more threads.
-                     {"tile_m", "m", &Config::tile_m, {32, 96, 192, 384}},
+                     {"tile_m", "m", &Config::tile_m, {64, 128, 192, 384}},
                      {"tile_n", "n", &Config::tile_n, {48, 192, 768}},
                      {"tile_k", "k", &Config::tile_k, {128, 256}},
-                     // The sums in registers: vectors along m, and columns.
+                     // The sums in registers: this many vectors along m, by six columns.
                      {"patch_vectors", "v", &Config::patch_vectors, {1, 2, 4}},
-                     {"patch_columns", "c", &Config::patch_columns, {6}},
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature&) const override {
@@ -37,15 +38,14 @@ class CpuFamily final : public FamilyOf<Config> {
                                    const Signature& signature) const override {
     const int bytes = size_of(compute_type_of(signature.type));
     const int vectors = config.patch_vectors * parts_of(signature.type);
-    if (vectors * config.patch_columns * 4 != vector_registers(arch) * 3) {
+    if (vectors * kPatchColumns * 4 != vector_registers(arch) * 3) {
       return "the sums must take three quarters of the registers";
     }
-    if (config.tile_m % (vectors * arch.version / bytes) != 0) return "the tile is not whole patches";
     constexpr int kPackedBytes = 192 << 10;  // Well within a second-level cache.
     const int packed_a = config.tile_m * config.tile_k * bytes;
     if (packed_a > kPackedBytes) return "packed A would not stay in the cache";
     if (config.tile_k < 256 && packed_a * 2 <= kPackedBytes) return "a longer K step fits";
-    if (signature.type != Type::f32 && (config.tile_m != 96 || config.tile_n > 192)) {
+    if (signature.type != Type::f32 && (config.tile_m > 128 || config.tile_n != 192)) {
       return "only f32 has this tile";
     }
     return nullptr;

@@ -8,16 +8,16 @@
 using Lanes = Real __attribute__((vector_size(TARGET_CPU)));
 constexpr int kLanes = TARGET_CPU / sizeof(Real);
 constexpr int kRows = PATCH_VECTORS * kLanes;
-constexpr int kColumns = PATCH_COLUMNS;
+constexpr int kColumns = 6;
 
-/// A step's packed operands, and the sums of the steps before it, patch by patch.
+/// A step's packed operands, and the sums of the steps before it, strip by strip.
 struct Scratch {
   Real a[TILE_M * TILE_K * kParts];
   Real b[TILE_N * TILE_K * kParts];
   Lanes sums[TILE_M * TILE_N * kParts / kLanes];
 };
 
-/// The outputs of one block, or of one patch.
+/// The outputs of one block, or of one strip.
 struct Region {
   i64 member, row, column;
   int rows, columns;
@@ -37,97 +37,115 @@ struct Step {
   bool first, last;
 };
 
-template <class T = Compute>
-DEVICE T lane_of(const Lanes* parts, int lane) {
-  return make_number<T>(parts[0][lane], parts[kParts - 1][lane]);
+/// A strip is the height of the tile and one panel of B wide. Its sums lie as [column][part][row].
+constexpr int kStripVectors = kColumns * kParts * TILE_M / kLanes;
+
+template <class T>
+DEVICE T* corner_of(const MatrixArg& matrix, const Region& region) {
+  return member_of<T>(matrix, region.member) + region.row + region.column * matrix.ld;
 }
 
-/// Writes `kCount` rows of a patch, from `row` on, which lie in one vector.
-template <int kCount>
-DEVICE void store_rows(const Step& step, const Region& patch, int row, const Lanes* sums) {
-  const OutputRows<kCount> output(step.args, step.alpha, step.beta, {patch.member, patch.row + row});
-  sums += row / kLanes * kParts;
-#pragma GCC unroll 1
-  for (int j = 0; j < patch.columns; ++j, sums += PATCH_VECTORS * kParts) {
-    Vector<Compute, kCount> values;
-    for (int i = 0; i < kCount; ++i) values.at[i] = lane_of(sums, kCount == 1 ? row % kLanes : i);
-    output.store(patch.column + j, values, output.addend(patch.column + j));
+DEVICE Lanes load(const Real* from) {
+  Lanes lanes;
+  __builtin_memcpy(&lanes, from, sizeof lanes);
+  return lanes;
+}
+
+/// The epilogue in whole vectors, for outputs of the compute type. Returns how many rows it wrote.
+template <class T>
+DEVICE int store_vectors(const Step& step, const Region& strip, const T* sums) {
+  const KernelArgs& args = step.args;
+  const T alpha = step.alpha, beta = step.beta;
+  const T* bias = args.bias == nullptr ? nullptr : static_cast<const T*>(args.bias) + strip.row;
+  const T* c = is_zero(beta) ? nullptr : corner_of<const T>(args.c, strip);
+  T* d = corner_of<T>(args.d, strip);
+  const int rows = strip.rows / kLanes * kLanes;
+  for (int j = 0; j < strip.columns; ++j, d += args.d.ld, sums += TILE_M) {
+    const T* old = c == nullptr ? nullptr : c + j * args.c.ld;
+    for (int i = 0; i < rows; i += kLanes) {
+      Lanes result = bias == nullptr ? Lanes{} : load(bias + i);
+      if (old != nullptr) result += beta * load(old + i);
+      result += alpha * load(sums + i);
+      __builtin_memcpy(d + i, &result, sizeof result);
+    }
+  }
+  return rows;
+}
+
+template <class T = Out>
+void store(const Step& step, const Region& strip, const Real* sums) {
+  int row = 0;
+  if constexpr (kSame<T, Real>) row = store_vectors<T>(step, strip, sums);
+  for (; row < strip.rows; ++row) {
+    const OutputRows<1> output(step.args, step.alpha, step.beta, {strip.member, strip.row + row});
+    for (int j = 0; j < strip.columns; ++j) {
+      const Real* parts = sums + j * kParts * TILE_M + row;
+      const Compute sum = make_number(parts[0], parts[(kParts - 1) * TILE_M]);
+      output.store(strip.column + j, {sum}, output.addend(strip.column + j));
+    }
   }
 }
 
-void store(const Step& step, const Region& patch, const Lanes* sums) {
-  int row = 0;
-#pragma GCC unroll 1
-  for (; row + kLanes <= patch.rows; row += kLanes) store_rows<kLanes>(step, patch, row, sums);
-#pragma GCC unroll 1
-  for (; row < patch.rows; ++row) store_rows<1>(step, patch, row, sums);
-}
-
-/// Adds one K step to the first `kVectors` x `kWide` of a patch's sums, which lie as [column][vector][part].
+/// Adds one K step to a patch of `kVectors` x `kWide` sums.
 template <int kVectors, int kWide>
-__attribute__((noinline)) void multiply(const Step& step, const Lanes* a, PanelOfB b, int columns,
-                                        Lanes* kept) {
-  const Real* column[kWide];
-  for (int j = 0; j < kWide; ++j) column[j] = b.first + least(j, columns - 1) * b.column_stride;
-  Lanes sums[kWide][kVectors][kParts] = {};
-  const i64 end = step.depth * b.k_stride;
+DEVICE void multiply(const Step& step, const Lanes* a, const Real* const* b, i64 k_stride, Lanes* kept) {
+  Lanes sums[kWide][kParts][kVectors] = {};
+  const i64 end = step.depth * k_stride;
 #pragma GCC unroll 2
-  for (i64 at = 0; at < end; at += b.k_stride, a += PATCH_VECTORS * kParts) {
-#pragma GCC unroll 16
+  for (i64 at = 0; at < end; at += k_stride, a += PATCH_VECTORS * kParts) {
     for (int j = 0; j < kWide; ++j) {
       for (int v = 0; v < kVectors; ++v) {
-        sums[j][v][0] += a[v] * column[j][at];
+        sums[j][0][v] += a[v] * b[j][at];
         if constexpr (kComplex) {
-          sums[j][v][kParts - 1] += a[PATCH_VECTORS + v] * column[j][at];
-          sums[j][v][0] -= a[PATCH_VECTORS + v] * column[j][at + kColumns];
-          sums[j][v][kParts - 1] += a[v] * column[j][at + kColumns];
+          sums[j][kParts - 1][v] += a[PATCH_VECTORS + v] * b[j][at];
+          sums[j][0][v] -= a[PATCH_VECTORS + v] * b[j][at + kColumns];
+          sums[j][kParts - 1][v] += a[v] * b[j][at + kColumns];
         }
       }
     }
   }
-#pragma GCC unroll 16
-  for (int j = 0; j < kWide; ++j) {
-    for (int i = 0; i < kVectors * kParts; ++i) {
-      Lanes& sum = kept[j * PATCH_VECTORS * kParts + i];
-      sum = step.first ? sums[j][i / kParts][i % kParts] : sum + sums[j][i / kParts][i % kParts];
+  const bool first = step.first;
+#pragma GCC unroll 32
+  for (int i = 0; i < kWide * kParts * kVectors; ++i) {
+    const Lanes sum = sums[i / kVectors / kParts][i / kVectors % kParts][i % kVectors];
+    Lanes& total = kept[i / kVectors * (TILE_M / kLanes) + i % kVectors];
+    total = first ? sum : total + sum;
+  }
+}
+
+/// Whole patches, then single vectors. Columns beyond the edge repeat the last one, and are never stored.
+template <int kWide>
+__attribute__((noinline)) void multiply_strip(const Step& step, const Region& strip, const Real* packed_a,
+                                              const PanelOfB& b, Lanes* sums) {
+  const Real* columns[kWide];
+  for (int j = 0; j < kWide; ++j) columns[j] = b.first + least(j, strip.columns - 1) * b.column_stride;
+  const MatrixArg& output = is_zero(step.beta) ? step.args.d : step.args.c;
+  const Out* corner = corner_of<const Out>(output, strip);
+
+  const Lanes* a = reinterpret_cast<const Lanes*>(packed_a);
+  int row = 0;
+  for (; row + kRows - kLanes < strip.rows; row += kRows, a += PATCH_VECTORS * kParts * TILE_K) {
+    for (int j = 0; step.last && j < kWide; ++j) {
+      for (int i = 0; i < kRows; i += 64 / sizeof(Out)) __builtin_prefetch(corner + j * output.ld + row + i);
     }
+    multiply<PATCH_VECTORS, kWide>(step, a, columns, b.k_stride, sums + row / kLanes);
   }
-}
-
-/// Picks the smallest loop that covers the patch.
-template <int kVectors = PATCH_VECTORS>
-DEVICE void multiply_patch(const Step& step, const Region& patch, const Lanes* a, PanelOfB b, Lanes* sums) {
-  if constexpr (kVectors > 1) {
-    if (patch.rows <= (kVectors - 1) * kLanes) return multiply_patch<kVectors - 1>(step, patch, a, b, sums);
-  }
-  constexpr int kNarrow = kColumns * 2 / 3;
-  if constexpr (kVectors == PATCH_VECTORS) {
-    if (patch.columns <= kNarrow) return multiply<kVectors, kNarrow>(step, a, b, patch.columns, sums);
-  }
-  multiply<kVectors, kColumns>(step, a, b, patch.columns, sums);
-}
-
-/// Starts the patch's C or D on its way into the cache.
-DEVICE void prefetch_output(const Step& step, const Region& patch) {
-  const MatrixArg& matrix = is_zero(step.beta) ? step.args.d : step.args.c;
-  const Out* column = member_of<const Out>(matrix, patch.member) + patch.row + patch.column * matrix.ld;
-  for (int j = 0; j < kColumns; ++j, column += matrix.ld) {
-    for (int row = 0; row < kRows; row += 64 / sizeof(Out)) __builtin_prefetch(column + row + kRows - 1);
-  }
+#pragma GCC unroll 1
+  for (; row < strip.rows; row += kLanes, ++a)
+    multiply<1, kWide>(step, a, columns, b.k_stride, sums + row / kLanes);
 }
 
 /// `b` is the first panel of B, and the next lies `panel_stride` further.
 void sweep(const Step& step, const Region& tile, PanelOfB b, i64 panel_stride, Scratch& scratch) {
+  constexpr int kNarrow = kColumns * 2 / 3;
   Lanes* sums = scratch.sums;
   for (int column = 0; column < tile.columns; column += kColumns, b.first += panel_stride) {
-    for (int row = 0; row < tile.rows; row += kRows) {
-      const Region patch{tile.member, tile.row + row, tile.column + column, least(kRows, tile.rows - row),
-                         least(kColumns, tile.columns - column)};
-      if (step.last) prefetch_output(step, patch);
-      multiply_patch(step, patch, reinterpret_cast<const Lanes*>(scratch.a + row * TILE_K * kParts), b, sums);
-      if (step.last) store(step, patch, sums);
-      if (!step.first || !step.last) sums += kColumns * PATCH_VECTORS * kParts;
-    }
+    const Region strip{tile.member, tile.row, tile.column + column, tile.rows,
+                       least(kColumns, tile.columns - column)};
+    (strip.columns <= kNarrow ? multiply_strip<kNarrow> : multiply_strip<kColumns>)(step, strip, scratch.a, b,
+                                                                                    sums);
+    if (step.last) store(step, strip, reinterpret_cast<const Real*>(sums));
+    if (!step.first || !step.last) sums += kStripVectors;
   }
 }
 
