@@ -1,2 +1,8 @@
 find_package(SQLite3 REQUIRED)
-gemmsmith_library(gemmsmith_solutiondb USES gemmsmith_problems SQLite::SQLite3)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+
+gemmsmith_library(gemmsmith_solutiondb RECURSE USES gemmsmith_problems SQLite::SQLite3)
+target_include_directories(gemmsmith_solutiondb SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+
+file(GLOB schema_files CONFIGURE_DEPENDS schema/*.sql)
+gemmsmith_embed(gemmsmith_solutiondb schema_files ${schema_files})

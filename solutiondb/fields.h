@@ -3,10 +3,12 @@
 #pragma once
 
 #include "problems/fields.h"
+#include "problems/workload.h"
 #include "solutiondb/records.h"
 
 namespace gemmsmith {
 
+GEMMSMITH_FIELDS(RecordedSpeed, label, gflops)
 GEMMSMITH_FIELDS(DeviceInfo, platform, model, arch, features, units, clock_ghz, memory_gb_per_s, cache_bytes,
                  memory_bytes)
 GEMMSMITH_FIELDS(Signature, type, out_type, trans_a, trans_b)

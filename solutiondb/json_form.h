@@ -11,15 +11,10 @@
 #include <utility>
 #include <vector>
 
-#include "problems/error.h"
 #include "solutiondb/fields.h"
+#include "solutiondb/unknown_word.h"
 
 namespace gemmsmith {
-
-/// A value that only a newer build would write, such as a role that this one lacks.
-struct UnknownWord : Error {
-  explicit UnknownWord(std::string_view word) : Error("unknown word \"" + std::string(word) + "\"") {}
-};
 
 namespace json_form {
 
@@ -71,10 +66,7 @@ T decode(const nlohmann::json& json) {
   using json_form::kIs;
   T value{};
   if constexpr (std::is_enum_v<T>) {
-    const auto& word = json.get_ref<const std::string&>();
-    const std::optional<T> known = from_name<T>(word);
-    if (!known) throw UnknownWord(word);
-    value = *known;
+    value = known_word<T>(json.get_ref<const std::string&>());
   } else if constexpr (kIs<T, std::optional>) {
     if (!json.is_null()) value = decode<typename T::value_type>(json);
   } else if constexpr (kIs<T, std::shared_ptr>) {

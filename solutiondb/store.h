@@ -2,8 +2,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
-#include <optional>
 #include <string>
 #include <vector>
 
@@ -30,7 +30,7 @@ class Store {
  public:
   /// Leaves no side files, and works in a read-only folder.
   static Store open_for_reading(const std::string& path);
-  /// Creates the file if there is none.
+  /// Creates the file if there is none, and else runs `check` on it.
   static Store open_for_writing(const std::string& path);
 
   Store(Store&&) noexcept;
@@ -48,8 +48,10 @@ class Store {
   [[nodiscard]] std::vector<DeviceInfo> devices() const;
 
   /// Replaces the workload of that name. Problems that it no longer calls keep their winners.
-  void put_workload(const Workload& workload);
+  void put_workload(const Workload& workload, const std::string& date = current_date());
   [[nodiscard]] std::vector<Workload> workloads() const;
+  /// When it was last put; empty if never.
+  [[nodiscard]] std::string date_of_workload(const std::string& name) const;
 
   /// Stores a kernel's record, and its code and source where it has them. Winners, pins and fallbacks do
   /// this for their own kernels.
@@ -62,9 +64,10 @@ class Store {
   /// Stores trials, and the records (never the code) of their kernels. Trying the same solution on the same
   /// problem under the same versions again replaces the earlier trial.
   void put_measurements(const DeviceInfo& device, const std::vector<Measurement>& measurements);
-  /// Grouped by problem. Their kernels have no code.
+  /// Grouped by problem, fastest first. Their kernels have no code.
   [[nodiscard]] std::vector<Measurement> measurements(const DeviceInfo& device) const;
   [[nodiscard]] std::vector<Measurement> measurements(const DeviceInfo& device, const Problem& problem) const;
+  [[nodiscard]] std::map<Outcome, int64_t> count_measurements(const DeviceInfo& device) const;
 
   /// Sets the fastest solution known for a problem and math mode. It is the tuner's memory: the selector
   /// never sees it, and its kernels are stored and returned without code.
@@ -91,7 +94,7 @@ class Store {
 
  private:
   struct Parts;
-  explicit Store(std::unique_ptr<Parts> parts);
+  Store(const std::string& path, bool writing);
 
   std::unique_ptr<Parts> parts_;
 };

@@ -1,0 +1,43 @@
+// From row ids back to records.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <unordered_map>
+
+#include "solutiondb/records.h"
+#include "solutiondb/sql/sealed_rows.h"
+
+namespace gemmsmith::sql {
+
+/// How much of each kernel to load. Each includes the one before.
+enum class Depth : uint8_t { record, code, source };
+
+/// Loads each row once, so it must not outlive its transaction. A missing row throws BadDatabase, and one that
+/// this build cannot read throws UnknownWord.
+class Loader {
+ public:
+  Loader(Connection& connection, Depth depth) : connection_(&connection), depth_(depth) {}
+
+  std::map<int64_t, DeviceInfo> devices();
+  Problem problem(int64_t id);
+  KernelPtr kernel(int64_t id);
+  const Solution& solution(int64_t id);
+  const Versions& versions(int64_t id);
+
+  /// The rest of a row of `winners` or `bests`, after its device.
+  Winner winner(Row& row);
+
+ private:
+  void load(const std::string& table, int64_t id, const RowVisitor& read);
+  std::string content(const std::string& table, int64_t kernel_id);
+
+  Connection* connection_;
+  Depth depth_;
+  std::optional<std::pair<int64_t, Problem>> latest_problem_;  // Rows come grouped by problem.
+  std::unordered_map<int64_t, KernelPtr> kernels_;
+  std::unordered_map<int64_t, Solution> solutions_;
+  std::unordered_map<int64_t, Versions> versions_;
+};
+
+}  // namespace gemmsmith::sql

@@ -1,0 +1,196 @@
+// What a store holds for each device: measurements, bests, winners, fallbacks and pins.
+#include <algorithm>
+#include <tuple>
+
+#include "solutiondb/store_parts.h"
+
+namespace gemmsmith {
+namespace {
+
+using sql::Connection;
+using sql::Depth;
+using sql::Loader;
+using sql::Row;
+using sql::RowIds;
+
+/// Row ids depend on the order of writing, so results are ordered by `key` instead. Records are large, so
+/// each is moved only once.
+template <class Record, class Key>
+void sort_by(std::vector<Record>& records, const Key& key) {
+  std::vector<std::pair<decltype(key(records.front())), size_t>> order;
+  order.reserve(records.size());
+  for (const Record& record : records) order.emplace_back(key(record), order.size());
+  std::ranges::sort(order);
+  std::vector<Record> sorted;
+  sorted.reserve(records.size());
+  for (const auto& entry : order) sorted.push_back(std::move(records[entry.second]));
+  records = std::move(sorted);
+}
+
+void sort_winners(std::vector<Winner>& winners) {
+  sort_by(winners, [](const Winner& winner) { return std::tie(winner.problem, winner.math); });
+}
+
+void put_winner_row(Connection& connection, RowIds& ids, const std::string& table, const DeviceInfo& device,
+                    const Winner& winner, int64_t solution_id) {
+  const Evidence& evidence = winner.evidence;
+  sql::put_row(connection, table,
+               {ids.of(device), ids.of(winner.problem), winner.math, solution_id, winner.measured, evidence.time_us,
+                evidence.spread, evidence.samples, evidence.vendor_us, evidence.error},
+               {evidence.date, ids.of(evidence.versions)});
+}
+
+std::vector<Measurement> load_measurements(Connection& connection, Loader& load, const std::string& condition,
+                                           const sql::Cells& arguments) {
+  std::vector<Measurement> trials;
+  sql::each_row(connection, "measurements", condition, arguments, [&](Row& row) {
+    row.skip(1);
+    Measurement trial{.problem = load.problem(row.take<int64_t>())};
+    trial.solution = load.solution(row.take<int64_t>());
+    trial.versions = load.versions(row.take<int64_t>());
+    row.take_into(trial.outcome, trial.time_us, trial.samples, trial.checked, trial.detail);
+    trials.push_back(std::move(trial));
+  });
+  sort_by(trials, [](const Measurement& trial) {
+    const Versions& under = trial.versions;
+    return std::tuple_cat(std::tie(trial.problem, trial.outcome, trial.time_us), std::tuple(trial.solution.name()),
+                          std::tie(trial.solution.main_kernel().id, under.compiler, under.driver, under.vendor));
+  });
+  return trials;
+}
+
+/// Damage can move a row to another device, so the rows of all devices are verified, even for `only` one.
+std::vector<Catalog> load_catalogs(Connection& connection, Loader& load, const DeviceInfo* only) {
+  std::map<int64_t, Catalog> by_id;
+  for (const auto& [id, device] : load.devices()) {
+    if (only == nullptr || only->same_kind(device)) by_id[id].device = device;
+  }
+  const auto each_row_of = [&](const std::string& table, const std::function<void(Catalog&, Row&)>& add) {
+    sql::each_guarded_row(connection, table, [&](Row& row) {
+      if (const auto found = by_id.find(row.take<int64_t>()); found != by_id.end()) add(found->second, row);
+    });
+  };
+  each_row_of("winners", [&](Catalog& catalog, Row& row) { catalog.winners.push_back(load.winner(row)); });
+  each_row_of("fallbacks", [&](Catalog& catalog, Row& row) {
+    row.skip(1);
+    catalog.fallbacks.push_back(load.solution(row.take<int64_t>()));
+  });
+  each_row_of("pins", [&](Catalog& catalog, Row& row) {
+    Pin pin{.problem = load.problem(row.take<int64_t>())};
+    if (const auto solution_id = row.take<std::optional<int64_t>>()) pin.solution = load.solution(*solution_id);
+    row.take_into(pin.date);
+    catalog.pins.push_back(std::move(pin));
+  });
+
+  std::vector<Catalog> catalogs;
+  for (auto& [id, catalog] : by_id) {
+    sort_winners(catalog.winners);
+    sort_by(catalog.fallbacks, [](const Solution& solution) { return solution.name(); });
+    sort_by(catalog.pins, [](const Pin& pin) { return pin.problem; });
+    catalogs.push_back(std::move(catalog));
+  }
+  sort_by(catalogs, [](const Catalog& c) { return std::tie(c.device.arch, c.device.model, c.device.units); });
+  return catalogs;
+}
+
+}  // namespace
+
+void Store::put_measurements(const DeviceInfo& device, const std::vector<Measurement>& measurements) {
+  parts_->write([&](RowIds& ids) {
+    const int64_t device_id = ids.of(device);
+    for (const Measurement& trial : measurements) {
+      sql::put_row(parts_->connection, "measurements",
+                   {device_id, ids.of(trial.problem), ids.of(trial.solution), ids.of(trial.versions), trial.outcome,
+                    trial.time_us, trial.samples, trial.checked, trial.detail});
+    }
+  });
+}
+
+std::vector<Measurement> Store::measurements(const DeviceInfo& device) const {
+  Connection& connection = parts_->connection;
+  std::vector<Measurement> trials;
+  parts_->read(Depth::record, [&](Loader& load) {
+    trials = load_measurements(connection, load, "device_id = ?", {sql::find_row(connection, device)});
+  });
+  return trials;
+}
+
+std::vector<Measurement> Store::measurements(const DeviceInfo& device, const Problem& problem) const {
+  Connection& connection = parts_->connection;
+  std::vector<Measurement> trials;
+  parts_->read(Depth::record, [&](Loader& load) {
+    trials = load_measurements(connection, load, "device_id = ? AND problem_id = ?",
+                               {sql::find_row(connection, device), sql::find_row(connection, problem)});
+  });
+  return trials;
+}
+
+std::map<Outcome, int64_t> Store::count_measurements(const DeviceInfo& device) const {
+  std::map<Outcome, int64_t> counts;
+  parts_->connection.run("SELECT outcome, count(*) FROM measurements WHERE device_id = ? GROUP BY outcome",
+                         {sql::find_row(parts_->connection, device)}, [&counts](const sql::Cells& cells) {
+                           if (const auto outcome = from_name<Outcome>(cells[0].bytes)) counts[*outcome] = cells[1].integer;
+                         });
+  return counts;
+}
+
+void Store::put_best(const DeviceInfo& device, const Winner& best) {
+  parts_->write([&](RowIds& ids) { put_winner_row(parts_->connection, ids, "bests", device, best, ids.of(best.solution)); });
+}
+
+std::vector<Winner> Store::bests(const DeviceInfo& device) const {
+  Connection& connection = parts_->connection;
+  std::vector<Winner> bests;
+  parts_->read(Depth::record, [&](Loader& load) {
+    sql::each_row(connection, "bests", "device_id = ?", {sql::find_row(connection, device)}, [&](Row& row) {
+      row.skip(1);
+      bests.push_back(load.winner(row));
+    });
+  });
+  sort_winners(bests);
+  return bests;
+}
+
+void Store::put_winner(const DeviceInfo& device, const Winner& winner) {
+  parts_->write([&](RowIds& ids) {
+    put_winner_row(parts_->connection, ids, "winners", device, winner, ids.of_runnable(winner.solution));
+  });
+}
+
+void Store::put_fallback(const DeviceInfo& device, const Solution& solution) {
+  parts_->write([&](RowIds& ids) {
+    sql::put_row(parts_->connection, "fallbacks", {ids.of(device), solution.name(), ids.of_runnable(solution)});
+  });
+}
+
+void Store::put_pin(const DeviceInfo& device, const Pin& pin) {
+  parts_->write([&](RowIds& ids) {
+    const sql::Cell solution_id = pin.solution ? sql::Cell(ids.of_runnable(*pin.solution)) : sql::Cell();
+    sql::put_row(parts_->connection, "pins", {ids.of(device), ids.of(pin.problem), solution_id}, {pin.date});
+  });
+}
+
+bool Store::remove_pin(const DeviceInfo& device, const Problem& problem) {
+  Connection& connection = parts_->connection;
+  bool removed = false;
+  parts_->write([&](RowIds&) {
+    connection.run("DELETE FROM pins WHERE device_id = ? AND problem_id = ?",
+                   {sql::find_row(connection, device), sql::find_row(connection, problem)});
+    removed = connection.integer("SELECT changes()") > 0;
+  });
+  return removed;
+}
+
+Catalog Store::catalog(const DeviceInfo& device) const {
+  std::vector<Catalog> found;
+  parts_->read(Depth::code, [&](Loader& load) { found = load_catalogs(parts_->connection, load, &device); });
+  return found.empty() ? Catalog{.device = device} : std::move(found.front());
+}
+
+std::vector<Catalog> Store::catalogs() const {
+  std::vector<Catalog> all;
+  parts_->read(Depth::code, [&](Loader& load) { all = load_catalogs(parts_->connection, load, nullptr); });
+  return all;
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,1 @@
+gemmsmith_test(solutiondb USES gemmsmith_solutiondb)
