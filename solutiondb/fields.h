@@ -13,7 +13,7 @@ GEMMSMITH_FIELDS(DeviceInfo, platform, model, arch, features, units, clock_ghz, 
                  memory_bytes)
 GEMMSMITH_FIELDS(Signature, type, out_type, trans_a, trans_b)
 GEMMSMITH_FIELDS(Box, inner, outer, swizzle_bytes)
-GEMMSMITH_FIELDS(KernelCost, macs_per_cycle, step_cycles, tile_cycles, blocks_per_unit)
+GEMMSMITH_FIELDS(KernelCost, macs_per_cycle, step_cycles, tile_cycles, blocks_per_unit, pack_cycles)
 GEMMSMITH_FIELDS(KernelInfo, name, parameters, role, signature, math, tile_m, tile_n, tile_k, threads,
                  shared_bytes, cluster_m, cluster_n, box_a, box_b, box_d, align_a, align_b, align_d,
                  max_extent, max_ld, max_cluster_splits, writes_partials, persistent, dependent_launch,
@@ -24,7 +24,7 @@ GEMMSMITH_FIELDS(Settings, splits, group, leaf)
 GEMMSMITH_FIELDS(Solution, plan, kernels, settings)
 GEMMSMITH_FIELDS(Versions, compiler, driver, vendor)
 GEMMSMITH_FIELDS(Measurement, problem, solution, outcome, time_us, samples, checked, detail, versions)
-GEMMSMITH_FIELDS(Evidence, time_us, spread, samples, vendor_us, error, date, versions)
+GEMMSMITH_FIELDS(Evidence, time_us, spread, samples, vendor_us, error, date, versions, search)
 GEMMSMITH_FIELDS(Winner, problem, math, solution, measured, evidence)
 
 }  // namespace gemmsmith

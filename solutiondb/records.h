@@ -44,6 +44,8 @@ struct Evidence {
   std::optional<double> error;  ///< Norm-wise, against FP64.
   std::string date;             ///< ISO 8601, UTC.
   Versions versions;
+  /// A fingerprint of the candidates that a finished search chose from; empty if it was cut short.
+  std::string search;
 };
 
 /// What the selector serves for one problem in one math mode.

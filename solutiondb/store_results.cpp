@@ -1,5 +1,6 @@
 // What a store holds for each device: measurements, bests, winners, fallbacks and pins.
 #include <algorithm>
+#include <numeric>
 #include <tuple>
 
 #include "solutiondb/store_parts.h"
@@ -17,13 +18,15 @@ using sql::RowIds;
 /// each is moved only once.
 template <class Record, class Key>
 void sort_by(std::vector<Record>& records, const Key& key) {
-  std::vector<std::pair<decltype(key(records.front())), size_t>> order;
-  order.reserve(records.size());
-  for (const Record& record : records) order.emplace_back(key(record), order.size());
-  std::ranges::sort(order);
+  std::vector<decltype(key(records.front()))> keys;
+  keys.reserve(records.size());
+  for (const Record& record : records) keys.push_back(key(record));
+  std::vector<size_t> order(records.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::sort(order, [&keys](size_t a, size_t b) { return keys[a] < keys[b]; });
   std::vector<Record> sorted;
   sorted.reserve(records.size());
-  for (const auto& entry : order) sorted.push_back(std::move(records[entry.second]));
+  for (const size_t index : order) sorted.push_back(std::move(records[index]));
   records = std::move(sorted);
 }
 
@@ -35,9 +38,9 @@ void put_winner_row(Connection& connection, RowIds& ids, const std::string& tabl
                     const Winner& winner, int64_t solution_id) {
   const Evidence& evidence = winner.evidence;
   sql::put_row(connection, table,
-               {ids.of(device), ids.of(winner.problem), winner.math, solution_id, winner.measured, evidence.time_us,
-                evidence.spread, evidence.samples, evidence.vendor_us, evidence.error},
-               {evidence.date, ids.of(evidence.versions)});
+               {ids.of(device), ids.of(winner.problem), winner.math, solution_id, winner.measured,
+                evidence.time_us, evidence.spread, evidence.samples, evidence.vendor_us, evidence.error},
+               {evidence.date, ids.of(evidence.versions), evidence.search});
 }
 
 std::vector<Measurement> load_measurements(Connection& connection, Loader& load, const std::string& condition,
@@ -53,8 +56,9 @@ std::vector<Measurement> load_measurements(Connection& connection, Loader& load,
   });
   sort_by(trials, [](const Measurement& trial) {
     const Versions& under = trial.versions;
-    return std::tuple_cat(std::tie(trial.problem, trial.outcome, trial.time_us), std::tuple(trial.solution.name()),
-                          std::tie(trial.solution.main_kernel().id, under.compiler, under.driver, under.vendor));
+    return std::tuple_cat(
+        std::tie(trial.problem, trial.outcome, trial.time_us), std::tuple(trial.solution.name()),
+        std::tie(trial.solution.main_kernel().id, under.compiler, under.driver, under.vendor));
   });
   return trials;
 }
@@ -77,7 +81,8 @@ std::vector<Catalog> load_catalogs(Connection& connection, Loader& load, const D
   });
   each_row_of("pins", [&](Catalog& catalog, Row& row) {
     Pin pin{.problem = load.problem(row.take<int64_t>())};
-    if (const auto solution_id = row.take<std::optional<int64_t>>()) pin.solution = load.solution(*solution_id);
+    if (const auto solution_id = row.take<std::optional<int64_t>>())
+      pin.solution = load.solution(*solution_id);
     row.take_into(pin.date);
     catalog.pins.push_back(std::move(pin));
   });
@@ -100,8 +105,8 @@ void Store::put_measurements(const DeviceInfo& device, const std::vector<Measure
     const int64_t device_id = ids.of(device);
     for (const Measurement& trial : measurements) {
       sql::put_row(parts_->connection, "measurements",
-                   {device_id, ids.of(trial.problem), ids.of(trial.solution), ids.of(trial.versions), trial.outcome,
-                    trial.time_us, trial.samples, trial.checked, trial.detail});
+                   {device_id, ids.of(trial.problem), ids.of(trial.solution), ids.of(trial.versions),
+                    trial.outcome, trial.time_us, trial.samples, trial.checked, trial.detail});
     }
   });
 }
@@ -129,13 +134,16 @@ std::map<Outcome, int64_t> Store::count_measurements(const DeviceInfo& device) c
   std::map<Outcome, int64_t> counts;
   parts_->connection.run("SELECT outcome, count(*) FROM measurements WHERE device_id = ? GROUP BY outcome",
                          {sql::find_row(parts_->connection, device)}, [&counts](const sql::Cells& cells) {
-                           if (const auto outcome = from_name<Outcome>(cells[0].bytes)) counts[*outcome] = cells[1].integer;
+                           if (const auto outcome = from_name<Outcome>(cells[0].bytes))
+                             counts[*outcome] = cells[1].integer;
                          });
   return counts;
 }
 
 void Store::put_best(const DeviceInfo& device, const Winner& best) {
-  parts_->write([&](RowIds& ids) { put_winner_row(parts_->connection, ids, "bests", device, best, ids.of(best.solution)); });
+  parts_->write([&](RowIds& ids) {
+    put_winner_row(parts_->connection, ids, "bests", device, best, ids.of(best.solution));
+  });
 }
 
 std::vector<Winner> Store::bests(const DeviceInfo& device) const {
@@ -159,7 +167,8 @@ void Store::put_winner(const DeviceInfo& device, const Winner& winner) {
 
 void Store::put_fallback(const DeviceInfo& device, const Solution& solution) {
   parts_->write([&](RowIds& ids) {
-    sql::put_row(parts_->connection, "fallbacks", {ids.of(device), solution.name(), ids.of_runnable(solution)});
+    sql::put_row(parts_->connection, "fallbacks",
+                 {ids.of(device), solution.name(), ids.of_runnable(solution)});
   });
 }
 

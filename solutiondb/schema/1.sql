@@ -38,13 +38,13 @@ CREATE TABLE measurements (
 CREATE TABLE bests (
   device_id INTEGER, problem_id INTEGER, math TEXT, solution_id INTEGER, measured INTEGER,
   time_us REAL, spread REAL, samples INTEGER, vendor_us REAL, error REAL, checksum INTEGER,
-  date TEXT, versions_id INTEGER,
+  date TEXT, versions_id INTEGER, search TEXT,
   PRIMARY KEY (device_id, problem_id, math)) WITHOUT ROWID;
 
 CREATE TABLE winners (
   device_id INTEGER, problem_id INTEGER, math TEXT, solution_id INTEGER, measured INTEGER,
   time_us REAL, spread REAL, samples INTEGER, vendor_us REAL, error REAL, checksum INTEGER,
-  date TEXT, versions_id INTEGER,
+  date TEXT, versions_id INTEGER, search TEXT,
   PRIMARY KEY (device_id, problem_id, math)) WITHOUT ROWID;
 
 CREATE TABLE fallbacks (

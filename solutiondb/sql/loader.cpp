@@ -73,7 +73,8 @@ const Solution& Loader::solution(int64_t id) {
   load("solutions", id, [&](Row& row) {
     row.skip(1);  // The main kernel stands apart only for users' queries.
     row.take_into(solution.plan);
-    for (const auto& [role, kernel_id] : take_document<KernelRows>(row)) solution.kernels[role] = kernel(kernel_id);
+    for (const auto& [role, kernel_id] : take_document<KernelRows>(row))
+      solution.kernels[role] = kernel(kernel_id);
     solution.settings = take_document<Settings>(row);
   });
   for (const auto& [role, kernel] : solution.kernels) {
@@ -89,9 +90,10 @@ const Versions& Loader::versions(int64_t id) {
   Versions& versions = entry->second;
   if (!is_new) return versions;
   // No checksum guards these: at worst, evidence looks stale and is measured again.
-  connection_->run("SELECT compiler, driver, vendor FROM versions WHERE id = ?", {id}, [&versions](const Cells& cells) {
-    Row(cells).take_into(versions.compiler, versions.driver, versions.vendor);
-  });
+  connection_->run("SELECT compiler, driver, vendor FROM versions WHERE id = ?", {id},
+                   [&versions](const Cells& cells) {
+                     Row(cells).take_into(versions.compiler, versions.driver, versions.vendor);
+                   });
   return versions;
 }
 
@@ -104,6 +106,7 @@ Winner Loader::winner(Row& row) {
   row.take_into(winner.measured, evidence.time_us, evidence.spread, evidence.samples, evidence.vendor_us,
                 evidence.error, evidence.date);
   evidence.versions = versions(row.take<int64_t>());
+  row.take_into(evidence.search);
   return winner;
 }
 
