@@ -40,6 +40,8 @@ class Family {
   [[nodiscard]] virtual const char* why_illegal(const Instance& instance) const = 0;
   /// The record of a legal instance. The generator adds name, parameters, role and signature.
   [[nodiscard]] virtual KernelInfo describe(const Instance& instance) const = 0;
+  /// Lines of source for what the family derives from its parameters.
+  [[nodiscard]] virtual std::string prologue(const Instance&) const { return {}; }
 
  protected:
   explicit Family(Header header) : header_(std::move(header)) {}
@@ -79,13 +81,13 @@ class FamilyOf : public Family {
   }
   [[nodiscard]] virtual KernelInfo record(const Config&, const Architecture&, const Signature&) const = 0;
 
- private:
   [[nodiscard]] Config config_of(const Instance& instance) const {
     Config config;
     for (size_t i = 0; i < fields_.size(); ++i) config.*fields_[i] = instance.values[i];
     return config;
   }
 
+ private:
   std::vector<int Config::*> fields_;
 };
 

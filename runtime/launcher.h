@@ -58,7 +58,6 @@ class Launcher {
   struct Loaded {
     std::shared_ptr<Module> module;
     Grid grid;
-    bool persistent;
   };
 
   Layout layout_;

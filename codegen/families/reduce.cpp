@@ -1,0 +1,48 @@
+#include "codegen/family.h"
+
+namespace gemmsmith {
+namespace {
+
+struct Config {
+  int rows = 1;
+};
+
+class Reduce : public FamilyOf<Config> {
+ public:
+  Reduce()
+      : FamilyOf({"reduce", Role::reduce, "codegen/kernels/reduce.hip"},
+                 {
+                     {"rows", "r", &Config::rows, {1, 4}},  // Consecutive outputs of one thread.
+                 }) {}
+
+  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    return arch.is_gpu() && !signature.trans_a && !signature.trans_b;
+  }
+
+ private:
+  [[nodiscard]] const char* reject(const Config& config, const Architecture&,
+                                   const Signature& signature) const override {
+    return config.rows * size_of(compute_type_of(signature.type)) > 16 ? "wider than one load" : nullptr;
+  }
+
+  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
+                                  const Signature& signature) const override {
+    KernelInfo info;
+    info.threads = 256;
+    info.tile_m = info.threads * config.rows;
+    info.align_d = config.rows == 1 ? 1 : config.rows * size_of(signature.out_type);
+    info.dependent_launch = arch.has_clusters();
+    info.pointer_arrays = true;
+    info.cost = {.macs_per_cycle = 16, .step_cycles = 60, .tile_cycles = 1000, .blocks_per_unit = 4};
+    return info;
+  }
+};
+
+}  // namespace
+
+const Family& reduce_family() {
+  static const Reduce family;
+  return family;
+}
+
+}  // namespace gemmsmith

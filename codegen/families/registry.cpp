@@ -1,0 +1,19 @@
+#include "codegen/family.h"
+
+namespace gemmsmith {
+
+// Each is defined in the file of its name.
+const Family& cpu_family();
+const Family& pack_family();
+const Family& reduce_family();
+
+const std::vector<const Family*>& families() {
+  static const std::vector<const Family*> all = {
+      &cpu_family(),
+      &pack_family(),
+      &reduce_family(),
+  };
+  return all;
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,155 @@
+#include "codegen/generator.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <mutex>
+#include <tuple>
+
+#include "codegen/family.h"
+#include "problems/error.h"
+
+namespace gemmsmith {
+namespace {
+
+/// Such as "f16_tn", or "f16f32_tn" where the output's type differs.
+std::string spell(const Signature& signature) {
+  return fmt::format("{}{}_{}{}", name_of(signature.type),
+                     signature.out_type == signature.type ? "" : name_of(signature.out_type),
+                     signature.trans_a ? 't' : 'n', signature.trans_b ? 't' : 'n');
+}
+
+std::vector<Signature> all_signatures() {
+  std::vector<Signature> signatures;
+  for (const std::string_view name : spellings(Type{})) {
+    const Type type = *from_name<Type>(name);
+    for (int layout = 0; layout < 4; ++layout) {
+      signatures.push_back({type, type, layout >= 2, layout % 2 == 1});
+      if (compute_type_of(type) != type)
+        signatures.push_back({type, Type::f32, layout >= 2, layout % 2 == 1});
+    }
+  }
+  return signatures;
+}
+
+KernelPtr make_kernel(const Family& family, const Instance& instance) {
+  auto kernel = std::make_shared<Kernel>();
+  kernel->arch = instance.arch->name;
+  KernelInfo& info = kernel->info = family.describe(instance);
+  info.role = family.header().role;
+  info.signature = instance.signature;
+  info.name = family.header().name + "_" + spell(instance.signature);
+  for (size_t i = 0; i < instance.values.size(); ++i) {
+    info.name += fmt::format("_{}{}", family.parameters()[i].tag, instance.values[i]);
+    info.parameters.emplace_back(family.parameters()[i].key, instance.values[i]);
+  }
+  return kernel;
+}
+
+template <class Visit>
+void for_each_combination(const Family& family, Instance& instance, size_t parameter, const Visit& visit) {
+  if (parameter == instance.values.size()) return visit();
+  for (const int choice : family.parameters()[parameter].choices) {
+    instance.values[parameter] = choice;
+    for_each_combination(family, instance, parameter + 1, visit);
+  }
+}
+
+void add_family(const Family& family, const Architecture& arch, const Signature& signature,
+                KernelSpace& space) {
+  Instance instance{&arch, signature, std::vector<int>(family.parameters().size())};
+  std::map<const char*, int> rejected;
+  for_each_combination(family, instance, 0, [&] {
+    if (const char* why = family.why_illegal(instance)) {
+      ++rejected[why];
+    } else {
+      space.kernels.push_back(make_kernel(family, instance));
+    }
+  });
+  for (const auto& [why, count] : rejected) space.rejected[family.header().name + ": " + why] += count;
+}
+
+bool consume(std::string_view& text, const std::string& prefix) {
+  if (!text.starts_with(prefix)) return false;
+  text.remove_prefix(prefix.size());
+  return true;
+}
+
+std::pair<const Family*, Instance> parse_name(std::string_view name, const Architecture& arch) {
+  const auto refuse = [&](const std::string& why) {
+    return InputError(fmt::format("there is no kernel {} for {}: {}", name, arch.name, why));
+  };
+  std::string_view rest = name;
+  const auto family = std::ranges::find_if(
+      families(), [&](const Family* f) { return consume(rest, f->header().name + "_"); });
+  if (family == families().end()) throw refuse("its name starts with no known family");
+
+  static const std::vector<Signature> signatures = all_signatures();
+  const auto signature =
+      std::ranges::find_if(signatures, [&](const Signature& s) { return consume(rest, spell(s)); });
+  if (signature == signatures.end())
+    throw refuse("types and transposes, such as f16_tn, must follow the family");
+  if (!(*family)->serves(arch, *signature)) throw refuse("the family does not serve these types there");
+
+  Instance instance{&arch, *signature, {}};
+  for (const Parameter& parameter : (*family)->parameters()) {
+    int value = -1;
+    if (consume(rest, "_" + parameter.tag)) {
+      rest.remove_prefix(std::from_chars(rest.data(), rest.data() + rest.size(), value).ptr - rest.data());
+    }
+    if (std::ranges::count(parameter.choices, value) == 0) {
+      throw refuse(
+          fmt::format("_{} must come next, with one of the values of {}", parameter.tag, parameter.key));
+    }
+    instance.values.push_back(value);
+  }
+  if (!rest.empty()) throw refuse(fmt::format("\"{}\" is left over", rest));
+  if (const char* why = (*family)->why_illegal(instance)) throw refuse(why);
+  return {*family, instance};
+}
+
+}  // namespace
+
+const KernelSpace& kernel_space(const Architecture& arch, Role role, const Signature& signature) {
+  static std::mutex mutex;
+  static std::map<std::tuple<std::string, Role, Signature>, KernelSpace> spaces;
+  const std::scoped_lock lock(mutex);
+  const auto [entry, is_new] = spaces.try_emplace({arch.name, role, signature});
+  if (!is_new) return entry->second;
+  for (const Family* family : families()) {
+    if (family->header().role == role && family->serves(arch, signature)) {
+      add_family(*family, arch, signature, entry->second);
+    }
+  }
+  return entry->second;
+}
+
+KernelPtr kernel_named(std::string_view name, const Architecture& arch) {
+  const auto [family, instance] = parse_name(name, arch);
+  return make_kernel(*family, instance);
+}
+
+std::string generate_source(std::string_view name, const Architecture& arch) {
+  const auto [family, instance] = parse_name(name, arch);
+  const KernelPtr kernel = make_kernel(*family, instance);
+  const KernelInfo& info = kernel->info;
+
+  std::string macros;
+  const auto define = [&macros](std::string macro, const auto& value) {
+    std::ranges::transform(macro, macro.begin(), [](unsigned char c) { return std::toupper(c); });
+    macros += fmt::format("#define {} {}\n", macro, value);
+  };
+  define("kernel_name", info.name);
+  define("type", name_of(info.signature.type));
+  define("out_type", name_of(info.signature.out_type));
+  define("trans_a", int{info.signature.trans_a});
+  define("trans_b", int{info.signature.trans_b});
+  define("threads", info.threads);
+  define("shared_bytes", info.shared_bytes);
+  define("blocks_per_unit", info.cost.blocks_per_unit);
+  for (const auto& [key, value] : info.parameters) define(key, value);
+  return assemble_source(macros + family->prologue(instance), family->header().source_file, arch);
+}
+
+}  // namespace gemmsmith

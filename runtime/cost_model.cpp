@@ -1,0 +1,77 @@
+#include "runtime/cost_model.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace gemmsmith {
+namespace {
+
+constexpr double kLaunchUs = 1.6;
+constexpr double kOverlappedLaunchUs = 0.6;
+constexpr double kCacheBytesPerCycle = 52;  // Into one compute unit.
+constexpr double kMemoryEfficiency = 0.87;
+
+/// Two costs that overlap, though never perfectly.
+double overlapped(double a, double b) { return std::sqrt(std::hypot(a * a, b * b)); }
+
+/// A cluster stays within a group of about 16 units, so large ones leave some idle.
+int64_t usable_units(const Step& step, const KernelInfo& kernel, const DeviceInfo& device) {
+  const int units_per_cluster = static_cast<int>(ceil_div(step.cluster, kernel.cost.blocks_per_unit));
+  if (units_per_cluster <= 2) return device.units;
+  return std::max(1, device.units * 15 / 16 / units_per_cluster * units_per_cluster);
+}
+
+/// The cycles in which one unit runs `blocks` side by side.
+double round_cycles(int64_t blocks, const Step& step, const KernelInfo& kernel) {
+  if (blocks == 0) return 0;
+  const KernelCost& cost = kernel.cost;
+  const double maths =
+      static_cast<double>(kernel.tile_m) * kernel.tile_n * kernel.tile_k / cost.macs_per_cycle;
+  const double lines = static_cast<double>(kernel.tile_m) / kernel.cluster_n +
+                       static_cast<double>(kernel.tile_n) / kernel.cluster_m;
+  const double loads = lines * kernel.tile_k * size_of(kernel.signature.type) / kCacheBytesPerCycle;
+  const double step_cycles =
+      std::max(cost.step_cycles, static_cast<double>(blocks) * overlapped(maths, loads));
+  // Slices in a cluster meet at two barriers, and exchange a tile of sums.
+  const bool sums_in_cluster = step.cluster > kernel.cluster_m * kernel.cluster_n;
+  const double exchange = sums_in_cluster ? 900 + kernel.tile_m * kernel.tile_n / 16.0 : 0;
+  return static_cast<double>(step.k_steps) * step_cycles + cost.tile_cycles + exchange;
+}
+
+double step_us(const Step& step, const KernelInfo& kernel, const DeviceInfo& device) {
+  const int64_t per_unit = ceil_div(step.args.blocks, usable_units(step, kernel, device));
+  const int64_t at_once = std::max(kernel.cost.blocks_per_unit, 1);
+  const int64_t full_rounds = per_unit / at_once;
+  const double cycles = static_cast<double>(full_rounds) * round_cycles(at_once, step, kernel) +
+                        round_cycles(per_unit % at_once, step, kernel);
+  return overlapped(cycles / (device.clock_ghz * 1e3),
+                    step.bytes / (device.memory_gb_per_s * 1e3 * kMemoryEfficiency));
+}
+
+}  // namespace
+
+double estimate_us(const Layout& layout, const Solution& solution, const DeviceInfo& device) {
+  double total = 0;
+  for (const Step& step : layout.steps) {
+    const KernelInfo& kernel = solution.kernels.at(step.role)->info;
+    const bool overlaps = &step != layout.steps.data() && kernel.dependent_launch;
+    total += (overlaps ? kOverlappedLaunchUs : kLaunchUs) + step_us(step, kernel, device);
+  }
+  return total;
+}
+
+std::optional<Estimate> best_settings(const Problem& problem, const Solution& solution,
+                                      const DeviceInfo& device, size_t workspace_limit) {
+  std::optional<Estimate> best;
+  Solution trial = solution;
+  for (const Settings& settings : sensible_settings(problem, solution, device)) {
+    trial.settings = settings;
+    const Layout layout = lay_out(problem, trial);
+    if (layout.refusal != nullptr || layout.workspace_bytes > workspace_limit) continue;
+    const double time_us = estimate_us(layout, trial, device);
+    if (!best || time_us < best->time_us) best = {settings, time_us};
+  }
+  return best;
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,105 @@
+#include "runtime/launcher.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace gemmsmith {
+namespace {
+
+// HIP counts the threads of a launch in 32 bits. Every cluster size divides 840.
+constexpr unsigned kBlocksPerLaunch = 840U << 12U;
+
+const void* pointer_of(Source source, const Call& call) {
+  const std::array<const void*, 5> pointers = {call.a, call.b, call.c, call.d, call.workspace};
+  return pointers[static_cast<size_t>(source)];
+}
+
+void bind_scalar(ScalarSource source, const Call& call, ScalarArg& scalar, KernelArgs& args) {
+  if (source == ScalarSource::alpha) scalar = call.alpha;
+  if (source == ScalarSource::beta) scalar = call.beta;
+  if (source == ScalarSource::constant_unless_alpha_is_zero) {
+    args.gate = call.alpha.pointer;
+    if (args.gate == nullptr && call.alpha.real == 0 && call.alpha.imaginary == 0) scalar = {};
+  }
+}
+
+KernelArgs bind(const Step& step, const Call& call) {
+  KernelArgs args = step.args;
+  // One struct serves inputs and outputs; kernels write only through D and the workspace.
+  args.a.data = const_cast<void*>(pointer_of(step.a, call));
+  args.b.data = const_cast<void*>(pointer_of(step.b, call));
+  args.c.data = const_cast<void*>(pointer_of(step.c, call));
+  args.d.data = const_cast<void*>(pointer_of(step.d, call));
+  bind_scalar(step.alpha, call, args.alpha, args);
+  bind_scalar(step.beta, call, args.beta, args);
+  const auto in_workspace = [&call](std::optional<size_t> offset) -> void* {
+    return offset ? static_cast<std::byte*>(call.workspace) + *offset : nullptr;
+  };
+  args.partials = in_workspace(step.partials);
+  args.packed_a.data = in_workspace(step.packed_a);
+  args.packed_b.data = in_workspace(step.packed_b);
+  args.scales_a = static_cast<float*>(in_workspace(step.scales_a));
+  args.scales_b = static_cast<float*>(in_workspace(step.scales_b));
+  args.redone = call.redone;
+  return args;
+}
+
+}  // namespace
+
+std::shared_ptr<Module> ModuleCache::load(const Kernel& kernel) {
+  const std::scoped_lock lock(mutex_);
+  std::shared_ptr<Module>& module = modules_[kernel.info.name + kernel.id];
+  if (!module) module = device_->load(kernel);
+  return module;
+}
+
+Launcher::Launcher(const Problem& problem, const Solution& solution, ModuleCache& modules)
+    : layout_(lay_out(problem, solution)),
+      pointer_arrays_(problem.batch_kind == BatchKind::pointers),
+      bias_(problem.bias) {
+  if (layout_.refusal != nullptr) {
+    throw Error(fmt::format("{} cannot run {}: {}", solution.name(), describe(problem), layout_.refusal));
+  }
+  for (const Step& step : layout_.steps) {
+    const Kernel& kernel = *solution.kernels.at(step.role);
+    // The first launch never overlaps: what precedes it is the caller's.
+    Grid grid{step.args.blocks, step.cluster, kernel.info.dependent_launch && !loaded_.empty()};
+    // Slices that add up in a cluster do so in the memory that a next tile would be loading into.
+    const bool persistent =
+        kernel.info.persistent && step.cluster == kernel.info.cluster_m * kernel.info.cluster_n;
+    std::shared_ptr<Module> module = modules.load(kernel);
+    if (persistent || step.cluster > 1) {
+      const unsigned resident = module->resident_blocks(step.cluster);
+      if (resident == 0)
+        throw Error(fmt::format("a cluster of {} does not fit the device", kernel.info.name));
+      if (persistent) grid.blocks = std::min(grid.blocks, resident);
+    }
+    loaded_.push_back({std::move(module), grid});
+  }
+}
+
+bool Launcher::accepts(const Call& call, int member_alignment) const {
+  for (const Source source : {Source::a, Source::b, Source::c, Source::d}) {
+    const uintptr_t address =
+        pointer_arrays_ ? member_alignment : reinterpret_cast<uintptr_t>(pointer_of(source, call));
+    if (address % layout_.alignment[static_cast<size_t>(source)] != 0) return false;
+  }
+  return layout_.workspace_bytes == 0 ||
+         reinterpret_cast<uintptr_t>(call.workspace) % kWorkspaceAlignment == 0;
+}
+
+void Launcher::run(const Call& call) const {
+  for (size_t i = 0; i < loaded_.size(); ++i) {
+    KernelArgs args = bind(layout_.steps[i], call);
+    args.bias = bias_ ? call.bias : nullptr;
+    Grid grid = loaded_[i].grid;
+    for (unsigned left = grid.blocks; left > 0; left -= grid.blocks) {
+      grid.blocks = std::min(left, kBlocksPerLaunch);
+      loaded_[i].module->launch(grid, args, call.stream);
+      args.first_block += grid.blocks;
+    }
+  }
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,178 @@
+#include "runtime/plans/product.h"
+
+#include <algorithm>
+
+namespace gemmsmith {
+namespace {
+
+constexpr int64_t kMostIndices =
+    INT32_MAX;  // Kernels number blocks, folded rows and partial sums in 32 bits.
+constexpr int kMostClusterBlocks = 8;
+
+const char* why_unreadable(const KernelArgs& args, const KernelInfo& kernel) {
+  if (std::max({args.m, args.n, args.k, args.batch}) > kernel.max_extent) return "a size is too large";
+  if (std::max({args.a.ld, args.b.ld, args.c.ld, args.d.ld}) > kernel.max_ld) {
+    return "a leading dimension is too large";
+  }
+  if ((args.a.indirect || args.b.indirect || args.d.indirect) && !kernel.pointer_arrays) {
+    return "the kernel takes no pointer arrays";
+  }
+  if (kernel.box_a.inner != 0 && args.k == 0) return "the copy engine cannot describe an empty operand";
+  if (kernel.reads_pieces) return nullptr;
+  if (kernel.signature.trans_a != (args.a.transposed != 0) ||
+      kernel.signature.trans_b != (args.b.transposed != 0)) {
+    return "the kernel is for other transposes";
+  }
+  if ((args.a.structure != kGeneral || args.b.structure != kGeneral) && !kernel.mirrors) {
+    return "the kernel reads no symmetric operands";
+  }
+  const Type type = kernel.signature.type;
+  if (!is_aligned(args.a, type, kernel.align_a) || !is_aligned(args.b, type, kernel.align_b)) {
+    return "A or B is not aligned for the kernel";
+  }
+  return nullptr;
+}
+
+bool can_write(const KernelArgs& args, const KernelInfo& kernel) {
+  const Type type = kernel.signature.out_type;
+  return is_aligned(args.c, type, kernel.align_d) && is_aligned(args.d, type, kernel.align_d);
+}
+
+void demand_alignment(Source source, int bytes, Layout& layout) {
+  if (source == Source::workspace) return;
+  int& alignment = layout.alignment.at(static_cast<size_t>(source));
+  alignment = std::max(alignment, bytes);
+}
+
+void demand_alignment(const Step& step, const KernelInfo& kernel, Layout& layout) {
+  demand_alignment(step.a, kernel.align_a, layout);
+  demand_alignment(step.b, kernel.align_b, layout);
+  demand_alignment(step.c, kernel.align_d, layout);
+  demand_alignment(step.d, kernel.align_d, layout);
+}
+
+double output_bytes(const Step& step, Type type) {
+  const KernelArgs& args = step.args;
+  return static_cast<double>(args.m) * static_cast<double>(args.n * args.batch) * size_of(type);
+}
+
+double input_bytes(const KernelArgs& args, Type type) {
+  const auto members = [&args](const MatrixArg& m) { return m.stride == 0 && !m.indirect ? 1 : args.batch; };
+  return static_cast<double>(args.m * members(args.a) + args.n * members(args.b)) *
+         static_cast<double>(args.k) * size_of(type);
+}
+
+const char* why_unsplittable(const KernelArgs& args, const Solution& solution) {
+  const KernelInfo& kernel = solution.kernels.at(Role::gemm)->info;
+  if (args.splits != solution.settings.splits) return "K is too short for so many slices";
+  if (!solution.has(Role::reduce)) {
+    const bool fits = args.splits <= kernel.max_cluster_splits &&
+                      args.splits * kernel.cluster_m * kernel.cluster_n <= kMostClusterBlocks;
+    return fits ? nullptr : "the slices of K do not fit a cluster";
+  }
+  const KernelInfo& reduce = solution.kernels.at(Role::reduce)->info;
+  if (!kernel.writes_partials) return "the kernel leaves no partial sums";
+  if (args.m * args.n > kMostIndices / args.batch) return "too many partial sums";
+  if (!can_write(args, reduce) || args.m * size_of(reduce.signature.out_type) % reduce.align_d != 0) {
+    return "C or D is not aligned for the kernel";
+  }
+  return nullptr;
+}
+
+void append_reduction(Step step, const KernelInfo& reduce, Layout& layout) {
+  step.role = Role::reduce;
+  step.k_steps = step.args.splits;
+  step.bytes = output_bytes(step, reduce.signature.out_type);
+  demand_alignment(step, reduce, layout);
+  append_step(step, ceil_div(step.args.m * step.args.n * step.args.batch, reduce.tile_m), layout);
+}
+
+}  // namespace
+
+MatrixArg matrix_arg(const Problem& problem, Operand operand) {
+  const Storage storage = storage_of(problem, operand);
+  return {.ld = storage.ld, .stride = storage.stride, .indirect = problem.batch_kind == BatchKind::pointers};
+}
+
+Step whole_product(const Problem& problem) {
+  Step step;
+  KernelArgs& args = step.args;
+  args.a = matrix_arg(problem, Operand::a);
+  args.b = matrix_arg(problem, Operand::b);
+  args.c = matrix_arg(problem, Operand::c);
+  args.d = matrix_arg(problem, Operand::d);
+  args.m = problem.m;
+  args.n = problem.n;
+  args.k = problem.k;
+  args.batch = problem.batch;
+  for (auto [matrix, trans] : {std::pair{&args.a, problem.trans_a}, {&args.b, problem.trans_b}}) {
+    matrix->transposed = trans != Trans::none;
+    matrix->conjugated = trans == Trans::conjugate;
+  }
+  if (problem.op == Op::gemm) return step;
+
+  args.a.structure =
+      (problem.uplo == Uplo::upper ? kUpper : kLower) | (problem.op == Op::hemm ? kHermitian : 0);
+  if (problem.side == Side::right) {
+    std::swap(args.a, args.b);
+    std::swap(step.a, step.b);
+  }
+  return step;
+}
+
+bool is_aligned(const MatrixArg& matrix, Type type, int bytes) {
+  return (matrix.ld | matrix.stride | matrix.offset) * size_of(type) % bytes == 0;
+}
+
+bool would_fold(const KernelArgs& args, const KernelInfo& kernel) {
+  if (!kernel.folds || args.batch < 2 || args.b.stride != 0 || args.b.indirect) return false;
+  if (kernel.reads_pieces && args.a.stride == 0) return false;
+  // No vector access may cross from one member into the next.
+  const bool a_fits = args.a.transposed || args.m * size_of(kernel.signature.type) % kernel.align_a == 0;
+  const bool d_fits = args.m * size_of(kernel.signature.out_type) % kernel.align_d == 0;
+  return a_fits && d_fits && args.m <= kMostIndices / 2 / args.batch;
+}
+
+void append_step(Step step, int64_t blocks, Layout& layout) {
+  if (blocks > kMostIndices) layout.refusal = "too many blocks";
+  step.args.blocks = static_cast<unsigned>(blocks);
+  layout.steps.push_back(step);
+}
+
+void append_product(Step product, const Solution& solution, Layout& layout) {
+  const KernelInfo& kernel = solution.kernels.at(Role::gemm)->info;
+  KernelArgs& args = product.args;
+  const int64_t k_steps = ceil_div(args.k, kernel.tile_k);
+  product.role = Role::gemm;
+  product.k_steps = ceil_div(k_steps, solution.settings.splits);
+  args.slice_k = product.k_steps * kernel.tile_k;
+  args.splits = k_steps == 0 ? 1 : static_cast<int>(ceil_div(k_steps, product.k_steps));
+  const bool reduces = args.splits > 1 && solution.has(Role::reduce);
+
+  const char* refusal = why_unreadable(args, kernel);
+  if (refusal == nullptr && !can_write(args, kernel)) refusal = "C or D is not aligned for the kernel";
+  if (refusal == nullptr && solution.settings.splits > 1) refusal = why_unsplittable(args, solution);
+  if (refusal != nullptr) {
+    layout.refusal = refusal;
+    return;
+  }
+
+  args.folded = would_fold(args, kernel);
+  const int64_t tiles_m =
+      round_up(ceil_div(args.m * (args.folded ? args.batch : 1), kernel.tile_m), kernel.cluster_m);
+  const int64_t tiles_n = round_up(ceil_div(args.n, kernel.tile_n), kernel.cluster_n);
+  args.tiles_m = static_cast<int>(tiles_m);
+  args.tiles_n = static_cast<int>(tiles_n);
+  args.group = static_cast<int>(std::min<int64_t>(solution.settings.group, tiles_m / kernel.cluster_m));
+  product.cluster = kernel.cluster_m * kernel.cluster_n * (reduces ? 1 : args.splits);
+
+  const double partial_bytes = output_bytes(product, compute_type_of(kernel.signature.type)) * args.splits;
+  product.bytes = input_bytes(args, kernel.signature.type) +
+                  (reduces ? partial_bytes : output_bytes(product, kernel.signature.out_type));
+  if (reduces) product.partials = layout.reserve(static_cast<size_t>(partial_bytes));
+  demand_alignment(product, kernel, layout);
+  append_step(product, tiles_m * tiles_n * args.splits * (args.folded ? 1 : args.batch), layout);
+  if (reduces) append_reduction(product, solution.kernels.at(Role::reduce)->info, layout);
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,39 @@
+#include "runtime/tensor_views.h"
+
+namespace gemmsmith {
+namespace {
+
+constexpr int kElementBytes = 2;  // Only 16-bit values go through the copy engine.
+constexpr uint64_t kAlignment = 16;
+
+/// Members that share one matrix are described as one.
+TensorView view_of(const MatrixArg& matrix, int64_t inner, int64_t outer, int64_t batch, const Box& box) {
+  const uintptr_t base = reinterpret_cast<uintptr_t>(matrix.data) + matrix.offset * kElementBytes;
+  const uint64_t ld = matrix.ld * kElementBytes, stride = matrix.stride * kElementBytes;
+  if (box.inner == 0 || matrix.data == nullptr || (base | ld | stride) % kAlignment != 0) return {};
+  return {reinterpret_cast<void*>(base),
+          kElementBytes,
+          {static_cast<uint64_t>(inner), static_cast<uint64_t>(outer),
+           static_cast<uint64_t>(stride == 0 ? 1 : batch)},
+          {ld, stride == 0 ? ld : stride},
+          box};
+}
+
+}  // namespace
+
+std::array<TensorView, 3> tensor_views(const KernelInfo& kernel, const KernelArgs& args) {
+  if (kernel.reads_pieces) {
+    const int64_t columns = args.n * (is_complex(kernel.signature.type) ? 2 : 1);
+    const int64_t folds = args.folded ? args.batch : 1;
+    return {view_of(args.packed_a, args.packed_a.ld, args.m * folds, args.batch / folds, kernel.box_a),
+            view_of(args.packed_b, args.packed_b.ld, columns, args.batch, kernel.box_b), TensorView{}};
+  }
+  const auto operand = [&args](const MatrixArg& matrix, int64_t rows, int64_t columns, const Box& box) {
+    return matrix.transposed ? view_of(matrix, columns, rows, args.batch, box)
+                             : view_of(matrix, rows, columns, args.batch, box);
+  };
+  return {operand(args.a, args.m, args.k, kernel.box_a), operand(args.b, args.k, args.n, kernel.box_b),
+          operand(args.d, args.m, args.n, kernel.box_d)};
+}
+
+}  // namespace gemmsmith
