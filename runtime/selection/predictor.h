@@ -1,0 +1,61 @@
+// Solutions for problems that have no winner of their own.
+#pragma once
+
+#include <array>
+#include <map>
+#include <optional>
+#include <vector>
+
+#include "runtime/selection/choice.h"
+
+namespace gemmsmith {
+
+/// Ranks the kernels of a database by the cost model, corrected by what was measured on nearby problems.
+/// Whatever is added must outlive it. Its const members are thread-safe.
+class Predictor {
+ public:
+  explicit Predictor(DeviceInfo device) : device_(std::move(device)) {}
+
+  void add_winner(const Winner& winner, const DeviceInfo& tuned_on);
+  void add_fallback(const Solution& solution) { recipe_of(solution); }
+
+  /// Legal solutions, fastest first, with settings for this problem.
+  [[nodiscard]] std::vector<Choice> rank(const Request& request) const;
+  /// See Choice::speedup.
+  [[nodiscard]] std::optional<double> speedup(const Request& request, const Solution& solution) const;
+
+ private:
+  /// A plan and its kernels, whatever the settings.
+  struct Recipe {
+    const Solution* solution;
+    bool has_won = false;
+    bool checked_here = false;
+  };
+  struct Known {
+    const Winner* winner;
+    const DeviceInfo* device;
+    size_t recipe;
+    std::array<float, 4> place;  ///< log2 of m, n, k and batch.
+    bool measured_here;
+  };
+  struct Neighbour {
+    const Known* known;
+    double distance;
+    double surprise = 0;  ///< log(measured / model).
+  };
+  struct Candidate;
+
+  size_t recipe_of(const Solution& solution);
+  [[nodiscard]] std::vector<Neighbour> neighbours_of(const Request& request) const;
+  [[nodiscard]] std::vector<Candidate> legal_candidates(const Request& request,
+                                                        const std::vector<Neighbour>& neighbours) const;
+  [[nodiscard]] double correction(size_t recipe, const std::vector<Neighbour>& neighbours) const;
+  static std::optional<double> least_speedup(const std::vector<Neighbour>& neighbours);
+
+  DeviceInfo device_;
+  std::vector<Known> known_;
+  std::vector<Recipe> recipes_;
+  std::map<std::pair<std::string, std::map<Role, KernelPtr>>, size_t> recipe_numbers_;
+};
+
+}  // namespace gemmsmith

@@ -1,0 +1,56 @@
+// Picks a solution for a problem from a database's catalogs. Nothing here touches a device or a file.
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+#include <vector>
+
+#include "runtime/layout.h"
+#include "runtime/selection/predictor.h"
+
+namespace gemmsmith {
+
+class Store;
+
+/// Those whose kernels run on `device`: its own kind's, and the others of its architecture.
+std::vector<Catalog> catalogs_for(const Store& store, const DeviceInfo& device);
+
+/// Thread-safe. Problems are canonical and valid.
+class Selector {
+ public:
+  /// Is asked about each choice in turn, until it takes one.
+  using Filter = std::function<bool(const Solution&)>;
+
+  /// Catalogs of other kinds of device give predictions only.
+  Selector(std::vector<Catalog> catalogs, const DeviceInfo& device);
+  Selector(const Selector&) = delete;
+  Selector& operator=(const Selector&) = delete;
+
+  /// The problem's pin, else its winner, else the best prediction.
+  [[nodiscard]] Choice choose(Request request, const Filter& usable = {}) const;
+  /// The fastest fallback that takes any pointers, with no workspace.
+  [[nodiscard]] Choice choose_for_any_pointers(const Problem& problem, const Filter& usable = {}) const;
+  /// Every legal solution, as `choose` would rank them for a problem with no pin or winner.
+  [[nodiscard]] std::vector<Choice> predictions(Request request) const;
+
+  [[nodiscard]] const std::vector<Catalog>& catalogs() const { return catalogs_; }
+
+ private:
+  /// What this kind of device holds for one problem.
+  struct Rows {
+    const Pin* pin = nullptr;
+    std::array<const Winner*, 2> winners{};  ///< By Math.
+  };
+
+  [[nodiscard]] std::vector<Choice> stored_choices(const Request& request) const;
+
+  std::vector<Catalog> catalogs_;
+  DeviceInfo device_;
+  std::unordered_map<Problem, Rows, ProblemHash> rows_;
+  Predictor predictor_;
+};
+
+/// Whether the layout asks for no workspace, and no more alignment than that of an element.
+bool takes_any_pointers(const Problem& problem, const Layout& layout);
+
+}  // namespace gemmsmith
