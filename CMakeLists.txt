@@ -17,6 +17,7 @@ add_subdirectory(codegen)
 add_subdirectory(runtime)
 add_subdirectory(tuner)
 add_subdirectory(tools)
+add_subdirectory(examples)
 
 if(GEMMSMITH_TESTS)
   enable_testing()
