@@ -21,6 +21,7 @@ const PlanKind* kind_for(const Problem& problem, const Solution& solution) {
       {kDirectPlan, false, {Role::gemm}, lay_out_direct, product_settings},
       {kPackedPlan, false, {Role::gemm, Role::pack}, lay_out_packed, product_settings},
       {kPiecesPlan, false, {Role::gemm, Role::split}, lay_out_pieces, product_settings},
+      {kTrsmPlan, true, {Role::solve}, lay_out_trsm, trsm_settings},
   };
   const auto kind = std::ranges::find(kinds, solution.plan, &PlanKind::name);
   if (kind == kinds.end() || kind->solves != (problem.op == Op::trsm)) return nullptr;

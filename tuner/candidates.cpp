@@ -10,6 +10,7 @@
 #include "problems/error.h"
 #include "runtime/cost_model.h"
 #include "runtime/plans/plans.h"
+#include "tuner/trsm_candidates.h"
 
 namespace gemmsmith {
 namespace {
@@ -113,7 +114,6 @@ class Ranker {
     std::ranges::stable_sort(result.ranked, {}, &Candidate::estimate_us);
   }
 
- private:
   [[nodiscard]] bool allowed(const Solution& solution) const {
     return std::ranges::all_of(restriction_, [&solution](const auto& rule) {
       const auto value = value_of(rule.first, solution);
@@ -121,6 +121,7 @@ class Ranker {
     });
   }
 
+ private:
   const Problem& problem_;
   const DeviceInfo& device_;
   const Restriction& restriction_;
@@ -144,7 +145,9 @@ Candidates candidates_for(const Problem& problem, Math math, const DeviceInfo& d
   const KernelSpace& reducers = untransposed(Role::reduce, problem, arch);
   Candidates result;
   Ranker ranker(problem, device, restriction);
-  for (Solution& plan : product_plans(problem, arch, result)) {
+  const auto allowed = [&ranker](const Solution& solution) { return ranker.allowed(solution); };
+  for (Solution& plan :
+       problem.op == Op::trsm ? trsm_plans(problem, device, allowed) : product_plans(problem, arch, result)) {
     if (plan.math() > math) continue;
     if (problem.op != Op::trsm) ranker.add(with_reduction(plan, reducers), result);
     ranker.add({std::move(plan)}, result);
@@ -183,6 +186,7 @@ KernelPtr general_gemm(const Signature& signature, bool mirrors, const DeviceInf
 }
 
 std::vector<Solution> fallbacks_for(const Problem& problem, const DeviceInfo& device) {
+  if (problem.op == Op::trsm) return trsm_fallbacks(problem.type, device);
   const bool mirrors = problem.op != Op::gemm;
   std::vector<Solution> fallbacks;
   for (int layout = 0; layout < (mirrors ? 1 : 4); ++layout) {

@@ -27,6 +27,7 @@ using u16 = unsigned short;
 
 DEVICE int thread_index() { return threadIdx.x; }
 DEVICE u32 block_index() { return blockIdx.x; }
+DEVICE void sync_wave() { __syncwarp(); }
 DEVICE void sync_block() { __syncthreads(); }
 DEVICE char* shared_memory() {
   extern __shared__ __align__(1024) char dynamic_shared[];
@@ -40,6 +41,11 @@ DEVICE char* shared_memory() {
 
 DEVICE int thread_index() { return __builtin_amdgcn_workitem_id_x(); }
 DEVICE u32 block_index() { return __builtin_amdgcn_workgroup_id_x(); }
+DEVICE void sync_wave() {
+  __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+  __builtin_amdgcn_wave_barrier();
+  __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
 DEVICE void sync_block() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
   __builtin_amdgcn_s_barrier();

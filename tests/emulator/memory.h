@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <mutex>
+
+namespace gemmsmith::emulator {
+
+/// What new memory holds: a NaN in every floating-point type.
+constexpr int kPoison = 0xFF;
+
+struct Extent {
+  const void* first = nullptr;
+  size_t bytes = 0;
+
+  [[nodiscard]] bool holds(const void* address, size_t size) const {
+    return size <= bytes &&
+           reinterpret_cast<size_t>(address) - reinterpret_cast<size_t>(first) <= bytes - size;
+  }
+};
+
+/// The global memory of an emulated GPU. Thread-safe.
+class Memory {
+ public:
+  /// Poisoned, and aligned to 256 bytes. Null if there is no room.
+  void* allocate(size_t bytes);
+  /// False if `buffer` is not one.
+  bool release(void* buffer);
+  /// The last buffer that starts at or before `address`; empty if there is none.
+  [[nodiscard]] Extent buffer_before(const void* address) const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::map<const void*, size_t> buffers_;
+};
+
+}  // namespace gemmsmith::emulator

@@ -1,0 +1,113 @@
+#include "tuner/trsm_candidates.h"
+
+#include <algorithm>
+
+#include "codegen/generator.h"
+#include "runtime/cost_model.h"
+#include "runtime/plans/plans.h"
+#include "tuner/candidates.h"
+
+namespace gemmsmith {
+namespace {
+
+constexpr size_t kProductsOfEachOrder = 6;
+constexpr size_t kLeavesOfEachOrder = 6;
+constexpr int64_t kMostLeaves = 24;  // Beyond that, a larger leaf always wins.
+
+using Kernels = std::vector<KernelPtr>;
+
+const Kernels& leaves_for(Type type, const DeviceInfo& device) {
+  return kernel_space(architecture(device.arch), Role::solve, {type, type}).kernels;
+}
+
+/// `gemm` may be null.
+Solution pair_of(const KernelPtr& leaf, const KernelPtr& gemm) {
+  Solution solution{std::string(kTrsmPlan), {{Role::solve, leaf}}};
+  if (gemm) solution.kernels[Role::gemm] = gemm;
+  return solution;
+}
+
+class Pairing {
+ public:
+  Pairing(const Problem& problem, const DeviceInfo& device,
+          const std::function<bool(const Solution&)>& allowed)
+      : problem_(problem), device_(device), allowed_(allowed) {}
+
+  /// For leaves of one order. The best product hardly depends on which, so each list is walked alone.
+  void add(const Kernels& leaves, std::vector<Solution>& plans) const {
+    const auto keep = std::back_inserter(plans);
+    if (problem_.k <= leaves.front()->info.max_extent) {
+      std::ranges::move(fastest(leaves.size(), leaves, {nullptr}), keep);
+      return;
+    }
+    size_t count = kLeavesOfEachOrder;
+    for (const Solution& pair : fastest(kProductsOfEachOrder, {leaves.front()}, products())) {
+      std::ranges::move(fastest(count, leaves, {pair.kernels.at(Role::gemm)}), keep);
+      count = 2;
+    }
+  }
+
+ private:
+  [[nodiscard]] const Kernels& products() const {
+    const bool transposed = problem_.trans_a != Trans::none, left = problem_.side == Side::left;
+    const Signature signature{problem_.type, problem_.type, transposed && left, transposed && !left};
+    return kernel_space(architecture(device_.arch), Role::gemm, signature).kernels;
+  }
+
+  /// Of the pairs that can run, by the model's estimate.
+  [[nodiscard]] std::vector<Solution> fastest(size_t count, const Kernels& leaves,
+                                              const Kernels& gemms) const {
+    std::multimap<double, Solution> ranked;
+    for (const KernelPtr& leaf : leaves) {
+      for (const KernelPtr& gemm : gemms) {
+        Solution pair = pair_of(leaf, gemm);
+        pair.settings = trsm_settings(problem_, pair, device_).front();
+        if (pair.math() != Math::ieee || !allowed_(pair)) continue;
+        if (const auto estimate = best_settings(problem_, pair, device_, 0))
+          ranked.emplace(estimate->time_us, pair);
+      }
+    }
+    std::vector<Solution> best;
+    for (auto& [time_us, pair] : ranked) {
+      if (best.size() < count) best.push_back(std::move(pair));
+    }
+    return best;
+  }
+
+  const Problem& problem_;
+  const DeviceInfo& device_;
+  const std::function<bool(const Solution&)>& allowed_;
+};
+
+}  // namespace
+
+std::vector<Solution> trsm_plans(const Problem& problem, const DeviceInfo& device,
+                                 const std::function<bool(const Solution&)>& allowed) {
+  std::map<int64_t, Kernels, std::greater<>> by_order;
+  for (const KernelPtr& leaf : leaves_for(problem.type, device))
+    by_order[leaf->info.max_extent].push_back(leaf);
+  std::vector<Solution> plans;
+  for (const auto& [order, leaves] : by_order) {
+    const auto smaller = by_order.upper_bound(order);
+    if (smaller != by_order.end() && smaller->first >= problem.k) continue;
+    if (!plans.empty() && ceil_div(problem.k, order) > kMostLeaves) break;
+    Pairing(problem, device, allowed).add(leaves, plans);
+  }
+  return plans;
+}
+
+std::vector<Solution> trsm_fallbacks(Type type, const DeviceInfo& device) {
+  // A middling leaf: every device has those of this order.
+  constexpr int kOrder = 192;
+  const KernelPtr& leaf = *std::ranges::find(leaves_for(type, device), kOrder,
+                                             [](const KernelPtr& kernel) { return kernel->info.max_extent; });
+  std::vector<Solution> fallbacks;
+  for (const Signature signature :
+       {Signature{type, type}, {type, type, true, false}, {type, type, false, true}}) {
+    fallbacks.push_back(pair_of(leaf, general_gemm(signature, false, device)));
+    fallbacks.back().settings.leaf = kOrder;
+  }
+  return fallbacks;
+}
+
+}  // namespace gemmsmith
