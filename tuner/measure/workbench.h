@@ -12,7 +12,7 @@ namespace gemmsmith {
 
 struct Timing {
   double time_us = 0;  ///< Of one call: the median sample.
-  double spread = 0;   ///< The relative uncertainty of `time_us`.
+  double spread = 0;   ///< The relative uncertainty of `time_us`; 0 for a single sample.
   int samples = 0;
 };
 
@@ -20,12 +20,19 @@ struct Timing {
 struct Effort {
   int samples = 3;
   double sample_us = 200;  ///< A sample holds as many back-to-back calls as fill this time, and at least one.
+  /// One untimed call first, outside any graph. A runner that has not yet run may need it to initialise.
+  bool warm_up = true;
 };
+
+/// Of the random operands. `relu` is Gaussian with negative values made zero. `softmax` is Gaussian too, but
+/// the larger factor of a batched GEMM holds attention probabilities along K, from logits of deviation 4.
+enum class Distribution : uint8_t { uniform, gaussian, relu, softmax };
+constexpr Spellings<4> spellings(Distribution) { return {"uniform", "gaussian", "relu", "softmax"}; }
 
 struct Verdict {
   bool passed = false;
   std::string detail;  ///< What was wrong, and where.
-  double error = 0;    ///< Norm-wise, against FP64.
+  double error = 0;    ///< Norm-wise, against FP64; for a triangular solve, the residual's.
   double redone = 0;   ///< The share of the outputs that a split kernel redid exactly.
 };
 
@@ -34,6 +41,9 @@ class Workbench {
   /// The compiler builds the kernels that fill and check.
   Workbench(std::shared_ptr<Device> device, Compiler& compiler);
   ~Workbench();
+
+  /// For timing and checking from now on. It starts as uniform.
+  void set_distribution(Distribution distribution);
 
   /// Lays out operands for `problem`, and workspace for its runners. Quick unless the pool must grow.
   /// Throws OutOfMemory.
@@ -46,9 +56,11 @@ class Workbench {
   /// Checks the whole output, poisoned first and between guard bytes, with workspace full of 0xFF: on small
   /// integers for equality, and on random data within the error bound.
   Verdict check(const Runner& runner);
+  /// The second half of `check` alone. It suits vendors' runners too, as D starts as a copy of C.
+  Verdict check_sample(const Runner& runner);
 
  private:
-  class State;
+  struct State;
   std::unique_ptr<State> state_;
 };
 

@@ -1,0 +1,45 @@
+// Runs a call on known data between guard bytes, and judges what it wrote.
+#pragma once
+
+#include "tuner/measure/checksums.h"
+#include "tuner/measure/recipes.h"
+#include "tuner/measure/sampler.h"
+
+namespace gemmsmith::measure {
+
+class Checker {
+ public:
+  explicit Checker(const Instruments& instruments)
+      : instruments_(instruments), checksums_(instruments), sampler_(instruments) {}
+
+  void set_problem(const Problem& problem, size_t workspace_bytes);
+  [[nodiscard]] void* workspace() const { return workspace_.data(); }
+
+  /// What is wrong; empty if nothing is. D is apart from C, unless C is only poison.
+  std::string on_integers(const Runner& runner);
+  /// D starts as a copy of C, and is C if their layouts allow.
+  Verdict on_random_data(const Runner& runner, Distribution distribution);
+
+ private:
+  struct Setting {
+    bool in_place;
+    uint8_t around_d;  ///< The byte in its guards and padding, and in D itself unless it is read.
+  };
+
+  [[nodiscard]] size_t guarded_bytes(Slot slot) const;
+  /// Returns what the operands must now satisfy.
+  Equation run(const Runner& runner, const Recipe& recipe, Setting setting);
+  /// Where the call wrote outside D and the workspace; empty if nowhere. It erases D.
+  std::string stray_write(uint8_t around_d);
+
+  const Instruments& instruments_;
+  Checksums checksums_;
+  Sampler sampler_;
+  Problem problem_;
+  size_t workspace_bytes_ = 0;
+  PerSlot<Slab> slabs_;
+  PerSlot<View> views_;
+  Slab workspace_, arrays_, redone_;
+};
+
+}  // namespace gemmsmith::measure

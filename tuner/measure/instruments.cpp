@@ -1,0 +1,104 @@
+#include "tuner/measure/instruments.h"
+
+#include <algorithm>
+#include <cstddef>
+#include <cstring>
+
+#include "codegen/generator.h"
+#include "tuner/measure/views.h"
+
+namespace gemmsmith {
+
+const std::map<std::string_view, std::string_view>& workbench_files();
+
+namespace measure {
+
+KernelPtr workbench_kernel(const Architecture& arch) {
+  Kernel kernel{.info = {.name = "workbench", .threads = arch.is_gpu() ? Job::kThreads : 1},
+                .arch = arch.name};
+  kernel.source = assemble_source("#define KERNEL_NAME workbench\n", "tuner/measure/kernels/workbench.hip",
+                                  arch, workbench_files());
+  return std::make_shared<const Kernel>(std::move(kernel));
+}
+
+Instruments::Instruments(std::shared_ptr<Device> device, Compiler& compiler)
+    : device_(std::move(device)),
+      stream_(device_->create_stream()),
+      module_(device_->load(*compiler.compile(workbench_kernel(architecture(device_->info().arch))))),
+      found_(device_->allocate(sizeof(long long))) {}
+
+// Neighbouring GPU threads take neighbouring addresses; a host thread takes them one after the other.
+Walk Instruments::walk(int64_t members, int64_t rows, int64_t columns, bool rows_are_contiguous) const {
+  const int64_t lanes = on_gpu() && rows_are_contiguous ? std::clamp<int64_t>(columns / 8, 1, 32) : 1;
+  const int64_t run = !on_gpu() && rows_are_contiguous ? 512 : 32;
+  return {rows, columns, members, lanes, run, ceil_div(columns, lanes * run)};
+}
+
+void Instruments::launch(Job job) const {
+  const Walk& walk = job.walk;
+  const int64_t threads = walk.lanes * walk.rows * walk.stretches * walk.members;
+  if (threads == 0) return;
+  KernelArgs args{};
+  static_assert(sizeof job <= offsetof(KernelArgs, gate), "the fields that a device may read stay zero");
+  std::memcpy(&args, static_cast<void*>(&job), sizeof job);
+  module_->launch({.blocks = static_cast<unsigned>(ceil_div(threads, Job::kThreads))}, args, stream());
+}
+
+void Instruments::fill(View view, Fill fill) const {
+  const int64_t members = distinct_members(view);
+  if (fill.pattern == Pattern::softmax) {
+    const Walk whole_rows{view.rows, view.columns, members, 1, view.columns, 1};
+    return launch({.action = Job::Action::fill, .walk = whole_rows, .view = view, .fill = fill});
+  }
+  fill.cancelling.k_is_row = view.row_step == 1;
+  if (fill.cancelling.k_is_row) view = transposed(view);
+  launch({.action = Job::Action::fill,
+          .walk = walk(members, view.rows, view.columns, true),
+          .view = view,
+          .fill = fill});
+}
+
+void Instruments::weigh(const View& view, const Weigh& weigh) const {
+  launch({.action = Job::Action::weigh,
+          .walk = walk(view.members, view.rows, view.columns, view.column_step == 1),
+          .view = view,
+          .weigh = weigh});
+}
+
+void Instruments::gather(const View& view, const Gather& gather, int64_t members, int64_t rows,
+                         int64_t columns) const {
+  launch({.action = Job::Action::gather,
+          .walk = walk(members, rows, columns, true),
+          .view = view,
+          .gather = gather});
+}
+
+void Instruments::scan(uint8_t value, const void* first, size_t bytes) const {
+  const Scan scan{static_cast<const unsigned long long*>(first), value * 0x0101010101010101ULL,
+                  reinterpret_cast<long long*>(found_.get())};
+  launch({.action = Job::Action::scan, .walk = walk(1, 1, bytes / sizeof scan.expected, true), .scan = scan});
+}
+
+void Instruments::read_zeros(const void* first, size_t bytes) const { scan(0, first, bytes); }
+
+std::optional<size_t> Instruments::find_other_than(uint8_t value, const void* first, size_t bytes) const {
+  device_->fill(found_.get(), 0xFF, sizeof(long long), stream());
+  scan(value, first, bytes);
+  const long long word = download<long long>(found_.get(), 1).front();
+  if (word < 0) return std::nullopt;
+  return word * sizeof(Scan::expected);
+}
+
+bool Slab::reserve(const Instruments& instruments, size_t bytes) {
+  if (buffer_ != nullptr && bytes <= capacity_) return false;
+  constexpr size_t kLeast = 4096;
+  constexpr size_t kMostSpare = size_t{256} << 20U;
+  instruments.device().synchronize(instruments.stream());
+  buffer_.reset();
+  capacity_ = kLeast + bytes + std::min(bytes / 2, kMostSpare);
+  buffer_ = instruments.device().allocate(capacity_);
+  return true;
+}
+
+}  // namespace measure
+}  // namespace gemmsmith

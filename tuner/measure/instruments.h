@@ -1,0 +1,78 @@
+// The workbench's hands on the device: one stream, and the jobs of its kernel.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "codegen/compiler.h"
+#include "runtime/device.h"
+#include "tuner/measure/kernels/job.h"
+
+namespace gemmsmith::measure {
+
+/// The kernel that fills and inspects operands, with its source and not compiled.
+KernelPtr workbench_kernel(const Architecture& arch);
+
+/// What returns nothing is only queued.
+class Instruments {
+ public:
+  Instruments(std::shared_ptr<Device> device, Compiler& compiler);
+
+  [[nodiscard]] Device& device() const { return *device_; }
+  [[nodiscard]] Stream stream() const { return stream_.get(); }
+  [[nodiscard]] bool on_gpu() const { return device_->info().platform != Platform::cpu; }
+
+  /// Writes the stored elements only. K runs along the view's rows, from column to column.
+  void fill(View view, Fill fill) const;
+  void weigh(const View& view, const Weigh& weigh) const;
+  /// The sizes are those of the lists.
+  void gather(const View& view, const Gather& gather, int64_t members, int64_t rows, int64_t columns) const;
+  /// Reads whole 8-byte words of zeros, which leaves nothing else in the caches.
+  void read_zeros(const void* first, size_t bytes) const;
+  /// The offset of some 8-byte word that holds another byte than `value`.
+  [[nodiscard]] std::optional<size_t> find_other_than(uint8_t value, const void* first, size_t bytes) const;
+
+  template <class T>
+  [[nodiscard]] std::vector<T> download(const void* first, size_t count) const {
+    std::vector<T> values(count);
+    if (count != 0) device_->copy(values.data(), first, count * sizeof(T), stream());
+    return values;
+  }
+
+ private:
+  [[nodiscard]] Walk walk(int64_t members, int64_t rows, int64_t columns, bool rows_are_contiguous) const;
+  void scan(uint8_t value, const void* first, size_t bytes) const;
+  void launch(Job job) const;
+
+  std::shared_ptr<Device> device_;
+  OwnedStream stream_;
+  std::shared_ptr<Module> module_;
+  Buffer found_;
+};
+
+/// Device memory that only grows, so that a run of problems allocates rarely.
+class Slab {
+ public:
+  /// Returns whether it grew, and so lost its contents. Throws OutOfMemory.
+  bool reserve(const Instruments& instruments, size_t bytes);
+  [[nodiscard]] std::byte* data() const { return buffer_.get(); }
+  template <class T>
+  [[nodiscard]] T* as() const {
+    return reinterpret_cast<T*>(data());
+  }
+
+  template <class T>
+  const T* upload(const Instruments& instruments, const std::vector<T>& values) {
+    const size_t bytes = values.size() * sizeof(T);
+    reserve(instruments, bytes);
+    if (bytes != 0) instruments.device().copy(data(), values.data(), bytes, instruments.stream());
+    return as<T>();
+  }
+
+ private:
+  Buffer buffer_;
+  size_t capacity_ = 0;
+};
+
+}  // namespace gemmsmith::measure

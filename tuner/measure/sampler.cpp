@@ -1,0 +1,184 @@
+#include "tuner/measure/sampler.h"
+
+#include <fmt/core.h>
+
+#include <Eigen/Core>
+#include <algorithm>
+#include <cmath>
+#include <random>
+
+namespace gemmsmith::measure {
+namespace {
+
+using Indices = std::vector<long long>;
+using Plane = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
+
+struct Sample {
+  Indices members, rows, columns;
+};
+
+/// `count` of `extent` indices: both ends, and one from each stretch between.
+Indices spread_over(int64_t extent, int64_t count) {
+  count = std::min(count, extent);
+  std::minstd_rand random(extent);
+  Indices indices;
+  for (int64_t i = 0; i < count; ++i) {
+    const int64_t begin = i * extent / count;
+    const int64_t end = (i + 1) * extent / count;
+    indices.push_back(i + 1 == count ? end - 1 : i == 0 ? 0 : begin + random() % (end - begin));
+  }
+  return indices;
+}
+
+Sample sample_for(const Equation& equation) {
+  constexpr int64_t kElements = 1 << 15;  // Of each factor.
+  constexpr int64_t kFewestLines = 6;
+  constexpr int64_t kMostLines = 128;
+  const View& result = equation.result.view;
+  const int64_t affordable = kElements / std::max(equation.left.columns, 1LL);
+  const int64_t lines = std::clamp(affordable / std::min(result.members, 2LL), kFewestLines, kMostLines);
+  const int64_t used = std::min<int64_t>(lines, std::max(result.rows, result.columns));
+  const int64_t members = std::max<int64_t>(2, std::min(affordable, 2 * kMostLines) / used);
+  return {spread_over(result.members, members), spread_over(result.rows, lines),
+          spread_over(result.columns, lines)};
+}
+
+/// A complex matrix as two real ones, so that one kind of product serves every type.
+struct Values {
+  Plane re, im;  ///< `im` is empty for real data.
+
+  [[nodiscard]] bool is_complex() const { return im.size() != 0; }
+  [[nodiscard]] std::complex<double> at(int64_t row, int64_t column) const {
+    return {re(row, column), is_complex() ? im(row, column) : 0};
+  }
+  [[nodiscard]] Plane magnitudes() const {
+    if (!is_complex()) return re.cwiseAbs();
+    return (re.cwiseAbs2() + im.cwiseAbs2()).cwiseSqrt();
+  }
+};
+
+Plane times_transposed(const Plane& left, const Plane& right) { return left * right.transpose(); }
+
+Values times_transposed(const Values& left, const Values& right) {
+  Values product{times_transposed(left.re, right.re)};
+  if (left.is_complex()) {
+    product.re -= times_transposed(left.im, right.im);
+    product.im = times_transposed(left.re, right.im) + times_transposed(left.im, right.re);
+  }
+  return product;
+}
+
+/// The sampled part of one view, among the gathered values.
+struct Part {
+  View view;
+  int64_t row_list, column_list;  ///< Where the lists start; a negative one stands for all columns.
+  int64_t rows, columns;
+  int64_t offset = 0;
+
+  [[nodiscard]] int64_t member_size() const { return rows * columns * (view.complex ? 2 : 1); }
+  [[nodiscard]] Values values_of(int64_t member, const std::vector<double>& gathered) const {
+    const double* first = gathered.data() + offset + member * member_size();
+    Values values{Eigen::Map<const Plane>(first, rows, columns)};
+    if (view.complex) values.im = Eigen::Map<const Plane>(first + rows * columns, rows, columns);
+    return values;
+  }
+};
+
+enum PartIndex : int { kLeft, kRightTransposed, kResult, kFirstAddend };
+
+/// For the lists of members, rows and columns, one after the other.
+std::vector<Part> parts_of(const Equation& equation, const Sample& sample) {
+  const int64_t rows = std::ssize(sample.rows);
+  const int64_t columns = std::ssize(sample.columns);
+  const int64_t row_list = std::ssize(sample.members);
+  const int64_t column_list = row_list + rows;
+  const int64_t k = equation.left.columns;
+  std::vector<Part> parts{{equation.left, row_list, -1, rows, k},
+                          {transposed(equation.right), column_list, -1, columns, k},
+                          {equation.result.view, row_list, column_list, rows, columns}};
+  for (const Term& term : equation.addends) parts.push_back({term.view, row_list, column_list, rows, columns});
+  for (size_t i = 1; i < parts.size(); ++i) {
+    parts[i].offset = parts[i - 1].offset + parts[i - 1].member_size() * std::ssize(sample.members);
+  }
+  return parts;
+}
+
+double error_bound(const Equation& equation, double magnitudes, double right_value) {
+  const Format format = equation.result.view.format;
+  const double roundoff = format == Format::twofold ? 0x1p-53 : 0x1p-24;
+  const double bound = static_cast<double>(equation.left.columns + 16) * roundoff * magnitudes;
+  if (format == Format::half) return bound + std::max((right_value + bound) * 0x1p-11, 0x1p-25);
+  return format == Format::brain ? bound + (right_value + bound) * 0x1p-8 : bound;
+}
+
+std::string text_of(std::complex<double> value) {
+  if (value.imag() == 0) return fmt::format("{:.9g}", value.real());
+  return fmt::format("{:.9g}{:+.9g}i", value.real(), value.imag());
+}
+
+struct Tally {
+  double squared_error = 0, squared_norm = 0;
+  std::string excess;
+};
+
+void compare_member(const Equation& equation, const Sample& sample, int64_t member,
+                    const std::vector<Values>& values, Tally& tally) {
+  const Values product = times_transposed(values[kLeft], values[kRightTransposed]);
+  const Plane sizes = times_transposed(values[kLeft].magnitudes(), values[kRightTransposed].magnitudes());
+  const auto size_of = [](std::complex<double> value) { return std::sqrt(std::norm(value)); };
+  for (int64_t i = 0; i < sizes.rows(); ++i) {
+    for (int64_t j = 0; j < sizes.cols(); ++j) {
+      std::complex<double> expected = equation.alpha * product.at(i, j);
+      double magnitudes = size_of(equation.alpha) * sizes(i, j);
+      for (size_t t = 0; t < equation.addends.size(); ++t) {
+        const std::complex<double> addend = equation.addends[t].factor * values[kFirstAddend + t].at(i, j);
+        expected += addend;
+        magnitudes += size_of(addend);
+      }
+      const std::complex<double> found = equation.result.factor * values[kResult].at(i, j);
+      tally.squared_error += std::norm(found - expected);
+      tally.squared_norm += std::norm(expected);
+      const double bound = error_bound(equation, magnitudes, size_of(expected));
+      if ((std::isfinite(bound) && size_of(found - expected) <= bound) || !tally.excess.empty()) continue;
+      tally.excess = fmt::format("row {}, column {} of member {} is {}, but must be within {:.3g} of {}",
+                                 sample.rows[i], sample.columns[j], member, text_of(found), bound,
+                                 text_of(expected));
+    }
+  }
+}
+
+}  // namespace
+
+Accuracy Sampler::measure(const Equation& equation) {
+  const View& result = equation.result.view;
+  if (result.rows * result.columns * result.members == 0) return {};
+  const Sample sample = sample_for(equation);
+  const std::vector<Part> parts = parts_of(equation, sample);
+  const int64_t members = std::ssize(sample.members);
+
+  Indices lists = sample.members;
+  for (const Indices* list : {&sample.rows, &sample.columns}) {
+    lists.insert(lists.end(), list->begin(), list->end());
+  }
+  const long long* const listed = lists_.upload(instruments_, lists);
+  const size_t count = parts.back().offset + parts.back().member_size() * members;
+  values_.reserve(instruments_, count * sizeof(double));
+  for (const Part& part : parts) {
+    const Gather gather{listed, listed + part.row_list,
+                        part.column_list < 0 ? nullptr : listed + part.column_list,
+                        values_.as<double>() + part.offset};
+    instruments_.gather(part.view, gather, members, part.rows, part.columns);
+  }
+  const auto gathered = instruments_.download<double>(values_.data(), count);
+
+  Tally tally;
+  for (int64_t i = 0; i < members; ++i) {
+    std::vector<Values> values;
+    values.reserve(parts.size());
+    for (const Part& part : parts) values.push_back(part.values_of(i, gathered));
+    compare_member(equation, sample, sample.members[i], values, tally);
+  }
+  return {tally.squared_error == 0 ? 0 : std::sqrt(tally.squared_error / tally.squared_norm), tally.excess};
+}
+
+}  // namespace gemmsmith::measure

@@ -1,0 +1,53 @@
+// Times calls by graph replay, on operands that are not in the cache.
+#pragma once
+
+#include <optional>
+#include <random>
+#include <tuple>
+
+#include "tuner/measure/instruments.h"
+#include "tuner/measure/recipes.h"
+
+namespace gemmsmith::measure {
+
+class Timer {
+ public:
+  explicit Timer(const Instruments& instruments);
+
+  void set_problem(const Problem& problem, void* workspace);
+  std::vector<Timing> time(const std::vector<Runner>& runners, double expected_us, const Effort& effort,
+                           Distribution distribution);
+
+ private:
+  /// Random values that outlast a problem, and hold one operand of each set.
+  struct Pool {
+    Slab slab;
+    std::optional<std::tuple<Type, Pattern>> contents;
+    size_t filled_bytes = 0;
+  };
+
+  [[nodiscard]] bool is_used(Slot slot) const;
+  [[nodiscard]] PerSlot<View> views_of(int64_t set) const;
+  void fill_pool(Slot slot, Fill fill);
+  void prepare_calls(Distribution distribution);
+  const Call& next_call() { return calls_[turn_++ % calls_.size()]; }
+  void empty_cache() const;
+  Event& event(size_t index);
+
+  const Instruments& instruments_;
+  size_t rotation_bytes_;
+  Buffer zeros_;
+  PerSlot<Pool> pools_;
+  Slab arrays_;
+  std::vector<std::unique_ptr<Event>> events_;
+  std::minstd_rand shuffler_;
+
+  Problem problem_;
+  void* workspace_ = nullptr;
+  int64_t sets_ = 1;
+  std::optional<Distribution> prepared_;
+  std::vector<Call> calls_;  ///< One on each set of operands.
+  size_t turn_ = 0;
+};
+
+}  // namespace gemmsmith::measure

@@ -1,0 +1,132 @@
+#include "tuner/measure/views.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace gemmsmith::measure {
+namespace {
+
+constexpr int64_t kAlignment = 1024;
+constexpr std::array kMatrices = {kA, kB, kC, kD};
+
+Storage storage_in(const Problem& problem, Slot slot) {
+  if (slot == kBias) return {problem.out_type, problem.bias ? problem.m : 0, problem.n, 0, 0};
+  Storage storage = storage_of(problem, static_cast<Operand>(slot));
+  if (problem.batch_kind == BatchKind::pointers) {
+    storage.stride = round_up(storage.span(1), kAlignment / size_of(storage.type));
+  }
+  return storage;
+}
+
+View::Rest rest_of(Op op) {
+  if (op == Op::trsm) return View::Rest::zero;
+  return op == Op::hemm ? View::Rest::conjugate_mirror : View::Rest::mirror;
+}
+
+}  // namespace
+
+Type type_in(const Problem& problem, Slot slot) { return storage_in(problem, slot).type; }
+
+size_t bytes_in(const Problem& problem, Slot slot) {
+  const Storage storage = storage_in(problem, slot);
+  return round_up(storage.span(problem.batch) * size_of(storage.type), kAlignment);
+}
+
+View flat_view(Type type, std::byte* first, int64_t count) {
+  using enum Format;
+  constexpr std::array kFormats = {half, brain, single, twofold, single, twofold};
+  return {.data = reinterpret_cast<char*>(first),
+          .rows = 1,
+          .columns = count,
+          .members = 1,
+          .column_step = 1,
+          .format = kFormats[static_cast<size_t>(type)],
+          .complex = is_complex(type)};
+}
+
+View view_of(const Problem& problem, Slot slot, std::byte* first) {
+  const Storage storage = storage_in(problem, slot);
+  View view = flat_view(storage.type, first, storage.columns);
+  view.rows = storage.rows;
+  view.members = problem.batch;
+  view.row_step = 1;
+  view.column_step = storage.ld;
+  view.member_step = storage.stride;
+  if (problem.batch_kind == BatchKind::pointers && problem.batch > 0) {
+    view.data += (problem.batch - 1) * storage.stride * size_of(storage.type);
+    view.member_step = -storage.stride;
+  }
+  if (slot == kA && problem.op != Op::gemm) {
+    view.stored = problem.uplo == Uplo::upper ? View::Stored::upper : View::Stored::lower;
+    view.rest = rest_of(problem.op);
+    view.unit_diagonal = problem.diag == Diag::unit;
+  }
+  const Trans trans = slot == kA ? problem.trans_a : slot == kB ? problem.trans_b : Trans::none;
+  view.conjugated = trans == Trans::conjugate;
+  return trans == Trans::none ? view : transposed(view);
+}
+
+View transposed(View view) {
+  std::swap(view.rows, view.columns);
+  std::swap(view.row_step, view.column_step);
+  if (view.stored != View::Stored::whole) {
+    view.stored = view.stored == View::Stored::upper ? View::Stored::lower : View::Stored::upper;
+  }
+  return view;
+}
+
+int64_t distinct_members(const View& view) {
+  return view.member_step == 0 ? std::min(view.members, 1LL) : view.members;
+}
+
+bool can_work_in_place(const Problem& problem) {
+  return problem.ldc == problem.ldd && problem.stride_c == problem.stride_d;
+}
+
+void append_member_pointers(const Problem& problem, const PerSlot<View>& views,
+                            std::vector<void*>& pointers) {
+  if (problem.batch_kind != BatchKind::pointers) return;
+  for (const Slot slot : kMatrices) {
+    const int64_t step = views[slot].member_step * size_of(type_in(problem, slot));
+    for (int64_t i = 0; i < problem.batch; ++i) pointers.push_back(views[slot].data + i * step);
+  }
+}
+
+Call call_on(const Problem& problem, const PerSlot<View>& views, void* const* arrays) {
+  const auto pointer = [&](Slot slot) -> void* {
+    if (problem.batch_kind == BatchKind::strided) return views[slot].data;
+    const bool is_d = slot == kC && views[kC].data == views[kD].data;
+    return const_cast<void**>(arrays + (is_d ? kD : slot) * problem.batch);
+  };
+  const bool solve = problem.op == Op::trsm;
+  return {.a = pointer(kA),
+          .b = pointer(solve ? kD : kB),
+          .c = pointer(solve ? kD : kC),
+          .d = pointer(kD),
+          .bias = problem.bias ? views[kBias].data : nullptr};
+}
+
+std::array<View, 2> factors_of(const Problem& problem, const PerSlot<View>& views) {
+  const View& other = views[problem.op == Op::trsm ? kD : kB];
+  if (problem.side == Side::left) return {views[kA], other};
+  return {other, views[kA]};
+}
+
+Equation equation_of(const Problem& problem, const PerSlot<View>& views, std::complex<double> alpha,
+                     std::complex<double> beta) {
+  const auto [left, right] = factors_of(problem, views);
+  if (problem.op == Op::trsm) return {{alpha, views[kB]}, 1, left, right, {}};
+  Equation equation{{1, views[kD]}, alpha, left, right, {}};
+  if (beta != 0.0) equation.addends.push_back({beta, views[kC]});
+  if (problem.bias) equation.addends.push_back({1, views[kBias]});
+  return equation;
+}
+
+Equation transposed(Equation equation) {
+  equation.result.view = transposed(equation.result.view);
+  equation.left = transposed(std::exchange(equation.right, transposed(equation.left)));
+  for (Term& term : equation.addends) term.view = transposed(term.view);
+  return equation;
+}
+
+}  // namespace gemmsmith::measure
