@@ -36,7 +36,8 @@ Sample sample_for(const Equation& equation) {
   constexpr int64_t kMostLines = 128;
   const View& result = equation.result.view;
   const int64_t affordable = kElements / std::max(equation.left.columns, 1LL);
-  const int64_t lines = std::clamp(affordable / std::min(result.members, 2LL), kFewestLines, kMostLines);
+  const auto lines =
+      std::clamp<int64_t>(affordable / std::min(result.members, 2LL), kFewestLines, kMostLines);
   const int64_t used = std::min<int64_t>(lines, std::max(result.rows, result.columns));
   const int64_t members = std::max<int64_t>(2, std::min(affordable, 2 * kMostLines) / used);
   return {spread_over(result.members, members), spread_over(result.rows, lines),
@@ -96,7 +97,8 @@ std::vector<Part> parts_of(const Equation& equation, const Sample& sample) {
   std::vector<Part> parts{{equation.left, row_list, -1, rows, k},
                           {transposed(equation.right), column_list, -1, columns, k},
                           {equation.result.view, row_list, column_list, rows, columns}};
-  for (const Term& term : equation.addends) parts.push_back({term.view, row_list, column_list, rows, columns});
+  for (const Term& term : equation.addends)
+    parts.push_back({term.view, row_list, column_list, rows, columns});
   for (size_t i = 1; i < parts.size(); ++i) {
     parts[i].offset = parts[i - 1].offset + parts[i - 1].member_size() * std::ssize(sample.members);
   }
@@ -140,9 +142,9 @@ void compare_member(const Equation& equation, const Sample& sample, int64_t memb
       tally.squared_norm += std::norm(expected);
       const double bound = error_bound(equation, magnitudes, size_of(expected));
       if ((std::isfinite(bound) && size_of(found - expected) <= bound) || !tally.excess.empty()) continue;
-      tally.excess = fmt::format("row {}, column {} of member {} is {}, but must be within {:.3g} of {}",
-                                 sample.rows[i], sample.columns[j], member, text_of(found), bound,
-                                 text_of(expected));
+      tally.excess =
+          fmt::format("row {}, column {} of member {} is {}, but must be within {:.3g} of {}", sample.rows[i],
+                      sample.columns[j], member, text_of(found), bound, text_of(expected));
     }
   }
 }
