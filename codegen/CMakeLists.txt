@@ -1,4 +1,5 @@
-gemmsmith_library(gemmsmith_codegen RECURSE USES gemmsmith_solutiondb Threads::Threads ${CMAKE_DL_LIBS})
+find_library(XXHASH_LIBRARY xxhash REQUIRED)
+gemmsmith_library(gemmsmith_codegen RECURSE USES gemmsmith_solutiondb ${XXHASH_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS kernels/*)
 gemmsmith_embed(gemmsmith_codegen kernel_files ${kernel_files} ${PROJECT_SOURCE_DIR}/solutiondb/kernel_args.h)

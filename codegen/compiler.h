@@ -1,6 +1,7 @@
 // Compiles kernels with NVRTC, hipRTC or the host compiler: in worker processes, and through a disk cache.
 #pragma once
 
+#include <chrono>
 #include <future>
 #include <memory>
 #include <string>
@@ -20,9 +21,10 @@ struct CompileError : Error {
 class Compiler {
  public:
   /// Throws InputError if there is no compiler for `arch`, or it lacks that architecture.
-  /// `workers` of 0 means one for each core.
-  explicit Compiler(const Architecture& arch, int workers = 0);
-  ~Compiler();  ///< Drops what has not started.
+  /// `workers` of 0 means one for each core. A kernel that takes longer than `deadline` counts as a hang.
+  explicit Compiler(const Architecture& arch, int workers = 0,
+                    std::chrono::duration<double> deadline = std::chrono::minutes(5));
+  ~Compiler();  ///< Drops what has not finished.
 
   /// Name and version.
   [[nodiscard]] const std::string& version() const;

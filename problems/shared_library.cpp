@@ -90,6 +90,10 @@ LibrarySearch SharedLibrary::beside(const std::vector<std::string>& names) const
   return search;
 }
 
+void SharedLibrary::preload_neighbour(const std::string& name) const {
+  dlopen(beside({name}).names[0].c_str(), RTLD_NOW | RTLD_LOCAL);
+}
+
 std::string user_cache_folder() {
   if (const auto xdg = environment("XDG_CACHE_HOME"); xdg.starts_with('/')) return xdg + "/gemmsmith";
   const auto home = environment("HOME");

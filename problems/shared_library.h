@@ -37,6 +37,8 @@ class SharedLibrary {
   [[nodiscard]] std::string file_version() const;
   /// A search for companions, which prefers those installed beside this library.
   [[nodiscard]] LibrarySearch beside(const std::vector<std::string>& names) const;
+  /// Loads a library from the same folder, if it is there.
+  void preload_neighbour(const std::string& name) const;
 
  private:
   void* handle_ = nullptr;

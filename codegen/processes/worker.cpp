@@ -102,8 +102,8 @@ bool Channel::ready(std::chrono::duration<double> patience) const {
   const auto start = std::chrono::steady_clock::now();
   pollfd link{.fd = socket_.number(), .events = POLLIN};
   for (;;) {
-    const double seconds_left = (patience - (std::chrono::steady_clock::now() - start)).count();
-    const int events = poll(&link, 1, static_cast<int>(std::ceil(std::clamp(seconds_left, 0.0, 1e6) * 1000)));
+    const std::chrono::duration<double> left = patience - (std::chrono::steady_clock::now() - start);
+    const int events = poll(&link, 1, static_cast<int>(std::ceil(std::clamp(left.count(), 0.0, 1e6) * 1000)));
     if (events >= 0 || errno != EINTR) return events != 0;
   }
 }

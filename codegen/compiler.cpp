@@ -1,0 +1,158 @@
+#include "codegen/compiler.h"
+
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <map>
+#include <thread>
+
+#include "codegen/compilers/cache.h"
+#include "codegen/compilers/compile_workers.h"
+#include "codegen/generator.h"
+#include "problems/text.h"
+
+namespace gemmsmith {
+namespace {
+
+int usable_cores() {
+  cpu_set_t cores;
+  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+struct Job {
+  KernelPtr kernel;
+  std::atomic<bool> taken = false;
+  std::promise<KernelPtr> promise;
+  std::shared_future<KernelPtr> result = promise.get_future();
+};
+
+}  // namespace
+
+class Compiler::Pool {
+ public:
+  Pool(const Architecture& arch, int threads, std::chrono::duration<double> deadline)
+      : arch_(arch),
+        toolchain_(open_toolchain(arch.platform)),
+        version_(toolchain_->version()),
+        options_(toolchain_->options(arch.name)),
+        recipe_(toolchain_->fingerprint() + '\n' + join(options_, " ") + '\n'),
+        workers_(arch.platform, deadline),
+        most_threads_(threads > 0 ? threads : usable_cores()) {
+    toolchain_->require(arch.name);
+  }
+
+  ~Pool() {
+    for (auto& thread : threads_) thread.request_stop();
+    workers_.stop();
+    threads_.clear();
+    for (Job* job : queue_) {
+      if (!job->taken) fail(*job, "compiling was stopped");
+    }
+  }
+
+  [[nodiscard]] const std::string& version() const { return version_; }
+  [[nodiscard]] std::string id_of(const std::string& source) const { return content_hash(recipe_ + source); }
+
+  Job& job_for(const KernelPtr& kernel) {
+    const std::string key = kernel->info.name + content_hash(kernel->source);
+    const std::lock_guard lock(mutex_);
+    Job& job = jobs_[key];
+    if (!job.kernel) job.kernel = kernel;
+    return job;
+  }
+
+  void enqueue(Job& job) {
+    if (job.taken) return;
+    const std::lock_guard lock(mutex_);
+    queue_.push_back(&job);
+    if (std::ssize(threads_) < most_threads_) {
+      threads_.emplace_back([this](const std::stop_token& stop) {
+        while (Job* next = dequeue(stop)) run(*next);
+      });
+    }
+    queued_.notify_one();
+  }
+
+  /// Does nothing if another thread has begun it.
+  void run(Job& job) {
+    if (job.taken.exchange(true)) return;
+    try {
+      job.promise.set_value(build(*job.kernel));
+    } catch (const std::exception& error) {
+      fail(job, error.what());
+    }
+  }
+
+ private:
+  Job* dequeue(const std::stop_token& stop) {
+    std::unique_lock lock(mutex_);
+    queued_.wait(lock, stop, [&] { return !queue_.empty(); });
+    if (stop.stop_requested()) return nullptr;
+    Job* job = queue_.front();
+    queue_.pop_front();
+    return job;
+  }
+
+  KernelPtr build(Kernel kernel) {
+    if (kernel.source.empty()) kernel.source = generate_source(kernel.info.name, arch_);
+    kernel.arch = arch_.name;
+    kernel.id = id_of(kernel.source);
+    kernel.compiler = version_;
+    auto compiled = cache_.find(kernel.id);
+    if (!compiled) {
+      compiled = workers_.compile(kernel.source, options_);
+      if (compiled->code.empty()) throw Error(std::string(trim(compiled->log)));
+      cache_.add(kernel.id, *compiled);
+    }
+    kernel.resources = toolchain_->resources(*compiled);
+    kernel.code = std::move(compiled->code);
+    return std::make_shared<const Kernel>(std::move(kernel));
+  }
+
+  void fail(Job& job, std::string_view why) const {
+    job.taken = true;
+    job.promise.set_exception(std::make_exception_ptr(CompileError(fmt::format(
+        "{} did not compile for {} with {}: {}", job.kernel->info.name, arch_.name, version_, why))));
+  }
+
+  const Architecture arch_;
+  const std::unique_ptr<Toolchain> toolchain_;
+  const std::string version_;
+  const std::vector<std::string> options_;
+  const std::string recipe_;  ///< All but the source that decides the code.
+  const CompileCache cache_;
+  CompileWorkers workers_;
+  const int most_threads_;
+
+  std::mutex mutex_;
+  std::condition_variable_any queued_;
+  std::map<std::string, Job> jobs_;
+  std::deque<Job*> queue_;
+  std::vector<std::jthread> threads_;
+};
+
+Compiler::Compiler(const Architecture& arch, int workers, std::chrono::duration<double> deadline)
+    : pool_(std::make_unique<Pool>(arch, workers, deadline)) {}
+
+Compiler::~Compiler() = default;
+
+const std::string& Compiler::version() const { return pool_->version(); }
+
+std::string Compiler::id_of(const std::string& source) const { return pool_->id_of(source); }
+
+std::shared_future<KernelPtr> Compiler::submit(const KernelPtr& kernel) {
+  Job& job = pool_->job_for(kernel);
+  pool_->enqueue(job);
+  return job.result;
+}
+
+KernelPtr Compiler::compile(const KernelPtr& kernel) {
+  Job& job = pool_->job_for(kernel);
+  pool_->run(job);
+  return std::shared_future(job.result).get();
+}
+
+}  // namespace gemmsmith

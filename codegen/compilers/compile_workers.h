@@ -1,0 +1,35 @@
+// Runs a toolchain in worker processes: compilers crash, hang, and hold global locks.
+#pragma once
+
+#include <chrono>
+#include <list>
+#include <mutex>
+
+#include "codegen/compilers/toolchain.h"
+#include "codegen/processes/worker.h"
+
+namespace gemmsmith {
+
+/// Thread-safe: there is a worker for each thread that is compiling.
+class CompileWorkers {
+ public:
+  CompileWorkers(Platform platform, std::chrono::duration<double> deadline)
+      : platform_(platform), deadline_(deadline) {}
+
+  /// Throws Error if the compiler crashes or hangs.
+  Compiled compile(const std::string& source, const std::vector<std::string>& options);
+  /// Makes running and later compiles fail at once.
+  void stop();
+
+ private:
+  using Workers = std::list<Worker>;
+  Workers::iterator borrow();
+
+  Platform platform_;
+  std::chrono::duration<double> deadline_;
+  std::mutex mutex_;
+  Workers idle_, busy_;
+  bool stopped_ = false;
+};
+
+}  // namespace gemmsmith

@@ -1,0 +1,84 @@
+#include <fmt/core.h>
+
+#include "codegen/compilers/code_object.h"
+#include "codegen/compilers/rtc_api.h"
+#include "problems/error.h"
+#include "problems/text.h"
+
+namespace gemmsmith {
+namespace {
+
+/// Our kernels use nothing from HIP's header, and parsing it triples the time of a compile.
+constexpr std::string_view kNoHeader = "--hiprtc-no-builtin-header";
+
+class Hiprtc final : public Toolchain {
+ public:
+  explicit Hiprtc(const SharedLibrary& library) : release_(library.file_version()) {
+    GEMMSMITH_HIPRTC_ENTRIES(GEMMSMITH_BIND_ENTRY)
+    bind_comgr(
+        SharedLibrary(library.beside({"libamd_comgr.so.3", "libamd_comgr.so.2"}), "amd_comgr_get_isa_count"));
+  }
+
+  /// From the file's name, since hiprtcVersion says 9.0 in every release.
+  [[nodiscard]] std::string version() const override { return "hipRTC " + release_; }
+
+  /// hipRTC crashes on an architecture that it does not know.
+  void require(const std::string& arch) const override {
+    size_t count = 0;
+    amd_comgr_get_isa_count(&count);
+    std::vector<std::string> names;
+    for (size_t i = 0; i < count; ++i) {
+      const char* target = nullptr;  // Such as "amdgcn-amd-amdhsa--gfx942".
+      if (amd_comgr_get_isa_name(i, &target) != 0) continue;
+      if (const auto name = split(target, '-').back(); name.starts_with("gfx")) names.emplace_back(name);
+    }
+    rtc::require_among(names, arch, version());
+  }
+
+  /// With no target features named, the code runs however a device has xnack and sramecc set.
+  [[nodiscard]] std::vector<std::string> options(const std::string& arch) const override {
+    return {"--offload-arch=" + arch, "-O3", "-std=c++20", std::string(kNoHeader)};
+  }
+
+  [[nodiscard]] Compiled compile(const std::string& source,
+                                 const std::vector<std::string>& options) const override {
+    const rtc::Calls calls{hiprtcCreateProgram, hiprtcCompileProgram, hiprtcGetProgramLogSize,
+                           hiprtcGetProgramLog, hiprtcGetCodeSize,    hiprtcGetCode,
+                           hiprtcDestroyProgram};
+    Compiled compiled = rtc::compile(calls, source, options);
+    if (!compiled.code.empty() || !contains(compiled.log, kNoHeader)) return compiled;
+    auto older_options = options;  // For releases that lack the option.
+    std::erase(older_options, kNoHeader);
+    return rtc::compile(calls, source, older_options);
+  }
+
+  [[nodiscard]] Resources resources(const Compiled& compiled) const override {
+    const auto kernels = read_code_object(compiled.code);
+    if (kernels.empty()) throw Error("the source defines no kernel");
+    // Scalar registers spill to lanes of vector registers, which costs next to nothing.
+    return {.registers = kernels[0].vector_registers,
+            .static_shared_bytes = kernels[0].static_shared_bytes,
+            .spill_bytes = 4 * kernels[0].vector_spills};
+  }
+
+ private:
+  void bind_comgr(const SharedLibrary& library){GEMMSMITH_COMGR_ENTRIES(GEMMSMITH_BIND_ENTRY)}
+
+  GEMMSMITH_HIPRTC_ENTRIES(GEMMSMITH_DECLARE_ENTRY)
+      GEMMSMITH_COMGR_ENTRIES(GEMMSMITH_DECLARE_ENTRY) std::string release_;
+};
+
+}  // namespace
+
+std::unique_ptr<Toolchain> open_hiprtc() {
+  // Early releases of ROCm 5 have hipRTC inside the runtime.
+  const auto search = in_rocm({"libhiprtc.so.7", "libhiprtc.so.6", "libhiprtc.so.5", "libamdhip64.so.5"});
+  try {
+    return std::make_unique<Hiprtc>(SharedLibrary(search, "hiprtcCompileProgram"));
+  } catch (const Error& error) {
+    throw InputError(fmt::format("no compiler for AMD GPUs: {}; install ROCm, or set ROCM_PATH to its folder",
+                                 error.what()));
+  }
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,40 @@
+// One platform's compiler, called in this process. It may crash or hang: `Compiler` is the safe way in.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "solutiondb/device_info.h"
+#include "solutiondb/kernel.h"
+
+namespace gemmsmith {
+
+struct Compiled {
+  std::string code;  ///< Empty if the source was refused.
+  std::string log;
+};
+
+class Toolchain {
+ public:
+  virtual ~Toolchain() = default;
+  /// Name and version.
+  [[nodiscard]] virtual std::string version() const = 0;
+  /// Tells apart builds that report the same version.
+  [[nodiscard]] virtual std::string fingerprint() const { return version(); }
+  /// Throws InputError if this compiler lacks `arch`.
+  virtual void require(const std::string& arch) const = 0;
+  [[nodiscard]] virtual std::vector<std::string> options(const std::string& arch) const = 0;
+  /// May leave files in TMPDIR.
+  [[nodiscard]] virtual Compiled compile(const std::string& source,
+                                         const std::vector<std::string>& options) const = 0;
+  [[nodiscard]] virtual Resources resources(const Compiled& compiled) const = 0;
+};
+
+/// Each throws InputError, saying what to install, if the compiler is missing.
+std::unique_ptr<Toolchain> open_toolchain(Platform platform);
+std::unique_ptr<Toolchain> open_nvrtc();
+std::unique_ptr<Toolchain> open_hiprtc();
+std::unique_ptr<Toolchain> open_host_compiler();
+
+}  // namespace gemmsmith

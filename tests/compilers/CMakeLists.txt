@@ -1,0 +1,1 @@
+gemmsmith_test(compilers USES gemmsmith_codegen)
