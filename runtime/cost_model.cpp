@@ -21,10 +21,19 @@ int64_t usable_units(const Step& step, const KernelInfo& kernel, const DeviceInf
   return std::max(1, device.units * 15 / 16 / units_per_cluster * units_per_cluster);
 }
 
+/// A block that packs its operands, and has an even share of D with no padding.
+double packing_block_cycles(const KernelArgs& args, const KernelCost& cost) {
+  const double rows = static_cast<double>(args.m) / args.tiles_m;
+  const double columns = static_cast<double>(args.n) / args.tiles_n;
+  const double per_k = rows * columns / cost.macs_per_cycle + (rows + columns) * cost.pack_cycles;
+  return static_cast<double>(args.k) * per_k + cost.tile_cycles;
+}
+
 /// The cycles in which one unit runs `blocks` side by side.
 double round_cycles(int64_t blocks, const Step& step, const KernelInfo& kernel) {
   if (blocks == 0) return 0;
   const KernelCost& cost = kernel.cost;
+  if (cost.pack_cycles > 0) return static_cast<double>(blocks) * packing_block_cycles(step.args, cost);
   const double maths =
       static_cast<double>(kernel.tile_m) * kernel.tile_n * kernel.tile_k / cost.macs_per_cycle;
   const double lines = static_cast<double>(kernel.tile_m) / kernel.cluster_n +

@@ -32,11 +32,14 @@ std::string kind_of(const DeviceInfo& device) {
 Library::Library(std::vector<Catalog> catalogs, std::shared_ptr<Device> device, unsigned long long* redone)
     : selector_(std::move(catalogs), device->info()), modules_(std::move(device)), redone_(redone) {}
 
+const Selection* Library::remembered(const Request& request) {
+  const std::shared_lock lock(mutex_);
+  const auto found = selections_.find(request);
+  return found == selections_.end() ? nullptr : &found->second;
+}
+
 const Selection& Library::select(const Request& request) {
-  {
-    const std::shared_lock lock(mutex_);
-    if (const auto found = selections_.find(request); found != selections_.end()) return found->second;
-  }
+  if (const Selection* selection = remembered(request)) return *selection;
   // Loading kernels takes milliseconds, so other threads' lookups go on meanwhile.
   Selection selection = prepare(request);
   const std::unique_lock lock(mutex_);

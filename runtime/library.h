@@ -37,6 +37,8 @@ class Library {
 
   /// Remembers the answer, which lives as long as the library. Throws InputError for an invalid problem.
   const Selection& select(const Request& request);
+  /// Null unless `select` has answered this request.
+  const Selection* remembered(const Request& request);
   /// Tries every kernel, and then throws the first failure.
   void load_kernels();
 

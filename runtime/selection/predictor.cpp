@@ -95,7 +95,7 @@ std::vector<Predictor::Neighbour> Predictor::neighbours_of(const Request& reques
     if (!winner.measured || winner.math > request.math) continue;
     double distance = layout_distance(problem, other) + (known.measured_here ? 0 : 0.1);
     // Winners of the other mode say little about this one.
-    if (winner.math != request.math) distance += 2;
+    if (winner.math != request.math) distance += 1;
     for (size_t i = 0; i < place.size(); ++i) distance += std::abs(place[i] - known.place[i]);
     all.push_back({&known, distance});
   }
@@ -163,43 +163,49 @@ std::vector<Predictor::Candidate> Predictor::legal_candidates(const Request& req
 
 std::vector<Choice> Predictor::rank(const Request& request) const {
   const std::vector<Neighbour> neighbours = neighbours_of(request);
+  const std::vector<Candidate> candidates = legal_candidates(request, neighbours);
+  const std::optional<double> speedup = least_speedup(neighbours, candidates);
   std::vector<Choice> weighed, rest;
   size_t outsiders = 0;
-  for (const Candidate& candidate : legal_candidates(request, neighbours)) {
+  for (const Candidate& candidate : candidates) {
     const Recipe& recipe = recipes_[candidate.recipe];
     Choice choice{.match = Match::predicted,
                   .basis = recipe.has_won ? Basis::neighbours : Basis::fallback,
                   .solution = *recipe.solution,
                   .time_us = candidate.estimate.time_us,
-                  .speedup = recipe.checked_here ? least_speedup(neighbours) : std::nullopt,
                   .winner = candidate.nearest_win};
     choice.solution.settings = candidate.estimate.settings;
     choice.workspace_bytes = lay_out(request.problem, choice.solution).workspace_bytes;
-    const bool in_the_running = candidate.nearest_win != nullptr || outsiders++ < kOutsiders;
-    if (in_the_running) choice.time_us *= correction(candidate.recipe, neighbours);
-    (in_the_running ? weighed : rest).push_back(std::move(choice));
+    if (candidate.nearest_win == nullptr && outsiders++ >= kOutsiders) {
+      rest.push_back(std::move(choice));
+      continue;
+    }
+    choice.time_us *= correction(candidate.recipe, neighbours);
+    if (recipe.checked_here) choice.speedup = speedup;
+    weighed.push_back(std::move(choice));
   }
   std::ranges::stable_sort(weighed, {}, &Choice::time_us);
+  for (Choice& choice : weighed) {
+    if (choice.speedup && choice.time_us > 0) *choice.speedup *= weighed.front().time_us / choice.time_us;
+  }
   std::ranges::move(rest, std::back_inserter(weighed));
   return weighed;
 }
 
-std::optional<double> Predictor::least_speedup(const std::vector<Neighbour>& neighbours) {
+/// A neighbour whose own kernels are not legal here says nothing about this problem.
+std::optional<double> Predictor::least_speedup(const std::vector<Neighbour>& neighbours,
+                                               const std::vector<Candidate>& legal) {
   constexpr size_t kWitnesses = 3;
-  constexpr double kNear = 2.5;
+  constexpr double kNear = 2;
   std::optional<double> least;
-  for (size_t i = 0; i < std::min(kWitnesses, neighbours.size()) && neighbours[i].distance <= kNear; ++i) {
-    const Evidence& evidence = neighbours[i].known->winner->evidence;
-    if (!neighbours[i].known->measured_here || !evidence.vendor_us || evidence.time_us <= 0) continue;
+  for (size_t i = 0; i < std::min(kWitnesses, neighbours.size()) && neighbours[i].distance < kNear; ++i) {
+    const Known& known = *neighbours[i].known;
+    const Evidence& evidence = known.winner->evidence;
+    if (!known.measured_here || !evidence.vendor_us || evidence.time_us <= 0) continue;
+    if (std::ranges::count(legal, known.recipe, &Candidate::recipe) == 0) continue;
     least = std::min(least.value_or(HUGE_VAL), *evidence.vendor_us / evidence.time_us);
   }
   return least;
-}
-
-std::optional<double> Predictor::speedup(const Request& request, const Solution& solution) const {
-  const auto recipe = recipe_numbers_.find({solution.plan, solution.kernels});
-  if (recipe == recipe_numbers_.end() || !recipes_[recipe->second].checked_here) return std::nullopt;
-  return least_speedup(neighbours_of(request));
 }
 
 }  // namespace gemmsmith

@@ -21,8 +21,6 @@ class Predictor {
 
   /// Legal solutions, fastest first, with settings for this problem.
   [[nodiscard]] std::vector<Choice> rank(const Request& request) const;
-  /// See Choice::speedup.
-  [[nodiscard]] std::optional<double> speedup(const Request& request, const Solution& solution) const;
 
  private:
   /// A plan and its kernels, whatever the settings.
@@ -50,7 +48,7 @@ class Predictor {
   [[nodiscard]] std::vector<Candidate> legal_candidates(const Request& request,
                                                         const std::vector<Neighbour>& neighbours) const;
   [[nodiscard]] double correction(size_t recipe, const std::vector<Neighbour>& neighbours) const;
-  static std::optional<double> least_speedup(const std::vector<Neighbour>& neighbours);
+  static std::optional<double> least_speedup(const std::vector<Neighbour>& neighbours, const std::vector<Candidate>& legal);
 
   DeviceInfo device_;
   std::vector<Known> known_;

@@ -77,6 +77,13 @@ Selector::Selector(std::vector<Catalog> catalogs, const DeviceInfo& device)
   }
 }
 
+std::optional<double> Selector::predicted_speedup(const Request& request, const Solution& solution) const {
+  for (const Choice& choice : predictor_.rank(request)) {
+    if (choice.solution.plan == solution.plan && choice.solution.kernels == solution.kernels) return choice.speedup;
+  }
+  return std::nullopt;
+}
+
 /// The legal ones among the problem's own rows and those for the other kind of beta, most wanted first.
 std::vector<Choice> Selector::stored_choices(const Request& request) const {
   Problem other_beta = request.problem;
@@ -102,7 +109,7 @@ std::vector<Choice> Selector::stored_choices(const Request& request) const {
       choice.workspace_bytes = layout.workspace_bytes;
       if (choice.match == Match::predicted) {
         choice.time_us = estimate_us(layout, choice.solution, device_);
-        if (choice.basis != Basis::pin) choice.speedup = predictor_.speedup(request, choice.solution);
+        if (choice.basis != Basis::pin) choice.speedup = predicted_speedup(request, choice.solution);
       }
     }
     legal.push_back(std::move(choice));

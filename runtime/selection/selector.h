@@ -43,6 +43,7 @@ class Selector {
   };
 
   [[nodiscard]] std::vector<Choice> stored_choices(const Request& request) const;
+  [[nodiscard]] std::optional<double> predicted_speedup(const Request& request, const Solution& solution) const;
 
   std::vector<Catalog> catalogs_;
   DeviceInfo device_;

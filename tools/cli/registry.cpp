@@ -7,6 +7,7 @@
   /* Workloads. */ \
   /* Tuning. */ \
   /* Using the winners. */ \
+  COMMAND(query) \
   /* Databases. */ \
   /* The end of the list. */
 // clang-format on

@@ -1,0 +1,244 @@
+// gemmsmith query: what the library would run for each problem, and why. It needs no device and loads no code.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "problems/problem_json.h"
+#include "problems/text.h"
+#include "runtime/selection/selector.h"
+#include "solutiondb/store.h"
+#include "tools/cli/input.h"
+#include "tools/cli/table.h"
+#include "tools/cli/units.h"
+
+namespace gemmsmith::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+constexpr size_t kRunnersUp = 5;
+
+struct RunnerUp {
+  Solution solution;
+  double time_us;
+  bool measured;
+};
+
+struct Answer {
+  Problem problem;
+  Choice choice;
+  std::vector<RunnerUp> runners_up;
+};
+
+/// The tuner's other trials, fastest first, or else the selector's other predictions.
+std::vector<RunnerUp> runners_up(const Answer& answer, Math math, const std::vector<Measurement>& trials,
+                                 const Selector& selector) {
+  std::vector<RunnerUp> all;
+  const auto add = [&](const Solution& solution, double time_us, bool measured) {
+    if (solution.math() > math || solution.name() == answer.choice.solution.name()) return;
+    all.push_back({solution, time_us, measured});
+  };
+  for (const Measurement& trial : trials) {
+    if (trial.outcome == Outcome::timed) add(trial.solution, trial.time_us, true);
+  }
+  std::ranges::stable_sort(all, {}, &RunnerUp::time_us);
+  if (all.empty()) {
+    for (const Choice& choice : selector.predictions({answer.problem, math})) add(choice.solution, choice.time_us, false);
+  }
+  if (all.size() > kRunnersUp) all.erase(all.begin() + kRunnersUp, all.end());
+  return all;
+}
+
+Json or_null(const std::optional<double>& value) { return value ? Json(*value) : Json(); }
+
+Json to_json(const Solution& solution, double time_us) {
+  Json json{{"kernel", solution.main_kernel().info.name}, {"plan", solution.plan}};
+  for (const auto& [role, kernel] : solution.kernels) json["kernels"][std::string(name_of(role))] = kernel->info.name;
+  for (const auto& [key, value] : solution.main_kernel().info.parameters) json["parameters"][key] = value;
+  const Settings& settings = solution.settings;
+  json["settings"] = {{"splits", settings.splits}, {"group", settings.group}, {"leaf", settings.leaf}};
+  json["math"] = name_of(solution.math());
+  json["time_us"] = time_us;
+  return json;
+}
+
+Json to_json(const Winner& winner) {
+  const Evidence& evidence = winner.evidence;
+  return {{"problem", problem_to_json(winner.problem)},
+          {"time_us", evidence.time_us},
+          {"spread", evidence.spread},
+          {"samples", evidence.samples},
+          {"vendor_us", or_null(evidence.vendor_us)},
+          {"error", or_null(evidence.error)},
+          {"date", evidence.date},
+          {"compiler", evidence.versions.compiler},
+          {"driver", evidence.versions.driver},
+          {"vendor", evidence.versions.vendor}};
+}
+
+const Winner* evidence_of(const Choice& choice) {
+  return choice.winner != nullptr && choice.winner->measured ? choice.winner : nullptr;
+}
+
+Json to_json(const Answer& answer, const DeviceInfo& device, bool explain) {
+  const Choice& choice = answer.choice;
+  Json json{{"problem", problem_to_json(answer.problem)},
+            {"match", name_of(choice.match)},
+            {"kernel", nullptr},
+            {"device", device.model},
+            {"arch", device.arch},
+            {"units", device.units},
+            {"pinned", choice.basis == Basis::pin}};
+  if (choice.match != Match::none) {
+    json.update(to_json(choice.solution, choice.time_us));
+    json["workspace_bytes"] = choice.workspace_bytes;
+    json["speedup"] = or_null(choice.speedup);
+    json["vendor_us"] = or_null(choice.match == Match::exact ? choice.winner->evidence.vendor_us : std::nullopt);
+  }
+  if (!explain) return json;
+  json["evidence"] = evidence_of(choice) == nullptr ? Json() : to_json(*choice.winner);
+  json["runners_up"] = Json::array();
+  for (const RunnerUp& other : answer.runners_up) {
+    json["runners_up"].emplace_back(to_json(other.solution, other.time_us))["measured"] = other.measured;
+  }
+  return json;
+}
+
+std::string time_of(double microseconds, bool measured) {
+  return (measured ? "" : "~") + human_duration(microseconds * 1e-6);
+}
+
+void print_table(const std::vector<Answer>& answers) {
+  Table table({"problem", "match", ">time", ">vs vendor", ">workspace", "solution"});
+  for (const auto& [problem, choice, others] : answers) {
+    const std::string match = std::string(name_of(choice.match)) + (choice.basis == Basis::pin ? " (pinned)" : "");
+    if (choice.match == Match::none) {
+      table.add({describe(problem), match, "", "", "", choice.basis == Basis::pin ? "the vendor library" : ""});
+      continue;
+    }
+    const bool exact = choice.match == Match::exact;
+    table.add({describe(problem), match, time_of(choice.time_us, exact),
+               choice.speedup ? fmt::format("{}{:.2f}x", exact ? "" : "~", *choice.speedup) : "",
+               human_bytes(static_cast<double>(choice.workspace_bytes)), printable(choice.solution.name())});
+  }
+  table.print();
+}
+
+const char* reason_for(const Choice& choice) {
+  if (choice.basis == Basis::pin) return choice.match == Match::none ? "pinned to the vendor library" : "pinned";
+  if (choice.match == Match::none) return "no kernel for this operation and type";
+  if (choice.match == Match::exact) return "the winner of tuning";
+  if (choice.basis == Basis::winner) return "the cost model's pick, stored but never timed";
+  return choice.basis == Basis::fallback ? "the fallback" : "the best of other problems' winners, by the cost model";
+}
+
+void print_evidence(const Winner& winner) {
+  const Evidence& evidence = winner.evidence;
+  fmt::print("  evidence    {}: {} +- {:.1f}% in {}", describe(winner.problem), time_of(evidence.time_us, true),
+             evidence.spread * 100, counted(evidence.samples, "sample"));
+  if (evidence.vendor_us) fmt::print(", vendor {}", time_of(*evidence.vendor_us, true));
+  if (evidence.error) fmt::print(", error {:.1e}", *evidence.error);
+  std::vector<std::string> stamps{evidence.date, evidence.versions.compiler, evidence.versions.driver,
+                                  evidence.versions.vendor};
+  std::erase(stamps, "");
+  fmt::print("\n  timed       {}\n", printable(join(stamps, ", ")));
+}
+
+void print_explanation(const Answer& answer) {
+  const Choice& choice = answer.choice;
+  fmt::print("\n{}: {}, {}\n", describe(answer.problem), name_of(choice.match), reason_for(choice));
+  if (choice.match != Match::none) {
+    std::vector<std::string> parameters;
+    for (const auto& [key, value] : choice.solution.main_kernel().info.parameters) {
+      parameters.push_back(fmt::format("{}={}", key, value));
+    }
+    fmt::print("  solution    {:>9}  {}\n  parameters  {}\n  workspace   {}\n",
+               time_of(choice.time_us, choice.match == Match::exact), printable(choice.solution.name()),
+               printable(join(parameters, " ")), human_bytes(static_cast<double>(choice.workspace_bytes)));
+  }
+  if (const Winner* winner = evidence_of(choice)) print_evidence(*winner);
+  for (const RunnerUp& other : answer.runners_up) {
+    fmt::print("  runner-up   {:>9}  {}\n", time_of(other.time_us, other.measured), printable(other.solution.name()));
+  }
+}
+
+class Query final : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"query", "Show which kernel the library would run for each problem",
+            "gemmsmith query --db app.db -f gemm -r f32_r -m 1024 -n 96 -k 4096 --explain"};
+  }
+  std::vector<Flag> flags() override {
+    return {{"--db", &path_, "The database", true},
+            {"--arch", &arch_, "Answer for this architecture only, such as sm_90"},
+            {"--math", &math_, "How FP32 may be multiplied", false, {"ieee", "split"}},
+            {"--json", &json_, "Print JSON"},
+            {"--explain", &explain_, "Show the evidence and the runners-up"}};
+  }
+  Input* input() override { return &input_; }
+
+  int run() override {
+    const Store store = Store::open_for_reading(path_);
+    const Workload workload = input_.merged();
+    Json json = Json::array();
+    const char* gap = "";
+    for (const DeviceInfo& device : devices_in(store)) {
+      const std::vector<Answer> answers = answers_for(workload, store, device);
+      if (json_) {
+        for (const Answer& answer : answers) json.push_back(to_json(answer, device, explain_));
+        continue;
+      }
+      fmt::print("{}{} ({}, {}); ~ marks an estimate\n", std::exchange(gap, "\n"), printable(device.model),
+                 printable(device.arch), counted(device.units, "unit"));
+      if (explain_) {
+        std::ranges::for_each(answers, print_explanation);
+      } else {
+        print_table(answers);
+      }
+    }
+    if (json_) fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+    return 0;
+  }
+
+ private:
+  [[nodiscard]] std::vector<DeviceInfo> devices_in(const Store& store) const {
+    std::vector<DeviceInfo> devices;
+    std::vector<std::string> others;
+    for (const DeviceInfo& device : store.devices()) {
+      if (arch_.empty() || device.arch == arch_.substr(0, arch_.find(':'))) {
+        devices.push_back(device);
+      } else if (std::ranges::count(others, device.arch) == 0) {
+        others.push_back(device.arch);
+      }
+    }
+    if (!devices.empty()) return devices;
+    if (others.empty()) throw InputError(fmt::format("{}: it has no kernels yet; run `gemmsmith tune`", path_));
+    throw InputError(fmt::format("{}: it has no kernels for {}, only for {}; pass one of those, or run `gemmsmith compile`",
+                                 path_, in_quotes(arch_), printable(join(others, ", "))));
+  }
+
+  /// They point into `selector_`, so they last until the next call.
+  std::vector<Answer> answers_for(const Workload& workload, const Store& store, const DeviceInfo& device) {
+    const Math math = *from_name<Math>(math_);
+    selector_.emplace(catalogs_for(store, device), device);
+    std::vector<Answer> answers;
+    for (const WorkloadEntry& entry : workload.entries) {
+      Answer& answer = answers.emplace_back(Answer{entry.problem, selector_->choose({entry.problem, math})});
+      if (explain_) answer.runners_up = runners_up(answer, math, store.measurements(device, entry.problem), *selector_);
+    }
+    return answers;
+  }
+
+  Input input_;
+  std::string path_, arch_, math_ = "ieee";
+  bool json_ = false, explain_ = false;
+  std::optional<Selector> selector_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> query_command() { return std::make_unique<Query>(); }
+
+}  // namespace gemmsmith::cli
