@@ -6,12 +6,15 @@ namespace gemmsmith {
 const Family& cpu_family();
 const Family& pack_family();
 const Family& reduce_family();
+const Family& split_family();
+const Family& wgmma_family();
 const Family& solve_family();
 const Family& cpusolve_family();  // Beside solve_family.
 
 const std::vector<const Family*>& families() {
   static const std::vector<const Family*> all = {
-      &cpu_family(), &pack_family(), &reduce_family(), &solve_family(), &cpusolve_family(),
+      &cpu_family(),   &pack_family(),  &reduce_family(),   &split_family(),
+      &wgmma_family(), &solve_family(), &cpusolve_family(),
   };
   return all;
 }

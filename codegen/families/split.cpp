@@ -1,0 +1,51 @@
+#include <fmt/core.h>
+
+#include "codegen/families/pieces.h"
+#include "codegen/family.h"
+
+namespace gemmsmith {
+namespace {
+
+struct Config {
+  int lines = 32;
+};
+
+class Split : public FamilyOf<Config> {
+ public:
+  Split()
+      : FamilyOf({"split", Role::split, "codegen/kernels/split.hip"},
+                 {
+                     {"lines", "l", &Config::lines, {32}},  // Rows of A or columns of B that a block takes.
+                 }) {}
+
+  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    return arch.is_hopper() && can_split(signature.type) && !signature.trans_a && !signature.trans_b;
+  }
+
+  [[nodiscard]] std::string prologue(const Instance&) const override {
+    return fmt::format("#define CHUNK {}\n", kPiecesChunk);
+  }
+
+ private:
+  [[nodiscard]] KernelInfo record(const Config& config, const Architecture&,
+                                  const Signature& signature) const override {
+    KernelInfo info;
+    info.math = Math::split;
+    info.threads = 256;
+    info.tile_m = info.tile_n = config.lines;
+    info.tile_k = kPiecesChunk / real_parts(signature.type);
+    info.shared_bytes = config.lines * (info.tile_k + 1) * size_of(signature.type);
+    info.dependent_launch = info.pointer_arrays = info.mirrors = true;
+    info.cost = {.tile_cycles = 3000, .blocks_per_unit = 4};
+    return info;
+  }
+};
+
+}  // namespace
+
+const Family& split_family() {
+  static const Split family;
+  return family;
+}
+
+}  // namespace gemmsmith

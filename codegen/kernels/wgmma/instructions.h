@@ -1,0 +1,133 @@
+// Hopper's instructions, one function each. Shared memory is addressed by 32-bit offsets.
+#pragma once
+
+#include "codegen/kernels/common/numbers.h"
+#include "codegen/kernels/common/nvidia.h"
+
+constexpr int kWarpgroup = 128;
+
+DEVICE u32 shared_address(const void* pointer) { return static_cast<u32>(__cvta_generic_to_shared(pointer)); }
+
+// Clusters.
+
+DEVICE u32 rank_in_cluster() {
+  u32 rank;
+  asm("mov.u32 %0, %%cluster_ctarank;" : "=r"(rank));
+  return rank;
+}
+/// The same place in the shared memory of another block of the cluster.
+DEVICE u32 address_in_block(u32 address, u32 rank) {
+  asm("mapa.shared::cluster.u32 %0, %0, %1;" : "+r"(address) : "r"(rank));
+  return address;
+}
+
+// Barriers.
+
+DEVICE void sync_threads(int name, int threads) {
+  asm volatile("bar.sync %0, %1;" ::"r"(name), "r"(threads) : "memory");
+}
+DEVICE void signal_threads(int name, int threads) {
+  asm volatile("bar.arrive %0, %1;" ::"r"(name), "r"(threads) : "memory");
+}
+DEVICE void init_barrier(u32 barrier, int arrivals) {
+  asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals) : "memory");
+}
+DEVICE void publish_barriers() { asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory"); }
+DEVICE void arrive(u32 barrier) {
+  asm volatile("mbarrier.arrive.shared::cta.b64 _, [%0];" ::"r"(barrier) : "memory");
+}
+DEVICE void arrive_in_block(u32 barrier, u32 rank) {
+  asm volatile("mbarrier.arrive.shared::cluster.b64 _, [%0];" ::"r"(address_in_block(barrier, rank))
+               : "memory");
+}
+DEVICE void arrive_expecting(u32 barrier, int bytes) {
+  asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)
+               : "memory");
+}
+DEVICE void await_phase(u32 barrier, u32 parity) {
+  asm volatile(
+      "{ .reg .pred done;\n"
+      "again: mbarrier.try_wait.parity.shared::cta.b64 done, [%0], %1;\n"
+      "@!done bra again; }" ::"r"(barrier),
+      "r"(parity)
+      : "memory");
+}
+
+// The copy engine.
+
+struct BoxOrigin {
+  int inner, outer, member;
+};
+
+DEVICE void prefetch_map(const TensorMap& map) { asm volatile("prefetch.tensormap [%0];" ::"l"(&map)); }
+DEVICE void load_box(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(to),
+      "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.member), "r"(barrier)
+      : "memory");
+}
+DEVICE void multicast_box(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier, u16 ranks) {
+  asm volatile(
+      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
+      " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
+      "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.member), "r"(barrier), "h"(ranks)
+      : "memory");
+}
+DEVICE void store_box(const TensorMap& map, BoxOrigin at, u32 from) {
+  asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(&map),
+               "r"(at.inner), "r"(at.outer), "r"(at.member), "r"(from)
+               : "memory");
+}
+DEVICE void commit_stores() { asm volatile("cp.async.bulk.commit_group;" ::: "memory"); }
+DEVICE void await_stores_read() { asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory"); }
+DEVICE void publish_to_copy_engine() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+
+// The matrix unit.
+
+template <int kRegisters>
+DEVICE void shrink_registers() {
+  asm volatile("setmaxnreg.dec.sync.aligned.u32 %0;" ::"n"(kRegisters));
+}
+template <int kRegisters>
+DEVICE void grow_registers() {
+  asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kRegisters));
+}
+
+/// 64 x TILE_N sums of a warpgroup. Element 4g + 2h + c of a thread lies in row 16 warp + 8h + lane / 4, and
+/// column 8g + 2 (lane % 4) + c.
+using Accumulator = float[TILE_N / 2];
+
+/// sums = A B, plus the old sums if `add`, over 16 of K. The WGMMA_ macros come from the family.
+template <bool kAAcrossK, bool kBAcrossK>
+DEVICE void multiply_async(Accumulator& sums, u64 a, u64 b, bool add) {
+  asm volatile(WGMMA_TEXT
+               : WGMMA_SUMS(sums)
+               : "l"(a), "l"(b), "r"(int{add}), "n"(int{kAAcrossK}), "n"(int{kBAcrossK}));
+}
+DEVICE void begin_multiplies() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+DEVICE void commit_multiplies() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+template <int kPending>
+DEVICE void await_multiplies() {
+  asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(kPending) : "memory");
+}
+/// Keeps the compiler from moving reads of the sums above the wait for them.
+DEVICE void pin(Accumulator& sums) {
+#pragma unroll
+  for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
+}
+
+/// Two values of a 16-bit type in one register.
+template <class T>
+DEVICE u32 narrow_pair(float low, float high) {
+  if (kSame<T, bf16>) return pack_bf16(low, high);
+  u32 pair;
+  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  return pair;
+}
+/// Stores a warp's two 8 x 8 fragments by columns. Lane 8h + j gives the address of column j of fragment h.
+DEVICE void store_transposed(u32 address, u32 first, u32 second) {
+  asm volatile("stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [%0], {%1, %2};" ::"r"(address), "r"(first),
+               "r"(second)
+               : "memory");
+}
