@@ -17,13 +17,6 @@ constexpr double kMostBytes = 0x1p56;
 
 char letter_of(Operand operand) { return "abcd"[static_cast<size_t>(operand)]; }
 
-// Members may follow one another, or interleave column by column as attention heads do.
-bool members_overlap(const Storage& matrix, int64_t batch) {
-  if (batch < 2 || matrix.rows == 0 || matrix.columns == 0) return false;
-  if (matrix.stride >= matrix.span(1)) return false;
-  return matrix.stride < matrix.rows || matrix.stride * (batch - 1) + matrix.rows > matrix.ld;
-}
-
 std::optional<std::string> why_invalid(const Problem& problem, Operand operand) {
   const Storage matrix = storage_of(problem, operand);
   const char letter = letter_of(operand);
@@ -31,7 +24,8 @@ std::optional<std::string> why_invalid(const Problem& problem, Operand operand) 
     return fmt::format("ld{} is {}, but must be at least {}", letter, matrix.ld,
                        std::max<int64_t>(matrix.rows, 1));
   }
-  if (matrix.stride < 0) return fmt::format("stride_{} is {}, but may not be negative", letter, matrix.stride);
+  if (matrix.stride < 0)
+    return fmt::format("stride_{} is {}, but may not be negative", letter, matrix.stride);
   const double member = static_cast<double>(matrix.ld) * static_cast<double>(matrix.columns);
   const double elements = std::max({member, static_cast<double>(matrix.stride), 1.0}) *
                           static_cast<double>(std::max<int64_t>(problem.batch, 1));
@@ -60,6 +54,13 @@ size_t ProblemHash::operator()(const Problem& p) const {
 int64_t Storage::span(int64_t batch) const {
   if (rows == 0 || columns == 0 || batch == 0) return 0;
   return (batch - 1) * stride + (columns - 1) * ld + rows;
+}
+
+// Members may follow one another, or interleave column by column as attention heads do.
+bool members_overlap(const Storage& matrix, int64_t batch) {
+  if (batch < 2 || matrix.rows == 0 || matrix.columns == 0) return false;
+  if (matrix.stride >= matrix.span(1)) return false;
+  return matrix.stride < matrix.rows || matrix.stride * (batch - 1) + matrix.rows > matrix.ld;
 }
 
 Storage storage_of(const Problem& p, Operand operand) {

@@ -50,6 +50,9 @@ struct Storage {
 
 Storage storage_of(const Problem& problem, Operand operand);
 
+/// Whether two of `batch` strided members share an element.
+bool members_overlap(const Storage& matrix, int64_t batch);
+
 /// The one spelling of a problem, so that equal calls compare equal: fields that its operation ignores are
 /// reset, k is the order of A outside gemm, a real conjugate is a transpose, and a single matrix is a
 /// strided batch with strides of 0 unless it comes as a pointer array.

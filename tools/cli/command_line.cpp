@@ -5,6 +5,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
 #include <cstring>
@@ -49,6 +50,11 @@ CLI::Option* add_option(CLI::App& app, const Flag& flag, std::vector<std::string
 
 void add_flags(CLI::App& app, const std::vector<Flag>& flags, const std::string& heading) {
   for (const Flag& flag : flags) {
+    // A command's own flag wins over one of rocblas-bench's.
+    const auto is_taken = [&](std::string_view name) {
+      return app.get_option_no_throw(std::string(name)) != nullptr;
+    };
+    if (flag.hidden && std::ranges::any_of(split(flag.names, ','), is_taken)) continue;
     CLI::Option* option = std::visit([&](auto* value) { return add_option(app, flag, value); }, flag.value);
     option->required(flag.required)->group(flag.hidden ? "" : heading);
     if (!flag.choices.empty()) option->check(CLI::IsMember(flag.choices));

@@ -1,7 +1,181 @@
 #include "tools/cli/input.h"
 
-namespace gemmsmith::cli {
+#include <fmt/core.h>
 
-std::vector<Flag> Input::flags() { return {{"INPUT", &paths_, "Logs in any format; - is standard input"}}; }
+#include <algorithm>
+#include <set>
+
+#include "problems/error.h"
+#include "problems/logs/read_log.h"
+#include "problems/logs/sweep.h"
+#include "problems/logs/values.h"
+#include "problems/text.h"
+
+namespace gemmsmith::cli {
+namespace {
+
+// Those of rocblas-bench's flags that shape no problem are here too, so that a logged line can be pasted.
+constexpr std::string_view kBenchValues =
+    "-f,--function -r,--precision --a_type --b_type --c_type --d_type --compute_type -m,--sizem -n,--sizen "
+    "-k,--sizek --lda --ldb --ldc --ldd --stride_a,--bsa --stride_b,--bsb --stride_c,--bsc --stride_d "
+    "--batch_count,--batch --transposeA,--transA --transposeB,--transB --side --uplo --diag --alpha --alphai "
+    "--beta --betai -i,--iters -j,--cold_iters --algo --solution_index --flags --initialization -v --api "
+    "--workspace --workspace_size --math_mode --composite_compute_type --compute_type_gemm";
+constexpr std::string_view kBenchSwitches =
+    "--any_stride --bias_vector --atomics_allowed --atomics_not_allowed --outofplace --c_noalias_d --HMM "
+    "--fortran --log_function_name --log_datatype";
+
+template <class Enum, class Parse>
+std::vector<Enum> parse_lists(const std::vector<std::string>& lists, std::string_view flag, Parse parse) {
+  std::vector<Enum> values;
+  for (const std::string& list : lists) {
+    for (const auto word : split(list, ',')) {
+      const std::optional<Enum> value = parse(lower(word));
+      const auto names = spellings(Enum{});
+      if (!value) {
+        throw InputError(fmt::format("{} is {}, but must be one of {}", flag, in_quotes(word),
+                                     join(std::vector<std::string>(names.begin(), names.end()), ", ")));
+      }
+      if (std::ranges::count(values, *value) == 0) values.push_back(*value);
+    }
+  }
+  return values;
+}
+
+/// Logs of one name, such as those of a job's ranks, are one workload.
+std::vector<logs::Reading> merge_by_name(const std::vector<logs::Reading>& readings) {
+  std::vector<logs::Reading> merged;
+  for (const logs::Reading& reading : readings) {
+    const auto same = std::ranges::find_if(
+        merged, [&](const auto& other) { return other.workload.name == reading.workload.name; });
+    if (same == merged.end()) {
+      merged.push_back(reading);
+    } else {
+      *same = logs::merge({*same, reading});
+    }
+  }
+  return merged;
+}
+
+template <class Predicate>
+void drop_problems(std::vector<logs::Reading>& readings, Predicate unwanted) {
+  for (logs::Reading& reading : readings) {
+    std::erase_if(reading.workload.entries,
+                  [&](const WorkloadEntry& entry) { return unwanted(entry.problem); });
+  }
+}
+
+void keep_kinds(std::vector<logs::Reading>& readings, const std::vector<Op>& ops,
+                const std::vector<Type>& types) {
+  std::set<std::string> present;
+  bool any_left = false;
+  drop_problems(readings, [&](const Problem& problem) {
+    present.insert(fmt::format("{} {}", name_of(problem.op), name_of(problem.type)));
+    const bool wanted = (ops.empty() || std::ranges::count(ops, problem.op) > 0) &&
+                        (types.empty() || std::ranges::count(types, problem.type) > 0);
+    any_left = any_left || wanted;
+    return !wanted;
+  });
+  if (any_left) return;
+  throw InputError("--op and --type leave no problem; the input has " +
+                   join({present.begin(), present.end()}, ", "));
+}
+
+void keep_heaviest(std::vector<logs::Reading>& readings, const std::string& top) {
+  const int64_t count = to_integer(top).value_or(0);
+  if (count < 1)
+    throw InputError(fmt::format("--top is {}, but must be a whole number above 0", in_quotes(top)));
+  std::set<Problem> heaviest;
+  for (const WorkloadEntry& entry : logs::merge(readings).workload.entries) {
+    if (std::ssize(heaviest) < count) heaviest.insert(entry.problem);
+  }
+  drop_problems(readings, [&](const Problem& problem) { return !heaviest.contains(problem); });
+}
+
+void print_notes(const logs::Reading& reading) {
+  for (const logs::Note& note : reading.notes) fmt::print(stderr, "{}\n", describe(note));
+}
+
+}  // namespace
+
+std::vector<Flag> Input::flags() {
+  std::vector<Flag> flags = {
+      {"INPUT", &paths_, "Logs in any format; - is standard input"},
+      {"--size", &sizes_, "Sweep m, n and k together over sizes such as 512..8192..512 or 64,100"},
+      {"--op", &ops_, "Only these operations: gemm, symm, hemm, trsm"},
+      {"--type", &types_, "Only these types: f16, bf16, f32, f64, c32, c64"},
+      {"--top", &top_, "Only this many of the heaviest problems"},
+      {"--name", &name_, "The workload's name, in place of its log's"},
+      {"--assume", &assume_, "What a log leaves out, such as type=f64,trans=TN"},
+      {"--columns", &columns_, "The columns of a table with no header, such as m,n,batch,k"},
+      {"--skip-bad-lines", &skip_bad_lines_, "Skip damaged records, and count them"},
+  };
+  for (const auto names : split(kBenchValues, ' ')) {
+    flags.push_back({.names = std::string(names),
+                     .value = &bench_values_[std::string(split(names, ',')[0])],
+                     .hidden = true});
+  }
+  for (const auto name : split(kBenchSwitches, ' ')) {
+    flags.push_back(
+        {.names = std::string(name), .value = &bench_switches_[std::string(name)], .hidden = true});
+  }
+  return flags;
+}
+
+std::vector<std::string> Input::bench_arguments() const {
+  std::vector<std::string> arguments;
+  for (const auto& [flag, value] : bench_values_) {
+    if (!value.empty()) arguments.push_back(fmt::format("{}={}", flag, value));
+  }
+  for (const auto& [flag, is_on] : bench_switches_) {
+    if (is_on) arguments.push_back(flag);
+  }
+  return arguments;
+}
+
+bool Input::given() const { return !paths_.empty() || !sizes_.empty() || !bench_arguments().empty(); }
+
+std::vector<logs::Reading> Input::readings() const {
+  if (!given()) {
+    throw InputError(
+        "no input: give a log, - for standard input, --size, or flags such as -m 512 -n 512 -k 512");
+  }
+  const logs::Options options{assume_, columns_, skip_bad_lines_};
+  const logs::Sweep sweep{bench_arguments(), sizes_, parse_lists<Op>(ops_, "--op", from_name<Op>),
+                          parse_lists<Type>(types_, "--type", logs::type_named)};
+  std::vector<logs::Reading> readings;
+  for (const std::string& path : paths_) {
+    const bool is_pasted_program = path.ends_with("blas-bench") && !sweep.bench_arguments.empty();
+    if (!is_pasted_program) readings.push_back(logs::read_log(path, options));
+  }
+  if (!readings.empty() && !sweep.bench_arguments.empty() && sizes_.empty() &&
+      bench_values_.at("-m").empty()) {
+    throw InputError(fmt::format(
+        "{} describes a problem of its own and does not apply to a log; use --op, --type or --assume",
+        printable(split(sweep.bench_arguments[0], '=')[0])));
+  }
+  if (!sizes_.empty() || !sweep.bench_arguments.empty()) readings.push_back(logs::read_sweep(sweep, options));
+  for (logs::Reading& reading : readings) {
+    if (!name_.empty()) reading.workload.name = printable(name_);
+  }
+  keep_kinds(readings, sweep.ops, sweep.types);
+  if (!top_.empty()) keep_heaviest(readings, top_);
+  return merge_by_name(readings);
+}
+
+std::vector<Workload> Input::workloads() const {
+  std::vector<Workload> workloads;
+  for (logs::Reading& reading : readings()) {
+    print_notes(reading);
+    if (!reading.workload.entries.empty()) workloads.push_back(std::move(reading.workload));
+  }
+  return workloads;
+}
+
+Workload Input::merged() const {
+  logs::Reading all = logs::merge(readings());
+  print_notes(all);
+  return std::move(all.workload);
+}
 
 }  // namespace gemmsmith::cli

@@ -23,6 +23,7 @@ class Input {
 
   /// Whether the user gave any.
   [[nodiscard]] bool given() const;
+  [[nodiscard]] bool has_top() const { return !top_.empty(); }
   /// One workload for each log. Notes on what was skipped or assumed go to standard error.
   /// Throws InputError if there is no input, or no problem is left in it.
   [[nodiscard]] std::vector<Workload> workloads() const;
@@ -36,7 +37,6 @@ class Input {
 
  private:
   [[nodiscard]] std::vector<std::string> bench_arguments() const;
-  void narrow(std::vector<logs::Reading>& readings) const;
 
   std::vector<std::string> paths_, sizes_, ops_, types_, assume_;
   std::string top_, columns_, name_;

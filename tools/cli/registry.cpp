@@ -5,6 +5,8 @@
 #define GEMMSMITH_COMMANDS(COMMAND) \
   /* The machine. */ \
   /* Workloads. */ \
+  COMMAND(inspect) \
+  COMMAND(export) \
   /* Tuning. */ \
   /* Using the winners. */ \
   COMMAND(query) \

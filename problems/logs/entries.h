@@ -1,0 +1,20 @@
+#pragma once
+
+#include <unordered_map>
+#include <vector>
+
+#include "problems/workload.h"
+
+namespace gemmsmith::logs {
+
+/// Adds up the calls of equal problems.
+class Entries {
+ public:
+  void add(const WorkloadEntry& entry);
+  [[nodiscard]] std::vector<WorkloadEntry> heaviest_first() const;
+
+ private:
+  std::unordered_map<Problem, WorkloadEntry, ProblemHash> entries_;
+};
+
+}  // namespace gemmsmith::logs

@@ -1,0 +1,74 @@
+// cuBLAS's own log: a line that names the function, then a line for each argument.
+#include <utility>
+
+#include "problems/logs/formats.h"
+#include "problems/logs/values.h"
+#include "problems/text.h"
+
+namespace gemmsmith::logs {
+namespace {
+
+constexpr Dialect kCublas{.name = "cuBLAS log", .layer = {"cuBLAS", 1}};
+
+/// The function in "I! cuBLAS (v13.1.0) function cublasStatus_t cublasSgemm_v2(...) called:".
+std::string_view function_in(std::string_view line) {
+  const size_t opening = line.find("I! cuBLAS");
+  const size_t start = line.find(" function ", opening);
+  if (start == line.npos) return {};
+  const std::string_view declaration = line.substr(start, line.find('(', start) - start);
+  return declaration.substr(declaration.rfind(' ') + 1);
+}
+
+class CublasLogReader : public BlockReader {
+ public:
+  bool read(std::string_view line, int64_t number, Tally& tally) override {
+    if (const auto function = function_in(line); !function.empty()) {
+      close(tally);
+      record_.emplace(kCublas).set(Field::function, function);
+      first_line_ = number;
+      return true;
+    }
+    const size_t mark = line.find("i!");
+    if (first_line_ == 0 || mark == line.npos) return false;
+    const std::string_view text = trim(line.substr(mark + 2));
+    if (text.starts_with("Time:")) close(tally);
+    if (record_) read_argument(text);
+    return true;
+  }
+
+  void finish(Tally& tally) override {
+    if (record_) tally.set_unfinished_line(first_line_);
+    close(tally);
+  }
+
+ private:
+  void read_argument(std::string_view text) {
+    const size_t value = text.find("val=");
+    if (value == text.npos || contains(text, "POINTER")) return;  // Alpha and beta appear as addresses only.
+    record_->set_named(text.substr(0, text.find(':')), text.substr(value + 4));
+  }
+
+  void close(Tally& tally) {
+    if (!record_) return;
+    Record record = *std::exchange(record_, std::nullopt);
+    if (const auto function = function_named(record.text(Field::function))) {
+      // These are the last of the arguments that matter.
+      const Field last = function->batching         ? Field::batch
+                         : function->op == Op::trsm ? Field::ldb
+                                                    : Field::ldc;
+      if (!record.has(last)) return tally.reject(first_line_, record.name(last) + " is missing");
+    }
+    tally.add(std::move(record), first_line_);
+  }
+
+  std::optional<Record> record_;
+  int64_t first_line_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<BlockReader> cublas_log_reader(std::string_view /*head*/, const Options& /*options*/) {
+  return std::make_unique<CublasLogReader>();
+}
+
+}  // namespace gemmsmith::logs

@@ -1,0 +1,98 @@
+// Our own JSON: what `inspect --json` and `query --json` print, or a plain list of problems.
+#include <nlohmann/json.hpp>
+
+#include "problems/logs/formats.h"
+#include "problems/logs/limits.h"
+#include "problems/text.h"
+
+namespace gemmsmith::logs {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr Dialect kDialect{.name = "JSON"};
+
+bool recognises(std::string_view head) {
+  head = trim(head);
+  if (head.starts_with('[')) return trim(head.substr(1)).starts_with('{');
+  return head.starts_with('{') && contains(lower(head), "\"problems\"");
+}
+
+void read_fields(const Json& object, Record& record) {
+  for (const auto& [key, value] : object.items()) {
+    if (value.is_string()) {
+      record.set_named(key, value.get<std::string>());
+    } else if (!value.is_null() && field_named(key)) {
+      record.set_named(key, value.dump());
+    }
+  }
+}
+
+Record read_problem(const Json& item) {
+  Record record(kDialect);
+  if (!item.is_object()) return record;
+  read_fields(item, record);
+  if (const Json problem = item.value("problem", Json()); problem.is_object()) read_fields(problem, record);
+  const Json recorded = item.value("recorded_gflops", Json::object());
+  for (const auto& [label, gflops] : recorded.items()) {
+    if (gflops.is_number() && gflops > 0) record.recorded.push_back({printable(label), gflops.get<double>()});
+  }
+  return record;
+}
+
+/// The line on which each problem starts, which the parser does not tell. It also bounds the nesting.
+std::vector<int64_t> find_problem_lines(const std::string& text, const Tally& tally) {
+  std::vector<int64_t> problem_lines;
+  int64_t line = 1;
+  int depth = 0;
+  bool in_string = false;
+  size_t string_start = 0;
+  const int problem_depth = trim(text).starts_with('[') ? 2 : 3;
+  bool in_problems = problem_depth == 2;
+  for (size_t i = 0; i < text.size(); ++i) {
+    const char letter = text[i];
+    if (letter == '\n') ++line;
+    if (letter == '\\') ++i;
+    if (letter == '"' && !in_string) string_start = i + 1;
+    if (letter == '"') in_string = !in_string;
+    if (in_string) continue;
+    if (letter == '"' && depth == 1)
+      in_problems = lower(text.substr(string_start, i - string_start)) == "problems";
+    if (letter == ']' || letter == '}') --depth;
+    if ((letter == '[' || letter == '{') && ++depth > kMostNesting) tally.fail(line, std::string(kTooDeep));
+    if (letter == '{' && in_problems && depth == problem_depth) problem_lines.push_back(line);
+  }
+  return problem_lines;
+}
+
+Json parse(const std::string& text, const Tally& tally) {
+  try {
+    return Json::parse(text);
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    tally.fail(0, "this is not valid JSON: " + printable(message.substr(message.find(' ') + 1, 200)));
+  }
+}
+
+void read(Lines& lines, Tally& tally) {
+  const std::string text = lines.rest(kMostDocumentBytes);
+  if (text.size() > kMostDocumentBytes) tally.fail(0, std::string(kTooLong));
+  const std::vector<int64_t> problem_lines = find_problem_lines(text, tally);
+  const Json document = parse(text, tally);
+  const Json* problems = &document;
+  for (const auto& [key, value] : document.items()) {
+    if (lower(key) == "problems") problems = &value;
+  }
+  if (!problems->is_array()) tally.fail(0, "the JSON has no list of problems");
+  size_t index = 0;
+  for (const Json& item : *problems) {
+    tally.add(read_problem(item),
+              item.is_object() && index < problem_lines.size() ? problem_lines[index++] : 0);
+  }
+}
+
+}  // namespace
+
+const DocumentFormat kJson = {recognises, read};
+
+}  // namespace gemmsmith::logs

@@ -1,0 +1,85 @@
+#include "problems/logs/layout.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "problems/logs/values.h"
+
+namespace gemmsmith::logs {
+namespace {
+
+struct Matrix {
+  Operand operand;
+  Field ld_field, stride_field;
+  int64_t Problem::*ld, Problem::*stride;
+};
+
+constexpr std::array<Matrix, 4> kMatrices = {{
+    {Operand::a, Field::lda, Field::stride_a, &Problem::lda, &Problem::stride_a},
+    {Operand::b, Field::ldb, Field::stride_b, &Problem::ldb, &Problem::stride_b},
+    {Operand::c, Field::ldc, Field::stride_c, &Problem::ldc, &Problem::stride_c},
+    {Operand::d, Field::ldd, Field::stride_d, &Problem::ldd, &Problem::stride_d},
+}};
+
+void note_missing(const Dialect& dialect, std::string_view what, int64_t fallback, Outcome& outcome) {
+  if (dialect.packed_by_rule) return;
+  outcome.assumed(fallback == 0 ? fmt::format("packed {}", what)
+                                : fmt::format("{} of {}, as rocblas-bench does", what, fallback));
+}
+
+int64_t leading_dimension(const Record& record, const Matrix& matrix, Outcome& outcome) {
+  const int64_t least = storage_of(outcome.problem, matrix.operand).rows;
+  const auto given = integer_in(record, matrix.ld_field);
+  if (!given && matrix.operand == Operand::d) return outcome.problem.ldc;
+  if (!given) note_missing(*record.dialect, "leading dimensions", record.dialect->ld, outcome);
+  if (given && *given < least) outcome.changed("leading dimensions raised to the minimum");
+  return std::max(given.value_or(record.dialect->ld), least);
+}
+
+/// Whether the members of a batch may lie `stride` apart, which is closer than back to back.
+bool may_keep(const Record& record, const Matrix& matrix, const Problem& problem, int64_t stride) {
+  const Dialect::Raises raises =
+      switch_in(record, Field::any_stride) ? Dialect::Raises::illegal_strides : record.dialect->raises;
+  if (stride < 0 || raises == Dialect::Raises::all_strides) return false;
+  if (matrix.operand < (problem.op == Op::trsm ? Operand::b : Operand::c)) return true;
+  Storage storage = storage_of(problem, matrix.operand);
+  storage.stride = stride;
+  return raises == Dialect::Raises::illegal_strides && !members_overlap(storage, problem.batch);
+}
+
+int64_t stride(const Record& record, const Matrix& matrix, Outcome& outcome) {
+  const Problem& problem = outcome.problem;
+  const Storage storage = storage_of(problem, matrix.operand);
+  int64_t back_to_back = 0;
+  int64_t whole_batch = 0;
+  if (__builtin_mul_overflow(storage.ld, storage.columns, &back_to_back) ||
+      __builtin_mul_overflow(back_to_back, problem.batch, &whole_batch)) {
+    return std::numeric_limits<int64_t>::max();  // Refused as too large by the caller.
+  }
+  const auto given = integer_in(record, matrix.stride_field);
+  if (!given && matrix.operand == Operand::d)
+    return problem.ldd == problem.ldc ? problem.stride_c : back_to_back;
+  if (!given) note_missing(*record.dialect, "strides", record.dialect->stride, outcome);
+  const int64_t wanted = given.value_or(record.dialect->stride == 0 ? back_to_back : record.dialect->stride);
+  if (wanted >= back_to_back || may_keep(record, matrix, problem, wanted)) return wanted;
+  if (given) outcome.changed("strides raised so that batch members lie back to back");
+  return back_to_back;
+}
+
+}  // namespace
+
+void read_layout(const Record& record, Outcome& outcome) {
+  Problem& problem = outcome.problem;
+  const bool strided = problem.batch > 1 && problem.batch_kind == BatchKind::strided;
+  for (const Matrix& matrix : kMatrices) {
+    if (problem.op == Op::trsm && matrix.operand > Operand::b) break;
+    problem.*matrix.ld = leading_dimension(record, matrix, outcome);
+    if (strided) problem.*matrix.stride = stride(record, matrix, outcome);
+  }
+  problem = canonical(problem);
+  if (const auto why = why_invalid(problem)) throw BadRecord(*why);
+}
+
+}  // namespace gemmsmith::logs

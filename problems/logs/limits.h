@@ -1,0 +1,21 @@
+// Far above real use; beyond them, input is refused at once. docs/workloads.md states them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace gemmsmith::logs {
+
+constexpr size_t kMostLineBytes = size_t{1} << 20U;
+constexpr size_t kMostDocumentBytes = size_t{32} << 20U;  ///< Of YAML or JSON, which is parsed whole.
+constexpr std::string_view kTooLong = "the document is larger than 32 MiB; split it";
+constexpr size_t kMostDocuments = 100;
+constexpr int kMostNesting = 64;
+constexpr std::string_view kTooDeep = "lists and mappings nest more than 64 deep";
+constexpr int64_t kMostCases = 1'000'000;  ///< That the ranges and lists of one file expand to.
+constexpr std::string_view kTooManyCases = "ranges and lists expand to more than 1000000 cases; narrow them";
+constexpr size_t kMostSpeeds = 64;  ///< Series of recorded speeds for one problem.
+constexpr int64_t kMostCalls = 1'000'000'000'000'000;
+
+}  // namespace gemmsmith::logs

@@ -1,0 +1,162 @@
+#include "problems/logs/line_reader.h"
+
+#include <algorithm>
+#include <unordered_map>
+#include <utility>
+
+#include "problems/logs/formats.h"
+#include "problems/logs/limits.h"
+#include "problems/text.h"
+
+namespace gemmsmith::logs {
+namespace {
+
+/// Lines that were read already. A long log repeats a few thousand lines, and looking one up is many times
+/// quicker than reading it.
+class KnownLines {
+ public:
+  /// Counts `text` if it is known.
+  bool repeat(std::string_view text) {
+    const auto found = lines_.find(text);
+    if (found != lines_.end()) ++found->second.repeats;
+    return found != lines_.end();
+  }
+
+  void remember(std::string_view text, Outcome outcome, int64_t number, Tally& tally) {
+    bytes_ += text.size() + kBytesPerLine;
+    lines_.emplace(text, Known{std::move(outcome), number});
+    if (bytes_ > kMostBytes) flush(tally);
+  }
+
+  void flush(Tally& tally) {
+    for (const auto& [text, known] : lines_) {
+      if (known.repeats > 0) tally.add(known.outcome, known.first_line, known.repeats);
+    }
+    lines_.clear();
+    bytes_ = 0;
+  }
+
+ private:
+  struct Known {
+    Outcome outcome;
+    int64_t first_line = 0, repeats = 0;
+  };
+  struct Hash : std::hash<std::string_view> {
+    using is_transparent = void;
+  };
+  static constexpr size_t kBytesPerLine = 2 * sizeof(Known);
+  static constexpr size_t kMostBytes = size_t{40} << 20U;
+
+  std::unordered_map<std::string, Known, Hash, std::equal_to<>> lines_;
+  size_t bytes_ = 0;
+};
+
+/// A shell command, or a flow mapping that a YAML writer wrapped, goes on in the next line.
+bool is_continued(std::string_view line) {
+  if (line.ends_with('\\'))
+    return !line.starts_with('#') && (line.ends_with(" \\") || contains(line, "-bench"));
+  return line.ends_with(',') && line.starts_with("- {") && !contains(line, "}");
+}
+
+class LineReader {
+ public:
+  LineReader(std::string_view head, const Options& options, Tally& tally) : tally_(tally) {
+    for (const BlockFormat make : block_formats()) blocks_.push_back(make(head, options));
+  }
+
+  void read(Lines& lines) {
+    while (auto line = lines.next()) {
+      if (joined_.empty()) number_ = lines.number();
+      if (joined_.size() + line->size() > kMostLineBytes) {
+        tally_.reject(number_, "the line is longer than 1 MiB");
+        joined_.clear();
+        continue;
+      }
+      if (lines.unterminated()) tally_.set_unfinished_line(number_);
+      if (take_from_diff(*line)) join_and_read(*line);
+    }
+    if (!joined_.empty()) {
+      tally_.set_unfinished_line(number_);
+      read_line(joined_);
+    }
+    finish_blocks();
+    known_.flush(tally_);
+  }
+
+ private:
+  /// Reduces a unified diff to the files that result from it. Returns whether the line stays.
+  bool take_from_diff(std::string_view& line) {
+    if (line.starts_with("diff --git ")) finish_blocks();
+    if (line.starts_with("@@ -")) in_diff_ = true;
+    if (!in_diff_ || line.empty()) return true;
+    if (line.starts_with('-')) {
+      tally_.add_other_line(line);
+      return false;
+    }
+    if (line.starts_with('+') || line.starts_with(' ')) {
+      line.remove_prefix(1);
+    } else {
+      in_diff_ = line.starts_with("@@") || line.starts_with('\\');
+    }
+    return true;
+  }
+
+  void join_and_read(std::string_view line) {
+    const std::string_view bare = trim(line, " ");
+    if (joined_.empty() && !is_continued(bare)) return read_line(line);
+    joined_ += bare;
+    if (!is_continued(joined_)) return read_line(std::exchange(joined_, {}));
+    if (joined_.ends_with('\\')) joined_.pop_back();
+    joined_ += ' ';
+  }
+
+  void read_line(std::string_view line) {
+    const std::string_view bare = trim(line);
+    if (bare.empty()) return;
+    try {
+      const bool owned = std::ranges::any_of(blocks_, [&](const auto& block) { return block->owns(line); });
+      if (!owned && !bare.starts_with('#') && read_alone(bare)) return;
+      if (std::ranges::any_of(blocks_, [&](auto& block) { return block->read(line, number_, tally_); }))
+        return;
+      tally_.add_other_line(bare);
+    } catch (const BadRecord& fault) {
+      tally_.reject(number_, fault);
+    }
+  }
+
+  bool read_alone(std::string_view line) {
+    for (const LineFormat& format : line_formats()) {
+      const std::string_view text = format.find(line);
+      if (text.empty()) continue;
+      if (known_.repeat(text)) return true;
+      int64_t records = 0;
+      std::optional<Outcome> outcome;
+      format.read(text, [&](Record record) {
+        if (++records > 1) tally_.expect_cases(1, number_);
+        outcome = tally_.add(std::move(record), number_);
+      });
+      if (records == 1 && outcome) known_.remember(text, std::move(*outcome), number_, tally_);
+      if (records > 0) return true;
+    }
+    return false;
+  }
+
+  void finish_blocks() {
+    for (const auto& block : blocks_) block->finish(tally_);
+  }
+
+  Tally& tally_;
+  std::vector<std::unique_ptr<BlockReader>> blocks_;
+  KnownLines known_;
+  std::string joined_;
+  int64_t number_ = 0;
+  bool in_diff_ = false;
+};
+
+}  // namespace
+
+void read_lines(Lines& lines, const Options& options, Tally& tally) {
+  LineReader(lines.head(), options, tally).read(lines);
+}
+
+}  // namespace gemmsmith::logs

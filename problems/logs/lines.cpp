@@ -1,0 +1,147 @@
+#include "problems/logs/lines.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <memory>
+#include <utility>
+
+#include "problems/error.h"
+#include "problems/logs/limits.h"
+#include "problems/text.h"
+
+namespace gemmsmith::logs {
+namespace {
+
+constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
+constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
+constexpr size_t kPieceBytes = size_t{1} << 17U;
+
+void append_utf8(std::string& text, unsigned code) {
+  if (code >= 0xD800 && code <= 0xDFFF) code = '?';  // Records are ASCII; only labels could hold these.
+  const int tail = code < 0x80 ? 0 : code < 0x800 ? 1 : 2;
+  text += static_cast<char>((tail == 0 ? 0 : tail == 1 ? 0xC0U : 0xE0U) | code >> (6 * tail));
+  for (int i = tail - 1; i >= 0; --i) text += static_cast<char>(0x80U | (code >> (6 * i) & 0x3FU));
+}
+
+}  // namespace
+
+ByteSource open_bytes(const std::string& path) {
+  const auto failure = [path](const char* why) {
+    return InputError(fmt::format("cannot read {}: {}", path, why));
+  };
+  gzFile opened = path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rbe");
+  if (opened == nullptr) throw failure(std::strerror(errno));
+  return [failure, file = std::shared_ptr<gzFile_s>(opened, gzclose),
+          piece = std::string(kPieceBytes, '\0')]() mutable -> std::string_view {
+    const int count = gzread(file.get(), piece.data(), piece.size());
+    int status = Z_OK;
+    gzerror(file.get(), &status);
+    if (status == Z_ERRNO) throw failure(std::strerror(errno));
+    if (count < 0) throw failure("its gzip data is damaged");
+    if (count == 0 && status == Z_BUF_ERROR) {
+      throw failure("its gzip data is cut short; to read what is there, pipe it in from zcat");
+    }
+    return {piece.data(), static_cast<size_t>(count)};
+  };
+}
+
+Lines::Lines(ByteSource source) : source_(std::move(source)) {}
+
+std::string_view Lines::head() {
+  while (buffer_.size() < kMostLineBytes && fill()) {
+  }
+  if (buffer_.starts_with(kByteOrderMark)) buffer_.erase(0, kByteOrderMark.size());
+  return buffer_;
+}
+
+std::optional<std::string_view> Lines::next() {
+  size_t end = buffer_.find('\n', position_);
+  while (end == std::string::npos) {
+    buffer_.erase(0, position_);
+    position_ = 0;
+    const size_t searched = std::min(buffer_.size(), kMostLineBytes + 1);
+    buffer_.resize(searched);
+    if (!fill()) break;
+    end = buffer_.find('\n', searched);
+  }
+  if (position_ == buffer_.size()) return std::nullopt;
+  unterminated_ = end == std::string::npos;
+  const std::string_view line = std::string_view(buffer_).substr(position_, end - position_);
+  position_ = unterminated_ ? buffer_.size() : end + 1;
+  ++number_;
+  return line.size() > kMostLineBytes ? line : cleaned(line);
+}
+
+std::string Lines::rest(size_t limit) {
+  while (buffer_.size() - position_ <= limit && fill()) {
+  }
+  return buffer_.substr(std::exchange(position_, buffer_.size()));
+}
+
+bool Lines::fill() {
+  const std::string_view bytes = source_();
+  if (encoding_ == Encoding::unknown) {
+    const auto zero_at = [&](size_t i) { return bytes.size() >= 4 && bytes[i] == 0 && bytes[i + 2] == 0; };
+    encoding_ = Encoding::utf8;
+    if (bytes.starts_with("\xFF\xFE") || (zero_at(1) && !zero_at(0))) encoding_ = Encoding::utf16_little;
+    if (bytes.starts_with("\xFE\xFF") || (zero_at(0) && !zero_at(1))) encoding_ = Encoding::utf16_big;
+  }
+  const size_t start = buffer_.size();
+  if (encoding_ == Encoding::utf8) {
+    buffer_ += bytes;
+  } else {
+    append_utf16(bytes);
+  }
+  unify_line_ends(start);
+  return !bytes.empty();
+}
+
+void Lines::append_utf16(std::string_view bytes) {
+  const size_t high = encoding_ == Encoding::utf16_little ? 1 : 0;
+  for (const char byte : bytes) {
+    half_unit_ += byte;
+    if (half_unit_.size() < 2) continue;
+    append_utf8(buffer_, static_cast<unsigned char>(half_unit_[high]) * 256U +
+                             static_cast<unsigned char>(half_unit_[1 - high]));
+    half_unit_.clear();
+  }
+}
+
+void Lines::unify_line_ends(size_t from) {
+  if (!after_return_ && buffer_.find('\r', from) == std::string::npos) return;
+  size_t kept = from;
+  for (size_t i = from; i < buffer_.size();) {
+    if (std::exchange(after_return_, false) && buffer_[i] == '\n') ++i;
+    const size_t end = std::min(buffer_.find('\r', i), buffer_.size());
+    std::memmove(&buffer_[kept], &buffer_[i], end - i);
+    kept += end - i;
+    after_return_ = end < buffer_.size();
+    if (after_return_) buffer_[kept++] = '\n';
+    i = end + 1;
+  }
+  buffer_.resize(kept);
+}
+
+/// Without what terminals, web pages and concatenation leave behind.
+std::string_view Lines::cleaned(std::string_view line) {
+  if (line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
+  if (!contains(line, "\x1B[") && !contains(line, kNoBreakSpace)) return line;
+  line_.clear();
+  while (!line.empty()) {
+    if (line.starts_with("\x1B[")) {
+      line.remove_prefix(std::min(line.find_first_not_of("0123456789;?", 2), line.size() - 1) + 1);
+      continue;
+    }
+    const bool is_space = line.starts_with(kNoBreakSpace);
+    line_ += is_space ? ' ' : line.front();
+    line.remove_prefix(is_space ? kNoBreakSpace.size() : 1);
+  }
+  return line_;
+}
+
+}  // namespace gemmsmith::logs

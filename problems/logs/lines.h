@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gemmsmith::logs {
+
+/// Gives the next piece of a stream, which lives until the next call; an empty one at the end.
+using ByteSource = std::function<std::string_view()>;
+
+/// A file's bytes, unpacked if it is gzipped; "-" is standard input. Throws InputError.
+ByteSource open_bytes(const std::string& path);
+
+/// A stream as lines of UTF-8, whatever its encoding and line ends, in constant memory.
+class Lines {
+ public:
+  explicit Lines(ByteSource source);
+
+  /// The start of the stream, enough to recognise a format by. Only valid before anything is read.
+  std::string_view head();
+  /// The next line without its end, valid until the next call. One beyond the limit is cut just above it.
+  std::optional<std::string_view> next();
+  /// All that is left, cut just above `limit` bytes.
+  std::string rest(size_t limit);
+
+  /// Of the line last given.
+  [[nodiscard]] int64_t number() const { return number_; }
+  /// Whether the stream ended inside that line.
+  [[nodiscard]] bool unterminated() const { return unterminated_; }
+
+ private:
+  enum class Encoding : uint8_t { unknown, utf8, utf16_little, utf16_big };
+
+  bool fill();
+  void append_utf16(std::string_view bytes);
+  void unify_line_ends(size_t from);
+  std::string_view cleaned(std::string_view line);
+
+  ByteSource source_;
+  Encoding encoding_ = Encoding::unknown;
+  std::string buffer_, half_unit_, line_;
+  size_t position_ = 0;
+  int64_t number_ = 0;
+  bool after_return_ = false;
+  bool unterminated_ = false;
+};
+
+}  // namespace gemmsmith::logs

@@ -1,0 +1,43 @@
+#include "problems/logs/range.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "problems/logs/limits.h"
+#include "problems/logs/record.h"
+#include "problems/text.h"
+
+namespace gemmsmith::logs {
+
+std::vector<int64_t> expand_range(int64_t first, int64_t last, int64_t step, int64_t growth) {
+  if (step <= 0 || growth < 0 || first > last) {
+    throw BadRecord(
+        fmt::format("a range from {} to {} in steps of {} does not go upward", first, last, step));
+  }
+  std::vector<int64_t> values;
+  for (int64_t value = first; value <= last;) {
+    if (std::ssize(values) == kMostCases) throw TooLarge(std::string(kTooManyCases));
+    values.push_back(value);
+    if (__builtin_add_overflow(value, step, &value) || __builtin_add_overflow(step, growth, &step)) break;
+  }
+  return values;
+}
+
+std::vector<int64_t> expand_range(std::string_view text, std::string_view field) {
+  std::vector<int64_t> numbers;
+  for (size_t start = 0; start <= text.size();) {
+    const size_t end = std::min(text.find("..", start), text.size());
+    const auto number = to_integer(trim(text.substr(start, end - start)));
+    if (!number || numbers.size() == 3) {
+      throw BadRecord(fmt::format("{} is {}, which is not a number or a range such as 512..8192..512",
+                                  printable(field), in_quotes(text)));
+    }
+    numbers.push_back(*number);
+    start = end + 2;
+  }
+  return numbers.size() == 1 ? numbers
+                             : expand_range(numbers[0], numbers[1], numbers.size() == 3 ? numbers[2] : 1);
+}
+
+}  // namespace gemmsmith::logs

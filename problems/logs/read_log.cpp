@@ -1,0 +1,63 @@
+#include "problems/logs/read_log.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "problems/logs/formats.h"
+#include "problems/logs/line_reader.h"
+#include "problems/text.h"
+
+namespace gemmsmith::logs {
+namespace {
+
+void refuse_archives(std::string_view head, const Tally& tally) {
+  for (const auto& [magic, what] :
+       {std::pair{"\x28\xB5\x2F\xFD", "compressed with zstd; pipe it in from zstdcat"},
+        {"\xFD"
+         "7zXZ",
+         "compressed with xz; pipe it in from xzcat"},
+        {"BZh91AY", "compressed with bzip2; pipe it in from bzcat"},
+        {"PK\x03\x04", "a zip archive or a spreadsheet; unpack it, or save it as CSV"},
+        {"SQLite format 3", "a database, not a log; a database goes after --db"}}) {
+    if (head.starts_with(magic)) tally.fail(0, std::string("this file is ") + what);
+  }
+}
+
+/// The file's name without its folder and extensions.
+std::string workload_name(std::string_view path) {
+  path.remove_prefix(path.rfind('/') + 1);
+  if (path.ends_with(".gz")) path.remove_suffix(3);
+  const size_t dot = path.rfind('.');
+  const bool has_extension =
+      dot != 0 && dot != path.npos && !to_integer(path.substr(dot + 1));  // Not a rank.
+  return printable(has_extension ? path.substr(0, dot) : path);
+}
+
+Reading read_stream(const std::string& source, ByteSource bytes, const Options& options) {
+  Tally tally(source, options);
+  Lines lines(std::move(bytes));
+  const std::string_view head = lines.head();
+  refuse_archives(head, tally);
+  const auto documents = document_formats();
+  const auto document =
+      std::ranges::find_if(documents, [&](const auto& format) { return format.recognises(head); });
+  if (document != documents.end()) {
+    document->read(lines, tally);
+  } else {
+    read_lines(lines, options, tally);
+  }
+  return tally.finish(workload_name(source));
+}
+
+}  // namespace
+
+Reading read_log(const std::string& path, const Options& options) {
+  return read_stream(path == "-" ? "stdin" : path, open_bytes(path), options);
+}
+
+Reading read_text(const std::string& name, std::string_view text, const Options& options) {
+  return read_stream(
+      name, [text]() mutable { return std::exchange(text, {}); }, options);
+}
+
+}  // namespace gemmsmith::logs

@@ -1,0 +1,44 @@
+#include "problems/logs/reading.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "problems/logs/entries.h"
+#include "problems/text.h"
+
+namespace gemmsmith::logs {
+
+std::string place_of(const std::string& source, int64_t line) {
+  return line == 0 ? printable(source) : fmt::format("{}:{}", printable(source), line);
+}
+
+std::string describe(const Note& note) {
+  const std::string records = counted(note.records, "record");
+  const std::array heads = {std::string("warning"), "skipped " + records, "changed " + records,
+                            "assumed for " + records};
+  const std::string examples = join({note.examples.begin(), note.examples.end()}, "; ");
+  return fmt::format("{}: {}: {}{}", place_of(note.source, note.first_line),
+                     heads[static_cast<size_t>(note.kind)], note.text,
+                     examples.empty() ? "" : " (" + examples + ")");
+}
+
+Reading merge(const std::vector<Reading>& readings) {
+  Reading all;
+  Entries entries;
+  std::vector<std::string> names;
+  for (const Reading& reading : readings) {
+    for (const WorkloadEntry& entry : reading.workload.entries) entries.add(entry);
+    if (std::ranges::count(names, reading.workload.name) == 0) names.push_back(reading.workload.name);
+    all.formats.insert(reading.formats.begin(), reading.formats.end());
+    all.records += reading.records;
+    all.other_lines += reading.other_lines;
+    all.served_flops += reading.served_flops;
+    all.unserved_flops += reading.unserved_flops;
+    all.notes.insert(all.notes.end(), reading.notes.begin(), reading.notes.end());
+  }
+  all.workload = {join(names, "+"), entries.heaviest_first()};
+  return all;
+}
+
+}  // namespace gemmsmith::logs

@@ -1,0 +1,47 @@
+// What reading a log gives: its workload, and an account of all that was not taken as written.
+#pragma once
+
+#include <cstdint>
+#include <set>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "problems/workload.h"
+
+namespace gemmsmith::logs {
+
+/// Something that was not taken exactly as written.
+struct Note {
+  enum class Kind : uint8_t { warning, skipped, changed, assumed };
+
+  Kind kind = Kind::warning;
+  std::string text;
+  std::string source;      ///< The file.
+  int64_t first_line = 0;  ///< 0 where there are no lines.
+  int64_t records = 0;
+  std::set<std::string> examples;  ///< A few of the functions, types or faults meant.
+};
+
+constexpr Spellings<4> spellings(Note::Kind) { return {"warning", "skipped", "changed", "assumed"}; }
+
+/// Such as "app.log:7".
+std::string place_of(const std::string& source, int64_t line);
+
+/// One line, such as "app.log:7: skipped 2 records: other functions (gemv)".
+std::string describe(const Note& note);
+
+struct Reading {
+  Workload workload;
+  std::set<std::string> formats;
+  int64_t records = 0;        ///< That went into the workload.
+  int64_t other_lines = 0;    ///< That hold no record: comments, headers, a program's own output.
+  double served_flops = 0;    ///< Of the workload as it was read.
+  double unserved_flops = 0;  ///< Of products skipped for their types or layouts.
+  std::vector<Note> notes;
+};
+
+/// Several readings as one, with the calls of equal problems added up.
+Reading merge(const std::vector<Reading>& readings);
+
+}  // namespace gemmsmith::logs

@@ -1,0 +1,63 @@
+#include "problems/logs/sweep.h"
+
+#include "problems/logs/formats/bench_command.h"
+#include "problems/logs/range.h"
+#include "problems/logs/tally.h"
+#include "problems/text.h"
+
+namespace gemmsmith::logs {
+namespace {
+
+constexpr Dialect kCommandLine{.name = "command line",
+                               .size = 128,
+                               .raises = Dialect::Raises::output_strides,
+                               .rocblas_functions = true,
+                               .iters_are_calls = true,
+                               .packed_by_rule = true};
+
+/// The values that a field takes: its own if the flags gave one, and otherwise the sweep's, if any.
+template <class Enum>
+std::vector<std::string> values_of(const Record& flags, Field field, const std::vector<Enum>& swept,
+                                   const char* suffix = "") {
+  if (flags.has(field) || swept.empty()) return {flags.text(field)};
+  std::vector<std::string> values;
+  values.reserve(swept.size());
+  for (const Enum value : swept) values.push_back(std::string(name_of(value)) + suffix);
+  return values;
+}
+
+void add_size(Record record, const std::string& size, const Sweep& sweep, Tally& tally) {
+  for (const Field field : {Field::m, Field::n, Field::k}) {
+    if (!record.has(field)) record.set(field, size, size.empty() ? "" : "--size");
+  }
+  const auto types = values_of(record, Field::type, sweep.types);
+  if (!record.has(Field::type) && !record.has(Field::compute_type))
+    record.set(Field::compute_type, "default");
+  for (const std::string& function : values_of(record, Field::function, sweep.ops, "_strided_batched")) {
+    for (const std::string& type : types) {
+      record.set(Field::function, function);
+      record.set(Field::type, type);
+      tally.expect_cases(1, 0);
+      tally.add(record, 0);
+    }
+  }
+}
+
+}  // namespace
+
+Reading read_sweep(const Sweep& sweep, const Options& options) {
+  Tally tally("the command line", options);
+  const Record flags = read_bench_arguments(sweep.bench_arguments, kCommandLine);
+  if (sweep.sizes.empty()) add_size(flags, "", sweep, tally);
+  for (const std::string& list : sweep.sizes) {
+    for (const auto range : split(list, ',')) {
+      for (const int64_t size : expand_range(range, "--size"))
+        add_size(flags, std::to_string(size), sweep, tally);
+    }
+  }
+  Reading reading = tally.finish("sweep");
+  if (sweep.sizes.empty()) reading.workload.name = describe(reading.workload.entries.front().problem);
+  return reading;
+}
+
+}  // namespace gemmsmith::logs

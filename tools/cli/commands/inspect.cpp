@@ -1,0 +1,148 @@
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "problems/logs/reading.h"
+#include "problems/problem_json.h"
+#include "problems/text.h"
+#include "tools/cli/command.h"
+#include "tools/cli/input.h"
+#include "tools/cli/table.h"
+#include "tools/cli/units.h"
+
+namespace gemmsmith::cli {
+namespace {
+
+using Json = nlohmann::ordered_json;
+
+double work_of(const WorkloadEntry& entry) { return flops(entry.problem) * static_cast<double>(entry.calls); }
+
+double work_of(const Workload& workload) {
+  double work = 0;
+  for (const WorkloadEntry& entry : workload.entries) work += work_of(entry);
+  return work;
+}
+
+double unserved_share(const logs::Reading& reading) {
+  return reading.unserved_flops / (reading.unserved_flops + reading.served_flops);
+}
+
+Json json_of(const WorkloadEntry& entry) {
+  Json json = problem_to_json(entry.problem);
+  json["calls"] = entry.calls;
+  json["records"] = entry.records;
+  for (const RecordedSpeed& speed : entry.recorded) json["recorded_gflops"][speed.label] = speed.gflops;
+  return json;
+}
+
+Json json_of(const logs::Reading& reading) {
+  Json json = {{"records", reading.records},
+               {"skipped", Json::object()},
+               {"unserved_share", unserved_share(reading)},
+               {"formats", reading.formats},
+               {"notes", Json::array()}};
+  for (const logs::Note& note : reading.notes) {
+    if (note.kind == logs::Note::Kind::skipped) {
+      json["skipped"][note.text] = json["skipped"].value(note.text, int64_t{0}) + note.records;
+    }
+    json["notes"].push_back({{"kind", name_of(note.kind)},
+                             {"text", note.text},
+                             {"records", note.records},
+                             {"file", printable(note.source)},
+                             {"first_line", note.first_line},
+                             {"examples", note.examples}});
+  }
+  for (const WorkloadEntry& entry : reading.workload.entries) json["problems"].push_back(json_of(entry));
+  return json;
+}
+
+/// What `describe` leaves out, where it is not the plainest.
+std::string layout_of(const Problem& problem) {
+  const Problem plain = packed(problem);
+  std::vector<std::string> parts;
+  if (problem.lda != plain.lda || problem.ldb != plain.ldb || problem.ldc != plain.ldc) {
+    parts.push_back(fmt::format("ld {},{},{}", problem.lda, problem.ldb, problem.ldc));
+  }
+  if (problem.ldd != problem.ldc) parts.push_back(fmt::format("ldd {}", problem.ldd));
+  if (problem.stride_a != plain.stride_a || problem.stride_b != plain.stride_b ||
+      problem.stride_c != plain.stride_c) {
+    parts.push_back(fmt::format("strides {},{},{}", problem.stride_a, problem.stride_b, problem.stride_c));
+  }
+  if (problem.stride_d != problem.stride_c) parts.push_back(fmt::format("stride_d {}", problem.stride_d));
+  if (problem.batch_kind == BatchKind::pointers) parts.emplace_back("pointer arrays");
+  if (!problem.beta_zero) parts.emplace_back("reads C");
+  return join(parts, "; ");
+}
+
+void print_problems(const Workload& workload, size_t most) {
+  const double total = work_of(workload);
+  Table table({">share", ">so far", ">calls", "problem", ""});
+  double so_far = 0;
+  for (size_t i = 0; i < std::min(most, workload.entries.size()); ++i) {
+    const WorkloadEntry& entry = workload.entries[i];
+    so_far += work_of(entry);
+    table.add({fmt::format("{:.1f}%", 100 * work_of(entry) / total),
+               fmt::format("{:.1f}%", 100 * so_far / total), std::to_string(entry.calls),
+               describe(entry.problem), layout_of(entry.problem)});
+  }
+  table.print();
+  if (workload.entries.size() > most) {
+    fmt::print("... and {} more; --top N or --json shows them\n", workload.entries.size() - most);
+  }
+}
+
+void print_summary(const logs::Reading& reading) {
+  const Workload& workload = reading.workload;
+  double calls = 0;
+  for (const WorkloadEntry& entry : workload.entries) calls += static_cast<double>(entry.calls);
+  fmt::print("{}: {} read ({})", workload.name, counted(reading.records, "record"),
+             join({reading.formats.begin(), reading.formats.end()}, ", "));
+  if (reading.other_lines > 0) fmt::print(", beside {}", counted(reading.other_lines, "other line"));
+  fmt::print("\n{}, {:.0f} call{}, {}\n", counted(std::ssize(workload.entries), "problem"), calls,
+             calls == 1 ? "" : "s", human_amount(work_of(workload), "FLOP"));
+  if (reading.unserved_flops > 0) {
+    fmt::print("{:.3g}% of the products' flops have types or layouts that gemmsmith cannot serve\n",
+               100 * unserved_share(reading));
+  }
+}
+
+class Inspect : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"inspect", "Show what is in logs, heaviest first, and what was skipped",
+            "gemmsmith inspect app.log --type f16 --top 10"};
+  }
+
+  std::vector<Flag> flags() override { return {{"--json", &json_, "Print every problem and note as JSON"}}; }
+
+  Input* input() override { return &input_; }
+
+  int run() override {
+    constexpr size_t kShownByDefault = 25;
+    const logs::Reading reading = logs::merge(input_.readings());
+    if (json_) {
+      fmt::print("{}\n", json_of(reading).dump(2));
+    } else {
+      print_summary(reading);
+      for (const logs::Note& note : reading.notes) {
+        if (note.kind != logs::Note::Kind::warning) fmt::print("{}\n", describe(note));
+      }
+      fmt::print("\n");
+      print_problems(reading.workload, input_.has_top() ? reading.workload.entries.size() : kShownByDefault);
+    }
+    for (const logs::Note& note : reading.notes) {
+      if (note.kind == logs::Note::Kind::warning) fmt::print(stderr, "{}\n", describe(note));
+    }
+    return 0;
+  }
+
+ private:
+  Input input_;
+  bool json_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> inspect_command() { return std::make_unique<Inspect>(); }
+
+}  // namespace gemmsmith::cli
