@@ -1,0 +1,111 @@
+// AMD GPUs, through the HIP runtime of ROCm 5, 6 or 7.
+#include <fmt/core.h>
+
+#include "runtime/devices/gpu_device.h"
+
+namespace gemmsmith {
+namespace {
+
+struct Runtime : gpu::Calls {
+  explicit Runtime(const SharedLibrary& library)
+      : form(library.find(hip::kProperties6.symbol) != nullptr ? hip::kProperties6 : hip::kProperties5) {
+#define GEMMSMITH_BIND_CALL(ours, cuda, hip, ...) library.bind(ours, #hip);
+    GEMMSMITH_GPU_CALLS(GEMMSMITH_BIND_CALL)
+    GEMMSMITH_HIP_ENTRIES(GEMMSMITH_BIND_ENTRY)
+    library.bind(properties, form.symbol);
+  }
+
+  [[nodiscard]] std::string describe() const {
+    int number = 0;
+    version(&number);
+    return fmt::format("HIP {}.{}.{}", number / 10'000'000, number / 100'000 % 100, number % 100'000);
+  }
+
+  GEMMSMITH_HIP_ENTRIES(GEMMSMITH_DECLARE_ENTRY)
+  hip::PropertiesForm form;
+  int (*properties)(void*, int) = nullptr;
+};
+
+const Runtime& runtime() {
+  static const Runtime loaded = [] {
+    try {
+      return Runtime(
+          SharedLibrary(in_rocm({"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"}), "hipInit"));
+    } catch (const Error& error) {
+      throw Error(
+          fmt::format("no HIP runtime ({}); install ROCm, or set ROCM_PATH to its folder", error.what()));
+    }
+  }();
+  return loaded;
+}
+
+/// HIP reports the memory's command clock, whose ratio to the data rate goes with the kind of memory, and it
+/// leaves out the cache behind L2.
+void correct_memory_figures(DeviceInfo& info) {
+  if (info.arch.starts_with("gfx94") || info.arch.starts_with("gfx95")) {
+    info.memory_gb_per_s *= 2;  // HBM3
+    info.cache_bytes = 256 << 20;
+  } else if (info.arch.starts_with("gfx1")) {
+    info.memory_gb_per_s *= 8;  // GDDR6
+  }
+}
+
+class HipDevice final : public GpuDevice {
+ public:
+  explicit HipDevice(int ordinal) : GpuDevice(Platform::hip, ordinal, runtime(), hip::kAttributes) {
+    context_ = ordinal;
+    std::string properties(2 * runtime_.form.bytes, '\0');  // With room for fields that later releases add.
+    check(runtime_.properties(properties.data(), ordinal), "opening");
+    const std::string target = &properties[runtime_.form.target_offset];  // Such as "gfx942:sramecc+:xnack-".
+    const size_t colon = target.find(':');
+    info_.arch = target.substr(0, colon);
+    if (colon != std::string::npos) info_.features = target.substr(colon + 1);
+    if (info_.model.empty()) info_.model = "AMD " + info_.arch;
+    correct_memory_figures(info_);
+  }
+
+  [[nodiscard]] std::string driver_version() const override { return runtime_.describe(); }
+
+ private:
+  [[nodiscard]] std::string explain(int status) const override { return runtime_.hipGetErrorString(status); }
+
+  [[nodiscard]] Context current_context() const override {
+    int ordinal = 0;
+    runtime_.hipGetDevice(&ordinal);
+    return ordinal;
+  }
+
+  void switch_to(Context context) const override { runtime_.hipSetDevice(static_cast<int>(context)); }
+
+  int start_copy(void* to, const void* from, size_t bytes, Stream stream) const override {
+    return runtime_.hipMemcpyAsync(to, from, bytes, hip::kInferDirection, stream);
+  }
+
+  int launch(const Function& function, const Grid& grid, const KernelArgs& args,
+             Stream stream) const override {
+    void* arguments[] = {const_cast<KernelArgs*>(&args)};
+    return runtime_.hipModuleLaunchKernel(function.handle, grid.blocks, 1, 1, function.info.threads, 1, 1,
+                                          function.info.shared_bytes, stream, arguments, nullptr);
+  }
+
+  const Runtime& runtime_ = runtime();
+};
+
+}  // namespace
+
+int count_hip_devices() {
+  int count = 0;
+  runtime().init(0);  // Releases disagree on its status when there is no GPU; the count's is reliable.
+  const int status = runtime().count_devices(&count);
+  if (status == 0 && count > 0) return count;
+  if (status == 0 || status == gpu::kNoDevice) {
+    throw Error(fmt::format("{} found no GPU; if there is one, check that you may use /dev/kfd",
+                            runtime().describe()));
+  }
+  throw Error(fmt::format("{} did not start: {} (error {})", runtime().describe(),
+                          runtime().hipGetErrorString(status), status));
+}
+
+std::shared_ptr<Device> open_hip_device(int ordinal) { return std::make_shared<HipDevice>(ordinal); }
+
+}  // namespace gemmsmith
