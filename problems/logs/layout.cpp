@@ -24,7 +24,7 @@ constexpr std::array<Matrix, 4> kMatrices = {{
 }};
 
 void note_missing(const Dialect& dialect, std::string_view what, int64_t fallback, Outcome& outcome) {
-  if (dialect.packed_by_rule) return;
+  if (dialect.plain_by_rule) return;
   outcome.assumed(fallback == 0 ? fmt::format("packed {}", what)
                                 : fmt::format("{} of {}, as rocblas-bench does", what, fallback));
 }

@@ -42,16 +42,18 @@ void skip(Outcome& outcome, std::string_view reason, std::string_view example = 
 std::optional<Function> function_of(const Record& record, Outcome& outcome) {
   if (record.has(Field::function)) return function_named(record.text(Field::function));
   Function function{.general = true, .matmul = true};
-  if (record.has(Field::k) || !record.has(Field::side)) return function;
-  function.op = record.has(Field::diag) ? Op::trsm : Op::symm;
-  outcome.assumed(fmt::format("op={}", name_of(function.op)));
+  if (record.has(Field::side) && !record.has(Field::k))
+    function.op = record.has(Field::diag) ? Op::trsm : Op::symm;
+  if (function.op != Op::gemm || record.dialect->types_fall_back)
+    outcome.assumed(fmt::format("op={}", name_of(function.op)));
   return function;
 }
 
 template <class Enum>
 Enum choice(const Record& record, Field field, Outcome& outcome) {
   if (const auto given = choice_in<Enum>(record, field)) return *given;
-  outcome.assumed(fmt::format("{}={}", record.name(field), name_of(Enum{})));
+  const bool goes_without_saying = record.dialect->plain_by_rule && std::is_same_v<Enum, Trans>;
+  if (!goes_without_saying) outcome.assumed(fmt::format("{}={}", record.name(field), name_of(Enum{})));
   return Enum{};
 }
 
@@ -137,8 +139,9 @@ void read_types(const Record& record, const Function& function, Outcome& outcome
   const std::string_view fallback = name_of(record.dialect->type);
   const std::string_view stated = function.type ? name_of(*function.type) : record.text(Field::type);
   if (stated.empty() && !record.has(Field::a_type)) outcome.assumed(fmt::format("type={}", fallback));
-  const auto a = first_of({Field::a_type}, stated.empty() ? fallback : stated);
-  const auto rest = function.general && !stated.empty() ? stated : a;
+  const auto precision = stated.empty() ? fallback : stated;
+  const auto a = first_of({Field::a_type}, precision);
+  const auto rest = function.general && (!stated.empty() || record.dialect->types_fall_back) ? precision : a;
   const std::array names = {a, first_of({Field::b_type}, rest),
                             first_of({Field::c_type, Field::d_type}, rest),
                             first_of({Field::d_type, Field::c_type}, rest)};
@@ -169,7 +172,7 @@ void read_epilogue(const Record& record, Outcome& outcome) {
   if (problem.op == Op::trsm) return;
   auto beta_zero = is_zero_in(record, Field::beta, Field::betai);
   if (record.has(Field::beta_zero)) beta_zero = switch_in(record, Field::beta_zero);
-  if (!beta_zero && !record.dialect->packed_by_rule) outcome.assumed("beta=0");
+  if (!beta_zero && !record.dialect->plain_by_rule) outcome.assumed("beta=0");
   problem.beta_zero = beta_zero.value_or(true);
 }
 
@@ -215,7 +218,7 @@ Outcome interpret(Record record, const Record& assumed) {
 }
 
 Record parse_assumptions(const std::vector<std::string>& lists) {
-  static constexpr Dialect kAssumed{.size = 1, .packed_by_rule = true};
+  static constexpr Dialect kAssumed{.size = 1, .plain_by_rule = true};
   Record assumed(kAssumed);
   for (const std::string& list : lists) {
     for (const auto item : split(list, ',')) {

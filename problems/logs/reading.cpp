@@ -13,14 +13,17 @@ std::string place_of(const std::string& source, int64_t line) {
   return line == 0 ? printable(source) : fmt::format("{}:{}", printable(source), line);
 }
 
-std::string describe(const Note& note) {
+std::string summary_of(const Note& note) {
   const std::string records = counted(note.records, "record");
   const std::array heads = {std::string("warning"), "skipped " + records, "changed " + records,
                             "assumed for " + records};
   const std::string examples = join({note.examples.begin(), note.examples.end()}, "; ");
-  return fmt::format("{}: {}: {}{}", place_of(note.source, note.first_line),
-                     heads[static_cast<size_t>(note.kind)], note.text,
+  return fmt::format("{}: {}{}", heads[static_cast<size_t>(note.kind)], note.text,
                      examples.empty() ? "" : " (" + examples + ")");
+}
+
+std::string describe(const Note& note) {
+  return place_of(note.source, note.first_line) + ": " + summary_of(note);
 }
 
 Reading merge(const std::vector<Reading>& readings) {

@@ -28,7 +28,9 @@ constexpr Spellings<4> spellings(Note::Kind) { return {"warning", "skipped", "ch
 /// Such as "app.log:7".
 std::string place_of(const std::string& source, int64_t line);
 
-/// One line, such as "app.log:7: skipped 2 records: other functions (gemv)".
+/// Such as "skipped 2 records: other functions (gemv)".
+std::string summary_of(const Note& note);
+/// Its place, then its summary.
 std::string describe(const Note& note);
 
 struct Reading {

@@ -58,8 +58,9 @@ struct Dialect {
   Raises raises = Raises::illegal_strides;  ///< Which strides below packed become packed.
   bool rocblas_functions = false;  ///< The function's name decides on the batch, on D and on accumulation.
   bool iters_are_calls = false;
-  bool open_ended = false;      ///< A line that is cut short may still parse.
-  bool packed_by_rule = false;  ///< Missing leading dimensions and strides need no note.
+  bool types_fall_back = false;  ///< A missing type of B, C or D is the precision, not that of A.
+  bool open_ended = false;       ///< A line that is cut short may still parse.
+  bool plain_by_rule = false;    ///< Missing transposes, layout and beta need no note.
 };
 
 class Record {

@@ -13,7 +13,7 @@ constexpr Dialect kCommandLine{.name = "command line",
                                .raises = Dialect::Raises::output_strides,
                                .rocblas_functions = true,
                                .iters_are_calls = true,
-                               .packed_by_rule = true};
+                               .plain_by_rule = true};
 
 /// The values that a field takes: its own if the flags gave one, and otherwise the sweep's, if any.
 template <class Enum>

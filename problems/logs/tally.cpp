@@ -157,7 +157,10 @@ void Tally::drop_outranked(const Share& share, const Reading& counted) {
 std::string Tally::why_nothing_is_usable(const Reading& reading) const {
   std::vector<std::string> seen;
   seen.reserve(reading.notes.size());
-  for (const Note& note : reading.notes) seen.push_back(describe(note));
+  for (const Note& note : reading.notes) {
+    seen.push_back(summary_of(note) +
+                   (note.first_line == 0 ? "" : fmt::format(", from line {}", note.first_line)));
+  }
   if (!seen.empty()) return join(seen, "; ");
   if (other_lines_ == 0) return "it is empty";
   return fmt::format("it has {} in no known format, starting with {}", counted(other_lines_, "line"),

@@ -57,6 +57,7 @@ void add_flags(CLI::App& app, const std::vector<Flag>& flags, const std::string&
     if (flag.hidden && std::ranges::any_of(split(flag.names, ','), is_taken)) continue;
     CLI::Option* option = std::visit([&](auto* value) { return add_option(app, flag, value); }, flag.value);
     option->required(flag.required)->group(flag.hidden ? "" : heading);
+    if (option->get_positional()) option->type_name("");
     if (!flag.choices.empty()) option->check(CLI::IsMember(flag.choices));
   }
 }

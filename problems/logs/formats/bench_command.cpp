@@ -20,6 +20,7 @@ constexpr Dialect kRocblas{.name = "rocblas-bench commands",
                            .raises = Dialect::Raises::output_strides,
                            .rocblas_functions = true,
                            .iters_are_calls = true,
+                           .types_fall_back = true,
                            .open_ended = true};
 constexpr Dialect kHipblas = [] {
   Dialect dialect = kRocblas;
@@ -33,6 +34,7 @@ constexpr Dialect kHipblasLt{.name = "hipblaslt-bench commands",
                              .size = 128,
                              .raises = Dialect::Raises::all_strides,
                              .iters_are_calls = true,
+                             .types_fall_back = true,
                              .open_ended = true};
 
 constexpr std::string_view kShellVariables = "shell variables";

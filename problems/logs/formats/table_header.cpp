@@ -103,7 +103,18 @@ size_t TableHeader::count_numeric_sizes(const Cells& cells) const {
 
 bool TableHeader::is_row(const Cells& cells) const {
   if (cells.size() < 2 || cells[0].starts_with('#') || lower(cells[0]) == "total") return false;
-  return count_numeric_sizes(cells) > 0;
+  if (std::ranges::all_of(cells, [](const std::string& text) { return key_of(text).empty(); }))
+    return false;  // A rule.
+  size_t present = 0;
+  size_t single_words = 0;
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (!is_size(columns_[i].field) || cell(cells, i).empty()) continue;
+    ++present;
+    if (!contains(cell(cells, i), " ")) ++single_words;
+  }
+  const size_t numeric = count_numeric_sizes(cells);
+  if (cells.width < columns_.size()) return numeric > 0 && numeric == present;
+  return numeric > 0 || (cells.size() == columns_.size() && single_words > 1 && single_words == present);
 }
 
 bool TableHeader::fits(const Cells& cells) const {

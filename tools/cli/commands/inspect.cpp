@@ -74,8 +74,10 @@ std::string layout_of(const Problem& problem) {
   return join(parts, "; ");
 }
 
-void print_problems(const Workload& workload, size_t most) {
-  const double total = work_of(workload);
+/// Shares are of all that was read, however it was narrowed.
+void print_problems(const logs::Reading& reading, size_t most) {
+  const Workload& workload = reading.workload;
+  const double total = reading.served_flops;
   Table table({">share", ">so far", ">calls", "problem", ""});
   double so_far = 0;
   for (size_t i = 0; i < std::min(most, workload.entries.size()); ++i) {
@@ -128,7 +130,7 @@ class Inspect : public Command {
         if (note.kind != logs::Note::Kind::warning) fmt::print("{}\n", describe(note));
       }
       fmt::print("\n");
-      print_problems(reading.workload, input_.has_top() ? reading.workload.entries.size() : kShownByDefault);
+      print_problems(reading, input_.has_top() ? reading.workload.entries.size() : kShownByDefault);
     }
     for (const logs::Note& note : reading.notes) {
       if (note.kind == logs::Note::Kind::warning) fmt::print(stderr, "{}\n", describe(note));

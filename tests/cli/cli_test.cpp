@@ -1,0 +1,122 @@
+// The program as users run it.
+#include <sys/wait.h>
+
+#include <fstream>
+#include <sstream>
+
+#include "tests/support/catch.h"
+#include "tests/support/folders.h"
+#include "tools/cli/registry.h"
+#include "tools/cli/table.h"
+#include "tools/cli/units.h"
+
+namespace gemmsmith::test {
+namespace {
+
+struct Result {
+  int status;
+  std::string out, err;
+};
+
+/// Runs a shell line in the folder of samples, with the program under test as `gemmsmith`.
+Result run(const std::string& line) {
+  const ScratchFolder folder;
+  const std::string script = "cd '" + (source_folder() / "tests/problems/samples").string() +
+                             "'; gemmsmith() { '" GEMMSMITH_PROGRAM "' \"$@\"; }; (" + line + ") >'" +
+                             folder / "out" + "' 2>'" + folder / "err" + "'";
+  const int status = std::system(script.c_str());  // NOLINT(bugprone-command-processor)
+  const auto text_of = [&](const char* name) {
+    std::ostringstream text;
+    text << std::ifstream(folder / name).rdbuf();
+    return text.str();
+  };
+  return {WEXITSTATUS(status), text_of("out"), text_of("err")};
+}
+
+TEST_CASE("every command has help with an example of itself") {
+  const Result overview = run("gemmsmith --help");
+  for (const auto& command : cli::all_commands()) {
+    const std::string name = command->help().name;
+    const Result help = run("gemmsmith " + name + " --help");
+    CHECK(help.status == 0);
+    CHECK_THAT(help.out, holds("Usage: gemmsmith " + name) && holds("Example:\n  gemmsmith " + name));
+    CHECK_THAT(overview.out, holds("  " + name.substr(0, name.find(' '))));
+  }
+}
+
+TEST_CASE("bad usage and bad input give one line and status 2") {
+  const auto [arguments, message] = GENERATE(table<std::string, std::string>({
+      {"inpsect plain.csv", "unknown command \"inpsect\"; did you mean inspect?"},
+      {"inspect plain.csv --jsno", "unknown flag \"--jsno\"; did you mean --json?"},
+      {"inspect plain.csv --zzzzzz", "see 'gemmsmith inspect --help'"},
+      {"inspect", "no input"},
+      {"inspect absent.log", "cannot read absent.log"},
+      {"inspect plain.csv --top 0", "--top is \"0\""},
+      {"inspect plain.csv --type f8", "--type is \"f8\", but must be one of f16, bf16"},
+      {"inspect plain.csv --op trsm", "leave no problem; the input has gemm bf16, gemm f16, gemm f32"},
+      {"inspect plain.csv -r f64_r", "-r describes a problem of its own"},
+      {"inspect -m 4 -n 4 -k 4o96", "-k is \"4o96\""},
+      {"inspect -m 4 -n 4 -k 4 --alpha 0", "alpha is 0"},
+      {"export plain.csv --format xml", "rocblas-yaml"},
+  }));
+  const Result result = run("gemmsmith " + arguments);
+  CAPTURE(arguments);
+  CHECK(result.status == 2);
+  CHECK(result.out.empty());
+  CHECK(result.err.starts_with("gemmsmith: "));
+  CHECK(result.err.find('\n') == result.err.size() - 1);
+  CHECK_THAT(result.err, holds(message));
+}
+
+TEST_CASE("output that cannot be written is a failure") {
+  CHECK(run("gemmsmith export plain.csv >/dev/full").status == 1);
+}
+
+TEST_CASE("rocblas-bench's flags give one packed problem") {
+  CHECK(run("gemmsmith export --format rocblas-bench ./rocblas-bench -f gemm_strided_batched -r d "
+            "--transposeA T -m 5 -n 6 "
+            "-k 7 --alpha -1 --beta 2 --batch_count 3 --algo 0")
+            .out ==
+        "rocblas-bench -f gemm_strided_batched -r f64_r --transposeA T --transposeB N -m 5 -n 6 -k 7 --alpha "
+        "1 --beta 1 "
+        "--lda 7 --stride_a 35 --ldb 7 --stride_b 42 --ldc 5 --stride_c 30 --batch_count 3 -i 1\n");
+}
+
+TEST_CASE("logs add up and narrow, with notes apart from results") {
+  const Result result = run("gzip -c plain.csv | gemmsmith export --type f16,bf16 - plain.csv --top 1");
+  CHECK(result.out ==
+        "op,type,trans_a,trans_b,m,n,k,batch,lda,ldb,ldc,stride_a,stride_b,stride_c,beta,calls\n"
+        "gemm,bf16,T,N,1536,128,64,12,64,64,1536,98304,8192,196608,0,48\n");
+  CHECK_THAT(result.err, holds("stdin:2: assumed for 3 records: packed leading dimensions"));
+}
+
+TEST_CASE("inspect accounts for every record, and its JSON reads back") {
+  CHECK_THAT(run("gemmsmith inspect tunableop.csv --name model").out,
+             holds("model: 2 records read (PyTorch TunableOp)") && holds("49.7% of the products' flops") &&
+                 holds("tunableop.csv:4: skipped 1 record: 8-bit") &&
+                 holds("gemm bf16 TN 96x40x72 +bias  ld 80,72,96"));
+  CHECK_THAT(run("gemmsmith inspect --json profile.yaml").out,
+             holds("\"records\": 3,") && holds("\"other functions\": 1"));
+  const std::string logs = "bench.sh trace.log lt.log results.txt";
+  const Result direct = run("gemmsmith export " + logs);
+  CHECK(direct.status == 0);
+  CHECK(run("gemmsmith inspect --json " + logs + " | gemmsmith export -").out == direct.out);
+}
+
+TEST_CASE("tables align and quantities read well") {
+  cli::Table table({"name", ">time"});
+  table.add({"a\tb", "1 \xC2\xB5s"});
+  table.add({"longer", "10.5 ms"});
+  CHECK(table.text() == "name       time\na?b        1 \xC2\xB5s\nlonger  10.5 ms\n");
+  CHECK(cli::human_duration(12.34e-6) == "12.3 us");
+  CHECK(cli::human_duration(0.99996) == "1.00 s");
+  CHECK(cli::human_duration(125) == "2 min 05 s");
+  CHECK(cli::human_bytes(1536) == "1.50 KiB");
+  CHECK(cli::human_amount(583e12, "FLOP/s") == "583 TFLOP/s");
+  CHECK(cli::parse_duration("1h30m", "--budget") == 5400);
+  CHECK(cli::parse_duration("90", "--budget") == 90);
+  CHECK_THROWS_WITH(cli::parse_duration("-5s", "--budget"), holds("--budget is \"-5s\""));
+}
+
+}  // namespace
+}  // namespace gemmsmith::test

@@ -1,0 +1,4 @@
+- { rocblas_function: "rocblas_sgemm", atomics_mode: atomics_allowed, transA: 'N', transB: 'T', M: 64, N: 48, K: 32, alpha: 1, lda: 64, ldb: 48, beta: 2, ldc: 80, call_count: 5 }
+- { "rocblas_function": "rocblas_dtrsm_strided_batched_64", side: 'L', uplo: 'U', transA: 'N', diag: 'N', m: 12, n: 4, lda: 12, stride_A: 144, ldb: 12, stride_B: 48, batch_count: 2, call_count: 3 }
+- { rocblas_function: "rocblas_saxpy", N: 100, incx: 1, incy: 1, call_count: 9 }
+- { function: matmul, M: 96, N: 16, K: 40, lda: 40, ldb: 40, ldc: 96, ldd: 96, alpha: 1.0, beta: 0.0, transA: T, transB: N, batch_count: 1, : , : , bias_vector: true, a_type: bf16_r, b_type: bf16_r, c_type: f32_r, d_type: f32_r, compute_type: c_f32_r, activation_type: none, iters: 0, call_count: 2 }
