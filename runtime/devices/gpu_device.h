@@ -50,7 +50,7 @@ class GpuDevice : public Device, public std::enable_shared_from_this<GpuDevice> 
   [[nodiscard]] virtual int resident_clusters(const Function&, int /*cluster*/) const { return 0; }
   virtual int launch(const Function& function, const Grid& grid, const KernelArgs& args,
                      Stream stream) const = 0;
-  virtual int upload(gpu::Handle /*graph*/, Stream) const { return 0; }
+  virtual int upload(gpu::Handle graph, Stream stream) const = 0;
 
   const int ordinal_;
   Context context_ = 0;

@@ -13,6 +13,7 @@ struct Runtime : gpu::Calls {
     GEMMSMITH_GPU_CALLS(GEMMSMITH_BIND_CALL)
     GEMMSMITH_HIP_ENTRIES(GEMMSMITH_BIND_ENTRY)
     library.bind(properties, form.symbol);
+    if (library.find("hipGraphUpload") != nullptr) library.bind(upload, "hipGraphUpload");
   }
 
   [[nodiscard]] std::string describe() const {
@@ -24,6 +25,7 @@ struct Runtime : gpu::Calls {
   GEMMSMITH_HIP_ENTRIES(GEMMSMITH_DECLARE_ENTRY)
   hip::PropertiesForm form;
   int (*properties)(void*, int) = nullptr;
+  int (*upload)(gpu::Handle, gpu::Handle) = nullptr;  ///< Early releases of ROCm 5 lack it.
 };
 
 const Runtime& runtime() {
@@ -86,6 +88,10 @@ class HipDevice final : public GpuDevice {
     void* arguments[] = {const_cast<KernelArgs*>(&args)};
     return runtime_.hipModuleLaunchKernel(function.handle, grid.blocks, 1, 1, function.info.threads, 1, 1,
                                           function.info.shared_bytes, stream, arguments, nullptr);
+  }
+
+  int upload(gpu::Handle graph, Stream stream) const override {
+    return runtime_.upload != nullptr ? runtime_.upload(graph, stream) : 0;
   }
 
   const Runtime& runtime_ = runtime();

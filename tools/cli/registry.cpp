@@ -4,12 +4,14 @@
 // clang-format off
 #define GEMMSMITH_COMMANDS(COMMAND) \
   /* The machine. */ \
+  COMMAND(devices) \
   /* Workloads. */ \
   COMMAND(inspect) \
   COMMAND(export) \
   /* Tuning. */ \
   /* Using the winners. */ \
   COMMAND(query) \
+  COMMAND(emit) \
   /* Databases. */ \
   /* The end of the list. */
 // clang-format on

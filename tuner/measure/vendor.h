@@ -14,7 +14,7 @@ namespace gemmsmith {
 using Runner = std::function<void(const Call&)>;
 
 /// Runners bring their own workspace, take scalars by value, can be captured in a graph, and accumulate as we
-/// do. Where the routine has no separate D they work in place on `call.d`.
+/// do. They work in place on `call.d`, and ignore `call.c`.
 class Vendor {
  public:
   virtual ~Vendor() = default;
@@ -26,7 +26,11 @@ class Vendor {
   virtual std::vector<Runner> heuristic_runners(const Problem& problem) = 0;
 };
 
-/// Null if none is installed.
+/// The name and version of a platform's baseline, with no need of a device. Throws Error if it is not
+/// installed.
+std::string vendor_version(Platform platform);
+
+/// Null if none is installed, or if it does not start, which is then said on standard error.
 std::unique_ptr<Vendor> open_vendor(const std::shared_ptr<Device>& device);
 
 }  // namespace gemmsmith

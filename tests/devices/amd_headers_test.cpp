@@ -1,0 +1,38 @@
+#include "codegen/compilers/rtc_api.h"
+#include "runtime/devices/gpu_api.h"
+#include "tests/devices/same_call.h"
+#include "tests/support/catch.h"
+
+#if __has_include(<hip/hip_runtime_api.h>)
+#define __HIP_PLATFORM_AMD__           // NOLINT(bugprone-reserved-identifier): HIP's headers ask for these.
+#define __HIP_DISABLE_CPP_FUNCTIONS__  // NOLINT(bugprone-reserved-identifier)
+#include <hip/hip_runtime_api.h>
+#include <hip/hiprtc.h>
+
+namespace gemmsmith::test {
+
+TEST_CASE("HIP and hipRTC are called as their headers say"){
+#define CHECK_HIP_CALL(ours, cuda, symbol, ...) CHECK_ENTRY(symbol, int, __VA_ARGS__)
+    GEMMSMITH_GPU_CALLS(CHECK_HIP_CALL) GEMMSMITH_HIP_ENTRIES(CHECK_ENTRY)
+        GEMMSMITH_HIPRTC_ENTRIES(CHECK_ENTRY)}
+
+TEST_CASE("HIP's numbers and properties are its header's") {
+  CHECK(gpu::kOutOfMemory == hipErrorOutOfMemory);
+  CHECK(gpu::kNoDevice == hipErrorNoDevice);
+  CHECK(gpu::kNonBlockingStream == hipStreamNonBlocking);
+  CHECK(gpu::kRelaxedCapture == hipStreamCaptureModeRelaxed);
+  CHECK(hip::kInferDirection == hipMemcpyDefault);
+  CHECK(hip::kAttributes.units == hipDeviceAttributeMultiprocessorCount);
+  CHECK(hip::kAttributes.clock_khz == hipDeviceAttributeClockRate);
+  CHECK(hip::kAttributes.memory_clock_khz == hipDeviceAttributeMemoryClockRate);
+  CHECK(hip::kAttributes.memory_bus_bits == hipDeviceAttributeMemoryBusWidth);
+  CHECK(hip::kAttributes.l2_bytes == hipDeviceAttributeL2CacheSize);
+  const auto& form = HIP_VERSION_MAJOR >= 6 ? hip::kProperties6 : hip::kProperties5;
+  CHECK(form.bytes == sizeof(hipDeviceProp_t));
+  CHECK(form.target_offset == offsetof(hipDeviceProp_t, gcnArchName));
+}
+
+}  // namespace gemmsmith::test
+#else
+TEST_CASE("HIP's headers are installed") { gemmsmith::test::report_skip("HIP's headers are not installed"); }
+#endif

@@ -1,0 +1,118 @@
+#include "codegen/compilers/rtc_api.h"
+#include "runtime/devices/gpu_api.h"
+#include "tests/devices/same_call.h"
+#include "tests/support/catch.h"
+#include "tuner/measure/vendors/blas_api.h"
+
+#if __has_include(<cuda.h>) && __has_include(<nvrtc.h>)
+#include <cuda.h>
+#include <nvrtc.h>
+
+namespace gemmsmith::test {
+
+TEST_CASE("the CUDA driver and NVRTC are called as their headers say"){
+#define CHECK_CUDA_CALL(ours, symbol, hip, ...) CHECK_ENTRY(symbol, int, __VA_ARGS__)
+    GEMMSMITH_GPU_CALLS(CHECK_CUDA_CALL) GEMMSMITH_CUDA_ENTRIES(CHECK_ENTRY)
+        GEMMSMITH_NVRTC_ENTRIES(CHECK_ENTRY)}
+
+TEST_CASE("we load no CUDA symbol that the header has replaced with a later version") {
+  // The timer is the exception: its second version, which drivers before 12.8 lack, is called alike.
+#define SPELLED(symbol) std::string(#symbol)
+#define CHECK_CURRENT(symbol, ...) CHECK(SPELLED(symbol) == #symbol);
+#define CHECK_CURRENT_CALL(ours, symbol, ...) \
+  CHECK((SPELLED(symbol) == #symbol || SPELLED(ours) == "elapsed_ms"));
+  GEMMSMITH_GPU_CALLS(CHECK_CURRENT_CALL)
+  GEMMSMITH_CUDA_ENTRIES(CHECK_CURRENT)
+}
+
+TEST_CASE("CUDA's numbers are its header's") {
+  CHECK(gpu::kOutOfMemory == CUDA_ERROR_OUT_OF_MEMORY);
+  CHECK(gpu::kNoDevice == CUDA_ERROR_NO_DEVICE);
+  CHECK(gpu::kNonBlockingStream == CU_STREAM_NON_BLOCKING);
+  CHECK(gpu::kRelaxedCapture == CU_STREAM_CAPTURE_MODE_RELAXED);
+  CHECK(cuda::kAttributes.units == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  CHECK(cuda::kAttributes.clock_khz == CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
+  CHECK(cuda::kAttributes.memory_clock_khz == CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE);
+  CHECK(cuda::kAttributes.memory_bus_bits == CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH);
+  CHECK(cuda::kAttributes.l2_bytes == CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE);
+  CHECK(cuda::kMajorVersion == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+  CHECK(cuda::kMinorVersion == CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  CHECK(cuda::kMaxDynamicShared == CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
+  CHECK(cuda::kAllowLargeClusters == CU_FUNC_ATTRIBUTE_NON_PORTABLE_CLUSTER_SIZE_ALLOWED);
+  CHECK(cuda::kClusterDimension == CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION);
+  CHECK(cuda::kProgrammaticSerialization == CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION);
+  CHECK(cuda::kNoInterleave == CU_TENSOR_MAP_INTERLEAVE_NONE);
+  CHECK(cuda::kPromoteTo256Bytes == CU_TENSOR_MAP_L2_PROMOTION_L2_256B);
+  CHECK(cuda::kZeroFill == CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
+  CHECK(cuda::tensor_type(2) == CU_TENSOR_MAP_DATA_TYPE_UINT16);
+  CHECK(cuda::tensor_type(4) == CU_TENSOR_MAP_DATA_TYPE_UINT32);
+  CHECK(cuda::tensor_type(8) == CU_TENSOR_MAP_DATA_TYPE_UINT64);
+  CHECK(cuda::swizzle_mode(0) == CU_TENSOR_MAP_SWIZZLE_NONE);
+  CHECK(cuda::swizzle_mode(32) == CU_TENSOR_MAP_SWIZZLE_32B);
+  CHECK(cuda::swizzle_mode(64) == CU_TENSOR_MAP_SWIZZLE_64B);
+  CHECK(cuda::swizzle_mode(128) == CU_TENSOR_MAP_SWIZZLE_128B);
+}
+
+TEST_CASE("CUDA's launch structures are laid out as in its header") {
+  CHECK(sizeof(cuda::LaunchAttribute) == sizeof(CUlaunchAttribute));
+  CHECK(offsetof(cuda::LaunchAttribute, value) == offsetof(CUlaunchAttribute, value));
+  CHECK(offsetof(cuda::LaunchConfig, block) == offsetof(CUlaunchConfig, blockDimX));
+  CHECK(offsetof(cuda::LaunchConfig, shared_bytes) == offsetof(CUlaunchConfig, sharedMemBytes));
+  CHECK(offsetof(cuda::LaunchConfig, stream) == offsetof(CUlaunchConfig, hStream));
+  CHECK(offsetof(cuda::LaunchConfig, attributes) == offsetof(CUlaunchConfig, attrs));
+  CHECK(offsetof(cuda::LaunchConfig, attribute_count) == offsetof(CUlaunchConfig, numAttrs));
+}
+
+}  // namespace gemmsmith::test
+#else
+TEST_CASE("CUDA's headers are installed") {
+  gemmsmith::test::report_skip("cuda.h and nvrtc.h are not installed");
+}
+#endif
+
+#if __has_include(<cublasLt.h>) && __has_include(<crt/host_defines.h>)
+// The header overloads these for C++, with a form that takes an older kind of compute type. We mean the C
+// form.
+#include <cublasLt.h>
+#include <cublas_v2.h>
+
+namespace gemmsmith::test {
+
+using namespace blas;
+
+TEST_CASE("cuBLAS and cuBLASLt are called as their headers say"){
+#define CHECK_LT(name, Result, ...) CHECK_ENTRY(cublasLt##name, Result, __VA_ARGS__)
+    GEMMSMITH_LT_ENTRIES(CHECK_LT) GEMMSMITH_CUBLAS_ENTRIES(CHECK_ENTRY)
+        CHECK_ROUTINE(cublasSsymm_v2, CublasSymm) CHECK_ROUTINE(cublasZhemm_v2, CublasSymm)
+            CHECK_ROUTINE(cublasDtrsm_v2, CublasTrsm) CHECK_ROUTINE(cublasCtrsmBatched, CublasTrsmBatched)}
+
+TEST_CASE("cuBLAS's numbers are its headers'") {
+  CHECK(kCublasWords.trans.numbers == std::array<int, 3>{CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C});
+  CHECK(kCublasWords.side.numbers == std::array<int, 2>{CUBLAS_SIDE_LEFT, CUBLAS_SIDE_RIGHT});
+  CHECK(kCublasWords.uplo.numbers == std::array<int, 2>{CUBLAS_FILL_MODE_UPPER, CUBLAS_FILL_MODE_LOWER});
+  CHECK(kCublasWords.diag.numbers == std::array<int, 2>{CUBLAS_DIAG_NON_UNIT, CUBLAS_DIAG_UNIT});
+  CHECK(kDataTypes.numbers ==
+        std::array<int, 6>{CUDA_R_16F, CUDA_R_16BF, CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F});
+  for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::c32})
+    CHECK(kCublasComputeTypes(type) == CUBLAS_COMPUTE_32F);
+  for (const Type type : {Type::f64, Type::c64}) CHECK(kCublasComputeTypes(type) == CUBLAS_COMPUTE_64F);
+  CHECK(kCublasDefaultAlgorithm == CUBLAS_GEMM_DEFAULT);
+  CHECK(kCublasNoReducedPrecisionSums == CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
+  CHECK(kCublasLt.trans_a == CUBLASLT_MATMUL_DESC_TRANSA);
+  CHECK(kCublasLt.trans_b == CUBLASLT_MATMUL_DESC_TRANSB);
+  CHECK(kCublasLt.epilogue == CUBLASLT_MATMUL_DESC_EPILOGUE);
+  CHECK(kCublasLt.bias_pointer == CUBLASLT_MATMUL_DESC_BIAS_POINTER);
+  CHECK(kCublasLt.batch_count == CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT);
+  CHECK(kCublasLt.batch_stride == CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET);
+  CHECK(kCublasLt.max_workspace == CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES);
+  CHECK(kCublasLt.reduction_schemes == CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK);
+  CHECK(kCublasLt.pick_bytes == sizeof(cublasLtMatmulHeuristicResult_t));
+  CHECK(offsetof(cublasLtMatmulHeuristicResult_t, algo) == 0);
+  CHECK(kBiasEpilogue == CUBLASLT_EPILOGUE_BIAS);
+  CHECK(kReduceInComputeType == CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
+}
+
+}  // namespace gemmsmith::test
+#else
+TEST_CASE("cuBLAS's headers are installed") { gemmsmith::test::report_skip("cublasLt.h is not installed"); }
+#endif

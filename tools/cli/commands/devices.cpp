@@ -1,0 +1,53 @@
+#include <fmt/core.h>
+
+#include "runtime/device.h"
+#include "tools/cli/command.h"
+#include "tools/cli/units.h"
+#include "tools/cli/version.h"
+
+namespace gemmsmith::cli {
+namespace {
+
+void print_device(const std::string& name) {
+  const auto device = open_device(name);
+  const DeviceInfo& info = device->info();
+  if (info.platform == Platform::cpu) {
+    fmt::print("{:<8}{}, {} threads, {}\n", name, info.arch, info.units, human_bytes(info.memory_bytes));
+  } else {
+    fmt::print("{:<8}{} ({}{}{}), {} compute units at {:.2f} GHz, {}\n", name, info.model, info.arch,
+               info.features.empty() ? "" : ":", info.features, info.units, info.clock_ghz,
+               human_bytes(info.memory_bytes));
+    fmt::print("        driver:   {}\n", device->driver_version());
+  }
+  fmt::print("        compiler: {}\n", compiler_found(info.platform));
+  fmt::print("        baseline: {}\n", baseline_found(info.platform));
+}
+
+class Devices : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"devices", "List the devices of this machine, and why any kind is absent", "gemmsmith devices"};
+  }
+
+  std::vector<Flag> flags() override { return {}; }
+
+  int run() override {
+    for (const auto& [platform, names, why_none] : find_devices()) {
+      if (names.empty()) fmt::print("{:<8}none: {}\n", name_of(platform), why_none);
+      for (const auto& name : names) {
+        try {
+          print_device(name);
+        } catch (const Error& error) {
+          fmt::print("{:<8}unusable: {}\n", name, error.what());
+        }
+      }
+    }
+    return 0;
+  }
+};
+
+}  // namespace
+
+std::unique_ptr<Command> devices_command() { return std::make_unique<Devices>(); }
+
+}  // namespace gemmsmith::cli
