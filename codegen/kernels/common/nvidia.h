@@ -6,6 +6,9 @@
 
 #if TARGET_SM && !defined(GEMMSMITH_EMULATED)
 DEVICE void prefetch_to_cache(const void* global) { asm volatile("prefetch.global.L2 [%0];" ::"l"(global)); }
+
+/// A barrier that also tells whether any thread of the block passed true.
+DEVICE bool any_in_block(bool value) { return __syncthreads_or(value) != 0; }
 #endif
 
 #if TARGET_SM >= 80 && !defined(GEMMSMITH_EMULATED)

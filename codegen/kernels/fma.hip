@@ -1,0 +1,108 @@
+// GEMM on the ordinary multiply-add units, for every type. Each thread sums a THREAD_M by THREAD_N patch, and
+// K_GROUPS groups of threads share out each K step.
+#include "codegen/kernels/tiled/block.h"
+
+/// A thread's `kCount` lines of one operand. They come in strips, each of which is one shared load.
+template <class Source, int kLines, int kCount>
+struct Strips {
+  static constexpr int kThreads = kLines / kCount;
+  static constexpr int kWidth = common_divisor(kCount, least<int>(kWidest, 4));
+  // Padded so that a loader that transposes hits all banks.
+  static constexpr int kLoaded = Source::kAlongK ? Source::kVector : 1;
+  using Layout = LineMajor<kLines, kLoaded, !Source::kAlongK ? 0 : kLoaded == 1 ? 16 : 32>;
+  static constexpr int kDepth = TILE_K / K_GROUPS;
+
+  DEVICE int line(int i) const { return (i / kWidth * kThreads + thread) * kWidth + i % kWidth; }
+
+  DEVICE void read(const In* stage, int group, int k, Compute (&values)[kCount]) const {
+    const In* first = stage + Layout::offset(line(0), group * kDepth) + Layout::offset(0, k);
+#pragma unroll
+    for (int i = 0; i < kCount; i += kWidth) {
+      const Vector<In, kWidth> strip = load_vector<kWidth>(first + i * kThreads);
+#pragma unroll
+      for (int e = 0; e < kWidth; ++e) values[i + e] = conjugate_if(conjugated, widen(strip.at[e]));
+    }
+  }
+
+  static DEVICE bool conjugates(const KernelArgs& args) {
+    return !GENERAL && Source::kTransposed && Source::matrix(args).conjugated;
+  }
+
+  int thread;
+  bool conjugated;
+};
+
+class FmaProduct {
+  using Rows = Strips<OperandA, TILE_M, THREAD_M>;
+  using Columns = Strips<OperandB, TILE_N, THREAD_N>;
+  static constexpr u32 kGroupThreads = THREADS / K_GROUPS;
+
+ public:
+  using LayoutA = Rows::Layout;
+  using LayoutB = Columns::Layout;
+  static constexpr int kChunks = TILE_K / K_GROUPS;
+  static constexpr bool kGuarded = false;
+
+  struct Fragments {
+    Compute a[THREAD_M], b[THREAD_N];
+  };
+
+  /// 32 lanes cover 8 by 4 patches in Z order. Each four then share both their strips in pairs, which halves
+  /// the passes that a 16-byte shared load takes.
+  DEVICE explicit FmaProduct(const KernelArgs& args) {
+    constexpr u32 kDown = Rows::kThreads / 8;
+    const u32 lane = thread_index() % 32, warp = thread_index() % kGroupThreads / 32;
+    rows_ = {static_cast<int>(warp % kDown * 8 + (lane & 1) + (lane >> 1 & 6)), Rows::conjugates(args)};
+    columns_ = {static_cast<int>(warp / kDown * 4 + (lane >> 1 & 1) + (lane >> 3 & 2)), Columns::conjugates(args)};
+  }
+
+  DEVICE int group() const { return K_GROUPS == 1 ? 0 : thread_index() / kGroupThreads; }
+
+  DEVICE Fragments read(const In* a, const In* b, int chunk) const {
+    Fragments fragments;
+    rows_.read(a, group(), chunk, fragments.a);
+    columns_.read(b, group(), chunk, fragments.b);
+    return fragments;
+  }
+
+  /// Snakes through the patch, so that every multiply can reuse a register of the one before.
+  DEVICE void multiply(const Fragments& fragments, int) {
+#pragma unroll
+    for (int j = 0; j < THREAD_N; ++j) {
+#pragma unroll
+      for (int turn = 0; turn < THREAD_M; ++turn) {
+        const int i = j % 2 == 0 ? turn : THREAD_M - 1 - turn;
+        sums_[j][i] = multiply_add(fragments.a[i], fragments.b[j], sums_[j][i]);
+      }
+    }
+  }
+
+  /// Calls `visit(row, column, sums)` for each run of sums down a column.
+  template <class Visit>
+  DEVICE void for_each_run(Visit visit) const {
+#pragma unroll
+    for (int j = 0; j < THREAD_N; ++j) {
+#pragma unroll
+      for (int i = 0; i < THREAD_M; i += Rows::kWidth) {
+        Vector<Compute, Rows::kWidth> run;
+#pragma unroll
+        for (int e = 0; e < Rows::kWidth; ++e) run.at[e] = sums_[j][i + e];
+        visit(rows_.line(i), columns_.line(j), run);
+      }
+    }
+  }
+
+ private:
+  Rows rows_;
+  Columns columns_;
+  Compute sums_[THREAD_N][THREAD_M] = {};
+};
+
+KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
+  const u32 block = args.first_block + block_index();
+#if GENERAL
+  compute_tile<FmaProduct, GeneralLoader>(args, block);
+#else
+  compute_tile<FmaProduct>(args, block);
+#endif
+}

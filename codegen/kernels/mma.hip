@@ -1,0 +1,160 @@
+// GEMM on the matrix units of AMD and NVIDIA. Each wave sums a WAVE_M by WAVE_N patch, and K_GROUPS groups of
+// waves share out each K step.
+#include "codegen/kernels/mma/fragments.h"
+#include "codegen/kernels/tiled/block.h"
+
+class MmaProduct {
+  using FragmentA = Fragment<OperandA, TILE_M, WAVE_M>;
+  using FragmentB = Fragment<OperandB, TILE_N, WAVE_N>;
+  static constexpr int kStack = TheAtom::kStackA;
+  static constexpr int kAtomsM = FragmentA::kSlots / kStack, kAtomsN = FragmentB::kSlots;
+  static constexpr int kParts = kComplex ? 2 : 1;
+  static constexpr u32 kWavesM = TILE_M / WAVE_M, kWavesN = TILE_N / WAVE_N;
+  using Sums = Vector<Real, kStack * TheAtom::kSums>;
+
+ public:
+  using LayoutA = FragmentA::Layout;
+  using LayoutB = FragmentB::Layout;
+  static constexpr int kChunks = TILE_K / K_GROUPS / kChunkDepth;
+  static constexpr bool kGuarded = TheAtom::kSplits;
+
+  struct Fragments {
+    FragmentA a;
+    FragmentB b;
+  };
+
+  DEVICE explicit MmaProduct(const KernelArgs& args)
+      : conjugate_a_(TRANS_A && args.a.conjugated), conjugate_b_(TRANS_B && args.b.conjugated) {}
+
+  DEVICE int group() const { return K_GROUPS == 1 ? 0 : wave() / (kWavesM * kWavesN); }
+
+  DEVICE Fragments read(const In* a, const In* b, int chunk) const {
+    const int k = group() * (TILE_K / K_GROUPS);
+    Fragments fragments;
+    fragments.a.read(a + FragmentA::origin(lane(), first_row(), k), chunk);
+    fragments.b.read(b + FragmentB::origin(lane(), first_column(), k), chunk);
+    return fragments;
+  }
+
+  /// The matrix unit truncates its sums. So split FP32 sums each step from zero, and drains that into totals
+  /// that round to nearest.
+  DEVICE void multiply(const Fragments& fragments, int chunk) {
+    if constexpr (kGuarded) {
+      if (chunk == 0) for_each_sum([&](int part, int i, int j, int e) { step_sums_[part][i][j].at[e] = 0; });
+      multiply_into<In>(step_sums_, fragments);
+      if (chunk == kChunks - 1) drain<TheAtom>();
+    } else {
+      multiply_into<In>(sums_, fragments);
+    }
+  }
+
+#if TARGET_SM
+  /// A barrier, too.
+  DEVICE bool any_spoilt_in_block() const {
+    Real probes[4] = {};
+    for_each_sum([&](int part, int i, int j, int e) {
+      probes[e] = multiply_add(sums_[part][i][j].at[e], Real{0}, probes[e]);
+    });
+    return any_in_block(probes[0] + probes[1] + probes[2] + probes[3] != 0);
+  }
+#endif
+
+  /// Calls `visit(row, column, sums)` for each run of sums down a column.
+  template <class Visit>
+  DEVICE void for_each_run(Visit visit) const {
+    constexpr int kWidth = FragmentA::kWidth;
+#pragma unroll
+    for (int j = 0; j < kAtomsN; ++j) {
+#pragma unroll
+      for (int e = 0; e < TheAtom::kSums; ++e) {
+#pragma unroll
+        for (int slot = 0; slot < FragmentA::kSlots; slot += kWidth) {
+          Vector<Compute, kWidth> run;
+#pragma unroll
+          for (int i = 0; i < kWidth; ++i) run.at[i] = sum(slot + i, j, e);
+          visit(first_row() + FragmentA::line_at(slot, TheAtom::sum_row(lane(), e)),
+                first_column() + FragmentB::line_at(j, TheAtom::sum_column(lane(), e)), run);
+        }
+      }
+    }
+  }
+
+ private:
+  using Patch = Sums[kAtomsM][kAtomsN];
+
+  static DEVICE u32 lane() { return static_cast<u32>(thread_index()) % WAVE_SIZE; }
+  static DEVICE u32 wave() { return static_cast<u32>(thread_index()) / WAVE_SIZE; }
+  static DEVICE int first_row() { return wave() % kWavesM * WAVE_M; }
+  static DEVICE int first_column() { return wave() / kWavesM % kWavesN * WAVE_N; }
+
+  template <class Visit>
+  static DEVICE void for_each_sum(Visit visit) {
+#pragma unroll
+    for (int atom = 0; atom < kParts * kAtomsM * kAtomsN; ++atom) {
+#pragma unroll
+      for (int e = 0; e < kStack * TheAtom::kSums; ++e) {
+        visit(atom / (kAtomsM * kAtomsN), atom / kAtomsN % kAtomsM, atom % kAtomsN, e);
+      }
+    }
+  }
+
+  template <class PartA, class PartB>
+  static DEVICE void add_product(Patch& sums, const Fragments& fragments, PartA part_a, PartB part_b) {
+#pragma unroll
+    for (int k = 0; k < TheAtom::kRun; k += TheAtom::kValues) {
+#pragma unroll
+      for (int i = 0; i < kAtomsM; ++i) {
+        Values a[kStack];
+#pragma unroll
+        for (int s = 0; s < kStack; ++s) a[s] = fragments.a.values(i * kStack + s, k, part_a);
+#pragma unroll
+        for (int j = 0; j < kAtomsN; ++j) TheAtom::multiply(sums[i][j], a, fragments.b.values(j, k, part_b));
+      }
+    }
+  }
+
+  template <class T>
+  DEVICE void multiply_into(Patch (&sums)[kParts], const Fragments& fragments) const {
+    if constexpr (kComplex) {
+      // conj(a) b is conj(a conj(b)), so only B's signs change here, and `sum` does the rest.
+      const bool flipped = conjugate_a_ != conjugate_b_;
+      const auto real = [](T x) { return x.re; };
+      const auto imaginary = [](T x) { return x.im; };
+      add_product(sums[0], fragments, real, real);
+      add_product(sums[kParts - 1], fragments, imaginary, real);
+      add_product(sums[0], fragments, imaginary, [&](T x) { return conjugate_if(!flipped, x).im; });
+      add_product(sums[kParts - 1], fragments, real, [&](T x) { return conjugate_if(flipped, x).im; });
+    } else {
+      const auto whole = [](T x) { return x; };
+      add_product(sums[0], fragments, whole, whole);
+    }
+  }
+
+  template <class SplitAtom>
+  DEVICE void drain() {
+    for_each_sum([&](int part, int i, int j, int e) {
+      Real& total = sums_[part][i][j].at[e];
+      total = multiply_add(step_sums_[part][i][j].at[e], SplitAtom::kUnlift, total);
+    });
+  }
+
+  DEVICE Compute sum(int slot, int j, int e) const {
+    const int i = slot / kStack, at = slot % kStack * TheAtom::kSums + e;
+    return conjugate_if(conjugate_a_, make_number(sums_[0][i][j].at[at], sums_[kParts - 1][i][j].at[at]));
+  }
+
+  bool conjugate_a_, conjugate_b_;
+  Patch sums_[kParts] = {};
+  Patch step_sums_[kParts];
+};
+
+/// AMD deals blocks to its XCDS dies in turn, and each has its own cache. Renumbered, a die's blocks are
+/// neighbours.
+DEVICE u32 renumbered(u32 block, u32 blocks) {
+  const u32 die = block % XCDS;
+  return die * (blocks / XCDS) + least(die, blocks % XCDS) + block / XCDS;
+}
+
+KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
+  compute_tile<MmaProduct>(args, renumbered(args.first_block + block_index(), args.blocks), STAGGER);
+}

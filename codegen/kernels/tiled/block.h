@@ -1,0 +1,34 @@
+// One block's work in the fma and mma families, which differ only in their Product: a thread's sums, and how
+// it reads and multiplies a chunk of a stage.
+#pragma once
+
+#include "codegen/kernels/tiled/main_loop.h"
+#include "codegen/kernels/tiled/output.h"
+
+/// C is not needed until the end, when a short product would wait for it.
+DEVICE void prefetch_addends([[maybe_unused]] const KernelArgs& args, [[maybe_unused]] const Tile& tile) {
+#if TARGET_SM
+  constexpr int kShortProduct = 1024;
+  constexpr u32 kCacheLine = 128 / sizeof(Out), kPerColumn = (TILE_M + kCacheLine - 1) / kCacheLine;
+  if (args.slice_k > kShortProduct || tile.split != 0 || args.folded) return;
+  const Out* c = member_of<const Out>(args.c, tile.member);
+#pragma unroll 1
+  for (u32 item = thread_index(); item < kPerColumn * TILE_N; item += THREADS) {
+    const i64 row = tile.row + item % kPerColumn * kCacheLine, column = tile.column + item / kPerColumn;
+    if (row < args.m && column < args.n) prefetch_to_cache(c + row + column * args.c.ld);
+  }
+#endif
+}
+
+template <class Product, template <class, class> class LoaderOf = Loader>
+DEVICE void compute_tile(const KernelArgs& args, u32 block, int stagger = 0) {
+  const Tile tile = tile_of<TILE_M, TILE_N>(args, block);
+  await_previous_kernel();
+  release_next_kernel();
+  const Compute alpha = args.k == 0 ? Compute{} : alpha_of(args);
+  if (args.partials == nullptr && !is_zero(value_of(args.beta))) prefetch_addends(args, tile);
+
+  Product product(args);
+  if (!is_zero(alpha)) multiply_slice<LoaderOf>(args, tile, stagger, product);
+  store_tile(args, tile, alpha, value_of(args.beta), product);
+}

@@ -1,0 +1,218 @@
+// A tile's sums leave through shared memory. There the block's K groups and the cluster's slices add up, in a
+// fixed order, and from there D is written in whole lines, however the sums were dealt among threads.
+#pragma once
+
+#include "codegen/kernels/common/epilogue.h"
+#include "codegen/kernels/common/nvidia.h"
+#include "codegen/kernels/common/redo.h"
+#include "codegen/kernels/tiled/stage.h"
+
+/// Sums in the widest access.
+constexpr int kRun = 16 / sizeof(Compute);
+
+/// Where a column of sums starts. The padding spreads columns that are 2, 4 or 8 apart over all banks.
+DEVICE constexpr int column_offset(u32 column) { return column * TILE_M + (column / 2 + column / 8) * 2 * kRun; }
+
+DEVICE constexpr int columns_that_fit() {
+  int columns = TILE_N;
+  while (K_GROUPS * column_offset(columns) * sizeof(Compute) > SHARED_BYTES) columns /= 2;
+  return columns;
+}
+
+/// As many columns of a tile as shared memory holds at once.
+class Panel {
+ public:
+  static constexpr int kColumns = columns_that_fit();
+  static_assert(TILE_N % kColumns == 0);
+
+  DEVICE Panel(const KernelArgs& args, const Tile& tile, int first)
+      : args_(args),
+        tile_(tile),
+        sums_(reinterpret_cast<Compute*>(shared_memory())),
+        first_(first),
+        column_(tile.column + first),
+        rows_(least<i64>(product_rows(args) - tile.row, TILE_M)),
+        end_(least<i64>(args.n - column_, kColumns)) {}
+
+  template <class Product>
+  DEVICE void take(const Product& product) {
+    Compute* const own = sums_ + product.group() * kGroupElements;
+    product.for_each_run([&](int row, int column, const auto& run) {
+      const u32 place = column - first_;
+      if (kColumns == TILE_N || place < kColumns) store_vector(own + column_offset(place) + row, run);
+    });
+  }
+
+  DEVICE void add_groups() {
+    for_each_run([&](Compute* run) {
+      Vector<Compute, kRun> total = load_vector<kRun>(run);
+#pragma unroll
+      for (int group = 1; group < K_GROUPS; ++group) add(total, load_vector<kRun>(run + group * kGroupElements));
+      store_vector(run, total);
+    });
+  }
+
+  /// Redoes the sums that split arithmetic left not finite.
+  DEVICE void redo() {
+    constexpr int kCount = 8;
+#pragma unroll 1
+    for (int item = thread_index(); item < TILE_M * kColumns / kCount; item += THREADS) {
+      const int row = item % TILE_M, first = item / TILE_M * kCount;
+      Compute sums[kCount];
+#pragma unroll
+      for (int j = 0; j < kCount; ++j) sums[j] = first + j < end_ ? sums_[column_offset(first + j) + row] : Compute{};
+      redo_row<kCount>(
+          args_, tile_, tile_.row + row, [&](int j) { return column_ + first + j; },
+          [&](int j) -> Compute& { return sums[j]; });
+#pragma unroll
+      for (int j = 0; j < kCount; ++j) sums_[column_offset(first + j) + row] = sums[j];
+    }
+  }
+
+#if TARGET_SM >= 90
+  /// Narrows the panel to this block's share of the columns, and adds up all slices' sums for them.
+  DEVICE void add_cluster() {
+    constexpr int kMostSlices = 8;
+    const int columns = most(end_, 0);
+    begin_ = share_of(columns, tile_.split);
+    end_ = share_of(columns, tile_.split + 1);
+    for_each_run([&](Compute* run) {
+      Vector<Compute, kRun> parts[kMostSlices] = {};
+#pragma unroll
+      for (int slice = 0; slice < kMostSlices; ++slice) {
+        if (slice < args_.splits) parts[slice] = load_vector<kRun>(static_cast<const Compute*>(shared_of_block(run, slice)));
+      }
+#pragma unroll
+      for (int slice = 1; slice < kMostSlices; ++slice) add(parts[0], parts[slice]);
+      store_vector(run, parts[0]);
+    });
+  }
+#endif
+
+  /// `kRows` above 1 needs m to be a multiple of it, and C and D to be aligned to match.
+  template <int kRows>
+  DEVICE void store(Compute alpha, Compute beta) const {
+    constexpr int kLanes = common_divisor(TILE_M / kRows, THREADS);
+    constexpr int kAcross = THREADS / kLanes;
+    const int first = begin_ + static_cast<u32>(thread_index()) / kLanes;
+#pragma unroll 1
+    for (int row = static_cast<u32>(thread_index()) % kLanes * kRows; row < rows_; row += kLanes * kRows) {
+      const MemberRow at = unfold(args_, tile_.member, tile_.row + row);
+      if (args_.partials != nullptr) {
+        store_partials<kRows, kAcross>(partials_of(args_, tile_.split, at), row, first);
+      } else {
+        store_outputs<kRows, kAcross>(OutputRows<kRows>(args_, alpha, beta, at), row, first);
+      }
+      if (kLanes * kRows == TILE_M) break;
+    }
+  }
+
+ private:
+  static constexpr int kGroupElements = column_offset(kColumns);
+
+  static DEVICE void add(Vector<Compute, kRun>& total, const Vector<Compute, kRun>& part) {
+#pragma unroll
+    for (int i = 0; i < kRun; ++i) total.at[i] = total.at[i] + part.at[i];
+  }
+
+  DEVICE int share_of(u32 columns, u32 slices) const { return columns * slices / args_.splits; }
+
+  template <class Visit>
+  DEVICE void for_each_run(Visit visit) const {
+    constexpr u32 kRuns = TILE_M / kRun;
+#pragma unroll 2
+    for (int item = begin_ * kRuns + thread_index(); item < end_ * int{kRuns}; item += THREADS) {
+      visit(sums_ + column_offset(item / kRuns) + item % kRuns * kRun);
+    }
+  }
+
+  template <int kRows, int kAcross>
+  DEVICE void store_partials(Compute* partials, int row, int first) const {
+#pragma unroll 4
+    for (int column = first; column < end_; column += kAcross) {
+      store_vector(partials + (column_ + column) * args_.m, load_vector<kRows>(sums_ + column_offset(column) + row));
+    }
+  }
+
+  template <int kRows, int kAcross>
+  DEVICE void store_outputs(const OutputRows<kRows>& output, int row, int first) const {
+    constexpr int kBatch = least(kRows * sizeof(Compute) > 8 ? 4 : 8, (kColumns + kAcross - 1) / kAcross);
+#pragma unroll 1
+    for (; first < end_; first += kBatch * kAcross) {
+      Vector<Compute, kRows> addends[kBatch], sums[kBatch];
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i) {
+        const int column = first + i * kAcross;
+        if (column >= end_) continue;
+        addends[i] = output.addend(column_ + column);
+        sums[i] = load_vector<kRows>(sums_ + column_offset(column) + row);
+      }
+#pragma unroll
+      for (int i = 0; i < kBatch; ++i) {
+        if (first + i * kAcross < end_) output.store(column_ + first + i * kAcross, sums[i], addends[i]);
+      }
+    }
+  }
+
+  const KernelArgs& args_;
+  const Tile& tile_;
+  Compute* sums_;
+  int first_;   ///< In the tile.
+  i64 column_;  ///< The same column, in D.
+  int rows_;
+  int begin_ = 0, end_;  ///< The columns of the panel that exist and are this block's to store.
+};
+
+DEVICE bool holds_runs(const MatrixArg& matrix) {
+  const u64 bytes = reinterpret_cast<u64>(matrix.data) | (matrix.ld | matrix.stride | matrix.offset) * sizeof(Out);
+  return !matrix.indirect && bytes % (kRun * sizeof(Out)) == 0;
+}
+
+DEVICE bool stores_runs(const KernelArgs& args, Compute beta) {
+  if (kRun == 1 || args.m % kRun != 0) return false;
+  return args.partials != nullptr || (holds_runs(args.d) && (is_zero(beta) || holds_runs(args.c)));
+}
+
+template <class Product>
+DEVICE void store_tile(const KernelArgs& args, const Tile& tile, Compute alpha, Compute beta,
+                       const Product& product) {
+  bool spoilt = false;
+  if constexpr (Product::kGuarded) {
+    spoilt = product.any_spoilt_in_block();
+  } else {
+    sync_block();
+  }
+
+#pragma unroll 1
+  for (int first = 0; first < TILE_N; first += Panel::kColumns) {
+    Panel panel(args, tile, first);
+    if (first > 0) sync_block();
+    panel.take(product);
+    if constexpr (K_GROUPS > 1) {
+      sync_block();
+      panel.add_groups();
+    }
+    if constexpr (Product::kGuarded) {
+      if (spoilt) {
+        sync_block();
+        panel.redo();
+      }
+    }
+#if TARGET_SM >= 90
+    const bool clustered = args.splits > 1 && args.partials == nullptr;
+    if (clustered) {
+      sync_cluster();
+      panel.add_cluster();
+    }
+#endif
+    sync_block();
+    if (stores_runs(args, beta)) {
+      panel.store<kRun>(alpha, beta);
+    } else {
+      panel.store<1>(alpha, beta);
+    }
+#if TARGET_SM >= 90
+    if (clustered) meet_cluster();  // The others may still be reading this block's sums.
+#endif
+  }
+}

@@ -1,0 +1,71 @@
+// A stage is one K step of an operand in shared memory. A line is a row of A or a column of B.
+#pragma once
+
+#include "codegen/kernels/common/numbers.h"
+
+DEVICE constexpr int common_divisor(int a, int b) {
+  while (b != 0) {
+    const int rest = a % b;
+    a = b;
+    b = rest;
+  }
+  return a;
+}
+
+/// Elements in the widest access.
+constexpr int kWidest = 16 / sizeof(In);
+
+/// Each line's K values lie together, and padding follows them.
+template <int kLineCount, int kPadBytes>
+struct DepthMajor {
+  static constexpr bool kDepthMajor = true;
+  static constexpr int kLines = kLineCount;
+  static constexpr int kPitch = TILE_K + kPadBytes / sizeof(In);
+  static constexpr int kElements = kLines * kPitch;
+  static DEVICE constexpr int offset(int line, int k) { return line * kPitch + k; }
+};
+
+/// All lines' values for one k lie together, and padding follows each run of `kRun` such rows.
+template <int kLineCount, int kRun, int kPadBytes>
+struct LineMajor {
+  static constexpr bool kDepthMajor = false;
+  static constexpr int kLines = kLineCount;
+  static constexpr int kPad = kPadBytes / sizeof(In);
+  static constexpr int kElements = TILE_K * kLines + TILE_K / kRun * kPad;
+  static DEVICE constexpr int offset(int line, int k) { return k * kLines + k / kRun * kPad + line; }
+};
+
+template <bool kFirst, class First, class Second>
+struct Choice {
+  using Type = First;
+};
+template <class First, class Second>
+struct Choice<false, First, Second> {
+  using Type = Second;
+};
+template <bool kFirst, class First, class Second>
+using Either = typename Choice<kFirst, First, Second>::Type;
+
+template <int N, class T>
+DEVICE Vector<T, N> load_vector(const T* from) {
+  return *reinterpret_cast<const Vector<T, N>*>(from);
+}
+
+template <int N, class T>
+DEVICE void store_vector(T* to, const Vector<T, N>& values) {
+  *reinterpret_cast<Vector<T, N>*>(to) = values;
+}
+
+/// What a kernel knows of an operand when it is compiled.
+template <bool kIsA>
+struct Operand {
+  static constexpr bool kTransposed = kIsA ? TRANS_A : TRANS_B;
+  /// Whether K is the contiguous dimension in global memory.
+  static constexpr bool kAlongK = kIsA == kTransposed;
+  /// Elements in one global access. ALIGNED counts the operands on 16-byte boundaries, B first.
+  static constexpr int kVector = ALIGNED > (kIsA ? 1 : 0) ? kWidest : 1;
+
+  static DEVICE const MatrixArg& matrix(const KernelArgs& args) { return kIsA ? args.a : args.b; }
+};
+using OperandA = Operand<true>;
+using OperandB = Operand<false>;
