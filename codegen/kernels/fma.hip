@@ -40,8 +40,12 @@ class FmaProduct {
  public:
   using LayoutA = Rows::Layout;
   using LayoutB = Columns::Layout;
+  using Run = Vector<Compute, Rows::kWidth>;
   static constexpr int kChunks = TILE_K / K_GROUPS;
   static constexpr bool kGuarded = false;
+  /// NVIDIA's registers lie in two banks, even and odd, and a vector access ties its values to neighbouring
+  /// ones. Were sums stored in order, each would share a bank with its value of A, at half the speed.
+  static constexpr int kRowSwap = TARGET_SM && kSame<Compute, float> ? 1 : 0;
 
   struct Fragments {
     Compute a[THREAD_M], b[THREAD_N];
@@ -84,9 +88,9 @@ class FmaProduct {
     for (int j = 0; j < THREAD_N; ++j) {
 #pragma unroll
       for (int i = 0; i < THREAD_M; i += Rows::kWidth) {
-        Vector<Compute, Rows::kWidth> run;
+        Run run;
 #pragma unroll
-        for (int e = 0; e < Rows::kWidth; ++e) run.at[e] = sums_[j][i + e];
+        for (int e = 0; e < Rows::kWidth; ++e) run.at[e ^ kRowSwap] = sums_[j][i + e];
         visit(rows_.line(i), columns_.line(j), run);
       }
     }

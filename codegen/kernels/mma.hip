@@ -15,8 +15,10 @@ class MmaProduct {
  public:
   using LayoutA = FragmentA::Layout;
   using LayoutB = FragmentB::Layout;
+  using Run = Vector<Compute, FragmentA::kWidth>;
   static constexpr int kChunks = TILE_K / K_GROUPS / kChunkDepth;
   static constexpr bool kGuarded = TheAtom::kSplits;
+  static constexpr int kRowSwap = 0;
 
   struct Fragments {
     FragmentA a;
@@ -69,7 +71,7 @@ class MmaProduct {
       for (int e = 0; e < TheAtom::kSums; ++e) {
 #pragma unroll
         for (int slot = 0; slot < FragmentA::kSlots; slot += kWidth) {
-          Vector<Compute, kWidth> run;
+          Run run;
 #pragma unroll
           for (int i = 0; i < kWidth; ++i) run.at[i] = sum(slot + i, j, e);
           visit(first_row() + FragmentA::line_at(slot, TheAtom::sum_row(lane(), e)),

@@ -12,10 +12,11 @@ DEVICE bool any_in_block(bool value) { return __syncthreads_or(value) != 0; }
 #endif
 
 #if TARGET_SM >= 80 && !defined(GEMMSMITH_EMULATED)
-/// If `wanted`, starts to copy 4, 8 or 16 aligned bytes.
+/// If `wanted`, starts to copy 4, 8 or 16 aligned bytes to `offset` bytes after `shared`. A constant offset
+/// goes into the instruction.
 template <int kBytes>
-DEVICE void copy_async(void* shared, const void* global, bool wanted) {
-  const u32 to = __cvta_generic_to_shared(shared);
+DEVICE void copy_async(void* shared, int offset, const void* global, bool wanted) {
+  const u32 to = static_cast<u32>(__cvta_generic_to_shared(shared)) + offset;
   if constexpr (kBytes == 16) {
     asm volatile("{.reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global.L2::128B [%0], [%1], 16;}"
                  :
@@ -29,8 +30,8 @@ DEVICE void copy_async(void* shared, const void* global, bool wanted) {
 
 /// Reads only the first `valid_bytes`, which may be none, and writes zeros for the rest.
 template <int kBytes>
-DEVICE void copy_async_padded(void* shared, const void* global, int valid_bytes) {
-  const u32 to = __cvta_generic_to_shared(shared);
+DEVICE void copy_async_padded(void* shared, int offset, const void* global, int valid_bytes) {
+  const u32 to = static_cast<u32>(__cvta_generic_to_shared(shared)) + offset;
   if constexpr (kBytes == 16) {
     asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(global), "r"(valid_bytes));
   } else {
@@ -72,6 +73,14 @@ DEVICE void mma_m8n8k4_f64(Vector<double, 2>& d, double a, double b) {
       : "+d"(d.at[0]), "+d"(d.at[1])
       : "d"(a), "d"(b));
 }
+#endif
+
+#if TARGET_SM < 80 && !defined(GEMMSMITH_EMULATED)
+// Named by code that is never instantiated.
+template <int kBytes>
+DEVICE void copy_async(void* shared, int offset, const void* global, bool wanted);
+template <int kBytes>
+DEVICE void copy_async_padded(void* shared, int offset, const void* global, int valid_bytes);
 #endif
 
 #if TARGET_SM >= 90 && !defined(GEMMSMITH_EMULATED)

@@ -14,11 +14,22 @@ DEVICE Compute alpha_of(const KernelArgs& args) {
   return value_of(args.alpha);
 }
 
+/// Compilers cannot tell where a pointer from the arguments leads, and would use slower, generic accesses.
+template <class T>
+DEVICE T* in_global_memory(T* pointer) {
+#if TARGET_SM && !defined(GEMMSMITH_EMULATED)
+  __builtin_assume(__isGlobal(pointer));
+#elif TARGET_GFX && !defined(GEMMSMITH_EMULATED)
+  pointer = (T*)(__attribute__((address_space(1))) T*)reinterpret_cast<u64>(pointer);
+#endif
+  return pointer;
+}
+
 template <class T>
 DEVICE T* member_of(const MatrixArg& matrix, i64 member) {
   T* first = matrix.indirect ? static_cast<T* const*>(matrix.data)[member]
                              : static_cast<T*>(matrix.data) + member * matrix.stride;
-  return first + matrix.offset;
+  return in_global_memory(first) + matrix.offset;
 }
 
 /// Where an element of an operand lies, after transposing and mirroring.

@@ -14,35 +14,36 @@ class Loader {
  public:
   using Index = int;
 
-  DEVICE Loader(const KernelArgs& args, const Tile& tile) {
+  DEVICE Loader(const KernelArgs& args, const Tile& tile, In* stage) {
     const MatrixArg& matrix = Source::matrix(args);
-    const int ld = matrix.ld;
+    const u32 ld = matrix.ld;
     const i64 first_line = kIsA ? tile.row : tile.column;
     lines_ = least<i64>((kIsA ? product_rows(args) : args.n) - first_line, Layout::kLines);
     inner_ = static_cast<u32>(thread_index()) % kInnerThreads * kVector;
     outer_ = static_cast<u32>(thread_index()) / kInnerThreads;
-    step_stride_ = kAlongK ? TILE_K : TILE_K * ld;
+    to_ = stage + (kAlongK ? Layout::offset(outer_, inner_) : Layout::offset(inner_, outer_));
+    ld_bytes_ = ld * sizeof(In);
 
+    if constexpr (kAlongK) {
+      const In* corner = member_of<const In>(matrix, tile.member) + first_line * ld + tile.k_begin + inner_;
 #pragma unroll
-    for (int i = 0; i < kInnerCopies; ++i) {
-      if constexpr (kAlongK) {
-        first_[i] = member_of<const In>(matrix, tile.member) + first_line * ld + tile.k_begin + inner(i);
-      } else {
+      for (int j = 0; j < kOuterCopies; ++j) first_[j] = corner + least(outer(j), lines_ - 1) * ld;
+    } else {
+#pragma unroll
+      for (int i = 0; i < kInnerCopies; ++i) {
         const i64 line = first_line + least(inner(i), (lines_ - 1) & -kVector);
         const MemberRow at = kIsA ? unfold(args, tile.member, line) : MemberRow{tile.member, line};
-        first_[i] = member_of<const In>(matrix, at.member) + tile.k_begin * ld + at.row;
+        first_[i] = member_of<const In>(matrix, at.member) + (tile.k_begin + outer_) * ld + at.row;
       }
     }
-#pragma unroll
-    for (int j = 0; j < kOuterCopies; ++j) offsets_[j] = (kAlongK ? least(outer(j), lines_ - 1) : outer(j)) * ld;
   }
 
   /// Starts on the last step, of which `depth` values of K exist. The rest become zeros.
-  DEVICE void start_last(In* stage, Index step, int depth) {
+  DEVICE void start_last(Index step, int depth) {
     for_each_copy([&](int i, int j) {
       const int valid = kAlongK ? depth - inner(i) : outer(j) < depth ? lines_ - inner(i) : 0;
       if constexpr (kAsync) {
-        copy_padded(stage + target(i, j), source(step, i, j), most(0, least(valid, kVector)));
+        copy_async_padded<kBytes>(to_, target(i, j) * sizeof(In), source(step, i, j), most(0, least(valid, kVector)) * sizeof(In));
       } else if (valid >= kVector) {
         held_[i][j] = load_vector<kVector>(source(step, i, j));
       } else {
@@ -53,11 +54,11 @@ class Loader {
   }
 
   /// The asynchronous way: starts one of `parts` shares of a full step.
-  DEVICE void copy(In* stage, Index step, bool wanted, int part, int parts) {
+  DEVICE void copy(Index step, bool wanted, int part, int parts) {
     if constexpr (kAsync) {
       for_each_copy([&](int i, int j) {
         if ((j * kInnerCopies + i) * parts / (kInnerCopies * kOuterCopies) != part) return;
-        copy_whole(stage + target(i, j), source(step, i, j), wanted);
+        copy_async<kBytes>(to_, target(i, j) * sizeof(In), source(step, i, j), wanted);
       });
     }
   }
@@ -68,17 +69,19 @@ class Loader {
     for_each_copy([&](int i, int j) { held_[i][j] = load_vector<kVector>(source(step, i, j)); });
   }
 
-  DEVICE void land(In* stage) {
+  /// Also moves on to the stage that lies `bytes` further.
+DEVICE void land(int bytes) {
     if constexpr (!kAsync) {
       for_each_copy([&](int i, int j) {
         if constexpr (kTransposes) {
 #pragma unroll
-          for (int e = 0; e < kVector; ++e) stage[target(i, j) + e * Layout::kLines] = held_[i][j].at[e];
+          for (int e = 0; e < kVector; ++e) to_[ target(i, j) + e * Layout::kLines] = held_[i][j].at[e];
         } else {
-          store_vector(stage + target(i, j), held_[i][j]);
+          store_vector(to_ + target(i, j), held_[i][j]);
         }
       });
     }
+    to_ = bytes_after(to_, bytes);
   }
 
  private:
@@ -89,11 +92,12 @@ class Loader {
   static constexpr bool kTransposes = kAlongK != Layout::kDepthMajor;
   static constexpr bool kAsync = TARGET_SM >= 80 && kBytes >= 4 && (kVector == 1 || !kTransposes);
 
-  // Neighbouring threads run along the inner, contiguous dimension. When single elements are transposed,
-  // eight of them fill a sector, and with four lines they hit all banks.
+  // Neighbouring threads run along the inner, contiguous dimension. Along K, eight of them fill a sector, and
+  // with four lines they hit all banks of a transposed stage. More make longer reads, but need more pointers.
   static constexpr int kInner = kAlongK ? TILE_K : Layout::kLines;
   static constexpr int kOuter = kAlongK ? Layout::kLines : TILE_K;
-  static constexpr int kInnerThreads = common_divisor(kInner / kVector, kTransposes ? 8 : THREADS);
+  static constexpr int kMostAlongK = kTransposes ? 8 : kOuter * 32 <= THREADS * 8 ? 32 : kOuter * 16 <= THREADS * 8 ? 16 : 8;
+  static constexpr int kInnerThreads = common_divisor(kInner / kVector, kAlongK ? kMostAlongK : THREADS);
   static constexpr int kOuterThreads = THREADS / kInnerThreads;
   static constexpr int kInnerCopies = kInner / kVector / kInnerThreads;
   static constexpr int kOuterCopies = (kOuter + kOuterThreads - 1) / kOuterThreads;
@@ -111,30 +115,24 @@ class Loader {
     }
   }
 
-  DEVICE const In* source(Index step, int i, int j) const {
-    return first_[i] + static_cast<i64>(step) * step_stride_ + offsets_[j];
+  DEVICE const In* source(u32 step, int i, int j) const {
+    if constexpr (kAlongK) {
+      return first_[j] + u64{step} * TILE_K + i * kInnerThreads * kVector;
+    } else {
+      return bytes_after(first_[i], u64{step * TILE_K + j * kOuterThreads} * ld_bytes_);
+    }
   }
 
-  /// The thread's own place plus a constant, which goes into the instruction.
-  DEVICE int target(int i, int j) const {
+  /// From the thread's own place.
+  static DEVICE constexpr int target(int i, int j) {
     const int along = i * kInnerThreads * kVector, across = j * kOuterThreads;
-    return kAlongK ? Layout::offset(outer_, inner_) + Layout::offset(across, along)
-                   : Layout::offset(inner_, outer_) + Layout::offset(along, across);
+    return kAlongK ? Layout::offset(across, along) : Layout::offset(along, across);
   }
 
-#if TARGET_SM >= 80
-  static DEVICE void copy_whole(In* to, const In* from, bool wanted) { copy_async<kBytes>(to, from, wanted); }
-  static DEVICE void copy_padded(In* to, const In* from, int valid) {
-    copy_async_padded<kBytes>(to, from, valid * sizeof(In));
-  }
-#else
-  static DEVICE void copy_whole(In*, const In*, bool);
-  static DEVICE void copy_padded(In*, const In*, int);
-#endif
-
-  const In* first_[kInnerCopies];
-  int offsets_[kOuterCopies];
-  int inner_, outer_, lines_, step_stride_;
+  const In* first_[kAlongK ? kOuterCopies : kInnerCopies];  ///< One for each of the thread's lines.
+  In* to_;  ///< The thread's own place in the stage that is being filled.
+ u32 ld_bytes_;
+  int inner_, outer_, lines_;
   Vector<In, kVector> held_[kInnerCopies][kOuterCopies];
 };
 
@@ -145,16 +143,15 @@ class GeneralLoader {
  public:
   using Index = i64;
 
-  DEVICE GeneralLoader(const KernelArgs& args, const Tile& tile)
-      : matrix_(Source::matrix(args)),
+  DEVICE GeneralLoader(const KernelArgs& args, const Tile& tile, In* stage) : stage_(stage), matrix_(Source::matrix(args)),
         member_(member_of<const In>(matrix_, tile.member)),
         first_line_(kIsA ? tile.row : tile.column),
         lines_(kIsA ? args.m : args.n),
         k_begin_(tile.k_begin),
         k_end_(tile.k_end) {}
 
-  DEVICE void start_last(In*, Index step, int) { fetch(step, true); }
-  DEVICE void copy(In*, Index, bool, int, int) {}
+  DEVICE void start_last(Index step, int) { fetch(step, true); }
+  DEVICE void copy(Index, bool, int, int) {}
 
   DEVICE void fetch(Index step, bool wanted) {
     if (!wanted) return;
@@ -166,9 +163,10 @@ class GeneralLoader {
     }
   }
 
-  DEVICE void land(In* stage) {
+  DEVICE void land(int bytes) {
 #pragma unroll
-    for (int i = 0; i < kCopies; ++i) stage[Layout::offset(line_of(i), depth_of(i))] = held_[i];
+    for (int i = 0; i < kCopies; ++i) stage_[Layout::offset(line_of(i), depth_of(i))] = held_[i];
+stage_ = bytes_after(stage_, bytes);
   }
 
  private:
@@ -183,7 +181,8 @@ class GeneralLoader {
     return Source::kAlongK ? number_of(i) % TILE_K : number_of(i) / Layout::kLines;
   }
 
-  const MatrixArg& matrix_;
+  In* stage_;
+const MatrixArg& matrix_;
   const In* member_;
   i64 first_line_, lines_, k_begin_, k_end_;
   In held_[kCopies];

@@ -51,58 +51,59 @@ DEVICE void await_step() {
 template <template <class, class> class LoaderOf, class Product>
 DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, int stagger, Product& product) {
   constexpr int kOffsetB = Product::LayoutA::kElements;
-  constexpr int kStage = kOffsetB + Product::LayoutB::kElements;
-  static_assert(STAGES * kStage * sizeof(In) <= SHARED_BYTES);
-  // Copies are spread over the step, unless they must land within it.
-  constexpr int kCopyChunks = STAGES > 2 ? most(Product::kChunks - 1, 1) : 1;
+  constexpr int kStage = (kOffsetB + Product::LayoutB::kElements) * sizeof(In);
+  static_assert(STAGES * kStage <= SHARED_BYTES);
+  // Copies are spread over the step, unless they must land within it. Each burst costs three idle slots.
+  constexpr int kBursts = STAGES > 2 ? most(Product::kChunks / 4, Product::kChunks > 2 ? 2 : 1) : 1;
+  constexpr int kBurstChunks = Product::kChunks / kBursts;
 
   In* const stages = reinterpret_cast<In*>(shared_memory());
-  LoaderOf<OperandA, typename Product::LayoutA> a(args, tile);
-  LoaderOf<OperandB, typename Product::LayoutB> b(args, tile);
+  LoaderOf<OperandA, typename Product::LayoutA> a(args, tile, stages);
+  LoaderOf<OperandB, typename Product::LayoutB> b(args, tile, stages + kOffsetB);
   using Index = typename decltype(a)::Index;
   const StepOrder<Index> order(tile, stagger);
 
-  const auto copy = [&](int stage, Index turn, int part, int parts) {
-    a.copy(stages + stage, order.step(turn), order.has(turn), part, parts);
-    b.copy(stages + stage + kOffsetB, order.step(turn), order.has(turn), part, parts);
-  };
-  const auto land = [&](int stage) {
-    a.land(stages + stage);
-    b.land(stages + stage + kOffsetB);
-    close_step();
+  const auto copy = [&](Index turn, int part, int parts) {
+    a.copy(order.step(turn), order.has(turn), part, parts);
+    b.copy(order.step(turn), order.has(turn), part, parts);
   };
   const auto fetch = [&](Index turn) {
     a.fetch(order.step(turn), order.has(turn));
     b.fetch(order.step(turn), order.has(turn));
   };
+  const auto land = [&](int bytes_to_next) {
+    a.land(bytes_to_next);
+    b.land(bytes_to_next);
+    close_step();
+  };
 
-  a.start_last(stages, order.last, order.last_depth);
-  b.start_last(stages + kOffsetB, order.last, order.last_depth);
-  land(0);
+  a.start_last(order.last, order.last_depth);
+  b.start_last(order.last, order.last_depth);
+  land(kStage);
 #pragma unroll
   for (int turn = 1; turn < STAGES - 1; ++turn) {
-    copy(turn * kStage, turn, 0, 1);
+    copy(turn, 0, 1);
     fetch(turn);
-    land(turn * kStage);
+    land(kStage);
   }
   fetch(STAGES - 1);
   await_step();
 
-  int reading = 0, writing = (STAGES - 1) * kStage;
+  constexpr int kLastStage = (STAGES - 1) * kStage;
+  int reading = 0;  // The stage before it is being filled.
   auto fragments = product.read(stages, stages + kOffsetB, 0);
 #pragma unroll 1
   for (Index turn = 0; order.has(turn); ++turn) {
 #pragma unroll
     for (int chunk = 0; chunk < Product::kChunks; ++chunk) {
-      if (chunk < kCopyChunks) copy(writing, turn + STAGES - 1, chunk, kCopyChunks);
+      if (chunk % kBurstChunks == 0) copy(turn + STAGES - 1, chunk / kBurstChunks, kBursts);
       if (chunk == Product::kChunks - 1) {
-        land(writing);
+        land(reading == 0 ? -kLastStage : kStage);
         await_step();
         fetch(turn + STAGES);
-        writing = reading;
-        reading = reading == (STAGES - 1) * kStage ? 0 : reading + kStage;
+        reading = reading == kLastStage ? 0 : reading + kStage;
       }
-      const In* stage = stages + reading;
+      const In* stage = bytes_after(stages, reading);
       const auto next = product.read(stage, stage + kOffsetB, (chunk + 1) % Product::kChunks);
       product.multiply(fragments, chunk);
       fragments = next;

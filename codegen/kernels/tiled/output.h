@@ -19,7 +19,8 @@ DEVICE constexpr int columns_that_fit() {
   return columns;
 }
 
-/// As many columns of a tile as shared memory holds at once.
+/// As many columns of a tile as shared memory holds at once. Row r lies at r ^ kRowSwap.
+template <int kRowSwap>
 class Panel {
  public:
   static constexpr int kColumns = columns_that_fit();
@@ -37,7 +38,7 @@ class Panel {
   template <class Product>
   DEVICE void take(const Product& product) {
     Compute* const own = sums_ + product.group() * kGroupElements;
-    product.for_each_run([&](int row, int column, const auto& run) {
+    product.for_each_run([&](int row, int column, const typename Product::Run& run) {
       const u32 place = column - first_;
       if (kColumns == TILE_N || place < kColumns) store_vector(own + column_offset(place) + row, run);
     });
@@ -62,7 +63,7 @@ class Panel {
 #pragma unroll
       for (int j = 0; j < kCount; ++j) sums[j] = first + j < end_ ? sums_[column_offset(first + j) + row] : Compute{};
       redo_row<kCount>(
-          args_, tile_, tile_.row + row, [&](int j) { return column_ + first + j; },
+          args_, tile_, tile_.row + (row ^ kRowSwap), [&](int j) { return column_ + first + j; },
           [&](int j) -> Compute& { return sums[j]; });
 #pragma unroll
       for (int j = 0; j < kCount; ++j) sums_[column_offset(first + j) + row] = sums[j];
@@ -126,11 +127,20 @@ class Panel {
     }
   }
 
+  template <int kRows>
+  DEVICE Vector<Compute, kRows> sums_at(int row, int column) const {
+    const auto held = load_vector<kRows>(sums_ + column_offset(column) + (kRows == 1 ? row ^ kRowSwap : row));
+    Vector<Compute, kRows> sums;
+#pragma unroll
+    for (int i = 0; i < kRows; ++i) sums.at[i] = held.at[kRows == 1 ? 0 : i ^ kRowSwap];
+    return sums;
+  }
+
   template <int kRows, int kAcross>
   DEVICE void store_partials(Compute* partials, int row, int first) const {
 #pragma unroll 4
     for (int column = first; column < end_; column += kAcross) {
-      store_vector(partials + (column_ + column) * args_.m, load_vector<kRows>(sums_ + column_offset(column) + row));
+      store_vector(partials + (column_ + column) * args_.m, sums_at<kRows>(row, column));
     }
   }
 
@@ -145,7 +155,7 @@ class Panel {
         const int column = first + i * kAcross;
         if (column >= end_) continue;
         addends[i] = output.addend(column_ + column);
-        sums[i] = load_vector<kRows>(sums_ + column_offset(column) + row);
+        sums[i] = sums_at<kRows>(row, column);
       }
 #pragma unroll
       for (int i = 0; i < kBatch; ++i) {
@@ -184,8 +194,8 @@ DEVICE void store_tile(const KernelArgs& args, const Tile& tile, Compute alpha, 
   }
 
 #pragma unroll 1
-  for (int first = 0; first < TILE_N; first += Panel::kColumns) {
-    Panel panel(args, tile, first);
+  for (int first = 0; first < TILE_N; first += Panel<Product::kRowSwap>::kColumns) {
+    Panel<Product::kRowSwap> panel(args, tile, first);
     if (first > 0) sync_block();
     panel.take(product);
     if constexpr (K_GROUPS > 1) {
@@ -207,9 +217,9 @@ DEVICE void store_tile(const KernelArgs& args, const Tile& tile, Compute alpha, 
 #endif
     sync_block();
     if (stores_runs(args, beta)) {
-      panel.store<kRun>(alpha, beta);
+      panel.template store<kRun>(alpha, beta);
     } else {
-      panel.store<1>(alpha, beta);
+      panel.template store<1>(alpha, beta);
     }
 #if TARGET_SM >= 90
     if (clustered) meet_cluster();  // The others may still be reading this block's sums.

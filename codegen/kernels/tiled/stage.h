@@ -46,6 +46,12 @@ struct Choice<false, First, Second> {
 template <bool kFirst, class First, class Second>
 using Either = typename Choice<kFirst, First, Second>::Type;
 
+/// Loops keep their offsets in bytes, which spares them a shift for each address.
+template <class T>
+DEVICE T* bytes_after(T* pointer, i64 bytes) {
+  return (T*)((const char*)pointer + bytes);
+}
+
 template <int N, class T>
 DEVICE Vector<T, N> load_vector(const T* from) {
   return *reinterpret_cast<const Vector<T, N>*>(from);

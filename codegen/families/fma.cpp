@@ -1,0 +1,139 @@
+// GEMM on the ordinary multiply-add units: codegen/kernels/fma.hip.
+
+#include <algorithm>
+#include <array>
+
+#include "codegen/families/tiled.h"
+
+namespace gemmsmith {
+namespace {
+
+struct Config : Tiling {
+  int aligned = 0, general = 0;
+};
+
+// Each row is: tile m, n and k; a thread's m and n; K groups; stages.
+constexpr auto kF32Tilings = std::to_array<Tiling>({
+    {256, 128, 8, 16, 8, 1, 4},  {256, 128, 16, 16, 8, 1, 3}, {128, 256, 8, 8, 16, 1, 4},
+    {128, 256, 16, 8, 16, 1, 3}, {128, 128, 8, 8, 16, 1, 4},  {128, 128, 16, 8, 16, 1, 3},
+    {128, 128, 8, 8, 8, 1, 4},   {128, 128, 16, 8, 8, 1, 3},  {64, 256, 8, 8, 16, 1, 4},
+    {256, 64, 8, 8, 16, 1, 4},   {128, 96, 16, 8, 12, 1, 3},  {128, 64, 16, 8, 8, 1, 3},
+    {64, 128, 16, 8, 8, 1, 3},   {128, 64, 32, 8, 8, 2, 3},   {64, 96, 16, 8, 12, 2, 4},
+    {64, 80, 16, 8, 10, 2, 4},   {128, 48, 16, 8, 12, 2, 4},  {64, 64, 16, 8, 8, 2, 4},
+    {64, 64, 32, 8, 8, 4, 3},    {64, 64, 16, 4, 8, 1, 4},    {128, 32, 16, 8, 8, 2, 4},
+    {64, 48, 32, 8, 12, 4, 3},   {64, 32, 32, 8, 8, 4, 4},    {64, 32, 32, 4, 8, 4, 4},
+    {32, 64, 32, 4, 8, 4, 4},    {32, 32, 32, 4, 8, 4, 4},    {32, 32, 64, 4, 8, 8, 3},
+    {32, 16, 64, 4, 4, 8, 3},
+});
+constexpr auto kEightByteTilings = std::to_array<Tiling>({
+    {128, 128, 8, 8, 8, 1, 3}, {128, 64, 8, 8, 8, 1, 4}, {128, 64, 8, 8, 4, 1, 4}, {64, 64, 8, 4, 8, 1, 4},
+    {64, 64, 16, 4, 8, 2, 3},  {64, 32, 16, 4, 8, 2, 4}, {32, 32, 32, 4, 4, 4, 3},
+});
+constexpr auto kSixteenByteTilings = std::to_array<Tiling>({{64, 64, 8, 4, 4, 1, 3}, {32, 32, 16, 4, 4, 2, 3}});
+constexpr auto kHalfTilings = std::to_array<Tiling>({{128, 128, 16, 8, 8, 1, 2}, {64, 64, 16, 4, 8, 1, 2}});
+
+constexpr Tiling kGeneralTiling{64, 64, 8, 4, 4, 1, 2};
+
+std::span<const Tiling> tilings_for(Type type) {
+  if (size_of(type) == 2) return kHalfTilings;
+  if (size_of(type) == 4) return kF32Tilings;
+  if (size_of(type) == 8) return kEightByteTilings;
+  return kSixteenByteTilings;
+}
+
+/// An operand that runs along K is transposed on its way in, element by element, so alignment gains little.
+const char* why_useless_alignment(const Config& config, const Architecture& arch, const Signature& signature) {
+  if (config.aligned == 0) return nullptr;
+  if (size_of(signature.type) == 16) return "elements are vectors already";
+  const bool fast_elements = has_async_copies(arch) && size_of(signature.type) > 2;
+  if (config.aligned == 1) {
+    return fast_elements && !signature.trans_a && signature.trans_b ? nullptr : "B alone gains little from vectors";
+  }
+  return nullptr;
+}
+
+/// The share of instructions that are multiply-adds, and what register bank conflicts and barriers leave of it.
+double efficiency(const Config& config, const Signature& signature, int threads) {
+  constexpr double kStalls = 0.9, kLoopInstructions = 30;
+  const int size = size_of(signature.type);
+  const double multiplies = config.patch_m * config.patch_n * (is_complex(signature.type) ? 4.0 : 1.0);
+  const double reads = (config.patch_m + config.patch_n) * (size == 2 ? 1.5 : size / 8.0);
+  const auto copies = [&](int lines, bool vectors) {
+    const double per_element = config.general != 0 ? 30 : vectors ? size / 4.0 : 3;
+    return per_element * lines * config.tile_k / threads;
+  };
+  const double per_step = kLoopInstructions + copies(config.tile_m, config.aligned > 1 && !signature.trans_a) +
+                          copies(config.tile_n, config.aligned > 0 && signature.trans_b);
+  return kStalls * multiplies / (multiplies + reads + per_step * config.k_groups / config.tile_k);
+}
+
+TiledKernel kernel_of(const Config& config, const Architecture& arch, const Signature& signature) {
+  constexpr int kRowPadBytes = 16, kOtherRegisters = 32;
+  const Type compute = compute_type_of(signature.type);
+  const int threads = config.patches();
+  const int values = config.patch_m * config.patch_n + 2 * (config.patch_m + config.patch_n);
+  const int loaded_bytes = (config.tile_m + config.tile_n) * config.tile_k * size_of(signature.type);
+  const int held = has_async_copies(arch) && config.general == 0 ? 0 : 32 + loaded_bytes / threads / 4;
+  const bool is_double = compute == Type::f64 || compute == Type::c64;
+  const double peak = (is_double ? arch.rates.fma_f64 : arch.rates.fma_f32) / (is_complex(compute) ? 4 : 1);
+  return {.tiling = config,
+          .aligned = config.aligned,
+          .threads = threads,
+          .registers = values * size_of(compute) / 4 + kOtherRegisters + held,
+          .stage_bytes = loaded_bytes + 2 * config.tile_k * kRowPadBytes,
+          .macs_per_cycle = peak * efficiency(config, signature, threads)};
+}
+
+class FmaFamily final : public FamilyOf<Config> {
+ public:
+  FmaFamily()
+      : FamilyOf({"fma", Role::gemm, "codegen/kernels/fma.hip"},
+                 {
+                     {"tile_m", "m", &Config::tile_m, {32, 64, 128, 256}},
+                     {"tile_n", "n", &Config::tile_n, {16, 32, 48, 64, 80, 96, 128, 256}},
+                     {"tile_k", "k", &Config::tile_k, {8, 16, 32, 64}},
+                     // A thread's sums: more of them need fewer shared loads for each multiply.
+                     {"thread_m", "tm", &Config::patch_m, {4, 8, 16}},
+                     {"thread_n", "tn", &Config::patch_n, {4, 8, 10, 12, 16}},
+                     // Groups of threads that share out each K step, so that a small tile fills a unit.
+                     {"k_groups", "g", &Config::k_groups, {1, 2, 4, 8}},
+                     {"stages", "s", &Config::stages, {2, 3, 4}},
+                     // Operands read in 16-byte vectors: none, B, or both.
+                     {"aligned", "a", &Config::aligned, {0, 1, 2}},
+                     // The slow loader that takes 64-bit extents and symmetric operands.
+                     {"general", "x", &Config::general, {0, 1}},
+                 }) {}
+
+  [[nodiscard]] bool serves(const Architecture& arch, const Signature&) const override { return arch.is_gpu(); }
+
+ private:
+  [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
+                                   const Signature& signature) const override {
+    if (config.general != 0) {
+      return config == kGeneralTiling && config.aligned == 0 ? nullptr : "one general kernel is enough";
+    }
+    if (!is_among(config, tilings_for(signature.type), arch)) return "not among the tilings worth timing";
+    if (const char* why = why_useless_alignment(config, arch, signature)) return why;
+    return why_too_large(kernel_of(config, arch, signature), arch);
+  }
+
+  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
+                                  const Signature& signature) const override {
+    KernelInfo info = describe_tiled(kernel_of(config, arch, signature), arch, signature);
+    if (config.general != 0) {
+      info.max_extent = info.max_ld = INT64_MAX;
+      info.mirrors = true;
+      info.folds = false;
+    }
+    return info;
+  }
+};
+
+}  // namespace
+
+const Family& fma_family() {
+  static const FmaFamily family;
+  return family;
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,196 @@
+// GEMM on the matrix units of AMD and NVIDIA: codegen/kernels/mma.hip.
+
+#include <algorithm>
+#include <array>
+
+#include "codegen/families/tiled.h"
+
+namespace gemmsmith {
+namespace {
+
+struct Config : Tiling {
+  int aligned = 0, products = 0, xcds = 0, stagger = 0;
+};
+
+// Each row is: tile m, n and k; a wave's m and n; K groups; stages.
+constexpr auto kSplitF32Tilings = std::to_array<Tiling>({
+    {128, 128, 32, 64, 32, 1, 3}, {128, 64, 32, 64, 32, 1, 3}, {64, 128, 32, 32, 64, 1, 3},
+    {128, 96, 32, 32, 48, 1, 3},  {64, 96, 32, 32, 48, 1, 3},  {64, 80, 32, 32, 40, 1, 3},
+    {128, 48, 32, 32, 48, 1, 3},  {64, 64, 32, 32, 32, 1, 3},  {64, 64, 64, 32, 32, 2, 3},
+    {64, 64, 32, 64, 32, 2, 4},   {128, 32, 32, 32, 32, 1, 3}, {64, 32, 32, 32, 32, 2, 4},
+    {64, 32, 64, 32, 32, 4, 3},   {32, 64, 64, 32, 32, 4, 3},  {32, 32, 64, 32, 32, 4, 3},
+    {32, 32, 64, 32, 16, 4, 3},
+});
+constexpr auto kSplitC32Tilings = std::to_array<Tiling>({{64, 64, 32, 32, 16, 1, 3}, {32, 32, 32, 32, 16, 2, 3}});
+constexpr auto kF32Tilings = std::to_array<Tiling>({
+    {256, 128, 16, 128, 64}, {128, 128, 16, 64, 64}, {128, 96, 16, 64, 48},   {128, 64, 16, 64, 32},
+    {64, 128, 16, 32, 64},   {64, 64, 32, 32, 32},   {64, 32, 32, 32, 32, 2}, {32, 32, 64, 32, 32, 4},
+});
+constexpr auto kHalfTilings = std::to_array<Tiling>({
+    {256, 128, 32, 128, 64, 1, 3}, {256, 128, 32, 64, 64, 1, 3}, {128, 128, 32, 64, 64, 1, 3},
+    {128, 128, 32, 64, 32, 1, 3},  {128, 64, 32, 64, 32, 1, 3},  {64, 128, 32, 32, 64, 1, 3},
+    {64, 64, 64, 32, 32, 1, 3},    {64, 32, 64, 32, 32, 2, 3},
+});
+constexpr auto kEightByteTilings = std::to_array<Tiling>({
+    {128, 128, 16, 64, 32, 1, 3}, {128, 128, 16, 32, 32, 1, 4}, {128, 128, 8, 64, 32, 1, 4}, {128, 64, 16, 64, 32, 1, 3},
+    {64, 128, 16, 32, 64, 1, 3},  {128, 64, 16, 32, 32, 1, 3},  {64, 64, 16, 32, 32, 1, 3},
+    {64, 32, 16, 32, 32, 2, 4},   {64, 32, 32, 32, 16, 2, 3},   {32, 32, 32, 32, 16, 2, 3},
+});
+constexpr auto kSixteenByteTilings = std::to_array<Tiling>({
+    {128, 64, 8, 32, 32, 1, 4}, {64, 64, 8, 32, 32, 1, 3}, {64, 64, 8, 32, 16, 1, 3},
+    {64, 32, 8, 32, 16, 1, 4},  {32, 32, 16, 32, 16, 2, 3},
+});
+
+bool splits(const Architecture& arch, Type type) { return arch.platform == Platform::cuda && can_split(type); }
+
+std::span<const Tiling> tilings_for(const Architecture& arch, Type type) {
+  if (splits(arch, type) && type == Type::f32) return kSplitF32Tilings;
+  if (splits(arch, type)) return kSplitC32Tilings;
+  if (size_of(type) == 2) return kHalfTilings;
+  if (size_of(type) == 4) return kF32Tilings;
+  if (size_of(type) == 8) return kEightByteTilings;
+  return kSixteenByteTilings;
+}
+
+/// Real multiply-adds a cycle; 0 without an instruction for the type.
+double peak_rate(const Architecture& arch, Type type) {
+  // Hopper keeps its full rate for wgmma.
+  const double f16_rate = arch.rates.matrix_f16 * (arch.is_hopper() ? 0.65 : 1);
+  if (size_of(type) == 2) return f16_rate;
+  if (splits(arch, type)) return f16_rate / 2;
+  return can_split(type) ? arch.rates.matrix_f32 : arch.rates.matrix_f64;
+}
+
+/// How the architecture's atom reads an operand.
+struct Reading {
+  int run;     ///< K values that a lane reads at once.
+  int shares;  ///< Lanes that share a line's K values.
+  int lines;   ///< Lines across a wave.
+};
+
+Reading reading_of(const Architecture& arch, Type type) {
+  const int size = size_of(type);
+  if (arch.matrix_unit == MatrixUnit::mma_sync) return {size == 2 ? 4 : splits(arch, type) ? 2 : 1, 4, 8};
+  if (arch.matrix_unit == MatrixUnit::mfma) return {16 / size, 4, 16};
+  return arch.version >= 0x1200 ? Reading{8, 2, 16} : Reading{16, 1, 16};
+}
+
+int stage_bytes(const Config& config, int lines, bool along_k, const Architecture& arch, Type type) {
+  const int run = reading_of(arch, type).run;
+  const bool nvidia = arch.platform == Platform::cuda;
+  const int after_line = nvidia && run * size_of(type) >= 16 ? 64 : 32;
+  const int after_run = nvidia ? 32 : 64;
+  return lines * config.tile_k * size_of(type) + (along_k ? lines * after_line : config.tile_k / run * after_run);
+}
+
+int registers_of(const Config& config, const Architecture& arch, Type type, int threads) {
+  constexpr int kOthers = 40;
+  const Reading reading = reading_of(arch, type);
+  const int sums = config.patch_m * config.patch_n / arch.wave * size_of(compute_type_of(type)) / 4;
+  const int fragments = (config.patch_m + config.patch_n) / reading.lines * reading.run * size_of(type) / 4;
+  const int loaded = (config.tile_m + config.tile_n) * config.tile_k / threads;
+  const bool held = !has_async_copies(arch) || (size_of(type) == 2 && config.aligned < 2);
+  const int loading = !held ? 0 : config.aligned == 2 ? loaded * size_of(type) / 4 : loaded * 2;
+  return (splits(arch, type) ? 2 * sums + 3 * fragments : sums + 2 * fragments) + loading + kOthers;
+}
+
+/// Multiplies overlap with the instructions that feed them, though never wholly.
+double macs_per_cycle(const Config& config, const Architecture& arch, Type type) {
+  const double multiplies = (is_complex(type) ? 4.0 : 1.0) * config.products / peak_rate(arch, type);
+  const double per_wave_line = 1.0 / config.patch_m + 1.0 / config.patch_n;
+  const double reads = per_wave_line * size_of(type) / 128;
+  const double splitting = splits(arch, type) ? per_wave_line * size_of(type) / 128 : 0;
+  const double scalar_lines = (config.aligned < 2 ? 1.0 / config.tile_n : 0) + (config.aligned < 1 ? 1.0 / config.tile_m : 0);
+  const double feeding = reads + splitting + scalar_lines / 16;
+  return 0.95 / (std::max(multiplies, feeding) + 0.3 * std::min(multiplies, feeding));
+}
+
+TiledKernel kernel_of(const Config& config, const Architecture& arch, const Signature& signature) {
+  const int threads = config.patches() * arch.wave;
+  return {.tiling = config,
+          .aligned = config.aligned,
+          .threads = threads,
+          .registers = registers_of(config, arch, signature.type, threads),
+          .stage_bytes = stage_bytes(config, config.tile_m, signature.trans_a, arch, signature.type) +
+                         stage_bytes(config, config.tile_n, !signature.trans_b, arch, signature.type),
+          .macs_per_cycle = macs_per_cycle(config, arch, signature.type)};
+}
+
+const char* why_useless_alignment(const Config& config, const Signature& signature) {
+  if (size_of(signature.type) == 16) return config.aligned == 0 ? nullptr : "elements are vectors already";
+  if (config.aligned == 1 && (signature.type != Type::f32 || signature.trans_a)) {
+    return "B alone is aligned mostly in convolutions, which are f32 with A untransposed";
+  }
+  return nullptr;
+}
+
+const char* why_useless_order(const Config& config, const Architecture& arch) {
+  const bool has_dies = arch.platform == Platform::hip && (arch.version == 0x942 || arch.version == 0x950);
+  if (config.xcds > 1 && !has_dies) return "the GPU has one die";
+  const bool large = config.tile_m * config.tile_n >= 128 * 128;
+  if (config.xcds == 1 && has_dies && (!large || config.stagger > 0)) return "only large tiles try the dies' own order";
+  if (config.stagger > 0 && (arch.matrix_unit != MatrixUnit::mfma || config.aligned != 2 || !large)) {
+    return "only large aligned tiles on CDNA crowd memory channels";
+  }
+  return nullptr;
+}
+
+class MmaFamily final : public FamilyOf<Config> {
+ public:
+  MmaFamily()
+      : FamilyOf({"mma", Role::gemm, "codegen/kernels/mma.hip"},
+                 {
+                     {"tile_m", "m", &Config::tile_m, {32, 64, 128, 256}},
+                     {"tile_n", "n", &Config::tile_n, {32, 48, 64, 80, 96, 128}},
+                     {"tile_k", "k", &Config::tile_k, {8, 16, 32, 64}},
+                     // A wave's sums: more of them need fewer shared loads for each multiply.
+                     {"wave_m", "wm", &Config::patch_m, {32, 64, 128}},
+                     {"wave_n", "wn", &Config::patch_n, {16, 32, 40, 48, 64}},
+                     // Groups of waves that share out each K step, so that a small tile fills a unit.
+                     {"k_groups", "g", &Config::k_groups, {1, 2, 4}},
+                     {"stages", "s", &Config::stages, {2, 3, 4}},
+                     // Operands read in 16-byte vectors: none, B, or both.
+                     {"aligned", "a", &Config::aligned, {0, 1, 2}},
+                     // Instructions for each product of split FP32; 1 for every other type.
+                     {"products", "p", &Config::products, {1, 2, 3}},
+                     // Renumbers blocks so that each of so many dies gets neighbouring tiles.
+                     {"xcds", "x", &Config::xcds, {1, 8}},
+                     // Neighbouring tiles start up to so many K steps apart.
+                     {"stagger", "u", &Config::stagger, {0, 16}},
+                 }) {}
+
+  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    return arch.matrix_unit != MatrixUnit::none && peak_rate(arch, signature.type) > 0;
+  }
+
+ private:
+  [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
+                                   const Signature& signature) const override {
+    const Type type = signature.type;
+    if ((config.products > 1) != splits(arch, type)) return "split FP32, and only it, takes several products";
+    if (const char* why = why_useless_order(config, arch)) return why;
+    if (const char* why = why_useless_alignment(config, signature)) return why;
+    if (!is_among(config, tilings_for(arch, type), arch)) return "not among the tilings worth timing";
+    const Reading reading = reading_of(arch, type);
+    if (config.tile_k % (config.k_groups * reading.run * reading.shares) != 0) {
+      return "a K group's share of the step is less than one read";
+    }
+    return why_too_large(kernel_of(config, arch, signature), arch);
+  }
+
+  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
+                                  const Signature& signature) const override {
+    KernelInfo info = describe_tiled(kernel_of(config, arch, signature), arch, signature);
+    if (splits(arch, signature.type)) info.math = Math::split;
+    return info;
+  }
+};
+
+}  // namespace
+
+const Family& mma_family() {
+  static const MmaFamily family;
+  return family;
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,80 @@
+#include "codegen/families/tiled.h"
+
+#include <algorithm>
+
+namespace gemmsmith {
+namespace {
+
+constexpr int kVectorBytes = 16;
+constexpr int kMostClusterSplits = 8;
+constexpr int kColumnPadBytes = 20;  // On average, in the panel of sums.
+constexpr int kMostUsefulBlocks = 4;
+
+int most_registers(const Architecture& arch) { return arch.matrix_unit == MatrixUnit::mfma ? 512 : 256; }
+
+/// The sums leave through the stages' memory. It grows for them, as far as that costs no resident block.
+int shared_bytes(const TiledKernel& kernel, const Architecture& arch, Type type) {
+  const Tiling& tiling = kernel.tiling;
+  const int stages = tiling.stages * kernel.stage_bytes;
+  const int blocks = std::min(arch.blocks_per_unit(kernel.threads, kernel.registers, stages), kMostUsefulBlocks);
+  const int room = arch.shared_per_unit / std::max(blocks, 1) - (arch.shared_per_unit - arch.shared_per_block);
+  int panel = tiling.k_groups * tiling.tile_n * (tiling.tile_m * size_of(compute_type_of(type)) + kColumnPadBytes);
+  while (panel > std::max(room, stages)) panel /= 2;
+  return std::max(stages, panel);
+}
+
+KernelCost cost_of(const TiledKernel& kernel, const Architecture& arch, int shared, Type type) {
+  constexpr double kMemoryLatency = 900, kBarrierCycles = 60, kStartAndEnd = 1500, kSumBytesPerCycle = 32;
+  const Tiling& tiling = kernel.tiling;
+  const double outputs = static_cast<double>(tiling.tile_m) * tiling.tile_n;
+  // A block alone on its unit has too few waves to keep the four schedulers busy.
+  const double waves = static_cast<double>(kernel.threads) / arch.wave;
+  const double alone = outputs * tiling.tile_k / kernel.macs_per_cycle * std::max(1.0, 5 / waves);
+  const double sum_bytes = outputs * size_of(compute_type_of(type)) * (tiling.k_groups + 1) / 2;
+  return {.macs_per_cycle = kernel.macs_per_cycle,
+          .step_cycles = std::max(alone + kBarrierCycles, kMemoryLatency / (tiling.stages - 1)),
+          .tile_cycles = kStartAndEnd + sum_bytes / kSumBytesPerCycle,
+          .blocks_per_unit = std::min(arch.blocks_per_unit(kernel.threads, kernel.registers, shared), kMostUsefulBlocks)};
+}
+
+}  // namespace
+
+bool has_async_copies(const Architecture& arch) { return arch.platform == Platform::cuda && arch.version >= 80; }
+
+bool is_among(const Tiling& tiling, std::span<const Tiling> tilings, const Architecture& arch) {
+  return std::ranges::any_of(tilings, [&](Tiling listed) {
+    if (!has_async_copies(arch)) listed.stages = 2;
+    return listed == tiling;
+  });
+}
+
+const char* why_too_large(const TiledKernel& kernel, const Architecture& arch) {
+  if (kernel.tiling.stages * kernel.stage_bytes > arch.shared_per_block) return "the stages do not fit in shared memory";
+  if (kernel.registers > most_registers(arch) || arch.blocks_per_unit(kernel.threads, kernel.registers, 0) == 0) {
+    return "the sums and fragments do not fit in registers";
+  }
+  return nullptr;
+}
+
+KernelInfo describe_tiled(const TiledKernel& kernel, const Architecture& arch, const Signature& signature) {
+  const Tiling& tiling = kernel.tiling;
+  const int shared = shared_bytes(kernel, arch, signature.type);
+  const int longest_side = std::max({tiling.tile_m, tiling.tile_n, tiling.tile_k});
+  return {.tile_m = tiling.tile_m,
+          .tile_n = tiling.tile_n,
+          .tile_k = tiling.tile_k,
+          .threads = kernel.threads,
+          .shared_bytes = shared,
+          .align_a = kernel.aligned > 1 ? kVectorBytes : 1,
+          .align_b = kernel.aligned > 0 ? kVectorBytes : 1,
+          .max_extent = INT32_MAX,
+          .max_ld = INT32_MAX / (longest_side * size_of(signature.type)),
+          .max_cluster_splits = arch.has_clusters() ? kMostClusterSplits : 1,
+          .writes_partials = true,
+          .dependent_launch = arch.has_clusters(),
+          .pointer_arrays = true,
+          .folds = !signature.trans_a,
+          .cost = cost_of(kernel, arch, shared, signature.type)};
+}
+
+}  // namespace gemmsmith
