@@ -4,6 +4,8 @@ namespace gemmsmith {
 
 // Each is defined in the file of its name.
 const Family& cpu_family();
+const Family& fma_family();
+const Family& mma_family();
 const Family& pack_family();
 const Family& reduce_family();
 const Family& split_family();
@@ -13,7 +15,7 @@ const Family& cpusolve_family();  // Beside solve_family.
 
 const std::vector<const Family*>& families() {
   static const std::vector<const Family*> all = {
-      &cpu_family(),   &pack_family(),  &reduce_family(),   &split_family(),
+      &cpu_family(), &fma_family(), &mma_family(),   &pack_family(),  &reduce_family(),   &split_family(),
       &wgmma_family(), &solve_family(), &cpusolve_family(),
   };
   return all;

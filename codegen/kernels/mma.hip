@@ -110,10 +110,15 @@ class MmaProduct {
 #pragma unroll
         for (int s = 0; s < kStack; ++s) a[s] = fragments.a.values(i * kStack + s, k, part_a);
 #pragma unroll
-        for (int j = 0; j < kAtomsN; ++j) TheAtom::multiply(sums[i][j], a, fragments.b.values(j, k, part_b));
-      }
-    }
-  }
+        for (int j = 0; j < kAtomsN; ++j)
+#if PRODUCTS > 1
+TheAtom::multiply<PRODUCTS>(sums[i][j], a, fragments.b.values(j, k, part_b));
+#else
+TheAtom::multiply(sums[i][j], a, fragments.b.values(j, k, part_b));
+#endif
+}
+}
+}
 
   template <class T>
   DEVICE void multiply_into(Patch (&sums)[kParts], const Fragments& fragments) const {

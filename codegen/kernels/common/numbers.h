@@ -44,6 +44,8 @@ using Out = OUT_TYPE;
 using Compute = Traits<In>::Compute;
 using Real = Traits<In>::Real;
 constexpr bool kComplex = !kSame<Compute, Real>;
+/// Elements in a GPU's widest access.
+constexpr int kWidest = 16 / sizeof(In);
 
 /// To the type's compute type.
 template <class T>

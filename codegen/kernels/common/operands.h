@@ -18,7 +18,9 @@ DEVICE Compute alpha_of(const KernelArgs& args) {
 template <class T>
 DEVICE T* in_global_memory(T* pointer) {
 #if TARGET_SM && !defined(GEMMSMITH_EMULATED)
-  __builtin_assume(__isGlobal(pointer));
+  u64 address;
+  asm("cvta.to.global.u64 %0, %1;" : "=l"(address) : "l"(pointer));
+  pointer = static_cast<T*>(__cvta_global_to_generic(address));
 #elif TARGET_GFX && !defined(GEMMSMITH_EMULATED)
   pointer = (T*)(__attribute__((address_space(1))) T*)reinterpret_cast<u64>(pointer);
 #endif

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codegen/kernels/common/amd.h"
-#include "codegen/kernels/tiled/stage.h"
+
 
 #if TARGET_GFX
 template <int kShareCount, int kValueCount>

@@ -10,6 +10,7 @@
 
 #include "codegen/kernels/mma/amd_atoms.h"
 #include "codegen/kernels/mma/nvidia_atoms.h"
+#include "codegen/kernels/tiled/stage.h"
 
 /// What the instruction multiplies: complex numbers go in by parts.
 using Element = Either<kComplex, Real, In>;

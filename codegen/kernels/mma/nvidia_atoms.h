@@ -2,9 +2,9 @@
 #pragma once
 
 #include "codegen/kernels/common/nvidia.h"
-#include "codegen/kernels/tiled/stage.h"
+#include "codegen/kernels/common/numbers.h"
 
-#if TARGET_SM
+#if TARGET_SM >= 80
 template <int kLinesOfA, int kValueCount>
 struct WarpAtom {
   static constexpr int kLines = 8, kShares = 4;
@@ -57,12 +57,13 @@ struct Atom<float> : WarpAtom<2, 2> {
   static constexpr float kUnlift = 1 / (kLift * kLift);
 
   /// Repeated splits of one value are the compiler's to merge.
+template <int kProducts>
   static DEVICE void multiply(Vector<float, 4>& sums, const Vector<float, 2> (&a)[2], const Vector<float, 2>& b) {
     const Pieces a0 = split(a[0].at[0]), a1 = split(a[1].at[0]), a2 = split(a[0].at[1]), a3 = split(a[1].at[1]);
     const Pieces b0 = split(b.at[0]), b1 = split(b.at[1]);
     const Vector<u32, 4> a_high{{bits(a0.high), bits(a1.high), bits(a2.high), bits(a3.high)}};
     const Vector<u32, 2> b_high{{bits(b0.high), bits(b1.high)}};
-    if constexpr (PRODUCTS == 3) {
+    if constexpr (kProducts == 3) {
       mma_m16n8k8_tf32(sums, {{bits(a0.low), bits(a1.low), bits(a2.low), bits(a3.low)}}, b_high);
       mma_m16n8k8_tf32(sums, a_high, {{bits(b0.low), bits(b1.low)}});
     } else {

@@ -12,8 +12,7 @@ DEVICE constexpr int common_divisor(int a, int b) {
   return a;
 }
 
-/// Elements in the widest access.
-constexpr int kWidest = 16 / sizeof(In);
+
 
 /// Each line's K values lie together, and padding follows them.
 template <int kLineCount, int kPadBytes>
