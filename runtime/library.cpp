@@ -19,10 +19,6 @@ ScalarArg read_scalar(const void* scalar, bool complex) {
   return {nullptr, parts[0], parts[1]};
 }
 
-bool may_be_nonzero(const ScalarArg& scalar) {
-  return scalar.pointer != nullptr || scalar.real != 0 || scalar.imaginary != 0;
-}
-
 std::string kind_of(const DeviceInfo& device) {
   return device.model == device.arch ? device.arch : fmt::format("{} ({})", device.model, device.arch);
 }
@@ -109,6 +105,10 @@ ScalarArg scalar_from(const void* scalar, Type type, bool on_device) {
   if (on_device) return {scalar, 0, 0};
   const bool is_double = type == Type::f64 || type == Type::c64;
   return is_double ? read_scalar<double>(scalar, is_complex(type)) : read_scalar<float>(scalar, is_complex(type));
+}
+
+bool may_be_nonzero(const ScalarArg& scalar) {
+  return scalar.pointer != nullptr || scalar.real != 0 || scalar.imaginary != 0;
 }
 
 const char* why_invalid(const Problem& problem, const Call& call, Platform platform) {

@@ -65,6 +65,7 @@ std::vector<Catalog> read_catalogs(const Store& store, const DeviceInfo& device)
 
 /// A host scalar of the compute type of `type`, or a pointer to one on the device.
 ScalarArg scalar_from(const void* scalar, Type type, bool on_device);
+bool may_be_nonzero(const ScalarArg& scalar);
 
 /// Why the call's pointers cannot be run, whatever the kernel; null if they can.
 const char* why_invalid(const Problem& problem, const Call& call, Platform platform);

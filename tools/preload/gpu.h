@@ -1,0 +1,63 @@
+// What the drop-in needs from CUDA or HIP beyond a Device, in order to share it with an application.
+#pragma once
+
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "runtime/device.h"
+
+namespace gemmsmith::preload {
+
+// FUNCTION(member, CUDA's name, HIP's name, parameters...). All return 0 for success.
+// clang-format off
+#define GEMMSMITH_GPU_FUNCTIONS(FUNCTION) \
+  FUNCTION(get_device,            cuCtxGetDevice,                    hipGetDevice,                       int*) \
+  FUNCTION(get_capture_status,    cuStreamIsCapturing,               hipStreamIsCapturing,               void*, int*) \
+  FUNCTION(exchange_capture_mode, cuThreadExchangeStreamCaptureMode, hipThreadExchangeStreamCaptureMode, int*) \
+  FUNCTION(create_event,          cuEventCreate,                     hipEventCreateWithFlags,            void**, unsigned) \
+  FUNCTION(record_event,          cuEventRecord,                     hipEventRecord,                     void*, void*) \
+  FUNCTION(query_event,           cuEventQuery,                      hipEventQuery,                      void*) \
+  FUNCTION(await_event,           cuEventSynchronize,                hipEventSynchronize,                void*) \
+  FUNCTION(await_event_in_stream, cuStreamWaitEvent,                 hipStreamWaitEvent,                 void*, void*, unsigned)
+// clang-format on
+
+constexpr int kNotCapturing = 0, kRelaxedCapture = 2;
+constexpr unsigned kEventWithoutTiming = 2;
+
+/// The runtime that the application has loaded. Thread-safe.
+class Gpu {
+ public:
+  /// Throws Error if a function is missing.
+  explicit Gpu(Platform platform);
+
+  /// Nothing if the thread has none, or works in a context of its own, where our kernels are not loaded.
+  std::optional<int> current_device();
+  /// Also true if that cannot be told.
+  [[nodiscard]] bool is_capturing(Stream stream) const;
+
+#define GEMMSMITH_MEMBER(member, cuda, hip, ...) int (*member)(__VA_ARGS__);
+  GEMMSMITH_GPU_FUNCTIONS(GEMMSMITH_MEMBER)
+#undef GEMMSMITH_MEMBER
+
+ private:
+  int (*get_context_)(void**) = nullptr;
+  int (*retain_primary_context_)(void**, int) = nullptr;
+  std::mutex mutex_;
+  std::vector<void*> primary_contexts_;
+};
+
+/// While it lives, this thread may allocate and load kernels without spoiling any thread's graph capture.
+class RelaxedCapture {
+ public:
+  explicit RelaxedCapture(const Gpu& gpu) : gpu_(gpu) { gpu_.exchange_capture_mode(&mode_); }
+  RelaxedCapture(const RelaxedCapture&) = delete;
+  RelaxedCapture& operator=(const RelaxedCapture&) = delete;
+  ~RelaxedCapture() { gpu_.exchange_capture_mode(&mode_); }
+
+ private:
+  const Gpu& gpu_;
+  int mode_ = kRelaxedCapture;
+};
+
+}  // namespace gemmsmith::preload

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <mutex>
+#include <string>
+#include <unordered_map>
+
+#include "problems/problem.h"
+
+namespace gemmsmith::preload {
+
+/// GEMMSMITH_RECORD: appends a rocblas-bench line for each distinct problem, and rewrites its count in place at
+/// every call, so the file is small and is complete whenever the process dies. Thread-safe.
+class Recorder {
+ public:
+  /// "%p" in the pattern stands for the process id. An empty pattern records nothing.
+  explicit Recorder(std::string pattern) : pattern_(std::move(pattern)) {}
+
+  /// After a failure it warns, and records no more.
+  void add(const Problem& problem);
+
+ private:
+  struct Line {
+    off_t count_offset;
+    int64_t calls;
+  };
+
+  bool open_for_this_process();
+  bool append(const Problem& problem);
+
+  const std::string pattern_;
+  std::mutex mutex_;
+  std::string path_;
+  pid_t process_ = 0;
+  int file_ = -1;
+  bool failed_ = false;
+  std::unordered_map<Problem, Line, ProblemHash> lines_;
+};
+
+}  // namespace gemmsmith::preload
