@@ -71,14 +71,24 @@ TEST_CASE("CUDA's headers are installed") {
 #endif
 
 #if __has_include(<cublasLt.h>) && __has_include(<crt/host_defines.h>)
-// The header overloads these for C++, with a form that takes an older kind of compute type. We mean the C
-// form.
 #include <cublasLt.h>
 #include <cublas_v2.h>
 
 namespace gemmsmith::test {
 
 using namespace blas;
+
+EXPORTED_FORM(cublasGemmEx, cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int,
+                                           int, In, In, cudaDataType, int, In, cudaDataType, int, In, Out,
+                                           cudaDataType, int, cublasComputeType_t, cublasGemmAlgo_t));
+EXPORTED_FORM(cublasGemmBatchedEx,
+              cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int, In,
+                             const In*, cudaDataType, int, const In*, cudaDataType, int, In, const Out*,
+                             cudaDataType, int, int, cublasComputeType_t, cublasGemmAlgo_t));
+EXPORTED_FORM(cublasGemmStridedBatchedEx,
+              cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int, In, In,
+                             cudaDataType, int, long long, In, cudaDataType, int, long long, In, Out,
+                             cudaDataType, int, long long, int, cublasComputeType_t, cublasGemmAlgo_t));
 
 TEST_CASE("cuBLAS and cuBLASLt are called as their headers say"){
 #define CHECK_LT(name, Result, ...) CHECK_ENTRY(cublasLt##name, Result, __VA_ARGS__)

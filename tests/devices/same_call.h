@@ -38,5 +38,8 @@ static_assert(!kSameCall<int(int), int(long)> && !kSameCall<int(int*), int(long*
 
 }  // namespace gemmsmith::test
 
-#define CHECK_ROUTINE(symbol, ...) CHECK(kSameCall<__VA_ARGS__, decltype(::symbol)>);
+/// Where a header overloads a function for C++, this hides all forms but the one that the library exports.
+#define EXPORTED_FORM(symbol, ...) \
+  std::remove_pointer_t<decltype(static_cast<std::add_pointer_t<__VA_ARGS__>>(::symbol))> symbol
+#define CHECK_ROUTINE(symbol, ...) CHECK(kSameCall<__VA_ARGS__, decltype(symbol)>);
 #define CHECK_ENTRY(symbol, Result, ...) CHECK_ROUTINE(symbol, Result(__VA_ARGS__))

@@ -1,0 +1,122 @@
+// These run on every device that is present.
+#include "runtime/device.h"
+
+#include <numeric>
+
+#include "tests/support/catch.h"
+#include "tuner/measure/workbench.h"
+
+namespace gemmsmith::test {
+namespace {
+
+std::vector<std::shared_ptr<Device>> present_devices() {
+  std::vector<std::shared_ptr<Device>> devices;
+  for (const auto& found : find_devices()) {
+    if (found.names.empty()) {
+      report_skip(found.why_none);
+    } else {
+      devices.push_back(open_device(found.names[0]));
+    }
+  }
+  return devices;
+}
+
+/// Between them: each routine, type, kind of batch, and value of each option.
+std::vector<Problem> vendor_problems() {
+  std::vector<Problem> problems;
+  const auto add = [&](Problem problem, Type type, Type out_type) {
+    problem.type = type;
+    problem.out_type = out_type;
+    problem.m = 40;
+    problem.n = 24;
+    problem.k = 56;
+    problem.beta_zero = false;
+    problems.push_back(packed(problem));
+  };
+  for (const Type type : {Type::f32, Type::c64}) {
+    for (const Op op : {Op::gemm, is_complex(type) ? Op::hemm : Op::symm, Op::trsm}) {
+      add({.op = op, .trans_b = Trans::conjugate}, type, type);
+      add({.op = op, .trans_a = Trans::conjugate, .side = Side::right, .diag = Diag::unit, .batch = 3}, type,
+          type);
+      add({.op = op, .uplo = Uplo::lower, .batch_kind = BatchKind::pointers, .batch = 2}, type, type);
+    }
+  }
+  add({.trans_a = Trans::transpose}, Type::f64, Type::f64);
+  add({.op = Op::symm}, Type::c32, Type::c32);
+  add({.bias = true}, Type::f16, Type::f16);
+  add({.batch = 2}, Type::bf16, Type::f32);
+  return problems;
+}
+
+bool lacks(Platform platform, const Problem& problem) {
+  if (platform == Platform::cpu) return size_of(problem.type) == 2;
+  if (platform == Platform::hip) return problem.bias;  // Unless hipBLASLt is installed.
+  return (problem.op == Op::symm || problem.op == Op::hemm) && problem.batch_kind == BatchKind::pointers;
+}
+
+TEST_CASE("a device that is absent or misspelt is one clear error") {
+  CHECK_THROWS_AS(open_device("cuda:99"), InputError);
+  CHECK_THROWS_WITH(open_device("hip:99"), holds("there is no device hip:99"));
+  CHECK_THROWS_WITH(open_device("cuda:x"), holds("there is no device cuda:x"));
+  CHECK_THROWS_WITH(open_device("gpu"), holds("use cpu, cuda:N or hip:N"));
+  for (const auto& found : find_devices()) CHECK(found.names.empty() != found.why_none.empty());
+}
+
+TEST_CASE("copies and fills keep stream order, in graphs too") {
+  for (const auto& device : present_devices()) {
+    CAPTURE(device->info().model);
+    const OwnedStream stream = device->create_stream();
+    std::vector<uint8_t> host(200);
+    std::iota(host.begin(), host.end(), 0);
+    const Buffer first = device->allocate(host.size()), second = device->allocate(host.size());
+    CHECK(reinterpret_cast<uintptr_t>(first.get()) % 256 == 0);
+    const auto graph = device->capture(stream.get(), [&] {
+      device->copy(second.get(), first.get(), host.size(), stream.get());
+      device->fill(second.get() + 10, 0xFF, 5, stream.get());
+    });
+    device->copy(first.get(), host.data(), host.size(), stream.get());
+    const auto start = device->create_event(), end = device->create_event();
+    start->record(stream.get());
+    graph->launch(stream.get());
+    end->record(stream.get());
+    CHECK(end->microseconds_since(*start) > 0);
+
+    std::vector<uint8_t> result(host.size());
+    device->copy(result.data(), second.get(), result.size(), stream.get());
+    std::fill_n(host.begin() + 10, 5, 0xFF);
+    CHECK(result == host);
+    CHECK_THROWS_AS(device->allocate(size_t{1} << 60), OutOfMemory);
+  }
+}
+
+TEST_CASE("the vendor's routines give right answers, and can be timed") {
+  for (const auto& device : present_devices()) {
+    const auto vendor = open_vendor(device);
+    if (!vendor) {
+      report_skip("no vendor library for " + device->info().model);
+      continue;
+    }
+    Compiler compiler(architecture(device->info().arch));
+    Workbench bench(device, compiler);
+    for (const Problem& problem : vendor_problems()) {
+      CAPTURE(vendor->version(), describe(problem), name_of(problem.batch_kind));
+      std::vector<Runner> runners = vendor->heuristic_runners(problem);
+      if (const Runner runner = vendor->default_runner(problem)) {
+        runners.push_back(runner);
+      } else {
+        CHECK(lacks(device->info().platform, problem));
+        continue;
+      }
+      bench.set_problem(problem, 0);
+      for (const Runner& runner : runners) {
+        const Verdict verdict = bench.check_sample(runner);
+        CAPTURE(verdict.detail);
+        CHECK(verdict.passed);
+      }
+      CHECK(bench.time(runners, 50, {.samples = 1}).back().time_us > 0);
+    }
+  }
+}
+
+}  // namespace
+}  // namespace gemmsmith::test
