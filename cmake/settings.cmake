@@ -29,6 +29,12 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_L
   add_compile_options(-Wno-restrict) # g++ 12 reports it inside std::string (GCC bug 105329).
 endif()
 
+set(GEMMSMITH_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined")
+if(GEMMSMITH_SANITIZE)
+  add_compile_options(-fsanitize=${GEMMSMITH_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${GEMMSMITH_SANITIZE})
+endif()
+
 # gemmsmith_library(NAME [RECURSE] [USES targets...]): a static library of this folder's sources.
 function(gemmsmith_library name)
   cmake_parse_arguments(ARG "RECURSE" "" "USES" ${ARGN})
@@ -36,11 +42,6 @@ function(gemmsmith_library name)
     file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   else()
     file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-  endif()
-  list(TRANSFORM sources PREPEND "")
-  if(NOT sources)
-    file(CONFIGURE OUTPUT empty.cpp CONTENT "")
-    set(sources ${CMAKE_CURRENT_BINARY_DIR}/empty.cpp)
   endif()
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)

@@ -1,2 +1,1 @@
 gemmsmith_library(gemmsmith_problems USES ${CMAKE_DL_LIBS})
-add_subdirectory(logs)

@@ -159,7 +159,7 @@ TEST_CASE_METHOD(FreshCache, "NVRTC compiles Hopper's instructions, and reports 
         __shared__ int lanes[300];
         lanes[threadIdx.x] = steps;
         asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
-        const int lane = lanes[steps];)" +
+        const int lane = lanes[threadIdx.x ^ steps];)" +
                                        register_hog(values) + "}"));
   };
   const auto small = hog(20);

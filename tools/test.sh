@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds everything, and runs the tests. Usage: tools/test.sh [CTEST OPTION...]
+set -euo pipefail
+# shellcheck source=tools/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+install_packages build test
+install_hiprtc
+install_nvrtc
+
+say "Building"
+[[ -f build/CMakeCache.txt ]] || cmake -B build -DGEMMSMITH_WERROR="${CI:-OFF}"
+cmake -B build -DGEMMSMITH_TESTS=ON > /dev/null
+cmake --build build
+
+say "Testing"
+ctest --test-dir build --parallel "$jobs" --output-on-failure --no-tests=error "$@"
+grep -h '^SKIPPED' build/Testing/Temporary/LastTest.log | sort -u || true
