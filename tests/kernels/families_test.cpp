@@ -1,0 +1,129 @@
+// Every family, plan kind and parameter value, on ragged problems.
+#include <algorithm>
+
+#include "codegen/generator.h"
+#include "tests/kernels/support/reference.h"
+#include "tests/kernels/support/rig.h"
+#include "tests/support/catch.h"
+#include "tuner/candidates.h"
+
+namespace gemmsmith::test {
+namespace {
+
+/// Another problem that the trial's kernels can run; the trial itself if none turns up.
+Trial resized(const Trial& trial, int64_t largest, const DeviceInfo& device, Random& random) {
+  for (int attempt = 0; attempt < 50; ++attempt) {
+    Trial other{with_random_sizes(trial.problem, largest, random), trial.solution};
+    const std::vector<Settings> settings = sensible_settings(other.problem, other.solution, device);
+    if (!settings.empty()) other.solution.settings = settings[random() % settings.size()];
+    if (lay_out(other.problem, other.solution).refusal == nullptr) return other;
+  }
+  return trial;
+}
+
+/// A failure is reported, and the run goes on.
+void expect_right(const Rig& rig, const Trial& trial, const std::function<std::string()>& find_fault) {
+  INFO(context(rig, trial.problem, trial.solution));
+  std::string fault;
+  CHECK_NOTHROW(fault = find_fault());
+  INFO(fault);
+  CHECK(fault.empty());
+}
+
+Passing random_passing(const Problem& problem, Random& random) {
+  const bool same_layout = problem.ldc == problem.ldd && problem.stride_c == problem.stride_d;
+  return {.in_place = same_layout && random() % 2 == 0, .scalars_on_device = random() % 2 == 0};
+}
+
+Example with_any_scalars(const Problem& problem, Random& random) {
+  Problem with_c = problem;
+  with_c.beta_zero = problem.op == Op::trsm;
+  Example example = random_example(with_c, random);
+  for (Number* scalar : {&example.alpha, &example.beta}) {
+    if (const auto special = random() % 6; special < 2) *scalar = static_cast<double>(special);
+  }
+  example.poison_unread();
+  return example;
+}
+
+}  // namespace
+
+TEST_CASE("The sample has every parameter value of every family", "[sample]") {
+  for (Rig& rig : rigs()) {
+    std::set<std::string> missing;
+    for (const Problem& kind : operations_and_types()) {
+      for (const Role role : {Role::gemm, Role::reduce, Role::pack, Role::split, Role::solve}) {
+        const Architecture& arch = architecture(rig.device()->info().arch);
+        for (const KernelPtr& kernel : kernel_space(arch, role, {kind.type, kind.out_type}).kernels) {
+          missing.merge(parameter_values(*kernel));
+        }
+      }
+    }
+    for (const Trial& trial : rig.sample()) {
+      for (const auto& [role, kernel] : trial.solution.kernels) {
+        for (const std::string& value : parameter_values(*kernel)) missing.erase(value);
+      }
+    }
+    CHECK(missing == std::set<std::string>{});
+  }
+}
+
+TEST_CASE("Sampled solutions pass the workbench on ragged problems", "[sample]") {
+  for (Rig& rig : rigs()) {
+    Random random(2);
+    // The largest gives a persistent kernel several tiles for each block.
+    const auto sizes = rig.is_gpu() ? std::vector{40, 200, 600, 4000} : std::vector{40, 200};
+    for (const Trial& sampled : rig.sample()) {
+      std::vector<Trial> trials{sampled};
+      for (const int largest : sizes) trials.push_back(resized(sampled, largest, rig.device()->info(), random));
+      for (const Trial& trial : trials) {
+        expect_right(rig, trial, [&] { return rig.check(trial.problem, trial.solution).detail; });
+      }
+    }
+  }
+}
+
+TEST_CASE("Sampled solutions match Eigen with any scalars, in tight allocations", "[sample][memcheck]") {
+  for (Rig& rig : rigs()) {
+    Random random(3);
+    for (const Trial& sampled : rig.sample()) {
+      for (const int largest : {30, 150}) {
+        const Trial trial = resized(sampled, largest, rig.device()->info(), random);
+        const Example example = with_any_scalars(trial.problem, random);
+        const Passing passing = random_passing(trial.problem, random);
+        CAPTURE(example.alpha, example.beta, passing.in_place, passing.scalars_on_device);
+        expect_right(rig, trial, [&] {
+          const Launcher launcher = rig.launcher(trial.problem, trial.solution);
+          return compare(example, run(*rig.device(), example, launcher, passing)).wrong;
+        });
+      }
+    }
+  }
+}
+
+TEST_CASE("The library matches Eigen for any operation, type, layout, size, alignment and scalars",
+          "[property]") {
+  for (Rig& rig : rigs()) {
+    Random random(4);
+    std::vector<Problem> problems;
+    for (const Problem& kind : operations_and_types()) {
+      for (const Solution& solution : fallbacks_for(kind, rig.device()->info())) rig.queue(solution);
+      for (int i = 0; i < (kind.op == Op::trsm ? 40 : 16); ++i) {
+        const int64_t largest = i % 8 == 0 ? 260 : 70;
+        problems.push_back(with_random_sizes(with_random_layout(kind, random), largest, random));
+      }
+    }
+    for (const Problem& problem : problems) {
+      const Trial trial{problem, rig.fallback(problem)};
+      const Example example = with_any_scalars(problem, random);
+      Passing passing = random_passing(problem, random);
+      passing.misalignment = static_cast<int>(random() % 4);
+      CAPTURE(example.alpha, example.beta, passing.in_place, passing.scalars_on_device, passing.misalignment);
+      expect_right(rig, trial, [&] {
+        return compare(example, Pinned(rig, problem, trial.solution).run(example, passing)).wrong;
+      });
+    }
+  }
+}
+
+}  // namespace gemmsmith::test

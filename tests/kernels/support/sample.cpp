@@ -1,0 +1,166 @@
+#include "tests/kernels/support/sample.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "codegen/generator.h"
+#include "runtime/layout.h"
+#include "tuner/candidates.h"
+
+namespace gemmsmith::test {
+namespace {
+
+int64_t up_to(int64_t most, Random& random) { return 1 + static_cast<int64_t>(random() % most); }
+bool one_in(int count, Random& random) { return random() % count == 0; }
+
+template <class Enum>
+Enum any(Random& random) {
+  return static_cast<Enum>(random() % spellings(Enum{}).size());
+}
+
+/// Mostly off every tile, sometimes tiny, and sometimes round.
+int64_t ragged(int64_t largest, Random& random) {
+  if (one_in(6, random)) return up_to(9, random);
+  return round_up(up_to(largest, random), one_in(3, random) ? 8 : 1);
+}
+
+void pad(Problem& problem, Random& random) {
+  constexpr std::array kLd = {&Problem::lda, &Problem::ldb, &Problem::ldc, &Problem::ldd};
+  constexpr std::array kStride = {&Problem::stride_a, &Problem::stride_b, &Problem::stride_c,
+                                  &Problem::stride_d};
+  // Most of the fast kernels want aligned lines.
+  const int64_t step = one_in(3, random) ? 1 : 8;
+  for (size_t i = 0; i < kLd.size(); ++i) {
+    const Storage matrix = storage_of(problem, static_cast<Operand>(i));
+    const auto gap = [&] { return one_in(2, random) ? 0 : up_to(5, random); };
+    problem.*kLd[i] = round_up(std::max<int64_t>(matrix.rows, 1) + gap(), step);
+    problem.*kStride[i] = problem.*kLd[i] * matrix.columns + step * gap();
+  }
+  if (!one_in(4, random)) std::tie(problem.ldd, problem.stride_d) = std::pair{problem.ldc, problem.stride_c};
+  if (one_in(4, random)) (problem.op == Op::trsm || one_in(3, random) ? problem.stride_a : problem.stride_b) = 0;
+}
+
+std::set<std::string> features_of(const Trial& trial) {
+  const auto& [problem, solution] = trial;
+  const KernelInfo& kernel = solution.main_kernel().info;
+  const std::string family = fmt::format("{} {}", family_of(solution.main_kernel()), name_of(solution.math()));
+  std::set<std::string> features{
+      fmt::format("{} size {}", kind_of(solution), size_of(problem.type) == 2),
+      fmt::format("{} {} {}", family, name_of(problem.type), name_of(problem.out_type)),
+      fmt::format("{} layout {} {} {}", family, kernel.signature.trans_a, kernel.signature.trans_b,
+                  size_of(problem.type) == 2),
+      fmt::format("{} {} {}", family, name_of(problem.op), name_of(problem.side)),
+      fmt::format("{} {} {}", family, name_of(problem.batch_kind), problem.batch > 1),
+      fmt::format("{} bias {}", family, problem.bias)};
+  for (const auto& [role, helper] : solution.kernels) {
+    features.merge(parameter_values(*helper));
+    features.insert(fmt::format("{} {}", family_of(*helper), name_of(problem.type)));
+  }
+  return features;
+}
+
+/// Some of the problem's candidates. The model always pairs them with the same few reduce kernels; here any
+/// gets its turn.
+void add_trials(const Problem& problem, const DeviceInfo& device, Random& random, std::vector<Trial>& trials) {
+  constexpr int kOfEachKind = 10;
+  std::vector<Candidate> candidates = candidates_for(problem, Math::split, device).ranked;
+  const auto& reducers =
+      kernel_space(architecture(device.arch), Role::reduce, {problem.type, problem.out_type}).kernels;
+  std::map<std::string, int> taken;
+  for (size_t draw = 0; draw < std::min<size_t>(candidates.size(), 200); ++draw) {
+    Solution solution = candidates[random() % candidates.size()].solution;
+    if (solution.has(Role::reduce)) solution.kernels[Role::reduce] = reducers[random() % reducers.size()];
+    if (lay_out(problem, solution).refusal == nullptr && ++taken[kind_of(solution)] <= kOfEachKind) {
+      trials.push_back({problem, std::move(solution)});
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<Problem> operations_and_types() {
+  std::vector<Problem> kinds;
+  for (const Op op : {Op::gemm, Op::symm, Op::hemm, Op::trsm}) {
+    for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::f64, Type::c32, Type::c64}) {
+      for (const Type out_type : std::set{type, compute_type_of(type)}) {
+        const Problem kind{.op = op, .type = type, .out_type = out_type};
+        if (!why_invalid(packed(kind))) kinds.push_back(kind);
+      }
+    }
+  }
+  return kinds;
+}
+
+Problem with_random_layout(Problem kind, Random& random) {
+  kind.trans_a = one_in(4, random) ? Trans::none : any<Trans>(random);
+  kind.trans_b = one_in(4, random) ? Trans::none : any<Trans>(random);
+  kind.side = any<Side>(random);
+  kind.uplo = any<Uplo>(random);
+  kind.diag = any<Diag>(random);
+  return canonical(kind);
+}
+
+Problem with_random_sizes(Problem kind, int64_t largest, Random& random) {
+  kind.m = ragged(largest, random);
+  kind.n = ragged(largest, random);
+  kind.k = ragged(one_in(3, random) ? 4 * largest : largest, random);
+  kind.batch = one_in(3, random) ? 1 + up_to(2, random) : 1;
+  kind.batch_kind = one_in(6, random) ? BatchKind::pointers : BatchKind::strided;
+  kind.bias = kind.op == Op::gemm && one_in(4, random);
+  kind.beta_zero = one_in(2, random);
+  kind = canonical(kind);
+  pad(kind, random);
+  return canonical(kind);
+}
+
+std::string family_of(const Kernel& kernel) { return kernel.info.name.substr(0, kernel.info.name.find('_')); }
+
+std::string kind_of(const Solution& solution) {
+  const char* split = solution.has(Role::reduce) ? " reduced" : solution.settings.splits > 1 ? " clustered" : "";
+  const std::string leaf = solution.has(Role::solve) && solution.has(Role::gemm) ? " recursive" : "";
+  return fmt::format("{} {} {}{}{}", family_of(solution.main_kernel()), name_of(solution.math()), solution.plan,
+                     split, leaf);
+}
+
+std::set<std::string> parameter_values(const Kernel& kernel) {
+  std::set<std::string> values;
+  for (const auto& [key, value] : kernel.info.parameters) {
+    values.insert(fmt::format("{} {}={}", family_of(kernel), key, value));
+  }
+  return values;
+}
+
+std::vector<Trial> covering_sample(const DeviceInfo& device, int64_t more) {
+  Random random(1);
+  std::vector<Trial> pool;
+  for (const Problem& kind : operations_and_types()) {
+    for (int i = 0; i < (kind.op == Op::symm || kind.op == Op::hemm ? 2 : 12); ++i) {
+      const int64_t largest = kind.op == Op::trsm ? 1000 >> (i % 4) : 600;
+      add_trials(with_random_sizes(with_random_layout(kind, random), largest, random), device, random, pool);
+    }
+  }
+  std::shuffle(pool.begin(), pool.end(), random);
+
+  // Greedy, and lazily so: a trial's gain only falls.
+  std::multimap<size_t, std::pair<const Trial*, std::set<std::string>>, std::greater<>> by_gain;
+  for (const Trial& trial : pool) by_gain.emplace(SIZE_MAX, std::pair{&trial, features_of(trial)});
+  std::set<std::string> covered;
+  std::vector<Trial> sample;
+  while (!by_gain.empty()) {
+    auto best = by_gain.extract(by_gain.begin());
+    auto& [trial, features] = best.mapped();
+    std::erase_if(features, [&covered](const std::string& feature) { return covered.contains(feature); });
+    if (features.size() == best.key()) {
+      covered.merge(features);
+      sample.push_back(*trial);
+    } else if (!features.empty()) {
+      best.key() = features.size();
+      by_gain.insert(std::move(best));
+    }
+  }
+  sample.insert(sample.end(), pool.begin(), pool.begin() + std::min(more, std::ssize(pool)));
+  return sample;
+}
+
+}  // namespace gemmsmith::test

@@ -1,0 +1,37 @@
+// Seeded problems and solutions to test. Nothing here touches a device.
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "solutiondb/device_info.h"
+#include "solutiondb/solution.h"
+#include "tests/kernels/support/example.h"
+
+namespace gemmsmith::test {
+
+/// Every operation with every type that it has, with no sizes.
+std::vector<Problem> operations_and_types();
+
+/// `kind` with a random layout: transposes, side, triangle and diagonal.
+Problem with_random_layout(Problem kind, Random& random);
+/// `kind` with random ragged sizes up to about `largest`, leading dimensions, batch, bias and beta.
+Problem with_random_sizes(Problem kind, int64_t largest, Random& random);
+
+struct Trial {
+  Problem problem;
+  Solution solution;  ///< Not compiled.
+};
+
+std::string family_of(const Kernel& kernel);
+/// What sets a solution's way of working apart: family, math, plan, and how K is split.
+std::string kind_of(const Solution& solution);
+/// "family key=value" for each parameter.
+std::set<std::string> parameter_values(const Kernel& kernel);
+
+/// Few candidates that between them have every kind and parameter value, and each family on every type,
+/// layout, operation and batch kind; then `more` at random.
+std::vector<Trial> covering_sample(const DeviceInfo& device, int64_t more);
+
+}  // namespace gemmsmith::test
