@@ -1,6 +1,4 @@
 // Every family, plan kind and parameter value, on ragged problems.
-#include <algorithm>
-
 #include "codegen/generator.h"
 #include "tests/kernels/support/reference.h"
 #include "tests/kernels/support/rig.h"
@@ -10,17 +8,6 @@
 namespace gemmsmith::test {
 namespace {
 
-/// Another problem that the trial's kernels can run; the trial itself if none turns up.
-Trial resized(const Trial& trial, int64_t largest, const DeviceInfo& device, Random& random) {
-  for (int attempt = 0; attempt < 50; ++attempt) {
-    Trial other{with_random_sizes(trial.problem, largest, random), trial.solution};
-    const std::vector<Settings> settings = sensible_settings(other.problem, other.solution, device);
-    if (!settings.empty()) other.solution.settings = settings[random() % settings.size()];
-    if (lay_out(other.problem, other.solution).refusal == nullptr) return other;
-  }
-  return trial;
-}
-
 /// A failure is reported, and the run goes on.
 void expect_right(const Rig& rig, const Trial& trial, const std::function<std::string()>& find_fault) {
   INFO(context(rig, trial.problem, trial.solution));
@@ -28,22 +15,6 @@ void expect_right(const Rig& rig, const Trial& trial, const std::function<std::s
   CHECK_NOTHROW(fault = find_fault());
   INFO(fault);
   CHECK(fault.empty());
-}
-
-Passing random_passing(const Problem& problem, Random& random) {
-  const bool same_layout = problem.ldc == problem.ldd && problem.stride_c == problem.stride_d;
-  return {.in_place = same_layout && random() % 2 == 0, .scalars_on_device = random() % 2 == 0};
-}
-
-Example with_any_scalars(const Problem& problem, Random& random) {
-  Problem with_c = problem;
-  with_c.beta_zero = problem.op == Op::trsm;
-  Example example = random_example(with_c, random);
-  for (Number* scalar : {&example.alpha, &example.beta}) {
-    if (const auto special = random() % 6; special < 2) *scalar = static_cast<double>(special);
-  }
-  example.poison_unread();
-  return example;
 }
 
 }  // namespace

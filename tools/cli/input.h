@@ -24,6 +24,8 @@ class Input {
   /// Whether the user gave any.
   [[nodiscard]] bool given() const;
   [[nodiscard]] bool has_top() const { return !top_.empty(); }
+  /// The logs that it names.
+  [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
   /// One workload for each log. Notes on what was skipped or assumed go to standard error.
   /// Throws InputError if there is no input, or no problem is left in it.
   [[nodiscard]] std::vector<Workload> workloads() const;

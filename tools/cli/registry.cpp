@@ -12,6 +12,8 @@
   /* Using the winners. */ \
   COMMAND(query) \
   COMMAND(emit) \
+  COMMAND(bench) \
+  COMMAND(verify) \
   /* Databases. */ \
   /* The end of the list. */
 // clang-format on

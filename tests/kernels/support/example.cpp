@@ -65,8 +65,8 @@ void Matrices::fill(Number value) {
 bool Matrices::padding_is_untouched() const {
   Matrices erased = *this;
   Matrices fresh(storage_, batch_);
-  erased.fill(0);
-  fresh.fill(0);
+  erased.fill(0.0);
+  fresh.fill(0.0);
   return erased.bytes == fresh.bytes;
 }
 
@@ -113,6 +113,17 @@ Example random_example(const Problem& problem, Random& random) {
   }
   example.alpha = scalar();
   example.beta = problem.beta_zero ? 0 : scalar();
+  example.poison_unread();
+  return example;
+}
+
+Example ill_conditioned_solve(const Problem& problem, Random& random) {
+  Example example = random_example(problem, random);
+  // Unknowns grow by about exp(size^2 / 2) from one to the next.
+  const double size = std::min(std::sqrt(50.0 / static_cast<double>(problem.k)), 1.0);
+  std::normal_distribution<double> normal(0, is_complex(problem.type) ? size / std::sqrt(2) : size);
+  std::uniform_real_distribution<double> near_one(0.8, 1.25);
+  example.a.fill([&](int64_t i, int64_t j) { return Number{i == j ? near_one(random) : normal(random), normal(random)}; });
   example.poison_unread();
   return example;
 }

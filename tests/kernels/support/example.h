@@ -56,5 +56,7 @@ struct Example {
 
 /// Gaussian values and scalars, with beta as the problem says, and a well-conditioned triangle for trsm.
 Example random_example(const Problem& problem, Random& random);
+/// The same, but the triangle's condition grows exponentially with its order, within the range of FP32.
+Example ill_conditioned_solve(const Problem& problem, Random& random);
 
 }  // namespace gemmsmith::test

@@ -114,6 +114,32 @@ Problem with_random_sizes(Problem kind, int64_t largest, Random& random) {
   return canonical(kind);
 }
 
+Trial resized(const Trial& trial, int64_t largest, const DeviceInfo& device, Random& random) {
+  for (int attempt = 0; attempt < 50; ++attempt) {
+    Trial other{with_random_sizes(trial.problem, largest, random), trial.solution};
+    const std::vector<Settings> settings = sensible_settings(other.problem, other.solution, device);
+    if (!settings.empty()) other.solution.settings = settings[random() % settings.size()];
+    if (lay_out(other.problem, other.solution).refusal == nullptr) return other;
+  }
+  return trial;
+}
+
+Passing random_passing(const Problem& problem, Random& random) {
+  const bool same_layout = problem.ldc == problem.ldd && problem.stride_c == problem.stride_d;
+  return {.in_place = same_layout && random() % 2 == 0, .scalars_on_device = random() % 2 == 0};
+}
+
+Example with_any_scalars(const Problem& problem, Random& random) {
+  Problem with_c = problem;
+  with_c.beta_zero = problem.op == Op::trsm;
+  Example example = random_example(with_c, random);
+  for (Number* scalar : {&example.alpha, &example.beta}) {
+    if (const auto special = random() % 6; special < 2) *scalar = static_cast<double>(special);
+  }
+  example.poison_unread();
+  return example;
+}
+
 std::string family_of(const Kernel& kernel) { return kernel.info.name.substr(0, kernel.info.name.find('_')); }
 
 std::string kind_of(const Solution& solution) {

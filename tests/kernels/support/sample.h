@@ -7,7 +7,7 @@
 
 #include "solutiondb/device_info.h"
 #include "solutiondb/solution.h"
-#include "tests/kernels/support/example.h"
+#include "tests/kernels/support/staging.h"
 
 namespace gemmsmith::test {
 
@@ -23,6 +23,12 @@ struct Trial {
   Problem problem;
   Solution solution;  ///< Not compiled.
 };
+
+/// Another problem that the trial's kernels can run; the trial itself if none turns up.
+Trial resized(const Trial& trial, int64_t largest, const DeviceInfo& device, Random& random);
+Passing random_passing(const Problem& problem, Random& random);
+/// A random example whose scalars are often 0 or 1, whatever the problem says of beta.
+Example with_any_scalars(const Problem& problem, Random& random);
 
 std::string family_of(const Kernel& kernel);
 /// What sets a solution's way of working apart: family, math, plan, and how K is split.

@@ -1,0 +1,199 @@
+// gemmsmith bench: fresh timings of what a database serves, beside the vendor's library.
+
+#include <fmt/core.h>
+
+#include <cerrno>
+#include <cmath>
+#include <cstring>
+#include <filesystem>
+
+#include "problems/text.h"
+#include "tools/cli/evaluating.h"
+#include "tools/cli/input.h"
+#include "tools/cli/scoreboard.h"
+#include "tools/cli/units.h"
+#include "tuner/measure/floor.h"
+
+namespace gemmsmith::cli {
+namespace {
+
+/// Rows go out as they come, so an interrupted run keeps what it measured.
+class CsvFile {
+ public:
+  CsvFile(std::string path, std::vector<std::string> labels)
+      : path_(std::move(path)), labels_(std::move(labels)), file_(std::fopen(path_.c_str(), "w"), &std::fclose) {
+    if (file_ == nullptr) throw InputError(failure());
+    std::string header =
+        "op,type,trans_a,trans_b,m,n,k,batch,calls,match,kernel,time_us,vendor_us,vendor_best_us,error,"
+        "vendor_error,redone,spread,gflops,vendor_gflops,floor_us,math,out_type,side,uplo,diag,lda,ldb,ldc,workload";
+    for (const std::string& label : labels_) header += "," + csv_cell("recorded_gflops " + label);
+    write(header);
+  }
+
+  void add(const std::string& workload, const Score& score, Math math, const Evaluation& result) {
+    const Problem& p = score.problem;
+    const auto number = [](std::optional<double> value) { return value ? fmt::format("{:.6g}", *value) : ""; };
+    const auto if_timed = [&](double value) { return result.timing ? number(value) : ""; };
+    const auto word = [](bool applies, auto value) { return applies ? name_of(value) : ""; };
+    std::vector<std::string> cells{
+        fmt::format("{},{},{},{},{},{},{},{},{},{}", name_of(p.op), name_of(p.type), name_of(p.trans_a),
+                    name_of(p.trans_b), p.m, p.n, p.k, p.batch, score.calls, name_of(result.match)),
+        csv_cell(result.kernel),
+        if_timed(score.time_us),
+        number(result.vendor_us),
+        number(result.vendor_best_us),
+        if_timed(result.verdict.error),
+        number(result.vendor_error),
+        if_timed(result.verdict.redone),
+        if_timed(result.timing.value_or(Timing{}).spread),
+        if_timed(gflops(p, score.time_us)),
+        result.vendor_us ? number(gflops(p, *result.vendor_us)) : "",
+        number(score.floor_us),
+        fmt::format("{},{},{},{},{},{},{},{}", name_of(math), name_of(p.out_type), word(p.op != Op::gemm, p.side),
+                    word(p.op != Op::gemm, p.uplo), word(p.op == Op::trsm, p.diag), p.lda, p.ldb, p.ldc),
+        csv_cell(workload)};
+    std::ranges::move(recorded_cells(score.recorded, labels_), std::back_inserter(cells));
+    write(join(cells, ","));
+  }
+
+ private:
+  [[nodiscard]] std::string failure() const {
+    return fmt::format("{}: cannot write it: {}", path_, std::strerror(errno));
+  }
+  void write(const std::string& line) {
+    if (std::fprintf(file_.get(), "%s\n", line.c_str()) < 0 || std::fflush(file_.get()) != 0) throw Error(failure());
+  }
+
+  std::string path_;
+  std::vector<std::string> labels_;
+  std::unique_ptr<FILE, int (*)(FILE*)> file_;
+};
+
+struct Accuracy {
+  double error = 0, vendor_error = 0, redone = 0;
+
+  void add(const Evaluation& result) {
+    error = std::max(error, result.verdict.error);
+    vendor_error = std::max(vendor_error, result.vendor_error.value_or(0));
+    redone = std::max(redone, result.verdict.redone);
+  }
+  void print(Math math) const {
+    fmt::print("Largest error against FP64: {:.1e}", error);
+    if (vendor_error > 0) fmt::print(" (the vendor's: {:.1e})", vendor_error);
+    if (math == Math::split) fmt::print(". Largest share redone exactly: {:.2f}%", 100 * redone);
+    fmt::print(".\n");
+  }
+};
+
+class Bench final : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"bench", "Time a database's kernels beside the vendor's library",
+            "gemmsmith bench app.log --db app.db --csv app.csv"};
+  }
+  std::vector<Flag> flags() override {
+    std::vector<Flag> all = flags_.flags("How FP32 may be multiplied; by default ieee");
+    all.insert(all.end(),
+               {{"--csv", &csv_path_, "Write a row for each problem to this file"},
+                {"--kernel", &kernel_, "Run this kernel in place of the winners, on the problems that it can"},
+                {"--effort", &effort_, "How long to time; quick also leaves out the vendor's best of eight", false,
+                 {"quick", "normal", "thorough"}},
+                {"--sustain", &sustain_, "Time each kernel under steady load for this long, such as 2s"}});
+    return all;
+  }
+  Input* input() override { return &input_; }
+
+  int run() override {
+    const BenchEffort effort = chosen_effort();
+    const std::vector<Workload> workloads = input_.workloads();
+    std::vector<WorkloadEntry> entries;
+    for (const Workload& workload : workloads) {
+      entries.insert(entries.end(), workload.entries.begin(), workload.entries.end());
+    }
+    OpenDatabase database(flags_);
+    math_ = from_name<Math>(flags_.math).value_or(Math::ieee);
+    if (!kernel_.empty()) force_kernel(entries, database);
+    if (!csv_path_.empty()) open_csv(entries);
+    Evaluator evaluator(database.catalogs, database.device, *database.compiler, flags_.distribution());
+    const DeviceInfo& device = database.device->info();
+    fmt::print("{}, math {}, {} data, against {}\n", device.model, name_of(math_), flags_.data,
+               evaluator.vendor() == nullptr ? "nothing: no vendor library is installed" : evaluator.vendor()->version());
+    int status = 0;
+    for (const Workload& workload : workloads) status |= bench(workload, device, effort, evaluator);
+    return status;
+  }
+
+ private:
+  [[nodiscard]] BenchEffort chosen_effort() const {
+    BenchEffort effort{{.samples = 3, .sample_us = 400}, Effort{.samples = 1, .sample_us = 200}};
+    if (effort_ == "quick") effort = {{.samples = 3, .sample_us = 200}};
+    if (effort_ == "thorough") effort = {{.samples = 9, .sample_us = 1000}, Effort{.samples = 3, .sample_us = 500}};
+    if (!sustain_.empty()) {
+      // Long enough for the clock to follow each kernel's own power draw.
+      constexpr double kLongestSampleUs = 250e3;
+      const double total_us = parse_duration(sustain_, "--sustain") * 1e6;
+      const double samples = std::clamp(std::ceil(total_us / kLongestSampleUs), 3.0, 1e4);
+      effort.timing = {static_cast<int>(samples), total_us / samples};
+    }
+    return effort;
+  }
+
+  void force_kernel(const std::vector<WorkloadEntry>& entries, OpenDatabase& database) {
+    std::vector<Problem> problems(entries.size());
+    std::ranges::transform(entries, problems.begin(), &WorkloadEntry::problem);
+    const Math needed = pin_kernel(kernel_, problems, database.device->info(), *database.compiler, database.catalogs);
+    if (needed > math_) throw InputError(fmt::format("--kernel: {} multiplies pieces; add --math split", kernel_));
+  }
+
+  void open_csv(const std::vector<WorkloadEntry>& entries) {
+    std::vector<std::string> read = input_.paths();
+    read.push_back(flags_.path);
+    for (const std::string& path : read) {
+      std::error_code absent;
+      if (!std::filesystem::equivalent(path, csv_path_, absent)) continue;
+      throw InputError(fmt::format("--csv would overwrite {}, which this command reads; name another file", path));
+    }
+    csv_.emplace(csv_path_, recorded_labels(entries));
+  }
+
+  int bench(const Workload& workload, const DeviceInfo& device, const BenchEffort& effort, Evaluator& evaluator) {
+    Tally tally(workload.entries.size());
+    std::vector<Score> scores;
+    Accuracy accuracy;
+    for (const WorkloadEntry& entry : workload.entries) {
+      const Evaluation result = evaluator.bench(entry.problem, math_, effort);
+      tally.add(entry.problem, result);
+      const Score score{entry.problem,    entry.calls,           result.timing.value_or(Timing{}).time_us,
+                        floor_us(entry.problem, math_, device), result.vendor_us, result.vendor_best_us,
+                        result.kernel,    entry.recorded};
+      if (csv_) csv_->add(workload.name, score, math_, result);
+      if (!result.timing) continue;
+      scores.push_back(score);
+      accuracy.add(result);
+    }
+
+    fmt::print("\n{}, {}\n", printable(workload.name), tally.text());
+    if (!scores.empty()) {
+      constexpr size_t kShortList = 40, kHeaviest = 10;
+      const bool whole = scores.size() <= kShortList || !recorded_labels(scores).empty();
+      print_heaviest(scores, whole ? scores.size() : kHeaviest);
+      fmt::print("\n");
+      print_summary(scores);
+      accuracy.print(math_);
+    }
+    std::fflush(stdout);
+    return tally.exit_status();
+  }
+
+  Input input_;
+  EvaluationFlags flags_;
+  std::string csv_path_, kernel_, effort_ = "normal", sustain_;
+  Math math_ = Math::ieee;
+  std::optional<CsvFile> csv_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> bench_command() { return std::make_unique<Bench>(); }
+
+}  // namespace gemmsmith::cli

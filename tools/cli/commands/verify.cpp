@@ -1,0 +1,96 @@
+// gemmsmith verify: checks the whole output of what a database serves.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "tools/cli/evaluating.h"
+#include "tools/cli/input.h"
+#include "tools/cli/table.h"
+
+namespace gemmsmith::cli {
+namespace {
+
+using Task = std::pair<Problem, Math>;
+
+struct Group {
+  int checked = 0, passed = 0;
+  double error = 0, redone = 0;
+};
+
+class Verify final : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"verify", "Check the output of a database's kernels, on its own problems or on others",
+            "gemmsmith verify --db app.db"};
+  }
+  std::vector<Flag> flags() override {
+    return flags_.flags("Check this mode only; by default ieee, and split where it was tuned");
+  }
+  Input* input() override { return &input_; }
+
+  int run() override {
+    const Workload workload = input_.given() ? input_.merged() : Workload{};
+    const OpenDatabase database(flags_);
+    const std::set<Task> tasks = tasks_for(workload, database.catalogs);
+    Evaluator evaluator(database.catalogs, database.device, *database.compiler, flags_.distribution());
+
+    Tally tally(tasks.size());
+    std::map<std::string, Group> groups;
+    for (const auto& [problem, math] : tasks) {
+      const Evaluation evaluation = evaluator.verify(problem, math);
+      tally.add(problem, evaluation);
+      if (evaluation.left_to_vendor) continue;
+      Group& group = groups[fmt::format("{} {} {}", name_of(problem.op), name_of(problem.type), name_of(math))];
+      ++group.checked;
+      group.passed += evaluation.verdict.passed;
+      group.error = std::max(group.error, evaluation.verdict.error);
+      group.redone = std::max(group.redone, evaluation.verdict.redone);
+    }
+
+    Table table({"", ">checked", ">passed", ">largest error", ">most redone"});
+    for (const auto& [name, group] : groups) {
+      table.add({name, std::to_string(group.checked), std::to_string(group.passed),
+                 fmt::format("{:.1e}", group.error), fmt::format("{:.2f}%", 100 * group.redone)});
+    }
+    table.print();
+    fmt::print("{}. {}\n", tally.text(), tally.exit_status() == 0 ? "All passed." : "Tune those that failed again.");
+    return tally.exit_status();
+  }
+
+ private:
+  [[nodiscard]] std::set<Task> tasks_for(const Workload& workload, const std::vector<Catalog>& catalogs) const {
+    const std::optional<Math> only = from_name<Math>(flags_.math);
+    std::set<Problem> problems, tuned_for_split;
+    for (const WorkloadEntry& entry : workload.entries) problems.insert(entry.problem);
+    for (const Catalog& catalog : catalogs) {
+      for (const Winner& winner : catalog.winners) {
+        if (!input_.given()) problems.insert(winner.problem);
+        if (winner.math == Math::split) tuned_for_split.insert(winner.problem);
+      }
+      for (const Pin& pin : catalog.pins) {
+        if (!input_.given()) problems.insert(pin.problem);
+      }
+    }
+    if (problems.empty()) {
+      throw InputError(fmt::format("{}: it has no problems to check; name a log, or run `gemmsmith tune`", flags_.path));
+    }
+    std::set<Task> tasks;
+    for (const Problem& problem : problems) {
+      tasks.emplace(problem, only.value_or(Math::ieee));
+      if (!only && tuned_for_split.contains(problem)) tasks.emplace(problem, Math::split);
+    }
+    return tasks;
+  }
+
+  Input input_;
+  EvaluationFlags flags_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> verify_command() { return std::make_unique<Verify>(); }
+
+}  // namespace gemmsmith::cli

@@ -1,0 +1,63 @@
+#include "tools/cli/evaluating.h"
+
+#include <fmt/core.h>
+
+#include "problems/text.h"
+#include "runtime/library.h"
+#include "solutiondb/store.h"
+#include "tools/cli/terminal.h"
+
+namespace gemmsmith::cli {
+
+std::vector<Flag> EvaluationFlags::flags(const std::string& math_help) {
+  constexpr auto kDistributions = spellings(Distribution{});
+  return {{"--db", &path, "The database", true},
+          {"--device", &device, "cpu, cuda:N or hip:N; by default the first GPU, else the CPU"},
+          {"--math", &math, math_help, false, {"ieee", "split"}},
+          {"--data", &data, "The random operands; softmax gives batches attention probabilities", false,
+           std::vector<std::string>(kDistributions.begin(), kDistributions.end())}};
+}
+
+OpenDatabase::OpenDatabase(const EvaluationFlags& flags) {
+  const Store store = Store::open_for_reading(flags.path);
+  device = open_device(flags.device);
+  try {
+    catalogs = read_catalogs(store, device->info());
+  } catch (const NothingTuned& error) {
+    throw InputError(error.what());
+  }
+  compiler = std::make_unique<Compiler>(architecture(device->info().arch));
+}
+
+void Tally::add(const Problem& problem, const Evaluation& evaluation) {
+  using namespace std::chrono_literals;
+  const bool redraws = is_terminal(stderr);
+  const char* const erase_line = redraws ? "\r\x1b[K" : "";
+  ++done_;
+  if (evaluation.left_to_vendor) {
+    ++left_out_;
+  } else if (evaluation.verdict.passed) {
+    ++(evaluation.match == Match::exact ? exact_ : predicted_);
+  } else {
+    ++failed_;
+    fmt::print(stderr, "{}failed: {}{}: {}\n", erase_line, describe(problem),
+               evaluation.kernel.empty() ? "" : ", by " + printable(evaluation.kernel), evaluation.verdict.detail);
+  }
+  if (done_ == total_) {
+    fmt::print(stderr, "{}", erase_line);
+  } else if (Clock::now() - shown_ > (redraws ? 200ms : 10s)) {
+    fmt::print(stderr, "{}{} of {} problems done{}", erase_line, done_, total_, redraws ? "" : "\n");
+    shown_ = Clock::now();
+  }
+}
+
+std::string Tally::text() const {
+  std::vector<std::string> parts;
+  for (const auto& [count, what] : {std::pair{exact_, "exact"}, {predicted_, "predicted"},
+                                    {left_out_, "left to the vendor library"}, {failed_, "failed"}}) {
+    if (count != 0) parts.push_back(fmt::format("{} {}", count, what));
+  }
+  return fmt::format("{}: {}", counted(static_cast<int64_t>(done_), "problem"), join(parts, ", "));
+}
+
+}  // namespace gemmsmith::cli

@@ -1,0 +1,48 @@
+// What `bench` and `verify` share.
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "tools/cli/command.h"
+#include "tuner/measure/evaluator.h"
+
+namespace gemmsmith::cli {
+
+struct EvaluationFlags {
+  std::string path, device, math, data = "uniform";
+
+  /// They point into this object.
+  std::vector<Flag> flags(const std::string& math_help);
+  [[nodiscard]] Distribution distribution() const { return *from_name<Distribution>(data); }
+};
+
+/// The database's kernels for a device, and a compiler for the workbench's.
+struct OpenDatabase {
+  explicit OpenDatabase(const EvaluationFlags& flags);
+
+  std::shared_ptr<Device> device;
+  std::vector<Catalog> catalogs;
+  std::unique_ptr<Compiler> compiler;
+};
+
+/// Follows a run of evaluations on standard error: progress, and each failure.
+class Tally {
+ public:
+  explicit Tally(size_t total) : total_(total) {}
+
+  void add(const Problem& problem, const Evaluation& evaluation);
+  /// Such as "373 problems: 370 exact, 2 predicted, 1 failed".
+  [[nodiscard]] std::string text() const;
+  [[nodiscard]] int exit_status() const { return failed_ == 0 ? 0 : 1; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  size_t total_;
+  size_t done_ = 0, exact_ = 0, predicted_ = 0, left_out_ = 0, failed_ = 0;
+  Clock::time_point shown_ = Clock::now();
+};
+
+}  // namespace gemmsmith::cli

@@ -1,0 +1,61 @@
+// Checks and times what a database serves, afresh and through the public C API.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "runtime/api/internals.h"
+#include "runtime/selection/choice.h"
+#include "tuner/measure/workbench.h"
+
+namespace gemmsmith {
+
+struct Evaluation {
+  Match match = Match::none;
+  bool left_to_vendor = false;  ///< By a pin: no match, and no fault either.
+  std::string kernel;
+  Verdict verdict;  ///< Its detail also says why there is no match, or why the call failed.
+  std::optional<Timing> timing;
+  std::optional<double> vendor_us, vendor_best_us, vendor_error;
+};
+
+struct BenchEffort {
+  Effort timing;
+  /// For choosing among the vendor's heuristic picks; nothing leaves them out.
+  std::optional<Effort> screening;
+};
+
+class Evaluator {
+ public:
+  Evaluator(std::vector<Catalog> catalogs, const std::shared_ptr<Device>& device, Compiler& compiler,
+            Distribution distribution);
+
+  /// Null if none is installed.
+  Vendor* vendor();
+  /// Checks the whole output.
+  Evaluation verify(const Problem& problem, Math math);
+  /// Checks a sample of the output, and times the call beside the vendor's.
+  Evaluation bench(const Problem& problem, Math math, const BenchEffort& effort);
+
+ private:
+  /// Selects, and lets `work` fill in the rest. Its arguments are the runner and its expected time.
+  Evaluation evaluate(const Problem& problem, Math math,
+                      const std::function<void(const Runner&, double, Evaluation&)>& work);
+  /// `runner`, passing on the handle's count of redone outputs.
+  [[nodiscard]] Runner counting(const Runner& runner) const;
+
+  std::shared_ptr<Device> device_;
+  Buffer redone_;
+  std::vector<Problem> left_to_vendor_;
+  Handle handle_;
+  Workbench workbench_;
+  std::optional<std::unique_ptr<Vendor>> vendor_;
+};
+
+/// Pins each problem to the kernel of that name, under its best plan, or else to the vendor's library. A kernel
+/// that the catalogs lack is compiled. Returns its math. Throws InputError if it can run none of the problems.
+Math pin_kernel(const std::string& name, const std::vector<Problem>& problems, const DeviceInfo& device,
+                Compiler& compiler, std::vector<Catalog>& catalogs);
+
+}  // namespace gemmsmith

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "problems/problem.h"
+#include "solutiondb/device_info.h"
+
+namespace gemmsmith {
+
+/// A time that no kernel beats: one launch, plus the slower of the arithmetic at the device's peak rate and
+/// the least traffic at its peak bandwidth. On the CPU, whose peaks are nominal, it is only a guide.
+double floor_us(const Problem& problem, Math math, const DeviceInfo& device);
+
+}  // namespace gemmsmith
