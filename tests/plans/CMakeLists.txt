@@ -1,0 +1,1 @@
+gemmsmith_test(plans USES gemmsmith_tuner)

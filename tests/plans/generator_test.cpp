@@ -1,0 +1,68 @@
+#include "codegen/generator.h"
+
+#include <set>
+
+#include "codegen/compiler.h"
+#include "problems/error.h"
+#include "tests/support/catch.h"
+
+using namespace gemmsmith;
+using test::holds;
+
+TEST_CASE("every kernel's name is unique, and spells that kernel") {
+  for (const char* name : {"sm_90", "gfx942", "x86-64-v3"}) {
+    const Architecture& arch = architecture(name);
+    std::set<std::string> names;
+    for (const Signature& signature : {Signature{}, Signature{Type::bf16, Type::f32, true, false}}) {
+      for (const KernelPtr& kernel : kernel_space(arch, Role::gemm, signature).kernels) {
+        REQUIRE(names.insert(kernel->info.name).second);
+        const KernelPtr parsed = kernel_named(kernel->info.name, arch);
+        REQUIRE(parsed->info.parameters == kernel->info.parameters);
+        REQUIRE(parsed->info.signature == signature);
+        if (arch.is_gpu()) REQUIRE(kernel->info.shared_bytes <= arch.shared_per_block);
+      }
+    }
+    CHECK(names.size() > 2);
+  }
+}
+
+TEST_CASE("a name that spells no kernel is refused with the reason") {
+  const Architecture& hopper = architecture("sm_90");
+  CHECK_THROWS_WITH(kernel_named("dgemm", hopper), holds("no known family"));
+  CHECK_THROWS_WITH(kernel_named("wgmma_f8_tn", hopper), holds("types and transposes"));
+  CHECK_THROWS_WITH(kernel_named("wgmma_f16_tn_m100", hopper), holds("tile_m"));
+  CHECK_THROWS_WITH(kernel_named("wgmma_f16_tn", architecture("gfx942")), holds("does not serve"));
+  CHECK_THROWS_WITH(kernel_named("reduce_f32_nn_r1_x", hopper), holds("left over"));
+  CHECK_THROWS_AS(architecture("pentium"), InputError);
+}
+
+TEST_CASE("generated source includes nothing") {
+  const std::string source = generate_source("reduce_f32_nn_r4", architecture("gfx942:xnack-"));
+  CHECK_THAT(source, holds("#define ROWS 4"));
+  CHECK_THAT(source, holds("struct KernelArgs"));
+  CHECK_THAT(source, !holds("#include"));
+}
+
+TEST_CASE("Hopper's kernels compile without spilling") {
+  const Architecture& hopper = architecture("sm_90");
+  Compiler compiler(hopper);
+  std::vector<std::shared_future<KernelPtr>> compiled;
+  const auto submit_some = [&](Role role, const Signature& signature, size_t every) {
+    size_t seen = 0;
+    for (const KernelPtr& kernel : kernel_space(hopper, role, signature).kernels) {
+      const bool wanted = role != Role::gemm || kernel->info.box_a.inner != 0;
+      if (wanted && seen++ % every == every - 1) compiled.push_back(compiler.submit(kernel));
+    }
+  };
+  submit_some(Role::gemm, {Type::f16, Type::f16, true, false}, 23);
+  submit_some(Role::gemm, {Type::bf16, Type::f32, false, true}, 17);
+  for (const Type type : {Type::f32, Type::c32}) {
+    submit_some(Role::gemm, {type, type}, 19);
+    submit_some(Role::split, {type, type}, 1);
+  }
+  REQUIRE(compiled.size() > 6);
+  for (const auto& kernel : compiled) {
+    INFO(kernel.get()->info.name);
+    CHECK(kernel.get()->resources.spill_bytes == 0);
+  }
+}

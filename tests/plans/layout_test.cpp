@@ -1,0 +1,129 @@
+#include <algorithm>
+
+#include "codegen/architecture.h"
+#include "problems/error.h"
+#include "runtime/cost_model.h"
+#include "runtime/plans/plans.h"
+#include "runtime/tensor_views.h"
+#include "tests/support/catch.h"
+#include "tuner/candidates.h"
+
+using namespace gemmsmith;
+using test::holds;
+
+namespace {
+
+const DeviceInfo& h100() { return architecture("sm_90").typical; }
+
+Problem gemm(Type type, int64_t m, int64_t n, int64_t k, int64_t batch = 1) {
+  return packed({.type = type, .out_type = type, .m = m, .n = n, .k = k, .batch = batch});
+}
+
+Solution best(const Problem& problem, const Restriction& restriction, Math math = Math::ieee) {
+  const Candidates candidates = candidates_for(problem, math, h100(), restriction);
+  REQUIRE(!candidates.ranked.empty());
+  return candidates.ranked.front().solution;
+}
+
+}  // namespace
+
+TEST_CASE("slices cover K, and none is empty") {
+  for (const int64_t k : {1, 63, 65, 1000, 33712}) {
+    const Problem problem = gemm(Type::f16, 64, 48, k);
+    for (const Candidate& candidate : candidates_for(problem, Math::ieee, h100()).ranked) {
+      const Layout layout = lay_out(problem, candidate.solution);
+      const KernelArgs& args = std::ranges::find(layout.steps, Role::gemm, &Step::role)->args;
+      REQUIRE(args.splits == candidate.solution.settings.splits);
+      REQUIRE(args.splits * args.slice_k >= k);
+      REQUIRE((args.splits - 1) * args.slice_k < k);
+    }
+  }
+}
+
+TEST_CASE("only operands that the copy engine cannot address are packed") {
+  Problem problem = gemm(Type::f16, 1024, 1024, 1024);
+  problem.ldb = 1025;
+  CHECK(candidates_for(problem, Math::ieee, h100(), {{"family", {"wgmma"}}, {"plan", {"direct"}}})
+            .ranked.empty());
+  const Layout layout = lay_out(problem, best(problem, {{"family", {"wgmma"}}, {"splits", {"1"}}}));
+  REQUIRE(layout.steps.size() == 2);
+  CHECK(!layout.steps[0].packed_a);
+  CHECK(layout.steps[1].b == Source::workspace);
+  CHECK(layout.workspace_bytes == 1024 * 1024 * 2);
+  CHECK(layout.alignment == std::array{16, 1, 1, 1});
+}
+
+TEST_CASE("pieces take the room of their operands, and a shared B is split once") {
+  Problem problem = gemm(Type::f32, 49, 256, 128, 32);
+  problem.stride_b = 0;
+  const Solution solution = best(problem, {{"plan", {"pieces"}}, {"splits", {"1"}}}, Math::split);
+  const Layout layout = lay_out(problem, solution);
+  const size_t lines = 49 * 32 + 256;
+  CHECK(layout.workspace_bytes >= lines * (128 + 1) * 4);
+  CHECK(layout.workspace_bytes < lines * (128 + 1) * 4 + 4 * kWorkspaceAlignment);
+
+  KernelArgs args = layout.steps.back().args;
+  alignas(16) std::array<char, 16> memory{};
+  args.packed_a.data = args.packed_b.data = memory.data();
+  const auto views = tensor_views(solution.main_kernel().info, args);
+  CHECK(args.folded == 1);
+  CHECK(views[0].extents == std::array<uint64_t, 3>{256, 49 * 32, 1});
+  CHECK(views[1].extents == std::array<uint64_t, 3>{256, 256, 1});
+}
+
+TEST_CASE("ieee candidates never use pieces") {
+  for (const Candidate& candidate :
+       candidates_for(gemm(Type::f32, 512, 512, 512), Math::ieee, h100()).ranked) {
+    REQUIRE(candidate.solution.math() == Math::ieee);
+  }
+}
+
+TEST_CASE("a plan from a later release is refused, not run") {
+  const Problem problem = gemm(Type::f32, 64, 64, 64);
+  Solution solution = best(problem, {});
+  solution.plan = "direct.2";
+  CHECK_THAT(lay_out(problem, solution).refusal, holds("unknown"));
+  CHECK(!best_settings(problem, solution, h100(), SIZE_MAX));
+}
+
+TEST_CASE("fallbacks accept any problem with no workspace") {
+  for (const char* arch : {"sm_80", "sm_90", "gfx90a", "gfx1100", "x86-64-v3"}) {
+    const DeviceInfo& device = architecture(arch).typical;
+    for (const Type type : {Type::f16, Type::f32, Type::c64}) {
+      for (const int64_t k : {0, 7}) {
+        Problem problem{.type = type,
+                        .out_type = type,
+                        .trans_b = Trans::conjugate,
+                        .bias = true,
+                        .m = 5,
+                        .n = 3,
+                        .k = k,
+                        .batch = 2};
+        problem.batch_kind = BatchKind::pointers;
+        problem = packed(problem);
+        problem.ldc = problem.ldd = (int64_t{1} << 33) + 1;
+        CHECK(std::ranges::any_of(fallbacks_for(problem, device), [&](const Solution& solution) {
+          const Layout layout = lay_out(problem, solution);
+          return layout.refusal == nullptr && layout.workspace_bytes == 0 &&
+                 std::ranges::max(layout.alignment) <= size_of(type);
+        }));
+      }
+    }
+  }
+}
+
+TEST_CASE("the model sees a second wave begin") {
+  const Restriction fixed = {
+      {"family", {"wgmma"}}, {"tile_m", {"128"}}, {"tile_n", {"256"}}, {"splits", {"1"}}};
+  const auto estimate = [&](int64_t n) {
+    return candidates_for(gemm(Type::f16, 1024, n, 4096), Math::ieee, h100(), fixed)
+        .ranked.front()
+        .estimate_us;
+  };
+  CHECK(estimate(4104) > 1.7 * estimate(4096));
+}
+
+TEST_CASE("an unknown parameter is refused with the known ones") {
+  CHECK_THROWS_WITH(candidates_for(gemm(Type::f32, 8, 8, 8), Math::ieee, h100(), {{"tilem", {"8"}}}),
+                    holds("tile_m"));
+}
