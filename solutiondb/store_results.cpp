@@ -21,6 +21,7 @@ void sort_by(std::vector<Record>& records, const Key& key) {
   std::vector<decltype(key(records.front()))> keys;
   keys.reserve(records.size());
   for (const Record& record : records) keys.push_back(key(record));
+  if (std::is_sorted(keys.begin(), keys.end())) return;
   std::vector<size_t> order(records.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, [&keys](size_t a, size_t b) { return keys[a] < keys[b]; });
@@ -69,6 +70,10 @@ std::vector<Catalog> load_catalogs(Connection& connection, Loader& load, const D
   for (const auto& [id, device] : load.devices()) {
     if (only == nullptr || only->same_kind(device)) by_id[id].device = device;
   }
+  if (by_id.size() == 1) {
+    by_id.begin()->second.winners.reserve(connection.integer("SELECT count(*) FROM winners").value_or(0));
+  }
+  load.expect_most_problems();
   const auto each_row_of = [&](const std::string& table, const std::function<void(Catalog&, Row&)>& add) {
     sql::each_guarded_row(connection, table, [&](Row& row) {
       if (const auto found = by_id.find(row.take<int64_t>()); found != by_id.end()) add(found->second, row);

@@ -11,6 +11,12 @@ T take_document(Row& row) {
   return Document<T>::read(row.take<std::string_view>());
 }
 
+Problem take_problem(Row& row) {
+  Problem problem;
+  each_field(problem, [&row](std::string_view, auto& field) { row.take_into(field); });
+  return problem;
+}
+
 }  // namespace
 
 void Loader::load(const std::string& table, int64_t id, const RowVisitor& read) {
@@ -43,14 +49,17 @@ std::map<int64_t, DeviceInfo> Loader::devices() {
   return devices;
 }
 
-Problem Loader::problem(int64_t id) {
-  if (latest_problem_ && latest_problem_->first == id) return latest_problem_->second;
-  Problem problem;
-  load("problems", id, [&problem](Row& row) {
-    each_field(problem, [&row](std::string_view, auto& field) { row.take_into(field); });
+void Loader::expect_most_problems() {
+  each_row(*connection_, "problems", "1", {}, [this](Row& row) {
+    const auto id = row.take<int64_t>();
+    problems_.emplace(id, take_problem(row));
   });
-  latest_problem_ = {id, problem};
-  return problem;
+}
+
+const Problem& Loader::problem(int64_t id) {
+  if (const auto known = problems_.find(id); known != problems_.end()) return known->second;
+  load("problems", id, [&](Row& row) { problems_.emplace(id, take_problem(row)); });
+  return problems_.at(id);
 }
 
 KernelPtr Loader::kernel(int64_t id) {

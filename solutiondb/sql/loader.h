@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <unordered_map>
 
 #include "solutiondb/records.h"
@@ -20,7 +19,9 @@ class Loader {
   Loader(Connection& connection, Depth depth) : connection_(&connection), depth_(depth) {}
 
   std::map<int64_t, DeviceInfo> devices();
-  Problem problem(int64_t id);
+  /// Loads all problems in one pass, which is quicker than asking for most of them one by one.
+  void expect_most_problems();
+  const Problem& problem(int64_t id);
   KernelPtr kernel(int64_t id);
   const Solution& solution(int64_t id);
   const Versions& versions(int64_t id);
@@ -34,7 +35,7 @@ class Loader {
 
   Connection* connection_;
   Depth depth_;
-  std::optional<std::pair<int64_t, Problem>> latest_problem_;  // Rows come grouped by problem.
+  std::unordered_map<int64_t, Problem> problems_;
   std::unordered_map<int64_t, KernelPtr> kernels_;
   std::unordered_map<int64_t, Solution> solutions_;
   std::unordered_map<int64_t, Versions> versions_;

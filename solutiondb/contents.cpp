@@ -1,0 +1,81 @@
+#include "solutiondb/contents.h"
+
+#include <map>
+
+namespace gemmsmith {
+namespace {
+
+void read_history(const Store& store, Contents& contents) {
+  for (Contents::OfDevice& part : contents.devices) {
+    part.bests = store.bests(part.catalog.device);
+    part.measurements = store.measurements(part.catalog.device);
+  }
+  for (const KernelPtr& record : store.kernels()) {
+    const KernelPtr kernel = store.with_code(*record);
+    if (!kernel->code.empty()) contents.compiled_kernels.push_back(kernel);
+  }
+}
+
+void put_device_contents(Store& store, const Contents::OfDevice& part) {
+  const DeviceInfo& device = part.catalog.device;
+  store.put_device(device);
+  for (const Winner& winner : part.catalog.winners) store.put_winner(device, winner);
+  for (const Solution& fallback : part.catalog.fallbacks) store.put_fallback(device, fallback);
+  for (const Pin& pin : part.catalog.pins) store.put_pin(device, pin);
+  for (const Winner& best : part.bests) store.put_best(device, best);
+  store.put_measurements(device, part.measurements);
+}
+
+}  // namespace
+
+Contents contents_of(Store& store, Extent extent) {
+  Contents contents;
+  store.transaction([&] {
+    store.check();
+    for (Catalog& catalog : store.catalogs()) contents.devices.push_back({.catalog = std::move(catalog)});
+    if (extent >= Extent::workloads) {
+      for (const Workload& workload : store.workloads()) {
+        contents.workloads.push_back({workload, store.date_of_workload(workload.name)});
+      }
+    }
+    if (extent >= Extent::everything) read_history(store, contents);
+  });
+  return contents;
+}
+
+void put_contents(Store& store, const Contents& contents) {
+  store.transaction([&] {
+    for (const Contents::OfDevice& part : contents.devices) put_device_contents(store, part);
+    for (const auto& [workload, date] : contents.workloads) store.put_workload(workload, date);
+    for (const KernelPtr& kernel : contents.compiled_kernels) store.put_kernel(*kernel);
+  });
+}
+
+std::vector<KernelPtr> kernels_of(const Catalog& catalog) {
+  std::map<std::pair<std::string_view, std::string_view>, KernelPtr> used;
+  const auto add = [&used](const Solution& solution) {
+    for (const auto& [role, kernel] : solution.kernels) used.try_emplace({kernel->info.name, kernel->id}, kernel);
+  };
+  for (const Winner& winner : catalog.winners) add(winner.solution);
+  for (const Solution& fallback : catalog.fallbacks) add(fallback);
+  for (const Pin& pin : catalog.pins) {
+    if (pin.solution) add(*pin.solution);
+  }
+  std::vector<KernelPtr> kernels;
+  kernels.reserve(used.size());
+  for (const auto& [key, kernel] : used) kernels.push_back(kernel);
+  return kernels;
+}
+
+std::map<Problem, int64_t> calls_of(const Contents& contents) {
+  std::map<Problem, int64_t> calls;
+  for (const auto& [workload, date] : contents.workloads) {
+    for (const WorkloadEntry& entry : workload.entries) {
+      int64_t& total = calls[entry.problem];
+      if (__builtin_add_overflow(total, entry.calls, &total)) total = INT64_MAX;
+    }
+  }
+  return calls;
+}
+
+}  // namespace gemmsmith

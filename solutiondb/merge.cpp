@@ -1,0 +1,84 @@
+#include "solutiondb/merge.h"
+
+#include <algorithm>
+#include <tuple>
+
+#include "solutiondb/sql/documents.h"
+
+namespace gemmsmith {
+namespace {
+
+using sql::document_of;
+
+/// Keeps one record for each `key`: the one of the highest `rank`.
+template <class Record, class Key, class Rank>
+void unite(std::vector<Record>& kept, std::vector<Record> others, const Key& key, const Rank& rank) {
+  std::map<std::invoke_result_t<Key, const Record&>, size_t> places;
+  for (size_t i = 0; i < kept.size(); ++i) places.emplace(key(kept[i]), i);
+  for (Record& other : others) {
+    const auto [place, is_new] = places.emplace(key(other), kept.size());
+    if (is_new) {
+      kept.push_back(std::move(other));
+    } else if (rank(kept[place->second]) < rank(other)) {
+      kept[place->second] = std::move(other);
+    }
+  }
+}
+
+void unite_winners(std::vector<Winner>& kept, std::vector<Winner> others) {
+  unite(kept, std::move(others), [](const Winner& winner) { return std::pair(winner.problem, winner.math); },
+        [](const Winner& winner) {
+          const Evidence& e = winner.evidence;
+          return std::tuple(winner.measured, e.date, -e.time_us, winner.solution.identity(), document_of(e));
+        });
+}
+
+void unite_measurements(std::vector<Measurement>& kept, std::vector<Measurement> others) {
+  unite(kept, std::move(others),
+        [](const Measurement& trial) { return std::tuple(trial.problem, trial.solution.identity(), trial.versions); },
+        // A failure is never forgotten; else the more thorough trial stays.
+        [](const Measurement& trial) { return std::tie(trial.outcome, trial.checked, trial.samples, trial.time_us, trial.detail); });
+}
+
+void unite_catalogs(Catalog& kept, Catalog other) {
+  if (document_of(kept.device) < document_of(other.device)) kept.device = other.device;
+  unite_winners(kept.winners, std::move(other.winners));
+  unite(kept.fallbacks, std::move(other.fallbacks), [](const Solution& fallback) { return fallback.name(); },
+        [](const Solution& fallback) { return std::pair(fallback.main_kernel().compiler, fallback.identity()); });
+  unite(kept.pins, std::move(other.pins), [](const Pin& pin) { return pin.problem; },
+        [](const Pin& pin) { return std::pair(pin.date, pin.solution ? pin.solution->identity() : ""); });
+}
+
+auto rank_of_workload(const Contents::DatedWorkload& dated) {
+  std::vector<std::tuple<Problem, int64_t, int64_t, std::string>> entries;
+  entries.reserve(dated.workload.entries.size());
+  for (const WorkloadEntry& entry : dated.workload.entries) {
+    entries.emplace_back(entry.problem, entry.calls, entry.records, document_of(entry.recorded));
+  }
+  return std::pair(dated.date, entries);
+}
+
+}  // namespace
+
+void merge_into(Contents& merged, Contents other) {
+  unite(merged.workloads, std::move(other.workloads),
+        [](const Contents::DatedWorkload& dated) { return dated.workload.name; }, rank_of_workload);
+  unite(merged.compiled_kernels, std::move(other.compiled_kernels),
+        [](const KernelPtr& kernel) { return std::tuple(kernel->info.name, kernel->arch, kernel->id); },
+        [](const KernelPtr& kernel) { return std::pair(!kernel->source.empty(), document_of(kernel->info)); });
+
+  for (Contents::OfDevice& part : other.devices) {
+    const auto kept = std::ranges::find_if(merged.devices, [&part](const Contents::OfDevice& known) {
+      return known.catalog.device.same_kind(part.catalog.device);
+    });
+    if (kept == merged.devices.end()) {
+      merged.devices.push_back(std::move(part));
+      continue;
+    }
+    unite_catalogs(kept->catalog, std::move(part.catalog));
+    unite_winners(kept->bests, std::move(part.bests));
+    unite_measurements(kept->measurements, std::move(part.measurements));
+  }
+}
+
+}  // namespace gemmsmith

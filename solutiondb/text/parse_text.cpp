@@ -1,0 +1,140 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "problems/text.h"
+#include "solutiondb/sql/documents.h"
+#include "solutiondb/text/text_form.h"
+#include "solutiondb/text/words.h"
+#include "solutiondb/unknown_word.h"
+
+namespace gemmsmith::text {
+namespace {
+
+using sql::Document;
+using Cells = std::vector<std::string_view>;
+
+class Parser {
+ public:
+  void read_line(std::string_view line);
+  [[nodiscard]] bool ended() const { return ended_; }
+  Contents take_contents() { return std::move(contents_); }
+
+ private:
+  Catalog& catalog() {
+    if (contents_.devices.empty()) throw InputError("no device line comes before this one");
+    return contents_.devices.back().catalog;
+  }
+
+  void device(const Cells& cells) {
+    const auto info = Document<DeviceInfo>::read(cells[1]);
+    if (info.units < 1 || !(info.clock_ghz > 0) || !(info.memory_gb_per_s > 0)) {
+      throw InputError("a device's units, clock and memory speed must be above 0");
+    }
+    contents_.devices.push_back({.catalog = {.device = info}});
+    kernels_.clear();
+    versions_.clear();
+  }
+
+  void versions(const Cells& cells) { versions_[cells[1]] = Document<Versions>::read(cells[2]); }
+
+  void kernel(const Cells& cells) {
+    Kernel kernel{.arch = catalog().device.arch, .id = std::string(cells[3])};
+    kernel.info.name = cells[1].substr(0, cells[1].find('@'));
+    kernel.info.role = known_word<Role>(cells[2]);
+    kernels_[std::string(cells[1])] = std::make_shared<Kernel>(std::move(kernel));
+  }
+
+  void fallback(const Cells& cells) { catalog().fallbacks.push_back(read_solution(cells[1], kernels_)); }
+
+  void pin(const Cells& cells) {
+    Pin pin{.problem = read_problem(cells[1]), .date = std::string(cells[3])};
+    if (cells[2] != "vendor") pin.solution = read_solution(cells[2], kernels_);
+    catalog().pins.push_back(std::move(pin));
+  }
+
+  void winner(const Cells& cells) {
+    Winner winner{read_problem(cells[1]), known_word<Math>(cells[2]), read_solution(cells[3], kernels_),
+                  cells[0] == "exact", read_evidence(cells[4])};
+    const auto versions = versions_.find(cells[5]);
+    if (versions == versions_.end()) throw InputError("no versions line defines " + in_quotes(cells[5]));
+    winner.evidence.versions = versions->second;
+    catalog().winners.push_back(std::move(winner));
+  }
+
+  void workload(const Cells& cells) {
+    contents_.workloads.push_back({{.name = Document<std::string>::read(cells[1])}, std::string(cells[2])});
+  }
+
+  void call(const Cells& cells) {
+    if (contents_.workloads.empty()) throw InputError("no workload line comes before this one");
+    WorkloadEntry entry{read_problem(cells[1]), read_count(cells[2]), read_count(cells[3])};
+    if (cells.size() > 4) entry.recorded = Document<std::vector<RecordedSpeed>>::read(cells[4]);
+    contents_.workloads.back().workload.entries.push_back(std::move(entry));
+  }
+
+  void end(const Cells& /*cells*/) { ended_ = true; }
+
+  Contents contents_;
+  KernelWords kernels_;
+  std::map<std::string_view, Versions> versions_;
+  bool ended_ = false;
+};
+
+void Parser::read_line(std::string_view line) {
+  struct Kind {
+    std::string_view word;
+    size_t least_cells;
+    void (Parser::*read)(const Cells&);
+  };
+  static constexpr std::array<Kind, 10> kKinds{{{"device", 2, &Parser::device},
+                                                {"versions", 3, &Parser::versions},
+                                                {"kernel", 4, &Parser::kernel},
+                                                {"fallback", 2, &Parser::fallback},
+                                                {"pin", 4, &Parser::pin},
+                                                {"exact", 6, &Parser::winner},
+                                                {"predicted", 6, &Parser::winner},
+                                                {"workload", 3, &Parser::workload},
+                                                {"call", 4, &Parser::call},
+                                                {"end", 1, &Parser::end}}};
+  if (line.empty() || line.starts_with('#')) return;
+  if (ended_) throw InputError("this line comes after the end line");
+  const Cells cells = split(line, '\t');
+  const auto* kind = std::ranges::find(kKinds, cells[0], &Kind::word);
+  if (kind == kKinds.end()) throw InputError("no kind of line begins with " + in_quotes(cells[0]));
+  if (cells.size() < kind->least_cells) {
+    throw InputError(fmt::format("found {} where {} tab-separated ones should be", counted(static_cast<int64_t>(cells.size()), "field"), kind->least_cells));
+  }
+  (this->*kind->read)(cells);
+}
+
+void check_format(std::string_view text, const std::string& path) {
+  if (!text.starts_with(kMagic)) throw InputError(path + ": this is not an export; name a file that `gemmsmith db export` wrote");
+  const std::string_view version = trim(text.substr(0, text.find('\n')).substr(kMagic.size()));
+  if (to_integer(version) != kFormatVersion) {
+    throw InputError(fmt::format("{}:1: the format's version is {}, and this gemmsmith reads {}; upgrade gemmsmith", path, in_quotes(version), kFormatVersion));
+  }
+}
+
+}  // namespace
+
+Contents parse_text(std::string_view text, const std::string& path) {
+  check_format(text, path);
+  const std::vector<std::string_view> lines = split(text, '\n');
+  Parser parser;
+  for (size_t i = 1; i < lines.size(); ++i) {
+    try {
+      parser.read_line(lines[i]);
+    } catch (const Error& error) {
+      throw InputError(fmt::format("{}:{}: {}; correct the line or export again", path, i + 1, printable(error.what())));
+    }
+  }
+  if (!parser.ended()) throw InputError(path + ": the export is truncated, as it has no end line; copy it again");
+
+  Contents contents = parser.take_contents();
+  for (auto& [workload, date] : contents.workloads) sort_heaviest_first(workload);
+  return contents;
+}
+
+}  // namespace gemmsmith::text
