@@ -1,6 +1,6 @@
 #include "solutiondb/contents.h"
 
-#include <map>
+#include "problems/text.h"
 
 namespace gemmsmith {
 namespace {
@@ -43,6 +43,11 @@ Contents contents_of(Store& store, Extent extent) {
   return contents;
 }
 
+Contents contents_of(const std::string& path, Extent extent) {
+  Store store = Store::open_for_reading(path);
+  return contents_of(store, extent);
+}
+
 void put_contents(Store& store, const Contents& contents) {
   store.transaction([&] {
     for (const Contents::OfDevice& part : contents.devices) put_device_contents(store, part);
@@ -67,12 +72,22 @@ std::vector<KernelPtr> kernels_of(const Catalog& catalog) {
   return kernels;
 }
 
+std::string identity_of(const Solution& solution) {
+  std::string identity = solution.name();
+  for (const auto& [role, kernel] : solution.kernels) identity += " " + kernel->id;
+  return identity;
+}
+
+std::string label_of(const DeviceInfo& device) {
+  return device.model + " (" + device.arch + ", " + counted(device.units, "unit") + ")";
+}
+
 std::map<Problem, int64_t> calls_of(const Contents& contents) {
   std::map<Problem, int64_t> calls;
   for (const auto& [workload, date] : contents.workloads) {
     for (const WorkloadEntry& entry : workload.entries) {
       int64_t& total = calls[entry.problem];
-      if (__builtin_add_overflow(total, entry.calls, &total)) total = INT64_MAX;
+      total += std::min(entry.calls, INT64_MAX - total);
     }
   }
   return calls;

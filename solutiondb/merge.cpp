@@ -29,13 +29,13 @@ void unite_winners(std::vector<Winner>& kept, std::vector<Winner> others) {
   unite(kept, std::move(others), [](const Winner& winner) { return std::pair(winner.problem, winner.math); },
         [](const Winner& winner) {
           const Evidence& e = winner.evidence;
-          return std::tuple(winner.measured, e.date, -e.time_us, winner.solution.identity(), document_of(e));
+          return std::tuple(winner.measured, e.date, -e.time_us, identity_of(winner.solution), document_of(e));
         });
 }
 
 void unite_measurements(std::vector<Measurement>& kept, std::vector<Measurement> others) {
   unite(kept, std::move(others),
-        [](const Measurement& trial) { return std::tuple(trial.problem, trial.solution.identity(), trial.versions); },
+        [](const Measurement& trial) { return std::tuple(trial.problem, identity_of(trial.solution), trial.versions); },
         // A failure is never forgotten; else the more thorough trial stays.
         [](const Measurement& trial) { return std::tie(trial.outcome, trial.checked, trial.samples, trial.time_us, trial.detail); });
 }
@@ -44,9 +44,9 @@ void unite_catalogs(Catalog& kept, Catalog other) {
   if (document_of(kept.device) < document_of(other.device)) kept.device = other.device;
   unite_winners(kept.winners, std::move(other.winners));
   unite(kept.fallbacks, std::move(other.fallbacks), [](const Solution& fallback) { return fallback.name(); },
-        [](const Solution& fallback) { return std::pair(fallback.main_kernel().compiler, fallback.identity()); });
+        [](const Solution& fallback) { return std::pair(fallback.main_kernel().compiler, identity_of(fallback)); });
   unite(kept.pins, std::move(other.pins), [](const Pin& pin) { return pin.problem; },
-        [](const Pin& pin) { return std::pair(pin.date, pin.solution ? pin.solution->identity() : ""); });
+        [](const Pin& pin) { return std::pair(pin.date, pin.solution ? identity_of(*pin.solution) : ""); });
 }
 
 auto rank_of_workload(const Contents::DatedWorkload& dated) {

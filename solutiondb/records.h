@@ -16,7 +16,7 @@ namespace gemmsmith {
 struct Versions {
   std::string compiler, driver, vendor;
 
-  bool operator==(const Versions&) const = default;
+  auto operator<=>(const Versions&) const = default;
 };
 
 enum class Outcome : uint8_t { timed, wrong, compile_failed, spilled, faulted, timed_out, out_of_memory };

@@ -57,7 +57,10 @@ void Store::transaction(const std::function<void()>& work) {
 }
 
 void Store::check() const {
-  parts_->connection.transaction(Access::read, [this] { sql::check_all_rows(parts_->connection); });
+  parts_->connection.transaction(Access::read, [this] {
+    sql::check_all_rows(parts_->connection);
+    static_cast<void>(catalogs());  // It finds rows that refer to missing ones.
+  });
 }
 
 void Store::put_device(const DeviceInfo& device) {

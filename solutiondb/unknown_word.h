@@ -4,13 +4,14 @@
 #include <string_view>
 
 #include "problems/error.h"
+#include "problems/text.h"
 #include "problems/types.h"
 
 namespace gemmsmith {
 
 /// A value that only a newer build would write, such as a role that this one lacks.
 struct UnknownWord : Error {
-  explicit UnknownWord(std::string_view word) : Error("unknown word \"" + std::string(word) + "\"") {}
+  explicit UnknownWord(std::string_view word) : Error("cannot make sense of " + in_quotes(word)) {}
 };
 
 template <class Enum>

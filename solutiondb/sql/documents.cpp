@@ -13,8 +13,8 @@ template <class T>
 T Document<T>::read(std::string_view text) {
   try {
     return from_json_text<T>(text);
-  } catch (const nlohmann::json::exception& error) {
-    throw UnknownWord(error.what());
+  } catch (const nlohmann::json::exception&) {
+    throw UnknownWord(text);
   }
 }
 
@@ -23,6 +23,9 @@ template struct Document<KernelInfo>;
 template struct Document<Resources>;
 template struct Document<Settings>;
 template struct Document<KernelRows>;
+template struct Document<Versions>;
+template struct Document<Evidence>;
+template struct Document<std::string>;
 template struct Document<std::vector<RecordedSpeed>>;
 
 }  // namespace gemmsmith::sql

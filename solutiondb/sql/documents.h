@@ -13,7 +13,7 @@ namespace gemmsmith::sql {
 /// A solution's kernels, as rows of their table.
 using KernelRows = std::map<Role, int64_t>;
 
-/// For DeviceInfo, KernelInfo, Resources, Settings, KernelRows and vectors of RecordedSpeed.
+/// For the types that documents.cpp lists. It spares other files the cost of compiling a JSON library.
 template <class T>
 struct Document {
   static std::string write(const T& value);

@@ -133,7 +133,11 @@ Contents parse_text(std::string_view text, const std::string& path) {
   if (!parser.ended()) throw InputError(path + ": the export is truncated, as it has no end line; copy it again");
 
   Contents contents = parser.take_contents();
-  for (auto& [workload, date] : contents.workloads) sort_heaviest_first(workload);
+  for (auto& [workload, date] : contents.workloads) {
+    std::ranges::stable_sort(workload.entries, std::greater(), [](const WorkloadEntry& entry) {
+      return static_cast<double>(entry.calls) * flops(entry.problem);
+    });
+  }
   return contents;
 }
 

@@ -157,6 +157,7 @@ Solution read_solution(std::string_view words, const KernelWords& kernels) {
       reject(word, "a kernel from this device's kernel lines");
     }
   }
+  if (solution.settings.splits < 1 || solution.settings.group < 1) reject(words, "splits and a group of 1 or more");
   if (solution.kernels.empty()) reject(words, "a plan and its kernels");
   return solution;
 }

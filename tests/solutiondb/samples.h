@@ -2,9 +2,12 @@
 #pragma once
 
 #include <sqlite3.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 #include <set>
 #include <sstream>
 #include <string>
@@ -85,6 +88,24 @@ inline std::set<std::string> files_in(const std::string& folder) {
   std::set<std::string> names;
   for (const auto& entry : std::filesystem::directory_iterator(folder)) names.insert(entry.path().filename());
   return names;
+}
+
+/// Starts a process that succeeds if `work` returns true.
+inline pid_t in_child(const std::function<bool()>& work) {
+  const pid_t child = fork();
+  if (child < 0) throw std::runtime_error("cannot fork");
+  if (child > 0) return child;
+  try {
+    _exit(work() ? 0 : 1);
+  } catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    _exit(1);
+  }
+}
+
+inline bool succeeded(pid_t child) {
+  int status = 0;
+  return waitpid(child, &status, 0) == child && status == 0;
 }
 
 /// Runs SQL as a user would, and returns the rows as the sqlite3 shell prints them.

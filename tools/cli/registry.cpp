@@ -15,6 +15,13 @@
   COMMAND(bench) \
   COMMAND(verify) \
   /* Databases. */ \
+  COMMAND(db_info) \
+  COMMAND(db_merge) \
+  COMMAND(db_ship) \
+  COMMAND(db_export) \
+  COMMAND(db_import) \
+  COMMAND(db_diff) \
+  COMMAND(db_pin) \
   /* The end of the list. */
 // clang-format on
 
