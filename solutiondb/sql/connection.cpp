@@ -60,6 +60,8 @@ Connection::Connection(std::string path, Access access) : path_(std::move(path))
   struct stat facts {};
   if (stat(path_.c_str(), &facts) == 0) {
     if (!S_ISREG(facts.st_mode)) refuse("this is not a regular file; name a database");
+    // SQLite would take it for an empty file, and overwrite it.
+    if (facts.st_size == 1) refuse("this is one byte, not a gemmsmith database; name another file");
   } else if (access == Access::read && errno == ENOENT) {
     refuse("no such file; check the name, or make a database with `gemmsmith tune`");
   }
