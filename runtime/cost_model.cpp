@@ -26,7 +26,7 @@ double packing_block_cycles(const KernelArgs& args, const KernelCost& cost) {
   const double rows = static_cast<double>(args.m) / args.tiles_m;
   const double columns = static_cast<double>(args.n) / args.tiles_n;
   const double per_k = rows * columns / cost.macs_per_cycle + (rows + columns) * cost.pack_cycles;
-  return static_cast<double>(args.k) * per_k + cost.tile_cycles;
+  return static_cast<double>(args.k) / args.splits * per_k + cost.tile_cycles;
 }
 
 /// The cycles in which one unit runs `blocks` side by side.

@@ -1,4 +1,4 @@
-// The host's GEMM: codegen/kernels/cpu.hip.
+// The host's GEMM, and the kernel that finishes its split K.
 
 #include "codegen/family.h"
 
@@ -63,6 +63,7 @@ class CpuFamily final : public FamilyOf<Config> {
             .tile_n = config.tile_n,
             .tile_k = config.tile_k,
             .shared_bytes = elements * bytes,
+            .writes_partials = signature.out_type == compute_type_of(signature.type),
             .pointer_arrays = true,
             .mirrors = true,
             .cost = {.macs_per_cycle = multiplies_per_cycle / (parts * parts) * (1 - 8.0 / config.tile_k),
@@ -71,7 +72,35 @@ class CpuFamily final : public FamilyOf<Config> {
   }
 };
 
+struct ReduceConfig {
+  int outputs = 0;
+};
+
+class CpuReduce final : public FamilyOf<ReduceConfig> {
+ public:
+  CpuReduce()
+      : FamilyOf({"cpureduce", Role::reduce, "codegen/kernels/cpu/reduce.hip"},
+                 {{"outputs", "o", &ReduceConfig::outputs, {1024}}}) {}  // Of one block.
+
+  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    return !arch.is_gpu() && !signature.trans_a && !signature.trans_b;
+  }
+
+ private:
+  [[nodiscard]] KernelInfo record(const ReduceConfig& config, const Architecture&,
+                                  const Signature&) const override {
+    return {.tile_m = config.outputs,
+            .pointer_arrays = true,
+            .cost = {.macs_per_cycle = 2, .tile_cycles = 6.0 * config.outputs}};
+  }
+};
+
 }  // namespace
+
+const Family& cpureduce_family() {
+  static const CpuReduce family;
+  return family;
+}
 
 const Family& cpu_family() {
   static const CpuFamily family;

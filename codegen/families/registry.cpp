@@ -4,6 +4,7 @@ namespace gemmsmith {
 
 // Each is defined in the file of its name.
 const Family& cpu_family();
+const Family& cpureduce_family();  // Beside cpu_family.
 const Family& fma_family();
 const Family& mma_family();
 const Family& pack_family();
@@ -15,8 +16,8 @@ const Family& cpusolve_family();  // Beside solve_family.
 
 const std::vector<const Family*>& families() {
   static const std::vector<const Family*> all = {
-      &cpu_family(), &fma_family(), &mma_family(),   &pack_family(),  &reduce_family(),   &split_family(),
-      &wgmma_family(), &solve_family(), &cpusolve_family(),
+      &cpu_family(),   &fma_family(),   &mma_family(),   &pack_family(),     &reduce_family(),
+      &split_family(), &wgmma_family(), &solve_family(), &cpusolve_family(), &cpureduce_family(),
   };
   return all;
 }

@@ -150,8 +150,7 @@ void sweep(const Step& step, const Region& tile, PanelOfB b, i64 panel_stride, S
 }
 
 /// Tiles share D evenly, in whole patches, so that the threads finish together.
-DEVICE Region region_of(const KernelArgs& args, unsigned block) {
-  const Tile place = tile_of<1, 1>(args, args.first_block + block);
+DEVICE Region region_of(const KernelArgs& args, const Tile& place) {
   const auto edge = [](i64 tile, i64 tiles, i64 extent, int patch) {
     return least(extent, (extent + patch - 1) / patch * tile / tiles * patch);
   };
@@ -161,22 +160,34 @@ DEVICE Region region_of(const KernelArgs& args, unsigned block) {
           static_cast<int>(edge(place.column + 1, args.tiles_n, args.n, kColumns) - column)};
 }
 
+/// A slice of K is a plain product whose D is its part of the partial sums.
+DEVICE KernelArgs for_slice(KernelArgs args, const Tile& place) {
+  if (args.partials == nullptr) return args;
+  args.d = {partials_of(args, place.split, {0, 0}), args.m, args.m * args.n};
+  args.alpha = {nullptr, is_zero(alpha_of(args)) ? 0.0 : 1.0};
+  args.beta = {};
+  args.bias = nullptr;
+  return args;
+}
+
 HOST_KERNEL(const KernelArgs* arguments, unsigned block, char* memory) {
-  const KernelArgs& args = *arguments;
+  const Tile place = tile_of<1, 1>(*arguments, arguments->first_block + block);
+  const KernelArgs args = for_slice(*arguments, place);
   Scratch& scratch = *reinterpret_cast<Scratch*>(memory);
-  const Region tile = region_of(args, block);
+  const Region tile = region_of(args, place);
   Step step{args, alpha_of(args), value_of(args.beta)};
-  const i64 k = is_zero(step.alpha) ? 0 : args.k;
+  const i64 k = is_zero(step.alpha) ? 0 : place.k_end - place.k_begin;
   const i64 steps = most<i64>(1, (k + TILE_K - 1) / TILE_K);
   const i64 depth = ((k + steps - 1) / steps + 3) / 4 * 4;  // Even steps, in whole quads.
   const In* a = k == 0 ? nullptr : member_of<const In>(args.a, tile.member);
   const In* b = k == 0 ? nullptr : member_of<const In>(args.b, tile.member);
   const bool b_in_place = !TRANS_B && kSame<In, Real> && args.b.structure == kGeneral && k != 0;
 
-  for (i64 first_k = 0; !step.last; first_k += depth) {
-    step.depth = least(depth, k - first_k);
-    step.first = first_k == 0;
-    step.last = first_k + depth >= k;
+  for (i64 done = 0; !step.last; done += depth) {
+    const i64 first_k = place.k_begin + done;
+    step.depth = least(depth, k - done);
+    step.first = done == 0;
+    step.last = done + depth >= k;
     pack<kRows, false, !TRANS_A>({args.a, a, tile.row, first_k, tile.rows, step.depth}, scratch.a);
     if (b_in_place) {
       const Real* first = reinterpret_cast<const Real*>(b) + first_k + tile.column * args.b.ld;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/device.h"
+#include "runtime/devices/gpu_api.h"
 
 namespace gemmsmith::preload {
 
@@ -22,7 +23,7 @@ namespace gemmsmith::preload {
   FUNCTION(await_event_in_stream, cuStreamWaitEvent,                 hipStreamWaitEvent,                 void*, void*, unsigned)
 // clang-format on
 
-constexpr int kNotCapturing = 0, kRelaxedCapture = 2;
+constexpr int kNotCapturing = 0;
 constexpr unsigned kEventWithoutTiming = 2;
 
 /// The runtime that the application has loaded. Thread-safe.
@@ -57,7 +58,7 @@ class RelaxedCapture {
 
  private:
   const Gpu& gpu_;
-  int mode_ = kRelaxedCapture;
+  int mode_ = gpu::kRelaxedCapture;
 };
 
 }  // namespace gemmsmith::preload

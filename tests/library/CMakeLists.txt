@@ -1,0 +1,4 @@
+gemmsmith_test(library USES gemmsmith_tuner)
+target_compile_definitions(library_test PRIVATE GEMMSMITH_EXAMPLE="$<TARGET_FILE:gemmsmith_example>"
+                                                GEMMSMITH_LIBRARY="$<TARGET_FILE:gemmsmith>")
+add_dependencies(library_test gemmsmith_example)

@@ -1,0 +1,138 @@
+// Selection for a GPU that is not here: no kernel is compiled.
+#include "runtime/selection/selector.h"
+
+#include "runtime/cost_model.h"
+#include "tests/library/databases.h"
+#include "tests/support/catch.h"
+
+namespace gemmsmith::test {
+namespace {
+
+const DeviceInfo& hopper() { return architecture("sm_90").typical; }
+
+Catalog catalog_of(std::vector<Winner> winners) {
+  const Problem first = winners.at(0).problem;
+  return {hopper(), std::move(winners), {}, fallbacks_for(first, hopper())};
+}
+
+Catalog catalog_for(const Problem& problem) { return catalog_of({winner_of(problem, hopper())}); }
+
+double model_us(const Problem& problem, const Solution& solution) {
+  const Layout layout = lay_out(problem, solution);
+  REQUIRE(layout.refusal == nullptr);
+  return estimate_us(layout, solution, hopper());
+}
+
+TEST_CASE("a tuned problem gets its winner, whatever beta is") {
+  Problem problem = gemm(1024, 96, 4096, Type::f16);
+  const Catalog catalog = catalog_for(problem);
+  const Selector selector({catalog}, hopper());
+  problem.beta_zero = GENERATE(true, false);
+  const Choice choice = selector.choose({problem});
+  CHECK(choice.match == Match::exact);
+  CHECK(choice.solution.name() == catalog.winners[0].solution.name());
+  CHECK(choice.speedup == 2.0);
+}
+
+TEST_CASE("a winner is not applied at a size where it is poor") {
+  const Catalog catalog = catalog_for(gemm(1024, 8, 1024));
+  const Problem wide = gemm(1024, 4104, 1024);
+  const Selector selector({catalog}, hopper());
+  const Choice choice = selector.choose({wide});
+  CHECK(choice.match == Match::predicted);
+  CHECK_FALSE(choice.speedup);
+  CHECK(model_us(wide, choice.solution) <= selector.choose_for_any_pointers(wide).time_us);
+  CHECK(model_us(wide, choice.solution) < model_us(wide, catalog.winners[0].solution));
+}
+
+TEST_CASE("the split of K is chosen afresh for an unseen problem") {
+  const Catalog catalog = catalog_of({splitting_winner_of(gemm(64, 64, 32768), hopper())});
+  const Selector selector({catalog}, hopper());
+  CHECK(selector.choose({gemm(64, 64, 30000)}).solution.settings.splits > 1);
+  CHECK(selector.choose({gemm(8192, 8192, 512)}).solution.settings.splits == 1);
+}
+
+TEST_CASE("measurements nearby overrule the model") {
+  const Problem tuned = gemm(2048, 2048, 2048, Type::f16), far = gemm(64, 64, 64, Type::f16);
+  const Winner favourite = winner_of(tuned, hopper());
+  Winner surprise = winner_of(tuned, hopper(), 2, {{"tile_m", {"64"}}});
+  REQUIRE(surprise.evidence.time_us > favourite.evidence.time_us * 1.1);
+  Winner elsewhere = favourite;
+  elsewhere.problem = far;
+  const Selector selector({catalog_of({surprise, elsewhere})}, hopper());
+  CHECK(selector.choose({gemm(2048, 2040, 2048, Type::f16)}).solution.kernels == surprise.solution.kernels);
+}
+
+TEST_CASE("every valid problem of a tuned type has a legal solution, with any workspace limit") {
+  const Selector selector({catalog_of({splitting_winner_of(gemm(64, 64, 32768, Type::f16), hopper())})},
+                          hopper());
+  Problem odd = gemm(63, 65, 32767, Type::f16, Trans::transpose), arrays = gemm(64, 64, 32768, Type::f16);
+  arrays.batch_kind = BatchKind::pointers;
+  for (const Problem& problem : {gemm(64, 64, 32768, Type::f16), odd, arrays, gemm(17, 9, 0, Type::f16),
+                                 gemm(0, 0, 0, Type::f16), gemm(1, 1, int64_t{1} << 33, Type::f16)}) {
+    CAPTURE(describe(problem));
+    const Choice choice = selector.choose({problem, Math::ieee, 0});
+    REQUIRE(choice.match == Match::predicted);
+    CHECK(choice.workspace_bytes == 0);
+    CHECK(lay_out(problem, choice.solution).refusal == nullptr);
+    CHECK(takes_any_pointers(problem, lay_out(problem, selector.choose_for_any_pointers(problem).solution)));
+  }
+  CHECK(selector.choose({gemm(64, 64, 64, Type::f64)}).match == Match::none);
+}
+
+TEST_CASE("split math is served only to those who ask for it") {
+  const Problem both = gemm(4096, 4096, 4096), ieee_only = gemm(32, 32, 32);
+  const Selector selector(
+      {catalog_of({winner_of(both, hopper()), winner_of(both, hopper(), 2, {}, Math::split),
+                   winner_of(ieee_only, hopper())})},
+      hopper());
+  for (const Problem& problem : {both, gemm(4096, 4000, 4096)}) {
+    CHECK(selector.choose({problem, Math::split}).solution.math() == Math::split);
+    CHECK(selector.choose({problem, Math::ieee}).solution.math() == Math::ieee);
+  }
+  CHECK(selector.choose({ieee_only, Math::split}).match == Match::exact);
+}
+
+TEST_CASE("another GPU of the architecture gets predictions, with no claim of speed") {
+  const Problem problem = gemm(1024, 1024, 1024, Type::f16);
+  const Catalog catalog = catalog_for(problem);
+  DeviceInfo other = hopper();
+  other.model = "NVIDIA H200";
+  const Selector selector({catalog}, other);
+  const Choice choice = selector.choose({problem});
+  CHECK(choice.match == Match::predicted);
+  CHECK(choice.solution.kernels == catalog.winners[0].solution.kernels);
+  CHECK_FALSE(choice.speedup);
+}
+
+TEST_CASE("a prediction claims the least speed-up of its neighbours, if their kernels can run it") {
+  const Selector selector(
+      {catalog_of({winner_of(gemm(1024, 1024, 1024, Type::f16), hopper(), 1.5, {{"plan", {"direct"}}}),
+                   winner_of(gemm(1024, 1536, 1024, Type::f16), hopper(), 0.5, {{"plan", {"direct"}}})})},
+      hopper());
+  CHECK(selector.choose({gemm(1024, 1200, 1024, Type::f16)}).speedup == 0.5);
+  CHECK_FALSE(selector.choose({gemm(1023, 1200, 1024, Type::f16)}).speedup);
+}
+
+TEST_CASE("pins come first") {
+  const Problem pinned = gemm(1024, 1024, 1024, Type::f16), left = gemm(512, 512, 512, Type::f16);
+  Catalog catalog = catalog_of({winner_of(pinned, hopper()), winner_of(left, hopper())});
+  catalog.pins = {{pinned, catalog.fallbacks[0]}, {left, std::nullopt}};
+  const Selector selector({catalog}, hopper());
+  CHECK(selector.choose({pinned}).solution.name() == catalog.fallbacks[0].name());
+  CHECK(selector.choose({pinned}).match == Match::predicted);  // It was never timed.
+  CHECK(selector.choose({left}).match == Match::none);
+  CHECK(selector.choose({left}).basis == Basis::pin);
+}
+
+TEST_CASE("a plan from a later version costs only its own row") {
+  const Problem later = gemm(256, 96, 64), known = gemm(512, 96, 64);
+  Catalog catalog = catalog_of({winner_of(later, hopper()), winner_of(known, hopper())});
+  catalog.winners[0].solution.plan = "streamed.7";
+  const Selector selector({catalog}, hopper());
+  CHECK(selector.choose({later}).match == Match::predicted);
+  CHECK(selector.choose({known}).match == Match::exact);
+}
+
+}  // namespace
+}  // namespace gemmsmith::test
