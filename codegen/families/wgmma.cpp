@@ -121,7 +121,8 @@ class Wgmma : public FamilyOf<Config> {
                                    const Signature& signature) const override {
     const Shape shape(config, arch, signature);
     const int area = config.tile_m * config.tile_n;
-    if (shape.slabs * config.tile_n / 2 * (shape.pieces ? 3 : 1) + shape.held_registers > 208) {
+    const int sums = shape.slabs * config.tile_n / 2;
+    if (sums > 176 || sums * (shape.pieces ? 3 : 1) + shape.held_registers > 200) {
       return "the sums do not fit the registers";
     }
     if (shape.stages < 3) return "fewer than three stages fit";
