@@ -9,6 +9,8 @@
   COMMAND(inspect) \
   COMMAND(export) \
   /* Tuning. */ \
+  COMMAND(tune) \
+  COMMAND(compile) \
   /* Using the winners. */ \
   COMMAND(query) \
   COMMAND(emit) \

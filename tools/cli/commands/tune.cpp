@@ -1,0 +1,77 @@
+// gemmsmith tune: finds, checks and stores the fastest kernel for each problem.
+
+#include <fmt/core.h>
+
+#include "problems/text.h"
+#include "runtime/device.h"
+#include "tools/cli/table.h"
+#include "tools/cli/tuning.h"
+#include "tools/cli/units.h"
+
+namespace gemmsmith::cli {
+namespace {
+
+void print_candidates(const Problem& problem, const Candidates& candidates) {
+  fmt::print("{}: {}\n", describe(problem), counted(std::ssize(candidates.ranked), "candidate"));
+  Table ranked({">estimate", "solution"});
+  for (const auto& [solution, estimate_us] : candidates.ranked)
+    ranked.add({human_duration(estimate_us * 1e-6), solution.name()});
+  if (!candidates.ranked.empty()) ranked.print();
+  Table rejected({">rejected", "because"});
+  for (const auto& [reason, count] : candidates.rejected) rejected.add({std::to_string(count), reason});
+  if (!candidates.rejected.empty()) rejected.print();
+  fmt::print("\n");
+}
+
+class Tune final : public Command {
+ public:
+  [[nodiscard]] Help help() const override {
+    return {"tune", "Find, check and store the fastest kernel for each problem",
+            "gemmsmith tune app.log --db app.db --budget 5m"};
+  }
+  std::vector<Flag> flags() override {
+    std::vector<Flag> all = shared_.flags();
+    all.insert(all.end(),
+               {{"--device", &device_, "cpu, cuda:N, hip:N or all; by default the first GPU, else the CPU"},
+                {"--budget", &budget_, "Wall time, such as 90s or 5m; shapes not reached get predictions"},
+                {"--exhaustive", &exhaustive_, "Check and time every candidate"},
+                {"--dry-run", &dry_run_, "List the candidates, and why others were rejected"}});
+    return all;
+  }
+  Input* input() override { return &shared_.input(); }
+
+  int run() override {
+    tuner::Job job = shared_.job();
+    job.goals.exhaustive = exhaustive_;
+    if (!budget_.empty()) job.goals.budget.seconds = parse_duration(budget_, "--budget");
+    if (dry_run_) return list_candidates(job);
+
+    shared_.require_database();
+    const tuner::Cards cards = tuner::open_cards(tuner::devices_named(device_));
+    shared_.prepare(job, cards.front()->device());
+    print_summary(job, tuner::tune(job, cards));
+    return 0;
+  }
+
+ private:
+  [[nodiscard]] int list_candidates(const tuner::Job& job) const {
+    const DeviceInfo device = open_device(tuner::devices_named(device_).front())->info();
+    for (const Workload& workload : job.workloads) {
+      for (const WorkloadEntry& entry : workload.entries) {
+        print_candidates(entry.problem,
+                         candidates_for(entry.problem, job.goals.math, device, shared_.restriction()));
+      }
+    }
+    return 0;
+  }
+
+  TuningFlags shared_;
+  std::string device_, budget_;
+  bool exhaustive_ = false, dry_run_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> tune_command() { return std::make_unique<Tune>(); }
+
+}  // namespace gemmsmith::cli

@@ -1,0 +1,107 @@
+#include "tools/cli/tuning.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <csignal>
+#include <mutex>
+
+#include "problems/text.h"
+#include "tools/cli/terminal.h"
+#include "tools/cli/units.h"
+
+namespace gemmsmith::cli {
+namespace {
+
+std::atomic<bool> stop_requested = false;
+
+void stop_on_first_signal() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { stop_requested = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+}  // namespace
+
+std::vector<Flag> TuningFlags::flags() {
+  return {{"--db", &database_, "The database, which is created or added to"},
+          {"--math", &math_, "With split, FP32 is tuned in both modes", false, {"ieee", "split"}},
+          {"--max-kernels", &max_kernels_, "Let the winners use at most this many kernels"},
+          {"--param", &parameters_, "Try only these values, such as tile_m=128,256 or family=fma"}};
+}
+
+Restriction TuningFlags::restriction() const {
+  Restriction restriction;
+  for (const std::string& parameter : parameters_) {
+    const std::vector<std::string_view> sides = split(parameter, '=');
+    if (sides.size() != 2 || sides[0].empty() || sides[1].empty()) {
+      throw InputError(fmt::format("--param is {}; write a name and its values, such as tile_m=128,256",
+                                   in_quotes(parameter)));
+    }
+    for (const std::string_view value : split(sides[1], ','))
+      restriction[std::string(sides[0])].emplace_back(value);
+  }
+  return restriction;
+}
+
+tuner::Job TuningFlags::job() const {
+  tuner::Job job{.database = database_,
+                 .goals = {.math = *from_name<Math>(math_)},
+                 .show = show_progress,
+                 .stop = &stop_requested};
+  if (!max_kernels_.empty()) {
+    const int64_t limit = to_integer(max_kernels_).value_or(0);
+    if (limit < 1)
+      throw InputError(
+          fmt::format("--max-kernels is {}; give a whole number from 1 up", in_quotes(max_kernels_)));
+    job.goals.max_kernels = limit;
+  }
+  job.candidates = [restriction = restriction()](const Problem& problem, Math math,
+                                                 const DeviceInfo& device) {
+    return candidates_for(problem, math, device, restriction).ranked;
+  };
+  job.workloads = input_.workloads();
+  return job;
+}
+
+void TuningFlags::require_database() const {
+  if (database_.empty()) throw InputError("--db is required: name the database to create or add to");
+}
+
+void TuningFlags::prepare(const tuner::Job& job, const DeviceInfo& device) const {
+  const auto has_candidates = [&](const WorkloadEntry& entry) {
+    return !job.candidates(entry.problem, job.goals.math, device).empty();
+  };
+  const auto any_has = [&](const Workload& workload) {
+    return std::ranges::any_of(workload.entries, has_candidates);
+  };
+  if (!parameters_.empty() && std::ranges::none_of(job.workloads, any_has)) {
+    throw InputError(fmt::format(
+        "--param {} leaves no candidate for any problem on {}; tune --dry-run without it lists them",
+        printable(join(parameters_, " --param ")), device.arch));
+  }
+  stop_on_first_signal();
+}
+
+void show_progress(const DeviceInfo& device, const tuner::Progress& progress) {
+  static const bool terminal = is_terminal(stderr);
+  static std::mutex mutex;
+  static tuner::Stopwatch since_shown;
+  const std::scoped_lock lock(mutex);
+  if (since_shown.seconds() < (terminal ? 0.1 : 5)) return;
+  since_shown = {};
+  std::string line =
+      fmt::format("{}: {}, {} of {}", device.arch, progress.phase, progress.done, progress.total);
+  if (progress.seconds_left)
+    line += fmt::format(", about {} left", human_duration(std::max(1.0, std::round(*progress.seconds_left))));
+  clear_progress();
+  fmt::print(stderr, "{}{}", line, terminal ? "" : "\n");
+}
+
+void clear_progress() {
+  if (is_terminal(stderr)) std::fputs("\r\033[K", stderr);
+}
+
+}  // namespace gemmsmith::cli

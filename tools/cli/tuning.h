@@ -1,0 +1,39 @@
+// What `tune` and `compile` share: flags, the progress line, Ctrl-C and the closing summary.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/cli/input.h"
+#include "tuner/tune.h"
+
+namespace gemmsmith::cli {
+
+class TuningFlags {
+ public:
+  std::vector<Flag> flags();
+  Input& input() { return input_; }
+
+  [[nodiscard]] Restriction restriction() const;
+  /// Reads the input.
+  [[nodiscard]] tuner::Job job() const;
+  void require_database() const;
+  /// Throws InputError if `--param` leaves no problem any candidate. From here on, the first Ctrl-C or
+  /// SIGTERM ends the job in good order.
+  void prepare(const tuner::Job& job, const DeviceInfo& device) const;
+
+ private:
+  Input input_;
+  std::string database_, math_ = "ieee", max_kernels_;
+  std::vector<std::string> parameters_;
+};
+
+/// Shows progress on standard error: redrawn in place on a terminal, else a line every few seconds.
+void show_progress(const DeviceInfo& device, const tuner::Progress& progress);
+/// Takes the progress line off a terminal.
+void clear_progress();
+
+/// Prints what came of a job, and then throws Error if it failed.
+void print_summary(const tuner::Job& job, const std::vector<tuner::Report>& reports);
+
+}  // namespace gemmsmith::cli

@@ -1,0 +1,170 @@
+// The closing summary of `tune` and `compile`.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "problems/text.h"
+#include "tools/cli/table.h"
+#include "tools/cli/tuning.h"
+#include "tools/cli/units.h"
+
+namespace gemmsmith::cli {
+namespace {
+
+using tuner::Report;
+using tuner::Standing;
+
+constexpr size_t kHeaviest = 8, kMishapsOfAKind = 12;
+
+bool is_measured(const Standing& standing) { return standing.winner && standing.winner->measured; }
+
+double total_us(const Standing& standing) { return standing.calls * standing.winner->evidence.time_us; }
+
+std::optional<double> speedup_of(const Standing& standing) {
+  const Evidence& evidence = standing.winner->evidence;
+  return evidence.vendor_us ? std::optional(*evidence.vendor_us / evidence.time_us) : std::nullopt;
+}
+
+/// A type with no split mode runs the same in both, and so counts in both.
+std::vector<Standing> measured_in(const Report& report, Math math) {
+  std::vector<Standing> measured;
+  for (const Standing& standing : report.standings) {
+    if (is_measured(standing) && (standing.math == math || !can_split(standing.problem.type)))
+      measured.push_back(standing);
+  }
+  std::ranges::stable_sort(measured, std::greater{}, total_us);
+  return measured;
+}
+
+void print_heaviest(const std::vector<Standing>& measured) {
+  double all_us = 0;
+  for (const Standing& standing : measured) all_us += total_us(standing);
+  Table table({">share", "problem", ">calls", ">time", ">speed", ">vs vendor", "kernel"});
+  for (size_t i = 0; i < std::min(kHeaviest, measured.size()); ++i) {
+    const Standing& standing = measured[i];
+    const double seconds = standing.winner->evidence.time_us * 1e-6;
+    const auto speedup = speedup_of(standing);
+    table.add({fmt::format("{:.1f}%", all_us > 0 ? 100 * total_us(standing) / all_us : 0),
+               describe(standing.problem), fmt::format("{:.0f}", standing.calls), human_duration(seconds),
+               human_amount(flops(standing.problem) / seconds, "FLOP/s"),
+               speedup ? fmt::format("{:.2f}x", *speedup) : "",
+               standing.winner->solution.main_kernel().info.name});
+  }
+  table.print();
+}
+
+void print_speedup(const std::vector<Standing>& measured, const std::string& vendor) {
+  double ours = 0, theirs = 0, log_sum = 0, count = 0;
+  const Standing* worst = nullptr;
+  for (const Standing& standing : measured) {
+    const auto speedup = speedup_of(standing);
+    if (!speedup) continue;
+    ours += total_us(standing);
+    theirs += total_us(standing) * *speedup;
+    log_sum += std::log(*speedup);
+    ++count;
+    if (worst == nullptr || *speedup < *speedup_of(*worst)) worst = &standing;
+  }
+  if (worst == nullptr || ours == 0) return fmt::print("No vendor library was timed beside these.\n");
+  fmt::print("Against {}: {:.2f}x weighted, {:.2f}x geometric mean, worst {:.2f}x ({})\n", vendor,
+             theirs / ours, std::exp(log_sum / count), *speedup_of(*worst), describe(worst->problem));
+}
+
+void print_counts(const Report& report) {
+  int64_t measured = 0, predicted = 0, bare = 0, restricted = 0;
+  for (const Standing& standing : report.standings) {
+    if (standing.math != Math::ieee) continue;
+    ++(is_measured(standing)     ? measured
+       : standing.winner         ? predicted
+       : standing.has_candidates ? bare
+                                 : restricted);
+  }
+  std::vector<std::string> parts;
+  if (report.cards > 0 || measured > 0) parts.push_back(counted(measured, "shape") + " measured");
+  if (report.already_tuned > 0) parts.back() += fmt::format(" ({} before this run)", report.already_tuned);
+  if (predicted > 0) parts.push_back(counted(predicted, "shape") + " predicted");
+  if (bare > 0) parts.push_back(counted(bare, "shape") + " with no winner");
+  if (restricted > 0) parts.push_back(counted(restricted, "shape") + " with no candidate");
+  if (report.cards > 0) parts.push_back(counted(static_cast<int64_t>(report.trials), "candidate") + " tried");
+  fmt::print("{} ({}){}: {}\n", printable(report.device.model), report.device.arch,
+             report.cards > 1 ? fmt::format(" on {} devices", report.cards) : "", join(parts, ", "));
+}
+
+void print_kernel_set(const Report& report, size_t limit) {
+  std::set<std::string> kernels;
+  for (const Standing& standing : report.standings) {
+    if (standing.winner) kernels.insert(standing.winner->solution.main_kernel().info.name);
+  }
+  if (kernels.empty()) return;
+  fmt::print("The winners use {}", counted(std::ssize(kernels), "kernel"));
+  if (report.cards > 0) {
+    fmt::print(", and lose {:.1f}% weighted against each shape's own best, {:.1f}% at worst",
+               100 * report.loss.workload, 100 * report.loss.shape);
+  }
+  fmt::print(".\n");
+  if (limit != 0 && kernels.size() > limit) {
+    fmt::print("That is above --max-kernels {}: no smaller set was found to serve every shape.\n", limit);
+  }
+}
+
+/// Spills are routine, and only counted.
+void print_mishaps(const Report& report) {
+  std::map<Outcome, std::vector<const tuner::Mishap*>> by_outcome;
+  for (const tuner::Mishap& mishap : report.mishaps) by_outcome[mishap.first.outcome].push_back(&mishap);
+  for (const auto& [outcome, mishaps] : by_outcome) {
+    fmt::print("\n{}: {}\n", name_of(outcome), counted(std::ssize(mishaps), "kernel"));
+    if (outcome == Outcome::spilled) continue;
+    for (size_t i = 0; i < std::min(kMishapsOfAKind, mishaps.size()); ++i) {
+      const auto& [first, problems] = *mishaps[i];
+      fmt::print("  {} on {}{}\n    {}\n", first.solution.name(), describe(first.problem),
+                 problems.size() > 1 ? fmt::format(" and {} more", problems.size() - 1) : "",
+                 printable(split(first.detail, '\n').front()));
+    }
+    if (mishaps.size() > kMishapsOfAKind)
+      fmt::print("  and {} more, all in the database\n", mishaps.size() - kMishapsOfAKind);
+  }
+}
+
+void print_report(const tuner::Job& job, const Report& report) {
+  print_counts(report);
+  print_kernel_set(report, job.goals.max_kernels);
+  const bool both_modes = std::ranges::count(report.standings, Math::split, &Standing::math) > 0;
+  for (const Math math : {Math::ieee, Math::split}) {
+    const std::vector<Standing> measured = measured_in(report, math);
+    if (measured.empty() || report.cards == 0 || (math == Math::split && !both_modes)) continue;
+    fmt::print("\nWhere the time goes{}:\n",
+               both_modes ? fmt::format(", with --math {}", name_of(math)) : "");
+    print_heaviest(measured);
+    print_speedup(measured, report.versions.vendor);
+  }
+  print_mishaps(report);
+  fmt::print("\n");
+}
+
+/// Why a report counts as a failure; null if it does not.
+const char* why_failed(const Report& report) {
+  if (report.interrupted)
+    return "stopped early; what was found is saved, and the same command carries on from there";
+  if (!report.fallbacks_stored) return "a fallback kernel failed, so some problems have no solution";
+  const bool none_won = std::ranges::none_of(
+      report.standings, [](const Standing& standing) { return standing.winner.has_value(); });
+  return none_won && !report.mishaps.empty() ? "no candidate worked on any shape" : nullptr;
+}
+
+}  // namespace
+
+void print_summary(const tuner::Job& job, const std::vector<Report>& reports) {
+  clear_progress();
+  for (const Report& report : reports) print_report(job, report);
+  fmt::print("Saved in {} after {}.", job.database, human_duration(job.goals.budget.clock.seconds()));
+  fmt::print("{}\n", reports.front().cards > 0
+                         ? " These times are the tuner's own; gemmsmith bench measures afresh."
+                         : " Nothing was timed; gemmsmith tune on the device starts from these.");
+  std::fflush(stdout);
+  for (const Report& report : reports) {
+    if (const char* why = why_failed(report)) throw Error(why);
+  }
+}
+
+}  // namespace gemmsmith::cli

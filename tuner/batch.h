@@ -1,0 +1,52 @@
+// What the search asks of a device, and what it gets back.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "solutiondb/records.h"
+#include "tuner/measure/workbench.h"
+
+namespace gemmsmith::tuner {
+
+struct Entrant {
+  Solution solution;
+  double expected_us = 0;  ///< Sizes its samples and its deadline.
+  bool check = false;      ///< Time it only if its output is right.
+};
+
+/// Solutions whose samples are interleaved. Clocks drift, so times compare only within one batch.
+struct Batch {
+  Problem problem;
+  std::vector<Entrant> entrants;
+  Effort effort;  ///< With no samples, entrants are only checked.
+  bool vendor = false;
+};
+
+struct Failure {
+  Outcome outcome = Outcome::faulted;
+  std::string detail;
+  std::string kernel;  ///< The one at fault, where that is known.
+};
+
+struct Trial {
+  Solution solution;  ///< Compiled, as far as it would.
+  std::optional<Failure> failure;
+  Timing timing;
+  std::optional<double> error;  ///< Norm-wise. Set if it was checked and found right.
+};
+
+struct BatchResult {
+  std::vector<Trial> trials;  ///< One for each entrant.
+  std::optional<double> vendor_us;
+  /// The problem itself could not be set up, and nothing was tried.
+  std::optional<Failure> failure;
+};
+
+/// A device can no longer be used. Its work can go to another.
+struct CardLost : Error {
+  using Error::Error;
+};
+
+}  // namespace gemmsmith::tuner

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <limits>
+
+#include "problems/types.h"
+#include "tuner/stopwatch.h"
+
+namespace gemmsmith::tuner {
+
+/// Wall time, from when this was made.
+struct Budget {
+  double seconds = std::numeric_limits<double>::infinity();
+  Stopwatch clock;
+
+  /// Until `share` of it is spent.
+  [[nodiscard]] double left(double share = 1) const { return share * seconds - clock.seconds(); }
+};
+
+struct Goals {
+  Math math = Math::ieee;   ///< Math::split tunes both modes.
+  bool exhaustive = false;  ///< Check and time every candidate.
+  size_t max_kernels = 0;   ///< Of the main kernels that winners use; 0 for no limit.
+  Budget budget;
+};
+
+}  // namespace gemmsmith::tuner

@@ -1,0 +1,206 @@
+#include "tuner/live_lab.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+#include <tuple>
+
+#include "codegen/generator.h"
+#include "runtime/cost_model.h"
+
+namespace gemmsmith::tuner {
+namespace {
+
+/// Small ragged problems of the same operation and types, in every layout.
+std::set<Problem> probes_like(const Problem& like) {
+  std::set<Problem> probes;
+  for (int layout = 0; layout < 16; ++layout) {
+    const auto bit = [layout](int place) { return (layout >> place & 1) != 0; };
+    probes.insert(packed({.op = like.op,
+                          .type = like.type,
+                          .out_type = like.out_type,
+                          .trans_a = bit(0) ? Trans::transpose : Trans::none,
+                          .trans_b = bit(1) ? Trans::transpose : Trans::none,
+                          .side = bit(2) ? Side::right : Side::left,
+                          .uplo = bit(3) ? Uplo::lower : Uplo::upper,
+                          .beta_zero = false,
+                          .m = 139,
+                          .n = 71,
+                          .k = 45}));
+  }
+  return probes;
+}
+
+}  // namespace
+
+LiveLab::LiveLab(const Job& job, const DeviceInfo& device, std::vector<Card*> cards)
+    : job_(job), cards_(std::move(cards)), arch_(architecture(device.arch)), compiler_(arch_) {
+  facilities_ = {.device = device,
+                 .versions = cards_.empty() ? Versions{} : cards_.front()->versions(),
+                 .cards = static_cast<int>(cards_.size()),
+                 .lanes = arch_.is_gpu() ? 3 : 1,
+                 .cores = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()))};
+  facilities_.versions.compiler = compiler_.version();
+}
+
+Past LiveLab::open_database() {
+  Store store = Store::open_for_writing(job_.database);
+  const DeviceInfo& device = facilities_.device;
+  Past past{store.catalog(device).winners, store.measurements(device), store.workloads()};
+  store.transaction([&] {
+    // What is assumed of an absent device must not replace what was read from a real one.
+    if (!cards_.empty()) store.put_device(device);
+    for (const Workload& workload : job_.workloads) store.put_workload(workload);
+  });
+  recorder_.emplace(std::move(store));
+  return past;
+}
+
+void LiveLab::heed_stop() const {
+  if (job_.stop != nullptr && *job_.stop) throw Interrupted();
+}
+
+std::vector<Candidate> LiveLab::candidates(const Problem& problem, Math math) {
+  heed_stop();
+  return job_.candidates(problem, math, facilities_.device);
+}
+
+std::string LiveLab::identity(const Kernel& kernel) {
+  if (!kernel.id.empty()) return kernel.id;
+  return compiler_.id_of(kernel.source.empty() ? generate_source(kernel.info.name, arch_) : kernel.source);
+}
+
+KernelPtr LiveLab::renewed(const KernelPtr& kernel) {
+  try {
+    return kernel_named(kernel->info.name, arch_);
+  } catch (const InputError&) {
+    return kernel;
+  }
+}
+
+void LiveLab::submit(const Solution& solution) {
+  for (const auto& [role, kernel] : solution.kernels) {
+    if (kernel->code.empty()) compiler_.submit(kernel);
+  }
+}
+
+void LiveLab::order(const Solution& solution) {
+  // Compiling in the background would disturb the CPU's timings.
+  if (arch_.is_gpu() || cards_.empty()) submit(solution);
+}
+
+Trial LiveLab::await(const Solution& solution, const Budget& budget) {
+  Trial trial{solution};
+  for (auto& [role, kernel] : trial.solution.kernels) {
+    if (kernel->code.empty()) {
+      const std::shared_future<KernelPtr> compiled = compiler_.submit(kernel);
+      while (compiled.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) {
+        heed_stop();
+        if (budget.left() < 0) throw OutOfTime();
+      }
+      try {
+        kernel = compiled.get();
+      } catch (const CompileError& error) {
+        trial.failure = {Outcome::compile_failed, error.what(), kernel->info.name};
+      }
+    }
+    if (const int spilled = kernel->resources.spill_bytes; spilled > 0 && !trial.failure) {
+      trial.failure = {Outcome::spilled, fmt::format("{} spills {} bytes", kernel->info.name, spilled),
+                       kernel->info.name};
+    }
+  }
+  return trial;
+}
+
+Trial LiveLab::build(const Solution& solution) {
+  submit(solution);
+  return await(solution, Budget{});
+}
+
+BatchResult LiveLab::run(int card, const Batch& batch) {
+  heed_stop();
+  for (const Entrant& entrant : batch.entrants) submit(entrant.solution);
+  BatchResult result;
+  for (const Entrant& entrant : batch.entrants)
+    result.trials.push_back(await(entrant.solution, job_.goals.budget));
+  cards_.at(card)->run(batch, result);
+  return result;
+}
+
+void LiveLab::record(Findings findings) {
+  for (const Measurement& row : findings.measurements) {
+    if (row.outcome == Outcome::timed) continue;
+    const std::scoped_lock lock(mutex_);
+    const std::string kernel = row.solution.main_kernel().info.name;
+    mishaps_.try_emplace({row.outcome, kernel}, Mishap{row}).first->second.problems.insert(row.problem);
+  }
+  recorder_->post([findings = std::move(findings), device = facilities_.device](Store& store) {
+    if (!findings.measurements.empty()) store.put_measurements(device, findings.measurements);
+    for (const Winner& winner : findings.winners) store.put_winner(device, winner);
+    for (const Winner& best : findings.bests) store.put_best(device, best);
+  });
+}
+
+void LiveLab::show(const Progress& progress) {
+  if (job_.show) job_.show(facilities_.device, progress);
+}
+
+std::vector<Mishap> LiveLab::mishaps() const {
+  const std::scoped_lock lock(mutex_);
+  std::vector<Mishap> all;
+  all.reserve(mishaps_.size());
+  for (const auto& [key, mishap] : mishaps_) all.push_back(mishap);
+  return all;
+}
+
+void LiveLab::order_fallbacks() {
+  std::set<std::tuple<Op, Type, Type>> kinds;
+  for (const Workload& workload : job_.workloads) {
+    for (const WorkloadEntry& entry : workload.entries) {
+      const Problem& problem = entry.problem;
+      if (!kinds.emplace(problem.op, problem.type, problem.out_type).second) continue;
+      for (Solution& fallback : fallbacks_for(problem, facilities_.device)) {
+        submit(fallback);
+        fallbacks_.emplace_back(problem, std::move(fallback));
+      }
+    }
+  }
+}
+
+/// On each probe that it accepts. `problem` becomes the one that it failed on.
+std::optional<Failure> LiveLab::check_fallback(Problem& problem, const Solution& fallback) {
+  for (const Problem& probe : probes_like(problem)) {
+    const Layout layout = lay_out(probe, fallback);
+    if (layout.refusal != nullptr || cards_.empty()) continue;
+    const Entrant entrant{fallback, estimate_us(layout, fallback, facilities_.device), true};
+    BatchResult result{.trials = {Trial{fallback}}};
+    cards_.front()->run({probe, {entrant}, {.samples = 0}}, result);
+    problem = probe;
+    if (result.failure) throw Error("cannot check kernels on this device: " + result.failure->detail);
+    if (result.trials.front().failure) return result.trials.front().failure;
+  }
+  return {};
+}
+
+bool LiveLab::store_fallbacks() {
+  bool all_stored = true;
+  for (int done = 0; auto& [problem, fallback] : fallbacks_) {
+    show({"preparing fallbacks", done++, static_cast<int>(fallbacks_.size())});
+    Trial trial = build(fallback);
+    // A fallback that spills is slow, but it is still right.
+    if (trial.failure && trial.failure->outcome == Outcome::spilled) trial.failure.reset();
+    if (!trial.failure) trial.failure = check_fallback(problem, trial.solution);
+    if (trial.failure) {
+      record({.measurements = {failure_row(*this, problem, trial.solution, *trial.failure)}});
+      all_stored = false;
+    } else {
+      recorder_->post([solution = trial.solution, device = facilities_.device](Store& store) {
+        store.put_fallback(device, solution);
+      });
+    }
+  }
+  return all_stored;
+}
+
+}  // namespace gemmsmith::tuner

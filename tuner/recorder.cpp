@@ -1,0 +1,41 @@
+#include "tuner/recorder.h"
+
+#include <utility>
+
+namespace gemmsmith::tuner {
+
+void Recorder::post(Write write) {
+  const std::scoped_lock lock(mutex_);
+  if (error_) std::rethrow_exception(error_);
+  queue_.push_back(std::move(write));
+  changed_.notify_all();
+}
+
+void Recorder::flush() {
+  std::unique_lock lock(mutex_);
+  changed_.wait(lock, [this] { return error_ || (queue_.empty() && !committing_); });
+  if (error_) std::rethrow_exception(error_);
+}
+
+void Recorder::commit_until(const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  while (!error_ && changed_.wait(lock, stop, [this] { return !queue_.empty(); })) {
+    const std::vector<Write> writes = std::exchange(queue_, {});
+    committing_ = true;
+    lock.unlock();
+    std::exception_ptr error;
+    try {
+      store_.transaction([&] {
+        for (const Write& write : writes) write(store_);
+      });
+    } catch (...) {
+      error = std::current_exception();
+    }
+    lock.lock();
+    error_ = error;
+    committing_ = false;
+    changed_.notify_all();
+  }
+}
+
+}  // namespace gemmsmith::tuner

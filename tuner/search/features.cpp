@@ -1,0 +1,69 @@
+#include "tuner/search/features.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace gemmsmith::tuner {
+namespace {
+
+/// A parameter's value has weights for only the first features, which keeps the fit quick.
+constexpr int kLeadingFeatures = 6;
+
+/// Near 1 where `size` is far below `scale`, and near 0 where it is far above.
+float smallness(float size, float scale) { return scale / (scale + size); }
+
+}  // namespace
+
+std::vector<Trait> traits_of(const Solution& recipe) {
+  const KernelInfo& kernel = recipe.main_kernel().info;
+  const std::string family =
+      fmt::format("{} {}", kernel.name.substr(0, kernel.name.find('_')), name_of(kernel.math));
+  const std::string layout =
+      fmt::format("{} {} {}", family, kernel.signature.trans_a, kernel.signature.trans_b);
+  std::vector<Trait> traits{{"all", 0.2}, {family, 0.2}, {family + " " + recipe.plan, 0.08}, {layout, 0.04}};
+  for (const auto& [role, member] : recipe.kernels) {
+    for (const auto& [key, value] : member->info.parameters) {
+      traits.push_back(
+          {fmt::format("{} {} {}={}", family, name_of(role), key, value), 0.04, kLeadingFeatures});
+    }
+  }
+  return traits;
+}
+
+FeatureMaker::FeatureMaker(const Shape& shape, const DeviceInfo& device)
+    : problem_(shape.problem),
+      units_(static_cast<float>(device.units)),
+      memory_us_(static_cast<float>(least_bytes(problem_) / (device.memory_gb_per_s * 1e3))),
+      best_estimate_us_(shape.choices.front().estimate_us),
+      aspect_(std::tanh(std::log2(static_cast<float>(problem_.m) / static_cast<float>(problem_.n)) / 4)),
+      misaligned_(misaligned(problem_) ? 1 : 0) {}
+
+Features FeatureMaker::of(const Choice& choice, const KernelInfo& kernel) const {
+  const auto real = [](int64_t value) { return static_cast<float>(value); };
+  const float splits = real(choice.settings.splits);
+  const float tiles = real(ceil_div(problem_.m, kernel.tile_m)) * real(ceil_div(problem_.n, kernel.tile_n));
+  const float area = real(kernel.tile_m) * real(kernel.tile_n);
+  const float blocks_per_unit = tiles * real(problem_.batch) * splits / units_;
+  const float waves = blocks_per_unit / real(kernel.cost.blocks_per_unit);
+  const float grouping = std::log2(real(std::max(1, choice.settings.group))) / 4;
+  return {1,
+          smallness(real(problem_.k) / splits, 512) - 0.4F,  // The share of prologue and epilogue.
+          smallness(blocks_per_unit, 2) - 0.4F,
+          smallness(choice.estimate_us, 10) - 0.2F,  // The share of the launch.
+          std::min(1.0F, memory_us_ / choice.estimate_us) - 0.3F,
+          misaligned_ / 2,
+          splits > 1 ? 0.4F : 0,
+          std::log2(splits) / 6,
+          1 - waves / std::ceil(waves),  // The idle part of the last wave.
+          1 - real(problem_.m) * real(problem_.n) / (tiles * area),
+          std::min(1.5F, std::log(choice.estimate_us / best_estimate_us_)),
+          std::log2(area / 8192) / 4,
+          aspect_ / 2,
+          grouping * (1 - smallness(waves, 2)) / 2,
+          problem_.beta_zero ? 0 : 0.3F,
+          std::log2(choice.settings.leaf > 0 ? real(choice.settings.leaf) / 64 : real(problem_.batch)) / 8};
+}
+
+}  // namespace gemmsmith::tuner

@@ -1,0 +1,143 @@
+// Compiling is the dear part of trying a kernel, so kernels are chosen for all shapes at once, in a few
+// rounds: order those most likely to improve on what is in hand, time them where they look good, and fit
+// again.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "tuner/search/bets.h"
+#include "tuner/search/phases.h"
+#include "tuner/search/picks.h"
+#include "tuner/search/race.h"
+
+namespace gemmsmith::tuner {
+namespace {
+
+constexpr int kRounds = 4;
+constexpr size_t kMostShapes = 192;
+constexpr double kBudgetShare = 0.35;
+/// The expected gain, over all shapes, that is worth a compile.
+constexpr double kKernelPrice = 0.0002;
+constexpr double kCompileSeconds = 2;
+/// What a round may spend on the device, which keeps it off shapes with very long calls.
+constexpr double kRoundUs = 3e6;
+
+struct Sample {
+  Shape* shape;
+  double weight = 0;  ///< For the shapes nearest to it. The weights add up to 1.
+};
+
+/// Each next sample is the shape that is farthest from all so far, with a lean towards important ones.
+std::vector<Sample> spread_out(const std::vector<Shape*>& shapes) {
+  struct Place {
+    Likeness likeness;
+    float distance = std::numeric_limits<float>::infinity();
+    size_t nearest = 0;
+  };
+  std::vector<Place> places;
+  places.reserve(shapes.size());
+  for (const Shape* shape : shapes) places.push_back({Likeness(shape->problem)});
+
+  std::vector<Sample> samples;
+  for (size_t next = 0; samples.size() < kMostShapes || std::isinf(places[next].distance);) {
+    const Likeness centre = places[next].likeness;
+    double most_remote = 0;
+    samples.push_back({shapes[next]});
+    for (size_t i = 0; i < places.size(); ++i) {
+      Place& place = places[i];
+      if (const float distance = centre.distance(place.likeness); distance < place.distance) {
+        place.distance = distance;
+        place.nearest = samples.size() - 1;
+      }
+      if (const double remoteness = place.distance * std::sqrt(shapes[i]->importance);
+          remoteness > most_remote) {
+        most_remote = remoteness;
+        next = i;
+      }
+    }
+    if (most_remote == 0) break;
+  }
+
+  // A part of the weight is shared equally, or a shape with few like it would get no kernel of its own.
+  constexpr double kEqualShare = 0.3;
+  double total = 0;
+  for (const Shape* shape : shapes) total += shape->importance;
+  for (Sample& sample : samples) sample.weight = kEqualShare / static_cast<double>(samples.size());
+  for (size_t i = 0; i < places.size(); ++i) {
+    samples[places[i].nearest].weight += (1 - kEqualShare) * shapes[i]->importance / total;
+  }
+  return samples;
+}
+
+/// How many kernels a round may order.
+size_t round_size(const Campaign& campaign, const std::vector<Sample>& samples) {
+  std::set<std::pair<Signature, Math>> kinds;
+  for (const Sample& sample : samples) {
+    const Signature& signature = campaign.recipe(*sample.shape, 0).solution.main_kernel().info.signature;
+    for (const Math math : sample.shape->modes) kinds.emplace(signature, math);
+  }
+  const size_t wanted =
+      std::min(6 * kinds.size() + 2 * samples.size(), std::max<size_t>(64, 12 * kinds.size()));
+  const double affordable =
+      campaign.goals.budget.left(kBudgetShare) / 2 * campaign.lab.facilities().cores / kCompileSeconds;
+  return std::max(kinds.size(),
+                  static_cast<size_t>(std::clamp<double>(affordable, 0, static_cast<double>(wanted))));
+}
+
+/// Returns how many kernels it ordered.
+size_t order_kernels(Campaign& campaign, const std::vector<Sample>& samples) {
+  Bets bets;
+  std::map<int, int> first_recipe;  // It stands for all with the same main kernel.
+  for (const auto& [shape, weight] : samples) {
+    for (const Math math : shape->modes) {
+      const auto allowed = [&, shape = shape](int choice) {
+        return shape->allows(choice, math, campaign.recipes);
+      };
+      bets.add_shape(campaign.forecaster.forecast(*shape, allowed), weight, [&, shape = shape](int choice) {
+        const int recipe = shape->choices[choice].recipe;
+        if (campaign.recipes[recipe].ordered) return std::optional<int>();
+        return std::optional(first_recipe.try_emplace(campaign.recipes[recipe].kernel, recipe).first->second);
+      });
+    }
+  }
+  const std::vector<int> picks = bets.pick(round_size(campaign, samples), kKernelPrice);
+  for (const int recipe : picks) campaign.recipes.order(recipe);
+  return picks.size();
+}
+
+void order_promising(Campaign& campaign, const std::vector<Sample>& samples) {
+  for (const Sample& sample : samples) {
+    for (const Choice& choice : sample.shape->choices) {
+      if (campaign.promising.contains(choice.recipe)) campaign.recipes.order(choice.recipe);
+    }
+  }
+}
+
+}  // namespace
+
+void survey(Campaign& campaign, const std::vector<Shape*>& shapes) {
+  const std::vector<Sample> samples = spread_out(shapes);
+  std::vector<Shape*> sampled(samples.size());
+  std::ranges::transform(samples, sampled.begin(), &Sample::shape);
+  order_promising(campaign, samples);
+
+  for (int round = 1; round <= kRounds; ++round) {
+    const size_t ordered = order_kernels(campaign, samples);
+    if (ordered == 0) return;
+    const size_t entrants = std::clamp<size_t>(3 * ordered / samples.size(), 4, 16);
+    const double allowed_us = std::max(1e4, kRoundUs / static_cast<double>(samples.size()));
+    const Phase phase{.name = fmt::format("trying kernels, round {}", round),
+                      .budget_share = kBudgetShare,
+                      .seconds_after = seconds_to_tune(campaign, shapes)};
+    for_each_shape(campaign, sampled, phase, [&](const Lane& lane, Shape& shape) {
+      const size_t limit = std::min(entrants, static_cast<size_t>(allowed_us / cost_of_entrant(shape)));
+      if (limit >= 2) race(lane, shape, pick_entrants(campaign, shape, limit, 1));
+    });
+    campaign.forecaster.fit();
+    if (campaign.goals.budget.left(kBudgetShare) < 2 * kCompileSeconds) return;
+  }
+}
+
+}  // namespace gemmsmith::tuner

@@ -1,0 +1,74 @@
+// Tuning from end to end: workloads and devices in, a database out.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <map>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "problems/workload.h"
+#include "tuner/goals.h"
+#include "tuner/search/cover.h"
+#include "tuner/search/lab.h"
+#include "tuner/workers/card.h"
+
+namespace gemmsmith::tuner {
+
+struct Job {
+  std::string database;
+  std::vector<Workload> workloads;
+  Goals goals;
+  /// Thread-safe, and fastest first.
+  std::function<std::vector<Candidate>(const Problem&, Math, const DeviceInfo&)> candidates;
+  /// Called often, from any thread.
+  std::function<void(const DeviceInfo&, const Progress&)> show;
+  /// Once set, the job saves what it has and ends.
+  const std::atomic<bool>* stop = nullptr;
+};
+
+/// The trials of one kernel that failed in the same way.
+struct Mishap {
+  Measurement first;
+  std::set<Problem> problems;
+};
+
+/// How one shape stands in one math mode.
+struct Standing {
+  Problem problem;
+  Math math = Math::ieee;
+  double calls = 0;
+  std::optional<Winner> winner;  ///< Without one, the selector predicts.
+  bool has_candidates = true;
+};
+
+/// What came of a job on one kind of device.
+struct Report {
+  DeviceInfo device;
+  Versions versions;
+  int cards = 0;
+  std::vector<Standing> standings;
+  size_t already_tuned = 0;  ///< Shapes.
+  size_t trials = 0;         ///< Candidates tried.
+  Loss loss;                 ///< Of the kernel set.
+  std::vector<Mishap> mishaps;
+  bool fallbacks_stored = true;
+  bool interrupted = false;
+};
+
+using Cards = std::vector<std::unique_ptr<Card>>;
+
+/// The devices of this machine that `device` names: "all", one by name, or "" for the first.
+std::vector<std::string> devices_named(const std::string& device);
+/// Starts a worker for each, side by side.
+Cards open_cards(const std::vector<std::string>& devices);
+
+/// Each kind of device tunes every shape, and cards of one kind share the work.
+std::vector<Report> tune(const Job& job, const Cards& cards);
+
+/// With no device: compiles and stores the cost model's picks. Measured winners stay.
+Report predict(const Job& job, const DeviceInfo& device);
+
+}  // namespace gemmsmith::tuner

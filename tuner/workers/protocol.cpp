@@ -1,0 +1,40 @@
+#include "tuner/workers/protocol.h"
+
+#include "solutiondb/json_form.h"
+
+namespace gemmsmith {
+
+GEMMSMITH_FIELDS(Timing, time_us, spread, samples)
+GEMMSMITH_FIELDS(Effort, samples, sample_us, warm_up)
+
+namespace tuner {
+
+GEMMSMITH_FIELDS(Failure, outcome, detail, kernel)
+GEMMSMITH_FIELDS(SolutionReference, plan, kernels, settings)
+GEMMSMITH_FIELDS(Request, verb, device, problem, workspace_bytes, new_kernels, solutions, vendor, expected_us,
+                 effort)
+GEMMSMITH_FIELDS(Reply, failure, spent, device, versions, error, timings)
+
+Message to_message(const Request& request) {
+  Message message{to_json_text(request)};
+  for (const KernelPtr& kernel : request.new_kernels) message.push_back(kernel->code);
+  return message;
+}
+
+Request to_request(const Message& message) {
+  auto request = from_json_text<Request>(message.at(0));
+  size_t part = 1;
+  for (KernelPtr& kernel : request.new_kernels) {
+    auto with_code = std::make_shared<Kernel>(*kernel);
+    with_code->code = message.at(part++);
+    kernel = std::move(with_code);
+  }
+  return request;
+}
+
+Message to_message(const Reply& reply) { return {to_json_text(reply)}; }
+
+Reply to_reply(const Message& message) { return from_json_text<Reply>(message.at(0)); }
+
+}  // namespace tuner
+}  // namespace gemmsmith

@@ -1,0 +1,55 @@
+// What passes between the coordinator and the worker process that owns a device.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "codegen/processes/worker.h"
+#include "tuner/batch.h"
+
+namespace gemmsmith::tuner {
+
+enum class Verb : uint8_t {
+  open,   ///< The device.
+  stage,  ///< Lay out a problem's operands. This alone may be slow for reasons that are no candidate's.
+  check,  ///< One solution, on the staged problem.
+  time,   ///< Several, interleaved.
+};
+constexpr Spellings<4> spellings(Verb) { return {"open", "stage", "check", "time"}; }
+
+/// A solution, with its kernels by id.
+struct SolutionReference {
+  std::string plan;
+  std::map<Role, std::string> kernels;
+  Settings settings;
+};
+
+struct Request {
+  Verb verb = Verb::open;
+  std::string device;
+  std::optional<Problem> problem;
+  size_t workspace_bytes = 0;
+  std::vector<KernelPtr> new_kernels;  ///< Those that this worker has not been sent yet.
+  std::vector<SolutionReference> solutions;
+  bool vendor = false;
+  double expected_us = 0;
+  Effort effort;
+};
+
+struct Reply {
+  std::optional<Failure> failure;
+  bool spent = false;  ///< The failure may have damaged the worker, which must be replaced.
+  std::optional<DeviceInfo> device;
+  Versions versions;  ///< But for the compiler's.
+  double error = 0;
+  std::vector<Timing> timings;  ///< The solutions', then the vendor's if it has such a routine.
+};
+
+Message to_message(const Request& request);
+Message to_message(const Reply& reply);
+Request to_request(const Message& message);
+Reply to_reply(const Message& message);
+
+}  // namespace gemmsmith::tuner

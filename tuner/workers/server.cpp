@@ -1,0 +1,108 @@
+#include "tuner/workers/server.h"
+
+#include <set>
+#include <tuple>
+
+#include "tuner/workers/protocol.h"
+
+namespace gemmsmith::tuner {
+namespace {
+
+/// A solution could not be loaded or laid out. Nothing has run, so the device is unharmed.
+struct NotLaunched : Error {
+  using Error::Error;
+};
+
+class Server {
+ public:
+  explicit Server(const std::string& device)
+      : device_(open_device(device)),
+        compiler_(architecture(device_->info().arch)),
+        modules_(device_),
+        workbench_(device_, compiler_),
+        vendor_(open_vendor(device_)) {}
+
+  Reply answer(const Request& request) {
+    for (const KernelPtr& kernel : request.new_kernels) kernels_[kernel->id] = kernel;
+    switch (request.verb) {
+      case Verb::stage:
+        return stage(*request.problem, request.workspace_bytes);
+      case Verb::check:
+        return check(request.solutions.at(0));
+      case Verb::time:
+        return time(request);
+      case Verb::open:
+        break;
+    }
+    return {.device = device_->info(),
+            .versions = {.driver = device_->driver_version(), .vendor = vendor_ ? vendor_->version() : ""}};
+  }
+
+ private:
+  Reply stage(const Problem& problem, size_t workspace_bytes) {
+    problem_ = problem;
+    workbench_.set_problem(problem, workspace_bytes);
+    // The first check of a kind may compile the checker, which must not count against a candidate's deadline.
+    const bool first = checked_kinds_.emplace(problem.op, problem.type, problem.out_type).second;
+    if (first) workbench_.check([](const Call&) {});
+    return {};
+  }
+
+  Reply check(const SolutionReference& solution) {
+    const Verdict verdict = workbench_.check(runner_of(solution));
+    if (!verdict.passed) return {.failure = Failure{Outcome::wrong, verdict.detail}};
+    return {.error = verdict.error};
+  }
+
+  Reply time(const Request& request) {
+    std::vector<Runner> runners;
+    runners.reserve(request.solutions.size() + 1);
+    for (const SolutionReference& solution : request.solutions) runners.push_back(runner_of(solution));
+    if (request.vendor && vendor_) {
+      if (Runner baseline = vendor_->default_runner(problem_)) runners.push_back(std::move(baseline));
+    }
+    return {.timings = workbench_.time(runners, request.expected_us, request.effort)};
+  }
+
+  Runner runner_of(const SolutionReference& reference) {
+    Solution solution{.plan = reference.plan, .settings = reference.settings};
+    for (const auto& [role, id] : reference.kernels) solution.kernels[role] = kernels_.at(id);
+    try {
+      const auto launcher = std::make_shared<Launcher>(problem_, solution, modules_);
+      return [launcher](const Call& call) { launcher->run(call); };
+    } catch (const Error& error) {
+      throw NotLaunched(error.what());
+    }
+  }
+
+  std::shared_ptr<Device> device_;
+  Compiler compiler_;
+  ModuleCache modules_;
+  Workbench workbench_;
+  std::unique_ptr<Vendor> vendor_;
+  std::map<std::string, KernelPtr> kernels_;
+  std::set<std::tuple<Op, Type, Type>> checked_kinds_;
+  Problem problem_;
+};
+
+}  // namespace
+
+void serve_device(const Channel& coordinator) {
+  std::optional<Server> server;
+  const auto answer = [&server](const Request& request) -> Reply {
+    try {
+      if (!server) server.emplace(request.device);
+      return server->answer(request);
+    } catch (const OutOfMemory& error) {
+      return {.failure = Failure{Outcome::out_of_memory, error.what()}};
+    } catch (const NotLaunched& error) {
+      return {.failure = Failure{Outcome::faulted, error.what()}};
+    } catch (const std::exception& error) {
+      return {.failure = Failure{Outcome::faulted, error.what()}, .spent = true};
+    }
+  };
+  while (const auto message = coordinator.receive())
+    coordinator.send(to_message(answer(to_request(*message))));
+}
+
+}  // namespace gemmsmith::tuner

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "codegen/processes/worker.h"
+
+namespace gemmsmith::tuner {
+
+/// The life of a worker process: it checks and times what it is sent, and decides nothing.
+void serve_device(const Channel& coordinator);
+
+}  // namespace gemmsmith::tuner
