@@ -30,22 +30,20 @@ void append_utf8(std::string& text, unsigned code) {
 
 }  // namespace
 
-ByteSource open_bytes(const std::string& path) {
+ByteSource open_bytes(const std::string& path, const std::function<void()>& on_cut_short) {
   const auto failure = [path](const char* why) {
     return InputError(fmt::format("cannot read {}: {}", path, why));
   };
   gzFile opened = path == "-" ? gzdopen(dup(STDIN_FILENO), "rb") : gzopen(path.c_str(), "rbe");
   if (opened == nullptr) throw failure(std::strerror(errno));
-  return [failure, file = std::shared_ptr<gzFile_s>(opened, gzclose),
+  return [failure, on_cut_short, file = std::shared_ptr<gzFile_s>(opened, gzclose),
           piece = std::string(kPieceBytes, '\0')]() mutable -> std::string_view {
     const int count = gzread(file.get(), piece.data(), piece.size());
     int status = Z_OK;
     gzerror(file.get(), &status);
     if (status == Z_ERRNO) throw failure(std::strerror(errno));
     if (count < 0) throw failure("its gzip data is damaged");
-    if (count == 0 && status == Z_BUF_ERROR) {
-      throw failure("its gzip data is cut short; to read what is there, pipe it in from zcat");
-    }
+    if (count == 0 && status == Z_BUF_ERROR) on_cut_short();
     return {piece.data(), static_cast<size_t>(count)};
   };
 }
@@ -56,6 +54,11 @@ std::string_view Lines::head() {
   while (buffer_.size() < kMostLineBytes && fill()) {
   }
   if (buffer_.starts_with(kByteOrderMark)) buffer_.erase(0, kByteOrderMark.size());
+  if (buffer_.starts_with("```")) {  // Pasted from Markdown.
+    buffer_.erase(0, buffer_.find('\n'));
+    if (const size_t fence = buffer_.rfind("\n```"); fence != std::string::npos) buffer_.erase(fence + 1, 3);
+  }
+  if (contains(buffer_, kNoBreakSpace)) buffer_ = std::string(cleaned(buffer_));
   return buffer_;
 }
 
@@ -80,7 +83,8 @@ std::optional<std::string_view> Lines::next() {
 std::string Lines::rest(size_t limit) {
   while (buffer_.size() - position_ <= limit && fill()) {
   }
-  return buffer_.substr(std::exchange(position_, buffer_.size()));
+  const std::string_view text = std::string_view(buffer_).substr(std::exchange(position_, buffer_.size()));
+  return std::string(text.size() > limit ? text : cleaned(text));
 }
 
 bool Lines::fill() {

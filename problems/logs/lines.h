@@ -12,7 +12,8 @@ namespace gemmsmith::logs {
 using ByteSource = std::function<std::string_view()>;
 
 /// A file's bytes, unpacked if it is gzipped; "-" is standard input. Throws InputError.
-ByteSource open_bytes(const std::string& path);
+/// Gzip data that ends too soon is read as far as it goes.
+ByteSource open_bytes(const std::string& path, const std::function<void()>& on_cut_short);
 
 /// A stream as lines of UTF-8, whatever its encoding and line ends, in constant memory.
 class Lines {

@@ -120,10 +120,13 @@ void read_calls(const Record& record, Outcome& outcome) {
 
 void note_arithmetic(const Record& record, const Function& function, Outcome& outcome) {
   const std::string compute = key_of(record.text(Field::compute_type));
-  const bool follows_type = function.type || (record.dialect->rocblas_functions && !function.matmul &&
-                                              type_named(record.text(Field::type)) == outcome.problem.type);
+  const bool follows_type =
+      function.type == outcome.problem.type || (record.dialect->rocblas_functions && !function.matmul &&
+                                                type_named(record.text(Field::type)) == outcome.problem.type);
   if (size_of(outcome.problem.type) == 2) {
-    if (compute.empty() ? follows_type : contains(compute, "16") && !contains(compute, "32")) {
+    const bool is_narrow =
+        type_named(compute) == Type::f16 || (contains(compute, "16") && !contains(compute, "32"));
+    if (compute.empty() ? follows_type : is_narrow) {
       outcome.changed("16-bit accumulation replaced by f32");
     }
   } else if (contains(compute, "16") || contains(compute, "tf32") || contains(compute, "xf32")) {
@@ -136,7 +139,8 @@ void read_types(const Record& record, const Function& function, Outcome& outcome
     const auto* found = std::ranges::find_if(fields, [&](Field field) { return record.has(field); });
     return found == fields.end() ? otherwise : std::string_view(record.text(*found));
   };
-  const std::string_view fallback = name_of(record.dialect->type);
+  const bool must_be_complex = function.op == Op::hemm || contains(record.text(Field::alpha), "(");
+  const std::string_view fallback = name_of(must_be_complex ? Type::c32 : record.dialect->type);
   const std::string_view stated = function.type ? name_of(*function.type) : record.text(Field::type);
   if (stated.empty() && !record.has(Field::a_type)) outcome.assumed(fmt::format("type={}", fallback));
   const auto precision = stated.empty() ? fallback : stated;
@@ -207,7 +211,7 @@ Outcome interpret(Record record, const Record& assumed) {
   if (!function) {
     skip(outcome, kOtherFunctions, record.text(Field::function));
   } else if (switch_in(record, Field::grouped)) {
-    skip(outcome, "grouped products");
+    skip(outcome, kGroupedProducts);
   } else {
     read_problem(record, *function, outcome);
   }

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "problems/logs/formats.h"
+#include "problems/logs/limits.h"
 #include "problems/logs/line_reader.h"
 #include "problems/text.h"
 
@@ -33,10 +34,10 @@ std::string workload_name(std::string_view path) {
   return printable(has_extension ? path.substr(0, dot) : path);
 }
 
-Reading read_stream(const std::string& source, ByteSource bytes, const Options& options) {
-  Tally tally(source, options);
+void read_stream(ByteSource bytes, const Options& options, Tally& tally) {
   Lines lines(std::move(bytes));
   const std::string_view head = lines.head();
+  if (trim(head).empty() && head.size() < kMostLineBytes) tally.fail(0, "no usable record: it is empty");
   refuse_archives(head, tally);
   const auto documents = document_formats();
   const auto document =
@@ -46,18 +47,22 @@ Reading read_stream(const std::string& source, ByteSource bytes, const Options& 
   } else {
     read_lines(lines, options, tally);
   }
-  return tally.finish(workload_name(source));
 }
 
 }  // namespace
 
 Reading read_log(const std::string& path, const Options& options) {
-  return read_stream(path == "-" ? "stdin" : path, open_bytes(path), options);
+  const std::string source = path == "-" ? "stdin" : path;
+  Tally tally(source, options);
+  const auto warn = [&tally] { tally.note(Note::Kind::warning, "the gzip data is cut short", 0); };
+  read_stream(open_bytes(path, warn), options, tally);
+  return tally.finish(workload_name(source));
 }
 
 Reading read_text(const std::string& name, std::string_view text, const Options& options) {
-  return read_stream(
-      name, [text]() mutable { return std::exchange(text, {}); }, options);
+  Tally tally(name, options);
+  read_stream([text]() mutable { return std::exchange(text, {}); }, options, tally);
+  return tally.finish(workload_name(name));
 }
 
 }  // namespace gemmsmith::logs

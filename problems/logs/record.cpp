@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
 #include <unordered_map>
 
 #include "problems/text.h"
@@ -82,6 +83,12 @@ void Record::set(Field field, std::string_view text, std::string_view name) {
 
 void Record::set_named(std::string_view name, std::string_view text) {
   if (const auto field = field_named(name)) set(*field, text, name);
+}
+
+void Record::add_speed(std::string_view label, std::string_view gflops) {
+  const double speed = to_real(gflops).value_or(0);
+  if (std::isfinite(speed) && speed > 0 && !trim(label).empty())
+    recorded.push_back({printable(trim(label)), speed});
 }
 
 std::string Record::name(Field field) const {

@@ -72,6 +72,9 @@ class Record {
   /// Ignores names that are not fields.
   void set_named(std::string_view name, std::string_view text);
 
+  /// Ignores what is not a positive number: a bench program may print nan or inf.
+  void add_speed(std::string_view label, std::string_view gflops);
+
   [[nodiscard]] bool has(Field field) const { return !text(field).empty(); }
   [[nodiscard]] const std::string& text(Field field) const { return texts_[static_cast<size_t>(field)]; }
   [[nodiscard]] std::string name(Field field) const;
@@ -88,6 +91,7 @@ class Record {
 };
 
 constexpr std::string_view kOtherFunctions = "other functions";
+constexpr std::string_view kGroupedProducts = "grouped products";
 constexpr std::string_view kOtherLayouts = "unsupported layouts";
 
 }  // namespace gemmsmith::logs

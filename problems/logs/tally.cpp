@@ -162,7 +162,7 @@ std::string Tally::why_nothing_is_usable(const Reading& reading) const {
                    (note.first_line == 0 ? "" : fmt::format(", from line {}", note.first_line)));
   }
   if (!seen.empty()) return join(seen, "; ");
-  if (other_lines_ == 0) return "it is empty";
+  if (other_lines_ == 0) return "it lists no problem";
   return fmt::format("it has {} in no known format, starting with {}", counted(other_lines_, "line"),
                      first_other_line_);
 }

@@ -74,12 +74,14 @@ std::optional<Function> function_named(std::string_view name) {
 }
 
 std::optional<Type> type_named(std::string_view name) {
-  const auto index = index_of(
-      bare_key(name, {"torch", "c10", "cuda", "hipblas", "hip", "rocblasdatatype"}),
-      {" f16 f16r h half fp16 float16 r16f ", " bf16 bf16r b bfloat16 r16bf r16b ",
-       " f32 f32r s single float fp32 float32 r32f tf32 xf32r ", " f64 f64r d double fp64 float64 r64f ",
-       " c32 f32c c complexsingle complexfloat complex64 c32f ",
-       " c64 f64c z complexdouble complex128 c64f "});
+  // The numbers are those of rocblas_datatype, which old traces print.
+  const auto index =
+      index_of(bare_key(name, {"torch", "c10", "cuda", "hipblas", "hip", "rocblasdatatype"}),
+               {" f16 f16r h half fp16 float16 r16f 150 ", " bf16 bf16r b bfloat16 r16bf r16b 168 ",
+                " f32 f32r s single float fp32 float32 r32f tf32 xf32r 151 ",
+                " f64 f64r d double fp64 float64 r64f 152 ",
+                " c32 f32c c complexsingle complexfloat complex64 c32f 154 ",
+                " c64 f64c z complexdouble complex128 c64f 155 "});
   return index ? std::optional(static_cast<Type>(*index)) : std::nullopt;
 }
 
@@ -97,6 +99,12 @@ std::optional<int64_t> whole_number(std::string_view text) {
   return static_cast<int64_t>(*real);
 }
 
+std::optional<bool> truth_of(std::string_view text) {
+  const std::string word = whole_number(text) ? std::to_string(*whole_number(text)) : lower(text);
+  const auto index = index_of(word, {" 0 false no off none ", " 1 true yes on "});
+  return index ? std::optional(index == 1) : std::nullopt;
+}
+
 std::optional<int64_t> integer_in(const Record& record, Field field) {
   if (!record.has(field)) return std::nullopt;
   if (const auto number = whole_number(record.text(field))) return number;
@@ -106,9 +114,9 @@ std::optional<int64_t> integer_in(const Record& record, Field field) {
 
 bool switch_in(const Record& record, Field field) {
   if (!record.has(field)) return false;
-  const auto index = index_of(key_of(record.text(field)), {" 0 00 false no none ", " 1 10 true yes "});
-  if (!index) record.refuse(field, "true or false");
-  return index == 1;
+  const auto truth = truth_of(record.text(field));
+  if (!truth) record.refuse(field, "true or false");
+  return *truth;
 }
 
 std::optional<bool> is_zero_in(const Record& record, Field real, Field imaginary) {

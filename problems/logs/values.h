@@ -27,6 +27,8 @@ bool is_narrow_type(std::string_view name);
 /// Also takes "1024.0" and "1e3".
 std::optional<int64_t> whole_number(std::string_view text);
 
+std::optional<bool> truth_of(std::string_view text);
+
 std::optional<int64_t> integer_in(const Record& record, Field field);
 /// False if missing.
 bool switch_in(const Record& record, Field field);

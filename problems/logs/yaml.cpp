@@ -61,7 +61,8 @@ void read_yaml(const std::string& text, Tally& tally, const std::function<void(c
   } catch (const YAML::DeepRecursion& error) {
     tally.fail(error.mark.line + 1, std::string(kTooDeep));
   } catch (const YAML::Exception& error) {
-    tally.fail(error.mark.line + 1, "this is not valid YAML: " + printable(error.msg));
+    const bool is_syntax = dynamic_cast<const YAML::ParserException*>(&error) != nullptr;
+    tally.fail(error.mark.line + 1, (is_syntax ? "this is not valid YAML: " : "") + printable(error.msg));
   } catch (const BadRecord& fault) {
     tally.fail(0, fault.what());
   }

@@ -95,6 +95,7 @@ TEST_CASE("each format gives its problems, however the file was saved") {
     CHECK(listing("\xFF\xFE" + utf16(replaced(text, '\n', "\r\n"), true)) == expected);
     CHECK(listing("\xFE\xFF" + utf16(text, false)) == expected);
     CHECK(listing(utf16(text, true)) == expected);
+    CHECK(listing("```text\n" + replaced(text, ' ', "\xC2\xA0") + "```\n") == expected);
     CHECK(listing(text.substr(0, text.size() - 1)) == expected);
   }
 }

@@ -112,6 +112,7 @@ TEST_CASE("what is skipped, changed or assumed is told, with its first line") {
   CHECK(note_for("f32_r", "i8_r") == "log:2: skipped 2 records: 8-bit and narrower types (i8_r)\n");
   CHECK(note_for("f32_r", "f16_c") == "log:2: skipped 2 records: unknown types (f16_c)\n");
   CHECK(note_for("-m 64", "-m $((i * 2))") == "log:2: skipped 2 records: shell variables ($((i * 2)))\n");
+  CHECK(note_for("-m 64", "--grouped_gemm -m 64 32") == "log:2: skipped 2 records: grouped products\n");
   CHECK(note_for("-k 4096", "-k 0") == "log:2: skipped 2 records: zero or negative sizes\n");
   CHECK(note_for("-m 64", "-m -1") == "log:2: skipped 2 records: zero or negative sizes\n");
   CHECK(note_for("--alpha 1", "--alpha 0") ==
@@ -131,6 +132,7 @@ TEST_CASE("what is skipped, changed or assumed is told, with its first line") {
 
 TEST_CASE("scripts are only read") {
   const std::string command(trim(kBench));
+  CHECK(listing("speed=$(" + command + ")\n") == once());
   CHECK(listing(command + " > out.txt; " + command + " && echo done # " + command + "\n") == once(2));
   CHECK(listing("echo \"" + command + "\"\ntime " + command +
                 " \"$@\"\nrocblas-bench INFO: lda < min_lda\n") == once());
@@ -208,6 +210,9 @@ TEST_CASE("a file with no usable record says what was seen") {
   CHECK_THROWS_WITH(listing("\x28\xB5\x2F\xFD...."), holds("zstdcat"));
   CHECK_THROWS_WITH(listing("Tests:\n- function: gemm\n  matrix_size: *elsewhere\n"),
                     holds("log:2: matrix_size is *elsewhere"));
+  CHECK_THROWS_WITH(listing("Tests:\n- function: gemm\n  M:\n"), holds("log:2: M has no value"));
+  CHECK_THROWS_WITH(listing(with(sample("tensile-logic.yaml"), "true", "ture")),
+                    holds("log:7: TransposeA is \"ture\""));
   CHECK_THROWS_WITH(listing("Tests:\n- function: gemm\n  M: [1,\n"), holds("not valid YAML"));
 }
 
@@ -236,7 +241,9 @@ TEST_CASE("files may be gzipped, and a fault in one names it") {
   CHECK(listing(reading) == once(5000));
   CHECK(reading.workload.name == "app");
   std::filesystem::resize_file(folder / "app.log.gz", 1000);
-  CHECK_THROWS_WITH(logs::read_log(folder / "app.log.gz"), holds("cut short"));
+  const logs::Reading part = logs::read_log(folder / "app.log.gz");
+  CHECK(part.records < 5000);
+  CHECK(part.notes.at(0).text == "the gzip data is cut short");
   CHECK_THROWS_WITH(logs::read_log(folder / "absent"), holds("absent: No such file"));
   CHECK_THROWS_WITH(logs::read_log(folder.path()), holds("Is a directory"));
 }

@@ -115,6 +115,11 @@ std::optional<Record> read_command(const Command& command) {
   if (arguments.empty() || !(is_flag(arguments[0]) || has_variable(arguments[0]))) return {};
   const Dialect* dialect = is_named ? dialect_of_program(*program) : dialect_of_flags(arguments);
   if (dialect == nullptr) return {};
+  if (std::ranges::count(arguments, "--grouped_gemm") > 0) {  // Its flags hold several problems at once.
+    Record grouped(*dialect);
+    grouped.skip = kGroupedProducts;
+    return grouped;
+  }
   Record record = read_bench_arguments(arguments, *dialect);
   if (!record.skip.empty() || record.has(Field::function)) return record;
   if (dialect == &kHipblasLt && record.has(Field::m)) {
@@ -133,11 +138,12 @@ std::string_view find(std::string_view line) {
     const bool may_call_variable = contains(line, "$") && contains(line, " -");
     return may_call_variable ? line : "";
   }
-  const size_t start = line.find_last_of(" \t:]>", name) + 1;
+  const size_t start = line.find_last_of(" \t:]>(", name) + 1;
   const std::string_view before = line.substr(0, start);
   const bool is_shell = contains(before, "$") || contains(before, " # ") || before.starts_with("echo ") ||
                         before.starts_with("printf ");
-  return is_shell && !contains(before, "$ ") ? line : line.substr(start);
+  const bool is_prompt_or_capture = contains(before, "$ ") || before.ends_with("$(");
+  return is_shell && !is_prompt_or_capture ? line : line.substr(start);
 }
 
 void read(std::string_view text, const RecordSink& take) {
@@ -169,8 +175,7 @@ Record read_bench_arguments(std::span<const std::string> words, const Dialect& d
     if (value.empty() && i + 1 < words.size() && !is_flag(words[i + 1])) value = words[++i];
     const auto field = field_of_flag(flag);
     if (!field) continue;
-    if (field == Field::any_stride || field == Field::bias || field == Field::grouped)
-      value = value.empty() ? "true" : value;
+    if (value.empty() && (field == Field::any_stride || field == Field::bias)) value = "true";
     if (value.empty()) throw BadRecord(printable(flag) + " has no value");
     if (has_variable(value) && field != Field::iters) skip_for(value);
     if (!has_variable(value)) record.set(*field, value, flag);

@@ -18,13 +18,11 @@ bool recognises(std::string_view head) {
   return head.starts_with('{') && contains(lower(head), "\"problems\"");
 }
 
+std::string text_of(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
+
 void read_fields(const Json& object, Record& record) {
   for (const auto& [key, value] : object.items()) {
-    if (value.is_string()) {
-      record.set_named(key, value.get<std::string>());
-    } else if (!value.is_null() && field_named(key)) {
-      record.set_named(key, value.dump());
-    }
+    if (!value.is_null() && field_named(key)) record.set_named(key, text_of(value));
   }
 }
 
@@ -35,7 +33,7 @@ Record read_problem(const Json& item) {
   if (const Json problem = item.value("problem", Json()); problem.is_object()) read_fields(problem, record);
   const Json recorded = item.value("recorded_gflops", Json::object());
   for (const auto& [label, gflops] : recorded.items()) {
-    if (gflops.is_number() && gflops > 0) record.recorded.push_back({printable(label), gflops.get<double>()});
+    record.add_speed(label, text_of(gflops));
   }
   return record;
 }

@@ -117,6 +117,7 @@ class Expander {
     collect(mapping, values, depth);
     std::vector<Cases> axes;
     for (const auto& [key, value] : values) {
+      if (value.IsNull() && field_named(key)) throw BadRecord(printable(key) + " has no value");
       if (!value.IsNull()) axes.push_back(cases_of(key, value, depth + 1));
     }
     return product(axes);

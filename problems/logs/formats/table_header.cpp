@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "problems/logs/export.h"
 #include "problems/text.h"
@@ -160,9 +159,8 @@ Record TableHeader::read(const Cells& cells, std::string_view device) const {
     const std::string_view text = cell(cells, i);
     if (text.empty()) continue;
     if (column.series) {
-      const double gflops = to_real(plain_number(text, separator, false, column.name)).value_or(0);
-      const std::string label = column.series->empty() ? label_of(cells, device) : *column.series;
-      if (std::isfinite(gflops) && gflops > 0) record.recorded.push_back({printable(label), gflops});
+      record.add_speed(column.series->empty() ? label_of(cells, device) : *column.series,
+                       plain_number(text, separator, false, column.name));
     } else if (column.field && !(is_leading_dimension(*column.field) && text == "0")) {  // 0 means packed.
       record.set(
           *column.field,

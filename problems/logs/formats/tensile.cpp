@@ -22,7 +22,12 @@ using Sizes = std::vector<int64_t>;
 
 bool is_true(const YAML::Node& type, std::string_view key, bool otherwise) {
   const std::string text = lower(child(type, key).Scalar());
-  return text.empty() ? otherwise : text == "true" || text == "1" || text == "yes";
+  if (text.empty()) return otherwise;
+  const auto truth = truth_of(text);
+  if (!truth)
+    throw YAML::Exception(child(type, key).Mark(),
+                          fmt::format("{} is {}, not true or false", key, in_quotes(text)));
+  return *truth;
 }
 
 /// Library logic numbers its types.
