@@ -1,5 +1,5 @@
-find_library(XXHASH_LIBRARY xxhash REQUIRED)
-gemmsmith_library(gemmsmith_codegen RECURSE USES gemmsmith_solutiondb ${XXHASH_LIBRARY} Threads::Threads ${CMAKE_DL_LIBS})
+gemmsmith_library(gemmsmith_codegen RECURSE USES gemmsmith_solutiondb Threads::Threads)
+target_include_directories(gemmsmith_codegen SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS kernels/*)
 gemmsmith_embed(gemmsmith_codegen kernel_files ${kernel_files} ${PROJECT_SOURCE_DIR}/solutiondb/kernel_args.h)

@@ -13,21 +13,27 @@
 namespace gemmsmith {
 namespace {
 
-std::vector<std::string> candidates(const LibrarySearch& search) {
-  std::vector<std::string> files;
-  const auto add = [&](const std::string& installation, const std::string& name) {
+struct Candidate {
+  std::string file;
+  bool chosen;  ///< By the user, who would not want another in its place.
+};
+
+std::vector<Candidate> candidates(const LibrarySearch& search) {
+  std::vector<Candidate> all;
+  const auto add = [&](const std::string& installation, const std::string& name, bool chosen) {
     if (installation.empty()) return;
-    for (const char* folder : {"lib64", "lib"})
-      files.push_back(fmt::format("{}/{}/{}", installation, folder, name));
+    for (const char* folder : {"lib64", "lib"}) {
+      all.push_back({fmt::format("{}/{}/{}", installation, folder, name), chosen});
+    }
   };
   for (const auto& variable : search.variables) {
-    for (const auto& name : search.names) add(environment(variable.c_str()), name);
+    for (const auto& name : search.names) add(environment(variable.c_str()), name, true);
   }
   for (const auto& name : search.names) {
-    files.push_back(name);
-    for (const auto& installation : search.installations) add(installation, name);
+    all.push_back({name, false});
+    for (const auto& installation : search.installations) add(installation, name, false);
   }
-  return files;
+  return all;
 }
 
 std::string file_holding(void* address) {
@@ -55,12 +61,13 @@ LibrarySearch in_rocm(std::vector<std::string> names) {
 
 SharedLibrary::SharedLibrary(const LibrarySearch& search, const char* symbol) {
   std::string refusal;
-  for (const auto& file : candidates(search)) {
+  for (const auto& [file, chosen] : candidates(search)) {
     handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle_ == nullptr) {
       const std::string why = dlerror();
-      const bool absent = why.starts_with(file + ": cannot open shared object file");
-      if (!absent && refusal.empty()) refusal = fmt::format("{} does not load: {}", file, why);
+      if (why.starts_with(file + ": cannot open shared object file")) continue;
+      if (refusal.empty()) refusal = fmt::format("{} does not load: {}", file, why);
+      if (chosen) break;
     } else if (void* address = find(symbol)) {
       path_ = file_holding(address);
       return;

@@ -2,6 +2,7 @@
 #include "codegen/compilers/cache.h"
 
 #include <fmt/core.h>
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 #include "codegen/compilers/files.h"

@@ -1,9 +1,8 @@
 // The program as users run it.
-#include <sys/wait.h>
-
 #include <fstream>
 #include <sstream>
 
+#include "tests/cli/program.h"
 #include "tests/support/catch.h"
 #include "tests/support/folders.h"
 #include "tools/cli/registry.h"
@@ -12,26 +11,6 @@
 
 namespace gemmsmith::test {
 namespace {
-
-struct Result {
-  int status;
-  std::string out, err;
-};
-
-/// Runs a shell line in the folder of samples, with the program under test as `gemmsmith`.
-Result run(const std::string& line) {
-  const ScratchFolder folder;
-  const std::string script = "cd '" + (source_folder() / "tests/problems/samples").string() +
-                             "'; gemmsmith() { '" GEMMSMITH_PROGRAM "' \"$@\"; }; (" + line + ") >'" +
-                             folder / "out" + "' 2>'" + folder / "err" + "'";
-  const int status = std::system(script.c_str());  // NOLINT(bugprone-command-processor)
-  const auto text_of = [&](const char* name) {
-    std::ostringstream text;
-    text << std::ifstream(folder / name).rdbuf();
-    return text.str();
-  };
-  return {WEXITSTATUS(status), text_of("out"), text_of("err")};
-}
 
 TEST_CASE("every command has help with an example of itself") {
   const Result overview = run("gemmsmith --help");

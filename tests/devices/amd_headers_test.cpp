@@ -38,3 +38,15 @@ TEST_CASE("HIP's numbers and properties are its header's") {
 #else
 TEST_CASE("HIP's headers are installed") { gemmsmith::test::report_skip("HIP's headers are not installed"); }
 #endif
+
+#if __has_include(<amd_comgr/amd_comgr.h>) || __has_include(<amd_comgr.h>)
+#if __has_include(<amd_comgr/amd_comgr.h>)
+#include <amd_comgr/amd_comgr.h>
+#else
+#include <amd_comgr.h>
+#endif
+
+namespace gemmsmith::test {
+TEST_CASE("comgr is called as its header says") { GEMMSMITH_COMGR_ENTRIES(CHECK_ENTRY) }
+}  // namespace gemmsmith::test
+#endif

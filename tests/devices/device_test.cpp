@@ -3,7 +3,11 @@
 
 #include <numeric>
 
+#include "codegen/compilers/files.h"
+#include "problems/shared_library.h"
 #include "tests/support/catch.h"
+#include "tests/support/environment.h"
+#include "tests/support/folders.h"
 #include "tuner/measure/workbench.h"
 
 namespace gemmsmith::test {
@@ -60,6 +64,17 @@ TEST_CASE("a device that is absent or misspelt is one clear error") {
   CHECK_THROWS_WITH(open_device("cuda:x"), holds("there is no device cuda:x"));
   CHECK_THROWS_WITH(open_device("gpu"), holds("use cpu, cuda:N or hip:N"));
   for (const auto& found : find_devices()) CHECK(found.names.empty() != found.why_none.empty());
+}
+
+TEST_CASE("a library is looked for where the user says, and one that is broken there is not passed over") {
+  const ScratchFolder folder;
+  const ScopedVariable installation("TOOLKIT", folder.path());
+  const LibrarySearch search{.names = {"libm.so.6"}, .variables = {"TOOLKIT"}};
+  CHECK(SharedLibrary(search, "cos").file_version() == "6");
+  CHECK_THROWS_WITH(SharedLibrary(search, "cos").require("no_such_call"), holds("has no no_such_call"));
+  CHECK_THROWS_WITH(SharedLibrary({.names = {"libabsent.so"}}, "cos"), "libabsent.so was not found");
+  publish_file(folder / "lib/libm.so.6", "not a library");
+  CHECK_THROWS_WITH(SharedLibrary(search, "cos"), holds(folder / "lib/libm.so.6 does not load"));
 }
 
 TEST_CASE("copies and fills keep stream order, in graphs too") {

@@ -1,0 +1,27 @@
+#include "tests/devices/same_call.h"
+#include "tests/support/catch.h"
+#include "tuner/measure/vendors/blas_api.h"
+
+#if __has_include(<openblas_config.h>)
+#include <cblas.h>
+
+namespace gemmsmith::test {
+
+using namespace blas;
+
+TEST_CASE("OpenBLAS is called as its header says") {
+  GEMMSMITH_OPENBLAS_ENTRIES(CHECK_ENTRY)
+  CHECK_ROUTINE(cblas_sgemm, CblasGemm<float>)
+  CHECK_ROUTINE(cblas_zhemm, CblasSymm<In>)
+  CHECK_ROUTINE(cblas_dtrsm, CblasTrsm<double>)
+  CHECK(kCblasColumnMajor == CblasColMajor);
+  CHECK(kCblasWords.trans.numbers == std::array<int, 3>{CblasNoTrans, CblasTrans, CblasConjTrans});
+  CHECK(kCblasWords.side.numbers == std::array<int, 2>{CblasLeft, CblasRight});
+  CHECK(kCblasWords.uplo.numbers == std::array<int, 2>{CblasUpper, CblasLower});
+  CHECK(kCblasWords.diag.numbers == std::array<int, 2>{CblasNonUnit, CblasUnit});
+}
+
+}  // namespace gemmsmith::test
+#else
+TEST_CASE("OpenBLAS's header is installed") { gemmsmith::test::report_skip("cblas.h is not installed"); }
+#endif
