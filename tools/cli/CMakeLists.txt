@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 
-gemmsmith_library(gemmsmith_commands RECURSE USES gemmsmith_logs gemmsmith_tuner)
+gemmsmith_library(gemmsmith_commands RECURSE USES gemmsmith_logs gemmsmith_report gemmsmith_tuner)
 get_target_property(sources gemmsmith_commands SOURCES)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 set_target_properties(gemmsmith_commands PROPERTIES SOURCES "${sources}")

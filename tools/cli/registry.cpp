@@ -16,6 +16,7 @@
   COMMAND(emit) \
   COMMAND(bench) \
   COMMAND(verify) \
+  COMMAND(report) \
   /* Databases. */ \
   COMMAND(db_info) \
   COMMAND(db_merge) \

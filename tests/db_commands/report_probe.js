@@ -1,0 +1,38 @@
+// Uses the report as a reader would, then replaces the page with what it saw.
+const errors = [];
+addEventListener("error", (event) => errors.push(event.message));
+
+function observe(say) {
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const texts = (selector) => all(selector).map((element) => element.textContent);
+  say(`images: ${all("img").length}`);
+  say(`title: ${document.title}`);
+  say(`headline: ${texts("#headline")}`);
+  say(`figures: ${texts(".figures dd").join("|")}`);
+  say(`dots: ${all("#speedups .series-ours circle").length} faster, ${all("#speedups .series-loss circle").length} slower, ` +
+    `${all("#roofline .series-guess circle").length} hollow`);
+  say(`sweep: ${all("#sweeps .line").length} lines; hostile label shown: ${texts("#sweeps .legend")[0].includes("<img src=x")}`);
+  say(`loss: ${texts("#losses td").join("|")}`);
+
+  const { x, y } = all("#speedups .series-loss circle")[0].getBoundingClientRect();
+  all("#speedups svg")[0].dispatchEvent(new PointerEvent("pointermove", { clientX: x + 4, clientY: y + 4 }));
+  say(`tooltip: ${texts("#tooltip")[0].split("\n")[0]}`);
+
+  for (let i = 0; i < 2; ++i) all("#shapes th button").find((button) => button.textContent === "speed-up").click();
+  say(`slowest first: ${texts("#shapes td")[0]}`);
+
+  const filter = document.getElementById("filter");
+  filter.value = "NN predicted";
+  filter.dispatchEvent(new Event("input"));
+  say(`filtered: ${texts("#matches")}, ${texts("#shapes td")[0]}, ${texts("#shapes td.predicted")[1][0]}`);
+}
+
+addEventListener("load", () => {
+  const lines = [];
+  try {
+    observe((line) => lines.push(line));
+  } catch (error) {
+    errors.push(error.message);
+  }
+  document.documentElement.textContent = [...lines, `errors: ${errors.length}`, ...errors, ""].join("\n");
+});

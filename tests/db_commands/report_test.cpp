@@ -1,0 +1,65 @@
+// The report, in a headless browser.
+#include "tests/solutiondb/samples.h"
+#include "tests/support/program.h"
+
+namespace gemmsmith::test {
+namespace {
+
+constexpr const char* kHostile = "</script><img src=x onerror=\"document.title='broken'\">{{script}}<!--";
+
+/// Six measured shapes of 100 calls: five take 10 us and one 20 us, against the vendor's 12.5. One is predicted.
+void write_sweep(const std::string& path) {
+  const auto solution = [](const std::string& name) {
+    Kernel kernel = *sample_kernel(name);
+    kernel.info.box_a = {};
+    return Solution{"direct.1", {{Role::gemm, std::make_shared<Kernel>(kernel)}}};
+  };
+  Store store = Store::open_for_writing(path);
+  Workload workload{.name = kHostile};
+  for (int64_t i = 1; i <= 7; ++i) {
+    Winner winner = sample_winner(64 * i, solution(i == 6 ? "=slow" : "quick"), i == 6 ? 20 : 10);
+    winner.measured = i < 7;
+    store.put_winner(sample_device(), winner);
+    workload.entries.push_back({winner.problem, 100, 1, {{kHostile, 50.0 * static_cast<double>(i)}}});
+  }
+  store.put_workload(workload);
+}
+
+}  // namespace
+
+TEST_CASE("the report adds up, sorts, filters, and keeps text as text") {
+  const ScratchFolder folder;
+  write_sweep(folder / "a.db");
+  REQUIRE(run_in(folder.path(), "gemmsmith report --db a.db -o a.html").status == 0);
+  const std::string page = bytes_of(folder / "a.html");
+  CHECK_THAT(page, !holds("<img") && !holds("https://") && !holds("<link"));
+
+  if (run_in(folder.path(), "command -v chromium").status != 0) return report_skip("the report's script: no chromium");
+  const std::string probe = bytes_of(source_folder() / "tests/db_commands/report_probe.js");
+  write_bytes(folder / "probed.html", page + "<script>" + probe + "</script>");
+  const Result browser = run_in(folder.path(),
+      "HOME=\"$PWD\" timeout 240 chromium --headless --no-sandbox --disable-gpu --disable-dev-shm-usage "
+      "--disable-background-networking --disable-component-update --no-first-run --dump-dom \"file://$PWD/probed.html\"");
+  CAPTURE(browser.err);
+  const std::string& seen = browser.out;
+  CHECK_THAT(seen, holds("errors: 0\n") && holds("images: 0\n") && holds("title: gemmsmith: a.db\n"));
+  CHECK_THAT(seen, holds("headline: Saves 500 µs (6.7%) on this workload\n"));
+  CHECK_THAT(seen, holds("figures: 1.07×|1.11×|0.625×|6|1|2\n"));
+  CHECK_THAT(seen, holds("dots: 5 faster, 1 slower, 1 hollow\n"));
+  CHECK_THAT(seen, holds("sweep: 3 lines; hostile label shown: true\n"));
+  CHECK_THAT(seen, holds("loss: gemm f32 NN 384x96x64|20.0 µs|0.625×|750 µs\n"));
+  CHECK_THAT(seen, holds("tooltip: gemm f32 NN 384x96x64\n"));
+  CHECK_THAT(seen, holds("slowest first: gemm f32 NN 384x96x64\n"));
+  CHECK_THAT(seen, holds("filtered: 1 of 7 shapes, gemm f32 NN 448x96x64, ≈\n"));
+}
+
+TEST_CASE("a database with no winners gets no report") {
+  const ScratchFolder folder;
+  Store::open_for_writing(folder / "a.db");
+  const Result result = run_in(folder.path(), "gemmsmith report --db a.db -o a.html");
+  CHECK(result.status == 2);
+  CHECK_THAT(result.err, holds("no winners"));
+  CHECK(files_in(folder.path()) == std::set<std::string>{"a.db"});
+}
+
+}  // namespace gemmsmith::test

@@ -1,0 +1,63 @@
+// The top of the page: the time saved, and how to get it.
+
+function figureList(figures) {
+  return html("dl", { class: "figures" }, figures.map(([label, value, kind]) =>
+    html("div", {}, html("dt", {}, label), html("dd", { class: kind ?? null }, value))));
+}
+
+function shapeFigures({ rows }) {
+  const count = (match) => rows.filter((row) => row.match === match).length;
+  const figures = [["shapes measured", whole(count("exact"))]];
+  if (count("predicted") > 0) figures.push(["predicted", whole(count("predicted")), "predicted"]);
+  if (count("none") > 0) figures.push(["not served", whole(count("none"))]);
+  return [...figures, ["main kernels", whole(kernelShares(rows).length)]];
+}
+
+function uncomparedSummary(view) {
+  const predicted = view.rows.some((row) => row.predicted);
+  const time = duration(sum(view.rows, (row) => row.totalUs));
+  return [
+    html("h2", { id: "headline", class: predicted ? "predicted" : null }, predicted ? `About ${time}, predicted` : `${time} in all`),
+    note(`No shape was timed beside a vendor library on ${view.device.model}, so no saving can be given.`),
+    figureList(shapeFigures(view)),
+  ];
+}
+
+function summary(view) {
+  const totals = totalsOf(view.rows);
+  if (totals === null) return uncomparedSummary(view);
+  const { vendor, model, drop_in: dropIn } = view.device;
+  const savedUs = totals.vendorUs - totals.oursUs;
+  const change = `${duration(Math.abs(savedUs))} (${percent(Math.abs(savedUs) / totals.vendorUs)})`;
+  const scope = totals.shapes === view.rows.length ? "" : ` Only ${whole(totals.shapes)} of its ${whole(view.rows.length)} shapes were timed beside ${vendor}, and count here.`;
+
+  const lanes = [[vendor, totals.vendorUs, "series-vendor"], ["gemmsmith alone", totals.oursUs, savedUs < 0 ? "series-loss" : ""]];
+  if (dropIn) lanes.push(["drop-in: the faster for each shape", totals.fasterOfBothUs, ""]);
+  const longest = Math.max(totals.vendorUs, totals.oursUs);
+  const ratioFigure = (label, value) => [label, ratio(value), value < 1 ? "slower" : null];
+  return [
+    html("h2", { id: "headline" }, savedUs >= 0 ? `Saves ${change} on this workload` : `Takes ${change} longer than ${vendor}`),
+    note(`Calls × measured time, on ${model}.${scope}`),
+    html("div", { class: "race" }, lanes.flatMap(([label, us, kind]) => [html("span", {}, label), bar(us / longest, kind), html("b", {}, duration(us))])),
+    figureList([ratioFigure("weighted speed-up", totals.weighted), ratioFigure("geometric mean", totals.geometricMean),
+      ratioFigure("worst shape", totals.worst), ...shapeFigures(view)]),
+  ];
+}
+
+/** Safe to paste into a shell. */
+function shellWord(path) {
+  const word = path.startsWith("-") ? `./${path}` : path;
+  return /^[\w./+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+function deployment({ file, device, math }) {
+  const step = (text, command) => [note(text), html("pre", {}, command)];
+  const variables = `GEMMSMITH_DB=shipped.db${math === "split" ? " GEMMSMITH_MATH=split" : ""}`;
+  return [
+    ...step("Keep only what selection needs:", `gemmsmith db ship ${shellWord(file)} shipped.db`),
+    ...(device.drop_in
+      ? step("Run the application unchanged:", `${variables} \\\nLD_PRELOAD=libgemmsmith-preload.so ./app`)
+      : step("Link the application with the library:", "cc app.c $(pkg-config --cflags --libs gemmsmith)")),
+    note(`${device.drop_in ? "Or call" : "Then call"} gemmsmith_open, gemmsmith_select and gemmsmith_run, from gemmsmith/gemmsmith.h.`),
+  ];
+}
