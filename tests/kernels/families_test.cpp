@@ -3,7 +3,6 @@
 #include "tests/kernels/support/reference.h"
 #include "tests/kernels/support/rig.h"
 #include "tests/support/catch.h"
-#include "tuner/candidates.h"
 
 namespace gemmsmith::test {
 namespace {
@@ -19,18 +18,18 @@ void expect_right(const Rig& rig, const Trial& trial, const std::function<std::s
 
 }  // namespace
 
-TEST_CASE("The sample has every parameter value of every family", "[sample]") {
-  for (Rig& rig : rigs()) {
+TEST_CASE("The sample has every parameter value of every family", "[coverage]") {
+  for (const char* name : {"sm_90", "gfx942", "x86-64-v3"}) {
+    const Architecture& arch = architecture(name);
     std::set<std::string> missing;
     for (const Problem& kind : operations_and_types()) {
       for (const Role role : {Role::gemm, Role::reduce, Role::pack, Role::split, Role::solve}) {
-        const Architecture& arch = architecture(rig.device()->info().arch);
         for (const KernelPtr& kernel : kernel_space(arch, role, {kind.type, kind.out_type}).kernels) {
           missing.merge(parameter_values(*kernel));
         }
       }
     }
-    for (const Trial& trial : rig.sample()) {
+    for (const Trial& trial : covering_sample(arch.typical, 0)) {
       for (const auto& [role, kernel] : trial.solution.kernels) {
         for (const std::string& value : parameter_values(*kernel)) missing.erase(value);
       }
@@ -46,7 +45,8 @@ TEST_CASE("Sampled solutions pass the workbench on ragged problems", "[sample]")
     const auto sizes = rig.is_gpu() ? std::vector{40, 200, 600, 4000} : std::vector{40, 200};
     for (const Trial& sampled : rig.sample()) {
       std::vector<Trial> trials{sampled};
-      for (const int largest : sizes) trials.push_back(resized(sampled, largest, rig.device()->info(), random));
+      for (const int largest : sizes)
+        trials.push_back(resized(sampled, largest, rig.device()->info(), random));
       for (const Trial& trial : trials) {
         expect_right(rig, trial, [&] { return rig.check(trial.problem, trial.solution).detail; });
       }
@@ -75,10 +75,10 @@ TEST_CASE("Sampled solutions match Eigen with any scalars, in tight allocations"
 TEST_CASE("The library matches Eigen for any operation, type, layout, size, alignment and scalars",
           "[property]") {
   for (Rig& rig : rigs()) {
+    rig.queue_fallbacks();
     Random random(4);
     std::vector<Problem> problems;
     for (const Problem& kind : operations_and_types()) {
-      for (const Solution& solution : fallbacks_for(kind, rig.device()->info())) rig.queue(solution);
       for (int i = 0; i < (kind.op == Op::trsm ? 40 : 16); ++i) {
         const int64_t largest = i % 8 == 0 ? 260 : 70;
         problems.push_back(with_random_sizes(with_random_layout(kind, random), largest, random));

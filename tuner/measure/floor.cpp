@@ -17,11 +17,16 @@ double multiply_adds_per_cycle(Type type, Math math, const Architecture::Rates& 
 
 }  // namespace
 
+double peak_flops(Type type, Math math, const DeviceInfo& device) {
+  const double per_cycle = 2 * multiply_adds_per_cycle(type, math, architecture(device.arch).rates);
+  return per_cycle * device.units * device.clock_ghz * 1e9;
+}
+
 double floor_us(const Problem& problem, Math math, const DeviceInfo& device) {
   const double launch_us = device.platform == Platform::cpu ? 0 : 2;
-  const double per_cycle = 2 * multiply_adds_per_cycle(problem.type, math, architecture(device.arch).rates);
-  const double arithmetic_ns = flops(problem) / (per_cycle * device.units * device.clock_ghz);
-  return launch_us + std::max(arithmetic_ns, least_bytes(problem) / device.memory_gb_per_s) / 1000;
+  const double arithmetic = flops(problem) / peak_flops(problem.type, math, device);
+  const double traffic = least_bytes(problem) / (device.memory_gb_per_s * 1e9);
+  return launch_us + std::max(arithmetic, traffic) * 1e6;
 }
 
 }  // namespace gemmsmith

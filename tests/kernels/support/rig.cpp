@@ -6,8 +6,8 @@
 #include <cstdlib>
 
 #include "tests/support/catch.h"
-#include "tuner/measure/api_runner.h"
 #include "tuner/candidates.h"
+#include "tuner/measure/api_runner.h"
 
 namespace gemmsmith::test {
 namespace {
@@ -35,7 +35,19 @@ Rig::Rig(std::string name)
       device_(open_device(name_)),
       compiler_(architecture(device_->info().arch)),
       modules_(device_),
-      workbench_(device_, compiler_) {}
+      workbench_(device_, compiler_) {
+  // A GPU's time is dear, so its kernels compile while the first tests run.
+  if (is_gpu()) {
+    sample();
+    queue_fallbacks();
+  }
+}
+
+void Rig::queue_fallbacks() {
+  for (const Problem& kind : operations_and_types()) {
+    for (const Solution& solution : fallbacks_for(kind, device_->info())) queue(solution);
+  }
+}
 
 const std::vector<Trial>& Rig::sample() {
   if (sample_.empty()) {
@@ -106,8 +118,9 @@ std::deque<Rig>& rigs() {
 Pinned::Pinned(Rig& rig, const Problem& problem, const Solution& solution)
     : device_(*rig.device()),
       type_(problem.type),
-      handle_(open_handle({{device_.info(), {}, {{problem, rig.compiled(solution)}}, {rig.fallback(problem)}}},
-                          rig.device())) {
+      handle_(
+          open_handle({{device_.info(), {}, {{problem, rig.compiled(solution)}}, {rig.fallback(problem)}}},
+                      rig.device())) {
   const gemmsmith_problem described = to_c(problem);
   if (gemmsmith_select(handle(), &described, GEMMSMITH_MATH_SPLIT, SIZE_MAX, &selection_) != GEMMSMITH_OK) {
     throw Error(gemmsmith_last_error());

@@ -26,17 +26,20 @@ class Rig {
   const std::vector<Trial>& sample();
   /// One candidate of each kind and of each value of the main kernel's `parameters`, queued for the compiler.
   /// Kernels that are queued already are preferred.
-  std::vector<Solution> one_of_each_kind(const Problem& problem, const std::vector<std::string>& parameters = {});
+  std::vector<Solution> one_of_each_kind(const Problem& problem,
+                                         const std::vector<std::string>& parameters = {});
   /// The fallback that runs the problem, compiled.
   Solution fallback(const Problem& problem);
 
-  void queue(const Solution& solution);
+  void queue_fallbacks();
   Solution compiled(Solution solution);
   Launcher launcher(const Problem& problem, const Solution& solution);
   /// Checks it on the workbench.
   Verdict check(const Problem& problem, const Solution& solution);
 
  private:
+  void queue(const Solution& solution);
+
   std::string name_;
   std::shared_ptr<Device> device_;
   Compiler compiler_;
@@ -46,7 +49,8 @@ class Rig {
   std::set<std::string> queued_;
 };
 
-/// The first device of each platform, or the one that GEMMSMITH_TEST_DEVICE names. Reports skips for the rest.
+/// The first device of each platform, or the one that GEMMSMITH_TEST_DEVICE names. Reports skips for the
+/// rest.
 std::deque<Rig>& rigs();
 
 /// The C API, on a database in memory that pins one solution.
