@@ -12,17 +12,17 @@ DEVICE bool any_in_block(bool value) { return __syncthreads_or(value) != 0; }
 #endif
 
 #if TARGET_SM >= 80 && !defined(GEMMSMITH_EMULATED)
-/// If `wanted`, starts to copy 4, 8 or 16 aligned bytes to `offset` bytes after `shared`. A constant offset
-/// goes into the instruction.
+/// Starts to copy 4, 8 or 16 aligned bytes to `offset` bytes after `shared`. Unless `wanted`, it reads nothing
+/// and writes zeros.
 template <int kBytes>
 DEVICE void copy_async(void* shared, int offset, const void* global, bool wanted) {
   const u32 to = static_cast<u32>(__cvta_generic_to_shared(shared)) + offset;
   if constexpr (kBytes == 16) {
-    asm volatile("{.reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.cg.shared.global.L2::128B [%0], [%1], 16;}"
+    asm volatile("{.reg .pred p; setp.eq.b32 p, %2, 0; cp.async.cg.shared.global.L2::128B [%0], [%1], 16, p;}"
                  :
                  : "r"(to), "l"(global), "r"(int{wanted}));
   } else {
-    asm volatile("{.reg .pred p; setp.ne.b32 p, %2, 0; @p cp.async.ca.shared.global.L2::128B [%0], [%1], %3;}"
+    asm volatile("{.reg .pred p; setp.eq.b32 p, %2, 0; cp.async.ca.shared.global.L2::128B [%0], [%1], %3, p;}"
                  :
                  : "r"(to), "l"(global), "r"(int{wanted}), "n"(kBytes));
   }

@@ -11,6 +11,7 @@ DEVICE void prefetch_addends([[maybe_unused]] const KernelArgs& args, [[maybe_un
   constexpr int kShortProduct = 1024;
   constexpr u32 kCacheLine = 128 / sizeof(Out), kPerColumn = (TILE_M + kCacheLine - 1) / kCacheLine;
   if (args.slice_k > kShortProduct || tile.split != 0 || args.folded) return;
+if (args.partials != nullptr || is_zero(value_of(args.beta))) return;
   const Out* c = member_of<const Out>(args.c, tile.member);
 #pragma unroll 1
   for (u32 item = thread_index(); item < kPerColumn * TILE_N; item += THREADS) {
@@ -22,13 +23,15 @@ DEVICE void prefetch_addends([[maybe_unused]] const KernelArgs& args, [[maybe_un
 
 template <class Product, template <class, class> class LoaderOf = Loader>
 DEVICE void compute_tile(const KernelArgs& args, u32 block, int stagger = 0) {
-  const Tile tile = tile_of<TILE_M, TILE_N>(args, block);
+  // Large tiles are in no hurry, and integer division leaves their place in registers that the warp shares.
+  constexpr bool kHurried = TARGET_SM && TILE_M * TILE_N < 128 * 96;
+  const Tile tile = tile_of<TILE_M, TILE_N, 1, 1, kHurried>(args, block);
   await_previous_kernel();
   release_next_kernel();
   const Compute alpha = args.k == 0 ? Compute{} : alpha_of(args);
-  if (args.partials == nullptr && !is_zero(value_of(args.beta))) prefetch_addends(args, tile);
+  
 
   Product product(args);
-  if (!is_zero(alpha)) multiply_slice<LoaderOf>(args, tile, stagger, product);
+  if (!is_zero(alpha)) multiply_slice<LoaderOf>(args, tile, stagger, product, [&] { prefetch_addends(args, tile); });
   store_tile(args, tile, alpha, value_of(args.beta), product);
 }

@@ -14,14 +14,14 @@ class Loader {
  public:
   using Index = int;
 
-  DEVICE Loader(const KernelArgs& args, const Tile& tile, In* stage) {
+  DEVICE Loader(const KernelArgs& args, const Tile& tile, int stage) {
     const MatrixArg& matrix = Source::matrix(args);
     const u32 ld = matrix.ld;
     const i64 first_line = kIsA ? tile.row : tile.column;
     lines_ = least<i64>((kIsA ? product_rows(args) : args.n) - first_line, Layout::kLines);
     inner_ = static_cast<u32>(thread_index()) % kInnerThreads * kVector;
     outer_ = static_cast<u32>(thread_index()) / kInnerThreads;
-    to_ = stage + (kAlongK ? Layout::offset(outer_, inner_) : Layout::offset(inner_, outer_));
+    to_ = stage + (kAlongK ? Layout::offset(outer_, inner_) : Layout::offset(inner_, outer_)) * sizeof(In);
     ld_bytes_ = ld * sizeof(In);
 
     if constexpr (kAlongK) {
@@ -43,7 +43,7 @@ class Loader {
     for_each_copy([&](int i, int j) {
       const int valid = kAlongK ? depth - inner(i) : outer(j) < depth ? lines_ - inner(i) : 0;
       if constexpr (kAsync) {
-        copy_async_padded<kBytes>(to_, target(i, j) * sizeof(In), source(step, i, j), most(0, least(valid, kVector)) * sizeof(In));
+        copy_async_padded<kBytes>(shared_memory(), target(i, j), source(step, i, j), most(0, least(valid, kVector)) * sizeof(In));
       } else if (valid >= kVector) {
         held_[i][j] = load_vector<kVector>(source(step, i, j));
       } else {
@@ -58,7 +58,7 @@ class Loader {
     if constexpr (kAsync) {
       for_each_copy([&](int i, int j) {
         if ((j * kInnerCopies + i) * parts / (kInnerCopies * kOuterCopies) != part) return;
-        copy_async<kBytes>(to_, target(i, j) * sizeof(In), source(step, i, j), wanted);
+        copy_async<kBytes>(shared_memory(), target(i, j), source(step, i, j), wanted);
       });
     }
   }
@@ -75,13 +75,13 @@ DEVICE void land(int bytes) {
       for_each_copy([&](int i, int j) {
         if constexpr (kTransposes) {
 #pragma unroll
-          for (int e = 0; e < kVector; ++e) to_[ target(i, j) + e * Layout::kLines] = held_[i][j].at[e];
+          for (int e = 0; e < kVector; ++e) stage_at(target(i, j))[e * Layout::kLines] = held_[i][j].at[e];
         } else {
-          store_vector(to_ + target(i, j), held_[i][j]);
+          store_vector(stage_at(target(i, j)), held_[i][j]);
         }
       });
     }
-    to_ = bytes_after(to_, bytes);
+    to_ += bytes;
   }
 
  private:
@@ -123,14 +123,14 @@ DEVICE void land(int bytes) {
     }
   }
 
-  /// From the thread's own place.
-  static DEVICE constexpr int target(int i, int j) {
+  /// The thread's own place plus a constant, which goes into the instruction.
+DEVICE int target(int i, int j) const {
     const int along = i * kInnerThreads * kVector, across = j * kOuterThreads;
-    return kAlongK ? Layout::offset(across, along) : Layout::offset(along, across);
+    return to_ + (kAlongK ? Layout::offset(across, along) : Layout::offset(along, across)) * int{sizeof(In)};
   }
 
   const In* first_[kAlongK ? kOuterCopies : kInnerCopies];  ///< One for each of the thread's lines.
-  In* to_;  ///< The thread's own place in the stage that is being filled.
+  int to_;  ///< The thread's own place in the stage that is being filled.
  u32 ld_bytes_;
   int inner_, outer_, lines_;
   Vector<In, kVector> held_[kInnerCopies][kOuterCopies];
@@ -143,7 +143,7 @@ class GeneralLoader {
  public:
   using Index = i64;
 
-  DEVICE GeneralLoader(const KernelArgs& args, const Tile& tile, In* stage) : stage_(stage), matrix_(Source::matrix(args)),
+  DEVICE GeneralLoader(const KernelArgs& args, const Tile& tile, int stage) : stage_(stage), matrix_(Source::matrix(args)),
         member_(member_of<const In>(matrix_, tile.member)),
         first_line_(kIsA ? tile.row : tile.column),
         lines_(kIsA ? args.m : args.n),
@@ -165,8 +165,8 @@ class GeneralLoader {
 
   DEVICE void land(int bytes) {
 #pragma unroll
-    for (int i = 0; i < kCopies; ++i) stage_[Layout::offset(line_of(i), depth_of(i))] = held_[i];
-stage_ = bytes_after(stage_, bytes);
+    for (int i = 0; i < kCopies; ++i) stage_at(stage_)[Layout::offset(line_of(i), depth_of(i))] = held_[i];
+stage_ += bytes;
   }
 
  private:
@@ -181,7 +181,7 @@ stage_ = bytes_after(stage_, bytes);
     return Source::kAlongK ? number_of(i) % TILE_K : number_of(i) / Layout::kLines;
   }
 
-  In* stage_;
+  int stage_;
 const MatrixArg& matrix_;
   const In* member_;
   i64 first_line_, lines_, k_begin_, k_end_;

@@ -47,19 +47,20 @@ DEVICE void await_step() {
   sync_block();
 }
 
-/// Adds the tile's slice of K, which is not empty, to the sums of `product`.
-template <template <class, class> class LoaderOf, class Product>
-DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, int stagger, Product& product) {
-  constexpr int kOffsetB = Product::LayoutA::kElements;
-  constexpr int kStage = (kOffsetB + Product::LayoutB::kElements) * sizeof(In);
+/// Adds the tile's slice of K, which is not empty, to the sums of `product`. `meanwhile` runs while the
+/// first loads are under way.
+template <template <class, class> class LoaderOf, class Product, class Meanwhile>
+DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, int stagger, Product& product, Meanwhile meanwhile) {
+  constexpr int kOffsetB = Product::LayoutA::kElements * sizeof(In);
+  constexpr int kStage = kOffsetB + Product::LayoutB::kElements * sizeof(In);
   static_assert(STAGES * kStage <= SHARED_BYTES);
   // Copies are spread over the step, unless they must land within it. Each burst costs three idle slots.
   constexpr int kBursts = STAGES > 2 ? most(Product::kChunks / 4, Product::kChunks > 2 ? 2 : 1) : 1;
   constexpr int kBurstChunks = Product::kChunks / kBursts;
 
-  In* const stages = reinterpret_cast<In*>(shared_memory());
-  LoaderOf<OperandA, typename Product::LayoutA> a(args, tile, stages);
-  LoaderOf<OperandB, typename Product::LayoutB> b(args, tile, stages + kOffsetB);
+  
+  LoaderOf<OperandA, typename Product::LayoutA> a(args, tile, 0);
+  LoaderOf<OperandB, typename Product::LayoutB> b(args, tile, kOffsetB);
   using Index = typename decltype(a)::Index;
   const StepOrder<Index> order(tile, stagger);
 
@@ -87,11 +88,12 @@ DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, int stagger
     land(kStage);
   }
   fetch(STAGES - 1);
+meanwhile();
   await_step();
 
   constexpr int kLastStage = (STAGES - 1) * kStage;
   int reading = 0;  // The stage before it is being filled.
-  auto fragments = product.read(stages, stages + kOffsetB, 0);
+  auto fragments = product.read(stage_at(0), stage_at(kOffsetB), 0);
 #pragma unroll 1
   for (Index turn = 0; order.has(turn); ++turn) {
 #pragma unroll
@@ -103,10 +105,12 @@ DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, int stagger
         fetch(turn + STAGES);
         reading = reading == kLastStage ? 0 : reading + kStage;
       }
-      const In* stage = bytes_after(stages, reading);
-      const auto next = product.read(stage, stage + kOffsetB, (chunk + 1) % Product::kChunks);
+      const auto next = product.read(stage_at(reading), stage_at(reading + kOffsetB), (chunk + 1) % Product::kChunks);
       product.multiply(fragments, chunk);
       fragments = next;
     }
   }
+#if TARGET_SM >= 80
+  await_copies<0>();  // Those beyond the last step, before the stages are put to other use.
+#endif
 }

@@ -46,10 +46,11 @@ template <bool kFirst, class First, class Second>
 using Either = typename Choice<kFirst, First, Second>::Type;
 
 /// Loops keep their offsets in bytes, which spares them a shift for each address.
-template <class T>
-DEVICE T* bytes_after(T* pointer, i64 bytes) {
-  return (T*)((const char*)pointer + bytes);
+DEVICE const In* bytes_after(const In* pointer, u64 bytes) {
+  return reinterpret_cast<const In*>(reinterpret_cast<const char*>(pointer) + bytes);
 }
+
+DEVICE In* stage_at(int bytes) { return reinterpret_cast<In*>(shared_memory() + bytes); }
 
 template <int N, class T>
 DEVICE Vector<T, N> load_vector(const T* from) {
