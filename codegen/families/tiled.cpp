@@ -9,16 +9,18 @@ constexpr int kVectorBytes = 16;
 constexpr int kMostClusterSplits = 8;
 constexpr int kColumnPadBytes = 20;  // On average, in the panel of sums.
 constexpr int kMostUsefulBlocks = 4;
-
-int most_registers(const Architecture& arch) { return arch.matrix_unit == MatrixUnit::mfma ? 512 : 256; }
+constexpr int kMostRegisters = 256;
 
 /// The sums leave through the stages' memory. It grows for them, as far as that costs no resident block.
 int shared_bytes(const TiledKernel& kernel, const Architecture& arch, Type type) {
   const Tiling& tiling = kernel.tiling;
   const int stages = tiling.stages * kernel.stage_bytes;
-  const int blocks = std::min(arch.blocks_per_unit(kernel.threads, kernel.registers, stages), kMostUsefulBlocks);
-  const int room = arch.shared_per_unit / std::max(blocks, 1) - (arch.shared_per_unit - arch.shared_per_block);
-  int panel = tiling.k_groups * tiling.tile_n * (tiling.tile_m * size_of(compute_type_of(type)) + kColumnPadBytes);
+  const int blocks =
+      std::min(arch.blocks_per_unit(kernel.threads, kernel.registers, stages), kMostUsefulBlocks);
+  const int room =
+      arch.shared_per_unit / std::max(blocks, 1) - (arch.shared_per_unit - arch.shared_per_block);
+  int panel =
+      tiling.k_groups * tiling.tile_n * (tiling.tile_m * size_of(compute_type_of(type)) + kColumnPadBytes);
   while (panel > std::max(room, stages)) panel /= 2;
   return std::max(stages, panel);
 }
@@ -34,12 +36,15 @@ KernelCost cost_of(const TiledKernel& kernel, const Architecture& arch, int shar
   return {.macs_per_cycle = kernel.macs_per_cycle,
           .step_cycles = std::max(alone + kBarrierCycles, kMemoryLatency / (tiling.stages - 1)),
           .tile_cycles = kStartAndEnd + sum_bytes / kSumBytesPerCycle,
-          .blocks_per_unit = std::min(arch.blocks_per_unit(kernel.threads, kernel.registers, shared), kMostUsefulBlocks)};
+          .blocks_per_unit =
+              std::min(arch.blocks_per_unit(kernel.threads, kernel.registers, shared), kMostUsefulBlocks)};
 }
 
 }  // namespace
 
-bool has_async_copies(const Architecture& arch) { return arch.platform == Platform::cuda && arch.version >= 80; }
+bool has_async_copies(const Architecture& arch) {
+  return arch.platform == Platform::cuda && arch.version >= 80;
+}
 
 bool is_among(const Tiling& tiling, std::span<const Tiling> tilings, const Architecture& arch) {
   return std::ranges::any_of(tilings, [&](Tiling listed) {
@@ -49,8 +54,9 @@ bool is_among(const Tiling& tiling, std::span<const Tiling> tilings, const Archi
 }
 
 const char* why_too_large(const TiledKernel& kernel, const Architecture& arch) {
-  if (kernel.tiling.stages * kernel.stage_bytes > arch.shared_per_block) return "the stages do not fit in shared memory";
-  if (kernel.registers > most_registers(arch) || arch.blocks_per_unit(kernel.threads, kernel.registers, 0) == 0) {
+  if (kernel.tiling.stages * kernel.stage_bytes > arch.shared_per_block)
+    return "the stages do not fit in shared memory";
+  if (kernel.registers > kMostRegisters || arch.blocks_per_unit(kernel.threads, kernel.registers, 0) == 0) {
     return "the sums and fragments do not fit in registers";
   }
   return nullptr;

@@ -36,8 +36,11 @@ DEVICE char* shared_memory() {
 #else
 #define DEVICE __attribute__((device, always_inline)) inline
 #define ARGUMENT const
-#define KERNEL(threads, blocks) \
-  extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, threads))) void KERNEL_NAME
+/// With room for two waves, MFMA sums stay in ordinary registers. hipRTC 6.3 fails on some stores from the
+/// others.
+#define KERNEL(threads, blocks)                                              \
+  extern "C" __attribute__((global, amdgpu_flat_work_group_size(1, threads), \
+                            amdgpu_waves_per_eu(TARGET_GFX == 0x908 ? 1 : 2))) void KERNEL_NAME
 
 DEVICE int thread_index() { return __builtin_amdgcn_workitem_id_x(); }
 DEVICE u32 block_index() { return __builtin_amdgcn_workgroup_id_x(); }

@@ -4,7 +4,8 @@
 
 #include "codegen/kernels/tiled/loader.h"
 
-/// The order of a tile's K steps. The last, perhaps partial, goes first, so that the loop sees only full ones.
+/// The order of a tile's K steps. The last, perhaps partial, goes first, so that the loop sees only full
+/// ones.
 template <class Index>
 class StepOrder {
  public:
@@ -47,10 +48,15 @@ DEVICE void await_step() {
   sync_block();
 }
 
+/// Keeps the compiler from putting off the reads above until the next turn of the loop, where they are
+/// needed.
+DEVICE void finish_reads_here() { asm volatile("" ::: "memory"); }
+
 /// Adds the tile's slice of K, which is not empty, to the sums of `product`. `meanwhile` runs while the
 /// first loads are under way.
 template <template <class, class> class LoaderOf, class Product, class Meanwhile>
-DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, int stagger, Product& product, Meanwhile meanwhile) {
+DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, int stagger, Product& product,
+                           Meanwhile meanwhile) {
   constexpr int kOffsetB = Product::LayoutA::kElements * sizeof(In);
   constexpr int kStage = kOffsetB + Product::LayoutB::kElements * sizeof(In);
   static_assert(STAGES * kStage <= SHARED_BYTES);
@@ -58,7 +64,6 @@ DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, int stagger
   constexpr int kBursts = STAGES > 2 ? most(Product::kChunks / 4, Product::kChunks > 2 ? 2 : 1) : 1;
   constexpr int kBurstChunks = Product::kChunks / kBursts;
 
-  
   LoaderOf<OperandA, typename Product::LayoutA> a(args, tile, 0);
   LoaderOf<OperandB, typename Product::LayoutB> b(args, tile, kOffsetB);
   using Index = typename decltype(a)::Index;
@@ -88,7 +93,7 @@ DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, int stagger
     land(kStage);
   }
   fetch(STAGES - 1);
-meanwhile();
+  meanwhile();
   await_step();
 
   constexpr int kLastStage = (STAGES - 1) * kStage;
@@ -105,10 +110,12 @@ meanwhile();
         fetch(turn + STAGES);
         reading = reading == kLastStage ? 0 : reading + kStage;
       }
-      const auto next = product.read(stage_at(reading), stage_at(reading + kOffsetB), (chunk + 1) % Product::kChunks);
+      const auto next =
+          product.read(stage_at(reading), stage_at(reading + kOffsetB), (chunk + 1) % Product::kChunks);
       product.multiply(fragments, chunk);
       fragments = next;
     }
+    finish_reads_here();
   }
 #if TARGET_SM >= 80
   await_copies<0>();  // Those beyond the last step, before the stages are put to other use.
