@@ -2,7 +2,6 @@
 
 #include <elf.h>
 
-#include <cstring>
 #include <nlohmann/json.hpp>
 
 #include "problems/error.h"
@@ -21,7 +20,7 @@ std::string_view slice(std::string_view bytes, size_t offset, size_t count) {
 template <class Header>
 Header header_at(std::string_view bytes, size_t offset) {
   Header header;
-  std::memcpy(&header, slice(bytes, offset, sizeof header).data(), sizeof header);
+  slice(bytes, offset, sizeof header).copy(reinterpret_cast<char*>(&header), sizeof header);
   return header;
 }
 
