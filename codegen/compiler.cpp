@@ -1,7 +1,6 @@
 #include "codegen/compiler.h"
 
 #include <fmt/core.h>
-#include <sched.h>
 
 #include <atomic>
 #include <condition_variable>
@@ -12,15 +11,11 @@
 #include "codegen/compilers/cache.h"
 #include "codegen/compilers/compile_workers.h"
 #include "codegen/generator.h"
+#include "problems/host.h"
 #include "problems/text.h"
 
 namespace gemmsmith {
 namespace {
-
-int usable_cores() {
-  cpu_set_t cores;
-  return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
-}
 
 struct Job {
   KernelPtr kernel;

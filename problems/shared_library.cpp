@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "problems/error.h"
+#include "problems/host.h"
 #include "problems/text.h"
 
 namespace gemmsmith {
@@ -99,17 +100,6 @@ LibrarySearch SharedLibrary::beside(const std::vector<std::string>& names) const
 
 void SharedLibrary::preload_neighbour(const std::string& name) const {
   dlopen(beside({name}).names[0].c_str(), RTLD_NOW | RTLD_LOCAL);
-}
-
-std::string user_cache_folder() {
-  if (const auto xdg = environment("XDG_CACHE_HOME"); xdg.starts_with('/')) return xdg + "/gemmsmith";
-  const auto home = environment("HOME");
-  return home.empty() ? "" : home + "/.cache/gemmsmith";
-}
-
-std::string environment(const char* variable) {
-  const char* value = secure_getenv(variable);
-  return value != nullptr ? value : "";
 }
 
 }  // namespace gemmsmith

@@ -45,11 +45,6 @@ class SharedLibrary {
   std::string path_;
 };
 
-/// "gemmsmith" in the user's cache folder, or "" for a user without one. It may not exist yet.
-std::string user_cache_folder();
-/// "" if the variable is not set.
-std::string environment(const char* variable);
-
 }  // namespace gemmsmith
 
 // A table of entry points is a macro that calls its argument with (symbol, result type, parameter types...)

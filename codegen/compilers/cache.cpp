@@ -6,7 +6,7 @@
 #include <xxhash.h>
 
 #include "codegen/compilers/files.h"
-#include "problems/shared_library.h"
+#include "problems/host.h"
 
 namespace gemmsmith {
 

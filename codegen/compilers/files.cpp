@@ -12,7 +12,7 @@
 #include <sstream>
 
 #include "problems/error.h"
-#include "problems/shared_library.h"
+#include "problems/host.h"
 
 namespace gemmsmith {
 

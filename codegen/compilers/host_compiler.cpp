@@ -4,7 +4,7 @@
 #include "codegen/compilers/toolchain.h"
 #include "codegen/processes/process.h"
 #include "problems/error.h"
-#include "problems/shared_library.h"
+#include "problems/host.h"
 #include "problems/text.h"
 
 namespace gemmsmith {
