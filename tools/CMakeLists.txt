@@ -1,3 +1,4 @@
 add_subdirectory(report)
 add_subdirectory(cli)
 add_subdirectory(preload)
+add_subdirectory(library_bench)

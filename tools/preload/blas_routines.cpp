@@ -43,15 +43,15 @@ void read_problem(const Blas& vendor, const Arguments& given, Intercepted& out) 
                                     .stride_c = given.stride_c,
                                     .stride_d = has_d ? given.stride_d : given.stride_c};
   if (given.op == Op::gemm || given.op == Op::trsm) {
-    problem.trans_a = out.decode<Trans>(vendor.trans, given.trans_a, "the transpose of A");
+    problem.trans_a = out.decode(vendor.words.trans, given.trans_a, "the transpose of A");
   }
   if (given.op == Op::gemm) {
-    problem.trans_b = out.decode<Trans>(vendor.trans, given.trans_b, "the transpose of B");
+    problem.trans_b = out.decode(vendor.words.trans, given.trans_b, "the transpose of B");
   } else {
-    problem.side = out.decode<Side>(vendor.side, given.side, "the side");
-    problem.uplo = out.decode<Uplo>(vendor.uplo, given.uplo, "the triangle");
+    problem.side = out.decode(vendor.words.side, given.side, "the side");
+    problem.uplo = out.decode(vendor.words.uplo, given.uplo, "the triangle");
   }
-  if (given.op == Op::trsm) problem.diag = out.decode<Diag>(vendor.diag, given.diag, "the diagonal");
+  if (given.op == Op::trsm) problem.diag = out.decode(vendor.words.diag, given.diag, "the diagonal");
   if (given.compute_type) {
     out.set_types({*given.a_type, *given.b_type, *given.c_type, given.d_type.value_or(*given.c_type)},
                   *given.compute_type);
@@ -62,10 +62,11 @@ void read_problem(const Blas& vendor, const Arguments& given, Intercepted& out) 
 void check_algorithm(const Arguments& given, Intercepted& out) {
   if (!given.algorithm) return;
   // For FP32, cuBLAS's "tensor" default allows inputs to be rounded.
-  const bool is_default = out.vendor.platform == Platform::hip
-                              ? given.algorithm == kRocblasDefaultAlgorithm && given.solution == 0 && given.flags == 0
-                              : given.algorithm == kCublasDefaultAlgorithm ||
-                                    (given.algorithm == kCublasTensorAlgorithm && !can_split(out.problem.type));
+  const bool is_default =
+      out.vendor.platform == Platform::hip
+          ? given.algorithm == kRocblasDefaultAlgorithm && given.solution == 0 && given.flags == 0
+          : given.algorithm == blas::kCublasDefaultAlgorithm ||
+                (given.algorithm == kCublasTensorAlgorithm && !can_split(out.problem.type));
   if (!is_default) out.refuse("it names an algorithm or sets flags");
 }
 
@@ -94,9 +95,11 @@ void read_handle(const Blas& vendor, const Arguments& given, const void* routine
   }
   if (vendor.is_size_query != nullptr) {
     auto* is_size_query = find_function<bool(void*)>(vendor.is_size_query, routine);
-    if (is_size_query != nullptr && is_size_query(given.handle)) out.refuse("it only asks for a workspace size");
+    if (is_size_query != nullptr && is_size_query(given.handle))
+      out.refuse("it only asks for a workspace size");
   }
-  if (pointer_mode != kHostPointerMode && pointer_mode != kDevicePointerMode) out.refuse("its pointer mode is unknown");
+  if (pointer_mode != kHostPointerMode && pointer_mode != kDevicePointerMode)
+    out.refuse("its pointer mode is unknown");
   out.set_scalars(given.alpha, given.beta, pointer_mode == kDevicePointerMode);
 }
 
@@ -116,10 +119,10 @@ int intercept(const Blas& vendor, const char* name, const void* caller, const Ar
 }  // namespace
 
 #define GEMMSMITH_GIVE(type, name) given.name = name;
-#define GEMMSMITH_DEFINE(vendor, name, form, op, type)                                       \
-  GEMMSMITH_EXPORT int name(GEMMSMITH_PARAMETERS(form)) {                                    \
-    Arguments given{handle, Op::op, Type::type};                                             \
-    GEMMSMITH_##form(GEMMSMITH_GIVE);                                                        \
+#define GEMMSMITH_DEFINE(vendor, name, form, op, type)                                              \
+  GEMMSMITH_EXPORT int name(GEMMSMITH_PARAMETERS(form)) {                                           \
+    Arguments given{handle, Op::op, Type::type};                                                    \
+    GEMMSMITH_##form(GEMMSMITH_GIVE);                                                               \
     return intercept(vendor, #name, __builtin_return_address(0), given, GEMMSMITH_ARGUMENTS(form)); \
   }
 GEMMSMITH_BLAS_ROUTINES(GEMMSMITH_DEFINE)

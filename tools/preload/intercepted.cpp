@@ -7,10 +7,10 @@
 namespace gemmsmith::preload {
 
 void Intercepted::set_types(const std::array<int, 4>& types, int compute_type) {
-  problem.type = decode<Type>(vendor.types, types[0], "the type of A");
-  problem.out_type = decode<Type>(vendor.types, types[3], "the type of D");
+  problem.type = decode(vendor.types, types[0], "the type of A");
+  problem.out_type = decode(vendor.types, types[3], "the type of D");
   if (types[1] != types[0] || types[2] != types[3]) refuse("the types of A and B, or of C and D, differ");
-  if (compute_type != vendor.compute_types.at(static_cast<size_t>(problem.type))) {
+  if (compute_type != vendor.compute_types(problem.type)) {
     refuse(fmt::format("its compute type, {}, asks for other arithmetic, such as TF32", compute_type));
   }
 }
@@ -28,7 +28,8 @@ void Intercepted::finish() {
   if (!refusal.empty()) return;
   problem = canonical(problem);
   if (const auto why = why_invalid(problem)) refuse("it is invalid: " + *why);
-  if (const char* why = why_invalid(problem, call, vendor.platform)) refuse(std::string("it is invalid: ") + why);
+  if (const char* why = why_invalid(problem, call, vendor.platform))
+    refuse(std::string("it is invalid: ") + why);
   if (call.c == call.d && (problem.ldc != problem.ldd || problem.stride_c != problem.stride_d)) {
     refuse("it is invalid: C is D, but their layouts differ");
   }

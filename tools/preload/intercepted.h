@@ -23,8 +23,9 @@ struct Intercepted {
     if (refusal.empty()) refusal = why;
   }
 
-  template <class Enum, size_t N>
-  Enum decode(const std::array<int, N>& values, int value, const char* what) {
+  template <class Enum>
+  Enum decode(const blas::Codes<Enum>& codes, int value, const char* what) {
+    const auto& values = codes.numbers;
     const auto found = std::ranges::find(values, value);
     if (found != values.end()) return static_cast<Enum>(found - values.begin());
     refuse(std::string(what) + " is " + std::to_string(value) + ", which we do not support");

@@ -32,10 +32,14 @@ struct Descriptors {
   std::unordered_map<const void*, Descriptor> by_address;
 };
 
-/// Calls `use` on the live descriptors, under their lock.
+Descriptors& live_descriptors() {
+  static auto& all = *new Descriptors;  // Never destroyed: applications destroy descriptors while they exit.
+  return all;
+}
+
 template <class Use>
 void with_descriptors(Use use) {
-  static auto& all = *new Descriptors;  // Never destroyed: applications destroy descriptors while they exit.
+  Descriptors& all = live_descriptors();
   const std::lock_guard lock(all.mutex);
   use(all.by_address);
 }
@@ -54,13 +58,14 @@ int create(const Entry& entry, void* result, const Descriptor& descriptor) {
 }
 
 int create_matmul(const Entry& entry, void* result, int compute_type, int scale_type) {
-  const int plain = entry.vendor.trans[0];
+  const int plain = entry.vendor.words.trans(Trans::none);
   return create(entry, result, {compute_type, scale_type, plain, plain});
 }
 
 int create_layout(const Entry& entry, void* result, int type, uint64_t rows, uint64_t columns, int64_t ld) {
-  return create(entry, result,
-                {.type = type, .rows = static_cast<int64_t>(rows), .columns = static_cast<int64_t>(columns), .ld = ld});
+  return create(
+      entry, result,
+      {.type = type, .rows = static_cast<int64_t>(rows), .columns = static_cast<int64_t>(columns), .ld = ld});
 }
 
 /// Also for descriptors in the caller's own memory, which it could copy or overwrite unseen.
@@ -88,12 +93,14 @@ int set_attribute(const Entry& entry, void* descriptor, int attribute, Apply app
   const int status = entry.own();
   with_descriptors([&](auto& all) {
     const auto found = all.find(descriptor);
-    if (found != all.end() && (status != 0 || !apply(found->second))) found->second.unknown_attribute = attribute;
+    if (found != all.end() && (status != 0 || !apply(found->second)))
+      found->second.unknown_attribute = attribute;
   });
   return status;
 }
 
-int set_matmul_attribute(const Entry& entry, void* descriptor, int attribute, const void* value, size_t size) {
+int set_matmul_attribute(const Entry& entry, void* descriptor, int attribute, const void* value,
+                         size_t size) {
   return set_attribute(entry, descriptor, attribute, [&](Descriptor& d) {
     const Setting setting{attribute, value, size};
     const auto& names = entry.vendor.matmul;
@@ -103,13 +110,15 @@ int set_matmul_attribute(const Entry& entry, void* descriptor, int attribute, co
   });
 }
 
-int set_layout_attribute(const Entry& entry, void* descriptor, int attribute, const void* value, size_t size) {
+int set_layout_attribute(const Entry& entry, void* descriptor, int attribute, const void* value,
+                         size_t size) {
   return set_attribute(entry, descriptor, attribute, [&](Descriptor& d) {
     const Setting setting{attribute, value, size};
     const auto& names = entry.vendor.layout;
     return setting.read(names.type, d.type) || setting.read(names.order, d.order) ||
            setting.read(names.rows, d.rows) || setting.read(names.columns, d.columns) ||
-           setting.read(names.ld, d.ld) || setting.read(names.batch, d.batch) || setting.read(names.stride, d.stride);
+           setting.read(names.ld, d.ld) || setting.read(names.batch, d.batch) ||
+           setting.read(names.stride, d.stride);
   });
 }
 
@@ -124,7 +133,8 @@ CallDescriptors look_up(const std::array<void*, 5>& addresses, Intercepted& out)
       if (found == all.end()) return out.refuse("a descriptor was not made by the vendor's Create function");
       descriptors[i] = found->second;
       if (const auto attribute = found->second.unknown_attribute) {
-        out.refuse(fmt::format("it sets {} attribute {}, which we do not support", i == 0 ? "matmul" : "layout", *attribute));
+        out.refuse(fmt::format("it sets {} attribute {}, which we do not support",
+                               i == 0 ? "matmul" : "layout", *attribute));
       }
     }
   });
@@ -133,9 +143,9 @@ CallDescriptors look_up(const std::array<void*, 5>& addresses, Intercepted& out)
 
 void read_matrices(const CallDescriptors& descriptors, Intercepted& out) {
   const auto& [operation, a, b, c, d] = descriptors;
-  const auto trans_a = out.decode<Trans>(out.vendor.trans, operation.trans_a, "the transpose of A");
+  const auto trans_a = out.decode(out.vendor.words.trans, operation.trans_a, "the transpose of A");
   out.problem = {.trans_a = trans_a,
-                 .trans_b = out.decode<Trans>(out.vendor.trans, operation.trans_b, "the transpose of B"),
+                 .trans_b = out.decode(out.vendor.words.trans, operation.trans_b, "the transpose of B"),
                  .m = d.rows,
                  .n = d.columns,
                  .k = trans_a == Trans::none ? a.columns : a.rows,
@@ -160,14 +170,15 @@ void read_matrices(const CallDescriptors& descriptors, Intercepted& out) {
 }
 
 void read_epilogue(const Lt& vendor, const Descriptor& operation, Intercepted& out) {
-  const auto code_of = [&](Type type) { return vendor.types.at(static_cast<size_t>(type)); };
-  if (operation.scale_type != code_of(compute_type_of(out.problem.type))) out.refuse("alpha has another type than the sums");
+  if (operation.scale_type != vendor.types(compute_type_of(out.problem.type)))
+    out.refuse("alpha has another type than the sums");
   if (operation.pointer_mode != kHostPointerMode && operation.pointer_mode != vendor.device_pointer_mode) {
     out.refuse(fmt::format("its pointer mode is {}, which we do not support", operation.pointer_mode));
   }
   if (operation.epilogue == kNoEpilogue) return;
-  if (operation.epilogue != kBiasEpilogue) out.refuse(fmt::format("its epilogue, {}, is more than a bias", operation.epilogue));
-  if (operation.bias_type != kAbsent && operation.bias_type != code_of(out.problem.out_type)) {
+  if (operation.epilogue != blas::kBiasEpilogue)
+    out.refuse(fmt::format("its epilogue, {}, is more than a bias", operation.epilogue));
+  if (operation.bias_type != kAbsent && operation.bias_type != vendor.types(out.problem.out_type)) {
     out.refuse("the bias has another type than D");
   }
   out.problem.bias = true;
@@ -190,12 +201,12 @@ int matmul(const Entry& entry, GEMMSMITH_PARAMETERS(MATMUL)) {
 
 }  // namespace
 
-#define GEMMSMITH_DEFINE(vendor, name, form, handler)                                            \
-  GEMMSMITH_EXPORT int name(GEMMSMITH_PARAMETERS(form)) {                                        \
+#define GEMMSMITH_DEFINE(vendor, name, form, handler)                                               \
+  GEMMSMITH_EXPORT int name(GEMMSMITH_PARAMETERS(form)) {                                           \
     auto* own = find_function<int(GEMMSMITH_PARAMETERS(form))>(#name, __builtin_return_address(0)); \
-    if (own == nullptr) return report_missing(vendor, #name);                                    \
-    const auto call_own = [&] { return own(GEMMSMITH_ARGUMENTS(form)); };                        \
-    return handler({vendor, #name, std::cref(call_own)}, GEMMSMITH_ARGUMENTS(form));             \
+    if (own == nullptr) return report_missing(vendor, #name);                                       \
+    const auto call_own = [&] { return own(GEMMSMITH_ARGUMENTS(form)); };                           \
+    return handler({vendor, #name, std::cref(call_own)}, GEMMSMITH_ARGUMENTS(form));                \
   }
 GEMMSMITH_LT_ROUTINES(GEMMSMITH_DEFINE)
 

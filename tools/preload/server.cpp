@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <map>
 
+#include "problems/shared_library.h"
 #include "problems/text.h"
 #include "runtime/library.h"
 #include "solutiondb/store.h"
@@ -21,13 +22,8 @@ constexpr double kLeastSpeedup = 1.01;
 /// Bounds the memory spent on an application whose shapes never repeat.
 constexpr int kMostProblems = 1 << 15;
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value == nullptr ? "" : value;
-}
-
 int64_t number_variable(const char* name, int64_t otherwise, int64_t most) {
-  const std::string text = variable(name);
+  const std::string text = environment(name);
   const int64_t number = text.empty() ? otherwise : to_integer(text).value_or(-1);
   if (number >= 0 && number <= most) return number;
   warn(fmt::format("{} is {}, not a number from 0 to {}; using {}", name, in_quotes(text), most, otherwise));
@@ -35,7 +31,7 @@ int64_t number_variable(const char* name, int64_t otherwise, int64_t most) {
 }
 
 Math math_variable() {
-  const std::string text = variable("GEMMSMITH_MATH");
+  const std::string text = environment("GEMMSMITH_MATH");
   const auto math = from_name<Math>(text.empty() ? "ieee" : text);
   if (!math) warn(fmt::format("GEMMSMITH_MATH is {}, not ieee or split; using ieee", in_quotes(text)));
   return math.value_or(Math::ieee);
@@ -46,16 +42,20 @@ const char* why_not_worth_running(const Choice& choice) {
   if (choice.match == Match::none) return "no kernel in the database can run it";
   const bool tuned = choice.match == Match::exact;
   if (!choice.speedup) {
-    return tuned ? "it was not timed against the vendor" : "it is not tuned, and no similar problem vouches for a kernel";
+    return tuned ? "it was not timed against the vendor"
+                 : "it is not tuned, and no similar problem vouches for a kernel";
   }
   if (*choice.speedup >= kLeastSpeedup) return nullptr;
-  return tuned ? "the vendor is as fast or faster" : "it is not tuned, and the vendor is as fast on a similar problem";
+  return tuned ? "the vendor is as fast or faster"
+               : "it is not tuned, and the vendor is as fast on a similar problem";
 }
 
 /// The database, opened on one of the application's devices.
 struct Station {
   Station(const Gpu& gpu, const Store& store, const std::shared_ptr<Device>& device, size_t workspace_cap)
-      : gpu(gpu), library(read_catalogs(store, device->info()), device), workspaces(gpu, *device, workspace_cap) {}
+      : gpu(gpu),
+        library(read_catalogs(store, device->info()), device),
+        workspaces(gpu, *device, workspace_cap) {}
 
   const Gpu& gpu;
   Library library;
@@ -143,8 +143,8 @@ class Server {
   static const char* launch(Station& station, const Selection& selection, Intercepted& call) {
     const Launcher& launcher = *selection.launcher;
     const size_t bytes = selection.choice.workspace_bytes;
-    const bool callers_will_do =
-        bytes <= call.workspace_bytes && reinterpret_cast<uintptr_t>(call.call.workspace) % kWorkspaceAlignment == 0;
+    const bool callers_will_do = bytes <= call.workspace_bytes &&
+                                 reinterpret_cast<uintptr_t>(call.call.workspace) % kWorkspaceAlignment == 0;
     if (!callers_will_do) call.call.workspace = nullptr;
     if (!launcher.accepts(call.call, 0)) return "its pointers are aligned less than the winner needs";
     const auto run = [&](void* workspace) {
@@ -156,15 +156,16 @@ class Server {
       run(call.call.workspace);
       return nullptr;
     }
-    if (station.gpu.is_capturing(call.call.stream)) return "it needs workspace while a graph is being captured";
+    if (station.gpu.is_capturing(call.call.stream))
+      return "it needs workspace while a graph is being captured";
     if (station.workspaces.lend(bytes, call.call.stream, run)) return nullptr;
     return "there is no room for its workspace (see GEMMSMITH_WORKSPACE_MIB)";
   }
 
-  const std::string database_ = variable("GEMMSMITH_DB");
+  const std::string database_ = environment("GEMMSMITH_DB");
   const Math math_ = math_variable();
   const size_t workspace_cap_ = number_variable("GEMMSMITH_WORKSPACE_MIB", 1024, 1 << 20) << 20;
-  Recorder recorder_{variable("GEMMSMITH_RECORD")};
+  Recorder recorder_{environment("GEMMSMITH_RECORD")};
   Tally tally_{static_cast<int>(number_variable("GEMMSMITH_LOG", 0, 2))};
   std::atomic<bool> warned_of_failure_ = false;
 
@@ -174,8 +175,8 @@ class Server {
   std::map<std::pair<Platform, int>, std::unique_ptr<Station>> stations_;
 };
 
-/// Made at the first call, so processes that merely inherit LD_PRELOAD stay silent. Never destroyed: at exit the
-/// driver may already be gone, and other threads may still be calling.
+/// Made at the first call, so processes that merely inherit LD_PRELOAD stay silent. Never destroyed: at exit
+/// the driver may already be gone, and other threads may still be calling.
 Server& server() {
   static Server& one = []() -> Server& {
     std::atexit([] { server().tally().print_summary(); });

@@ -1,0 +1,3 @@
+add_executable(gemmsmith_library_bench main.cpp holdout.cpp overhead.cpp)
+set_target_properties(gemmsmith_library_bench PROPERTIES OUTPUT_NAME gemmsmith-library-bench)
+target_link_libraries(gemmsmith_library_bench PRIVATE gemmsmith_tuner)

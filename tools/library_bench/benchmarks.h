@@ -1,0 +1,21 @@
+// Benchmarks of the library itself, on the first GPU, else the CPU. Each prints its figures.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "problems/types.h"
+
+namespace gemmsmith {
+
+/// Withholds ranges of N and K from a tuned database, and times the picks for them against their tuned
+/// winners.
+void measure_holdout(const std::string& database, Math math);
+
+/// The host's time to open, select and run, beside cuBLAS's on an NVIDIA GPU.
+void measure_overhead(const std::string& database);
+
+/// The value below which `share` of them lie.
+double quantile(std::vector<double> values, double share);
+
+}  // namespace gemmsmith
