@@ -11,7 +11,9 @@
 constexpr int kRun = 16 / sizeof(Compute);
 
 /// Where a column of sums starts. The padding spreads columns that are 2, 4 or 8 apart over all banks.
-DEVICE constexpr int column_offset(u32 column) { return column * TILE_M + (column / 2 + column / 8) * 2 * kRun; }
+DEVICE constexpr int column_offset(u32 column) {
+  return column * TILE_M + (column / 2 + column / 8) * 2 * kRun;
+}
 
 DEVICE constexpr int columns_that_fit() {
   int columns = TILE_N;
@@ -48,7 +50,8 @@ class Panel {
     for_each_run([&](Compute* run) {
       Vector<Compute, kRun> total = load_vector<kRun>(run);
 #pragma unroll
-      for (int group = 1; group < K_GROUPS; ++group) add(total, load_vector<kRun>(run + group * kGroupElements));
+      for (int group = 1; group < K_GROUPS; ++group)
+        add(total, load_vector<kRun>(run + group * kGroupElements));
       store_vector(run, total);
     });
   }
@@ -61,7 +64,8 @@ class Panel {
       const int row = item % TILE_M, first = item / TILE_M * kCount;
       Compute sums[kCount];
 #pragma unroll
-      for (int j = 0; j < kCount; ++j) sums[j] = first + j < end_ ? sums_[column_offset(first + j) + row] : Compute{};
+      for (int j = 0; j < kCount; ++j)
+        sums[j] = first + j < end_ ? sums_[column_offset(first + j) + row] : Compute{};
       redo_row<kCount>(
           args_, tile_, tile_.row + (row ^ kRowSwap), [&](int j) { return column_ + first + j; },
           [&](int j) -> Compute& { return sums[j]; });
@@ -81,7 +85,8 @@ class Panel {
       Vector<Compute, kRun> parts[kMostSlices] = {};
 #pragma unroll
       for (int slice = 0; slice < kMostSlices; ++slice) {
-        if (slice < args_.splits) parts[slice] = load_vector<kRun>(static_cast<const Compute*>(shared_of_block(run, slice)));
+        if (slice < args_.splits)
+          parts[slice] = load_vector<kRun>(static_cast<const Compute*>(shared_of_block(run, slice)));
       }
 #pragma unroll
       for (int slice = 1; slice < kMostSlices; ++slice) add(parts[0], parts[slice]);
@@ -146,7 +151,9 @@ class Panel {
 
   template <int kRows, int kAcross>
   DEVICE void store_outputs(const OutputRows<kRows>& output, int row, int first) const {
-    constexpr int kBatch = least(kRows * sizeof(Compute) > 8 ? 4 : 8, (kColumns + kAcross - 1) / kAcross);
+    // While sums wait for a later panel, few registers are free.
+    constexpr int kMostColumns = kColumns < TILE_N ? 2 : kRows * sizeof(Compute) > 8 ? 4 : 8;
+    constexpr int kBatch = least(kMostColumns, (kColumns + kAcross - 1) / kAcross);
 #pragma unroll 1
     for (; first < end_; first += kBatch * kAcross) {
       Vector<Compute, kRows> addends[kBatch], sums[kBatch];
@@ -174,7 +181,8 @@ class Panel {
 };
 
 DEVICE bool holds_runs(const MatrixArg& matrix) {
-  const u64 bytes = reinterpret_cast<u64>(matrix.data) | (matrix.ld | matrix.stride | matrix.offset) * sizeof(Out);
+  const u64 bytes =
+      reinterpret_cast<u64>(matrix.data) | (matrix.ld | matrix.stride | matrix.offset) * sizeof(Out);
   return !matrix.indirect && bytes % (kRun * sizeof(Out)) == 0;
 }
 
