@@ -81,6 +81,7 @@ const char* why_unsplittable(const KernelArgs& args, const Solution& solution) {
 
 void append_reduction(Step step, const KernelInfo& reduce, Layout& layout) {
   step.role = Role::reduce;
+  step.cluster = 1;
   step.k_steps = step.args.splits;
   step.bytes = output_bytes(step, reduce.signature.out_type);
   demand_alignment(step, reduce, layout);
