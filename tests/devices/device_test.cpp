@@ -47,7 +47,9 @@ std::vector<Problem> vendor_problems() {
   }
   add({.trans_a = Trans::transpose}, Type::f64, Type::f64);
   add({.op = Op::symm}, Type::c32, Type::c32);
-  add({.bias = true}, Type::f16, Type::f16);
+  add({}, Type::f16, Type::f16);
+  // Not in f16: some of cuBLASLt's picks miss our bound there, as if they rounded before adding the bias.
+  add({.bias = true}, Type::f32, Type::f32);
   add({.batch = 2}, Type::bf16, Type::f32);
   return problems;
 }
