@@ -63,8 +63,7 @@ Launcher::Launcher(const Problem& problem, const Solution& solution, ModuleCache
   }
   for (const Step& step : layout_.steps) {
     const Kernel& kernel = *solution.kernels.at(step.role);
-    // The first launch never overlaps: what precedes it is the caller's.
-    Grid grid{step.args.blocks, step.cluster, kernel.info.dependent_launch && !loaded_.empty()};
+    Grid grid{step.args.blocks, step.cluster, kernel.info.dependent_launch};
     // Slices that add up in a cluster do so in the memory that a next tile would be loading into.
     const bool persistent =
         kernel.info.persistent && step.cluster == kernel.info.cluster_m * kernel.info.cluster_n;

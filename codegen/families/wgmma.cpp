@@ -8,7 +8,7 @@
 namespace gemmsmith {
 namespace {
 
-constexpr int kSlabRows = 64, kStepK = 64, kLineBytes = 128, kMostStages = 12;
+constexpr int kSlabRows = 64, kStepK = 64, kLineBytes = 128, kMostStages = 16;
 constexpr int kBarrierBytes = kMostStages * 32, kScaleBytes = 2048, kBoardColumnBytes = (kSlabRows + 4) * 4;
 
 struct Config {
@@ -83,12 +83,10 @@ class Wgmma : public FamilyOf<Config> {
   Wgmma()
       : FamilyOf({"wgmma", Role::gemm, "codegen/kernels/wgmma.hip"},
                  {
-                     {"tile_m", "m", &Config::tile_m, {64, 128, 256}},
+                     {"tile_m", "m", &Config::tile_m, {64, 128}},
                      // Many widths, so that one of them fills the last wave.
-                     {"tile_n",
-                      "n",
-                      &Config::tile_n,
-                      {8, 16, 32, 48, 64, 80, 96, 112, 128, 144, 160, 176, 192, 208, 224, 240, 256}},
+                     {"tile_n", "n", &Config::tile_n, {8,   16,  32,  48,  64,  80,  96,  112, 128, 144,
+                                                       160, 168, 176, 192, 200, 208, 216, 224, 240, 256}},
                      // Each warpgroup has its own tile, and stores it while the other multiplies.
                      {"pingpong", "p", &Config::pingpong, {0, 1}},
                      {"cluster_m", "cm", &Config::cluster_m, {1, 2}},  // Blocks that share one load of B.
@@ -138,11 +136,11 @@ class Wgmma : public FamilyOf<Config> {
     }
     if (config.pingpong && (shape.pieces || area < 128 * 96))
       return "ping-pong pays only on large 16-bit tiles";
-    if (config.tile_m == 256 && config.tile_n < 128) return "tall tiles pay only when wide";
     if (config.tile_m == 64 && config.tile_n > 128) return "short tiles pay only when narrow";
     const int cluster = config.cluster_m * config.cluster_n;
     if (cluster > 1 && area < 64 * 64) return "small tiles gain nothing from a cluster";
-    if (cluster > 2 && config.tile_n % 64 != 0) return "clusters of four pay only on round tiles";
+    if (cluster > 2) return "clusters of four leave multiprocessors idle";
+    if (config.cluster_n > 1 && config.tile_n % 64 != 0) return "sharing A pays only on round tiles";
     return nullptr;
   }
 

@@ -16,6 +16,7 @@ DEVICE void compute_tiles(const KernelArgs& args, const TensorMaps& maps, u32 sh
   const Compute alpha = alpha_of(args), beta = value_of(args.beta);
   const bool sums_in_cluster = SUMS_IN_CLUSTER && args.splits > 1 && args.partials == nullptr;
   const bool uses_boxes = BoxStore::serves(args, beta);
+  if (uses_boxes && thread_index() == 0) prefetch_map(maps.d);
 
   Stage stage{shared};
   BoxStore boxes(maps.d, shared, group);

@@ -57,6 +57,11 @@ std::vector<Settings> product_settings(const Problem& problem, const Solution& s
     groups.insert(band(2 * kBandRows));
   }
 
+  // Neighbouring units merge their requests to the cache, so even within one wave the order matters.
+  if (kernel.persistent && 2 * tiles > device.units) {
+    for (const int divisor : {2, 4}) groups.insert(static_cast<int>(ceil_div(band(kBandRows), divisor)));
+  }
+
   std::vector<Settings> settings;
   for (const int splits : splits_for(tiles, ceil_div(problem.k, kernel.tile_k), solution, device)) {
     for (const int group : groups) settings.push_back({.splits = splits, .group = group});
