@@ -9,6 +9,5 @@ cmake -B "$build" -DCMAKE_BUILD_TYPE=Fuzz -DCMAKE_CXX_COMPILER="${CXX:-clang++}"
   -DCMAKE_CXX_FLAGS="-O1 -gline-tables-only -D_GLIBCXX_ASSERTIONS -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all"
 cmake --build "$build" --target logs_fuzzer
 mkdir -p "$build/corpus"
-# The largest expansion that is allowed takes about a minute under the sanitizers.
-"$build/bin/logs_fuzzer" -max_total_time="${1:-600}" -max_len=4096 -timeout=300 -rss_limit_mb=4096 \
+"$build/bin/logs_fuzzer" -max_total_time="${1:-600}" -max_len=4096 -timeout=60 \
   -artifact_prefix="$build/" "$build/corpus" tests/problems/samples

@@ -1,6 +1,7 @@
 #include "problems/logs/line_reader.h"
 
 #include <algorithm>
+#include <cctype>
 #include <unordered_map>
 #include <utility>
 
@@ -11,20 +12,32 @@
 namespace gemmsmith::logs {
 namespace {
 
+/// Traces print the pointers of each call, which mean nothing to its problem.
+std::string without_addresses(std::string_view text) {
+  std::string result;
+  for (size_t i = 0; i < text.size(); ++i) {
+    result += text[i];
+    if (!result.ends_with(",0x") && !result.ends_with("=0x") && !result.ends_with("=0X")) continue;
+    while (i + 1 < text.size() && std::isxdigit(static_cast<unsigned char>(text[i + 1])) != 0) ++i;
+  }
+  return result;
+}
+
 /// Lines that were read already. A long log repeats a few thousand lines, and looking one up is many times
 /// quicker than reading it.
 class KnownLines {
  public:
   /// Counts `text` if it is known.
   bool repeat(std::string_view text) {
-    const auto found = lines_.find(text);
+    auto found = lines_.find(text);
+    if (found == lines_.end()) found = lines_.find(without_addresses(text));
     if (found != lines_.end()) ++found->second.repeats;
     return found != lines_.end();
   }
 
   void remember(std::string_view text, Outcome outcome, int64_t number, Tally& tally) {
     bytes_ += text.size() + kBytesPerLine;
-    lines_.emplace(text, Known{std::move(outcome), number});
+    lines_.emplace(without_addresses(text), Known{std::move(outcome), number});
     if (bytes_ > kMostBytes) flush(tally);
   }
 

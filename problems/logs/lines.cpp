@@ -63,13 +63,13 @@ std::string_view Lines::head() {
 }
 
 std::optional<std::string_view> Lines::next() {
+  if (std::exchange(inside_long_line_, false)) skip_line();
   size_t end = buffer_.find('\n', position_);
-  while (end == std::string::npos) {
-    buffer_.erase(0, position_);
-    position_ = 0;
-    const size_t searched = std::min(buffer_.size(), kMostLineBytes + 1);
-    buffer_.resize(searched);
-    if (!fill()) break;
+  while (end == std::string::npos && !inside_long_line_) {
+    buffer_.erase(0, std::exchange(position_, 0));
+    const size_t searched = buffer_.size();
+    inside_long_line_ = searched > kMostLineBytes;
+    if (!inside_long_line_ && !fill()) break;
     end = buffer_.find('\n', searched);
   }
   if (position_ == buffer_.size()) return std::nullopt;
@@ -78,6 +78,13 @@ std::optional<std::string_view> Lines::next() {
   position_ = unterminated_ ? buffer_.size() : end + 1;
   ++number_;
   return line.size() > kMostLineBytes ? line : cleaned(line);
+}
+
+void Lines::skip_line() {
+  do {
+    buffer_.clear();
+  } while (fill() && !contains(buffer_, "\n"));
+  position_ = buffer_.find('\n') + 1;  // 0 at the end of the stream.
 }
 
 std::string Lines::rest(size_t limit) {

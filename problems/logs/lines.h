@@ -36,6 +36,7 @@ class Lines {
   enum class Encoding : uint8_t { unknown, utf8, utf16_little, utf16_big };
 
   bool fill();
+  void skip_line();
   void append_utf16(std::string_view bytes);
   void unify_line_ends(size_t from);
   std::string_view cleaned(std::string_view line);
@@ -46,6 +47,7 @@ class Lines {
   size_t position_ = 0;
   int64_t number_ = 0;
   bool after_return_ = false;
+  bool inside_long_line_ = false;
   bool unterminated_ = false;
 };
 

@@ -100,7 +100,9 @@ TEST_CASE("a call counts once, whichever layers log it") {
 
 TEST_CASE("repeats add up in a log of more distinct lines than are remembered") {
   std::string log;
-  for (int i = 0; i < 70'000; ++i) log += with(kTrace, "0x10", fmt::format("0x{:x}", i)) + kTrace;
+  for (int i = 0; i < 70'000; ++i)
+    log += with(kTrace, ",1,0x10", fmt::format(",1.{},0x10", i)) +
+           with(kTrace, "0x10", fmt::format("0x{:x}", i));
   CHECK(listing(log) == once(140'000));
 }
 

@@ -41,6 +41,7 @@ bool is_bare_table(std::string_view head) {
 
 /// rocblas-gemm-tune's two tables may share a file and a header, and are told apart by their width.
 std::optional<TableHeader> gemm_tune_header(std::string_view line) {
+  if (!contains(line, "_r") && !contains(line, "_c")) return {};
   const Cells cells = split_cells(line, first_separator(line));
   if ((cells.size() != 15 && cells.size() != 18) || cells[0].size() != 1 || cells[1].size() != 1) return {};
   if (const auto& type = cells[cells.size() - 2]; !type.ends_with("_r") && !type.ends_with("_c")) return {};

@@ -32,6 +32,16 @@ bool is_numeric(std::string_view cell) {
          cell.find_first_not_of("0123456789+-.,' eE") == cell.npos;
 }
 
+/// A quick test that spares most of a program's output from being split: a header names n, or a speed.
+bool may_be_header(std::string_view line) {
+  const std::string text = " " + lower(line) + " ";
+  const auto is_letter = [](char letter) { return letter >= 'a' && letter <= 'z'; };
+  for (size_t at = text.find('n'); at != text.npos; at = text.find('n', at + 1)) {
+    if (!is_letter(text[at - 1]) && !is_letter(text[at + 1])) return true;
+  }
+  return contains(text, "sizen") || contains(text, "gflops");
+}
+
 }  // namespace
 
 TableHeader::TableHeader(const std::vector<std::string>& names) {
@@ -54,7 +64,7 @@ TableHeader::TableHeader(const std::vector<std::string>& names) {
 }
 
 std::optional<TableHeader> TableHeader::parse(std::string_view line) {
-  if (line.find_first_of("nN") == line.npos) return std::nullopt;
+  if (!may_be_header(line)) return std::nullopt;
   for (const char separator : {',', ';', '\t', '|', ' '}) {
     if (line.find(separator) == line.npos) continue;
     TableHeader header(split_cells(line, separator));
