@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <map>
 
-#include "problems/shared_library.h"
+#include "problems/host.h"
 #include "problems/text.h"
 #include "runtime/library.h"
 #include "solutiondb/store.h"
