@@ -38,13 +38,15 @@ void pad(Problem& problem, Random& random) {
     problem.*kStride[i] = problem.*kLd[i] * matrix.columns + step * gap();
   }
   if (!one_in(4, random)) std::tie(problem.ldd, problem.stride_d) = std::pair{problem.ldc, problem.stride_c};
-  if (one_in(4, random)) (problem.op == Op::trsm || one_in(3, random) ? problem.stride_a : problem.stride_b) = 0;
+  if (one_in(4, random))
+    (problem.op == Op::trsm || one_in(3, random) ? problem.stride_a : problem.stride_b) = 0;
 }
 
 std::set<std::string> features_of(const Trial& trial) {
   const auto& [problem, solution] = trial;
   const KernelInfo& kernel = solution.main_kernel().info;
-  const std::string family = fmt::format("{} {}", family_of(solution.main_kernel()), name_of(solution.math()));
+  const std::string family =
+      fmt::format("{} {}", family_of(solution.main_kernel()), name_of(solution.math()));
   std::set<std::string> features{
       fmt::format("{} size {}", kind_of(solution), size_of(problem.type) == 2),
       fmt::format("{} {} {}", family, name_of(problem.type), name_of(problem.out_type)),
@@ -62,7 +64,8 @@ std::set<std::string> features_of(const Trial& trial) {
 
 /// Some of the problem's candidates. The model always pairs them with the same few reduce kernels; here any
 /// gets its turn.
-void add_trials(const Problem& problem, const DeviceInfo& device, Random& random, std::vector<Trial>& trials) {
+void add_trials(const Problem& problem, const DeviceInfo& device, Random& random,
+                std::vector<Trial>& trials) {
   constexpr int kOfEachKind = 10;
   std::vector<Candidate> candidates = candidates_for(problem, Math::split, device).ranked;
   const auto& reducers =
@@ -143,10 +146,12 @@ Example with_any_scalars(const Problem& problem, Random& random) {
 std::string family_of(const Kernel& kernel) { return kernel.info.name.substr(0, kernel.info.name.find('_')); }
 
 std::string kind_of(const Solution& solution) {
-  const char* split = solution.has(Role::reduce) ? " reduced" : solution.settings.splits > 1 ? " clustered" : "";
+  const char* split = solution.has(Role::reduce)     ? " reduced"
+                      : solution.settings.splits > 1 ? " clustered"
+                                                     : "";
   const std::string leaf = solution.has(Role::solve) && solution.has(Role::gemm) ? " recursive" : "";
-  return fmt::format("{} {} {}{}{}", family_of(solution.main_kernel()), name_of(solution.math()), solution.plan,
-                     split, leaf);
+  return fmt::format("{} {} {}{}{}", family_of(solution.main_kernel()), name_of(solution.math()),
+                     solution.plan, split, leaf);
 }
 
 std::set<std::string> parameter_values(const Kernel& kernel) {
@@ -166,6 +171,8 @@ std::vector<Trial> covering_sample(const DeviceInfo& device, int64_t more) {
       add_trials(with_random_sizes(with_random_layout(kind, random), largest, random), device, random, pool);
     }
   }
+  // Only a large triangle is offered the largest leaves.
+  add_trials(packed({.op = Op::trsm, .m = 701, .n = 37}), device, random, pool);
   std::shuffle(pool.begin(), pool.end(), random);
 
   // Greedy, and lazily so: a trial's gain only falls.
