@@ -13,10 +13,11 @@ struct Config {
 class Split : public FamilyOf<Config> {
  public:
   Split()
-      : FamilyOf({"split", Role::split, "codegen/kernels/split.hip"},
-                 {
-                     {"lines", "l", &Config::lines, {32}},  // Rows of A or columns of B that a block takes.
-                 }) {}
+      : FamilyOf(
+            {"split", Role::split, "codegen/kernels/split.hip"},
+            {
+                {"lines", "l", &Config::lines, {32, 64}},  // Rows of A or columns of B that a block takes.
+            }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
     return arch.is_hopper() && can_split(signature.type) && !signature.trans_a && !signature.trans_b;

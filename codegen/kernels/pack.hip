@@ -13,10 +13,18 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
   In* staged = reinterpret_cast<In*>(shared_memory());
   patch.stage(args, staged);
 
-  In* target = member_of<In>(patch.target, patch.member);
-  Square::for_each(patch.target.transposed, [&](int, int line_here, int k_here) {
-    const i64 line = patch.first_line + line_here, k = patch.first_k + k_here;
-    const i64 offset = patch.target.transposed ? line * patch.target.ld + k : k * patch.target.ld + line;
-    if (line < patch.lines && k < args.k) target[offset] = staged[line_here * Square::kPitch + k_here];
-  });
+  // Neighbouring threads write neighbouring rows of the target as it is stored.
+  constexpr int kAbreast = THREADS / EDGE;
+  const bool along_k = patch.target.transposed;
+  const int row = thread_index() % EDGE, column = thread_index() / EDGE;
+  const i64 first_row = along_k ? patch.first_k : patch.first_line;
+  const i64 first_column = along_k ? patch.first_line : patch.first_k;
+  if (first_row + row >= (along_k ? args.k : patch.lines)) return;
+  const int columns = least<i64>((along_k ? patch.lines : args.k) - first_column, EDGE);
+  In* target = member_of<In>(patch.target, patch.member) + first_row + row + first_column * patch.target.ld;
+#pragma unroll
+  for (int j = column; j < column + EDGE; j += kAbreast) {
+    if (j < columns)
+      target[j * patch.target.ld] = staged[along_k ? j * Square::kPitch + row : row * Square::kPitch + j];
+  }
 }

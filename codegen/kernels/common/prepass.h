@@ -38,47 +38,52 @@ struct Patch {
     first_k = (source.transposed ? fast : slow) * kDepth;
   }
 
-  /// Calls `visit(i, line, k)` for this thread's share of the patch; neighbouring threads go along K or
-  /// across.
-  template <class Visit>
-  DEVICE static void for_each(bool along_k, Visit visit) {
-    static_assert(THREADS % kDepth == 0 && THREADS % kLines == 0);
-    const u32 thread = thread_index();
-    if (along_k) {
-#pragma unroll
-      for (int i = 0; i < kShare; ++i) visit(i, thread / kDepth + i * (THREADS / kDepth), thread % kDepth);
-    } else {
-#pragma unroll
-      for (int i = 0; i < kShare; ++i) visit(i, thread % kLines, thread / kLines + i * (THREADS / kLines));
-    }
-  }
-
   /// Fills `staged[line * kPitch + k]`, with zeros beyond the operand.
   DEVICE void stage(const KernelArgs& args, In* staged) const {
     const In* first = member_of<const In>(source, member);
-    const int lines_here = least<i64>(lines - first_line, kLines),
-              k_here = least<i64>(args.k - first_k, kDepth);
-    const i64 origin = place_of(source, first_line, first_k).offset;
-    const bool along_k = place_of(source, first_line, first_k + 1).offset == origin + 1;
-    In values[kShare] = {};
-    if (source.structure == kGeneral) {
-      for_each(source.transposed, [&](int i, int line, int k) {
-        const i64 offset = source.transposed ? line * source.ld + k : k * source.ld + line;
-        if (line < lines_here && k < k_here) values[i] = first[origin + offset];
-      });
-      for_each(source.transposed, [&](int i, int line, int k) {
-        staged[line * kPitch + k] = conjugate_if(source.conjugated, values[i]);
-      });
+    const int lines_here = least<i64>(lines - first_line, kLines);
+    const int k_here = least<i64>(args.k - first_k, kDepth);
+    // A patch that does not meet the diagonal of a symmetric matrix is a plain piece of one triangle.
+    const bool meets_diagonal =
+        source.structure != kGeneral && first_line < first_k + kDepth && first_k < first_line + kLines;
+    if (meets_diagonal) {
+#pragma unroll 4
+      for (u32 i = thread_index(); i < kLines * kDepth; i += THREADS) {
+        const int line = i % kLines, k = i / kLines;
+        const bool inside = line < lines_here && k < k_here;
+        staged[line * kPitch + k] = inside ? element_of(source, first, first_line + line, first_k + k) : In{};
+      }
     } else {
-      for_each(along_k, [&](int i, int line, int k) {
-        if (line < lines_here && k < k_here)
-          values[i] = element_of(source, first, first_line + line, first_k + k);
-      });
-      for_each(along_k, [&](int i, int line, int k) { staged[line * kPitch + k] = values[i]; });
+      const ElementPlace corner = place_of(source, first_line, first_k);
+      const bool mirrored =
+          source.structure & ((first_line > first_k) != (source.transposed != 0) ? kUpper : kLower);
+      if (mirrored != (source.transposed != 0)) {
+        copy<kDepth, 1, kPitch>(first + corner.offset, k_here, lines_here, corner.conjugated, staged);
+      } else {
+        copy<kLines, kPitch, 1>(first + corner.offset, lines_here, k_here, corner.conjugated, staged);
+      }
     }
     sync_block();
   }
 
  private:
-  static constexpr int kShare = kLines * kDepth / THREADS;
+  /// Copies stored rows and columns, which lie `kRowPitch` and `kColumnPitch` apart once staged.
+  template <int kRows, int kRowPitch, int kColumnPitch>
+  DEVICE void copy(const In* from, int rows, int columns, bool conjugated, In* staged) const {
+    static_assert(THREADS % kRows == 0);
+    constexpr int kAbreast = THREADS / kRows, kShare = kLines * kDepth / THREADS;
+    const int row = static_cast<u32>(thread_index()) % kRows,
+              column = static_cast<u32>(thread_index()) / kRows;
+    const int columns_left = row < rows ? columns - column : 0;
+    from += row + column * source.ld;
+    staged += row * kRowPitch + column * kColumnPitch;
+    In values[kShare] = {};
+#pragma unroll
+    for (int i = 0; i < kShare; ++i, from += kAbreast * source.ld) {
+      if (i * kAbreast < columns_left) values[i] = *from;
+    }
+#pragma unroll
+    for (int i = 0; i < kShare; ++i)
+      staged[i * kAbreast * kColumnPitch] = conjugate_if(conjugated, values[i]);
+  }
 };
