@@ -3,3 +3,19 @@ gemmsmith_library(gemmsmith_tuner RECURSE USES gemmsmith_codegen gemmsmith_runti
 
 file(GLOB workbench_files CONFIGURE_DEPENDS measure/kernels/*)
 gemmsmith_embed(gemmsmith_tuner workbench_files ${workbench_files})
+
+# MPI goes into a module of its own, so that the program itself runs without it.
+get_target_property(sources gemmsmith_tuner SOURCES)
+list(FILTER sources EXCLUDE REGEX "/mpi/post\\.cpp$")
+set_target_properties(gemmsmith_tuner PROPERTIES SOURCES "${sources}")
+option(GEMMSMITH_MPI "Tune across machines, if MPI is installed" ON)
+if(GEMMSMITH_MPI)
+  find_package(MPI COMPONENTS C)
+endif()
+if(GEMMSMITH_MPI AND MPI_C_FOUND)
+  add_library(gemmsmith_mpi MODULE mpi/post.cpp)
+  target_include_directories(gemmsmith_mpi PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(gemmsmith_mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(gemmsmith_mpi PRIVATE MPI::MPI_C)
+  set_target_properties(gemmsmith_mpi PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+endif()

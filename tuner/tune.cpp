@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/device.h"
 #include "tuner/live_lab.h"
 #include "tuner/search/phases.h"
 #include "tuner/threads.h"
@@ -51,23 +50,6 @@ Report carry_out(const Job& job, const DeviceInfo& device, const std::vector<Car
 }
 
 }  // namespace
-
-std::vector<std::string> devices_named(const std::string& device) {
-  if (device != "all") return {device};
-  std::vector<std::string> names;
-  for (const PlatformDevices& found : find_devices()) {
-    if (found.platform != Platform::cpu || names.empty())
-      names.insert(names.end(), found.names.begin(), found.names.end());
-  }
-  return names;
-}
-
-Cards open_cards(const std::vector<std::string>& devices) {
-  Cards cards(devices.size());
-  in_parallel(static_cast<int>(devices.size()),
-              [&](int i) { cards[i] = std::make_unique<Card>(local_link(), devices[i]); });
-  return cards;
-}
 
 std::vector<Report> tune(const Job& job, const Cards& cards) {
   std::vector<std::vector<Card*>> kinds;

@@ -13,7 +13,7 @@
 #include "tuner/goals.h"
 #include "tuner/search/cover.h"
 #include "tuner/search/lab.h"
-#include "tuner/workers/card.h"
+#include "tuner/workers/fleet.h"
 
 namespace gemmsmith::tuner {
 
@@ -57,13 +57,6 @@ struct Report {
   bool fallbacks_stored = true;
   bool interrupted = false;
 };
-
-using Cards = std::vector<std::unique_ptr<Card>>;
-
-/// The devices of this machine that `device` names: "all", one by name, or "" for the first.
-std::vector<std::string> devices_named(const std::string& device);
-/// Starts a worker for each, side by side.
-Cards open_cards(const std::vector<std::string>& devices);
 
 /// Each kind of device tunes every shape, and cards of one kind share the work.
 std::vector<Report> tune(const Job& job, const Cards& cards);

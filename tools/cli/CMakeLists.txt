@@ -12,3 +12,6 @@ set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS GEMMSMITH
 add_executable(gemmsmith_cli main.cpp)
 set_target_properties(gemmsmith_cli PROPERTIES OUTPUT_NAME gemmsmith)
 target_link_libraries(gemmsmith_cli PRIVATE gemmsmith_commands)
+if(TARGET gemmsmith_mpi)
+  add_dependencies(gemmsmith_cli gemmsmith_mpi)
+endif()

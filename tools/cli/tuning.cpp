@@ -16,14 +16,18 @@ namespace {
 
 std::atomic<bool> stop_requested = false;
 
-void stop_on_first_signal() {
+std::string in_whole_seconds(double seconds) {
+  return seconds < 60 ? fmt::format("{} s", std::ceil(seconds)) : human_duration(seconds);
+}
+
+}  // namespace
+
+void survive_first_signal() {
   struct sigaction action {};
   action.sa_handler = [](int) { stop_requested = true; };
   action.sa_flags = SA_RESETHAND | SA_RESTART;
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
-
-}  // namespace
 
 std::vector<Flag> TuningFlags::flags() {
   return {{"--db", &database_, "The database, which is created or added to"},
@@ -82,7 +86,7 @@ void TuningFlags::prepare(const tuner::Job& job, const DeviceInfo& device) const
         "--param {} leaves no candidate for any problem on {}; tune --dry-run without it lists them",
         printable(join(parameters_, " --param ")), device.arch));
   }
-  stop_on_first_signal();
+  survive_first_signal();
 }
 
 void show_progress(const DeviceInfo& device, const tuner::Progress& progress) {
@@ -94,8 +98,7 @@ void show_progress(const DeviceInfo& device, const tuner::Progress& progress) {
   since_shown = {};
   std::string line =
       fmt::format("{}: {}, {} of {}", device.arch, progress.phase, progress.done, progress.total);
-  if (progress.seconds_left)
-    line += fmt::format(", about {} left", human_duration(std::max(1.0, std::round(*progress.seconds_left))));
+  if (progress.seconds_left) line += fmt::format(", about {} left", in_whole_seconds(*progress.seconds_left));
   clear_progress();
   fmt::print(stderr, "{}{}", line, terminal ? "" : "\n");
 }

@@ -28,12 +28,15 @@ class TuningFlags {
   std::vector<std::string> parameters_;
 };
 
+/// The first Ctrl-C or SIGTERM then only asks jobs to stop.
+void survive_first_signal();
+
 /// Shows progress on standard error: redrawn in place on a terminal, else a line every few seconds.
 void show_progress(const DeviceInfo& device, const tuner::Progress& progress);
 /// Takes the progress line off a terminal.
 void clear_progress();
 
 /// Prints what came of a job, and then throws Error if it failed.
-void print_summary(const tuner::Job& job, const std::vector<tuner::Report>& reports);
+void print_reports(const tuner::Job& job, const std::vector<tuner::Report>& reports);
 
 }  // namespace gemmsmith::cli

@@ -2,12 +2,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "problems/text.h"
-#include "tools/cli/table.h"
+#include "tools/cli/scoreboard.h"
 #include "tools/cli/tuning.h"
 #include "tools/cli/units.h"
+#include "tuner/measure/floor.h"
 
 namespace gemmsmith::cli {
 namespace {
@@ -19,56 +19,20 @@ constexpr size_t kHeaviest = 8, kMishapsOfAKind = 12;
 
 bool is_measured(const Standing& standing) { return standing.winner && standing.winner->measured; }
 
-double total_us(const Standing& standing) { return standing.calls * standing.winner->evidence.time_us; }
-
-std::optional<double> speedup_of(const Standing& standing) {
-  const Evidence& evidence = standing.winner->evidence;
-  return evidence.vendor_us ? std::optional(*evidence.vendor_us / evidence.time_us) : std::nullopt;
-}
-
 /// A type with no split mode runs the same in both, and so counts in both.
-std::vector<Standing> measured_in(const Report& report, Math math) {
-  std::vector<Standing> measured;
+std::vector<Score> scores_of(const Report& report, Math math) {
+  std::vector<Score> scores;
   for (const Standing& standing : report.standings) {
-    if (is_measured(standing) && (standing.math == math || !can_split(standing.problem.type)))
-      measured.push_back(standing);
+    if (!is_measured(standing) || (standing.math != math && can_split(standing.problem.type))) continue;
+    const Winner& winner = *standing.winner;
+    scores.push_back({.problem = standing.problem,
+                      .calls = static_cast<int64_t>(standing.calls),
+                      .time_us = winner.evidence.time_us,
+                      .floor_us = floor_us(standing.problem, math, report.device),
+                      .vendor_us = winner.evidence.vendor_us,
+                      .kernel = winner.solution.main_kernel().info.name});
   }
-  std::ranges::stable_sort(measured, std::greater{}, total_us);
-  return measured;
-}
-
-void print_heaviest(const std::vector<Standing>& measured) {
-  double all_us = 0;
-  for (const Standing& standing : measured) all_us += total_us(standing);
-  Table table({">share", "problem", ">calls", ">time", ">speed", ">vs vendor", "kernel"});
-  for (size_t i = 0; i < std::min(kHeaviest, measured.size()); ++i) {
-    const Standing& standing = measured[i];
-    const double seconds = standing.winner->evidence.time_us * 1e-6;
-    const auto speedup = speedup_of(standing);
-    table.add({fmt::format("{:.1f}%", all_us > 0 ? 100 * total_us(standing) / all_us : 0),
-               describe(standing.problem), fmt::format("{:.0f}", standing.calls), human_duration(seconds),
-               human_amount(flops(standing.problem) / seconds, "FLOP/s"),
-               speedup ? fmt::format("{:.2f}x", *speedup) : "",
-               standing.winner->solution.main_kernel().info.name});
-  }
-  table.print();
-}
-
-void print_speedup(const std::vector<Standing>& measured, const std::string& vendor) {
-  double ours = 0, theirs = 0, log_sum = 0, count = 0;
-  const Standing* worst = nullptr;
-  for (const Standing& standing : measured) {
-    const auto speedup = speedup_of(standing);
-    if (!speedup) continue;
-    ours += total_us(standing);
-    theirs += total_us(standing) * *speedup;
-    log_sum += std::log(*speedup);
-    ++count;
-    if (worst == nullptr || *speedup < *speedup_of(*worst)) worst = &standing;
-  }
-  if (worst == nullptr || ours == 0) return fmt::print("No vendor library was timed beside these.\n");
-  fmt::print("Against {}: {:.2f}x weighted, {:.2f}x geometric mean, worst {:.2f}x ({})\n", vendor,
-             theirs / ours, std::exp(log_sum / count), *speedup_of(*worst), describe(worst->problem));
+  return scores;
 }
 
 void print_counts(const Report& report) {
@@ -87,7 +51,7 @@ void print_counts(const Report& report) {
   if (bare > 0) parts.push_back(counted(bare, "shape") + " with no winner");
   if (restricted > 0) parts.push_back(counted(restricted, "shape") + " with no candidate");
   if (report.cards > 0) parts.push_back(counted(static_cast<int64_t>(report.trials), "candidate") + " tried");
-  fmt::print("{} ({}){}: {}\n", printable(report.device.model), report.device.arch,
+  fmt::print("{}{}: {}\n", printable(report.device.model),
              report.cards > 1 ? fmt::format(" on {} devices", report.cards) : "", join(parts, ", "));
 }
 
@@ -129,14 +93,16 @@ void print_mishaps(const Report& report) {
 void print_report(const tuner::Job& job, const Report& report) {
   print_counts(report);
   print_kernel_set(report, job.goals.max_kernels);
+  if (!report.versions.vendor.empty()) fmt::print("The vendor library is {}.\n", report.versions.vendor);
   const bool both_modes = std::ranges::count(report.standings, Math::split, &Standing::math) > 0;
   for (const Math math : {Math::ieee, Math::split}) {
-    const std::vector<Standing> measured = measured_in(report, math);
-    if (measured.empty() || report.cards == 0 || (math == Math::split && !both_modes)) continue;
+    const std::vector<Score> scores = scores_of(report, math);
+    if (scores.empty() || report.cards == 0 || (math == Math::split && !both_modes)) continue;
     fmt::print("\nWhere the time goes{}:\n",
                both_modes ? fmt::format(", with --math {}", name_of(math)) : "");
-    print_heaviest(measured);
-    print_speedup(measured, report.versions.vendor);
+    print_heaviest(scores, kHeaviest);
+    fmt::print("\n");
+    print_summary(scores);
   }
   print_mishaps(report);
   fmt::print("\n");
@@ -154,7 +120,7 @@ const char* why_failed(const Report& report) {
 
 }  // namespace
 
-void print_summary(const tuner::Job& job, const std::vector<Report>& reports) {
+void print_reports(const tuner::Job& job, const std::vector<Report>& reports) {
   clear_progress();
   for (const Report& report : reports) print_report(job, report);
   fmt::print("Saved in {} after {}.", job.database, human_duration(job.goals.budget.clock.seconds()));

@@ -24,7 +24,7 @@ class Compile final : public Command {
     const DeviceInfo& device = architecture(arch_).typical;
     const tuner::Job job = shared_.job();
     shared_.prepare(job, device);
-    print_summary(job, {tuner::predict(job, device)});
+    print_reports(job, {tuner::predict(job, device)});
     return 0;
   }
 

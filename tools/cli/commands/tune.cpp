@@ -41,20 +41,31 @@ class Tune final : public Command {
   Input* input() override { return &shared_.input(); }
 
   int run() override {
+    tuner::Fleet fleet(device_);
+    fleet.leads() ? lead(fleet) : follow(fleet);
+    return 0;
+  }
+
+ private:
+  void lead(tuner::Fleet& fleet) const {
     tuner::Job job = shared_.job();
     job.goals.exhaustive = exhaustive_;
     if (!budget_.empty()) job.goals.budget.seconds = parse_duration(budget_, "--budget");
     if (dry_run_) return list_candidates(job);
 
     shared_.require_database();
-    const tuner::Cards cards = tuner::open_cards(tuner::devices_named(device_));
+    const tuner::Cards cards = fleet.open_cards();
     shared_.prepare(job, cards.front()->device());
-    print_summary(job, tuner::tune(job, cards));
-    return 0;
+    print_reports(job, tuner::tune(job, cards));
   }
 
- private:
-  [[nodiscard]] int list_candidates(const tuner::Job& job) const {
+  /// A launcher passes signals to every rank, and the leader needs the others until it has stopped.
+  static void follow(tuner::Fleet& fleet) {
+    survive_first_signal();
+    fleet.follow();
+  }
+
+  void list_candidates(const tuner::Job& job) const {
     const DeviceInfo device = open_device(tuner::devices_named(device_).front())->info();
     for (const Workload& workload : job.workloads) {
       for (const WorkloadEntry& entry : workload.entries) {
@@ -62,7 +73,6 @@ class Tune final : public Command {
                          candidates_for(entry.problem, job.goals.math, device, shared_.restriction()));
       }
     }
-    return 0;
   }
 
   TuningFlags shared_;

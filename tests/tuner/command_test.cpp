@@ -1,0 +1,169 @@
+// `tune` and `compile` as users run them: killed, interrupted, several at once, and under MPI.
+#include <fmt/core.h>
+
+#include <csignal>
+#include <thread>
+
+#include "codegen/processes/process.h"
+#include "solutiondb/store.h"
+#include "tests/cli/program.h"
+#include "tests/support/catch.h"
+#include "tests/support/environment.h"
+#include "tuner/stopwatch.h"
+
+namespace gemmsmith::test {
+namespace {
+
+/// Small shapes and one kernel, so that a run is soon over.
+class Session {
+ public:
+  static constexpr size_t kShapes = 60;
+
+  Session() {
+    std::ofstream log(folder / "shapes.sh");
+    for (size_t i = 0; i < kShapes; ++i) {
+      log << fmt::format("rocblas-bench -f gemm -r f32_r -m 96 -n {} -k 64 --lda 96 --ldb 64 --ldc 96\n",
+                         40 + i);
+    }
+  }
+
+  [[nodiscard]] std::string command() const {
+    return fmt::format(
+        "'{}' tune '{}' --db '{}' --device cpu --param tile_m=128 --param tile_n=192 --param tile_k=256",
+        GEMMSMITH_PROGRAM, folder / "shapes.sh", database);
+  }
+
+  /// The dates of the measured winners.
+  [[nodiscard]] std::map<Problem, std::string> measured() const {
+    std::map<Problem, std::string> dates;
+    for (const Catalog& catalog : Store::open_for_reading(database).catalogs()) {
+      for (const Winner& winner : catalog.winners) {
+        if (winner.measured) dates[winner.problem] = winner.evidence.date;
+      }
+    }
+    return dates;
+  }
+
+  /// Signals the process whose id is in the file `pid_file`, once there is a winner.
+  void signal_after_first_winner(const std::string& pid_file, int signal) const {
+    const auto has_winner = [this] {
+      try {
+        return !measured().empty();
+      } catch (const BadDatabase&) {
+        return false;  // Not created yet.
+      }
+    };
+    for (const tuner::Stopwatch waited; !has_winner() && waited.seconds() < 300;) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(10));
+    }
+    pid_t pid = 0;
+    std::ifstream(folder / pid_file) >> pid;
+    REQUIRE(pid > 0);
+    REQUIRE(kill(pid, signal) == 0);
+  }
+
+  /// Runs `line`, which must finish the job and leave alone what is there.
+  void check_resumes(const std::string& line) const {
+    Store::open_for_reading(database).check();
+    const auto before = measured();
+    REQUIRE(!before.empty());
+    CHECK(before.size() < kShapes);
+    const Result result = run(line);
+    CAPTURE(result.err);
+    CHECK(result.status == 0);
+    CHECK_THAT(result.out,
+               holds(fmt::format("{} shapes measured ({} before this run)", kShapes, before.size())));
+    CHECK(measured().size() == kShapes);
+  }
+
+  ScopedVariable one_thread{"GEMMSMITH_THREADS", "1"};
+  ScratchFolder folder;
+  std::string database = folder / "test.db";
+};
+
+TEST_CASE("after kill -9 or Ctrl-C the winners are intact, and the same command resumes") {
+  const Session session;
+  const int signal = GENERATE(SIGKILL, SIGINT);
+  Process tuner(
+      {"sh", "-c", fmt::format("echo $$ >'{}'; exec {}", session.folder / "pid", session.command())});
+  session.signal_after_first_winner("pid", signal);
+  CHECK(!tuner.wait());
+  if (signal == SIGINT) CHECK_THAT(tuner.output(), holds("the same command carries on"));
+  session.check_resumes(session.command());
+}
+
+TEST_CASE("several tuners write one database at once") {
+  const Session session;
+  Process first({"sh", "-c", session.command()}), second({"sh", "-c", session.command()});
+  CHECK(first.wait());
+  CHECK(second.wait());
+  Store::open_for_reading(session.database).check();
+  CHECK(session.measured().size() == Session::kShapes);
+}
+
+TEST_CASE("three ranks leave one database, and resume after a rank is killed") {
+#ifdef GEMMSMITH_MPIEXEC
+  const Session session;
+  std::ofstream(session.folder / "rank.sh") << fmt::format(
+      "echo $$ >'{}'$OMPI_COMM_WORLD_RANK$PMI_RANK\nexec {}\n", session.folder / "pid", session.command());
+  const std::string line = fmt::format(
+      "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 "
+      "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo "
+      "exec '{}' -n 3 --bind-to none sh '{}' </dev/null",
+      GEMMSMITH_MPIEXEC, session.folder / "rank.sh");
+  Process job({"sh", "-c", line});
+  session.signal_after_first_winner("pid2", SIGKILL);
+  CHECK(!job.wait());
+  session.check_resumes(line);
+  CHECK_THAT(run(line).out, holds("on 3 devices"));
+#else
+  report_skip("MPI is not installed");
+#endif
+}
+
+TEST_CASE("bad flags and an absent device give one message, and no database") {
+  const auto [arguments, message] = GENERATE(table<std::string, std::string>({
+      {"tune --device cuda:99", "no device cuda:99"},
+      {"tune --device cpu --budget soon", "--budget"},
+      {"tune --device cpu --max-kernels 0", "--max-kernels is \"0\""},
+      {"tune --device cpu --param tile_m", "--param is \"tile_m\""},
+      {"tune --device cpu --param tile=64", "no parameter"},
+      {"tune --device cpu --param tile_m=7", "leaves no candidate"},
+      {"compile --arch z80", "z80"},
+  }));
+  const ScratchFolder folder;
+  const Result result =
+      run(fmt::format("gemmsmith {} -r f32_r -m 8 -n 8 -k 8 --db '{}'", arguments, folder / "new.db"));
+  CAPTURE(arguments);
+  CHECK(result.status == 2);
+  CHECK_THAT(result.err, holds(message));
+  CHECK(!std::filesystem::exists(folder / "new.db"));
+}
+
+TEST_CASE("a dry run lists candidates and rejections") {
+  const Result result =
+      run("gemmsmith tune -r f32_r -m 512 -n 512 -k 512 --device cpu --dry-run --param tile_m=128");
+  CHECK(result.status == 0);
+  CHECK_THAT(result.out,
+             holds("cpu_f32_nn_m128_") && !holds("cpu_f32_nn_m64_") && holds("left out by --param"));
+}
+
+TEST_CASE("compile stores predictions, tune measures them, and compile then leaves them alone") {
+  const Session session;
+  const std::string tune = session.command() + " --top 3";
+  REQUIRE(run(session.command() + " --top 1").status == 0);
+  const DeviceInfo device = Store::open_for_reading(session.database).devices().at(0);
+  const std::string compile =
+      fmt::format("gemmsmith compile '{}' --top 3 --param tile_k=256 --db '{}' --arch {}",
+                  session.folder / "shapes.sh", session.database, device.arch);
+  CHECK_THAT(run(compile).out, holds("predicted") && holds("Nothing was timed"));
+  CHECK(session.measured().size() == 1);
+  CHECK(run(tune).status == 0);
+  const auto measured = session.measured();
+  CHECK(measured.size() == 3);
+  CHECK(run(compile).status == 0);
+  CHECK(session.measured() == measured);
+}
+
+}  // namespace
+}  // namespace gemmsmith::test

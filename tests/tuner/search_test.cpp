@@ -1,0 +1,224 @@
+// The search's rules, on invented timings that the cost model gets badly wrong.
+#include <cmath>
+#include <thread>
+
+#include "codegen/architecture.h"
+#include "runtime/cost_model.h"
+#include "runtime/plans/plans.h"
+#include "tests/support/catch.h"
+#include "tests/support/folders.h"
+#include "tests/tuner/replay/replay_lab.h"
+
+namespace gemmsmith::test {
+namespace {
+
+using tuner::Failure;
+
+KernelPtr invented_kernel(int tile_m, int tile_n, int stages) {
+  const std::string name =
+      "made_m" + std::to_string(tile_m) + "_n" + std::to_string(tile_n) + "_s" + std::to_string(stages);
+  const KernelInfo info{.name = name,
+                        .parameters = {{"tile_m", tile_m}, {"tile_n", tile_n}, {"stages", stages}},
+                        .tile_m = tile_m,
+                        .tile_n = tile_n,
+                        .tile_k = 16,
+                        .cost = {.macs_per_cycle = 128, .tile_cycles = 2000}};
+  return std::make_shared<Kernel>(Kernel{info, "sm_90", name});
+}
+
+/// 48 shapes and 80 kernels. The model knows nothing of stages, which matter by 30% and differently by K.
+const Recording& invented() {
+  static const Recording recording = [] {
+    Recording made{architecture("sm_90").typical};
+    std::vector<KernelPtr> kernels;
+    for (int i = 0; i < 80; ++i)
+      kernels.push_back(invented_kernel(32 << i % 4, 32 + 32 * (i / 4 % 5), 1 + i / 20));
+    for (int i = 0; i < 48; ++i) {
+      const Problem problem = packed({.m = 256 << i % 3, .n = 100 + 137 * i, .k = i % 2 == 0 ? 128 : 2048});
+      Recording::Shape& shape = made.shapes[problem] = {1 + i % 7};
+      for (const KernelPtr& kernel : kernels) {
+        const Solution solution{std::string(kDirectPlan), {{Role::gemm, kernel}}};
+        const int stages = kernel->info.parameters.back().second, ideal = problem.k > 128 ? 4 : 2;
+        const double quirk = 1 + 0.04 * std::sin(static_cast<double>(shape.timings.size()));
+        const double estimate = estimate_us(lay_out(problem, solution), solution, made.device);
+        shape.timings.push_back({solution, estimate * (1 + 0.1 * std::abs(stages - ideal)) * quirk});
+      }
+    }
+    return made;
+  }();
+  return recording;
+}
+
+size_t count_measured(const ReplayLab& lab) {
+  return std::ranges::count_if(lab.winners, [](const auto& entry) { return entry.second.measured; });
+}
+
+/// The kernel that wins most often when nothing goes wrong.
+const std::string& champion() {
+  static const std::string name = [] {
+    ReplayLab lab(invented());
+    lab.tune();
+    std::map<std::string, int> wins;
+    for (const auto& [key, winner] : lab.winners) ++wins[winner.solution.main_kernel().info.name];
+    return std::ranges::max_element(wins, {}, [](const auto& entry) { return entry.second; })->first;
+  }();
+  return name;
+}
+
+TEST_CASE("the search learns what the cost model lacks, and checks every winner") {
+  ReplayLab lab(invented());
+  lab.tune();
+  CHECK(lab.loss_of_bests(Math::ieee).workload < 0.01);
+  CHECK(lab.spent.candidates < 20 * invented().shapes.size());
+  CHECK(lab.kernels_served().size() < 24);
+  for (const auto& [key, winner] : lab.winners) {
+    CHECK(winner.evidence.error.has_value());
+    CHECK(lab.measurements.at({winner.problem, winner.solution.name()}).checked);
+  }
+}
+
+TEST_CASE("tuning again does only what is new") {
+  Workload first = invented().workload();
+  const Problem added = first.entries.back().problem;
+  first.entries.pop_back();
+  ReplayLab lab(invented());
+  lab.tune({}, {first});
+  lab.tune({}, {first});
+  CHECK(lab.spent.batches == 0);
+  CHECK(lab.spent.compiled.empty());
+
+  SECTION("an added shape") {
+    lab.tune();
+    CHECK(lab.winners.at({added, Math::ieee}).measured);
+    CHECK(lab.spent.cards.size() < 10);
+  }
+  SECTION("one stale winner") {
+    Winner& winner = lab.winners.begin()->second;
+    winner.evidence.versions.compiler = "an older one";
+    lab.tune({}, {first});
+    CHECK(winner.evidence.versions == lab.setting.versions);
+    CHECK(lab.spent.cards.contains(winner.problem));
+    CHECK(lab.spent.cards.size() < 10);
+  }
+  SECTION("a new driver") {
+    lab.setting.versions.driver = "a newer one";
+    lab.tune({}, {first});
+    for (const auto& [key, winner] : lab.winners) CHECK(winner.evidence.versions.driver == "a newer one");
+  }
+}
+
+TEST_CASE("a winner is replaced only by one that beats it beyond noise") {
+  const auto& [problem, shape] = *invented().shapes.begin();
+  const Solution &holder = shape.timings[0].solution, &challenger = shape.timings[1].solution;
+  const auto [ratio, replaced] = GENERATE(table<double, bool>({{0.999, false}, {0.9, true}}));
+  Recording recording{invented().device, {{problem, {1, {{holder, 100}}}}}};
+  ReplayLab lab(recording);
+  lab.tune();
+  recording.shapes[problem].timings.push_back({challenger, 100 * ratio});
+  lab.tune({.exhaustive = true});
+  CHECK(lab.measurements.size() == 2);
+  CHECK(lab.winners.begin()->second.solution.name() == (replaced ? challenger : holder).name());
+}
+
+TEST_CASE("a cap on kernels holds, and lifting it brings the speed back") {
+  ReplayLab lab(invented());
+  lab.tune({.max_kernels = 2});
+  CHECK(lab.kernels_served().size() <= 2);
+  CHECK(count_measured(lab) == invented().shapes.size());
+  CHECK(lab.loss_of_winners(Math::ieee).workload > 0.03);
+  lab.tune();
+  CHECK(lab.loss_of_winners(Math::ieee).workload < 0.025);
+}
+
+TEST_CASE("a kernel that keeps failing is dropped after two shapes") {
+  const Outcome outcome = GENERATE(Outcome::wrong, Outcome::faulted, Outcome::timed_out);
+  ReplayLab lab(invented());
+  int trials = 0;
+  lab.mischief = [&](int, const Problem&, const Solution& solution) -> std::optional<Failure> {
+    if (solution.main_kernel().info.name != champion()) return {};
+    ++trials;
+    return Failure{outcome};
+  };
+  lab.tune({.exhaustive = GENERATE(false, true)});
+  CHECK(trials == 2);
+  CHECK(!lab.kernels_served().contains(champion()));
+  CHECK(count_measured(lab) == invented().shapes.size());
+}
+
+TEST_CASE("a kernel that is wrong on one shape serves no other") {
+  ReplayLab lab(invented());
+  const Problem& cursed = invented().shapes.rbegin()->first;
+  lab.mischief = [&](int, const Problem& problem, const Solution& solution) -> std::optional<Failure> {
+    if (problem != cursed || solution.main_kernel().info.name != champion()) return {};
+    return Failure{Outcome::wrong};
+  };
+  lab.tune({.exhaustive = true});
+  CHECK(!lab.kernels_served().contains(champion()));
+}
+
+TEST_CASE("cards share the shapes, each shape keeps to one, and a lost card's work moves") {
+  ReplayLab lab(invented());
+  lab.setting.cards = 3;
+  const int lost_from = GENERATE(3, 1, 0);
+  lab.mischief = [&](int card, const Problem&, const Solution&) -> std::optional<Failure> {
+    if (card >= lost_from) throw tuner::CardLost("gone");
+    std::this_thread::sleep_for(std::chrono::microseconds(100));
+    return {};
+  };
+  if (lost_from == 0) {
+    CHECK_THROWS_AS(lab.tune(), tuner::CardLost);
+    return;
+  }
+  lab.tune();
+  CHECK(count_measured(lab) == invented().shapes.size());
+  std::set<int> used;
+  for (const auto& [problem, cards] : lab.spent.cards) {
+    CHECK(cards.size() == 1);
+    used.insert(*cards.begin());
+  }
+  CHECK((used.size() > 1) == (lost_from > 1));
+}
+
+TEST_CASE("shapes that the budget does not reach get predictions, and a later run measures them") {
+  ReplayLab lab(invented());
+  lab.mischief = [&](int, const Problem&, const Solution&) -> std::optional<Failure> {
+    if (lab.winners.size() == 5) throw tuner::OutOfTime();
+    return {};
+  };
+  lab.tune();
+  CHECK(count_measured(lab) == 5);
+  CHECK(lab.winners.size() == invented().shapes.size());
+  lab.mischief = nullptr;
+  lab.tune();
+  CHECK(count_measured(lab) == invented().shapes.size());
+}
+
+TEST_CASE("the cover is the fewest kernels within both tolerances") {
+  // Kernel 0 is second everywhere; each shape has a best of its own.
+  const auto demands = [](double heavy_us, double light_us) {
+    return std::vector<tuner::Demand>{{{{1, 0, 100}, {0, 1, heavy_us}}, {{0, 1000}}},
+                                      {{{2, 0, 100}, {0, 1, light_us}}, {{0, 1}}},
+                                      {{{3, 0, 100}, {0, 1, 101}}, {{0, 1}}},
+                                      {{{0, 0, 100}}, {{0, 1}}}};
+  };
+  const std::set<int> start = GENERATE(std::set<int>{}, std::set<int>{0, 1, 2, 3});
+  CHECK(tuner::cover(demands(100.5, 105), start, 0).kernels == std::set{0});
+  CHECK(tuner::cover(demands(102, 105), start, 0).kernels == std::set{0, 1});
+  CHECK(tuner::cover(demands(100.5, 112), start, 0).kernels == std::set{0, 2});
+  CHECK(tuner::cover(demands(102, 112), start, 1).kernels == std::set{0});
+}
+
+TEST_CASE("a recording survives its file") {
+  const ScratchFolder folder;
+  write_recording(invented(), folder / "made.gz");
+  const Recording read = read_recording(folder / "made.gz");
+  REQUIRE(read.shapes.size() == invented().shapes.size());
+  for (const auto& [problem, shape] : invented().shapes) {
+    CHECK(read.shapes.at(problem).calls == shape.calls);
+    CHECK(read.shapes.at(problem).timings.back().solution.name() == shape.timings.back().solution.name());
+    CHECK(std::abs(read.shapes.at(problem).best_us(Math::ieee) / shape.best_us(Math::ieee) - 1) < 1e-3);
+  }
+}
+
+}  // namespace
+}  // namespace gemmsmith::test

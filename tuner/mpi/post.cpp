@@ -1,0 +1,81 @@
+#include "tuner/mpi/post.h"
+
+#include <mpi.h>
+
+#include <list>
+#include <mutex>
+
+namespace gemmsmith::tuner {
+namespace {
+
+Post::Place place_in(MPI_Comm ranks) {
+  Post::Place place;
+  MPI_Comm_rank(ranks, &place.rank);
+  MPI_Comm_size(ranks, &place.size);
+  return place;
+}
+
+/// MPI's errors are left fatal: the launcher then ends the job, and the same command resumes it.
+class MpiPost final : public Post {
+ public:
+  MpiPost() {
+    int provided = 0;
+    MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+    MPI_Comm machine = MPI_COMM_NULL;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+    in_job_ = place_in(MPI_COMM_WORLD);
+    on_machine_ = place_in(machine);
+    MPI_Comm_free(&machine);
+  }
+
+  [[nodiscard]] Place in_job() const override { return in_job_; }
+  [[nodiscard]] Place on_machine() const override { return on_machine_; }
+
+  void send(int rank, int tag, std::string bytes) override {
+    const std::scoped_lock lock(mutex_);
+    Parcel& parcel = outgoing_.emplace_back(Parcel{std::move(bytes)});
+    MPI_Isend(parcel.bytes.data(), static_cast<int>(parcel.bytes.size()), MPI_BYTE, rank, tag, MPI_COMM_WORLD,
+              &parcel.request);
+  }
+
+  std::optional<std::string> collect(int rank, int tag) override {
+    const std::scoped_lock lock(mutex_);
+    outgoing_.remove_if([](Parcel& parcel) {
+      int delivered = 0;
+      MPI_Test(&parcel.request, &delivered, MPI_STATUS_IGNORE);
+      return delivered != 0;
+    });
+    int arrived = 0, size = 0;
+    MPI_Status status;
+    MPI_Iprobe(rank, tag, MPI_COMM_WORLD, &arrived, &status);
+    if (arrived == 0) return std::nullopt;
+    MPI_Get_count(&status, MPI_BYTE, &size);
+    std::string bytes(size, '\0');
+    MPI_Recv(bytes.data(), size, MPI_BYTE, rank, tag, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    return bytes;
+  }
+
+  void finish() override {
+    const std::scoped_lock lock(mutex_);
+    for (Parcel& parcel : outgoing_) MPI_Wait(&parcel.request, MPI_STATUS_IGNORE);
+    MPI_Finalize();
+  }
+
+ private:
+  struct Parcel {
+    std::string bytes;
+    MPI_Request request = MPI_REQUEST_NULL;
+  };
+
+  Place in_job_, on_machine_;
+  std::mutex mutex_;
+  std::list<Parcel> outgoing_;
+};
+
+}  // namespace
+}  // namespace gemmsmith::tuner
+
+gemmsmith::tuner::Post* gemmsmith_mpi_post() {
+  static gemmsmith::tuner::MpiPost post;
+  return &post;
+}
