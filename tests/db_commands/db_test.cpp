@@ -22,7 +22,8 @@ class Tuned {
     kernel = solution.main_kernel().info.name;
     Solution rival;
     for (const Candidate& candidate : candidates_for(sample_problem(64), Math::ieee, device).ranked) {
-      if (rival.plan.empty() && candidate.solution.main_kernel().info.name != kernel) rival = candidate.solution;
+      if (rival.plan.empty() && candidate.solution.main_kernel().info.name != kernel)
+        rival = candidate.solution;
     }
     other_kernel = rival.main_kernel().info.name;
 
@@ -33,7 +34,8 @@ class Tuned {
       Winner winner = sample_winner(m, solution);
       winner.evidence.versions = {compiler.version(), cpu->driver_version(), vendor ? vendor->version() : ""};
       store.put_winner(device, winner);
-      store.put_measurements(device, {{winner.problem, rival, m == 32 ? Outcome::wrong : Outcome::timed, 20}});
+      store.put_measurements(device,
+                             {{winner.problem, rival, m == 32 ? Outcome::wrong : Outcome::timed, 20}});
     }
   }
 
@@ -67,8 +69,9 @@ std::string shape(int m) { return " -f gemm -r f32_r -m " + std::to_string(m) + 
 
 TEST_CASE_METHOD(Tuned, "info shows stale evidence, whose code still runs") {
   CHECK_THAT(out("gemmsmith db info a.db"), holds("2 exact") && holds("up to date") && holds("1010 calls"));
-  user_sql(folder / "a.db", "INSERT INTO versions SELECT 9, 'cc 0.1', driver, vendor FROM versions WHERE id = 1;"
-                            "UPDATE winners SET versions_id = 9 WHERE problem_id = 1");
+  user_sql(folder / "a.db",
+           "INSERT INTO versions SELECT 9, 'cc 0.1', driver, vendor FROM versions WHERE id = 1;"
+           "UPDATE winners SET versions_id = 9 WHERE problem_id = 1");
   CHECK_THAT(out("gemmsmith db info a.db"), holds("stale") && holds("the compiler was cc 0.1"));
   CHECK_THAT(out("gemmsmith db info a.db --json"), holds("\"stale\": 1,") && holds("\"exact\": 2,"));
   CHECK(run("gemmsmith verify --db a.db --device cpu").status == 0);
@@ -79,7 +82,8 @@ TEST_CASE_METHOD(Tuned, "a shipped database picks the same, and is smaller") {
   for (const std::string& input : {shape(64), shape(1001), shape(64) + " --lda 67"}) {
     CHECK(out("gemmsmith query --json --db s.db" + input) == out("gemmsmith query --json --db a.db" + input));
   }
-  CHECK(user_sql(folder / "s.db", "SELECT count(*) FROM kernels UNION ALL SELECT count(*) FROM kernel_sources") == "1\n0\n");
+  CHECK(user_sql(folder / "s.db",
+                 "SELECT count(*) FROM kernels UNION ALL SELECT count(*) FROM kernel_sources") == "1\n0\n");
   CHECK(files_in(folder.path()) == std::set<std::string>{"a.db", "s.db"});
 }
 
@@ -88,7 +92,8 @@ TEST_CASE_METHOD(Tuned, "import keeps a row exact only if its kernel is unchange
   CHECK(out("gemmsmith db import a.txt b.db >&2 && gemmsmith db export b.db -") == text);
   CHECK(run("gemmsmith verify --db b.db --device cpu").status == 0);
 
-  const Result changed = run("sed '/^kernel/s/$/0/' a.txt | gemmsmith db import - c.db && gemmsmith db info c.db");
+  const Result changed =
+      run("sed '/^kernel/s/$/0/' a.txt | gemmsmith db import - c.db && gemmsmith db info c.db");
   CHECK_THAT(changed.err, holds("2 winners became predicted"));
   CHECK_THAT(changed.out, holds("0 exact, 2 predicted"));
 
@@ -98,13 +103,17 @@ TEST_CASE_METHOD(Tuned, "import keeps a row exact only if its kernel is unchange
   CHECK_THAT(out("gemmsmith query --json --db d.db" + shape(64)), holds("predicted"));
 }
 
-TEST_CASE_METHOD(Tuned, "pins override, show in diffs, and survive a merge") {
-  CHECK_THAT(out("cp a.db old.db && gemmsmith db pin a.db --kernel " + other_kernel + shape(64)), holds(other_kernel));
+TEST_CASE_METHOD(Tuned, "pins override, show in diffs, and survive tuning and merging") {
+  CHECK_THAT(out("cp a.db old.db && gemmsmith db pin a.db --kernel " + other_kernel + shape(64)),
+             holds(other_kernel));
   CHECK_THAT(out("gemmsmith db pin a.db --kernel vendor" + shape(32)), holds("vendor"));
   CHECK_THAT(out("gemmsmith db pin a.db --kernel " + kernel + shape(500)), holds(kernel));
   CHECK_THAT(out("gemmsmith db diff old.db a.db"), holds("3 of 3") && holds("pinned: vendor"));
+  CHECK(run("cp a.db t.db && gemmsmith tune --db t.db --device cpu --budget 2s" + shape(32)).status == 0);
+  CHECK_THAT(out("gemmsmith query --json --db t.db" + shape(32)), holds("\"none\""));
 
-  CHECK_THAT(out("gemmsmith db merge all.db a.db && gemmsmith db merge all.db old.db all.db"), holds("2 winners, 2 kernels"));
+  CHECK_THAT(out("gemmsmith db merge all.db a.db && gemmsmith db merge all.db old.db all.db"),
+             holds("2 winners, 2 kernels"));
   CHECK_THAT(out("gemmsmith query --json --db all.db" + shape(64)), holds(other_kernel));
   CHECK_THAT(out("gemmsmith query --json --db all.db" + shape(32)), holds("\"none\""));
   CHECK(run("gemmsmith verify --db all.db --device cpu" + shape(64)).status == 0);
@@ -117,8 +126,10 @@ TEST_CASE("diff puts the largest weighted change first") {
   sample_database(folder / "old.db");
   {
     Store store = Store::open_for_writing(sample_database(folder / "new.db"));
-    store.put_winner(sample_device(), sample_winner(1, sample_solution("slower"), 13));  // 5 calls, 3 us more.
-    store.put_winner(sample_device(), sample_winner(2, sample_solution("faster"), 7.5));  // 7 calls, 2.5 us less.
+    store.put_winner(sample_device(),
+                     sample_winner(1, sample_solution("slower"), 13));  // 5 calls, 3 us more.
+    store.put_winner(sample_device(),
+                     sample_winner(2, sample_solution("faster"), 7.5));  // 7 calls, 2.5 us less.
   }
   const std::string diff = run_in(folder.path(), "gemmsmith db diff old.db new.db").out;
   CHECK_THAT(diff, holds("-17.5 us") && holds("+15.0 us") && holds("ieee: -2.50 us"));
@@ -127,7 +138,8 @@ TEST_CASE("diff puts the largest weighted change first") {
 }
 
 TEST_CASE_METHOD(Tuned, "slips lose nothing") {
-  CHECK(out("echo notes > notes.txt; gemmsmith db export a.db a.txt; gemmsmith db ship a.db s.db >&2").empty());
+  CHECK(
+      out("echo notes > notes.txt; gemmsmith db export a.db a.txt; gemmsmith db ship a.db s.db >&2").empty());
   check_refused("gemmsmith db ship a.db a.db", "measurements that would be lost");
   check_refused("gemmsmith db ship s.db a.db", "measurements that would be lost");
   check_refused("gemmsmith db ship a.db notes.txt", "not a gemmsmith database");
@@ -144,7 +156,8 @@ TEST_CASE_METHOD(Tuned, "slips lose nothing") {
   check_refused("gemmsmith db pin a.db" + shape(64), "give one of");
   check_refused("gemmsmith db pin a.db --kernel nonsense" + shape(64), "no kernel \"nonsense\"");
   check_refused("gemmsmith db pin a.db --kernel " + other_kernel + shape(32), "\"wrong\"");
-  check_refused("gemmsmith db pin a.db --kernel vendor --arch gfx942" + shape(64), "no device of architecture");
+  check_refused("gemmsmith db pin a.db --kernel vendor --arch gfx942" + shape(64),
+                "no device of architecture");
   CHECK(bytes_of(folder / "notes.txt") == "notes\n");
 }
 

@@ -7,7 +7,8 @@ namespace {
 
 constexpr const char* kHostile = "</script><img src=x onerror=\"document.title='broken'\">{{script}}<!--";
 
-/// Six measured shapes of 100 calls: five take 10 us and one 20 us, against the vendor's 12.5. One is predicted.
+/// Six measured shapes of 100 calls: five take 10 us and one 20 us, against the vendor's 12.5. One is
+/// predicted.
 void write_sweep(const std::string& path) {
   const auto solution = [](const std::string& name) {
     Kernel kernel = *sample_kernel(name);
@@ -34,16 +35,19 @@ TEST_CASE("the report adds up, sorts, filters, and keeps text as text") {
   const std::string page = bytes_of(folder / "a.html");
   CHECK_THAT(page, !holds("<img") && !holds("https://") && !holds("<link"));
 
-  if (run_in(folder.path(), "command -v chromium").status != 0) return report_skip("the report's script: no chromium");
+  if (run_in(folder.path(), "command -v chromium").status != 0)
+    return report_skip("the report's script: no chromium");
   const std::string probe = bytes_of(source_folder() / "tests/db_commands/report_probe.js");
   write_bytes(folder / "probed.html", page + "<script>" + probe + "</script>");
-  const Result browser = run_in(folder.path(),
+  const Result browser = run_in(
+      folder.path(),
       "HOME=\"$PWD\" timeout 240 chromium --headless --no-sandbox --disable-gpu --disable-dev-shm-usage "
-      "--disable-background-networking --disable-component-update --no-first-run --dump-dom \"file://$PWD/probed.html\"");
+      "--disable-background-networking --disable-component-update --no-first-run --dump-dom "
+      "\"file://$PWD/probed.html\"");
   CAPTURE(browser.err);
   const std::string& seen = browser.out;
   CHECK_THAT(seen, holds("errors: 0\n") && holds("images: 0\n") && holds("title: gemmsmith: a.db\n"));
-  CHECK_THAT(seen, holds("headline: Saves 500 µs (6.7%) on this workload\n"));
+  CHECK_THAT(seen, holds("headline: Saves 500 µs (6.7%) on 6 of 7 shapes\n"));
   CHECK_THAT(seen, holds("figures: 1.07×|1.11×|0.625×|6|1|2\n"));
   CHECK_THAT(seen, holds("dots: 5 faster, 1 slower, 1 hollow\n"));
   CHECK_THAT(seen, holds("sweep: 3 lines; hostile label shown: true\n"));

@@ -30,7 +30,8 @@ TEST_CASE("a store gives back what was put, and leaves one file") {
 
   CHECK(store.measurements(device).size() == 4);
   CHECK(store.measurements(device, sample_problem(1)).at(1).detail == "at row 3");
-  CHECK(store.count_measurements(device) == std::map<Outcome, int64_t>{{Outcome::timed, 2}, {Outcome::wrong, 2}});
+  CHECK(store.count_measurements(device) ==
+        std::map<Outcome, int64_t>{{Outcome::timed, 2}, {Outcome::wrong, 2}});
   CHECK(store.with_code(*sample_kernel("small"))->source == "// small");
   CHECK(store.with_code(*sample_kernel("loser"))->code.empty());
   CHECK(store.with_code(*sample_kernel("unheard of")) == nullptr);
@@ -98,13 +99,28 @@ TEST_CASE("a failed transaction leaves nothing") {
 TEST_CASE("users may query, delete winners and change versions") {
   const ScratchFolder folder;
   const std::string path = sample_database(folder / "a.db");
-  CHECK(user_sql(path, "SELECT op, type, trans_a, m, n, k, lda, beta_zero FROM problems WHERE m = 2") == "gemm|f32|N|2|96|64|2|1\n");
-  user_sql(path, "UPDATE versions SET compiler = 'cc 0'; UPDATE kernels SET compiler = 'cc 0';"
+  CHECK(user_sql(path, "SELECT op, type, trans_a, m, n, k, lda, beta_zero FROM problems WHERE m = 2") ==
+        "gemm|f32|N|2|96|64|2|1\n");
+  user_sql(path,
+           "UPDATE versions SET compiler = 'cc 0'; UPDATE kernels SET compiler = 'cc 0';"
            "DELETE FROM winners WHERE problem_id IN (SELECT id FROM problems WHERE m = 1)");
   const Catalog catalog = Store::open_for_writing(path).catalog(sample_device());
   REQUIRE(catalog.winners.size() == 1);
   CHECK(catalog.winners[0].evidence.versions.compiler == "cc 0");
   CHECK(catalog.winners[0].solution.main_kernel().code == sample_kernel("large")->code);
+}
+
+TEST_CASE("the manual's SQL gives rows") {
+  const ScratchFolder folder;
+  const std::string path = sample_database(folder / "a.db");
+  const std::string manual = bytes_of(source_folder() / "docs/database.md");
+  const std::string fence = "```sql\n";
+  std::string rows;
+  for (size_t at = manual.find(fence); at != std::string::npos; at = manual.find(fence, at)) {
+    at += fence.size();
+    rows += user_sql(path, manual.substr(at, manual.find("```", at) - at));
+  }
+  CHECK(rows == "f32|NN|1|96|64|small|-12.5\nf32|NN|2|96|64|large|-17.5\nloser|168|wrong|2|at row 3\n");
 }
 
 TEST_CASE("a newer build's role costs its own rows only") {
@@ -115,7 +131,8 @@ TEST_CASE("a newer build's role costs its own rows only") {
     sql::adopt(connection);
     const auto id = connection.integer("SELECT id FROM kernels WHERE name = 'reduce'");
     const std::string name = "reduce";
-    sql::put_row(connection, "kernels", {id, name, name, name, std::string(R"({"role":"fuse"})"), std::string("{}")}, {name});
+    sql::put_row(connection, "kernels",
+                 {id, name, name, name, std::string(R"({"role":"fuse"})"), std::string("{}")}, {name});
   }
   const Store store = Store::open_for_writing(path);
   REQUIRE(store.catalog(sample_device()).winners.size() == 1);

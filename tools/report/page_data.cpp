@@ -4,11 +4,11 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "codegen/architecture.h"
 #include "runtime/selection/selector.h"
 #include "solutiondb/contents.h"
 #include "solutiondb/text/words.h"
 #include "tools/report/report.h"
+#include "tuner/measure/floor.h"
 
 namespace gemmsmith::report {
 namespace {
@@ -21,7 +21,8 @@ using Places = std::map<Problem, size_t>;
 /// Winners that no workload calls, as in a shipped database, count once each.
 Workload uncalled_winners(const Contents& contents) {
   std::map<Problem, int64_t> calls = calls_of(contents);
-  Workload rest{.name = contents.workloads.empty() ? "one call of each shape" : "other shapes, one call of each"};
+  Workload rest{.name =
+                    contents.workloads.empty() ? "one call of each shape" : "other shapes, one call of each"};
   for (const Contents::OfDevice& part : contents.devices) {
     for (const Winner& winner : part.catalog.winners) {
       if (calls.emplace(winner.problem, 1).second) rest.entries.push_back({winner.problem, 1});
@@ -36,12 +37,14 @@ std::string kind_of(const Problem& p) {
   if (p.op != Op::gemm) options.append(name_of(p.side)).append(name_of(p.uplo));
   if (p.op == Op::gemm) options.append(name_of(p.trans_a)).append(name_of(p.trans_b));
   if (p.op == Op::trsm) options.append(name_of(p.trans_a)).append(name_of(p.diag));
-  return fmt::format("{} {}{} {}{}", name_of(p.op), name_of(p.type), p.out_type == p.type ? "" : fmt::format(" to {}", name_of(p.out_type)),
-                     options, p.batch == 1 ? "" : fmt::format(" batch {},", p.batch));
+  return fmt::format("{} {}{} {}{}", name_of(p.op), name_of(p.type),
+                     p.out_type == p.type ? "" : fmt::format(" to {}", name_of(p.out_type)), options,
+                     p.batch == 1 ? "" : fmt::format(" batch {},", p.batch));
 }
 
 Json json_of(const Problem& p) {
-  return {{"text", text::spell(p)}, {"kind", kind_of(p)}, {"m", p.m}, {"n", p.n}, {"k", p.k}, {"flops", flops(p)}, {"bytes", least_bytes(p)}};
+  return {{"text", text::spell(p)}, {"kind", kind_of(p)},     {"m", p.m}, {"n", p.n}, {"k", p.k},
+          {"flops", flops(p)},      {"bytes", least_bytes(p)}};
 }
 
 void add_workload(Json& data, Places& places, const Workload& workload, bool logged) {
@@ -51,28 +54,24 @@ void add_workload(Json& data, Places& places, const Workload& workload, bool log
     const auto [place, is_new] = places.emplace(entry.problem, places.size());
     if (is_new) data["problems"].push_back(json_of(entry.problem));
     Json json = {{"problem", place->second}, {"calls", entry.calls}};
-    for (const auto& [label, gflops] : entry.recorded) json["recorded"].push_back({{"label", label}, {"gflops", gflops}});
+    for (const auto& [label, gflops] : entry.recorded)
+      json["recorded"].push_back({{"label", label}, {"gflops", gflops}});
     entries.push_back(std::move(json));
   }
   data["workloads"].push_back({{"name", workload.name}, {"logged", logged}, {"entries", std::move(entries)}});
 }
 
-/// The multipliers that bound a solution's speed.
-std::string roof_of(const Problem& problem, const Solution& solution) {
-  if (size_of(problem.type) == 2 || solution.math() == Math::split) return "16-bit";
-  return problem.type == Type::f64 || problem.type == Type::c64 ? "FP64" : "FP32";
-}
-
-Json roofs_of(const DeviceInfo& device) {
-  const Architecture::Rates& rates = architecture(device.arch).rates;
-  const double flops_per_mac_rate = 2e9 * device.units * device.clock_ghz;
-  return {{"16-bit", flops_per_mac_rate * std::max(rates.fma_f32, rates.matrix_f16)},
-          {"FP32", flops_per_mac_rate * std::max(rates.fma_f32, rates.matrix_f32)},
-          {"FP64", flops_per_mac_rate * std::max(rates.fma_f64, rates.matrix_f64)}};
+Json json_of(const Solution& solution, Type type, const DeviceInfo& device) {
+  const Math math = solution.math();
+  return {{"name", solution.name()},
+          {"kernel", solution.main_kernel().info.name},
+          {"arithmetic", fmt::format("{}{}", name_of(type), math == Math::split ? " split" : "")},
+          {"peak", peak_flops(type, math, device)}};
 }
 
 /// Adds the selector's answer for each problem in one math mode, and the solutions that those name.
-void add_answers(Json& device, const Selector& selector, const Places& places, Math math) {
+void add_answers(Json& device, const DeviceInfo& info, const Selector& selector, const Places& places,
+                 Math math) {
   std::map<std::string, size_t> listed;
   Json answers(places.size(), Json());
   for (const auto& [problem, place] : places) {
@@ -84,12 +83,11 @@ void add_answers(Json& device, const Selector& selector, const Places& places, M
 
     const Solution& solution = choice.solution;
     const auto [entry, is_new] = listed.emplace(solution.name(), device["solutions"].size());
-    if (is_new) {
-      device["solutions"].push_back({{"name", solution.name()}, {"kernel", solution.main_kernel().info.name}, {"roof", roof_of(problem, solution)}});
-    }
+    if (is_new) device["solutions"].push_back(json_of(solution, problem.type, info));
     answer["solution"] = entry->second;
     answer["time_us"] = choice.time_us;
-    if (choice.match == Match::exact && choice.speedup) answer["vendor_us"] = *choice.speedup * choice.time_us;
+    if (choice.match == Match::exact && choice.speedup)
+      answer["vendor_us"] = *choice.speedup * choice.time_us;
   }
   device["answers"][name_of(math)] = std::move(answers);
 }
@@ -111,13 +109,17 @@ void add_provenance(Json& device, const Catalog& catalog) {
 
 Json json_of(const Store& store, const Catalog& catalog, const Places& places) {
   const DeviceInfo& info = catalog.device;
-  Json device = {{"label", label_of(info)}, {"model", info.model}, {"drop_in", info.platform != Platform::cpu},
-                 {"bytes_per_s", info.memory_gb_per_s * 1e9}, {"roofs", roofs_of(info)},
-                 {"kernels", kernels_of(catalog).size()}, {"solutions", Json::array()}};
+  Json device = {{"label", label_of(info)},
+                 {"model", info.model},
+                 {"drop_in", info.platform != Platform::cpu},
+                 {"bytes_per_s", info.memory_gb_per_s * 1e9},
+                 {"kernels", kernels_of(catalog).size()},
+                 {"solutions", Json::array()}};
   add_provenance(device, catalog);
   const Selector selector(catalogs_for(store, info), info);
-  add_answers(device, selector, places, Math::ieee);
-  if (std::ranges::count(catalog.winners, Math::split, &Winner::math) > 0) add_answers(device, selector, places, Math::split);
+  add_answers(device, info, selector, places, Math::ieee);
+  if (std::ranges::count(catalog.winners, Math::split, &Winner::math) > 0)
+    add_answers(device, info, selector, places, Math::split);
   return device;
 }
 
@@ -132,7 +134,8 @@ std::string page_data(Store& store) {
   for (const Contents::OfDevice& part : contents.devices) {
     if (!part.catalog.winners.empty()) data["devices"].push_back(json_of(store, part.catalog, places));
   }
-  if (!data.contains("devices")) throw InputError(store.path() + ": it has no winners to report on; run `gemmsmith tune` first");
+  if (!data.contains("devices"))
+    throw InputError(store.path() + ": it has no winners to report on; run `gemmsmith tune` first");
   return data.dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 

@@ -1,6 +1,6 @@
 // One kind of chart: series of dots or lines on two axes, with a tooltip for the nearest point.
 
-const kFrame = { width: 580, height: 330, left: 56, right: 14, top: 12, bottom: 44 };
+const kFrame = { width: 580, height: 330, left: 56, right: 22, top: 12, bottom: 44 };
 const kMostTicks = 8;
 
 function extent(values) {
@@ -53,12 +53,13 @@ function drawAxes(spec, x, y) {
 
 const pixels = (points, x, y) => points.map((point) => `${x.at(point.x).toFixed(1)},${y.at(point.y).toFixed(1)}`).join(" ");
 
-/** A guide's label stands above its last point. */
-function drawGuide({ label, points }, x, y) {
-  const end = points.at(-1);
+/** A dotted level across the chart, labelled at the left where few points are, and a solid line through `points`. */
+function drawGuide({ label, level, points }, x, y) {
+  const across = [{ x: x.low, y: level }, { x: x.high, y: level }];
   return svg("g", {},
+    svg("polyline", { class: "guide level", points: pixels(across, x, y) }),
     svg("polyline", { class: "guide", points: pixels(points, x, y) }),
-    svg("text", { class: "guide-label", x: x.at(end.x), y: y.at(end.y) - 5, "text-anchor": "end" }, label));
+    svg("text", { class: "guide-label", x: kFrame.left + 4, y: y.at(level) - 5 }, label));
 }
 
 function drawSeries({ kind, line, points }, x, y) {
@@ -90,7 +91,7 @@ function followPointer(picture, points, x, y) {
 
 /**
  * `spec` has axes `x` and `y` ({title, log, spell, include}), `series` ({label, kind, line, points}), and may have
- * `guides(x, y)`, which gives labelled lines for those scales. A point is {x, y, radius, describe()}.
+ * `guides(x, y)`, which gives {label, level, points} for those scales. A point is {x, y, radius, describe()}.
  */
 function chart(spec) {
   const series = spec.series
@@ -104,7 +105,7 @@ function chart(spec) {
   const y = scaleFor(spec.y, points.map((point) => point.y), height - bottom, top);
   const picture = svg("svg", { viewBox: `0 0 ${width} ${height}`, role: "img", "aria-label": `${spec.y.title} against ${spec.x.title}` },
     drawAxes(spec, x, y),
-    series.map((one) => drawSeries(one, x, y)),
+    series.map((one) => drawSeries(one, x, y)).reverse(), // The first lies on top.
     (spec.guides?.(x, y) ?? []).map((guide) => drawGuide(guide, x, y)));
   followPointer(picture, points, x, y);
   return html("div", {}, picture,

@@ -66,8 +66,9 @@ function kernelShares(rows) {
     name,
     shapes: own.length,
     share: sum(own, (row) => row.share),
-    predicted: own.some((row) => row.predicted),
+    predictedShare: sum(own, (row) => (row.predicted ? row.share : 0)),
   }));
+  for (const kernel of shares) kernel.predicted = kernel.predictedShare > kernel.share / 2;
   return descending(shares, (kernel) => kernel.share);
 }
 
@@ -78,7 +79,7 @@ const kLeastSweep = 5;
 function sweepsAlong(varying, rows) {
   const sizeOf = (row) => row.problem[varying[0]];
   const titleOf = ({ problem }) =>
-    `${problem.kind} ${kSizes.map((name) => (varying.includes(name) ? "size" : problem[name])).join(" × ")}`;
+    `${problem.kind} ${kSizes.map((name) => (varying.includes(name) ? varying.at(-1) : problem[name])).join(" × ")}`;
   const fitting = rows.filter((row) => varying.every((name) => row.problem[name] === sizeOf(row)));
   return [...grouped(fitting, titleOf)].map(([title, own]) => {
     const points = [...grouped(own, sizeOf)].map(([size, alike]) => ({ size, row: least(alike, (row) => -row.calls) }));

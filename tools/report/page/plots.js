@@ -30,29 +30,34 @@ function speedupPlot(view) {
     x: { title: "FLOP per call", log: true },
     y: { title: "speed-up", log: true, include: [0.9, 1.1], spell: (value) => `${brief(value)}×` },
     series: [series("faster or equal", "ours", both.filter((row) => !isSlower(row))), series("slower", "loss", both.filter(isSlower))],
-    guides: (x) => [{ label: view.device.vendor, points: [{ x: x.low, y: 1 }, { x: x.high, y: 1 }] }],
+    guides: () => [{ label: view.device.vendor, level: 1, points: [] }],
   });
 }
 
 function rooflinePlot(view) {
-  const { roofs, bytes_per_s: bandwidth } = view.device;
+  const bandwidth = view.device.bytes_per_s;
   const timed = view.rows.filter((row) => row.speed !== null);
-  const peaks = [...grouped([...new Set(timed.map((row) => row.solution.roof))], (name) => roofs[name])];
+  const peaks = [...grouped(timed, (row) => row.solution.peak)];
   const series = (label, kind, rows) => ({
     label, kind,
     points: weightedDots(view, rows, (row) => ({ x: row.problem.flops / row.problem.bytes, y: row.speed })),
   });
-  const roof = ([peak, names], x, y) => {
+  const roof = ([peak, rows], x, y) => {
+    const names = [...new Set(rows.map((row) => row.solution.arithmetic))];
     const start = Math.max(x.low, y.low / bandwidth);
     return {
       label: `${names.join(", ")}: ${speed(peak)}`,
       points: [{ x: start, y: start * bandwidth }, { x: peak / bandwidth, y: peak }, { x: x.high, y: peak }],
+      level: peak,
     };
   };
   return chart({
     x: { title: `FLOP per byte (memory: ${brief(bandwidth)}B/s)`, log: true, include: peaks.flatMap(([peak]) => [peak / bandwidth / 2, (2 * peak) / bandwidth]) },
     y: { title: "FLOP/s", log: true, include: peaks.flatMap(([peak]) => [peak / 2, 1.3 * peak]) },
-    series: [series("predicted", "guess", timed.filter((row) => row.predicted)), series("measured", "ours", timed.filter((row) => !row.predicted))],
+    series: [
+      series("measured", "ours", timed.filter((row) => !row.predicted)),
+      series("predicted", "guess", timed.filter((row) => row.predicted)),
+    ],
     guides: (x, y) => peaks.map((peak) => roof(peak, x, y)),
   });
 }
@@ -65,15 +70,15 @@ function sweepPlot({ title, axis, points }, device) {
   })));
   const recorded = [...grouped(records, (record) => record.label)].map(([label, series], i) => (
     { label: `${label} (other hardware)`, kind: `other-${i % 3}`, line: true, points: series }));
-  const crowdedAtTheStart = points[points.length >> 1].size < points.at(-1).size / 8;
+  const crowdedAtTheStart = points[points.length >> 1].size < points.at(-1).size / 5;
   return html("div", {}, html("h3", {}, title), chart({
     x: { title: axis, log: crowdedAtTheStart, spell: whole },
     y: { title: "FLOP/s" },
     series: [
-      ...recorded,
-      { label: device.vendor, kind: "vendor", line: true, points: own((row) => row.vendorSpeed) },
       { label: "gemmsmith", kind: "ours", line: true, points: own((row) => (row.predicted ? null : row.speed)) },
-      { label: "gemmsmith, predicted", kind: "guess", points: own((row) => (row.predicted ? row.speed : null)) },
+      { label: "predicted", kind: "guess", points: own((row) => (row.predicted ? row.speed : null)) },
+      { label: device.vendor, kind: "vendor", line: true, points: own((row) => row.vendorSpeed) },
+      ...recorded,
     ],
   }));
 }

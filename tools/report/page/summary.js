@@ -29,15 +29,16 @@ function summary(view) {
   const { vendor, model, drop_in: dropIn } = view.device;
   const savedUs = totals.vendorUs - totals.oursUs;
   const change = `${duration(Math.abs(savedUs))} (${percent(Math.abs(savedUs) / totals.vendorUs)})`;
-  const scope = totals.shapes === view.rows.length ? "" : ` Only ${whole(totals.shapes)} of its ${whole(view.rows.length)} shapes were timed beside ${vendor}, and count here.`;
+  const partial = totals.shapes < view.rows.length;
+  const scope = partial ? `${whole(totals.shapes)} of ${whole(view.rows.length)} shapes` : "this workload";
 
-  const lanes = [[vendor, totals.vendorUs, "series-vendor"], ["gemmsmith alone", totals.oursUs, savedUs < 0 ? "series-loss" : ""]];
-  if (dropIn) lanes.push(["drop-in: the faster for each shape", totals.fasterOfBothUs, ""]);
+  const lanes = [[vendor, totals.vendorUs, "series-vendor"], ["gemmsmith", totals.oursUs, savedUs < 0 ? "series-loss" : ""]];
+  if (dropIn) lanes.push(["the faster for each shape", totals.fasterOfBothUs, ""]);
   const longest = Math.max(totals.vendorUs, totals.oursUs);
   const ratioFigure = (label, value) => [label, ratio(value), value < 1 ? "slower" : null];
   return [
-    html("h2", { id: "headline" }, savedUs >= 0 ? `Saves ${change} on this workload` : `Takes ${change} longer than ${vendor}`),
-    note(`Calls × measured time, on ${model}.${scope}`),
+    html("h2", { id: "headline" }, savedUs >= 0 ? `Saves ${change} on ${scope}` : `Takes ${change} longer on ${scope}`),
+    note(`Calls × measured time, on ${model}.${partial ? " Only shapes timed on both sides count." : ""}`),
     html("div", { class: "race" }, lanes.flatMap(([label, us, kind]) => [html("span", {}, label), bar(us / longest, kind), html("b", {}, duration(us))])),
     figureList([ratioFigure("weighted speed-up", totals.weighted), ratioFigure("geometric mean", totals.geometricMean),
       ratioFigure("worst shape", totals.worst), ...shapeFigures(view)]),
@@ -56,7 +57,7 @@ function deployment({ file, device, math }) {
   return [
     ...step("Keep only what selection needs:", `gemmsmith db ship ${shellWord(file)} shipped.db`),
     ...(device.drop_in
-      ? step("Run the application unchanged:", `${variables} \\\nLD_PRELOAD=libgemmsmith-preload.so ./app`)
+      ? step(`Run the application unchanged; calls that gain nothing stay with ${device.vendor}:`, `${variables} \\\nLD_PRELOAD=libgemmsmith-preload.so ./app`)
       : step("Link the application with the library:", "cc app.c $(pkg-config --cflags --libs gemmsmith)")),
     note(`${device.drop_in ? "Or call" : "Then call"} gemmsmith_open, gemmsmith_select and gemmsmith_run, from gemmsmith/gemmsmith.h.`),
   ];

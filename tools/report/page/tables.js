@@ -31,14 +31,18 @@ function workloadTable(lines) {
 
 function kernelTable({ rows, device }) {
   const kernels = kernelShares(rows);
+  const bars = ({ share, predictedShare }) => [
+    bar((share - predictedShare) / kernels[0].share),
+    predictedShare > 0 ? bar(predictedShare / kernels[0].share, "predicted") : null,
+  ];
   const columns = [
     { title: "kernel", kind: "left name", cell: (kernel) => kernel.name },
     { title: "shapes", cell: (kernel) => whole(kernel.shapes) },
     { title: "share", cell: (kernel) => roughly(kernel, percent(kernel.share)), kindOf: guessed },
-    { title: "", kind: "share", cell: (kernel) => bar(kernel.share / (kernels[0].share || 1), guessed(kernel)) },
+    { title: "", kind: "share", cell: bars },
   ];
-  const total = `With helpers, fallbacks and other workloads', the file serves ${counted(device.kernels, "kernel")} on this device.`;
-  return html("div", {}, inSteps(kernels, 10, (shown) => table(columns, shown)), html("br"), note(total));
+  const total = `In all, with helpers and fallbacks, the file serves ${counted(device.kernels, "kernel")} on this device.`;
+  return html("div", {}, inSteps(kernels, 10, (shown) => table(columns, shown)), note(total));
 }
 
 function lossTable({ rows }) {
