@@ -7,6 +7,7 @@
 #include <limits>
 #include <thread>
 
+#include "problems/host.h"
 #include "problems/shared_library.h"
 #include "problems/text.h"
 #include "runtime/device.h"
