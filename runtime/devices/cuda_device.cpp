@@ -12,6 +12,8 @@ struct Driver : gpu::Calls {
 #define GEMMSMITH_BIND_CALL(ours, cuda, ...) library.bind(ours, #cuda);
     GEMMSMITH_GPU_CALLS(GEMMSMITH_BIND_CALL)
     GEMMSMITH_CUDA_ENTRIES(GEMMSMITH_BIND_ENTRY)
+    if (library.find("cuGraphGetEdges_v2") == nullptr) return;
+    GEMMSMITH_CUDA_EDGE_ENTRIES(GEMMSMITH_BIND_ENTRY)
   }
 
   [[nodiscard]] std::string explain(int status) const {
@@ -20,6 +22,7 @@ struct Driver : gpu::Calls {
   }
 
   GEMMSMITH_CUDA_ENTRIES(GEMMSMITH_DECLARE_ENTRY)
+  GEMMSMITH_CUDA_EDGE_ENTRIES(GEMMSMITH_DECLARE_ENTRY)
 };
 
 const Driver& driver() {
@@ -113,6 +116,32 @@ class CudaDevice final : public GpuDevice {
   }
 
   int upload(gpu::Handle graph, Stream stream) const override { return driver_.cuGraphUpload(graph, stream); }
+
+  void note_last_nodes(Stream stream, Nodes& nodes) const override {
+    if (driver_.cuStreamGetCaptureInfo_v3 == nullptr) return;
+    int status = 0;
+    const gpu::Handle* last = nullptr;
+    const cuda::EdgeData* edges = nullptr;
+    size_t count = 0;
+    check(driver_.cuStreamGetCaptureInfo_v3(stream, &status, nullptr, nullptr, &last, &edges, &count),
+          "following a graph");
+    nodes.insert(last, last + count);
+  }
+
+  void await_in_full(gpu::Handle recording, const Nodes& nodes) const override {
+    constexpr std::string_view kDoing = "keeping a graph's calls apart";
+    size_t count = 0;
+    check(driver_.cuGraphGetEdges_v2(recording, nullptr, nullptr, nullptr, &count), kDoing);
+    if (count == 0) return;
+    std::vector<gpu::Handle> from(count), to(count);
+    std::vector<cuda::EdgeData> edges(count);
+    check(driver_.cuGraphGetEdges_v2(recording, from.data(), to.data(), edges.data(), &count), kDoing);
+    for (size_t i = 0; i < count; ++i) {
+      if (!nodes.contains(from[i]) || (edges[i].type == 0 && edges[i].from_port == 0)) continue;
+      check(driver_.cuGraphRemoveDependencies_v2(recording, &from[i], &to[i], &edges[i], 1), kDoing);
+      check(driver_.cuGraphAddDependencies_v2(recording, &from[i], &to[i], nullptr, 1), kDoing);
+    }
+  }
 
   /// The driver refuses an empty operand, and no kernel reads one.
   void encode(const TensorView& view, TensorMap& map) const {

@@ -67,6 +67,16 @@ constexpr int kRelaxedCapture = 2;
   X(cuTensorMapEncodeTiled, int, TensorMap*, int, uint32_t, void*, const uint64_t*, const uint64_t*, \
     const uint32_t*, const uint32_t*, int, int, int, int)
 
+// From CUDA 12.3, whose graphs are the first with edges that let kernels overlap.
+#define GEMMSMITH_CUDA_EDGE_ENTRIES(X) \
+  X(cuStreamGetCaptureInfo_v3, int, gpu::Handle, int*, uint64_t*, gpu::Handle*, const gpu::Handle**, \
+    const cuda::EdgeData**, size_t*) \
+  X(cuGraphGetEdges_v2, int, gpu::Handle, gpu::Handle*, gpu::Handle*, cuda::EdgeData*, size_t*) \
+  X(cuGraphRemoveDependencies_v2, int, gpu::Handle, const gpu::Handle*, const gpu::Handle*, \
+    const cuda::EdgeData*, size_t) \
+  X(cuGraphAddDependencies_v2, int, gpu::Handle, const gpu::Handle*, const gpu::Handle*, \
+    const cuda::EdgeData*, size_t)
+
 #define GEMMSMITH_HIP_ENTRIES(X) \
   X(hipGetErrorString, const char*, int) \
   X(hipGetDevice, int, int*) \
@@ -104,6 +114,11 @@ constexpr int swizzle_mode(int bytes) { return bytes == 128 ? 3 : bytes / 32; }
 struct LaunchAttribute {
   int id;
   alignas(8) unsigned value[16];
+};
+
+/// All zero for an edge that waits until its source has finished.
+struct EdgeData {
+  unsigned char from_port, to_port, type, reserved[5];
 };
 
 struct LaunchConfig {

@@ -3,6 +3,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "runtime/device.h"
 #include "runtime/devices/gpu_api.h"
@@ -22,10 +23,15 @@ class GpuDevice : public Device, public std::enable_shared_from_this<GpuDevice> 
   void synchronize(Stream stream) final;
   std::unique_ptr<Event> create_event() final;
   std::unique_ptr<Graph> capture(Stream stream, const std::function<void()>& issue) final;
+  /// See call_sequence.h.
+  std::unique_ptr<Graph> capture_apart(Stream stream, int64_t count, const std::function<void()>& issue_call);
 
  protected:
   /// What a thread has current: a CUDA context, or a HIP device's number.
   using Context = intptr_t;
+
+  /// Of a graph that is not yet instantiated.
+  using Nodes = std::set<gpu::Handle>;
 
   /// A loaded kernel.
   struct Function {
@@ -52,6 +58,11 @@ class GpuDevice : public Device, public std::enable_shared_from_this<GpuDevice> 
                      Stream stream) const = 0;
   virtual int upload(gpu::Handle graph, Stream stream) const = 0;
 
+  /// Adds the nodes on which the next launch to be captured will depend. Only where launches can overlap.
+  virtual void note_last_nodes(Stream, Nodes&) const {}
+  /// Makes whatever depends on these nodes wait until they have finished.
+  virtual void await_in_full(gpu::Handle /*recording*/, const Nodes&) const {}
+
   const int ordinal_;
   Context context_ = 0;
   DeviceInfo info_;
@@ -65,6 +76,8 @@ class GpuDevice : public Device, public std::enable_shared_from_this<GpuDevice> 
 
   /// Destroys `handle` with its last owner, and keeps the device open until then.
   Owned own(gpu::Handle handle, int (*destroy)(gpu::Handle));
+  Owned record(Stream stream, const std::function<void()>& issue);
+  std::unique_ptr<Graph> instantiate(const Owned& recording, Stream stream);
   [[nodiscard]] bool allocated_here(const void* address) const;
 
   const gpu::Calls& calls_;

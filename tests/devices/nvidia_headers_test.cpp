@@ -25,6 +25,14 @@ TEST_CASE("we load no CUDA symbol that the header has replaced with a later vers
   GEMMSMITH_CUDA_ENTRIES(CHECK_CURRENT)
 }
 
+#if CUDA_VERSION >= 12030
+TEST_CASE("a CUDA graph's edges are edited as the header says") {
+  CHECK(offsetof(cuda::EdgeData, from_port) == offsetof(CUgraphEdgeData, from_port));
+  CHECK(offsetof(cuda::EdgeData, type) == offsetof(CUgraphEdgeData, type));
+  GEMMSMITH_CUDA_EDGE_ENTRIES(CHECK_ENTRY)
+}
+#endif
+
 TEST_CASE("CUDA's numbers are its header's") {
   CHECK(gpu::kOutOfMemory == CUDA_ERROR_OUT_OF_MEMORY);
   CHECK(gpu::kNoDevice == CUDA_ERROR_NO_DEVICE);

@@ -16,6 +16,34 @@ KERNEL(64, 1)(ARGUMENT KernelArgs args) {
 }
 )";
 
+// Lets the next kernel start at once, and notes if it has itself started before the last one ended.
+constexpr std::string_view kLingererSource = R"(
+#include "codegen/kernels/common/platform.h"
+KERNEL(64, 1)(ARGUMENT KernelArgs args) {
+  volatile int* busy = static_cast<volatile int*>(args.partials);
+  if (thread_index() != 0) return;
+  if (busy[0] != 0) busy[1] = 1;
+  for (int turn = 0; turn < 200; turn += busy[0] + 1) {
+    busy[0] = 1;
+    if (turn >= 8) release_next_kernel();
+  }
+  busy[0] = 0;
+}
+)";
+
+KernelPtr kernel_of(std::string_view text, const Architecture& arch) {
+  const int shared_bytes = text == kSquatterSource ? arch.shared_per_block : 0;
+  return std::make_shared<Kernel>(
+      Kernel{.info = {.name = "helper", .threads = 64, .shared_bytes = shared_bytes},
+             .arch = arch.name,
+             .source = assemble_source("#define KERNEL_NAME helper", "helper", arch, {{"helper", text}})});
+}
+
+std::shared_ptr<Module> module_of(std::string_view text, Rig& rig) {
+  return rig.device()->load(
+      *rig.compiler().compile(kernel_of(text, architecture(rig.device()->info().arch))));
+}
+
 /// Holds seven eighths of a GPU's units, by taking their shared memory, for as long as it lives or a fraction
 /// of a second.
 class Squatter {
@@ -34,14 +62,6 @@ class Squatter {
     device_.fill(evicted_.get(), 1, 4, other_.get());
     device_.synchronize(other_.get());
     device_.synchronize(own_.get());
-  }
-
-  static KernelPtr kernel(const Architecture& arch) {
-    return std::make_shared<Kernel>(
-        Kernel{.info = {.name = "squatter", .threads = 64, .shared_bytes = arch.shared_per_block},
-               .arch = arch.name,
-               .source = assemble_source("#define KERNEL_NAME squatter", "squatter", arch,
-                                         {{"squatter", kSquatterSource}})});
   }
 
  private:
@@ -82,11 +102,7 @@ void expect_repeatable(Rig& rig, const Trial& trial, const Module* squatter, Ran
 TEST_CASE("Each kind of plan repeats its bits in a graph, on any workspace, and beside another stream",
           "[plans]") {
   for (Rig& rig : rigs()) {
-    std::shared_ptr<Module> squatter;
-    if (rig.is_gpu()) {
-      squatter = rig.device()->load(
-          *rig.compiler().compile(Squatter::kernel(architecture(rig.device()->info().arch))));
-    }
+    const std::shared_ptr<Module> squatter = rig.is_gpu() ? module_of(kSquatterSource, rig) : nullptr;
     std::map<std::string, const Trial*> largest;
     for (const Trial& trial : rig.sample()) {
       const Trial*& kept = largest[kind_of(trial.solution)];
@@ -100,13 +116,40 @@ TEST_CASE("Each kind of plan repeats its bits in a graph, on any workspace, and 
   }
 }
 
+TEST_CASE("Timed calls overlap only if that is asked for, and launches within a call always may",
+          "[workbench]") {
+  for (Rig& rig : rigs()) {
+    Device& device = *rig.device();
+    if (!architecture(device.info().arch).has_clusters()) continue;
+    const std::shared_ptr<Module> lingerer = module_of(kLingererSource, rig);
+    const Buffer marks = device.allocate(8);
+    const OwnedStream stream = device.create_stream();
+    const auto overlapped = [&](int launches, bool allowed) {
+      std::array<int, 2> seen{};
+      device.copy(marks.get(), seen.data(), sizeof seen, stream.get());
+      const Runner runner = [&](const Call& call) {
+        for (int i = 0; i < launches; ++i)
+          lingerer->launch({.overlap_previous = true}, {.partials = marks.get()}, call.stream);
+      };
+      rig.workbench().set_problem(packed({.m = 1, .n = 1, .k = 1}), 0);
+      rig.workbench().time({runner}, 50, {.warm_up = false, .overlap = allowed});
+      device.copy(seen.data(), marks.get(), sizeof seen, stream.get());
+      return seen[1] != 0;
+    };
+    CHECK_FALSE(overlapped(1, false));
+    CHECK(overlapped(1, true));
+    CHECK(overlapped(2, false));
+  }
+}
+
 TEST_CASE("The tests' and the workbench's own kernels compile for NVIDIA and AMD", "[plans]") {
   for (const char* name : {"sm_90", "gfx942"}) {
     const Architecture& arch = architecture(name);
     try {
       Compiler compiler(arch, 1);
       CHECK(compiler.compile(measure::workbench_kernel(arch))->resources.spill_bytes == 0);
-      CHECK_FALSE(compiler.compile(Squatter::kernel(arch))->code.empty());
+      for (const auto text : {kSquatterSource, kLingererSource})
+        CHECK_FALSE(compiler.compile(kernel_of(text, arch))->code.empty());
     } catch (const InputError& error) {
       report_skip(error.what());
     }

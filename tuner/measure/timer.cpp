@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/devices/call_sequence.h"
+
 namespace gemmsmith::measure {
 namespace {
 
@@ -83,7 +85,8 @@ void Timer::fill_pool(Slot slot, Fill fill) {
   if (bytes <= pool.filled_bytes) return;
   fill.seed += pool.filled_bytes;
   instruments_.fill(
-      flat_view(type, pool.slab.data() + pool.filled_bytes, (bytes - pool.filled_bytes) / size_of(type)), fill);
+      flat_view(type, pool.slab.data() + pool.filled_bytes, (bytes - pool.filled_bytes) / size_of(type)),
+      fill);
   pool.filled_bytes = bytes;
 }
 
@@ -113,6 +116,14 @@ void Timer::empty_cache() const {
   if (zeros_ != nullptr) instruments_.read_zeros(zeros_.get(), rotation_bytes_);
 }
 
+std::unique_ptr<Graph> Timer::capture(const Runner& runner, int64_t calls, bool overlap) {
+  const auto issue_call = [this, &runner] { runner(next_call()); };
+  if (!overlap) return capture_apart(instruments_.device(), instruments_.stream(), calls, issue_call);
+  return instruments_.device().capture(instruments_.stream(), [calls, issue_call] {
+    for (int64_t i = 0; i < calls; ++i) issue_call();
+  });
+}
+
 Event& Timer::event(size_t index) {
   while (events_.size() <= index) events_.push_back(instruments_.device().create_event());
   return *events_[index];
@@ -130,9 +141,7 @@ std::vector<Timing> Timer::time(const std::vector<Runner>& runners, double expec
   std::vector<std::unique_ptr<Graph>> graphs;
   for (const Runner& runner : runners) {
     if (effort.warm_up) runner(next_call());
-    graphs.push_back(instruments_.device().capture(stream, [this, &runner, calls] {
-      for (int64_t i = 0; i < calls; ++i) runner(next_call());
-    }));
+    graphs.push_back(capture(runner, calls, effort.overlap));
   }
 
   std::vector<size_t> order;

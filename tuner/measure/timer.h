@@ -32,6 +32,7 @@ class Timer {
   void prepare_calls(Distribution distribution);
   const Call& next_call() { return calls_[turn_++ % calls_.size()]; }
   void empty_cache() const;
+  std::unique_ptr<Graph> capture(const Runner& runner, int64_t calls, bool overlap);
   Event& event(size_t index);
 
   const Instruments& instruments_;

@@ -22,6 +22,9 @@ struct Effort {
   double sample_us = 200;  ///< A sample holds as many back-to-back calls as fill this time, and at least one.
   /// One untimed call first, outside any graph. A runner that has not yet run may need it to initialise.
   bool warm_up = true;
+  /// Lets a call start while the one before it drains, if it asks to. Otherwise every runner's calls are
+  /// apart.
+  bool overlap = false;
 };
 
 /// Of the random operands. `relu` is Gaussian with negative values made zero. `softmax` is Gaussian too, but

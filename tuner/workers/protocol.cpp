@@ -5,7 +5,7 @@
 namespace gemmsmith {
 
 GEMMSMITH_FIELDS(Timing, time_us, spread, samples)
-GEMMSMITH_FIELDS(Effort, samples, sample_us, warm_up)
+GEMMSMITH_FIELDS(Effort, samples, sample_us, warm_up, overlap)
 
 namespace tuner {
 

@@ -21,18 +21,23 @@ namespace {
 class CsvFile {
  public:
   CsvFile(std::string path, std::vector<std::string> labels)
-      : path_(std::move(path)), labels_(std::move(labels)), file_(std::fopen(path_.c_str(), "w"), &std::fclose) {
+      : path_(std::move(path)),
+        labels_(std::move(labels)),
+        file_(std::fopen(path_.c_str(), "w"), &std::fclose) {
     if (file_ == nullptr) throw InputError(failure());
     std::string header =
         "op,type,trans_a,trans_b,m,n,k,batch,calls,match,kernel,time_us,vendor_us,vendor_best_us,error,"
-        "vendor_error,redone,spread,gflops,vendor_gflops,floor_us,math,out_type,side,uplo,diag,lda,ldb,ldc,workload";
+        "vendor_error,redone,spread,gflops,vendor_gflops,floor_us,math,out_type,side,uplo,diag,lda,ldb,ldc,"
+        "workload";
     for (const std::string& label : labels_) header += "," + csv_cell("recorded_gflops " + label);
     write(header);
   }
 
   void add(const std::string& workload, const Score& score, Math math, const Evaluation& result) {
     const Problem& p = score.problem;
-    const auto number = [](std::optional<double> value) { return value ? fmt::format("{:.6g}", *value) : ""; };
+    const auto number = [](std::optional<double> value) {
+      return value ? fmt::format("{:.6g}", *value) : "";
+    };
     const auto if_timed = [&](double value) { return result.timing ? number(value) : ""; };
     const auto word = [](bool applies, auto value) { return applies ? name_of(value) : ""; };
     std::vector<std::string> cells{
@@ -49,8 +54,9 @@ class CsvFile {
         if_timed(gflops(p, score.time_us)),
         result.vendor_us ? number(gflops(p, *result.vendor_us)) : "",
         number(score.floor_us),
-        fmt::format("{},{},{},{},{},{},{},{}", name_of(math), name_of(p.out_type), word(p.op != Op::gemm, p.side),
-                    word(p.op != Op::gemm, p.uplo), word(p.op == Op::trsm, p.diag), p.lda, p.ldb, p.ldc),
+        fmt::format("{},{},{},{},{},{},{},{}", name_of(math), name_of(p.out_type),
+                    word(p.op != Op::gemm, p.side), word(p.op != Op::gemm, p.uplo),
+                    word(p.op == Op::trsm, p.diag), p.lda, p.ldb, p.ldc),
         csv_cell(workload)};
     std::ranges::move(recorded_cells(score.recorded, labels_), std::back_inserter(cells));
     write(join(cells, ","));
@@ -61,7 +67,8 @@ class CsvFile {
     return fmt::format("{}: cannot write it: {}", path_, std::strerror(errno));
   }
   void write(const std::string& line) {
-    if (std::fprintf(file_.get(), "%s\n", line.c_str()) < 0 || std::fflush(file_.get()) != 0) throw Error(failure());
+    if (std::fprintf(file_.get(), "%s\n", line.c_str()) < 0 || std::fflush(file_.get()) != 0)
+      throw Error(failure());
   }
 
   std::string path_;
@@ -93,12 +100,17 @@ class Bench final : public Command {
   }
   std::vector<Flag> flags() override {
     std::vector<Flag> all = flags_.flags("How FP32 may be multiplied; by default ieee");
-    all.insert(all.end(),
-               {{"--csv", &csv_path_, "Write a row for each problem to this file"},
-                {"--kernel", &kernel_, "Run this kernel in place of the winners, on the problems that it can"},
-                {"--effort", &effort_, "How long to time; quick also leaves out the vendor's best of eight", false,
-                 {"quick", "normal", "thorough"}},
-                {"--sustain", &sustain_, "Time each kernel under steady load for this long, such as 2s"}});
+    all.insert(
+        all.end(),
+        {{"--csv", &csv_path_, "Write a row for each problem to this file"},
+         {"--kernel", &kernel_, "Run this kernel in place of the winners, on the problems that it can"},
+         {"--effort",
+          &effort_,
+          "How long to time; quick also leaves out the vendor's best of eight",
+          false,
+          {"quick", "normal", "thorough"}},
+         {"--overlap", &overlap_, "Let successive calls overlap where they ask to, ours and the vendor's"},
+         {"--sustain", &sustain_, "Time each kernel under steady load for this long, such as 2s"}});
     return all;
   }
   Input* input() override { return &input_; }
@@ -116,8 +128,10 @@ class Bench final : public Command {
     if (!csv_path_.empty()) open_csv(entries);
     Evaluator evaluator(database.catalogs, database.device, *database.compiler, flags_.distribution());
     const DeviceInfo& device = database.device->info();
-    fmt::print("{}, math {}, {} data, against {}\n", device.model, name_of(math_), flags_.data,
-               evaluator.vendor() == nullptr ? "nothing: no vendor library is installed" : evaluator.vendor()->version());
+    fmt::print("{}, math {}, {} data{}, against {}\n", device.model, name_of(math_), flags_.data,
+               overlap_ ? ", calls overlapping" : "",
+               evaluator.vendor() == nullptr ? "nothing: no vendor library is installed"
+                                             : evaluator.vendor()->version());
     int status = 0;
     for (const Workload& workload : workloads) status |= bench(workload, device, effort, evaluator);
     return status;
@@ -127,7 +141,8 @@ class Bench final : public Command {
   [[nodiscard]] BenchEffort chosen_effort() const {
     BenchEffort effort{{.samples = 3, .sample_us = 400}, Effort{.samples = 1, .sample_us = 200}};
     if (effort_ == "quick") effort = {{.samples = 3, .sample_us = 200}};
-    if (effort_ == "thorough") effort = {{.samples = 9, .sample_us = 1000}, Effort{.samples = 3, .sample_us = 500}};
+    if (effort_ == "thorough")
+      effort = {{.samples = 9, .sample_us = 1000}, Effort{.samples = 3, .sample_us = 500}};
     if (!sustain_.empty()) {
       // Long enough for the clock to follow each kernel's own power draw.
       constexpr double kLongestSampleUs = 250e3;
@@ -135,14 +150,18 @@ class Bench final : public Command {
       const double samples = std::clamp(std::ceil(total_us / kLongestSampleUs), 3.0, 1e4);
       effort.timing = {static_cast<int>(samples), total_us / samples};
     }
+    effort.timing.overlap = overlap_;
+    if (effort.screening) effort.screening->overlap = overlap_;
     return effort;
   }
 
   void force_kernel(const std::vector<WorkloadEntry>& entries, OpenDatabase& database) {
     std::vector<Problem> problems(entries.size());
     std::ranges::transform(entries, problems.begin(), &WorkloadEntry::problem);
-    const Math needed = pin_kernel(kernel_, problems, database.device->info(), *database.compiler, database.catalogs);
-    if (needed > math_) throw InputError(fmt::format("--kernel: {} multiplies pieces; add --math split", kernel_));
+    const Math needed =
+        pin_kernel(kernel_, problems, database.device->info(), *database.compiler, database.catalogs);
+    if (needed > math_)
+      throw InputError(fmt::format("--kernel: {} multiplies pieces; add --math split", kernel_));
   }
 
   void open_csv(const std::vector<WorkloadEntry>& entries) {
@@ -151,21 +170,28 @@ class Bench final : public Command {
     for (const std::string& path : read) {
       std::error_code absent;
       if (!std::filesystem::equivalent(path, csv_path_, absent)) continue;
-      throw InputError(fmt::format("--csv would overwrite {}, which this command reads; name another file", path));
+      throw InputError(
+          fmt::format("--csv would overwrite {}, which this command reads; name another file", path));
     }
     csv_.emplace(csv_path_, recorded_labels(entries));
   }
 
-  int bench(const Workload& workload, const DeviceInfo& device, const BenchEffort& effort, Evaluator& evaluator) {
+  int bench(const Workload& workload, const DeviceInfo& device, const BenchEffort& effort,
+            Evaluator& evaluator) {
     Tally tally(workload.entries.size());
     std::vector<Score> scores;
     Accuracy accuracy;
     for (const WorkloadEntry& entry : workload.entries) {
       const Evaluation result = evaluator.bench(entry.problem, math_, effort);
       tally.add(entry.problem, result);
-      const Score score{entry.problem,    entry.calls,           result.timing.value_or(Timing{}).time_us,
-                        floor_us(entry.problem, math_, device), result.vendor_us, result.vendor_best_us,
-                        result.kernel,    entry.recorded};
+      const Score score{entry.problem,
+                        entry.calls,
+                        result.timing.value_or(Timing{}).time_us,
+                        floor_us(entry.problem, math_, device),
+                        result.vendor_us,
+                        result.vendor_best_us,
+                        result.kernel,
+                        entry.recorded};
       if (csv_) csv_->add(workload.name, score, math_, result);
       if (!result.timing) continue;
       scores.push_back(score);
@@ -188,6 +214,7 @@ class Bench final : public Command {
   Input input_;
   EvaluationFlags flags_;
   std::string csv_path_, kernel_, effort_ = "normal", sustain_;
+  bool overlap_ = false;
   Math math_ = Math::ieee;
   std::optional<CsvFile> csv_;
 };
