@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <thread>
 #include <tuple>
 
 #include "codegen/generator.h"
+#include "problems/host.h"
 #include "runtime/cost_model.h"
 
 namespace gemmsmith::tuner {
@@ -40,7 +40,7 @@ LiveLab::LiveLab(const Job& job, const DeviceInfo& device, std::vector<Card*> ca
                  .versions = cards_.empty() ? Versions{} : cards_.front()->versions(),
                  .cards = static_cast<int>(cards_.size()),
                  .lanes = arch_.is_gpu() ? 3 : 1,
-                 .cores = static_cast<int>(std::max(1U, std::thread::hardware_concurrency()))};
+                 .cores = usable_cores()};
   facilities_.versions.compiler = compiler_.version();
 }
 

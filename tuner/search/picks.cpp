@@ -10,7 +10,7 @@ namespace gemmsmith::tuner {
 namespace {
 
 /// The gain, on a shape of average importance among a thousand, that is worth a millisecond on the device.
-constexpr double kPrice = 0.0004;
+constexpr double kPrice = 0.00015;
 
 /// With few shapes, or long calls, a whole search is expected to take longer for each.
 double price_of_entrant(const Campaign& campaign, const Shape& shape) {

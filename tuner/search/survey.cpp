@@ -16,10 +16,10 @@ namespace gemmsmith::tuner {
 namespace {
 
 constexpr int kRounds = 4;
-constexpr size_t kMostShapes = 192;
+constexpr size_t kMostShapes = 384;
 constexpr double kBudgetShare = 0.35;
 /// The expected gain, over all shapes, that is worth a compile.
-constexpr double kKernelPrice = 0.0002;
+constexpr double kKernelPrice = 0.00004;
 constexpr double kCompileSeconds = 2;
 /// What a round may spend on the device, which keeps it off shapes with very long calls.
 constexpr double kRoundUs = 3e6;
@@ -79,7 +79,7 @@ size_t round_size(const Campaign& campaign, const std::vector<Sample>& samples) 
     for (const Math math : sample.shape->modes) kinds.emplace(signature, math);
   }
   const size_t wanted =
-      std::min(6 * kinds.size() + 2 * samples.size(), std::max<size_t>(64, 12 * kinds.size()));
+      std::min(6 * kinds.size() + 2 * samples.size(), std::max<size_t>(80, 12 * kinds.size()));
   const double affordable =
       campaign.goals.budget.left(kBudgetShare) / 2 * campaign.lab.facilities().cores / kCompileSeconds;
   return std::max(kinds.size(),
