@@ -7,35 +7,30 @@
 /// A wave's panel of the strip, in registers.
 class Panel {
  public:
-  DEVICE Panel(const System& system, Staged& staged) : system_(system), staged_(staged) {}
+  DEVICE Panel(const System& system, Staged& staged, int index) : system_(system), staged_(staged), index_(index) {}
 
-  DEVICE void begin(int index) {
-    index_ = index;
-    subtracted_ = 0;
+  DEVICE void begin() {
 #pragma unroll
     for (int i = 0; i < Update::kFromL; ++i) {
       // Rows past the end repeat the last one, and are never stored.
-      const int row = least(index * kPanel + Update::l_row(lane_, i), system_.order - 1);
+      const int row = least<int>(index_ * kPanel + Update::l_row(lane_, i), system_.order - 1);
       next_l_[i] = &system_.l(row, Update::k(lane_));
     }
-#pragma unroll
-    for (int slot = 0; slot < kAhead; ++slot) {
-      if (slot < index) fetch(ahead_[slot]);
-    }
-    for_each_sum([](In& sum, In& staged) { sum = staged; });
+    fetch_ahead();
+    for_each_sum([&](In& sum, In& staged) { sum = system_.alpha * staged; });
   }
 
   /// Subtracts up to `most_panels` more of the first `solved` panels.
   DEVICE void catch_up(int solved, int most_panels) {
     const int end = least(solved, subtracted_ + most_panels);
 #pragma unroll 1
-    for (; subtracted_ < end; ++subtracted_) {
+    while (subtracted_ < end) {
+      const int first_slot = static_cast<u32>(subtracted_) % AHEAD;
 #pragma unroll
-      for (int slot = 0; slot < kAhead; ++slot) {
-        if (subtracted_ % kAhead != slot) continue;
-        subtract(ahead_[slot]);
-        if (subtracted_ + kAhead < index_) fetch(ahead_[slot]);
+      for (int slot = 0; slot < AHEAD; ++slot) {
+        if (slot >= first_slot && subtracted_ < end) subtract_next(ahead_[slot]);
       }
+      if (subtracted_ % AHEAD == 0) fetch_ahead();
     }
   }
 
@@ -44,7 +39,7 @@ class Panel {
     for_each_sum([](In& sum, In& staged) { staged = sum; });
     sync_wave();
     if (lane_ >= STRIP) return;
-    Corner& corner = staged_.corners[index_];
+    const auto corner = [&](int i, int j) { return conjugate_if(system_.conjugated, staged_.corners[index_](i, j)); };
     In x[kPanel];
 #pragma unroll
     for (int i = 0; i < kPanel; ++i) x[i] = staged_.x[index_ * kPanel + i][lane_];
@@ -59,9 +54,16 @@ class Panel {
   }
 
  private:
-  static constexpr int kAhead = MATRIX_UNITS ? 2 : 1;  ///< Blocks of L on their way to the registers.
   static constexpr int kSteps = kPanel / Update::kDepth, kGroups = STRIP / Update::kColumns;
   using Block = Vector<In, Update::kFromL>[kSteps];
+
+  /// All slots at once, since a wave that waits for one load waits for every one that it has started.
+  DEVICE void fetch_ahead() {
+#pragma unroll
+    for (int slot = 0; slot < AHEAD; ++slot) {
+      if (subtracted_ + slot < index_) fetch(ahead_[slot]);
+    }
+  }
 
   DEVICE void fetch(Block& block) {
 #pragma unroll
@@ -74,7 +76,7 @@ class Panel {
     }
   }
 
-  DEVICE void subtract(const Block& block) {
+  DEVICE void subtract_next(const Block& block) {
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
       const In* row = staged_.x[subtracted_ * kPanel + step * Update::kDepth + Update::k(lane_)];
@@ -88,6 +90,7 @@ class Panel {
         Update::add(sums_[group], l, *reinterpret_cast<const Vector<In, Update::kFromX>*>(x));
       }
     }
+    ++subtracted_;
   }
 
   template <class Visit>
@@ -104,29 +107,33 @@ class Panel {
 
   const System& system_;
   Staged& staged_;
-  const int lane_ = thread_index() % WAVE_SIZE;
-  int index_, subtracted_;
+  const int index_;
+  const u32 lane_ = static_cast<u32>(thread_index()) % WAVE_SIZE;
+  int subtracted_ = 0;
   const In* next_l_[Update::kFromL];
-  Block ahead_[kAhead];
+  Block ahead_[AHEAD];
   Vector<In, Update::kSums> sums_[kGroups];
 };
 
+/// Each step starts with a barrier, and so does the one after the last.
 DEVICE void solve_strip(const System& system, Staged& staged) {
   const int panels = panels_of(system);
-  int own = thread_index() / WAVE_SIZE;
-  Panel panel(system, staged);
+  int step = 0;
 #pragma unroll 1
-  for (int step = 0; step < panels; ++step) {
-    if (own < panels) {
-      if (step == most(own - WAVES + 1, 0)) panel.begin(own);
-      // At this pace, only the panel solved last is left to subtract when the wave's turn comes.
-      panel.catch_up(step, most((own + WAVES - 3) / (WAVES - 1), 1));
-      if (own == step) {
-        panel.finish();
-        own += WAVES;
-      }
+  for (int own = static_cast<u32>(thread_index()) / WAVE_SIZE;; own += WAVES) {
+    Panel panel(system, staged, own);
+    const int first_step = step;
+    // At this pace, only the panel solved last is left to subtract when the wave's turn comes.
+    const int pace = most((own + WAVES - 3) / (WAVES - 1), 1);
+#pragma unroll 1
+    for (; step <= own; ++step) {
+      sync_block();
+      if (step == panels) return;
+      if (own >= panels) continue;
+      if (step == first_step) panel.begin();
+      panel.catch_up(step, pace);
     }
-    sync_block();
+    panel.finish();
   }
 }
 
@@ -135,21 +142,17 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
   const System system = system_of(args, block);
   if (is_zero(system.alpha)) {
     await_previous_kernel();
-    return store_strip(system, [](Cell) { return In{}; });
+    return for_each_in_strip(system, [&](int i, int j) { system.x(i, j) = In{}; });
   }
 
   // No launch of the plan writes the triangle, so it can be read while the previous one runs.
   Staged& staged = *reinterpret_cast<Staged*>(shared_memory());
+  stage_corners(system, staged);
   prefetch_triangle(system, block % args.tiles_n, args.tiles_n);
-  load_corners(system, staged);
-  if (!system.unit) {
-    sync_block();
-    invert_diagonal(system, staged);
-  }
   await_previous_kernel();
-  load_strip(system, staged);
-  sync_block();
+  for_each_in_strip(system, [&](int i, int j) { stage(staged.x[i][j], system.x(i, j)); });
+  await_staging();
   solve_strip(system, staged);
   release_next_kernel();
-  store_strip(system, [&](Cell cell) { return staged.x[cell.row][cell.column]; });
+  for_each_in_strip(system, [&](int i, int j) { system.x(i, j) = staged.x[i][j]; });
 }

@@ -89,7 +89,7 @@ KERNEL(64, 1)(ARGUMENT KernelArgs args) {
     case 0: global[t + 1] = 0; break;
     case 1: shared[t + 1] = 0; break;
     case 2: *reinterpret_cast<Vector<float, 4>*>(global + 2) = {}; break;
-    case 3: copy_async<16>(shared, global + 1, true); break;
+    case 3: copy_async<16>(shared, 0, global + 1, true); break;
     case 4: if (t % 2 == 0) sync_wave(); break;
     case 5: t < 32 ? sync_block() : sync_cluster(); break;
     case 6: global[t] = *static_cast<const float*>(shared_of_block(shared, 0)); break;
@@ -102,7 +102,7 @@ KERNEL(64, 1)(ARGUMENT KernelArgs args) {
     case 9:
       global[t] = 5;
       shared[t] = 1;
-      copy_async<4>(shared + t, global + t, true);
+      copy_async<4>(shared, 4 * t, global + t, true);
       commit_copies();
       t < 32 ? await_copies<0>() : await_copies<1>();
       global[t] = shared[t];

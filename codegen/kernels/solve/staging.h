@@ -21,82 +21,69 @@ static_assert(sizeof(Staged) == SHARED_BYTES);
 
 DEVICE int panels_of(const System& system) { return (system.order + kPanel - 1) / kPanel; }
 
-struct Cell {
-  int row, column;
-};
-
-/// Numbers the cells of a matrix, panel by panel, so that neighbouring threads touch neighbouring memory.
-template <int kColumns, class T>
-DEVICE Cell cell_of(const Strided<T>& matrix, u32 index) {
-  if (matrix.row_step != 1 && matrix.row_step != -1) return {int(index / kColumns), int(index % kColumns)};
-  return {int(index / (kPanel * kColumns) * kPanel + index % kPanel), int(index / kPanel % kColumns)};
+template <class T>
+DEVICE bool runs_down(const Strided<T>& matrix) {
+  return matrix.row_step == 1 || matrix.row_step == -1;
 }
 
-/// The block calls `store(cell, load(cell))` for whole panels of kColumns, with many loads in flight.
-template <int kColumns, class T, class Load, class Store>
-DEVICE void copy_cells(const System& system, const Strided<T>& matrix, Load load, Store store) {
-  constexpr int kInFlight = sizeof(In) > 8 ? 6 : 12;
-  const int cells = panels_of(system) * kPanel * kColumns;
+/// The block visits `columns` of at most kColumns, with neighbouring threads on neighbouring memory.
+template <int kColumns, class Visit>
+DEVICE void for_each_cell(int rows, int columns, bool down, Visit visit) {
+  const u32 thread = thread_index();
+  const int row_threads = down ? 32 : THREADS / kColumns, column_threads = down ? THREADS / 32 : kColumns;
+  const int first_row = down ? thread % 32 : thread / kColumns;
+  if (first_row >= row_threads) return;
 #pragma unroll 1
-  for (int first = thread_index(); first < cells; first += kInFlight * THREADS) {
-    In values[kInFlight];
-#pragma unroll
-    for (int i = 0; i < kInFlight; ++i) {
-      const Cell cell = cell_of<kColumns>(matrix, first + i * THREADS);
-      values[i] = cell.row < system.order ? load(cell) : In{};
-    }
-#pragma unroll
-    for (int i = 0; i < kInFlight; ++i) {
-      if (first + i * THREADS < cells) store(cell_of<kColumns>(matrix, first + i * THREADS), values[i]);
-    }
+  for (int column = down ? thread / 32 : thread % kColumns; column < columns; column += column_threads) {
+#pragma unroll 4
+    for (int row = first_row; row < rows; row += row_threads) visit(row, column);
   }
 }
 
-DEVICE void load_corners(const System& system, Staged& staged) {
-  copy_cells<kPanel>(
-      system, system.l,
-      [&](Cell cell) {
-        const int below = cell.row % kPanel - cell.column;
-        return below >= int{system.unit} ? system.l(cell.row, cell.row - below) : make_number(1);
-      },
-      [&](Cell cell, In value) {
-        if (cell.row % kPanel < cell.column) return;
-        staged.corners[cell.row / kPanel](cell.row % kPanel, cell.column) =
-            conjugate_if(system.conjugated, value);
-      });
-}
-
-DEVICE void invert_diagonal(const System& system, Staged& staged) {
-  for (int row = thread_index(); row < system.order; row += THREADS) {
-    In& diagonal = staged.corners[row / kPanel](row % kPanel, row % kPanel);
-    diagonal = reciprocal(diagonal);
+/// The value is there after `await_staging`. Cells past the ends stay undefined, and reach no others.
+DEVICE void stage(In& shared, const In& global) {
+#if TARGET_SM >= 80
+#pragma unroll
+  for (int part = 0; part < sizeof(In) / sizeof(Real); ++part) {
+    copy_async<sizeof(Real)>(&shared, part * sizeof(Real), reinterpret_cast<const Real*>(&global) + part, true);
   }
+#else
+  shared = global;
+#endif
 }
 
-DEVICE void load_strip(const System& system, Staged& staged) {
-  copy_cells<STRIP>(
-      system, system.x,
-      [&](Cell cell) { return cell.column < system.columns ? system.x(cell.row, cell.column) : In{}; },
-      [&](Cell cell, In value) { staged.x[cell.row][cell.column] = system.alpha * value; });
+DEVICE void await_staging() {
+#if TARGET_SM >= 80
+  commit_copies();
+  await_copies<0>();
+#endif
 }
 
-template <class ValueOf>
-DEVICE void store_strip(const System& system, ValueOf value_of) {
-  copy_cells<STRIP>(system, system.x, value_of, [&](Cell cell, In value) {
-    if (cell.row < system.order && cell.column < system.columns) system.x(cell.row, cell.column) = value;
+DEVICE void stage_corners(const System& system, Staged& staged) {
+  for_each_cell<kPanel>(system.order, kPanel, runs_down(system.l), [&](u32 row, int column) {
+    const int below = row % kPanel - column;
+    if (below > 0) stage(staged.corners[row / kPanel](row % kPanel, column), system.l(row, row - below));
   });
+  for (u32 row = thread_index(); row < system.order; row += THREADS) {
+    staged.corners[row / kPanel](row % kPanel, row % kPanel) = system.unit ? make_number(1) : reciprocal(system.l(row, row));
+  }
+}
+
+/// Calls `visit(row, column)` for the block's part of B.
+template <class Visit>
+DEVICE void for_each_in_strip(const System& system, Visit visit) {
+  for_each_cell<STRIP>(system.order, system.columns, runs_down(system.x), visit);
 }
 
 /// All strips read L in step, and would wait for memory together. So each first fetches a share of it.
 DEVICE void prefetch_triangle(const System& system, u32 strip, u32 strips) {
 #if TARGET_SM
   const u32 panels = panels_of(system);
-  const bool by_columns = system.l.row_step == 1 || system.l.row_step == -1;
-  for (i64 line = i64{strip} * THREADS + thread_index(); line < system.order * panels;
-       line += i64{strips} * THREADS) {
+#pragma unroll 1
+  for (i64 line = i64{strip} * THREADS + thread_index(); line < system.order * panels; line += i64{strips} * THREADS) {
     const int across = u32(line) / panels, along = u32(line) % panels * kPanel;
-    const Cell cell = by_columns ? Cell{along, across} : Cell{across, along};
-    if (cell.column < cell.row) prefetch_to_cache(&system.l(cell.row, cell.column));
+    const int row = runs_down(system.l) ? along : across, column = across + along - row;
+    if (column < row) prefetch_to_cache(&system.l(row, column));
   }
 #endif
 }

@@ -2,43 +2,28 @@
 // values of X to its sums. A lane's values of L and of X all have the same k, and those of X are neighbours.
 #pragma once
 
-#include "codegen/kernels/common/amd.h"
-#include "codegen/kernels/common/numbers.h"
-#include "codegen/kernels/common/nvidia.h"
+#include "codegen/kernels/mma/amd_atoms.h"
+#include "codegen/kernels/mma/nvidia_atoms.h"
 
-#if MATRIX_UNITS && TARGET_SM
+#if MATRIX_UNITS
 struct Update {
-  static constexpr int kColumns = 8, kDepth = 4, kFromL = 2, kFromX = 1, kSums = 4;
+  using Unit = Atom<In>;
+  static constexpr int kColumns = Unit::kLines, kDepth = Unit::kShares;
+  static constexpr int kFromL = 16 / Unit::kLines, kFromX = 1, kSums = kFromL * Unit::kSums;
 
-  DEVICE static int k(int lane) { return lane % 4; }
-  DEVICE static int l_row(int lane, int i) { return lane / 4 + i * 8; }
-  DEVICE static int x_column(int lane) { return lane / 4; }
-  DEVICE static int sum_row(int lane, int i) { return lane / 4 + i / 2 * 8; }
-  DEVICE static int sum_column(int lane, int i) { return lane % 4 * 2 + i % 2; }
+  DEVICE static int k(u32 lane) { return Unit::share_of(lane); }
+  DEVICE static int l_row(u32 lane, int i) { return i * Unit::kLines + Unit::line_of(lane); }
+  DEVICE static int x_column(u32 lane) { return Unit::line_of(lane); }
+  DEVICE static int sum_row(u32 lane, int i) { return i / Unit::kSums * Unit::kLines + Unit::sum_row(lane, i % Unit::kSums); }
+  DEVICE static int sum_column(u32 lane, int i) { return Unit::sum_column(lane, i % Unit::kSums); }
 
   DEVICE static void add(Vector<In, kSums>& sums, const Vector<In, kFromL>& l, const Vector<In, kFromX>& x) {
-#if TARGET_SM >= 90
-    mma_m16n8k4_f64(sums, l, x.at[0]);
-#else
-    auto halves = bit_cast<Vector<Vector<In, 2>, 2> >(sums);
-    mma_m8n8k4_f64(halves.at[0], l.at[0], x.at[0]);
-    mma_m8n8k4_f64(halves.at[1], l.at[1], x.at[0]);
-    sums = bit_cast<Vector<In, kSums> >(halves);
-#endif
-  }
-};
-#elif MATRIX_UNITS
-struct Update {
-  static constexpr int kColumns = 16, kDepth = 4, kFromL = 1, kFromX = 1, kSums = 4;
-
-  DEVICE static int k(int lane) { return lane / 16; }
-  DEVICE static int l_row(int lane, int) { return lane % 16; }
-  DEVICE static int x_column(int lane) { return lane % 16; }
-  DEVICE static int sum_row(int lane, int i) { return lane / 16 + i * 4; }
-  DEVICE static int sum_column(int lane, int) { return lane % 16; }
-
-  DEVICE static void add(Vector<In, kSums>& sums, const Vector<In, kFromL>& l, const Vector<In, kFromX>& x) {
-    mfma_16x16(sums, l, x);
+    constexpr int kStacks = kFromL / Unit::kStackA;
+    auto parts = bit_cast<Vector<Vector<In, kSums / kStacks>, kStacks>>(sums);
+    const auto lines = bit_cast<Vector<Vector<In, 1>[Unit::kStackA], kStacks>>(l);
+#pragma unroll
+    for (int i = 0; i < kStacks; ++i) Unit::multiply(parts.at[i], lines.at[i], x);
+    sums = bit_cast<Vector<In, kSums>>(parts);
   }
 };
 #else
@@ -46,11 +31,11 @@ struct Update {
   static constexpr int kColumns = 8, kDepth = 1, kFromL = 1, kFromX = 16 * kColumns / WAVE_SIZE,
                        kSums = kFromX;
 
-  DEVICE static int k(int) { return 0; }
-  DEVICE static int l_row(int lane, int) { return lane % 16; }
-  DEVICE static int x_column(int lane) { return lane / 16 * kFromX; }
-  DEVICE static int sum_row(int lane, int) { return lane % 16; }
-  DEVICE static int sum_column(int lane, int i) { return x_column(lane) + i; }
+  DEVICE static int k(u32) { return 0; }
+  DEVICE static int l_row(u32 lane, int) { return lane % 16; }
+  DEVICE static int x_column(u32 lane) { return lane / 16 * kFromX; }
+  DEVICE static int sum_row(u32 lane, int) { return lane % 16; }
+  DEVICE static int sum_column(u32 lane, int i) { return x_column(lane) + i; }
 
   DEVICE static void add(Vector<In, kSums>& sums, const Vector<In, kFromL>& l, const Vector<In, kFromX>& x) {
 #pragma unroll

@@ -8,17 +8,29 @@ struct Vector;
 UNCHECKED void prefetch_to_cache(const void*) {}
 
 template <int kBytes>
-UNCHECKED void copy_async_padded(void* shared, const void* global, int valid_bytes) {
-  emulated_machine->copy_async(shared, global, kBytes, valid_bytes);
+UNCHECKED void copy_async_padded(void* shared, int offset, const void* global, int valid_bytes) {
+  emulated_machine->copy_async(static_cast<char*>(shared) + offset, global, kBytes, valid_bytes);
 }
 template <int kBytes>
-UNCHECKED void copy_async(void* shared, const void* global, bool wanted) {
-  if (wanted) copy_async_padded<kBytes>(shared, global, kBytes);
+UNCHECKED void copy_async(void* shared, int offset, const void* global, bool wanted) {
+  if (wanted) copy_async_padded<kBytes>(shared, offset, global, kBytes);
 }
 UNCHECKED void commit_copies() { emulated_machine->commit_copies(); }
 template <int kPending>
 UNCHECKED void await_copies() {
   emulated_machine->await_copies(kPending);
+}
+
+// No other block runs between a block's barriers, so one variable serves them all.
+UNCHECKED bool any_in_block(bool own) {
+  static bool any;
+  any = false;
+  sync_block();
+  any |= own;
+  sync_block();
+  const bool result = any;
+  sync_block();
+  return result;
 }
 
 UNCHECKED void sync_cluster() { emulated_machine->sync_cluster(); }

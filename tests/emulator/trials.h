@@ -1,0 +1,17 @@
+// Running solutions on an emulated GPU, against Eigen.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tests/kernels/support/sample.h"
+
+namespace gemmsmith::emulator {
+
+/// Fills the emulator's cache on all cores. Errors are left for the runs to report.
+void compile_ahead(const std::vector<test::Trial>& trials, const std::string& arch);
+
+/// Runs it with random values, scalars and ways of passing them. Empty if nothing is wrong.
+std::string what_is_wrong(const test::Trial& trial, const std::string& arch, test::Random& random);
+
+}  // namespace gemmsmith::emulator
