@@ -65,7 +65,7 @@ class Solve final : public FamilyOf<Config> {
   }
   static int registers(const Config& config, const Architecture& arch, Type type) {
     if (!on_matrix_units(arch, type)) return size_of(type) == 16 ? 248 : 128;
-    return 72 + 16 * config.ahead + config.strip;
+    return 76 + 16 * config.ahead + config.strip;
   }
 
   [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
@@ -79,7 +79,7 @@ class Solve final : public FamilyOf<Config> {
     if (config.waves * kPanel > config.order) return "more waves than panels";
     const int blocks_per_step = static_cast<int>(ceil_div(config.order / kPanel - 2, config.waves - 1));
     if (config.ahead > (on_matrix_units(arch, type) ? blocks_per_step : 1)) return "loads too far ahead";
-    if (blocks_per_step > (on_matrix_units(arch, type) ? 2 * config.ahead : 4)) return "too few loads in flight";
+    if (blocks_per_step > std::max(4, 2 * config.ahead)) return "too few loads in flight";
     if (on_matrix_units(arch, type) && arch.matrix_unit == MatrixUnit::mfma && config.strip % 16 != 0) {
       return "the strip is not whole matrix instructions";
     }
