@@ -1,5 +1,5 @@
 // Triangular solves, on the emulator and on the host.
-#include <fmt/core.h>
+#include <span>
 
 #include "codegen/compiler.h"
 #include "codegen/generator.h"
