@@ -7,5 +7,5 @@ target_compile_definitions(gemmsmith_emulator PRIVATE EMULATOR_CACHE="${CMAKE_CU
 file(GLOB shim CONFIGURE_DEPENDS shim/*.h)
 gemmsmith_embed(gemmsmith_emulator emulator_shim ${CMAKE_CURRENT_SOURCE_DIR}/machine.h ${shim})
 
-gemmsmith_test(emulator USES gemmsmith_emulator gemmsmith_sample)
+gemmsmith_test(emulator USES gemmsmith_emulator gemmsmith_reference)
 target_sources(emulator_test PRIVATE trials.cpp)

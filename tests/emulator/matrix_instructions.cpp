@@ -147,10 +147,11 @@ bool execute(const MatrixInstruction& instruction, std::span<const LaneOperands>
   for (const LaneOperands& lane : lanes) {
     for (int i = 0; i < instruction.d.per_lane; ++i, ++place) {
       double sum = read(compute_type_of(instruction.type), lane.sums, i);
-      for (int k = 0; k < instruction.k; ++k) sum += a[place->row][k] * b[k][place->column];
       if (instruction.type == Type::f64) {
+        for (int k = 0; k < instruction.k; ++k) sum = std::fma(a[place->row][k], b[k][place->column], sum);
         static_cast<double*>(lane.sums)[i] = sum;
       } else {
+        for (int k = 0; k < instruction.k; ++k) sum += a[place->row][k] * b[k][place->column];
         static_cast<float*>(lane.sums)[i] =
             instruction.truncates ? toward_zero(sum) : static_cast<float>(sum);
       }

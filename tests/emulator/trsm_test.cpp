@@ -1,6 +1,4 @@
 // Triangular solves, on the emulator and on the host.
-#include <span>
-
 #include "codegen/compiler.h"
 #include "codegen/generator.h"
 #include "runtime/plans/plans.h"
@@ -15,30 +13,37 @@ namespace gemmsmith::emulator {
 namespace {
 
 using test::Example;
-using test::Number;
 using test::Random;
 
-constexpr std::array kTypes = {Type::f32, Type::f64, Type::c32, Type::c64};
+const std::map<Type, std::string> kGpus = {
+    {Type::f32, "gfx1100"}, {Type::f64, "sm_90"}, {Type::c32, "gfx942"}, {Type::c64, "sm_80"}};
 
 /// Every side, triangle, transpose and diagonal.
 std::vector<Problem> layouts(Type type) {
   std::vector<Problem> all;
   for (int i = 0; i < (is_complex(type) ? 24 : 16); ++i) {
-    all.push_back({.op = Op::trsm, .type = type, .out_type = type, .trans_a = static_cast<Trans>(i / 8),
-                   .side = static_cast<Side>(i / 4 % 2), .uplo = static_cast<Uplo>(i / 2 % 2), .diag = static_cast<Diag>(i % 2)});
+    all.push_back({.op = Op::trsm,
+                   .type = type,
+                   .out_type = type,
+                   .trans_a = static_cast<Trans>(i / 8),
+                   .side = static_cast<Side>(i / 4 % 2),
+                   .uplo = static_cast<Uplo>(i / 2 % 2),
+                   .diag = static_cast<Diag>(i % 2)});
   }
   return all;
 }
 
 Problem sized(Problem layout, int64_t order, int64_t right_hand_sides) {
-  std::tie(layout.m, layout.n) = layout.side == Side::left ? std::pair{order, right_hand_sides} : std::pair{right_hand_sides, order};
+  std::tie(layout.m, layout.n) =
+      layout.side == Side::left ? std::pair{order, right_hand_sides} : std::pair{right_hand_sides, order};
   return packed(layout);
 }
 
 /// Runs the fallbacks of the host, or of an emulated GPU.
 class Solver {
  public:
-  explicit Solver(const std::string& name) : modules_(name == "cpu" ? gemmsmith::open_device(name) : open_device(name)) {
+  explicit Solver(const std::string& name)
+      : modules_(name == "cpu" ? gemmsmith::open_device(name) : open_device(name)) {
     if (name == "cpu") compiler_.emplace(architecture(modules_.device().info().arch));
   }
 
@@ -63,8 +68,7 @@ class Solver {
 
 TEST_CASE("every kind of triangle is solved by halving, without reading what is not data") {
   Random random(1);
-  const std::map<Type, std::string> gpus = {{Type::f32, "gfx1100"}, {Type::f64, "sm_90"}, {Type::c32, "gfx942"}, {Type::c64, "sm_80"}};
-  for (const auto& [type, gpu] : gpus) {
+  for (const auto& [type, gpu] : kGpus) {
     for (const std::string& name : {std::string("cpu"), gpu}) {
       Solver solver(name);
       for (const Problem& layout : layouts(type)) {
@@ -80,7 +84,8 @@ TEST_CASE("each parameter value of the solve kernel works, on full and ragged tr
   Random random(2);
   std::set<std::string> covered;
   for (const std::string arch : {"sm_90", "sm_80", "gfx90a"}) {
-    std::vector<KernelPtr> kernels = kernel_space(architecture(arch), Role::solve, {Type::f64, Type::f64}).kernels;
+    std::vector<KernelPtr> kernels =
+        kernel_space(architecture(arch), Role::solve, {Type::f64, Type::f64}).kernels;
     std::ranges::shuffle(kernels, random);
     for (const KernelPtr& kernel : kernels) {
       const size_t before = covered.size();
@@ -90,7 +95,8 @@ TEST_CASE("each parameter value of the solve kernel works, on full and ragged tr
       const int most = kernel->info.max_extent;
       for (const int order : {most, most / 2 + 3, 1}) {
         const Problem problem = sized(layouts(Type::f64)[random() % 16], order, kernel->info.tile_n + 1);
-        CHECK(what_is_wrong({problem, {std::string(kTrsmPlan), {{Role::solve, kernel}}, {.leaf = most}}}, arch, random) == "");
+        CHECK(what_is_wrong({problem, {std::string(kTrsmPlan), {{Role::solve, kernel}}, {.leaf = most}}},
+                            arch, random) == "");
       }
     }
   }
@@ -98,27 +104,22 @@ TEST_CASE("each parameter value of the solve kernel works, on full and ragged tr
 
 TEST_CASE("ill-conditioned triangles are solved as stably as by substitution") {
   Random random(3);
-  std::normal_distribution<double> normal;
-  for (const std::string name : {"cpu", "sm_90"}) {
-    Solver solver(name);
-    for (const Type type : name == "cpu" ? std::span(kTypes.data(), 4) : std::span(&kTypes[1], 1)) {
-      // Solutions grow exponentially with the order, and must stay within the type's range.
-      const double size = type == Type::f64 || type == Type::c64 ? 1 : 0.25;
-      for (const Diag diag : {Diag::unit, Diag::non_unit}) {
-        Example example = test::random_example(sized({.op = Op::trsm, .type = type, .out_type = type, .side = Side::right, .diag = diag}, 300, 24), random);
-        example.a.fill([&](int64_t i, int64_t j) { return i == j ? Number(1.3, 0.4) : size * Number(normal(random), normal(random)); });
-        example.poison_unread();
-        INFO(name << ": " << describe(example.problem));
-        const double by_substitution = backward_error(example, solve_by_substitution(example));
-        REQUIRE(std::isfinite(by_substitution));
-        CHECK(backward_error(example, solver.solve(example, 192)) <= 4 * by_substitution);
-      }
+  for (const auto& [type, gpu] : kGpus) {
+    Solver solver(gpu);
+    for (const int layout : {2, 4, 5, 9}) {
+      const Example example = test::ill_conditioned_solve(sized(layouts(type)[layout], 300, 24), random);
+      INFO(gpu << ": " << describe(example.problem));
+      const double by_substitution = backward_error(example, solve_by_substitution(example));
+      REQUIRE(by_substitution < 1e-5);
+      CHECK(backward_error(example, solver.solve(example, 192)) / by_substitution <= 4);
     }
   }
 }
 
 TEST_CASE("a triangle smaller than any leaf is solved in one launch") {
-  Example example(sized({.op = Op::trsm, .type = Type::f64, .out_type = Type::f64, .side = Side::right, .diag = Diag::unit}, 3, 1));
+  Example example(sized(
+      {.op = Op::trsm, .type = Type::f64, .out_type = Type::f64, .side = Side::right, .diag = Diag::unit}, 3,
+      1));
   example.a.fill([](int64_t i, int64_t j) { return i < j ? 1 : NAN; });
   example.b.fill([](int64_t, int64_t j) { return j + 1.0; });
   for (const std::string name : {"cpu", "sm_90"}) {
@@ -131,7 +132,7 @@ TEST_CASE("a triangle smaller than any leaf is solved in one launch") {
 
 TEST_CASE("every architecture has a few dozen ways to solve, none with workspace") {
   for (const Architecture& arch : known_architectures()) {
-    for (const Type type : kTypes) {
+    for (const Type type : {Type::f32, Type::f64, Type::c32, Type::c64}) {
       const Problem problem = sized({.op = Op::trsm, .type = type, .out_type = type}, 1001, 500);
       INFO(arch.name << " " << name_of(type));
       const Candidates candidates = candidates_for(problem, Math::ieee, arch.typical);

@@ -13,7 +13,7 @@ UNCHECKED void copy_async_padded(void* shared, int offset, const void* global, i
 }
 template <int kBytes>
 UNCHECKED void copy_async(void* shared, int offset, const void* global, bool wanted) {
-  if (wanted) copy_async_padded<kBytes>(shared, offset, global, kBytes);
+  copy_async_padded<kBytes>(shared, offset, global, wanted ? kBytes : 0);
 }
 UNCHECKED void commit_copies() { emulated_machine->commit_copies(); }
 template <int kPending>
