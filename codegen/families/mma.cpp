@@ -9,7 +9,7 @@ namespace gemmsmith {
 namespace {
 
 struct Config : Tiling {
-  int aligned = 0, products = 0, xcds = 0, stagger = 0;
+  int aligned = 0,  xcds = 0, stagger = 0;
 };
 
 // Each row is: tile m, n and k; a wave's m and n; K groups; stages.
@@ -57,7 +57,7 @@ double peak_rate(const Architecture& arch, Type type) {
   // Hopper keeps its full rate for wgmma.
   const double f16_rate = arch.rates.matrix_f16 * (arch.is_hopper() ? 0.65 : 1);
   if (size_of(type) == 2) return f16_rate;
-  if (splits(arch, type)) return f16_rate / 2;
+  if (splits(arch, type)) return f16_rate / 4;
   return can_split(type) ? arch.rates.matrix_f32 : arch.rates.matrix_f64;
 }
 
@@ -96,7 +96,7 @@ int registers_of(const Config& config, const Architecture& arch, Type type, int 
 
 /// Multiplies overlap with the instructions that feed them, though never wholly.
 double macs_per_cycle(const Config& config, const Architecture& arch, Type type) {
-  const double multiplies = (is_complex(type) ? 4.0 : 1.0) * config.products / peak_rate(arch, type);
+  const double multiplies = (is_complex(type) ? 4.0 : 1.0) / peak_rate(arch, type);
   const double per_wave_line = 1.0 / config.patch_m + 1.0 / config.patch_n;
   const double reads = per_wave_line * size_of(type) / 128;
   const double splitting = splits(arch, type) ? per_wave_line * size_of(type) / 128 : 0;
@@ -151,8 +151,7 @@ class MmaFamily final : public FamilyOf<Config> {
                      {"stages", "s", &Config::stages, {2, 3, 4}},
                      // Operands read in 16-byte vectors: none, B, or both.
                      {"aligned", "a", &Config::aligned, {0, 1, 2}},
-                     // Instructions for each product of split FP32; 1 for every other type.
-                     {"products", "p", &Config::products, {1, 2, 3}},
+                     
                      // Renumbers blocks so that each of so many dies gets neighbouring tiles.
                      {"xcds", "x", &Config::xcds, {1, 8}},
                      // Neighbouring tiles start up to so many K steps apart.
@@ -167,7 +166,7 @@ class MmaFamily final : public FamilyOf<Config> {
   [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
                                    const Signature& signature) const override {
     const Type type = signature.type;
-    if ((config.products > 1) != splits(arch, type)) return "split FP32, and only it, takes several products";
+    
     if (const char* why = why_useless_order(config, arch)) return why;
     if (const char* why = why_useless_alignment(config, signature)) return why;
     if (!is_among(config, tilings_for(arch, type), arch)) return "not among the tilings worth timing";

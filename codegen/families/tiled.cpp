@@ -7,7 +7,7 @@ namespace {
 
 constexpr int kVectorBytes = 16;
 constexpr int kMostClusterSplits = 8;
-constexpr int kColumnPadBytes = 20;  // On average, in the panel of sums.
+constexpr int kColumnPadBytes = 16;  // In the panel of sums.
 constexpr int kMostUsefulBlocks = 4;
 constexpr int kMostRegisters = 256;
 

@@ -14,8 +14,10 @@ struct Strips {
 
   DEVICE int line(int i) const { return (i / kWidth * kThreads + thread) * kWidth + i % kWidth; }
 
-  DEVICE void read(const In* stage, int group, int k, Compute (&values)[kCount]) const {
-    const In* first = stage + Layout::offset(line(0), group * kDepth) + Layout::offset(0, k);
+  DEVICE int origin(int group) const { return Layout::offset(line(0), group * kDepth); }
+
+  DEVICE void read(const In* origin, int k, Compute (&values)[kCount]) const {
+    const In* first = origin + Layout::offset(0, k);
 #pragma unroll
     for (int i = 0; i < kCount; i += kWidth) {
       const Vector<In, kWidth> strip = load_vector<kWidth>(first + i * kThreads);
@@ -55,17 +57,20 @@ class FmaProduct {
   /// the passes that a 16-byte shared load takes.
   DEVICE explicit FmaProduct(const KernelArgs& args) {
     constexpr u32 kDown = Rows::kThreads / 8;
-    const u32 lane = thread_index() % 32, warp = thread_index() % kGroupThreads / 32;
+    const u32 thread = thread_index(), lane = thread % 32, warp = thread % kGroupThreads / 32;
     rows_ = {static_cast<int>(warp % kDown * 8 + (lane & 1) + (lane >> 1 & 6)), Rows::conjugates(args)};
     columns_ = {static_cast<int>(warp / kDown * 4 + (lane >> 1 & 1) + (lane >> 3 & 2)), Columns::conjugates(args)};
   }
 
   DEVICE int group() const { return K_GROUPS == 1 ? 0 : thread_index() / kGroupThreads; }
 
+  DEVICE int origin_a() const { return rows_.origin(group()); }
+  DEVICE int origin_b() const { return columns_.origin(group()); }
+
   DEVICE Fragments read(const In* a, const In* b, int chunk) const {
     Fragments fragments;
-    rows_.read(a, group(), chunk, fragments.a);
-    columns_.read(b, group(), chunk, fragments.b);
+    rows_.read(a, chunk, fragments.a);
+    columns_.read(b, chunk, fragments.b);
     return fragments;
   }
 

@@ -3,20 +3,24 @@
 #include "codegen/kernels/mma/fragments.h"
 #include "codegen/kernels/tiled/block.h"
 
+/// `kCoarse` is for split FP32 alone: see its atom.
+template <class Instruction, bool kCoarse>
 class MmaProduct {
   using FragmentA = Fragment<OperandA, TILE_M, WAVE_M>;
   using FragmentB = Fragment<OperandB, TILE_N, WAVE_N>;
   static constexpr int kStack = TheAtom::kStackA;
   static constexpr int kAtomsM = FragmentA::kSlots / kStack, kAtomsN = FragmentB::kSlots;
-  static constexpr int kParts = kComplex ? 2 : 1;
+  static constexpr int kGroupDepth = TILE_K / K_GROUPS;
+static constexpr int kParts = kComplex ? 2 : 1;
   static constexpr u32 kWavesM = TILE_M / WAVE_M, kWavesN = TILE_N / WAVE_N;
-  using Sums = Vector<Real, kStack * TheAtom::kSums>;
+  
+using Sums = Vector<Real, kStack * TheAtom::kSums>;
 
  public:
   using LayoutA = FragmentA::Layout;
   using LayoutB = FragmentB::Layout;
   using Run = Vector<Compute, FragmentA::kWidth>;
-  static constexpr int kChunks = TILE_K / K_GROUPS / kChunkDepth;
+  static constexpr int kChunks = kGroupDepth / kChunkDepth;
   static constexpr bool kGuarded = TheAtom::kSplits;
   static constexpr int kRowSwap = 0;
 
@@ -30,11 +34,13 @@ class MmaProduct {
 
   DEVICE int group() const { return K_GROUPS == 1 ? 0 : wave() / (kWavesM * kWavesN); }
 
+  DEVICE int origin_a() const { return FragmentA::origin(lane(), first_row(), group() * kGroupDepth); }
+  DEVICE int origin_b() const { return FragmentB::origin(lane(), first_column(), group() * kGroupDepth); }
+
   DEVICE Fragments read(const In* a, const In* b, int chunk) const {
-    const int k = group() * (TILE_K / K_GROUPS);
     Fragments fragments;
-    fragments.a.read(a + FragmentA::origin(lane(), first_row(), k), chunk);
-    fragments.b.read(b + FragmentB::origin(lane(), first_column(), k), chunk);
+    fragments.a.read(a, chunk);
+    fragments.b.read(b, chunk);
     return fragments;
   }
 
@@ -44,7 +50,7 @@ class MmaProduct {
     if constexpr (kGuarded) {
       if (chunk == 0) for_each_sum([&](int part, int i, int j, int e) { step_sums_[part][i][j].at[e] = 0; });
       multiply_into<In>(step_sums_, fragments);
-      if (chunk == kChunks - 1) drain<TheAtom>();
+      if (chunk == kChunks - 1) drain();
     } else {
       multiply_into<In>(sums_, fragments);
     }
@@ -110,18 +116,16 @@ class MmaProduct {
 #pragma unroll
         for (int s = 0; s < kStack; ++s) a[s] = fragments.a.values(i * kStack + s, k, part_a);
 #pragma unroll
-        for (int j = 0; j < kAtomsN; ++j)
-#if PRODUCTS > 1
-TheAtom::multiply<PRODUCTS>(sums[i][j], a, fragments.b.values(j, k, part_b));
-#else
-TheAtom::multiply(sums[i][j], a, fragments.b.values(j, k, part_b));
-#endif
+        for (int j = 0; j < kAtomsN; ++j) {
+const Values b = fragments.b.values(j, k, part_b);
+if constexpr (kCoarse) { Instruction::multiply_coarsely(sums[i][j], a, b); } else { Instruction::multiply(sums[i][j], a, b); }
+}
 }
 }
 }
 
   template <class T>
-  DEVICE void multiply_into(Patch (&sums)[kParts], const Fragments& fragments) const {
+DEVICE void multiply_into(Patch (&sums)[kParts], const Fragments& fragments) const {
     if constexpr (kComplex) {
       // conj(a) b is conj(a conj(b)), so only B's signs change here, and `sum` does the rest.
       const bool flipped = conjugate_a_ != conjugate_b_;
@@ -137,11 +141,10 @@ TheAtom::multiply(sums[i][j], a, fragments.b.values(j, k, part_b));
     }
   }
 
-  template <class SplitAtom>
   DEVICE void drain() {
     for_each_sum([&](int part, int i, int j, int e) {
       Real& total = sums_[part][i][j].at[e];
-      total = multiply_add(step_sums_[part][i][j].at[e], SplitAtom::kUnlift, total);
+      total = multiply_add(step_sums_[part][i][j].at[e], Instruction::kUnlift, total);
     });
   }
 
@@ -162,6 +165,16 @@ DEVICE u32 renumbered(u32 block, u32 blocks) {
   return die * (blocks / XCDS) + least(die, blocks % XCDS) + block / XCDS;
 }
 
+template <class Instruction>
+DEVICE void compute(const KernelArgs& args, u32 block) {
+  // Tiles with many K groups wait for memory, not for multiplies.
+  if constexpr (Instruction::kSplits && K_GROUPS < 4) {
+    if (Instruction::may_be_coarse(args)) return compute_tile<MmaProduct<Instruction, true>>(args, block, STAGGER);
+  }
+  compute_tile<MmaProduct<Instruction, false>>(args, block, STAGGER);
+}
+
 KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
-  compute_tile<MmaProduct>(args, renumbered(args.first_block + block_index(), args.blocks), STAGGER);
+  const u32 block = renumbered(args.first_block + block_index(), args.blocks);
+  compute<TheAtom>(args, block);
 }

@@ -90,10 +90,17 @@ DEVICE void mma_m16n8k4_f64(Vector<double, 4>& d, const Vector<double, 2>& a, do
       : "d"(a.at[0]), "d"(a.at[1]), "d"(b));
 }
 
-/// A barrier for all threads of the cluster, which also publishes their writes.
-DEVICE void sync_cluster() { asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory"); }
+/// A barrier for all threads of the cluster, which also publishes their writes to shared memory.
+DEVICE void sync_cluster() {
+#if __CUDACC_VER_MAJOR__ >= 13
+  asm volatile("fence.release.sync_restrict::shared::cta.cluster; barrier.cluster.arrive.relaxed;" ::: "memory");
+#else
+  asm volatile("barrier.cluster.arrive;" ::: "memory");  // Waits for global memory too.
+#endif
+  asm volatile("barrier.cluster.wait;" ::: "memory");
+}
 
-/// The same barrier, but for the publishing, which would wait for stores to global memory.
+/// The same barrier, but for the publishing.
 DEVICE void meet_cluster() {
   asm volatile("barrier.cluster.arrive.relaxed; barrier.cluster.wait;" ::: "memory");
 }

@@ -52,40 +52,41 @@ struct Atom<double> : WarpAtom<1, 1> {
 /// number. Inf, NaN and whatever the lift overflows leave a sum that is not finite.
 template <>
 struct Atom<float> : WarpAtom<2, 2> {
-  static constexpr bool kSplits = true;
+  using Values = Vector<float, 2>;
+static constexpr bool kSplits = true;
   static constexpr float kLift = 0x1p23F;
   static constexpr float kUnlift = 1 / (kLift * kLift);
 
-  /// Repeated splits of one value are the compiler's to merge.
-template <int kProducts>
-  static DEVICE void multiply(Vector<float, 4>& sums, const Vector<float, 2> (&a)[2], const Vector<float, 2>& b) {
-    const Pieces a0 = split(a[0].at[0]), a1 = split(a[1].at[0]), a2 = split(a[0].at[1]), a3 = split(a[1].at[1]);
-    const Pieces b0 = split(b.at[0]), b1 = split(b.at[1]);
-    const Vector<u32, 4> a_high{{bits(a0.high), bits(a1.high), bits(a2.high), bits(a3.high)}};
-    const Vector<u32, 2> b_high{{bits(b0.high), bits(b1.high)}};
-    if constexpr (kProducts == 3) {
-      mma_m16n8k8_tf32(sums, {{bits(a0.low), bits(a1.low), bits(a2.low), bits(a3.low)}}, b_high);
-      mma_m16n8k8_tf32(sums, a_high, {{bits(b0.low), bits(b1.low)}});
-    } else {
-      // Both corrections in one instruction, at BF16's precision.
-      const auto pair = [](Pieces x) { return pack_bf16(x.low, x.high); };
-      mma_m16n8k16_bf16(sums, {{pair(a0), pair(a1), pair(a2), pair(a3)}},
-                        {{pack_bf16(b0.high, b0.low), pack_bf16(b1.high, b1.low)}});
-    }
-    mma_m16n8k8_tf32(sums, a_high, b_high);
+  /// Low times high, high times low, high times high. Repeated splits of a value are the compiler's to merge.
+  static DEVICE void multiply(Vector<float, 4>& sums, const Values (&a)[2], const Values& b) {
+    mma_m16n8k8_tf32(sums, pieces(a, low), pieces(b, high));
+    mma_m16n8k8_tf32(sums, pieces(a, high), pieces(b, low));
+    mma_m16n8k8_tf32(sums, pieces(a, high), pieces(b, high));
+  }
+
+  /// Takes both small products in one BF16 instruction. That errs by up to 100 units of 2^-24 of a term, and
+  /// 7e-7 norm-wise: within what split FP32 promises once K is long, if no slice adds much error of its own.
+  static DEVICE void multiply_coarsely(Vector<float, 4>& sums, const Values (&a)[2], const Values& b) {
+    mma_m16n8k16_bf16(sums, pieces(a, low_and_high), pieces(b, high_and_low));
+    mma_m16n8k8_tf32(sums, pieces(a, high), pieces(b, high));
+  }
+  static DEVICE bool may_be_coarse(const KernelArgs& args) {
+    return args.k >= (kComplex ? 256 : 128) && args.slice_k <= 8192;
   }
 
  private:
-  struct Pieces {
-    float high, low;
-  };
-
-  static DEVICE u32 bits(float value) { return bit_cast<u32>(value); }
-
   /// Veltkamp's splitting: the product with 2^13 + 1 rounds away all but 11 bits, and the rest is exact.
-  static DEVICE Pieces split(float value) {
-    const float high = multiply_add(value, -8192 * kLift, value * (8193 * kLift));
-    return {high, multiply_add(value, kLift, -high)};
+  static DEVICE float high_part(float x) { return multiply_add(x, -8192 * kLift, x * (8193 * kLift)); }
+  static DEVICE float low_part(float x) { return multiply_add(x, kLift, -high_part(x)); }
+
+  static DEVICE u32 high(float x) { return bit_cast<u32>(high_part(x)); }
+  static DEVICE u32 low(float x) { return bit_cast<u32>(low_part(x)); }
+  static DEVICE u32 low_and_high(float x) { return pack_bf16(low_part(x), high_part(x)); }
+  static DEVICE u32 high_and_low(float x) { return pack_bf16(high_part(x), low_part(x)); }
+
+  static DEVICE Vector<u32, 4> pieces(const Values (&a)[2], u32 piece(float)) {
+    return {{piece(a[0].at[0]), piece(a[1].at[0]), piece(a[0].at[1]), piece(a[1].at[1])}};
   }
+  static DEVICE Vector<u32, 2> pieces(const Values& b, u32 piece(float)) { return {{piece(b.at[0]), piece(b.at[1])}}; }
 };
 #endif

@@ -32,6 +32,6 @@ DEVICE void compute_tile(const KernelArgs& args, u32 block, int stagger = 0) {
   
 
   Product product(args);
-  if (!is_zero(alpha)) multiply_slice<LoaderOf>(args, tile, stagger, product, [&] { prefetch_addends(args, tile); });
+  multiply_slice<LoaderOf>(args, tile, !is_zero(alpha), stagger, product, [&] { prefetch_addends(args, tile); });
   store_tile(args, tile, alpha, value_of(args.beta), product);
 }

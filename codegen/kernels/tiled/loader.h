@@ -7,66 +7,87 @@
 #include "codegen/kernels/common/schedule.h"
 #include "codegen/kernels/tiled/stage.h"
 
+/// What a loader needs to know of the full step at which it stands.
+struct Turn {
+  bool exists;
+  Index steps_to_next;
+};
+
 /// Lines beyond the operand repeat its last one, and a vector across its edge takes padding along: both feed
 /// only sums that are never stored. So full steps test nothing. The last step reads exactly what exists.
 template <class Source, class Layout>
 class Loader {
  public:
-  using Index = int;
-
-  DEVICE Loader(const KernelArgs& args, const Tile& tile, int stage) {
+  /// Unless it `reads`, the operand may not even exist.
+  DEVICE Loader(const KernelArgs& args, const Tile& tile, In* stage, bool reads) {
     const MatrixArg& matrix = Source::matrix(args);
-    const u32 ld = matrix.ld;
-    const i64 first_line = kIsA ? tile.row : tile.column;
-    lines_ = least<i64>((kIsA ? product_rows(args) : args.n) - first_line, Layout::kLines);
+    const u32 k_begin = tile.k_begin, first_line = kIsA ? tile.row : tile.column;
+    const auto member = [&](u32 number) {
+      return reads || !matrix.indirect ? member_of<const In>(matrix, number) : nullptr;
+    };
+    lines_ = least<int>((kIsA ? product_rows(args) : args.n) - first_line, Layout::kLines);
     inner_ = static_cast<u32>(thread_index()) % kInnerThreads * kVector;
     outer_ = static_cast<u32>(thread_index()) / kInnerThreads;
-    to_ = stage + (kAlongK ? Layout::offset(outer_, inner_) : Layout::offset(inner_, outer_)) * sizeof(In);
-    ld_bytes_ = ld * sizeof(In);
+    to_ = stage + (kAlongK ? Layout::offset(outer_, inner_) : Layout::offset(inner_, outer_));
+    ld_ = matrix.ld;
 
     if constexpr (kAlongK) {
-      const In* corner = member_of<const In>(matrix, tile.member) + first_line * ld + tile.k_begin + inner_;
+      const In* corner = member(tile.member) + (k_begin + inner_);
 #pragma unroll
-      for (int j = 0; j < kOuterCopies; ++j) first_[j] = corner + least(outer(j), lines_ - 1) * ld;
+      for (int j = 0; j < kOuterCopies; ++j) first_[j] = ld_after(corner, first_line + least(outer(j), lines_ - 1));
     } else {
 #pragma unroll
       for (int i = 0; i < kInnerCopies; ++i) {
-        const i64 line = first_line + least(inner(i), (lines_ - 1) & -kVector);
+        const u32 line = first_line + least(inner(i), (lines_ - 1) & -kVector);
         const MemberRow at = kIsA ? unfold(args, tile.member, line) : MemberRow{tile.member, line};
-        first_[i] = member_of<const In>(matrix, at.member) + (tile.k_begin + outer_) * ld + at.row;
+        first_[i] = ld_after(member(at.member) + static_cast<u32>(at.row), k_begin + outer_);
       }
     }
   }
 
+  DEVICE void skip(Index steps) { skipped_ += steps * (kAlongK ? i64{TILE_K} : i64{TILE_K} * ld_); }
+
   /// Starts on the last step, of which `depth` values of K exist. The rest become zeros.
-  DEVICE void start_last(Index step, int depth) {
+  DEVICE void start_last(int depth) {
+    if (kVector > 1 && depth == TILE_K && (kAlongK || lines_ % kVector == 0)) {
+      copy({true, 0}, 0, 1);
+fetch({true, 0});
+      return;
+    }
+    
     for_each_copy([&](int i, int j) {
-      const int valid = kAlongK ? depth - inner(i) : outer(j) < depth ? lines_ - inner(i) : 0;
-      if constexpr (kAsync) {
-        copy_async_padded<kBytes>(shared_memory(), target(i, j), source(step, i, j), most(0, least(valid, kVector)) * sizeof(In));
+      const bool exists = (kAlongK ? inner(i) : outer(j)) < depth;
+      const int valid = !exists ? 0 : kVector == 1 ? 1 : kAlongK ? depth - inner(i) : lines_ - inner(i);
+      if constexpr (kAsync && kVector == 1) {
+        copy_async<kBytes>(to_, target(i, j) * sizeof(In), source(i, j), exists);
+      } else if constexpr (kAsync) {
+        copy_async_padded<kBytes>(to_, target(i, j) * sizeof(In), source(i, j),
+                                  most(0, least(valid, kVector)) * sizeof(In));
       } else if (valid >= kVector) {
-        held_[i][j] = load_vector<kVector>(source(step, i, j));
+        held_[i][j] = load_vector<kVector>(source(i, j));
       } else {
 #pragma unroll
-        for (int e = 0; e < kVector; ++e) held_[i][j].at[e] = e < valid ? source(step, i, j)[e] : In{};
+        for (int e = 0; e < kVector; ++e) held_[i][j].at[e] = e < valid ? source(i, j)[e] : In{};
       }
     });
   }
 
   /// The asynchronous way: starts one of `parts` shares of a full step.
-  DEVICE void copy(Index step, bool wanted, int part, int parts) {
+  DEVICE void copy(Turn turn, int part, int parts) {
     if constexpr (kAsync) {
-      for_each_copy([&](int i, int j) {
+for_each_copy([&](int i, int j) {
         if ((j * kInnerCopies + i) * parts / (kInnerCopies * kOuterCopies) != part) return;
-        copy_async<kBytes>(shared_memory(), target(i, j), source(step, i, j), wanted);
-      });
+        copy_async<kBytes>(to_, target(i, j) * sizeof(In), source(i, j), turn.exists);
+});
+if (part == parts - 1) skip(turn.steps_to_next);
     }
   }
 
   /// The way through registers: `fetch` starts a full step, and `land` ends it or `start_last`.
-  DEVICE void fetch(Index step, bool wanted) {
-    if (kAsync || !wanted) return;
-    for_each_copy([&](int i, int j) { held_[i][j] = load_vector<kVector>(source(step, i, j)); });
+  DEVICE void fetch(Turn turn) {
+ if (kAsync) return;
+if (turn.exists) for_each_copy([&](int i, int j) { held_[i][j] = load_vector<kVector>(source(i, j)); });
+skip(turn.steps_to_next);
   }
 
   /// Also moves on to the stage that lies `bytes` further.
@@ -75,13 +96,13 @@ DEVICE void land(int bytes) {
       for_each_copy([&](int i, int j) {
         if constexpr (kTransposes) {
 #pragma unroll
-          for (int e = 0; e < kVector; ++e) stage_at(target(i, j))[e * Layout::kLines] = held_[i][j].at[e];
+          for (int e = 0; e < kVector; ++e) to_[target(i, j) + e * Layout::kLines] = held_[i][j].at[e];
         } else {
-          store_vector(stage_at(target(i, j)), held_[i][j]);
+          store_vector(to_ + target(i, j), held_[i][j]);
         }
       });
     }
-    to_ += bytes;
+    to_ = bytes_after(to_, bytes);
   }
 
  private:
@@ -115,23 +136,23 @@ DEVICE void land(int bytes) {
     }
   }
 
-  DEVICE const In* source(u32 step, int i, int j) const {
-    if constexpr (kAlongK) {
-      return first_[j] + u64{step} * TILE_K + i * kInnerThreads * kVector;
-    } else {
-      return bytes_after(first_[i], u64{step * TILE_K + j * kOuterThreads} * ld_bytes_);
-    }
+  DEVICE const In* ld_after(const In* from, u32 count) const { return from + u64{count} * ld_; }
+
+  DEVICE const In* source(int i, int j) const {
+    return kAlongK ? first_[j] + static_cast<u32>(skipped_) + i * kInnerThreads * kVector : ld_after(first_[i] + skipped_, j * kOuterThreads);
   }
 
-  /// The thread's own place plus a constant, which goes into the instruction.
-DEVICE int target(int i, int j) const {
+  /// From the thread's own place.
+  static DEVICE constexpr int target(int i, int j) {
     const int along = i * kInnerThreads * kVector, across = j * kOuterThreads;
-    return to_ + (kAlongK ? Layout::offset(across, along) : Layout::offset(along, across)) * int{sizeof(In)};
+    return kAlongK ? Layout::offset(across, along) : Layout::offset(along, across);
   }
 
   const In* first_[kAlongK ? kOuterCopies : kInnerCopies];  ///< One for each of the thread's lines.
-  int to_;  ///< The thread's own place in the stage that is being filled.
- u32 ld_bytes_;
+  In* to_;  ///< The thread's own place in the stage that is being filled.
+ i64 skipped_ = 0;
+u32 ld_;
+
   int inner_, outer_, lines_;
   Vector<In, kVector> held_[kInnerCopies][kOuterCopies];
 };
@@ -141,32 +162,33 @@ DEVICE int target(int i, int j) const {
 template <class Source, class Layout>
 class GeneralLoader {
  public:
-  using Index = i64;
+  
 
-  DEVICE GeneralLoader(const KernelArgs& args, const Tile& tile, int stage) : stage_(stage), matrix_(Source::matrix(args)),
-        member_(member_of<const In>(matrix_, tile.member)),
+  DEVICE GeneralLoader(const KernelArgs& args, const Tile& tile, In* stage, bool reads) : stage_(stage), matrix_(Source::matrix(args)),
+        member_(reads ? member_of<const In>(matrix_, tile.member) : nullptr),
         first_line_(kIsA ? tile.row : tile.column),
         lines_(kIsA ? args.m : args.n),
-        k_begin_(tile.k_begin),
-        k_end_(tile.k_end) {}
+        k_(tile.k_begin),
+        k_end_(reads ? tile.k_end : 0) {}
 
-  DEVICE void start_last(Index step, int) { fetch(step, true); }
-  DEVICE void copy(Index, bool, int, int) {}
+  DEVICE void skip(Index steps) { k_ += steps * TILE_K; }
+  DEVICE void start_last(int) { fetch({true, 0}); }
+  DEVICE void copy(Turn, int, int) {}
 
-  DEVICE void fetch(Index step, bool wanted) {
-    if (!wanted) return;
+  DEVICE void fetch(Turn turn) {
 #pragma unroll
     for (int i = 0; i < kCopies; ++i) {
-      const i64 line = first_line_ + line_of(i), k = k_begin_ + step * TILE_K + depth_of(i);
-      const bool exists = line < lines_ && k < k_end_;
+      const i64 line = first_line_ + line_of(i), k = k_ + depth_of(i);
+      const bool exists = turn.exists && line < lines_ && k < k_end_;
       held_[i] = exists ? element_of(matrix_, member_, kIsA ? line : k, kIsA ? k : line) : In{};
     }
+    skip(turn.steps_to_next);
   }
 
   DEVICE void land(int bytes) {
 #pragma unroll
-    for (int i = 0; i < kCopies; ++i) stage_at(stage_)[Layout::offset(line_of(i), depth_of(i))] = held_[i];
-stage_ += bytes;
+    for (int i = 0; i < kCopies; ++i) stage_[Layout::offset(line_of(i), depth_of(i))] = held_[i];
+stage_ = bytes_after(stage_, bytes);
   }
 
  private:
@@ -181,9 +203,9 @@ stage_ += bytes;
     return Source::kAlongK ? number_of(i) % TILE_K : number_of(i) / Layout::kLines;
   }
 
-  int stage_;
+  In* stage_;
 const MatrixArg& matrix_;
   const In* member_;
-  i64 first_line_, lines_, k_begin_, k_end_;
+  i64 first_line_, lines_, k_, k_end_;
   In held_[kCopies];
 };

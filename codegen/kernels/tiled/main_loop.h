@@ -6,31 +6,26 @@
 
 /// The order of a tile's K steps. The last, perhaps partial, goes first, so that the loop sees only full
 /// ones.
-template <class Index>
 class StepOrder {
  public:
   /// With `stagger`, neighbouring tiles start up to that many steps apart, and so on other memory channels.
-  DEVICE StepOrder(const Tile& tile, int stagger) {
-    const u64 length = tile.k_end - tile.k_begin;
-    last = (length - 1) / TILE_K;
-    last_depth = length - static_cast<u64>(last) * TILE_K;
-    start_ = stagger == 0 ? 0 : (tile.row / TILE_M + tile.column / TILE_N) % stagger;
+  DEVICE StepOrder(const Tile& tile, Index length, int stagger) {
+    last = most<Index>(length - 1, 0) / TILE_K;
+    last_depth = length - last * TILE_K;
+    first_full = stagger == 0 ? 0 : (tile.row / TILE_M + tile.column / TILE_N) % stagger;
     wraps_ = stagger != 0;
-    if (start_ >= last) start_ = 0;
+    if (first_full >= last) first_full = 0;
   }
 
   /// Turn 0 is the last step; the full ones take turns 1 to `last`.
-  DEVICE bool has(Index turn) const { return turn <= last; }
-  DEVICE Index step(Index turn) const {
-    const Index step = start_ + turn - 1;
-    return wraps_ && step >= last ? step - last : step;
+  DEVICE Turn turn(Index number) const {
+    return {number <= last, wraps_ && first_full + number == last ? 1 - last : 1};
   }
 
-  Index last;
+  Index last, first_full;
   int last_depth;
 
  private:
-  Index start_;
   bool wraps_;
 };
 
@@ -52,30 +47,31 @@ DEVICE void await_step() {
 /// needed.
 DEVICE void finish_reads_here() { asm volatile("" ::: "memory"); }
 
-/// Adds the tile's slice of K, which is not empty, to the sums of `product`. `meanwhile` runs while the
-/// first loads are under way.
+/// Adds the tile's slice of K to the sums of `product`; unless it `reads`, that is one step of zeros.
+/// `meanwhile` runs while the first loads are under way.
 template <template <class, class> class LoaderOf, class Product, class Meanwhile>
-DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, int stagger, Product& product,
+DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, bool reads, int stagger, Product& product,
                            Meanwhile meanwhile) {
-  constexpr int kOffsetB = Product::LayoutA::kElements * sizeof(In);
-  constexpr int kStage = kOffsetB + Product::LayoutB::kElements * sizeof(In);
+  
+  constexpr int kStage = (Product::LayoutA::kElements + Product::LayoutB::kElements) * sizeof(In);
   static_assert(STAGES * kStage <= SHARED_BYTES);
   // Copies are spread over the step, unless they must land within it. Each burst costs three idle slots.
-  constexpr int kBursts = STAGES > 2 ? most(Product::kChunks / 4, Product::kChunks > 2 ? 2 : 1) : 1;
+  constexpr int kBursts = STAGES > 2 && Product::kChunks > (ALIGNED == 2 ? 8 : 2) ? 2 : 1;
   constexpr int kBurstChunks = Product::kChunks / kBursts;
 
-  LoaderOf<OperandA, typename Product::LayoutA> a(args, tile, 0);
-  LoaderOf<OperandB, typename Product::LayoutB> b(args, tile, kOffsetB);
-  using Index = typename decltype(a)::Index;
-  const StepOrder<Index> order(tile, stagger);
+  In* const stage_a = reinterpret_cast<In*>(shared_memory());
+In* const stage_b = stage_a + Product::LayoutA::kElements;
+LoaderOf<OperandA, typename Product::LayoutA> a(args, tile, stage_a, reads);
+  LoaderOf<OperandB, typename Product::LayoutB> b(args, tile, stage_b, reads);
+  const StepOrder order(tile, reads ? tile.k_end - tile.k_begin : 0, stagger);
 
   const auto copy = [&](Index turn, int part, int parts) {
-    a.copy(order.step(turn), order.has(turn), part, parts);
-    b.copy(order.step(turn), order.has(turn), part, parts);
+    a.copy(order.turn(turn), part, parts);
+    b.copy(order.turn(turn), part, parts);
   };
   const auto fetch = [&](Index turn) {
-    a.fetch(order.step(turn), order.has(turn));
-    b.fetch(order.step(turn), order.has(turn));
+    a.fetch(order.turn(turn));
+    b.fetch(order.turn(turn));
   };
   const auto land = [&](int bytes_to_next) {
     a.land(bytes_to_next);
@@ -83,8 +79,13 @@ DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, int stagger
     close_step();
   };
 
-  a.start_last(order.last, order.last_depth);
-  b.start_last(order.last, order.last_depth);
+  const auto start = [&](auto& loader) {
+loader.skip(order.last);
+loader.start_last(order.last_depth);
+loader.skip(order.first_full - order.last);
+};
+start(a);
+start(b);
   land(kStage);
 #pragma unroll
   for (int turn = 1; turn < STAGES - 1; ++turn) {
@@ -96,27 +97,33 @@ DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, int stagger
   meanwhile();
   await_step();
 
-  constexpr int kLastStage = (STAGES - 1) * kStage;
-  int reading = 0;  // The stage before it is being filled.
-  auto fragments = product.read(stage_at(0), stage_at(kOffsetB), 0);
+  In* own_a = stage_a + product.origin_a();
+  In* own_b = stage_b + product.origin_b();
+  auto fragments = product.read(own_a, own_b, 0);
+  // The stage before the one that is read is being filled, so the loaders repeat the readers' last move.
+  constexpr int kRewind = (1 - STAGES) * kStage;
+  int reading = 0, move = kRewind;
+  Index turn = 0;
 #pragma unroll 1
-  for (Index turn = 0; order.has(turn); ++turn) {
+  do {
 #pragma unroll
     for (int chunk = 0; chunk < Product::kChunks; ++chunk) {
       if (chunk % kBurstChunks == 0) copy(turn + STAGES - 1, chunk / kBurstChunks, kBursts);
       if (chunk == Product::kChunks - 1) {
-        land(reading == 0 ? -kLastStage : kStage);
+        land(move);
         await_step();
         fetch(turn + STAGES);
-        reading = reading == kLastStage ? 0 : reading + kStage;
+        move = reading == -kRewind ? kRewind : kStage;
+        reading += move;
+        own_a = bytes_after(own_a, move);
+        own_b = bytes_after(own_b, move);
       }
-      const auto next =
-          product.read(stage_at(reading), stage_at(reading + kOffsetB), (chunk + 1) % Product::kChunks);
+      const auto next = product.read(own_a, own_b, (chunk + 1) % Product::kChunks);
       product.multiply(fragments, chunk);
       fragments = next;
     }
     finish_reads_here();
-  }
+} while (order.turn(++turn).exists);
 #if TARGET_SM >= 80
   await_copies<0>();  // Those beyond the last step, before the stages are put to other use.
 #endif

@@ -5,15 +5,7 @@
 #include "codegen/kernels/common/epilogue.h"
 #include "codegen/kernels/common/nvidia.h"
 #include "codegen/kernels/common/redo.h"
-#include "codegen/kernels/tiled/stage.h"
-
-/// Sums in the widest access.
-constexpr int kRun = 16 / sizeof(Compute);
-
-/// Where a column of sums starts. The padding spreads columns that are 2, 4 or 8 apart over all banks.
-DEVICE constexpr int column_offset(u32 column) {
-  return column * TILE_M + (column / 2 + column / 8) * 2 * kRun;
-}
+#include "codegen/kernels/tiled/row_walk.h"
 
 DEVICE constexpr int columns_that_fit() {
   int columns = TILE_N;
@@ -34,8 +26,8 @@ class Panel {
         sums_(reinterpret_cast<Compute*>(shared_memory())),
         first_(first),
         column_(tile.column + first),
-        rows_(least<i64>(product_rows(args) - tile.row, TILE_M)),
-        end_(least<i64>(args.n - column_, kColumns)) {}
+        rows_(least<Index>(product_rows(args) - tile.row, TILE_M)),
+        end_(least<Index>(args.n - tile.column - first, kColumns)) {}
 
   template <class Product>
   DEVICE void take(const Product& product) {
@@ -100,14 +92,21 @@ class Panel {
   DEVICE void store(Compute alpha, Compute beta) const {
     constexpr int kLanes = common_divisor(TILE_M / kRows, THREADS);
     constexpr int kAcross = THREADS / kLanes;
+    using Sums = Vector<Compute, kRows>;
     const int first = begin_ + static_cast<u32>(thread_index()) / kLanes;
+    if (first >= end_) return;
 #pragma unroll 1
     for (int row = static_cast<u32>(thread_index()) % kLanes * kRows; row < rows_; row += kLanes * kRows) {
       const MemberRow at = unfold(args_, tile_.member, tile_.row + row);
+      Walk<kRows, kAcross> walk(sums_ + column_offset(first), row, end_ - first);
       if (args_.partials != nullptr) {
-        store_partials<kRows, kAcross>(partials_of(args_, tile_.split, at), row, first);
+        Compute* to = partials_of(args_, tile_.split, at) + (column_ + first) * args_.m;
+        walk.finish([] { return Sums{}; }, [&](const Sums& sums, const Sums&) {
+          store_global(to, sums);
+          to += kAcross * args_.m;
+        });
       } else {
-        store_outputs<kRows, kAcross>(OutputRows<kRows>(args_, alpha, beta, at), row, first);
+        store_outputs(walk, OutputRows<kRows>(args_, alpha, beta, at), column_ + first, !is_zero(beta));
       }
       if (kLanes * kRows == TILE_M) break;
     }
@@ -116,66 +115,48 @@ class Panel {
  private:
   static constexpr int kGroupElements = column_offset(kColumns);
 
+  /// While sums wait for a later panel, few registers are free.
+  template <int kRows, int kAcross>
+  using Walk = RowWalk<kRows, kAcross, kRowSwap, kColumns < TILE_N ? 2 : kColumns >= 8 * kAcross ? 8 : kColumns >= 4 * kAcross ? 4 : 2>;
+
   static DEVICE void add(Vector<Compute, kRun>& total, const Vector<Compute, kRun>& part) {
 #pragma unroll
     for (int i = 0; i < kRun; ++i) total.at[i] = total.at[i] + part.at[i];
   }
 
-  DEVICE int share_of(u32 columns, u32 slices) const { return columns * slices / args_.splits; }
+  DEVICE int share_of(u32 columns, u32 slices) const { return quotient<true>(columns * slices, args_.splits); }
 
   template <class Visit>
   DEVICE void for_each_run(Visit visit) const {
     constexpr u32 kRuns = TILE_M / kRun;
-#pragma unroll 2
+#pragma unroll 1
     for (int item = begin_ * kRuns + thread_index(); item < end_ * int{kRuns}; item += THREADS) {
       visit(sums_ + column_offset(item / kRuns) + item % kRuns * kRun);
     }
   }
 
-  template <int kRows>
-  DEVICE Vector<Compute, kRows> sums_at(int row, int column) const {
-    const auto held = load_vector<kRows>(sums_ + column_offset(column) + (kRows == 1 ? row ^ kRowSwap : row));
-    Vector<Compute, kRows> sums;
-#pragma unroll
-    for (int i = 0; i < kRows; ++i) sums.at[i] = held.at[kRows == 1 ? 0 : i ^ kRowSwap];
-    return sums;
-  }
-
   template <int kRows, int kAcross>
-  DEVICE void store_partials(Compute* partials, int row, int first) const {
-#pragma unroll 4
-    for (int column = first; column < end_; column += kAcross) {
-      store_vector(partials + (column_ + column) * args_.m, sums_at<kRows>(row, column));
-    }
-  }
-
-  template <int kRows, int kAcross>
-  DEVICE void store_outputs(const OutputRows<kRows>& output, int row, int first) const {
-    // While sums wait for a later panel, few registers are free.
-    constexpr int kMostColumns = kColumns < TILE_N ? 2 : kRows * sizeof(Compute) > 8 ? 4 : 8;
-    constexpr int kBatch = least(kMostColumns, (kColumns + kAcross - 1) / kAcross);
-#pragma unroll 1
-    for (; first < end_; first += kBatch * kAcross) {
-      Vector<Compute, kRows> addends[kBatch], sums[kBatch];
-#pragma unroll
-      for (int i = 0; i < kBatch; ++i) {
-        const int column = first + i * kAcross;
-        if (column >= end_) continue;
-        addends[i] = output.addend(column_ + column);
-        sums[i] = sums_at<kRows>(row, column);
-      }
-#pragma unroll
-      for (int i = 0; i < kBatch; ++i) {
-        if (first + i * kAcross < end_) output.store(column_ + first + i * kAcross, sums[i], addends[i]);
-      }
-    }
+  static DEVICE void store_outputs(Walk<kRows, kAcross>& walk, OutputRows<kRows> d, i64 column, bool reads_c) {
+    using Sums = Vector<Compute, kRows>;
+    d.skip(column);
+    OutputRows<kRows> c = d;
+    const auto store = [&](const Sums& sums, const Sums& addend) {
+      d.store(0, sums, addend);
+      d.skip(kAcross);
+    };
+    if (!reads_c) return walk.finish([&] { return d.bias(); }, store);
+    walk.finish([&] {
+      const Sums addend = c.addend(0);
+      c.skip(kAcross);
+      return addend;
+    }, store);
   }
 
   const KernelArgs& args_;
   const Tile& tile_;
   Compute* sums_;
   int first_;   ///< In the tile.
-  i64 column_;  ///< The same column, in D.
+  Index column_;  ///< The same column, in D.
   int rows_;
   int begin_ = 0, end_;  ///< The columns of the panel that exist and are this block's to store.
 };

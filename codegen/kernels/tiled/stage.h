@@ -45,12 +45,17 @@ struct Choice<false, First, Second> {
 template <bool kFirst, class First, class Second>
 using Either = typename Choice<kFirst, First, Second>::Type;
 
-/// Loops keep their offsets in bytes, which spares them a shift for each address.
-DEVICE const In* bytes_after(const In* pointer, u64 bytes) {
-  return reinterpret_cast<const In*>(reinterpret_cast<const char*>(pointer) + bytes);
-}
+#if GENERAL
+using Index = i64;
+#else
+/// Holds any extent or leading dimension, and any offset within a tile's K step.
+using Index = int;
+#endif
 
-DEVICE In* stage_at(int bytes) { return reinterpret_cast<In*>(shared_memory() + bytes); }
+/// Loops move their pointers by bytes, which spares them a shift.
+DEVICE In* bytes_after(In* pointer, int bytes) {
+  return reinterpret_cast<In*>(reinterpret_cast<char*>(pointer) + bytes);
+}
 
 template <int N, class T>
 DEVICE Vector<T, N> load_vector(const T* from) {
