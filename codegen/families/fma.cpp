@@ -9,20 +9,19 @@ namespace gemmsmith {
 namespace {
 
 struct Config : Tiling {
-  int aligned = 0, general = 0;
+  int vector_a = 0, vector_b = 0, general = 0;
 };
 
 // Each row is: tile m, n and k; a thread's m and n; K groups; stages.
 constexpr auto kF32Tilings = std::to_array<Tiling>({
-    {256, 128, 8, 16, 8, 1, 4},  {256, 128, 16, 16, 8, 1, 3}, {128, 256, 8, 8, 16, 1, 4},
-    {128, 256, 16, 8, 16, 1, 3}, {128, 128, 8, 8, 16, 1, 4},  {128, 128, 16, 8, 16, 1, 3},
-    {128, 128, 8, 8, 8, 1, 4},   {128, 128, 16, 8, 8, 1, 3},  {64, 256, 8, 8, 16, 1, 4},
-    {256, 64, 8, 8, 16, 1, 4},   {128, 96, 16, 8, 12, 1, 3},  {128, 64, 16, 8, 8, 1, 3},
-    {64, 128, 16, 8, 8, 1, 3},   {128, 64, 32, 8, 8, 2, 3},   {64, 96, 16, 8, 12, 2, 4},
-    {64, 80, 16, 8, 10, 2, 4},   {128, 48, 16, 8, 12, 2, 4},  {64, 64, 16, 8, 8, 2, 4},
-    {64, 64, 32, 8, 8, 4, 3},    {64, 64, 16, 4, 8, 1, 4},    {128, 32, 16, 8, 8, 2, 4},
-    {64, 48, 32, 8, 12, 4, 3},   {64, 32, 32, 8, 8, 4, 4},    {64, 32, 32, 4, 8, 4, 4},
-    {32, 64, 32, 4, 8, 4, 4},    {32, 32, 32, 4, 8, 4, 4},    {32, 32, 64, 4, 8, 8, 3},
+    {256, 128, 16, 16, 8, 1, 3}, {128, 256, 8, 8, 16, 1, 4}, {128, 256, 16, 8, 16, 1, 3}, {128, 128, 8, 8, 16, 1, 4},
+    {128, 128, 8, 8, 16, 1, 3}, {128, 128, 16, 8, 16, 1, 3}, {128, 128, 8, 16, 8, 1, 4}, {64, 256, 8, 8, 16, 1, 4},
+    {256, 64, 8, 8, 16, 1, 4}, {128, 64, 8, 8, 16, 1, 4}, {128, 96, 8, 8, 12, 1, 4}, {128, 96, 16, 8, 12, 1, 3},
+    {128, 64, 16, 8, 8, 1, 3}, {64, 128, 16, 8, 8, 1, 3}, {64, 96, 16, 8, 12, 2, 4}, {64, 80, 16, 8, 10, 2, 4},
+    {128, 48, 16, 8, 12, 2, 4}, {64, 64, 16, 8, 8, 2, 4}, {64, 64, 32, 8, 8, 4, 3}, {64, 64, 16, 4, 8, 1, 4},
+    {64, 64, 32, 4, 8, 2, 3}, {128, 32, 16, 8, 8, 2, 4}, {64, 48, 32, 8, 12, 4, 3}, {64, 48, 32, 4, 12, 4, 3},
+    {64, 32, 16, 4, 8, 2, 4}, {64, 32, 32, 8, 8, 4, 4}, {64, 32, 32, 4, 8, 4, 4}, {32, 64, 32, 4, 8, 4, 4},
+    {32, 48, 32, 4, 12, 4, 4}, {32, 32, 16, 4, 4, 2, 4}, {32, 32, 32, 4, 8, 4, 4}, {32, 32, 64, 4, 8, 8, 3},
     {32, 16, 64, 4, 4, 8, 3},
 });
 constexpr auto kEightByteTilings = std::to_array<Tiling>({
@@ -41,15 +40,17 @@ std::span<const Tiling> tilings_for(Type type) {
   return kSixteenByteTilings;
 }
 
-/// An operand that runs along K is transposed on its way in, element by element, so alignment gains little.
-const char* why_useless_alignment(const Config& config, const Architecture& arch, const Signature& signature) {
-  if (config.aligned == 0) return nullptr;
+const char* why_useless_vectors(const Config& config, const Architecture& arch, const Signature& signature) {
+  const bool a = config.vector_a != 0, b = config.vector_b != 0;
+  if (!a && !b) return nullptr;
   if (size_of(signature.type) == 16) return "elements are vectors already";
-  const bool fast_elements = has_async_copies(arch) && size_of(signature.type) > 2;
-  if (config.aligned == 1) {
-    return fast_elements && !signature.trans_a && signature.trans_b ? nullptr : "B alone gains little from vectors";
+  if (!has_async_copies(arch) || size_of(signature.type) == 2) {
+    return a && b ? nullptr : "one operand alone gains little from vectors";
   }
-  return nullptr;
+  // An asynchronous copy can transpose an element, but a vector along K has to pass through registers.
+  const bool along_k = (a && signature.trans_a) || (b && !signature.trans_b);
+  if (along_k) return a && b && config.patch_m * config.patch_n >= 128 ? nullptr : "vectors along K pay only with the largest patches";
+  return !b && signature.trans_b ? "where A is aligned, B mostly is too" : nullptr;
 }
 
 /// The share of instructions that are multiply-adds, and what register bank conflicts and barriers leave of it.
@@ -62,8 +63,8 @@ double efficiency(const Config& config, const Signature& signature, int threads)
     const double per_element = config.general != 0 ? 30 : vectors ? size / 4.0 : 3;
     return per_element * lines * config.tile_k / threads;
   };
-  const double per_step = kLoopInstructions + copies(config.tile_m, config.aligned > 1 && !signature.trans_a) +
-                          copies(config.tile_n, config.aligned > 0 && signature.trans_b);
+  const double per_step = kLoopInstructions + copies(config.tile_m, config.vector_a != 0 && !signature.trans_a) +
+                          copies(config.tile_n, config.vector_b != 0 && signature.trans_b);
   return kStalls * multiplies / (multiplies + reads + per_step * config.k_groups / config.tile_k);
 }
 
@@ -73,13 +74,14 @@ TiledKernel kernel_of(const Config& config, const Architecture& arch, const Sign
   const int threads = config.patches();
   const int values = config.patch_m * config.patch_n + 2 * (config.patch_m + config.patch_n);
   const int loaded_bytes = (config.tile_m + config.tile_n) * config.tile_k * size_of(signature.type);
-  const int held = has_async_copies(arch) && config.general == 0 ? 0 : 32 + loaded_bytes / threads / 4;
+  const int pointers = config.vector_a != 0 && config.vector_b != 0 ? 0 : 16;
+const int loading = has_async_copies(arch) && config.general == 0 ? pointers : 32 + loaded_bytes / threads / 4;
   const bool is_double = compute == Type::f64 || compute == Type::c64;
   const double peak = (is_double ? arch.rates.fma_f64 : arch.rates.fma_f32) / (is_complex(compute) ? 4 : 1);
   return {.tiling = config,
-          .aligned = config.aligned,
+          .vector_a = config.vector_a != 0, .vector_b = config.vector_b != 0,
           .threads = threads,
-          .registers = values * size_of(compute) / 4 + kOtherRegisters + held,
+          .registers = values * size_of(compute) / 4 + kOtherRegisters + loading,
           .stage_bytes = loaded_bytes + 2 * config.tile_k * kRowPadBytes,
           .macs_per_cycle = peak * efficiency(config, signature, threads)};
 }
@@ -98,8 +100,9 @@ class FmaFamily final : public FamilyOf<Config> {
                      // Groups of threads that share out each K step, so that a small tile fills a unit.
                      {"k_groups", "g", &Config::k_groups, {1, 2, 4, 8}},
                      {"stages", "s", &Config::stages, {2, 3, 4}},
-                     // Operands read in 16-byte vectors: none, B, or both.
-                     {"aligned", "a", &Config::aligned, {0, 1, 2}},
+                     // Whether an operand is read in 16-byte vectors, and so must be aligned.
+  {"vector_a", "a", &Config::vector_a, {0, 1}},
+  {"vector_b", "b", &Config::vector_b, {0, 1}},
                      // The slow loader that takes 64-bit extents and symmetric operands.
                      {"general", "x", &Config::general, {0, 1}},
                  }) {}
@@ -110,10 +113,10 @@ class FmaFamily final : public FamilyOf<Config> {
   [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
                                    const Signature& signature) const override {
     if (config.general != 0) {
-      return config == kGeneralTiling && config.aligned == 0 ? nullptr : "one general kernel is enough";
+      return config == kGeneralTiling && config.vector_a + config.vector_b == 0 ? nullptr : "one general kernel is enough";
     }
     if (!is_among(config, tilings_for(signature.type), arch)) return "not among the tilings worth timing";
-    if (const char* why = why_useless_alignment(config, arch, signature)) return why;
+    if (const char* why = why_useless_vectors(config, arch, signature)) return why;
     return why_too_large(kernel_of(config, arch, signature), arch);
   }
 

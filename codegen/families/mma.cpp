@@ -9,17 +9,17 @@ namespace gemmsmith {
 namespace {
 
 struct Config : Tiling {
-  int aligned = 0,  xcds = 0, stagger = 0;
+  int vector_a = 0, vector_b = 0,  xcds = 0, stagger = 0;
 };
 
 // Each row is: tile m, n and k; a wave's m and n; K groups; stages.
 constexpr auto kSplitF32Tilings = std::to_array<Tiling>({
     {128, 128, 32, 64, 32, 1, 3}, {128, 64, 32, 64, 32, 1, 3}, {64, 128, 32, 32, 64, 1, 3},
-    {128, 96, 32, 32, 48, 1, 3},  {64, 96, 32, 32, 48, 1, 3},  {64, 80, 32, 32, 40, 1, 3},
+    {64, 96, 32, 32, 48, 1, 3},  {64, 80, 32, 32, 40, 1, 3},
     {128, 48, 32, 32, 48, 1, 3},  {64, 64, 32, 32, 32, 1, 3},  {64, 64, 64, 32, 32, 2, 3},
-    {64, 64, 32, 64, 32, 2, 4},   {128, 32, 32, 32, 32, 1, 3}, {64, 32, 32, 32, 32, 2, 4},
+    {128, 32, 32, 32, 32, 1, 3}, {64, 48, 32, 32, 48, 2, 4}, {64, 32, 32, 32, 32, 2, 4},
     {64, 32, 64, 32, 32, 4, 3},   {32, 64, 64, 32, 32, 4, 3},  {32, 32, 64, 32, 32, 4, 3},
-    {32, 32, 64, 32, 16, 4, 3},
+    {32, 32, 32, 32, 16, 2, 4},
 });
 constexpr auto kSplitC32Tilings = std::to_array<Tiling>({{64, 64, 32, 32, 16, 1, 3}, {32, 32, 32, 32, 16, 2, 3}});
 constexpr auto kF32Tilings = std::to_array<Tiling>({
@@ -89,26 +89,25 @@ int registers_of(const Config& config, const Architecture& arch, Type type, int 
   const int sums = config.patch_m * config.patch_n / arch.wave * size_of(compute_type_of(type)) / 4;
   const int fragments = (config.patch_m + config.patch_n) / reading.lines * reading.run * size_of(type) / 4;
   const int loaded = (config.tile_m + config.tile_n) * config.tile_k / threads;
-  const bool held = !has_async_copies(arch) || (size_of(type) == 2 && config.aligned < 2);
-  const int loading = !held ? 0 : config.aligned == 2 ? loaded * size_of(type) / 4 : loaded * 2;
+  const bool held = !has_async_copies(arch) || (size_of(type) == 2 && config.vector_a == 0);
+  const int loading = !held ? 0 : config.vector_a != 0 ? loaded * size_of(type) / 4 : loaded * 2;
   return (splits(arch, type) ? 2 * sums + 3 * fragments : sums + 2 * fragments) + loading + kOthers;
 }
 
-/// Multiplies overlap with the instructions that feed them, though never wholly.
+/// Each instruction that feeds the multiplies holds them up a little. Fitted on an H100.
 double macs_per_cycle(const Config& config, const Architecture& arch, Type type) {
+  constexpr double kReadCyclesPerByte = 1.0 / 512, kSplitCyclesPerByte = 1.0 / 60, kCyclesPerElementCopy = 1.0 / 32;
   const double multiplies = (is_complex(type) ? 4.0 : 1.0) / peak_rate(arch, type);
-  const double per_wave_line = 1.0 / config.patch_m + 1.0 / config.patch_n;
-  const double reads = per_wave_line * size_of(type) / 128;
-  const double splitting = splits(arch, type) ? per_wave_line * size_of(type) / 128 : 0;
-  const double scalar_lines = (config.aligned < 2 ? 1.0 / config.tile_n : 0) + (config.aligned < 1 ? 1.0 / config.tile_m : 0);
-  const double feeding = reads + splitting + scalar_lines / 16;
-  return 0.95 / (std::max(multiplies, feeding) + 0.3 * std::min(multiplies, feeding));
+  const double bytes_read = (1.0 / config.patch_m + 1.0 / config.patch_n) * size_of(type);
+  const double element_copies = (1.0 - config.vector_a) / config.tile_n + (1.0 - config.vector_b) / config.tile_m;
+  return 1 / (multiplies + bytes_read * (splits(arch, type) ? kSplitCyclesPerByte : kReadCyclesPerByte) +
+              element_copies * kCyclesPerElementCopy);
 }
 
 TiledKernel kernel_of(const Config& config, const Architecture& arch, const Signature& signature) {
   const int threads = config.patches() * arch.wave;
   return {.tiling = config,
-          .aligned = config.aligned,
+          .vector_a = config.vector_a != 0, .vector_b = config.vector_b != 0,
           .threads = threads,
           .registers = registers_of(config, arch, signature.type, threads),
           .stage_bytes = stage_bytes(config, config.tile_m, signature.trans_a, arch, signature.type) +
@@ -116,12 +115,11 @@ TiledKernel kernel_of(const Config& config, const Architecture& arch, const Sign
           .macs_per_cycle = macs_per_cycle(config, arch, signature.type)};
 }
 
-const char* why_useless_alignment(const Config& config, const Signature& signature) {
-  if (size_of(signature.type) == 16) return config.aligned == 0 ? nullptr : "elements are vectors already";
-  if (config.aligned == 1 && (signature.type != Type::f32 || signature.trans_a)) {
-    return "B alone is aligned mostly in convolutions, which are f32 with A untransposed";
-  }
-  return nullptr;
+const char* why_useless_vectors(const Config& config, const Signature& signature) {
+  if (size_of(signature.type) == 16 && config.vector_a + config.vector_b > 0) return "elements are vectors already";
+  // Convolutions have aligned weights in B, and any number of pixels along A's columns.
+  const bool convolves = signature.type == Type::f32 && !signature.trans_a && config.vector_b != 0;
+  return config.vector_a == config.vector_b || convolves ? nullptr : "one operand alone is seldom aligned";
 }
 
 const char* why_useless_order(const Config& config, const Architecture& arch) {
@@ -129,7 +127,7 @@ const char* why_useless_order(const Config& config, const Architecture& arch) {
   if (config.xcds > 1 && !has_dies) return "the GPU has one die";
   const bool large = config.tile_m * config.tile_n >= 128 * 128;
   if (config.xcds == 1 && has_dies && (!large || config.stagger > 0)) return "only large tiles try the dies' own order";
-  if (config.stagger > 0 && (arch.matrix_unit != MatrixUnit::mfma || config.aligned != 2 || !large)) {
+  if (config.stagger > 0 && (arch.matrix_unit != MatrixUnit::mfma || config.vector_a == 0 || !large)) {
     return "only large aligned tiles on CDNA crowd memory channels";
   }
   return nullptr;
@@ -149,8 +147,9 @@ class MmaFamily final : public FamilyOf<Config> {
                      // Groups of waves that share out each K step, so that a small tile fills a unit.
                      {"k_groups", "g", &Config::k_groups, {1, 2, 4}},
                      {"stages", "s", &Config::stages, {2, 3, 4}},
-                     // Operands read in 16-byte vectors: none, B, or both.
-                     {"aligned", "a", &Config::aligned, {0, 1, 2}},
+                     // Whether an operand is read in 16-byte vectors, and so must be aligned.
+  {"vector_a", "a", &Config::vector_a, {0, 1}},
+  {"vector_b", "b", &Config::vector_b, {0, 1}},
                      
                      // Renumbers blocks so that each of so many dies gets neighbouring tiles.
                      {"xcds", "x", &Config::xcds, {1, 8}},
@@ -168,7 +167,7 @@ class MmaFamily final : public FamilyOf<Config> {
     const Type type = signature.type;
     
     if (const char* why = why_useless_order(config, arch)) return why;
-    if (const char* why = why_useless_alignment(config, signature)) return why;
+    if (const char* why = why_useless_vectors(config, signature)) return why;
     if (!is_among(config, tilings_for(arch, type), arch)) return "not among the tilings worth timing";
     const Reading reading = reading_of(arch, type);
     if (config.tile_k % (config.k_groups * reading.run * reading.shares) != 0) {

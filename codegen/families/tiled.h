@@ -21,7 +21,7 @@ struct Tiling {
 /// A tiling, and what the family makes of it.
 struct TiledKernel {
   Tiling tiling;
-  int aligned = 0;  ///< Operands that are read in 16-byte vectors: none, B, or both.
+  bool vector_a = false, vector_b = false;  ///< Read 16 bytes at a time.
   int threads = 0;
   int registers = 0;    ///< Of a thread, about.
   int stage_bytes = 0;  ///< With padding.

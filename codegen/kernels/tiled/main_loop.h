@@ -56,7 +56,7 @@ DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, bool reads,
   constexpr int kStage = (Product::LayoutA::kElements + Product::LayoutB::kElements) * sizeof(In);
   static_assert(STAGES * kStage <= SHARED_BYTES);
   // Copies are spread over the step, unless they must land within it. Each burst costs three idle slots.
-  constexpr int kBursts = STAGES > 2 && Product::kChunks > (ALIGNED == 2 ? 8 : 2) ? 2 : 1;
+  constexpr int kBursts = STAGES > 2 && Product::kChunks > (VECTOR_A && VECTOR_B ? 8 : 2) ? 2 : 1;
   constexpr int kBurstChunks = Product::kChunks / kBursts;
 
   In* const stage_a = reinterpret_cast<In*>(shared_memory());

@@ -73,8 +73,8 @@ struct Operand {
   static constexpr bool kTransposed = kIsA ? TRANS_A : TRANS_B;
   /// Whether K is the contiguous dimension in global memory.
   static constexpr bool kAlongK = kIsA == kTransposed;
-  /// Elements in one global access. ALIGNED counts the operands on 16-byte boundaries, B first.
-  static constexpr int kVector = ALIGNED > (kIsA ? 1 : 0) ? kWidest : 1;
+  /// Elements in one global access.
+  static constexpr int kVector = (kIsA ? VECTOR_A : VECTOR_B) ? kWidest : 1;
 
   static DEVICE const MatrixArg& matrix(const KernelArgs& args) { return kIsA ? args.a : args.b; }
 };
