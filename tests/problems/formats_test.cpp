@@ -95,7 +95,7 @@ TEST_CASE("each format gives its problems, however the file was saved") {
     CHECK(listing("\xFF\xFE" + utf16(replaced(text, '\n', "\r\n"), true)) == expected);
     CHECK(listing("\xFE\xFF" + utf16(text, false)) == expected);
     CHECK(listing(utf16(text, true)) == expected);
-    CHECK(listing("```text\n" + replaced(text, ' ', "\xC2\xA0") + "```\n") == expected);
+    CHECK(listing(fmt::format("```text\n{}```\n", replaced(text, ' ', "\xC2\xA0"))) == expected);
     CHECK(listing(text.substr(0, text.size() - 1)) == expected);
   }
 }
@@ -103,10 +103,11 @@ TEST_CASE("each format gives its problems, however the file was saved") {
 TEST_CASE("ranks, times and colours before a line change nothing") {
   const std::string prefix = GENERATE("[rank3]: ", "12: ", "[1,0]<stderr>:", "2025-01-01 12:00:00,123 INFO ",
                                       "\x1B[32mnode1\x1B[0m | ");
+  const std::string line_start = "\n" + prefix;
   for (const char* name :
        {"profile.yaml", "trace.log", "results.txt", "tunableop.csv", "cublas.log", "lt.log", "plain.csv"}) {
     CAPTURE(prefix, name);
-    CHECK(listing(prefix + replaced(sample(name), '\n', "\n" + prefix)) == kSamples.at(name));
+    CHECK(listing(prefix + replaced(sample(name), '\n', line_start)) == kSamples.at(name));
   }
   CHECK(listing(prefix + "./rocblas-bench -f gemm -m 200 -n 3 -k 4 --ldb 4\n") ==
         "gemm f32 NN 200x3x4 ld 200 4 200 200 x1\n");

@@ -71,7 +71,8 @@ std::optional<TableHeader> TableHeader::parse(std::string_view line) {
     header.separator = separator;
     const auto is_known = [](const Column& column) { return column.field || column.series; };
     if (separator == ' ' && !std::ranges::all_of(header.columns_, is_known)) break;
-    if (!header.has_sizes() && !(header.is_result() && header.columns_.size() > 2)) continue;
+    const bool heads_results = header.is_result() && header.columns_.size() > 2;  // Of any function.
+    if (!header.has_sizes() && !heads_results) continue;
     for (const Field field : {Field::m, Field::n, Field::k}) {
       if (std::ranges::count(header.columns_, field, &Column::field) < 2) continue;
       throw BadRecord(fmt::format("the header names {} twice", Record(kTable).name(field)));

@@ -33,7 +33,7 @@ bool is_true(const YAML::Node& type, std::string_view key, bool otherwise) {
 /// Library logic numbers its types.
 std::string type_of(const YAML::Node& type, std::string_view key) {
   constexpr std::array kNumbered = {"f32", "f64", "c32", "c64", "f16", "i8x4", "i32", "bf16", "i8"};
-  const std::string text = child(type, key).Scalar();
+  std::string text = child(type, key).Scalar();
   const auto number = to_integer(text);
   if (!number) return text;
   return *number >= 0 && *number < std::ssize(kNumbered) ? kNumbered[*number] : "Tensile's type " + text;
