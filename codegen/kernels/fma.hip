@@ -26,14 +26,24 @@ struct Strips {
     }
   }
 
-  static DEVICE bool conjugates(const KernelArgs& args) {
-    return !GENERAL && Source::kTransposed && Source::matrix(args).conjugated;
-  }
-
   int thread;
   bool conjugated;
 };
 
+template <class T>
+DEVICE void add_term(T& sum, T a, T b, bool, bool) {
+  sum = multiply_add(a, b, sum);
+}
+
+/// One of a complex product's four terms.
+template <class R>
+DEVICE void add_term(Complex<R>& sum, Complex<R> a, Complex<R> b, bool imaginary_sum, bool imaginary_b) {
+  R& part = imaginary_sum ? sum.im : sum.re;
+  const R from_a = imaginary_b ? (imaginary_sum ? a.re : -a.im) : (imaginary_sum ? a.im : a.re);
+  part = multiply_add(from_a, imaginary_b ? b.im : b.re, part);
+}
+
+template <bool kConjugates>
 class FmaProduct {
   using Rows = Strips<OperandA, TILE_M, THREAD_M>;
   using Columns = Strips<OperandB, TILE_N, THREAD_N>;
@@ -47,7 +57,7 @@ class FmaProduct {
   static constexpr bool kGuarded = false;
   /// NVIDIA's registers lie in two banks, even and odd, and a vector access ties its values to neighbouring
   /// ones. Were sums stored in order, each would share a bank with its value of A, at half the speed.
-  static constexpr int kRowSwap = TARGET_SM && kSame<Compute, float> ? 1 : 0;
+  static constexpr bool kSwapsFloats = TARGET_SM && kSame<Real, float>;
 
   struct Fragments {
     Compute a[THREAD_M], b[THREAD_N];
@@ -58,8 +68,10 @@ class FmaProduct {
   DEVICE explicit FmaProduct(const KernelArgs& args) {
     constexpr u32 kDown = Rows::kThreads / 8;
     const u32 thread = thread_index(), lane = thread % 32, warp = thread % kGroupThreads / 32;
-    rows_ = {static_cast<int>(warp % kDown * 8 + (lane & 1) + (lane >> 1 & 6)), Rows::conjugates(args)};
-    columns_ = {static_cast<int>(warp / kDown * 4 + (lane >> 1 & 1) + (lane >> 3 & 2)), Columns::conjugates(args)};
+    rows_ = {static_cast<int>(warp % kDown * 8 + (lane & 1) + (lane >> 1 & 6)),
+             kConjugates && OperandA::is_conjugated(args)};
+    columns_ = {static_cast<int>(warp / kDown * 4 + (lane >> 1 & 1) + (lane >> 3 & 2)),
+                kConjugates && OperandB::is_conjugated(args)};
   }
 
   DEVICE int group() const { return K_GROUPS == 1 ? 0 : thread_index() / kGroupThreads; }
@@ -74,14 +86,16 @@ class FmaProduct {
     return fragments;
   }
 
-  /// Snakes through the patch, so that every multiply can reuse a register of the one before.
+  /// Snakes through the patch, so that every multiply can reuse a register of the one before. Complex numbers
+  /// take two rounds: one for the real parts of B, and one for the imaginary parts.
   DEVICE void multiply(const Fragments& fragments, int) {
+    constexpr int kParts = kComplex ? 2 : 1, kDown = THREAD_M * kParts;
 #pragma unroll
-    for (int j = 0; j < THREAD_N; ++j) {
+    for (int round = 0; round < kParts * THREAD_N; ++round) {
 #pragma unroll
-      for (int turn = 0; turn < THREAD_M; ++turn) {
-        const int i = j % 2 == 0 ? turn : THREAD_M - 1 - turn;
-        sums_[j][i] = multiply_add(fragments.a[i], fragments.b[j], sums_[j][i]);
+      for (int turn = 0; turn < kDown; ++turn) {
+        const int j = round % THREAD_N, place = j % 2 == 0 ? turn : kDown - 1 - turn, i = place / kParts;
+        add_term(sums_[j][i], fragments.a[i], fragments.b[j], place % kParts != 0, round >= THREAD_N);
       }
     }
   }
@@ -95,8 +109,8 @@ class FmaProduct {
       for (int i = 0; i < THREAD_M; i += Rows::kWidth) {
         Run run;
 #pragma unroll
-        for (int e = 0; e < Rows::kWidth; ++e) run.at[e ^ kRowSwap] = sums_[j][i + e];
-        visit(rows_.line(i), columns_.line(j), run);
+        for (int e = 0; e < Rows::kWidth; ++e) run.at[e] = sums_[j][i + e];
+        visit(rows_.line(i), columns_.line(j), swap_floats_if<kSwapsFloats>(run));
       }
     }
   }
@@ -110,8 +124,12 @@ class FmaProduct {
 KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
   const u32 block = args.first_block + block_index();
 #if GENERAL
-  compute_tile<FmaProduct, GeneralLoader>(args, block);
+  compute_tile<FmaProduct<false>, GeneralLoader>(args, block);
 #else
-  compute_tile<FmaProduct>(args, block);
+  if constexpr (kComplex && (TRANS_A || TRANS_B)) {
+    if (OperandA::is_conjugated(args) || OperandB::is_conjugated(args))
+      return compute_tile<FmaProduct<true> >(args, block);
+  }
+  compute_tile<FmaProduct<false> >(args, block);
 #endif
 }

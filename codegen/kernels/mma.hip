@@ -11,10 +11,10 @@ class MmaProduct {
   static constexpr int kStack = TheAtom::kStackA;
   static constexpr int kAtomsM = FragmentA::kSlots / kStack, kAtomsN = FragmentB::kSlots;
   static constexpr int kGroupDepth = TILE_K / K_GROUPS;
-static constexpr int kParts = kComplex ? 2 : 1;
+  static constexpr int kParts = kComplex ? 2 : 1;
   static constexpr u32 kWavesM = TILE_M / WAVE_M, kWavesN = TILE_N / WAVE_N;
-  
-using Sums = Vector<Real, kStack * TheAtom::kSums>;
+
+  using Sums = Vector<Real, kStack * TheAtom::kSums>;
 
  public:
   using LayoutA = FragmentA::Layout;
@@ -22,7 +22,7 @@ using Sums = Vector<Real, kStack * TheAtom::kSums>;
   using Run = Vector<Compute, FragmentA::kWidth>;
   static constexpr int kChunks = kGroupDepth / kChunkDepth;
   static constexpr bool kGuarded = TheAtom::kSplits;
-  static constexpr int kRowSwap = 0;
+  static constexpr bool kSwapsFloats = false;
 
   struct Fragments {
     FragmentA a;
@@ -30,7 +30,7 @@ using Sums = Vector<Real, kStack * TheAtom::kSums>;
   };
 
   DEVICE explicit MmaProduct(const KernelArgs& args)
-      : conjugate_a_(TRANS_A && args.a.conjugated), conjugate_b_(TRANS_B && args.b.conjugated) {}
+      : conjugate_a_(OperandA::is_conjugated(args)), conjugate_b_(OperandB::is_conjugated(args)) {}
 
   DEVICE int group() const { return K_GROUPS == 1 ? 0 : wave() / (kWavesM * kWavesN); }
 
@@ -117,15 +117,19 @@ using Sums = Vector<Real, kStack * TheAtom::kSums>;
         for (int s = 0; s < kStack; ++s) a[s] = fragments.a.values(i * kStack + s, k, part_a);
 #pragma unroll
         for (int j = 0; j < kAtomsN; ++j) {
-const Values b = fragments.b.values(j, k, part_b);
-if constexpr (kCoarse) { Instruction::multiply_coarsely(sums[i][j], a, b); } else { Instruction::multiply(sums[i][j], a, b); }
-}
-}
-}
-}
+          const Values b = fragments.b.values(j, k, part_b);
+          if constexpr (kCoarse) {
+            Instruction::multiply_coarsely(sums[i][j], a, b);
+          } else {
+            Instruction::multiply(sums[i][j], a, b);
+          }
+        }
+      }
+    }
+  }
 
   template <class T>
-DEVICE void multiply_into(Patch (&sums)[kParts], const Fragments& fragments) const {
+  DEVICE void multiply_into(Patch (&sums)[kParts], const Fragments& fragments) const {
     if constexpr (kComplex) {
       // conj(a) b is conj(a conj(b)), so only B's signs change here, and `sum` does the rest.
       const bool flipped = conjugate_a_ != conjugate_b_;
@@ -169,7 +173,8 @@ template <class Instruction>
 DEVICE void compute(const KernelArgs& args, u32 block) {
   // Tiles with many K groups wait for memory, not for multiplies.
   if constexpr (Instruction::kSplits && K_GROUPS < 4) {
-    if (Instruction::may_be_coarse(args)) return compute_tile<MmaProduct<Instruction, true>>(args, block, STAGGER);
+    if (Instruction::may_be_coarse(args))
+      return compute_tile<MmaProduct<Instruction, true>>(args, block, STAGGER);
   }
   compute_tile<MmaProduct<Instruction, false>>(args, block, STAGGER);
 }

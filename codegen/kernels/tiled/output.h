@@ -13,8 +13,8 @@ DEVICE constexpr int columns_that_fit() {
   return columns;
 }
 
-/// As many columns of a tile as shared memory holds at once. Row r lies at r ^ kRowSwap.
-template <int kRowSwap>
+/// As many columns of a tile as shared memory holds at once.
+template <bool kSwapped>
 class Panel {
  public:
   static constexpr int kColumns = columns_that_fit();
@@ -50,6 +50,7 @@ class Panel {
 
   /// Redoes the sums that split arithmetic left not finite.
   DEVICE void redo() {
+    static_assert(!kSwapped);
     constexpr int kCount = 8;
 #pragma unroll 1
     for (int item = thread_index(); item < TILE_M * kColumns / kCount; item += THREADS) {
@@ -59,7 +60,7 @@ class Panel {
       for (int j = 0; j < kCount; ++j)
         sums[j] = first + j < end_ ? sums_[column_offset(first + j) + row] : Compute{};
       redo_row<kCount>(
-          args_, tile_, tile_.row + (row ^ kRowSwap), [&](int j) { return column_ + first + j; },
+          args_, tile_, tile_.row + row, [&](int j) { return column_ + first + j; },
           [&](int j) -> Compute& { return sums[j]; });
 #pragma unroll
       for (int j = 0; j < kCount; ++j) sums_[column_offset(first + j) + row] = sums[j];
@@ -101,10 +102,11 @@ class Panel {
       Walk<kRows, kAcross> walk(sums_ + column_offset(first), row, end_ - first);
       if (args_.partials != nullptr) {
         Compute* to = partials_of(args_, tile_.split, at) + (column_ + first) * args_.m;
-        walk.finish([] { return Sums{}; }, [&](const Sums& sums, const Sums&) {
-          store_global(to, sums);
-          to += kAcross * args_.m;
-        });
+        walk.finish([] { return Sums{}; },
+                    [&](const Sums& sums, const Sums&) {
+                      store_global(to, sums);
+                      to += kAcross * args_.m;
+                    });
       } else {
         store_outputs(walk, OutputRows<kRows>(args_, alpha, beta, at), column_ + first, !is_zero(beta));
       }
@@ -117,14 +119,21 @@ class Panel {
 
   /// While sums wait for a later panel, few registers are free.
   template <int kRows, int kAcross>
-  using Walk = RowWalk<kRows, kAcross, kRowSwap, kColumns < TILE_N ? 2 : kColumns >= 8 * kAcross ? 8 : kColumns >= 4 * kAcross ? 4 : 2>;
+  using Walk = RowWalk < kRows,
+        kAcross, kSwapped,
+        kColumns<TILE_N                    ? 2
+                 : kColumns >= 8 * kAcross ? 8
+                 : kColumns >= 4 * kAcross ? 4
+                                           : 2>;
 
   static DEVICE void add(Vector<Compute, kRun>& total, const Vector<Compute, kRun>& part) {
 #pragma unroll
     for (int i = 0; i < kRun; ++i) total.at[i] = total.at[i] + part.at[i];
   }
 
-  DEVICE int share_of(u32 columns, u32 slices) const { return quotient<true>(columns * slices, args_.splits); }
+  DEVICE int share_of(u32 columns, u32 slices) const {
+    return quotient<true>(columns * slices, args_.splits);
+  }
 
   template <class Visit>
   DEVICE void for_each_run(Visit visit) const {
@@ -136,7 +145,8 @@ class Panel {
   }
 
   template <int kRows, int kAcross>
-  static DEVICE void store_outputs(Walk<kRows, kAcross>& walk, OutputRows<kRows> d, i64 column, bool reads_c) {
+  static DEVICE void store_outputs(Walk<kRows, kAcross>& walk, OutputRows<kRows> d, i64 column,
+                                   bool reads_c) {
     using Sums = Vector<Compute, kRows>;
     d.skip(column);
     OutputRows<kRows> c = d;
@@ -145,17 +155,19 @@ class Panel {
       d.skip(kAcross);
     };
     if (!reads_c) return walk.finish([&] { return d.bias(); }, store);
-    walk.finish([&] {
-      const Sums addend = c.addend(0);
-      c.skip(kAcross);
-      return addend;
-    }, store);
+    walk.finish(
+        [&] {
+          const Sums addend = c.addend(0);
+          c.skip(kAcross);
+          return addend;
+        },
+        store);
   }
 
   const KernelArgs& args_;
   const Tile& tile_;
   Compute* sums_;
-  int first_;   ///< In the tile.
+  int first_;     ///< In the tile.
   Index column_;  ///< The same column, in D.
   int rows_;
   int begin_ = 0, end_;  ///< The columns of the panel that exist and are this block's to store.
@@ -183,8 +195,8 @@ DEVICE void store_tile(const KernelArgs& args, const Tile& tile, Compute alpha, 
   }
 
 #pragma unroll 1
-  for (int first = 0; first < TILE_N; first += Panel<Product::kRowSwap>::kColumns) {
-    Panel<Product::kRowSwap> panel(args, tile, first);
+  for (int first = 0; first < TILE_N; first += Panel<Product::kSwapsFloats>::kColumns) {
+    Panel<Product::kSwapsFloats> panel(args, tile, first);
     if (first > 0) sync_block();
     panel.take(product);
     if constexpr (K_GROUPS > 1) {

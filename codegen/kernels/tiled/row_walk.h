@@ -9,13 +9,29 @@ constexpr int kRun = 16 / sizeof(Compute);
 /// Where a column of sums starts. The padding spreads neighbouring columns over the banks.
 DEVICE constexpr int column_offset(int column) { return column * (TILE_M + kRun); }
 
-/// Visits `kRows` rows in every `kAcross`-th of `columns` columns. Row r lies at r ^ kRowSwap. It goes in batches
+/// A product may leave each pair of neighbouring floats swapped: two real rows, or a complex number's parts.
+template <bool kSwapped, int N>
+DEVICE Vector<Compute, N> swap_floats_if(const Vector<Compute, N>& run) {
+  if constexpr (kSwapped && sizeof(run) > sizeof(float)) {
+    using Floats = Vector<float, sizeof(run) / sizeof(float)>;
+    const Floats floats = bit_cast<Floats>(run);
+    Floats swapped;
+#pragma unroll
+    for (u32 i = 0; i < sizeof(run) / sizeof(float); ++i) swapped.at[i] = floats.at[i ^ 1];
+    return bit_cast<Vector<Compute, N>>(swapped);
+  } else {
+    return run;
+  }
+}
+
+/// Visits `kRows` rows in every `kAcross`-th of `columns` columns.  It goes in batches
 /// that test nothing, so that their loads overlap: of `kLargest` while they last, and then ever smaller.
-template <int kRows, int kAcross, int kRowSwap, int kLargest>
+template <int kRows, int kAcross, bool kSwapped, int kLargest>
 class RowWalk {
  public:
   DEVICE RowWalk(const Compute* first_column, int row, u32 columns)
-      : next_(first_column + (kRows == 1 ? row ^ kRowSwap : row)), left_((columns + kAcross - 1) / kAcross) {}
+      : next_(first_column + (kSwapped && kRows == 1 && !kComplex ? row ^ 1 : row)),
+        left_((columns + kAcross - 1) / kAcross) {}
 
   /// Calls `store(sums, fetch())` for each column in turn. A batch fetches before it stores.
   template <class Fetch, class Store>
@@ -34,9 +50,7 @@ class RowWalk {
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
       fetched[i] = fetch();
-      const Vector<Compute, kRows> held = load_vector<kRows>(next_ + column_offset(i * kAcross));
-#pragma unroll
-      for (int e = 0; e < kRows; ++e) sums[i].at[e] = held.at[kRows == 1 ? 0 : e ^ kRowSwap];
+      sums[i] = swap_floats_if<kSwapped>(load_vector<kRows>(next_ + column_offset(i * kAcross)));
     }
 #pragma unroll
     for (int i = 0; i < kCount; ++i) store(sums[i], fetched[i]);

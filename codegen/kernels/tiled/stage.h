@@ -12,8 +12,6 @@ DEVICE constexpr int common_divisor(int a, int b) {
   return a;
 }
 
-
-
 /// Each line's K values lie together, and padding follows them.
 template <int kLineCount, int kPadBytes>
 struct DepthMajor {
@@ -77,6 +75,7 @@ struct Operand {
   static constexpr int kVector = (kIsA ? VECTOR_A : VECTOR_B) ? kWidest : 1;
 
   static DEVICE const MatrixArg& matrix(const KernelArgs& args) { return kIsA ? args.a : args.b; }
+  static DEVICE bool is_conjugated(const KernelArgs& args) { return kTransposed && matrix(args).conjugated; }
 };
 using OperandA = Operand<true>;
 using OperandB = Operand<false>;
