@@ -67,14 +67,16 @@ Connection::Connection(std::string path, Access access) : path_(std::move(path))
   }
 
   // A reader asks for write access too, and gets it if it can: it may have to undo a killed writer's commit.
-  const int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (access == Access::write ? SQLITE_OPEN_CREATE : 0);
+  const int flags =
+      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (access == Access::write ? SQLITE_OPEN_CREATE : 0);
   // To SQLite, names such as ":memory:" and "file:a" are not files.
   const std::string name = path_.starts_with('/') ? path_ : "./" + path_;
   sqlite3* database = nullptr;
   const int status = sqlite3_open_v2(name.c_str(), &database, flags, nullptr);
   database_.reset(database);
   if (status != SQLITE_OK) {
-    refuse(fmt::format("cannot be opened ({}); check its folder and permissions", errno_text(sqlite3_system_errno(database))));
+    refuse(fmt::format("cannot be opened ({}); check its folder and permissions",
+                       errno_text(sqlite3_system_errno(database))));
   }
   sqlite3_busy_timeout(database, kPatienceMs);
 }
@@ -82,7 +84,8 @@ Connection::Connection(std::string path, Access access) : path_(std::move(path))
 Connection::~Connection() {
   // Commits do not wait for the disk, so it is flushed once, here.
   sqlite3_file* file = file_of(database_.get());
-  if (file != nullptr && sqlite3_total_changes(database_.get()) > 0) file->pMethods->xSync(file, SQLITE_SYNC_NORMAL);
+  if (file != nullptr && sqlite3_total_changes(database_.get()) > 0)
+    file->pMethods->xSync(file, SQLITE_SYNC_NORMAL);
 }
 
 void Connection::run_script(const std::string& script) {
@@ -99,7 +102,8 @@ sqlite3_stmt* Connection::prepared(const std::string& statement) {
   return known.get();
 }
 
-void Connection::run(const std::string& statement, const Cells& arguments, const std::function<void(const Cells&)>& visit) {
+void Connection::run(const std::string& statement, const Cells& arguments,
+                     const std::function<void(const Cells&)>& visit) {
   const std::unique_ptr<sqlite3_stmt, decltype(&sqlite3_reset)> running(prepared(statement), sqlite3_reset);
   int index = 0;
   for (const Cell& argument : arguments) expect(bind(running.get(), ++index, argument));
@@ -146,7 +150,11 @@ void Connection::transaction(Access access, const std::function<void()>& work) {
   } catch (...) {
     --depth_;
     // This fails harmlessly if SQLite has rolled back by itself.
-    sqlite3_exec(database_.get(), nested ? "ROLLBACK TO part; RELEASE part" : "ROLLBACK", nullptr, nullptr, nullptr);
+    sqlite3_exec(database_.get(), nested ? "ROLLBACK TO part; RELEASE part" : "ROLLBACK", nullptr, nullptr,
+                 nullptr);
+    // After a failed write it leaves its journal to the next reader, so be that reader.
+    if (access == Access::write)
+      sqlite3_exec(database_.get(), "PRAGMA user_version", nullptr, nullptr, nullptr);
     throw;
   }
   --depth_;
@@ -186,7 +194,8 @@ void Connection::detach_from_file() {
 void Connection::refuse(const std::string& cause) const { throw BadDatabase(path_ + ": " + cause); }
 
 void Connection::refuse_as_damaged(const std::string& symptom) const {
-  refuse(fmt::format("the database is damaged ({}); restore a copy, or tune into a new file", printable(symptom)));
+  refuse(fmt::format("the database is damaged ({}); restore a copy, or tune into a new file",
+                     printable(symptom)));
 }
 
 void Connection::expect(int status) const {

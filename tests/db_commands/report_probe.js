@@ -9,16 +9,19 @@ function observe(say) {
   say(`title: ${document.title}`);
   say(`headline: ${texts("#headline")}`);
   say(`figures: ${texts(".figures dd").join("|")}`);
-  say(`dots: ${all("#speedups .series-ours circle").length} faster, ${all("#speedups .series-loss circle").length} slower, ` +
-    `${all("#roofline .series-guess circle").length} hollow`);
-  say(`sweep: ${all("#sweeps .line").length} lines; hostile label shown: ${texts("#sweeps .legend")[0].includes("<img src=x")}`);
+  const dots = (plot, kind) => all(`#${plot} .series-${kind} circle`).length;
+  say(`dots: ${dots("speedups", "ours")} faster, ${dots("speedups", "loss")} slower, ` +
+    `${dots("roofline", "guess")} hollow`);
+  const shown = texts("#sweeps .legend")[0].includes("<img src=x");
+  say(`sweep: ${all("#sweeps .line").length} lines; hostile label shown: ${shown}`);
   say(`loss: ${texts("#losses td").join("|")}`);
 
-  const { x, y } = all("#speedups .series-loss circle")[0].getBoundingClientRect();
-  all("#speedups svg")[0].dispatchEvent(new PointerEvent("pointermove", { clientX: x + 4, clientY: y + 4 }));
+  const {x, y} = all("#speedups .series-loss circle")[0].getBoundingClientRect();
+  all("#speedups svg")[0].dispatchEvent(new PointerEvent("pointermove", {clientX: x + 4, clientY: y + 4}));
   say(`tooltip: ${texts("#tooltip")[0].split("\n")[0]}`);
 
-  for (let i = 0; i < 2; ++i) all("#shapes th button").find((button) => button.textContent === "speed-up").click();
+  for (let i = 0; i < 2; ++i)
+    all("#shapes th button").find((button) => button.textContent === "speed-up").click();
   say(`slowest first: ${texts("#shapes td")[0]}`);
 
   const filter = document.getElementById("filter");

@@ -15,7 +15,8 @@ namespace {
 /// How many shapes a child process has committed, visible to its parent.
 class Progress {
  public:
-  Progress() : memory_(mmap(nullptr, sizeof(Count), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)) {}
+  Progress()
+      : memory_(mmap(nullptr, sizeof(Count), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)) {}
   Progress(const Progress&) = delete;
   Progress& operator=(const Progress&) = delete;
   ~Progress() { munmap(memory_, sizeof(Count)); }
@@ -28,8 +29,9 @@ class Progress {
 };
 
 /// What a tuner commits for one shape. A kernel of its own makes the commit span many pages.
-void commit_shape(Store& store, int64_t m) {
-  const Solution solution{"direct.1", {{Role::gemm, sample_kernel("k" + std::to_string(m), Role::gemm, 9000)}}};
+void commit_shape(Store& store, int64_t m, size_t code_bytes = 9000) {
+  const Solution solution{"direct.1",
+                          {{Role::gemm, sample_kernel("k" + std::to_string(m), Role::gemm, code_bytes)}}};
   store.transaction([&] {
     store.put_measurements(sample_device(), {{sample_problem(m), solution, Outcome::timed, 1}});
     store.put_winner(sample_device(), sample_winner(m, solution));
@@ -46,10 +48,11 @@ int64_t intact_shapes(const std::string& path) {
   return std::ssize(winners);
 }
 
-[[noreturn]] void commit_for_ever(const std::string& path, Progress::Count& committed) {
+[[noreturn]] void commit_for_ever(const std::string& path, Progress::Count& committed,
+                                  bool then_huge = false) {
   Store store = Store::open_for_writing(path);
   for (;;) {
-    commit_shape(store, committed + 1);
+    commit_shape(store, committed + 1, then_huge && committed > 0 ? 6'000'000 : 9000);
     ++committed;
   }
 }
@@ -65,7 +68,8 @@ TEST_CASE("50 kills at random moments lose no committed winner") {
   for (int round = 0; round < 50; ++round) {
     const int64_t before = progress.count();
     const pid_t child = in_child([&]() -> bool { commit_for_ever(path, progress.count()); });
-    for (int waits = 0; progress.count() == before && waits < 100'000; ++waits) std::this_thread::sleep_for(std::chrono::microseconds(300));
+    for (int waits = 0; progress.count() == before && waits < 100'000; ++waits)
+      std::this_thread::sleep_for(std::chrono::microseconds(300));
     std::this_thread::sleep_for(std::chrono::microseconds(random() % 1000));
     kill(child, SIGKILL);
     REQUIRE_FALSE(succeeded(child));
@@ -121,7 +125,8 @@ TEST_CASE("several writers create and fill one file at once, beside a reader") {
 }
 
 TEST_CASE("running out of space keeps every committed winner") {
-  const rlim_t limit = GENERATE(150'000, 262'144, 333'333);
+  const rlim_t limit = GENERATE(150'000, 333'333);
+  const bool outgrows_cache = GENERATE(false, true);  // Then a write fails before the commit has begun.
   const ScratchFolder folder;
   const std::string path = folder / "a.db";
   const Progress progress;
@@ -130,15 +135,15 @@ TEST_CASE("running out of space keeps every committed winner") {
     const rlimit size{limit, limit};
     if (std::signal(SIGXFSZ, SIG_IGN) == SIG_ERR || setrlimit(RLIMIT_FSIZE, &size) != 0) return false;
     try {
-      commit_for_ever(path, progress.count());
+      commit_for_ever(path, progress.count(), outgrows_cache);
     } catch (const Error& error) {
       return std::string(error.what()).find("what was saved before is intact") != std::string::npos;
     }
   });
   CHECK(succeeded(child));
   CHECK(progress.count() > 0);
-  CHECK(intact_shapes(path) == progress.count());
   CHECK(files_in(folder.path()) == std::set<std::string>{"a.db"});
+  CHECK(intact_shapes(path) == progress.count());
 }
 
 }  // namespace gemmsmith::test

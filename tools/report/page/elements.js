@@ -1,13 +1,17 @@
-// Builds elements and spells quantities. Strings only ever become text nodes, so nothing from a log can be markup.
+// Builds elements and spells quantities. Strings only ever become text nodes, so nothing from a log can be
+// markup.
 
 const byId = (id) => document.getElementById(id);
 
 function filled(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
-    if (typeof value === "function") element.addEventListener(name, value);
-    else if (value !== null) element.setAttribute(name, value);
+    if (typeof value === "function")
+      element.addEventListener(name, value);
+    else if (value !== null)
+      element.setAttribute(name, value);
   }
-  for (const child of children.flat()) if (child !== null) element.append(child);
+  for (const child of children.flat())
+    if (child !== null) element.append(child);
   return element;
 }
 
@@ -15,8 +19,8 @@ const html = (tag, attributes = {}, ...children) => filled(document.createElemen
 const svg = (tag, attributes = {}, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const note = (text) => html("p", { class: "note" }, text);
-const bar = (fraction, kind = "") => html("span", { class: `bar ${kind}`, style: `width: ${100 * fraction}%` });
+const note = (text) => html("p", {class: "note"}, text);
+const bar = (fraction, kind = "") => html("span", {class: `bar ${kind}`, style: `width: ${100 * fraction}%`});
 
 /** Fills its own holder with `draw(first few)`, and a button that shows more. */
 function inSteps(items, step, draw) {
@@ -25,7 +29,7 @@ function inSteps(items, step, draw) {
     holder.replaceChildren(draw(items.slice(0, shown)));
     if (shown >= items.length) return;
     const label = `Show more (${whole(items.length - shown)} left)`;
-    holder.append(html("button", { class: "more", type: "button", click: () => show(shown * 4) }, label));
+    holder.append(html("button", {class: "more", type: "button", click: () => show(shown * 4)}, label));
   };
   show(step);
   return holder;
@@ -33,10 +37,11 @@ function inSteps(items, step, draw) {
 
 /** A column has a `title` and `cell(row)`, and may have `kind` (classes), `kindOf(row)` and `sorted`. */
 function table(columns, rows) {
-  const heading = (column) => html("th", { class: column.kind ? "left" : null, "aria-sort": column.sorted ?? null }, column.title);
-  const cell = (column, row) => html("td", { class: `${column.kind ?? ""} ${column.kindOf?.(row) ?? ""}` }, column.cell(row));
-  return html("table", {},
-    html("thead", {}, html("tr", {}, columns.map(heading))),
+  const heading = (column) =>
+    html("th", {class: column.kind ? "left" : null, "aria-sort": column.sorted ?? null}, column.title);
+  const cell = (column, row) =>
+    html("td", {class: `${column.kind ?? ""} ${column.kindOf?.(row) ?? ""}`}, column.cell(row));
+  return html("table", {}, html("thead", {}, html("tr", {}, columns.map(heading))),
     html("tbody", {}, rows.map((row) => html("tr", {}, columns.map((column) => cell(column, row))))));
 }
 

@@ -25,7 +25,10 @@ function rowsOf(data, device, math, workloads) {
     const vendorUs = answer.vendor_us ?? null;
     const speedAt = (time) => (time > 0 ? (problem.flops / time) * 1e6 : null);
     return {
-      problem, calls, us, vendorUs,
+      problem,
+      calls,
+      us,
+      vendorUs,
       match: answer.match,
       pinned: answer.pinned ?? false,
       predicted: answer.match === "predicted",
@@ -52,7 +55,9 @@ function totalsOf(rows) {
   if (oursUs === 0) return null;
   const vendorUs = sum(both, (row) => row.calls * row.vendorUs);
   return {
-    shapes: both.length, oursUs, vendorUs,
+    shapes: both.length,
+    oursUs,
+    vendorUs,
     fasterOfBothUs: sum(both, (row) => row.calls * Math.min(row.us, row.vendorUs)),
     weighted: vendorUs / oursUs,
     geometricMean: Math.exp(sum(both, (row) => Math.log(row.speedup)) / both.length),
@@ -78,12 +83,13 @@ const kLeastSweep = 5;
 /** The rows in which the `varying` sizes are equal, grouped by all else, with one row for each size. */
 function sweepsAlong(varying, rows) {
   const sizeOf = (row) => row.problem[varying[0]];
-  const titleOf = ({ problem }) =>
-    `${problem.kind} ${kSizes.map((name) => (varying.includes(name) ? varying.at(-1) : problem[name])).join(" × ")}`;
+  const sizesOf = (problem) => kSizes.map((name) => (varying.includes(name) ? varying.at(-1) : problem[name]));
+  const titleOf = ({problem}) => `${problem.kind} ${sizesOf(problem).join(" × ")}`;
   const fitting = rows.filter((row) => varying.every((name) => row.problem[name] === sizeOf(row)));
   return [...grouped(fitting, titleOf)].map(([title, own]) => {
-    const points = [...grouped(own, sizeOf)].map(([size, alike]) => ({ size, row: least(alike, (row) => -row.calls) }));
-    return { title, axis: varying.join(" = "), points: points.sort((a, b) => a.size - b.size) };
+    const points =
+      [...grouped(own, sizeOf)].map(([size, alike]) => ({size, row: least(alike, (row) => -row.calls)}));
+    return {title, axis: varying.join(" = "), points: points.sort((a, b) => a.size - b.size)};
   });
 }
 
@@ -91,8 +97,8 @@ function sweepsAlong(varying, rows) {
 function sweepsOf(rows) {
   const timed = rows.filter((row) => row.speed !== null);
   const sweeps = ["mnk", "mn", "mk", "nk", "m", "n", "k"]
-    .flatMap((varying) => sweepsAlong([...varying], timed))
-    .filter((sweep) => sweep.points.length >= kLeastSweep);
-  const hasRecords = (sweep) => sweep.points.some(({ row }) => row.recorded.length > 0);
-  return descending(sweeps, (sweep) => Number(hasRecords(sweep)) + sum(sweep.points, ({ row }) => row.share));
+                   .flatMap((varying) => sweepsAlong([...varying], timed))
+                   .filter((sweep) => sweep.points.length >= kLeastSweep);
+  const hasRecords = (sweep) => sweep.points.some(({row}) => row.recorded.length > 0);
+  return descending(sweeps, (sweep) => Number(hasRecords(sweep)) + sum(sweep.points, ({row}) => row.share));
 }

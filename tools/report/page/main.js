@@ -1,4 +1,5 @@
-// Draws the page for the chosen device, workload and math mode. A link may choose them: #workload=bert&math=split.
+// Draws the page for the chosen device, workload and math mode. A link may choose them:
+// #workload=bert&math=split.
 
 const data = JSON.parse(byId("data").textContent);
 const shapeTable = new ShapeTable();
@@ -7,7 +8,7 @@ const kAllWorkloads = "all workloads";
 /** Fills a menu, keeping its choice where it can; a menu of one is hidden. */
 function offer(id, labels, wanted) {
   const menu = byId(id);
-  menu.replaceChildren(...labels.map((label) => html("option", { value: label }, label)));
+  menu.replaceChildren(...labels.map((label) => html("option", {value: label}, label)));
   menu.selectedIndex = Math.max(0, labels.indexOf(wanted));
   menu.parentElement.hidden = labels.length < 2;
   return menu.selectedIndex;
@@ -25,23 +26,28 @@ function fill(id, content) {
   byId(id).replaceChildren(...[content ?? []].flat());
 }
 
-function provenance({ label, versions, dates }) {
-  const timing = versions.length === 0 ? "" : ` Timed from ${dates[0]} to ${dates[1]}, under ${versions.join("; ")}.`;
+function provenance({label, versions, dates}) {
+  const timing =
+    versions.length === 0 ? "" : ` Timed from ${dates[0]} to ${dates[1]}, under ${versions.join("; ")}.`;
   return `${label}.${timing}`;
 }
 
 function draw() {
   const choices = new URLSearchParams(location.hash.slice(1));
-  const device = data.devices[offer("device", data.devices.map(({ label }) => label), choices.get("device"))];
+  const device = data.devices[offer("device", data.devices.map(({label}) => label), choices.get("device"))];
   const modes = Object.keys(device.answers);
   const math = modes[offer("math", modes, choices.get("math"))];
-  const sets = data.workloads.map((workload) => ({ name: workload.name, workloads: [workload] }));
+  const sets = data.workloads.map((workload) => ({name: workload.name, workloads: [workload]}));
   const logged = data.workloads.filter((workload) => workload.logged);
-  if (logged.length > 1) sets.unshift({ name: kAllWorkloads, workloads: logged });
-  const { workloads } = sets[offer("workload", sets.map(({ name }) => name), choices.get("workload"))];
+  if (logged.length > 1) sets.unshift({name: kAllWorkloads, workloads: logged});
+  const {workloads} = sets[offer("workload", sets.map(({name}) => name), choices.get("workload"))];
 
-  const view = { file: data.file, device, math, rows: rowsOf(data, device, math, workloads) };
-  const lineOf = (workload) => ({ name: workload.name, rows: rowsOf(data, device, math, [workload]), choose: () => choose("workload", workload.name) });
+  const view = {file: data.file, device, math, rows: rowsOf(data, device, math, workloads)};
+  const lineOf = (workload) => ({
+    name: workload.name,
+    rows: rowsOf(data, device, math, [workload]),
+    choose: () => choose("workload", workload.name)
+  });
   byId("file").textContent = [data.file, ...(sets.length === 1 ? [sets[0].name] : [])].join(" · ");
   fill("summary", summary(view));
   fill("deploy", deployment(view));
@@ -55,7 +61,8 @@ function draw() {
   shapeTable.show(view.rows);
 }
 
-for (const id of ["device", "workload", "math"]) byId(id).addEventListener("change", () => choose(id, byId(id).value));
+for (const id of ["device", "workload", "math"])
+  byId(id).addEventListener("change", () => choose(id, byId(id).value));
 addEventListener("hashchange", draw);
 document.title = `gemmsmith: ${data.file}`;
 draw();

@@ -1,9 +1,12 @@
 // The page's three plots. A `view` is {file, device, math, rows}.
 
 function describeRow(row, device) {
-  const lines = [row.problem.text, `${counted(row.calls, "call")}, ${percent(row.share)} of our time`,
-    `${row.predicted ? "predicted" : "gemmsmith"}: ${duration(row.us)}, ${speed(row.speed)}`];
-  if (row.speedup !== null) lines.push(`${device.vendor}: ${duration(row.vendorUs)}; speed-up ${ratio(row.speedup)}`);
+  const lines = [
+    row.problem.text, `${counted(row.calls, "call")}, ${percent(row.share)} of our time`,
+    `${row.predicted ? "predicted" : "gemmsmith"}: ${duration(row.us)}, ${speed(row.speed)}`
+  ];
+  if (row.speedup !== null)
+    lines.push(`${device.vendor}: ${duration(row.vendorUs)}; speed-up ${ratio(row.speedup)}`);
   return [...lines, row.solution.name].join("\n");
 }
 
@@ -24,13 +27,16 @@ function speedupPlot(view) {
   const series = (label, kind, rows) => ({
     label: `${label} (${whole(rows.length)})`,
     kind,
-    points: weightedDots(view, rows, (row) => ({ x: row.problem.flops, y: row.speedup })),
+    points: weightedDots(view, rows, (row) => ({x: row.problem.flops, y: row.speedup})),
   });
   return chart({
-    x: { title: "FLOP per call", log: true },
-    y: { title: "speed-up", log: true, include: [0.9, 1.1], spell: (value) => `${brief(value)}×` },
-    series: [series("faster or equal", "ours", both.filter((row) => !isSlower(row))), series("slower", "loss", both.filter(isSlower))],
-    guides: () => [{ label: view.device.vendor, level: 1, points: [] }],
+    x: {title: "FLOP per call", log: true},
+    y: {title: "speed-up", log: true, include: [0.9, 1.1], spell: (value) => `${brief(value)}×`},
+    series: [
+      series("faster or equal", "ours", both.filter((row) => !isSlower(row))),
+      series("slower", "loss", both.filter(isSlower))
+    ],
+    guides: () => [{label: view.device.vendor, level: 1, points: []}],
   });
 }
 
@@ -39,21 +45,26 @@ function rooflinePlot(view) {
   const timed = view.rows.filter((row) => row.speed !== null);
   const peaks = [...grouped(timed, (row) => row.solution.peak)];
   const series = (label, kind, rows) => ({
-    label, kind,
-    points: weightedDots(view, rows, (row) => ({ x: row.problem.flops / row.problem.bytes, y: row.speed })),
+    label,
+    kind,
+    points: weightedDots(view, rows, (row) => ({x: row.problem.flops / row.problem.bytes, y: row.speed})),
   });
   const roof = ([peak, rows], x, y) => {
     const names = [...new Set(rows.map((row) => row.solution.arithmetic))];
     const start = Math.max(x.low, y.low / bandwidth);
     return {
       label: `${names.join(", ")}: ${speed(peak)}`,
-      points: [{ x: start, y: start * bandwidth }, { x: peak / bandwidth, y: peak }, { x: x.high, y: peak }],
+      points: [{x: start, y: start * bandwidth}, {x: peak / bandwidth, y: peak}, {x: x.high, y: peak}],
       level: peak,
     };
   };
   return chart({
-    x: { title: `FLOP per byte (memory: ${brief(bandwidth)}B/s)`, log: true, include: peaks.flatMap(([peak]) => [peak / bandwidth / 2, (2 * peak) / bandwidth]) },
-    y: { title: "FLOP/s", log: true, include: peaks.flatMap(([peak]) => [peak / 2, 1.3 * peak]) },
+    x: {
+      title: `FLOP per byte (memory: ${brief(bandwidth)}B/s)`,
+      log: true,
+      include: peaks.flatMap(([peak]) => [peak / bandwidth / 2, (2 * peak) / bandwidth])
+    },
+    y: {title: "FLOP/s", log: true, include: peaks.flatMap(([peak]) => [peak / 2, 1.3 * peak])},
     series: [
       series("measured", "ours", timed.filter((row) => !row.predicted)),
       series("predicted", "guess", timed.filter((row) => row.predicted)),
@@ -62,22 +73,31 @@ function rooflinePlot(view) {
   });
 }
 
-function sweepPlot({ title, axis, points }, device) {
-  const own = (speedOf) => points.map(({ size, row }) => ({ x: size, y: speedOf(row), describe: () => describeRow(row, device) }));
-  const records = points.flatMap(({ size, row }) => row.recorded.map(({ label, gflops }) => ({
-    label, x: size, y: gflops * 1e9,
+function sweepPlot({title, axis, points}, device) {
+  const own = (speedOf) =>
+    points.map(({size, row}) => ({x: size, y: speedOf(row), describe: () => describeRow(row, device)}));
+  const records = points.flatMap(({size, row}) => row.recorded.map(({label, gflops}) => ({
+    label,
+    x: size,
+    y: gflops * 1e9,
     describe: () => `${row.problem.text}\n${label}, on other hardware: ${speed(gflops * 1e9)}`,
   })));
-  const recorded = [...grouped(records, (record) => record.label)].map(([label, series], i) => (
-    { label: `${label} (other hardware)`, kind: `other-${i % 3}`, line: true, points: series }));
+  const recorded = [...grouped(records, (record) => record.label)].map(
+    ([label, series], i) =>
+      ({label: `${label} (other hardware)`, kind: `other-${i % 3}`, line: true, points: series}));
   const crowdedAtTheStart = points[points.length >> 1].size < points.at(-1).size / 5;
   return html("div", {}, html("h3", {}, title), chart({
-    x: { title: axis, log: crowdedAtTheStart, spell: whole },
-    y: { title: "FLOP/s" },
+    x: {title: axis, log: crowdedAtTheStart, spell: whole},
+    y: {title: "FLOP/s"},
     series: [
-      { label: "gemmsmith", kind: "ours", line: true, points: own((row) => (row.predicted ? null : row.speed)) },
-      { label: "predicted", kind: "guess", points: own((row) => (row.predicted ? row.speed : null)) },
-      { label: device.vendor, kind: "vendor", line: true, points: own((row) => row.vendorSpeed) },
+      {
+        label: "gemmsmith",
+        kind: "ours",
+        line: true,
+        points: own((row) => (row.predicted ? null : row.speed))
+      },
+      {label: "predicted", kind: "guess", points: own((row) => (row.predicted ? row.speed : null))},
+      {label: device.vendor, kind: "vendor", line: true, points: own((row) => row.vendorSpeed)},
       ...recorded,
     ],
   }));
@@ -86,6 +106,7 @@ function sweepPlot({ title, axis, points }, device) {
 /** Null if the workload has no sweep. */
 function sweepPlots(view) {
   const sweeps = sweepsOf(view.rows);
-  const draw = (shown) => html("div", { class: "multiples" }, shown.map((sweep) => sweepPlot(sweep, view.device)));
+  const draw = (shown) =>
+    html("div", {class: "multiples"}, shown.map((sweep) => sweepPlot(sweep, view.device)));
   return sweeps.length === 0 ? null : inSteps(sweeps, 4, draw);
 }

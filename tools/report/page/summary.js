@@ -1,11 +1,12 @@
 // The top of the page: the time saved, and how to get it.
 
 function figureList(figures) {
-  return html("dl", { class: "figures" }, figures.map(([label, value, kind]) =>
-    html("div", {}, html("dt", {}, label), html("dd", { class: kind ?? null }, value))));
+  const figure = ([label, value, kind]) =>
+    html("div", {}, html("dt", {}, label), html("dd", {class: kind ?? null}, value));
+  return html("dl", {class: "figures"}, figures.map(figure));
 }
 
-function shapeFigures({ rows }) {
+function shapeFigures({rows}) {
   const count = (match) => rows.filter((row) => row.match === match).length;
   const figures = [["shapes measured", whole(count("exact"))]];
   if (count("predicted") > 0) figures.push(["predicted", whole(count("predicted")), "predicted"]);
@@ -17,7 +18,8 @@ function uncomparedSummary(view) {
   const predicted = view.rows.some((row) => row.predicted);
   const time = duration(sum(view.rows, (row) => row.totalUs));
   return [
-    html("h2", { id: "headline", class: predicted ? "predicted" : null }, predicted ? `About ${time}, predicted` : `${time} in all`),
+    html("h2", {id: "headline", class: predicted ? "predicted" : null},
+      predicted ? `About ${time}, predicted` : `${time} in all`),
     note(`No shape was timed beside a vendor library on ${view.device.model}, so no saving can be given.`),
     figureList(shapeFigures(view)),
   ];
@@ -26,22 +28,29 @@ function uncomparedSummary(view) {
 function summary(view) {
   const totals = totalsOf(view.rows);
   if (totals === null) return uncomparedSummary(view);
-  const { vendor, model, drop_in: dropIn } = view.device;
+  const {vendor, model, drop_in: dropIn} = view.device;
   const savedUs = totals.vendorUs - totals.oursUs;
   const change = `${duration(Math.abs(savedUs))} (${percent(Math.abs(savedUs) / totals.vendorUs)})`;
   const partial = totals.shapes < view.rows.length;
   const scope = partial ? `${whole(totals.shapes)} of ${whole(view.rows.length)} shapes` : "this workload";
 
-  const lanes = [[vendor, totals.vendorUs, "series-vendor"], ["gemmsmith", totals.oursUs, savedUs < 0 ? "series-loss" : ""]];
+  const lanes = [
+    [vendor, totals.vendorUs, "series-vendor"], ["gemmsmith", totals.oursUs, savedUs < 0 ? "series-loss" : ""]
+  ];
   if (dropIn) lanes.push(["the faster for each shape", totals.fasterOfBothUs, ""]);
   const longest = Math.max(totals.vendorUs, totals.oursUs);
+  const lane = ([label, us, kind]) =>
+    [html("span", {}, label), bar(us / longest, kind), html("b", {}, duration(us))];
   const ratioFigure = (label, value) => [label, ratio(value), value < 1 ? "slower" : null];
   return [
-    html("h2", { id: "headline" }, savedUs >= 0 ? `Saves ${change} on ${scope}` : `Takes ${change} longer on ${scope}`),
+    html("h2", {id: "headline"},
+      savedUs >= 0 ? `Saves ${change} on ${scope}` : `Takes ${change} longer on ${scope}`),
     note(`Calls × measured time, on ${model}.${partial ? " Only shapes timed on both sides count." : ""}`),
-    html("div", { class: "race" }, lanes.flatMap(([label, us, kind]) => [html("span", {}, label), bar(us / longest, kind), html("b", {}, duration(us))])),
-    figureList([ratioFigure("weighted speed-up", totals.weighted), ratioFigure("geometric mean", totals.geometricMean),
-      ratioFigure("worst shape", totals.worst), ...shapeFigures(view)]),
+    html("div", {class: "race"}, lanes.flatMap(lane)),
+    figureList([
+      ratioFigure("weighted speed-up", totals.weighted), ratioFigure("geometric mean", totals.geometricMean),
+      ratioFigure("worst shape", totals.worst), ...shapeFigures(view)
+    ]),
   ];
 }
 
@@ -51,14 +60,15 @@ function shellWord(path) {
   return /^[\w./+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-function deployment({ file, device, math }) {
+function deployment({file, device, math}) {
   const step = (text, command) => [note(text), html("pre", {}, command)];
   const variables = `GEMMSMITH_DB=shipped.db${math === "split" ? " GEMMSMITH_MATH=split" : ""}`;
   return [
     ...step("Keep only what selection needs:", `gemmsmith db ship ${shellWord(file)} shipped.db`),
-    ...(device.drop_in
-      ? step(`Run the application unchanged; calls that gain nothing stay with ${device.vendor}:`, `${variables} \\\nLD_PRELOAD=libgemmsmith-preload.so ./app`)
-      : step("Link the application with the library:", "cc app.c $(pkg-config --cflags --libs gemmsmith)")),
-    note(`${device.drop_in ? "Or call" : "Then call"} gemmsmith_open, gemmsmith_select and gemmsmith_run, from gemmsmith/gemmsmith.h.`),
+    ...(device.drop_in ?
+        step(`Run the application unchanged; calls that gain nothing stay with ${device.vendor}:`,
+          `${variables} \\\nLD_PRELOAD=libgemmsmith-preload.so ./app`) :
+        step("Link the application with the library:", "cc app.c $(pkg-config --cflags --libs gemmsmith)")),
+    note("The C API is gemmsmith_open, gemmsmith_select and gemmsmith_run, in gemmsmith/gemmsmith.h."),
   ];
 }

@@ -3,65 +3,96 @@
 const guessed = (row) => (row.predicted ? "predicted" : "");
 const roughly = (row, text) => (row.predicted ? `≈ ${text}` : text);
 const slowerIf = (value) => (value !== null && value < 1 ? "slower" : "");
-const solutionText = (row) => (row.pinned ? "pinned: " : "") + (row.solution?.name ?? (row.pinned ? "vendor" : "none"));
+const solutionText = (row) =>
+  (row.pinned ? "pinned: " : "") + (row.solution?.name ?? (row.pinned ? "vendor" : "none"));
 
 const kColumns = {
-  shape: { title: "shape", kind: "left name", cell: (row) => row.problem.text, value: (row) => row.problem.flops },
-  calls: { title: "calls", cell: (row) => whole(row.calls), value: (row) => row.calls },
-  share: { title: "share", cell: (row) => percent(row.share), value: (row) => row.share, kindOf: guessed },
-  time: { title: "time", cell: (row) => roughly(row, duration(row.us)), value: (row) => row.us, kindOf: guessed },
-  vendor: { title: "vendor", cell: (row) => duration(row.vendorUs), value: (row) => row.vendorUs },
-  speedup: { title: "speed-up", cell: (row) => ratio(row.speedup), value: (row) => row.speedup, kindOf: (row) => slowerIf(row.speedup) },
-  speed: { title: "speed", cell: (row) => roughly(row, speed(row.speed)), value: (row) => row.speed, kindOf: guessed },
-  solution: { title: "solution", kind: "left name", cell: solutionText, value: solutionText, kindOf: guessed },
+  shape:
+    {title: "shape", kind: "left name", cell: (row) => row.problem.text, value: (row) => row.problem.flops},
+  calls: {title: "calls", cell: (row) => whole(row.calls), value: (row) => row.calls},
+  share: {title: "share", cell: (row) => percent(row.share), value: (row) => row.share, kindOf: guessed},
+  time:
+    {title: "time", cell: (row) => roughly(row, duration(row.us)), value: (row) => row.us, kindOf: guessed},
+  vendor: {title: "vendor", cell: (row) => duration(row.vendorUs), value: (row) => row.vendorUs},
+  speedup: {
+    title: "speed-up",
+    cell: (row) => ratio(row.speedup),
+    value: (row) => row.speedup,
+    kindOf: (row) => slowerIf(row.speedup)
+  },
+  speed: {
+    title: "speed",
+    cell: (row) => roughly(row, speed(row.speed)),
+    value: (row) => row.speed,
+    kindOf: guessed
+  },
+  solution: {title: "solution", kind: "left name", cell: solutionText, value: solutionText, kindOf: guessed},
 };
 
 /** `lines` are {name, rows, choose()}. */
 function workloadTable(lines) {
-  const time = (title, key) => ({ title, cell: ({ totals }) => duration(totals?.[key] ?? null) });
-  const speedup = (title, key) => ({ title, cell: ({ totals }) => ratio(totals?.[key] ?? null), kindOf: ({ totals }) => slowerIf(totals?.[key] ?? null) });
-  return table([
-    { title: "workload", kind: "left", cell: (line) => html("button", { type: "button", click: line.choose }, line.name) },
-    { title: "shapes", cell: (line) => whole(line.rows.length) },
-    { title: "compared", cell: (line) => whole(line.totals?.shapes ?? 0) },
-    time("vendor", "vendorUs"), time("gemmsmith", "oursUs"),
-    speedup("weighted speed-up", "weighted"), speedup("geometric mean", "geometricMean"), speedup("worst shape", "worst"),
-  ], lines.map((line) => ({ ...line, totals: totalsOf(line.rows) })));
+  const time = (title, key) => ({title, cell: ({totals}) => duration(totals?.[key] ?? null)});
+  const speedup = (title, key) => ({
+    title,
+    cell: ({totals}) => ratio(totals?.[key] ?? null),
+    kindOf: ({totals}) => slowerIf(totals?.[key] ?? null)
+  });
+  return table(
+    [
+      {
+        title: "workload",
+        kind: "left",
+        cell: (line) => html("button", {type: "button", click: line.choose}, line.name)
+      },
+      {title: "shapes", cell: (line) => whole(line.rows.length)},
+      {title: "compared", cell: (line) => whole(line.totals?.shapes ?? 0)},
+      time("vendor", "vendorUs"),
+      time("gemmsmith", "oursUs"),
+      speedup("weighted speed-up", "weighted"),
+      speedup("geometric mean", "geometricMean"),
+      speedup("worst shape", "worst"),
+    ],
+    lines.map((line) => ({...line, totals: totalsOf(line.rows)})));
 }
 
-function kernelTable({ rows, device }) {
+function kernelTable({rows, device}) {
   const kernels = kernelShares(rows);
-  const bars = ({ share, predictedShare }) => [
-    bar((share - predictedShare) / kernels[0].share),
+  const bars = ({share, predictedShare}) => [bar((share - predictedShare) / kernels[0].share),
     predictedShare > 0 ? bar(predictedShare / kernels[0].share, "predicted") : null,
   ];
   const columns = [
-    { title: "kernel", kind: "left name", cell: (kernel) => kernel.name },
-    { title: "shapes", cell: (kernel) => whole(kernel.shapes) },
-    { title: "share", cell: (kernel) => roughly(kernel, percent(kernel.share)), kindOf: guessed },
-    { title: "", kind: "share", cell: bars },
+    {title: "kernel", kind: "left name", cell: (kernel) => kernel.name},
+    {title: "shapes", cell: (kernel) => whole(kernel.shapes)},
+    {title: "share", cell: (kernel) => roughly(kernel, percent(kernel.share)), kindOf: guessed},
+    {title: "", kind: "share", cell: bars},
   ];
-  const total = `In all, with helpers and fallbacks, the file serves ${counted(device.kernels, "kernel")} on this device.`;
+  const total = `With helpers and fallbacks, this device has ${counted(device.kernels, "kernel")} in the file.`;
   return html("div", {}, inSteps(kernels, 10, (shown) => table(columns, shown)), note(total));
 }
 
-function lossTable({ rows }) {
+function lossTable({rows}) {
   const lostUs = (row) => row.calls * (row.us - row.vendorUs);
   const losses = descending(rows.filter(isSlower), lostUs);
-  if (losses.length === 0) return note(compared(rows).length > 0 ? "None: no compared shape is slower." : "No shape was compared.");
-  const columns = [kColumns.shape, kColumns.time, kColumns.speedup, { title: "lost", cell: (row) => duration(lostUs(row)) }];
+  if (losses.length === 0)
+    return note(compared(rows).length > 0 ? "None: no compared shape is slower." : "No shape was compared.");
+  const columns =
+    [kColumns.shape, kColumns.time, kColumns.speedup, {title: "lost", cell: (row) => duration(lostUs(row))}];
   return inSteps(losses, 10, (shown) => table(columns, shown));
 }
 
 /** What a spreadsheet would run as a formula gets a leading apostrophe. */
 function csvCell(value) {
   if (typeof value !== "string") return value ?? "";
-  return `"${(/^[\s=+\-@]/.test(value) ? "'" : "") + value.replaceAll('"', '""')}"`;
+  return `"${(/^[\s=+\-@]/.test(value) ? "'" : "") + value.replaceAll("\"", "\"\"")}"`;
 }
 
 function csvOf(rows) {
-  const cells = ({ problem, ...row }) => [problem.text, problem.m, problem.n, problem.k, row.calls, row.match, row.solution?.name, row.us, row.vendorUs];
-  return ["problem,m,n,k,calls,match,solution,time_us,vendor_us", ...rows.map((row) => cells(row).map(csvCell).join(",")), ""].join("\n");
+  const cells = ({problem, ...row}) => [problem.text, problem.m, problem.n, problem.k, row.calls, row.match,
+    row.solution?.name, row.us, row.vendorUs];
+  return [
+    "problem,m,n,k,calls,match,solution,time_us,vendor_us",
+    ...rows.map((row) => cells(row).map(csvCell).join(",")), ""
+  ].join("\n");
 }
 
 /** The table of all shapes. Its filter and order outlast a change of view. */
@@ -73,7 +104,10 @@ class ShapeTable {
   constructor() {
     byId("filter").addEventListener("input", () => this.draw());
     byId("csv").addEventListener("click", () => {
-      html("a", { download: "shapes.csv", href: URL.createObjectURL(new Blob([csvOf(this.chosen())], { type: "text/csv" })) }).click();
+      html("a", {
+        download: "shapes.csv",
+        href: URL.createObjectURL(new Blob([csvOf(this.chosen())], {type: "text/csv"}))
+      }).click();
     });
   }
 
@@ -105,8 +139,10 @@ class ShapeTable {
   draw() {
     const columns = Object.values(kColumns).map((column) => ({
       ...column,
-      title: html("button", { type: "button", click: () => this.sortBy(column) }, column.title),
-      sorted: column !== this.sortedBy ? null : this.ascending ? "ascending" : "descending",
+      title: html("button", {type: "button", click: () => this.sortBy(column)}, column.title),
+      sorted: column !== this.sortedBy ? null :
+        this.ascending                 ? "ascending" :
+                                         "descending",
     }));
     const rows = this.chosen();
     byId("matches").textContent = `${whole(rows.length)} of ${counted(this.rows.length, "shape")}`;
