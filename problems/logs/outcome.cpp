@@ -206,6 +206,7 @@ Outcome interpret(Record record, const Record& assumed) {
   Outcome outcome{.dialect = record.dialect, .recorded = std::move(record.recorded)};
   skip(outcome, record.skip, record.skip_example);
   if (!outcome.skip.empty() && outcome.skip != kOtherLayouts) return outcome;
+  if (!record.repair.empty()) outcome.changed(std::string(record.repair));
   fill_in(record, assumed);
   const auto function = function_of(record, outcome);
   if (!function) {

@@ -87,8 +87,11 @@ void Record::set_named(std::string_view name, std::string_view text) {
 
 void Record::add_speed(std::string_view label, std::string_view gflops) {
   const double speed = to_real(gflops).value_or(0);
-  if (std::isfinite(speed) && speed > 0 && !trim(label).empty())
+  if (std::isfinite(speed) && speed > 0 && !trim(label).empty()) {
     recorded.push_back({printable(trim(label)), speed});
+  } else {
+    repair = "unreadable speeds left out";
+  }
 }
 
 std::string Record::name(Field field) const {

@@ -72,7 +72,7 @@ class Record {
   /// Ignores names that are not fields.
   void set_named(std::string_view name, std::string_view text);
 
-  /// Ignores what is not a positive number: a bench program may print nan or inf.
+  /// Leaves out what is not a positive number: a bench program may print nan or inf.
   void add_speed(std::string_view label, std::string_view gflops);
 
   [[nodiscard]] bool has(Field field) const { return !text(field).empty(); }
@@ -84,6 +84,7 @@ class Record {
   const Dialect* dialect;
   std::string_view skip;  ///< A reason to skip it that the reader already knows; a literal.
   std::string skip_example;
+  std::string_view repair;  ///< Something that the reader changed, to be told; a literal.
   std::vector<RecordedSpeed> recorded;
 
  private:

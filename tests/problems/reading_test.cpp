@@ -128,6 +128,9 @@ TEST_CASE("what is skipped, changed or assumed is told, with its first line") {
   CHECK(note_for("--lda 64", "") ==
         "log:2: assumed for 2 records: leading dimensions of 128, as rocblas-bench does\n");
   CHECK(note_for("-r f32_r", "") == "log:2: assumed for 2 records: type=f32\n");
+  CHECK_THAT(notes("calls,m,n,k,gflops\n,1,2,3,4\n5,1,2,3,n/a\n"),
+             holds("log:2: changed 1 record: empty counts taken as 1") &&
+                 holds("log:3: changed 1 record: unreadable speeds left out"));
   const logs::Reading reading = logs::read_text("log", kBench + repeated(with(kBench, "f32_r", "f8_r"), 3));
   CHECK(reading.unserved_flops == 3 * reading.served_flops);
 }
@@ -178,6 +181,7 @@ TEST_CASE("a damaged record is an error that names line and field, unless it is 
       {"m,n,k\nx,y,z\n", "log:3: m is \"x\""},
       {"m,n,k\n1,024,2,3\n", "log:3: the row has 4 cells under 3 columns"},
       {"m;n;k\n64.000;2;3\n", "log:3: m is \"64.000\", where '.' could mark thousands or decimals"},
+      {"calls,m,n,k\n#REF!,1,2,3\n", "log:3: calls is \"#REF!\""},
       {"m,n,k,M\n", "log:2: the header names m twice"},
       {std::string(3'000'000, 'x') + "\n", "log:2: the line is longer than 1 MiB"},
   }));

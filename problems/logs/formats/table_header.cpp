@@ -32,6 +32,13 @@ bool is_numeric(std::string_view cell) {
          cell.find_first_not_of("0123456789+-.,' eE") == cell.npos;
 }
 
+/// A spreadsheet's errors, such as #REF! and #N/A, are damage rather than comments.
+bool is_comment(std::string_view cell) {
+  const bool is_error =
+      !contains(cell, " ") && (cell.ends_with('!') || cell.ends_with('?') || cell == "#N/A");
+  return cell.starts_with('#') && !is_error;
+}
+
 /// A quick test that spares most of a program's output from being split: a header names n, or a speed.
 bool may_be_header(std::string_view line) {
   const std::string text = " " + lower(line) + " ";
@@ -112,7 +119,7 @@ size_t TableHeader::count_numeric_sizes(const Cells& cells) const {
 }
 
 bool TableHeader::is_row(const Cells& cells) const {
-  if (cells.size() < 2 || cells[0].starts_with('#') || lower(cells[0]) == "total") return false;
+  if (cells.size() < 2 || is_comment(cells[0]) || lower(cells[0]) == "total") return false;
   if (std::ranges::all_of(cells, [](const std::string& text) { return key_of(text).empty(); }))
     return false;  // A rule.
   size_t present = 0;
@@ -168,6 +175,7 @@ Record TableHeader::read(const Cells& cells, std::string_view device) const {
   for (size_t i = 0; i < columns_.size(); ++i) {
     const Column& column = columns_[i];
     const std::string_view text = cell(cells, i);
+    if (text.empty() && column.field == Field::calls) record.repair = "empty counts taken as 1";
     if (text.empty()) continue;
     if (column.series) {
       record.add_speed(column.series->empty() ? label_of(cells, device) : *column.series,
