@@ -101,6 +101,7 @@
 
 #define GEMMSMITH_PARAMETER(type, name) , type name
 #define GEMMSMITH_ARGUMENT(type, name) , name
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it declares parameters.
 #define GEMMSMITH_PARAMETERS(form) void* handle GEMMSMITH_##form(GEMMSMITH_PARAMETER)
 #define GEMMSMITH_ARGUMENTS(form) handle GEMMSMITH_##form(GEMMSMITH_ARGUMENT)
 #define GEMMSMITH_EXPORT extern "C" __attribute__((visibility("default")))

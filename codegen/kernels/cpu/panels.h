@@ -40,22 +40,27 @@ void pack_elements(const Slab& slab, int line, int k_begin, Real* __restrict pan
   }
 }
 
-/// Real, general operands whose lines are adjacent in memory. It reads in memory order, across all panels.
+/// Real, general operands whose lines are adjacent in memory. It crosses all panels a few k at a time: reads
+/// then follow memory, and writes fill whole cache lines.
 template <int kWidth, class T>
-void pack_by_copying(const T* __restrict from, i64 ld, int lines, int depth, Real* __restrict panels) {
-  const int whole = lines / kWidth * kWidth;
-  for (int k = 0; k < depth; ++k, from += ld) {
-    Real* to = panels + k * kWidth;
-    for (int line = 0; line < whole; line += kWidth, to += kWidth * TILE_K) {
-      __builtin_prefetch(from + 4 * ld + line);
-      Vector<Real, kWidth> values;
-      for (int i = 0; i < kWidth; ++i) values.at[i] = widen(from[line + i]);
-      __builtin_memcpy(to, &values, sizeof values);
-    }
-    if (whole == lines) continue;
-    for (int i = 0; i < kWidth; ++i) to[i] = 0;
+void pack_by_copying(const T* __restrict first, i64 ld, int lines, int depth, Real* __restrict panels) {
+  constexpr int kBand = 4;
+  for (int band = 0; band < depth; band += kBand) {
+    const int height = least(kBand, depth - band);
+    for (int line = 0; line < lines; line += kWidth) {
+      const T* from = first + band * ld + line;
+      Real* to = panels + line * TILE_K + band * kWidth;
 #pragma GCC unroll 1
-    for (int i = 0; i < lines - whole; ++i) to[i] = widen(from[whole + i]);
+      for (int k = 0; k < height; ++k, from += ld, to += kWidth) {
+        __builtin_prefetch(from + kBand * ld, 0, 2);
+        if (line + kWidth <= lines) {
+          for (int i = 0; i < kWidth; ++i) to[i] = widen(from[i]);
+        } else {
+#pragma GCC unroll 1
+          for (int i = 0; i < kWidth; ++i) to[i] = line + i < lines ? widen(from[i]) : 0;
+        }
+      }
+    }
   }
 }
 
