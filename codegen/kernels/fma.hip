@@ -37,10 +37,10 @@ DEVICE void add_term(T& sum, T a, T b, bool, bool) {
 
 /// One of a complex product's four terms.
 template <class R>
-DEVICE void add_term(Complex<R>& sum, Complex<R> a, Complex<R> b, bool imaginary_sum, bool imaginary_b) {
-  R& part = imaginary_sum ? sum.im : sum.re;
-  const R from_a = imaginary_b ? (imaginary_sum ? a.re : -a.im) : (imaginary_sum ? a.im : a.re);
-  part = multiply_add(from_a, imaginary_b ? b.im : b.re, part);
+DEVICE void add_term(Complex<R>& sum, Complex<R> a, Complex<R> b, bool imaginary_a, bool imaginary_b) {
+  R& part = imaginary_a == imaginary_b ? sum.re : sum.im;
+  const R from_a = imaginary_a ? a.im : a.re;
+  part = multiply_add(imaginary_a && imaginary_b ? -from_a : from_a, imaginary_b ? b.im : b.re, part);
 }
 
 template <bool kConjugates>
