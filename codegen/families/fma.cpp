@@ -14,21 +14,30 @@ struct Config : Tiling {
 
 // Each row is: tile m, n and k; a thread's m and n; K groups; stages.
 constexpr auto kF32Tilings = std::to_array<Tiling>({
-    {256, 128, 16, 16, 8, 1, 3}, {128, 256, 8, 8, 16, 1, 4}, {128, 256, 16, 8, 16, 1, 3}, {128, 128, 8, 8, 16, 1, 4},
-    {128, 128, 8, 8, 16, 1, 3}, {128, 128, 16, 8, 16, 1, 3}, {128, 128, 8, 16, 8, 1, 4}, {64, 256, 8, 8, 16, 1, 4},
-    {256, 64, 8, 8, 16, 1, 4}, {128, 64, 8, 8, 16, 1, 4}, {128, 96, 8, 8, 12, 1, 4}, {128, 96, 16, 8, 12, 1, 3},
-    {128, 64, 16, 8, 8, 1, 3}, {64, 128, 16, 8, 8, 1, 3}, {64, 96, 16, 8, 12, 2, 4}, {64, 80, 16, 8, 10, 2, 4},
-    {128, 48, 16, 8, 12, 2, 4}, {64, 64, 16, 8, 8, 2, 4}, {64, 64, 32, 8, 8, 4, 3}, {64, 64, 16, 4, 8, 1, 4},
-    {64, 64, 32, 4, 8, 2, 3}, {128, 32, 16, 8, 8, 2, 4}, {64, 48, 32, 8, 12, 4, 3}, {64, 48, 32, 4, 12, 4, 3},
-    {64, 32, 16, 4, 8, 2, 4}, {64, 32, 32, 8, 8, 4, 4}, {64, 32, 32, 4, 8, 4, 4}, {32, 64, 32, 4, 8, 4, 4},
-    {32, 48, 32, 4, 12, 4, 4}, {32, 32, 16, 4, 4, 2, 4}, {32, 32, 32, 4, 8, 4, 4}, {32, 32, 64, 4, 8, 8, 3},
-    {32, 16, 64, 4, 4, 8, 3},
+    {256, 128, 16, 16, 8, 1, 3}, {128, 256, 8, 8, 16, 1, 4}, {128, 256, 16, 8, 16, 1, 3},
+    {128, 128, 8, 8, 16, 1, 4},  {128, 128, 8, 8, 16, 1, 3}, {128, 128, 16, 8, 16, 1, 3},
+    {128, 128, 8, 16, 8, 1, 4},  {64, 256, 8, 8, 16, 1, 4},  {256, 64, 8, 8, 16, 1, 4},
+    {128, 64, 8, 8, 16, 1, 4},   {128, 96, 8, 8, 12, 1, 4},  {128, 96, 16, 8, 12, 1, 3},
+    {128, 64, 16, 8, 8, 1, 3},   {64, 128, 16, 8, 8, 1, 3},  {64, 96, 16, 8, 12, 2, 4},
+    {64, 80, 16, 8, 10, 2, 4},   {128, 48, 16, 8, 12, 2, 4}, {64, 64, 16, 8, 8, 2, 4},
+    {64, 64, 32, 8, 8, 4, 3},    {64, 64, 16, 4, 8, 1, 4},   {64, 64, 32, 4, 8, 2, 3},
+    {128, 32, 16, 8, 8, 2, 4},   {64, 48, 32, 8, 12, 4, 3},  {64, 48, 32, 4, 12, 4, 3},
+    {64, 32, 16, 4, 8, 2, 4},    {64, 32, 32, 8, 8, 4, 4},   {64, 32, 32, 4, 8, 4, 4},
+    {32, 64, 32, 4, 8, 4, 4},    {32, 48, 32, 4, 12, 4, 4},  {32, 32, 16, 4, 4, 2, 4},
+    {32, 32, 32, 4, 8, 4, 4},    {32, 32, 32, 4, 8, 4, 6},   {64, 32, 32, 4, 8, 4, 6},
+    {32, 32, 64, 4, 8, 8, 3},    {32, 16, 64, 4, 4, 8, 3},
 });
 constexpr auto kEightByteTilings = std::to_array<Tiling>({
-    {128, 128, 8, 8, 8, 1, 3}, {128, 64, 8, 8, 8, 1, 4}, {128, 64, 8, 8, 4, 1, 4}, {64, 64, 8, 4, 8, 1, 4},
-    {64, 64, 16, 4, 8, 2, 3},  {64, 32, 16, 4, 8, 2, 4}, {32, 32, 32, 4, 4, 4, 3},
+    {128, 128, 8, 8, 8, 1, 3},
+    {128, 64, 8, 8, 8, 1, 4},
+    {128, 64, 8, 8, 4, 1, 4},
+    {64, 64, 8, 4, 8, 1, 4},
+    {64, 64, 16, 4, 8, 2, 3},
+    {64, 32, 16, 4, 8, 2, 4},
+    {32, 32, 32, 4, 4, 4, 3},
 });
-constexpr auto kSixteenByteTilings = std::to_array<Tiling>({{64, 64, 8, 4, 4, 1, 3}, {32, 32, 16, 4, 4, 2, 3}});
+constexpr auto kSixteenByteTilings =
+    std::to_array<Tiling>({{64, 64, 8, 4, 4, 1, 3}, {32, 32, 16, 4, 4, 2, 3}});
 constexpr auto kHalfTilings = std::to_array<Tiling>({{128, 128, 16, 8, 8, 1, 2}, {64, 64, 16, 4, 8, 1, 2}});
 
 constexpr Tiling kGeneralTiling{64, 64, 8, 4, 4, 1, 2};
@@ -49,11 +58,15 @@ const char* why_useless_vectors(const Config& config, const Architecture& arch, 
   }
   // An asynchronous copy can transpose an element, but a vector along K has to pass through registers.
   const bool along_k = (a && signature.trans_a) || (b && !signature.trans_b);
-  if (along_k) return a && b && config.patch_m * config.patch_n >= 128 ? nullptr : "vectors along K pay only with the largest patches";
+  if (along_k)
+    return a && b && config.patch_m * config.patch_n >= 128
+               ? nullptr
+               : "vectors along K pay only with the largest patches";
   return !b && signature.trans_b ? "where A is aligned, B mostly is too" : nullptr;
 }
 
-/// The share of instructions that are multiply-adds, and what register bank conflicts and barriers leave of it.
+/// The share of instructions that are multiply-adds, and what register bank conflicts and barriers leave of
+/// it.
 double efficiency(const Config& config, const Signature& signature, int threads) {
   constexpr double kStalls = 0.9, kLoopInstructions = 30;
   const int size = size_of(signature.type);
@@ -63,7 +76,8 @@ double efficiency(const Config& config, const Signature& signature, int threads)
     const double per_element = config.general != 0 ? 30 : vectors ? size / 4.0 : 3;
     return per_element * lines * config.tile_k / threads;
   };
-  const double per_step = kLoopInstructions + copies(config.tile_m, config.vector_a != 0 && !signature.trans_a) +
+  const double per_step = kLoopInstructions +
+                          copies(config.tile_m, config.vector_a != 0 && !signature.trans_a) +
                           copies(config.tile_n, config.vector_b != 0 && signature.trans_b);
   return kStalls * multiplies / (multiplies + reads + per_step * config.k_groups / config.tile_k);
 }
@@ -75,11 +89,13 @@ TiledKernel kernel_of(const Config& config, const Architecture& arch, const Sign
   const int values = config.patch_m * config.patch_n + 2 * (config.patch_m + config.patch_n);
   const int loaded_bytes = (config.tile_m + config.tile_n) * config.tile_k * size_of(signature.type);
   const int pointers = config.vector_a != 0 && config.vector_b != 0 ? 0 : 16;
-const int loading = has_async_copies(arch) && config.general == 0 ? pointers : 32 + loaded_bytes / threads / 4;
+  const int loading =
+      has_async_copies(arch) && config.general == 0 ? pointers : 32 + loaded_bytes / threads / 4;
   const bool is_double = compute == Type::f64 || compute == Type::c64;
   const double peak = (is_double ? arch.rates.fma_f64 : arch.rates.fma_f32) / (is_complex(compute) ? 4 : 1);
   return {.tiling = config,
-          .vector_a = config.vector_a != 0, .vector_b = config.vector_b != 0,
+          .vector_a = config.vector_a != 0,
+          .vector_b = config.vector_b != 0,
           .threads = threads,
           .registers = values * size_of(compute) / 4 + kOtherRegisters + loading,
           .stage_bytes = loaded_bytes + 2 * config.tile_k * kRowPadBytes,
@@ -99,21 +115,25 @@ class FmaFamily final : public FamilyOf<Config> {
                      {"thread_n", "tn", &Config::patch_n, {4, 8, 10, 12, 16}},
                      // Groups of threads that share out each K step, so that a small tile fills a unit.
                      {"k_groups", "g", &Config::k_groups, {1, 2, 4, 8}},
-                     {"stages", "s", &Config::stages, {2, 3, 4}},
+                     {"stages", "s", &Config::stages, {2, 3, 4, 6}},
                      // Whether an operand is read in 16-byte vectors, and so must be aligned.
-  {"vector_a", "a", &Config::vector_a, {0, 1}},
-  {"vector_b", "b", &Config::vector_b, {0, 1}},
+                     {"vector_a", "a", &Config::vector_a, {0, 1}},
+                     {"vector_b", "b", &Config::vector_b, {0, 1}},
                      // The slow loader that takes 64-bit extents and symmetric operands.
                      {"general", "x", &Config::general, {0, 1}},
                  }) {}
 
-  [[nodiscard]] bool serves(const Architecture& arch, const Signature&) const override { return arch.is_gpu(); }
+  [[nodiscard]] bool serves(const Architecture& arch, const Signature&) const override {
+    return arch.is_gpu();
+  }
 
  private:
   [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
                                    const Signature& signature) const override {
     if (config.general != 0) {
-      return config == kGeneralTiling && config.vector_a + config.vector_b == 0 ? nullptr : "one general kernel is enough";
+      return config == kGeneralTiling && config.vector_a + config.vector_b == 0
+                 ? nullptr
+                 : "one general kernel is enough";
     }
     if (!is_among(config, tilings_for(signature.type), arch)) return "not among the tilings worth timing";
     if (const char* why = why_useless_vectors(config, arch, signature)) return why;

@@ -9,39 +9,75 @@ namespace gemmsmith {
 namespace {
 
 struct Config : Tiling {
-  int vector_a = 0, vector_b = 0,  xcds = 0, stagger = 0;
+  int vector_a = 0, vector_b = 0, xcds = 0, stagger = 0;
 };
 
 // Each row is: tile m, n and k; a wave's m and n; K groups; stages.
 constexpr auto kSplitF32Tilings = std::to_array<Tiling>({
-    {128, 128, 32, 64, 32, 1, 3}, {128, 64, 32, 64, 32, 1, 3}, {64, 128, 32, 32, 64, 1, 3},
-    {64, 96, 32, 32, 48, 1, 3},  {64, 80, 32, 32, 40, 1, 3},
-    {128, 48, 32, 32, 48, 1, 3},  {64, 64, 32, 32, 32, 1, 3},  {64, 64, 64, 32, 32, 2, 3},
-    {128, 32, 32, 32, 32, 1, 3}, {64, 48, 32, 32, 48, 2, 4}, {64, 32, 32, 32, 32, 2, 4},
-    {64, 32, 64, 32, 32, 4, 3},   {32, 64, 64, 32, 32, 4, 3},  {32, 32, 64, 32, 32, 4, 3},
+    {128, 128, 32, 64, 32, 1, 3},
+    {128, 64, 32, 64, 32, 1, 3},
+    {64, 128, 32, 32, 64, 1, 3},
+    {64, 96, 32, 32, 48, 1, 3},
+    {64, 80, 32, 32, 40, 1, 3},
+    {128, 48, 32, 32, 48, 1, 3},
+    {64, 64, 32, 32, 32, 1, 3},
+    {64, 64, 64, 32, 32, 2, 3},
+    {128, 32, 32, 32, 32, 1, 3},
+    {64, 48, 32, 32, 48, 2, 4},
+    {64, 32, 32, 32, 32, 2, 4},
+    {64, 32, 64, 32, 32, 4, 3},
+    {32, 64, 64, 32, 32, 4, 3},
+    {32, 32, 64, 32, 32, 4, 3},
     {32, 32, 32, 32, 16, 2, 4},
+    {32, 32, 64, 32, 32, 4, 6},
+    {64, 64, 32, 32, 32, 1, 2},
 });
-constexpr auto kSplitC32Tilings = std::to_array<Tiling>({{64, 64, 32, 32, 16, 1, 3}, {32, 32, 32, 32, 16, 2, 3}});
+constexpr auto kSplitC32Tilings =
+    std::to_array<Tiling>({{64, 64, 32, 32, 16, 1, 3}, {32, 32, 32, 32, 16, 2, 3}});
 constexpr auto kF32Tilings = std::to_array<Tiling>({
-    {256, 128, 16, 128, 64}, {128, 128, 16, 64, 64}, {128, 96, 16, 64, 48},   {128, 64, 16, 64, 32},
-    {64, 128, 16, 32, 64},   {64, 64, 32, 32, 32},   {64, 32, 32, 32, 32, 2}, {32, 32, 64, 32, 32, 4},
+    {256, 128, 16, 128, 64},
+    {128, 128, 16, 64, 64},
+    {128, 96, 16, 64, 48},
+    {128, 64, 16, 64, 32},
+    {64, 128, 16, 32, 64},
+    {64, 64, 32, 32, 32},
+    {64, 32, 32, 32, 32, 2},
+    {32, 32, 64, 32, 32, 4},
 });
 constexpr auto kHalfTilings = std::to_array<Tiling>({
-    {256, 128, 32, 128, 64, 1, 3}, {256, 128, 32, 64, 64, 1, 3}, {128, 128, 32, 64, 64, 1, 3},
-    {128, 128, 32, 64, 32, 1, 3},  {128, 64, 32, 64, 32, 1, 3},  {64, 128, 32, 32, 64, 1, 3},
-    {64, 64, 64, 32, 32, 1, 3},    {64, 32, 64, 32, 32, 2, 3},
+    {256, 128, 32, 128, 64, 1, 3},
+    {256, 128, 32, 64, 64, 1, 3},
+    {128, 128, 32, 64, 64, 1, 3},
+    {128, 128, 32, 64, 32, 1, 3},
+    {128, 64, 32, 64, 32, 1, 3},
+    {64, 128, 32, 32, 64, 1, 3},
+    {64, 64, 64, 32, 32, 1, 3},
+    {64, 32, 64, 32, 32, 2, 3},
 });
 constexpr auto kEightByteTilings = std::to_array<Tiling>({
-    {128, 128, 16, 64, 32, 1, 3}, {128, 128, 16, 32, 32, 1, 4}, {128, 128, 8, 64, 32, 1, 4}, {128, 64, 16, 64, 32, 1, 3},
-    {64, 128, 16, 32, 64, 1, 3},  {128, 64, 16, 32, 32, 1, 3},  {64, 64, 16, 32, 32, 1, 3},
-    {64, 32, 16, 32, 32, 2, 4},   {64, 32, 32, 32, 16, 2, 3},   {32, 32, 32, 32, 16, 2, 3},
+    {128, 128, 16, 64, 32, 1, 3},
+    {128, 128, 16, 32, 32, 1, 4},
+    {128, 128, 8, 64, 32, 1, 4},
+    {128, 64, 16, 64, 32, 1, 3},
+    {64, 128, 16, 32, 64, 1, 3},
+    {128, 64, 16, 32, 32, 1, 3},
+    {64, 64, 16, 32, 32, 1, 3},
+    {64, 32, 16, 32, 32, 2, 4},
+    {64, 32, 32, 32, 16, 2, 3},
+    {64, 32, 32, 32, 16, 2, 4},
+    {32, 32, 32, 32, 16, 2, 3},
 });
 constexpr auto kSixteenByteTilings = std::to_array<Tiling>({
-    {128, 64, 8, 32, 32, 1, 4}, {64, 64, 8, 32, 32, 1, 3}, {64, 64, 8, 32, 16, 1, 3},
-    {64, 32, 8, 32, 16, 1, 4},  {32, 32, 16, 32, 16, 2, 3},
+    {128, 64, 8, 32, 32, 1, 4},
+    {64, 64, 8, 32, 32, 1, 3},
+    {64, 64, 8, 32, 16, 1, 3},
+    {64, 32, 8, 32, 16, 1, 4},
+    {32, 32, 16, 32, 16, 2, 3},
 });
 
-bool splits(const Architecture& arch, Type type) { return arch.platform == Platform::cuda && can_split(type); }
+bool splits(const Architecture& arch, Type type) {
+  return arch.platform == Platform::cuda && can_split(type);
+}
 
 std::span<const Tiling> tilings_for(const Architecture& arch, Type type) {
   if (splits(arch, type) && type == Type::f32) return kSplitF32Tilings;
@@ -80,7 +116,8 @@ int stage_bytes(const Config& config, int lines, bool along_k, const Architectur
   const bool nvidia = arch.platform == Platform::cuda;
   const int after_line = nvidia && run * size_of(type) >= 16 ? 64 : 32;
   const int after_run = nvidia ? 32 : 64;
-  return lines * config.tile_k * size_of(type) + (along_k ? lines * after_line : config.tile_k / run * after_run);
+  return lines * config.tile_k * size_of(type) +
+         (along_k ? lines * after_line : config.tile_k / run * after_run);
 }
 
 int registers_of(const Config& config, const Architecture& arch, Type type, int threads) {
@@ -96,10 +133,12 @@ int registers_of(const Config& config, const Architecture& arch, Type type, int 
 
 /// Each instruction that feeds the multiplies holds them up a little. Fitted on an H100.
 double macs_per_cycle(const Config& config, const Architecture& arch, Type type) {
-  constexpr double kReadCyclesPerByte = 1.0 / 512, kSplitCyclesPerByte = 1.0 / 60, kCyclesPerElementCopy = 1.0 / 32;
+  constexpr double kReadCyclesPerByte = 1.0 / 512, kSplitCyclesPerByte = 1.0 / 60,
+                   kCyclesPerElementCopy = 1.0 / 32;
   const double multiplies = (is_complex(type) ? 4.0 : 1.0) / peak_rate(arch, type);
   const double bytes_read = (1.0 / config.patch_m + 1.0 / config.patch_n) * size_of(type);
-  const double element_copies = (1.0 - config.vector_a) / config.tile_n + (1.0 - config.vector_b) / config.tile_m;
+  const double element_copies =
+      (1.0 - config.vector_a) / config.tile_n + (1.0 - config.vector_b) / config.tile_m;
   return 1 / (multiplies + bytes_read * (splits(arch, type) ? kSplitCyclesPerByte : kReadCyclesPerByte) +
               element_copies * kCyclesPerElementCopy);
 }
@@ -107,7 +146,8 @@ double macs_per_cycle(const Config& config, const Architecture& arch, Type type)
 TiledKernel kernel_of(const Config& config, const Architecture& arch, const Signature& signature) {
   const int threads = config.patches() * arch.wave;
   return {.tiling = config,
-          .vector_a = config.vector_a != 0, .vector_b = config.vector_b != 0,
+          .vector_a = config.vector_a != 0,
+          .vector_b = config.vector_b != 0,
           .threads = threads,
           .registers = registers_of(config, arch, signature.type, threads),
           .stage_bytes = stage_bytes(config, config.tile_m, signature.trans_a, arch, signature.type) +
@@ -116,7 +156,8 @@ TiledKernel kernel_of(const Config& config, const Architecture& arch, const Sign
 }
 
 const char* why_useless_vectors(const Config& config, const Signature& signature) {
-  if (size_of(signature.type) == 16 && config.vector_a + config.vector_b > 0) return "elements are vectors already";
+  if (size_of(signature.type) == 16 && config.vector_a + config.vector_b > 0)
+    return "elements are vectors already";
   // Convolutions have aligned weights in B, and any number of pixels along A's columns.
   const bool convolves = signature.type == Type::f32 && !signature.trans_a && config.vector_b != 0;
   return config.vector_a == config.vector_b || convolves ? nullptr : "one operand alone is seldom aligned";
@@ -126,7 +167,8 @@ const char* why_useless_order(const Config& config, const Architecture& arch) {
   const bool has_dies = arch.platform == Platform::hip && (arch.version == 0x942 || arch.version == 0x950);
   if (config.xcds > 1 && !has_dies) return "the GPU has one die";
   const bool large = config.tile_m * config.tile_n >= 128 * 128;
-  if (config.xcds == 1 && has_dies && (!large || config.stagger > 0)) return "only large tiles try the dies' own order";
+  if (config.xcds == 1 && has_dies && (!large || config.stagger > 0))
+    return "only large tiles try the dies' own order";
   if (config.stagger > 0 && (arch.matrix_unit != MatrixUnit::mfma || config.vector_a == 0 || !large)) {
     return "only large aligned tiles on CDNA crowd memory channels";
   }
@@ -146,11 +188,11 @@ class MmaFamily final : public FamilyOf<Config> {
                      {"wave_n", "wn", &Config::patch_n, {16, 32, 40, 48, 64}},
                      // Groups of waves that share out each K step, so that a small tile fills a unit.
                      {"k_groups", "g", &Config::k_groups, {1, 2, 4}},
-                     {"stages", "s", &Config::stages, {2, 3, 4}},
+                     {"stages", "s", &Config::stages, {2, 3, 4, 6}},
                      // Whether an operand is read in 16-byte vectors, and so must be aligned.
-  {"vector_a", "a", &Config::vector_a, {0, 1}},
-  {"vector_b", "b", &Config::vector_b, {0, 1}},
-                     
+                     {"vector_a", "a", &Config::vector_a, {0, 1}},
+                     {"vector_b", "b", &Config::vector_b, {0, 1}},
+
                      // Renumbers blocks so that each of so many dies gets neighbouring tiles.
                      {"xcds", "x", &Config::xcds, {1, 8}},
                      // Neighbouring tiles start up to so many K steps apart.
@@ -165,7 +207,7 @@ class MmaFamily final : public FamilyOf<Config> {
   [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
                                    const Signature& signature) const override {
     const Type type = signature.type;
-    
+
     if (const char* why = why_useless_order(config, arch)) return why;
     if (const char* why = why_useless_vectors(config, signature)) return why;
     if (!is_among(config, tilings_for(arch, type), arch)) return "not among the tilings worth timing";

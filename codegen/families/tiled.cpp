@@ -65,7 +65,7 @@ const char* why_too_large(const TiledKernel& kernel, const Architecture& arch) {
 KernelInfo describe_tiled(const TiledKernel& kernel, const Architecture& arch, const Signature& signature) {
   const Tiling& tiling = kernel.tiling;
   const int shared = shared_bytes(kernel, arch, signature.type);
-  const int longest_side = std::max({tiling.tile_m, tiling.tile_n, tiling.tile_k});
+
   return {.tile_m = tiling.tile_m,
           .tile_n = tiling.tile_n,
           .tile_k = tiling.tile_k,
@@ -74,7 +74,7 @@ KernelInfo describe_tiled(const TiledKernel& kernel, const Architecture& arch, c
           .align_a = kernel.vector_a ? kVectorBytes : 1,
           .align_b = kernel.vector_b ? kVectorBytes : 1,
           .max_extent = INT32_MAX,
-          .max_ld = INT32_MAX / (longest_side * size_of(signature.type)),
+          .max_ld = INT32_MAX,
           .max_cluster_splits = arch.has_clusters() ? kMostClusterSplits : 1,
           .writes_partials = true,
           .dependent_launch = arch.has_clusters(),

@@ -1,6 +1,7 @@
 // GEMM on the ordinary multiply-add units, for every type. Each thread sums a THREAD_M by THREAD_N patch, and
 // K_GROUPS groups of threads share out each K step.
 #include "codegen/kernels/tiled/block.h"
+#include "codegen/kernels/tiled/general_loader.h"
 
 /// A thread's `kCount` lines of one operand. They come in strips, each of which is one shared load.
 template <class Source, int kLines, int kCount>

@@ -72,5 +72,6 @@ class OutputRows {
 
 /// Column 0 of a row's partial sums; columns are `args.m` apart.
 DEVICE Compute* partials_of(const KernelArgs& args, int split, MemberRow at) {
-  return in_global_memory(static_cast<Compute*>(args.partials)) + (split * args.batch + at.member) * args.n * args.m + at.row;
+  return in_global_memory(static_cast<Compute*>(args.partials)) +
+         (split * args.batch + at.member) * args.n * args.m + at.row;
 }

@@ -12,8 +12,8 @@ DEVICE bool any_in_block(bool value) { return __syncthreads_or(value) != 0; }
 #endif
 
 #if TARGET_SM >= 80 && !defined(GEMMSMITH_EMULATED)
-/// Starts to copy 4, 8 or 16 aligned bytes to `offset` bytes after `shared`. Unless `wanted`, it reads nothing
-/// and writes zeros.
+/// Starts to copy 4, 8 or 16 aligned bytes to `offset` bytes after `shared`. Unless `wanted`, it reads
+/// nothing and writes zeros.
 template <int kBytes>
 DEVICE void copy_async(void* shared, int offset, const void* global, bool wanted) {
   const u32 to = static_cast<u32>(__cvta_generic_to_shared(shared)) + offset;
@@ -93,7 +93,8 @@ DEVICE void mma_m16n8k4_f64(Vector<double, 4>& d, const Vector<double, 2>& a, do
 /// A barrier for all threads of the cluster, which also publishes their writes to shared memory.
 DEVICE void sync_cluster() {
 #if __CUDACC_VER_MAJOR__ >= 13
-  asm volatile("fence.release.sync_restrict::shared::cta.cluster; barrier.cluster.arrive.relaxed;" ::: "memory");
+  asm volatile("fence.release.sync_restrict::shared::cta.cluster; barrier.cluster.arrive.relaxed;" ::
+                   : "memory");
 #else
   asm volatile("barrier.cluster.arrive;" ::: "memory");  // Waits for global memory too.
 #endif

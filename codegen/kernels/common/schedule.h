@@ -30,8 +30,8 @@ DEVICE u32 quotient(u32 dividend, u32 divisor) {
 template <int kTileM, int kTileN, int kClusterM = 1, int kClusterN = 1, bool kSmall = TARGET_SM != 0>
 DEVICE Tile tile_of(const KernelArgs& args, u32 block) {
   if constexpr (kSmall) {
-if (block >= kSmallDividend) return tile_of<kTileM, kTileN, kClusterM, kClusterN, false>(args, block);
-}
+    if (block >= kSmallDividend) return tile_of<kTileM, kTileN, kClusterM, kClusterN, false>(args, block);
+  }
   const u32 in_cluster = block % (kClusterM * kClusterN);
   const u32 cluster = block / (kClusterM * kClusterN);
   u32 rest = quotient<kSmall>(cluster, args.splits);
@@ -45,7 +45,7 @@ if (block >= kSmallDividend) return tile_of<kTileM, kTileN, kClusterM, kClusterN
   const u32 band_height = least<u32>(args.group, clusters_m - band_start);
   const u32 along_band = quotient<kSmall>(rest, band_height);
 
-const i64 tile_m = (band_start + rest - along_band * band_height) * kClusterM + in_cluster % kClusterM;
+  const i64 tile_m = (band_start + rest - along_band * band_height) * kClusterM + in_cluster % kClusterM;
   const i64 tile_n = along_band * kClusterN + in_cluster / kClusterM;
   const i64 k_begin = split * args.slice_k;
   return {tile_m * kTileM,         tile_n * kTileN, member,

@@ -3,7 +3,6 @@
 
 #include "codegen/kernels/common/amd.h"
 
-
 #if TARGET_GFX
 template <int kShareCount, int kValueCount>
 struct WaveAtom {
@@ -26,7 +25,9 @@ constexpr int kWmmaShares = TARGET_GFX >= 0x1200 ? 2 : 1;
 
 template <class Half>
 struct Atom : WaveAtom<kWmmaShares, 16 / kWmmaShares> {
-  static DEVICE int sum_row(u32 lane, int sum) { return kShares == 2 ? lane / 16 * 8 + sum : sum * 2 + lane / 16; }
+  static DEVICE int sum_row(u32 lane, int sum) {
+    return kShares == 2 ? lane / 16 * 8 + sum : sum * 2 + lane / 16;
+  }
 
   static DEVICE void multiply(Vector<float, 8>& sums, const Vector<Half, kValues> (&a)[1],
                               const Vector<Half, kValues>& b) {
@@ -35,14 +36,14 @@ struct Atom : WaveAtom<kWmmaShares, 16 / kWmmaShares> {
 };
 #else
 template <class Element>
-constexpr int kMfmaValues = sizeof(Element) > 2                            ? 1
-                            : TARGET_GFX == 0x950                          ? 8
+constexpr int kMfmaValues = sizeof(Element) > 2                           ? 1
+                            : TARGET_GFX == 0x950                         ? 8
                             : TARGET_GFX == 0x908 && kSame<Element, bf16> ? 2
-                                                                           : 4;
+                                                                          : 4;
 
 template <class Element>
-struct Atom : WaveAtom<4, kMfmaValues<Element>> {
-  using Values = Vector<Element, kMfmaValues<Element>>;
+struct Atom : WaveAtom<4, kMfmaValues<Element> > {
+  using Values = Vector<Element, kMfmaValues<Element> >;
 
   static DEVICE int sum_row(u32 lane, int sum) {
     return kSame<Element, double> ? sum * 4 + lane / 16 : lane / 16 * 4 + sum;

@@ -1,11 +1,13 @@
-// How a wave's lanes read an operand for the matrix instruction, which each architecture describes as an Atom:
+// How a wave's lanes read an operand for the matrix instruction, which each architecture describes as an
+// Atom:
 //   kLines, line_of(lane)     the lines that the wave holds at once, and which is this lane's
 //   kShares, share_of(lane)   into how many shares a line's K values fall, and which is this lane's
 //   kValues, kRun             K values of a share that one instruction takes, and that one chunk reads
 //   kStackA                   how many such sets of lines of A one instruction takes
 //   kSums, sum_row, sum_column   a lane's sums for each set of lines of A, and where they belong
 //   kDepthPadBytes, line_pad_bytes   padding that keeps reads free of bank conflicts
-// The order of K within a chunk, and of lines within a wave, is ours to choose, so every read is a plain vector.
+// The order of K within a chunk, and of lines within a wave, is ours to choose, so every read is a plain
+// vector.
 #pragma once
 
 #include "codegen/kernels/mma/amd_atoms.h"
@@ -34,7 +36,8 @@ struct Fragment {
 
   /// Where a lane starts to read, if its wave starts at `line` and `k`.
   static DEVICE int origin(int lane, int line, int k) {
-    return Layout::offset(line + line_at(0, TheAtom::line_of(lane)), k + TheAtom::share_of(lane) * TheAtom::kRun);
+    return Layout::offset(line + line_at(0, TheAtom::line_of(lane)),
+                          k + TheAtom::share_of(lane) * TheAtom::kRun);
   }
 
   DEVICE void read(const In* origin, int chunk) {

@@ -1,8 +1,8 @@
 // Atoms for mma.sync. Four neighbouring lanes share a line, and each holds a quarter of its K values.
 #pragma once
 
-#include "codegen/kernels/common/nvidia.h"
 #include "codegen/kernels/common/numbers.h"
+#include "codegen/kernels/common/nvidia.h"
 
 #if TARGET_SM >= 80
 template <int kLinesOfA, int kValueCount>
@@ -21,7 +21,8 @@ struct WarpAtom {
 
 template <class Half>
 struct Atom : WarpAtom<2, 4> {
-  static DEVICE void multiply(Vector<float, 4>& sums, const Vector<Half, 4> (&a)[2], const Vector<Half, 4>& b) {
+  static DEVICE void multiply(Vector<float, 4>& sums, const Vector<Half, 4> (&a)[2],
+                              const Vector<Half, 4>& b) {
     const auto upper = bit_cast<Vector<u32, 2>>(a[0]), lower = bit_cast<Vector<u32, 2>>(a[1]);
     const Vector<u32, 4> pairs{{upper.at[0], lower.at[0], upper.at[1], lower.at[1]}};
     if constexpr (kSame<Half, f16>) {
@@ -35,14 +36,16 @@ struct Atom : WarpAtom<2, 4> {
 #if TARGET_SM >= 90
 template <>
 struct Atom<double> : WarpAtom<2, 1> {
-  static DEVICE void multiply(Vector<double, 4>& sums, const Vector<double, 1> (&a)[2], const Vector<double, 1>& b) {
+  static DEVICE void multiply(Vector<double, 4>& sums, const Vector<double, 1> (&a)[2],
+                              const Vector<double, 1>& b) {
     mma_m16n8k4_f64(sums, {{a[0].at[0], a[1].at[0]}}, b.at[0]);
   }
 };
 #else
 template <>
 struct Atom<double> : WarpAtom<1, 1> {
-  static DEVICE void multiply(Vector<double, 2>& sums, const Vector<double, 1> (&a)[1], const Vector<double, 1>& b) {
+  static DEVICE void multiply(Vector<double, 2>& sums, const Vector<double, 1> (&a)[1],
+                              const Vector<double, 1>& b) {
     mma_m8n8k4_f64(sums, a[0].at[0], b.at[0]);
   }
 };
@@ -53,7 +56,7 @@ struct Atom<double> : WarpAtom<1, 1> {
 template <>
 struct Atom<float> : WarpAtom<2, 2> {
   using Values = Vector<float, 2>;
-static constexpr bool kSplits = true;
+  static constexpr bool kSplits = true;
   static constexpr float kLift = 0x1p23F;
   static constexpr float kUnlift = 1 / (kLift * kLift);
 
@@ -87,6 +90,8 @@ static constexpr bool kSplits = true;
   static DEVICE Vector<u32, 4> pieces(const Values (&a)[2], u32 piece(float)) {
     return {{piece(a[0].at[0]), piece(a[1].at[0]), piece(a[0].at[1]), piece(a[1].at[1])}};
   }
-  static DEVICE Vector<u32, 2> pieces(const Values& b, u32 piece(float)) { return {{piece(b.at[0]), piece(b.at[1])}}; }
+  static DEVICE Vector<u32, 2> pieces(const Values& b, u32 piece(float)) {
+    return {{piece(b.at[0]), piece(b.at[1])}};
+  }
 };
 #endif

@@ -11,7 +11,7 @@ DEVICE void prefetch_addends([[maybe_unused]] const KernelArgs& args, [[maybe_un
   constexpr int kShortProduct = 1024;
   constexpr u32 kCacheLine = 128 / sizeof(Out), kPerColumn = (TILE_M + kCacheLine - 1) / kCacheLine;
   if (args.slice_k > kShortProduct || tile.split != 0 || args.folded) return;
-if (args.partials != nullptr || is_zero(value_of(args.beta))) return;
+  if (args.partials != nullptr || is_zero(value_of(args.beta))) return;
   const Out* c = member_of<const Out>(args.c, tile.member);
 #pragma unroll 1
   for (u32 item = thread_index(); item < kPerColumn * TILE_N; item += THREADS) {
@@ -29,9 +29,9 @@ DEVICE void compute_tile(const KernelArgs& args, u32 block, int stagger = 0) {
   await_previous_kernel();
   release_next_kernel();
   const Compute alpha = args.k == 0 ? Compute{} : alpha_of(args);
-  
 
   Product product(args);
-  multiply_slice<LoaderOf>(args, tile, !is_zero(alpha), stagger, product, [&] { prefetch_addends(args, tile); });
+  multiply_slice<LoaderOf>(args, tile, !is_zero(alpha), stagger, product,
+                           [&] { prefetch_addends(args, tile); });
   store_tile(args, tile, alpha, value_of(args.beta), product);
 }

@@ -34,7 +34,8 @@ class Loader {
     if constexpr (kAlongK) {
       const In* corner = member(tile.member) + (k_begin + inner_);
 #pragma unroll
-      for (int j = 0; j < kOuterCopies; ++j) first_[j] = ld_after(corner, first_line + least(outer(j), lines_ - 1));
+      for (int j = 0; j < kOuterCopies; ++j)
+        first_[j] = ld_after(corner, first_line + least(outer(j), lines_ - 1));
     } else {
 #pragma unroll
       for (int i = 0; i < kInnerCopies; ++i) {
@@ -47,14 +48,15 @@ class Loader {
 
   DEVICE void skip(Index steps) { skipped_ += steps * (kAlongK ? i64{TILE_K} : i64{TILE_K} * ld_); }
 
-  /// Starts on the last step, of which `depth` values of K exist. The rest become zeros.
+  /// Starts on the last step, at which it stands, and of which `depth` values of K exist. The rest become
+  /// zeros.
   DEVICE void start_last(int depth) {
     if (kVector > 1 && depth == TILE_K && (kAlongK || lines_ % kVector == 0)) {
       copy({true, 0}, 0, 1);
-fetch({true, 0});
+      fetch({true, 0});
       return;
     }
-    
+
     for_each_copy([&](int i, int j) {
       const bool exists = (kAlongK ? inner(i) : outer(j)) < depth;
       const int valid = !exists ? 0 : kVector == 1 ? 1 : kAlongK ? depth - inner(i) : lines_ - inner(i);
@@ -75,23 +77,23 @@ fetch({true, 0});
   /// The asynchronous way: starts one of `parts` shares of a full step.
   DEVICE void copy(Turn turn, int part, int parts) {
     if constexpr (kAsync) {
-for_each_copy([&](int i, int j) {
+      for_each_copy([&](int i, int j) {
         if ((j * kInnerCopies + i) * parts / (kInnerCopies * kOuterCopies) != part) return;
         copy_async<kBytes>(to_, target(i, j) * sizeof(In), source(i, j), turn.exists);
-});
-if (part == parts - 1) skip(turn.steps_to_next);
+      });
+      if (part == parts - 1) skip(turn.steps_to_next);
     }
   }
 
   /// The way through registers: `fetch` starts a full step, and `land` ends it or `start_last`.
   DEVICE void fetch(Turn turn) {
- if (kAsync) return;
-if (turn.exists) for_each_copy([&](int i, int j) { held_[i][j] = load_vector<kVector>(source(i, j)); });
-skip(turn.steps_to_next);
+    if (kAsync) return;
+    if (turn.exists) for_each_copy([&](int i, int j) { held_[i][j] = load_vector<kVector>(source(i, j)); });
+    skip(turn.steps_to_next);
   }
 
   /// Also moves on to the stage that lies `bytes` further.
-DEVICE void land(int bytes) {
+  DEVICE void land(int bytes) {
     if constexpr (!kAsync) {
       for_each_copy([&](int i, int j) {
         if constexpr (kTransposes) {
@@ -117,7 +119,9 @@ DEVICE void land(int bytes) {
   // with four lines they hit all banks of a transposed stage. More make longer reads, but need more pointers.
   static constexpr int kInner = kAlongK ? TILE_K : Layout::kLines;
   static constexpr int kOuter = kAlongK ? Layout::kLines : TILE_K;
-  static constexpr int kMostAlongK = kTransposes ? 8 : kOuter * 32 <= THREADS * 8 ? 32 : kOuter * 16 <= THREADS * 8 ? 16 : 8;
+  static constexpr int kMostPointers = 8;
+  static constexpr int kMostAlongK =
+      kTransposes ? 8 : most(8, power_of_two_within(THREADS* kMostPointers / kOuter));
   static constexpr int kInnerThreads = common_divisor(kInner / kVector, kAlongK ? kMostAlongK : THREADS);
   static constexpr int kOuterThreads = THREADS / kInnerThreads;
   static constexpr int kInnerCopies = kInner / kVector / kInnerThreads;
@@ -139,7 +143,8 @@ DEVICE void land(int bytes) {
   DEVICE const In* ld_after(const In* from, u32 count) const { return from + u64{count} * ld_; }
 
   DEVICE const In* source(int i, int j) const {
-    return kAlongK ? first_[j] + static_cast<u32>(skipped_) + i * kInnerThreads * kVector : ld_after(first_[i] + skipped_, j * kOuterThreads);
+    return kAlongK ? first_[j] + static_cast<u32>(skipped_) + i * kInnerThreads * kVector
+                   : ld_after(first_[i] + skipped_, j * kOuterThreads);
   }
 
   /// From the thread's own place.
@@ -150,62 +155,8 @@ DEVICE void land(int bytes) {
 
   const In* first_[kAlongK ? kOuterCopies : kInnerCopies];  ///< One for each of the thread's lines.
   In* to_;  ///< The thread's own place in the stage that is being filled.
- i64 skipped_ = 0;
-u32 ld_;
-
+  i64 skipped_ = 0;
+  u32 ld_;
   int inner_, outer_, lines_;
   Vector<In, kVector> held_[kInnerCopies][kOuterCopies];
-};
-
-/// The same job, slowly, for any operand at all: 64-bit extents, symmetric and Hermitian storage. It also
-/// conjugates.
-template <class Source, class Layout>
-class GeneralLoader {
- public:
-  
-
-  DEVICE GeneralLoader(const KernelArgs& args, const Tile& tile, In* stage, bool reads) : stage_(stage), matrix_(Source::matrix(args)),
-        member_(reads ? member_of<const In>(matrix_, tile.member) : nullptr),
-        first_line_(kIsA ? tile.row : tile.column),
-        lines_(kIsA ? args.m : args.n),
-        k_(tile.k_begin),
-        k_end_(reads ? tile.k_end : 0) {}
-
-  DEVICE void skip(Index steps) { k_ += steps * TILE_K; }
-  DEVICE void start_last(int) { fetch({true, 0}); }
-  DEVICE void copy(Turn, int, int) {}
-
-  DEVICE void fetch(Turn turn) {
-#pragma unroll
-    for (int i = 0; i < kCopies; ++i) {
-      const i64 line = first_line_ + line_of(i), k = k_ + depth_of(i);
-      const bool exists = turn.exists && line < lines_ && k < k_end_;
-      held_[i] = exists ? element_of(matrix_, member_, kIsA ? line : k, kIsA ? k : line) : In{};
-    }
-    skip(turn.steps_to_next);
-  }
-
-  DEVICE void land(int bytes) {
-#pragma unroll
-    for (int i = 0; i < kCopies; ++i) stage_[Layout::offset(line_of(i), depth_of(i))] = held_[i];
-stage_ = bytes_after(stage_, bytes);
-  }
-
- private:
-  static constexpr bool kIsA = kSame<Source, OperandA>;
-  static constexpr int kCopies = Layout::kLines * TILE_K / THREADS;
-
-  static DEVICE u32 number_of(int i) { return thread_index() + i * THREADS; }
-  static DEVICE int line_of(int i) {
-    return Source::kAlongK ? number_of(i) / TILE_K : number_of(i) % Layout::kLines;
-  }
-  static DEVICE int depth_of(int i) {
-    return Source::kAlongK ? number_of(i) % TILE_K : number_of(i) / Layout::kLines;
-  }
-
-  In* stage_;
-const MatrixArg& matrix_;
-  const In* member_;
-  i64 first_line_, lines_, k_, k_end_;
-  In held_[kCopies];
 };

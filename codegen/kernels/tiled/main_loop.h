@@ -29,102 +29,116 @@ class StepOrder {
   bool wraps_;
 };
 
-DEVICE void close_step() {
+/// Waits for this thread's asynchronous copies, but for those of the latest `kSteps` steps.
+template <int kSteps>
+DEVICE void await_copies_but() {
 #if TARGET_SM >= 80
-  commit_copies();
+  await_copies<kSteps>();
 #endif
-}
-
-/// Waits until the oldest step under way is in its stage, for all threads.
-DEVICE void await_step() {
-#if TARGET_SM >= 80
-  await_copies<STAGES - 2>();
-#endif
-  sync_block();
 }
 
 /// Keeps the compiler from putting off the reads above until the next turn of the loop, where they are
 /// needed.
 DEVICE void finish_reads_here() { asm volatile("" ::: "memory"); }
 
-/// Adds the tile's slice of K to the sums of `product`; unless it `reads`, that is one step of zeros.
-/// `meanwhile` runs while the first loads are under way.
-template <template <class, class> class LoaderOf, class Product, class Meanwhile>
-DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, bool reads, int stagger, Product& product,
-                           Meanwhile meanwhile) {
-  
-  constexpr int kStage = (Product::LayoutA::kElements + Product::LayoutB::kElements) * sizeof(In);
-  static_assert(STAGES * kStage <= SHARED_BYTES);
+/// Both operands' loaders, which fill the stages in step.
+template <class LoaderA, class LoaderB>
+struct Loaders {
+  DEVICE void start_last(const StepOrder& order) {
+    skip(order.last);
+    a.start_last(order.last_depth);
+    b.start_last(order.last_depth);
+    skip(order.first_full - order.last);
+  }
+  DEVICE void skip(Index steps) {
+    a.skip(steps);
+    b.skip(steps);
+  }
+  DEVICE void copy(Turn turn, int part = 0, int parts = 1) {
+    a.copy(turn, part, parts);
+    b.copy(turn, part, parts);
+  }
+  DEVICE void fetch(Turn turn) {
+    a.fetch(turn);
+    b.fetch(turn);
+  }
+  DEVICE void land(int bytes_to_next_stage) {
+    a.land(bytes_to_next_stage);
+    b.land(bytes_to_next_stage);
+#if TARGET_SM >= 80
+    commit_copies();
+#endif
+  }
+
+  LoaderA a;
+  LoaderB b;
+};
+
+/// The main loop, once the first steps are under way. `a` and `b` are where this thread reads the first
+/// stage.
+template <int kStageBytes, class Loaders, class Product>
+DEVICE void multiply_steps(const StepOrder& order, Loaders& loaders, Product& product, In* a, In* b) {
   // Copies are spread over the step, unless they must land within it. Each burst costs three idle slots.
   constexpr int kBursts = STAGES > 2 && Product::kChunks > (VECTOR_A && VECTOR_B ? 8 : 2) ? 2 : 1;
   constexpr int kBurstChunks = Product::kChunks / kBursts;
-
-  In* const stage_a = reinterpret_cast<In*>(shared_memory());
-In* const stage_b = stage_a + Product::LayoutA::kElements;
-LoaderOf<OperandA, typename Product::LayoutA> a(args, tile, stage_a, reads);
-  LoaderOf<OperandB, typename Product::LayoutB> b(args, tile, stage_b, reads);
-  const StepOrder order(tile, reads ? tile.k_end - tile.k_begin : 0, stagger);
-
-  const auto copy = [&](Index turn, int part, int parts) {
-    a.copy(order.turn(turn), part, parts);
-    b.copy(order.turn(turn), part, parts);
-  };
-  const auto fetch = [&](Index turn) {
-    a.fetch(order.turn(turn));
-    b.fetch(order.turn(turn));
-  };
-  const auto land = [&](int bytes_to_next) {
-    a.land(bytes_to_next);
-    b.land(bytes_to_next);
-    close_step();
-  };
-
-  const auto start = [&](auto& loader) {
-loader.skip(order.last);
-loader.start_last(order.last_depth);
-loader.skip(order.first_full - order.last);
-};
-start(a);
-start(b);
-  land(kStage);
-#pragma unroll
-  for (int turn = 1; turn < STAGES - 1; ++turn) {
-    copy(turn, 0, 1);
-    fetch(turn);
-    land(kStage);
-  }
-  fetch(STAGES - 1);
-  meanwhile();
-  await_step();
-
-  In* own_a = stage_a + product.origin_a();
-  In* own_b = stage_b + product.origin_b();
-  auto fragments = product.read(own_a, own_b, 0);
   // The stage before the one that is read is being filled, so the loaders repeat the readers' last move.
-  constexpr int kRewind = (1 - STAGES) * kStage;
+  constexpr int kRewind = (1 - STAGES) * kStageBytes;
   int reading = 0, move = kRewind;
+
+  await_copies_but<STAGES - 2>();
+  sync_block();
+  auto fragments = product.read(a, b, 0);
   Index turn = 0;
 #pragma unroll 1
   do {
 #pragma unroll
     for (int chunk = 0; chunk < Product::kChunks; ++chunk) {
-      if (chunk % kBurstChunks == 0) copy(turn + STAGES - 1, chunk / kBurstChunks, kBursts);
+      if (chunk % kBurstChunks == 0)
+        loaders.copy(order.turn(turn + STAGES - 1), chunk / kBurstChunks, kBursts);
       if (chunk == Product::kChunks - 1) {
-        land(move);
-        await_step();
-        fetch(turn + STAGES);
-        move = reading == -kRewind ? kRewind : kStage;
+        loaders.land(move);
+        await_copies_but<STAGES - 2>();
+        sync_block();
+        loaders.fetch(order.turn(turn + STAGES));
+        move = reading == -kRewind ? kRewind : kStageBytes;
         reading += move;
-        own_a = bytes_after(own_a, move);
-        own_b = bytes_after(own_b, move);
+        a = bytes_after(a, move);
+        b = bytes_after(b, move);
       }
-      const auto next = product.read(own_a, own_b, (chunk + 1) % Product::kChunks);
+      const auto next = product.read(a, b, (chunk + 1) % Product::kChunks);
       product.multiply(fragments, chunk);
       fragments = next;
     }
     finish_reads_here();
-} while (order.turn(++turn).exists);
-#if TARGET_SM >= 80
-  await_copies<0>();  // Those beyond the last step, before the stages are put to other use.
-#endif
+  } while (order.turn(++turn).exists);
+  await_copies_but<0>();  // Those beyond the last step, before the stages are put to other use.
+}
+
+/// Adds the tile's slice of K to the sums of `product`; unless it `reads`, that is one step of zeros.
+/// `meanwhile` runs while the first loads are under way.
+template <template <class, class> class LoaderOf, class Product, class Meanwhile>
+DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, bool reads, int stagger,
+                           Product& product, Meanwhile meanwhile) {
+  using LayoutA = typename Product::LayoutA;
+  using LayoutB = typename Product::LayoutB;
+  constexpr int kStageBytes = (LayoutA::kElements + LayoutB::kElements) * sizeof(In);
+  static_assert(STAGES * kStageBytes <= SHARED_BYTES);
+  In* const stage_a = reinterpret_cast<In*>(shared_memory());
+  In* const stage_b = stage_a + LayoutA::kElements;
+
+  Loaders<LoaderOf<OperandA, LayoutA>, LoaderOf<OperandB, LayoutB>> loaders{{args, tile, stage_a, reads},
+                                                                            {args, tile, stage_b, reads}};
+  const StepOrder order(tile, reads ? tile.k_end - tile.k_begin : 0, stagger);
+  loaders.start_last(order);
+  loaders.land(kStageBytes);
+#pragma unroll
+  for (int turn = 1; turn < STAGES - 1; ++turn) {
+    loaders.copy(order.turn(turn));
+    loaders.fetch(order.turn(turn));
+    loaders.land(kStageBytes);
+  }
+  loaders.fetch(order.turn(STAGES - 1));
+  meanwhile();
+  multiply_steps<kStageBytes>(order, loaders, product, stage_a + product.origin_a(),
+                              stage_b + product.origin_b());
 }

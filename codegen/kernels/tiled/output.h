@@ -118,13 +118,10 @@ class Panel {
   static constexpr int kGroupElements = column_offset(kColumns);
 
   /// While sums wait for a later panel, few registers are free.
+  static constexpr int kMostInBatch = kColumns == TILE_N ? 8 : 2;
   template <int kRows, int kAcross>
-  using Walk = RowWalk < kRows,
-        kAcross, kSwapped,
-        kColumns<TILE_N                    ? 2
-                 : kColumns >= 8 * kAcross ? 8
-                 : kColumns >= 4 * kAcross ? 4
-                                           : 2>;
+  using Walk =
+      RowWalk<kRows, kAcross, kSwapped, least(kMostInBatch, power_of_two_within(kColumns / kAcross))>;
 
   static DEVICE void add(Vector<Compute, kRun>& total, const Vector<Compute, kRun>& part) {
 #pragma unroll
@@ -187,7 +184,8 @@ DEVICE bool stores_runs(const KernelArgs& args, Compute beta) {
 template <class Product>
 DEVICE void store_tile(const KernelArgs& args, const Tile& tile, Compute alpha, Compute beta,
                        const Product& product) {
-  bool spoilt = false;
+  using OwnPanel = Panel<Product::kSwapsFloats>;
+  [[maybe_unused]] bool spoilt = false;
   if constexpr (Product::kGuarded) {
     spoilt = product.any_spoilt_in_block();
   } else {
@@ -195,8 +193,8 @@ DEVICE void store_tile(const KernelArgs& args, const Tile& tile, Compute alpha, 
   }
 
 #pragma unroll 1
-  for (int first = 0; first < TILE_N; first += Panel<Product::kSwapsFloats>::kColumns) {
-    Panel<Product::kSwapsFloats> panel(args, tile, first);
+  for (int first = 0; first < TILE_N; first += OwnPanel::kColumns) {
+    OwnPanel panel(args, tile, first);
     if (first > 0) sync_block();
     panel.take(product);
     if constexpr (K_GROUPS > 1) {

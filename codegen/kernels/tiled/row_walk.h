@@ -40,7 +40,7 @@ class RowWalk {
     for (; left_ >= kLargest; left_ -= kLargest) batch<kLargest>(fetch, store);
     if (kLargest > 4 && (left_ & 4) != 0) batch<4>(fetch, store);
     if (kLargest > 2 && (left_ & 2) != 0) batch<2>(fetch, store);
-    if ((left_ & 1) != 0) batch<1>(fetch, store);
+    if (kLargest > 1 && (left_ & 1) != 0) batch<1>(fetch, store);
   }
 
  private:

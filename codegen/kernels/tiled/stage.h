@@ -12,6 +12,12 @@ DEVICE constexpr int common_divisor(int a, int b) {
   return a;
 }
 
+DEVICE constexpr int power_of_two_within(int limit) {
+  int power = 1;
+  while (power * 2 <= limit) power *= 2;
+  return power;
+}
+
 /// Each line's K values lie together, and padding follows them.
 template <int kLineCount, int kPadBytes>
 struct DepthMajor {
@@ -46,7 +52,7 @@ using Either = typename Choice<kFirst, First, Second>::Type;
 #if GENERAL
 using Index = i64;
 #else
-/// Holds any extent or leading dimension, and any offset within a tile's K step.
+/// Holds any extent or leading dimension.
 using Index = int;
 #endif
 
