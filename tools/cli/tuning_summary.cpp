@@ -8,6 +8,7 @@
 #include "tools/cli/tuning.h"
 #include "tools/cli/units.h"
 #include "tuner/measure/floor.h"
+#include "tuner/search/campaign.h"
 
 namespace gemmsmith::cli {
 namespace {
@@ -35,10 +36,10 @@ std::vector<Score> scores_of(const Report& report, Math math) {
   return scores;
 }
 
-void print_counts(const Report& report) {
+void print_counts(const Report& report, Math math) {
   int64_t measured = 0, predicted = 0, bare = 0, restricted = 0;
   for (const Standing& standing : report.standings) {
-    if (standing.math != Math::ieee) continue;
+    if (standing.math != tuner::modes_for(standing.problem, math).back()) continue;
     ++(is_measured(standing)     ? measured
        : standing.winner         ? predicted
        : standing.has_candidates ? bare
@@ -48,7 +49,7 @@ void print_counts(const Report& report) {
   if (report.cards > 0 || measured > 0) parts.push_back(counted(measured, "shape") + " measured");
   if (report.already_tuned > 0) parts.back() += fmt::format(" ({} before this run)", report.already_tuned);
   if (predicted > 0) parts.push_back(counted(predicted, "shape") + " predicted");
-  if (bare > 0) parts.push_back(counted(bare, "shape") + " with no winner");
+  if (bare > 0) parts.push_back(counted(bare, "shape") + " left to the library's own prediction");
   if (restricted > 0) parts.push_back(counted(restricted, "shape") + " with no candidate");
   if (report.cards > 0) parts.push_back(counted(static_cast<int64_t>(report.trials), "candidate") + " tried");
   fmt::print("{}{}: {}\n", printable(report.device.model),
@@ -91,7 +92,7 @@ void print_mishaps(const Report& report) {
 }
 
 void print_report(const tuner::Job& job, const Report& report) {
-  print_counts(report);
+  print_counts(report, job.goals.math);
   print_kernel_set(report, job.goals.max_kernels);
   if (!report.versions.vendor.empty()) fmt::print("The vendor library is {}.\n", report.versions.vendor);
   const bool both_modes = std::ranges::count(report.standings, Math::split, &Standing::math) > 0;

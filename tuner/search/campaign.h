@@ -31,6 +31,8 @@ struct Campaign {
     return recipes[shape.choices[choice].recipe];
   }
 
+  [[nodiscard]] bool hurried() const { return pressure > 1; }
+
   Lab& lab;
   Goals goals;
   Recipes recipes;
@@ -39,8 +41,8 @@ struct Campaign {
   /// The kernels that are likely to end up in the kernel set. Serving them from the start saves checks later.
   std::set<int> favoured;
   std::set<int> promising;  ///< Recipes that did well, or were predicted to, before this run.
-  /// With a budget that will not last at the present pace.
-  bool hurried = false;
+  /// The time that the shapes left would take at the present pace, over the time that the budget leaves.
+  double pressure = 0;
   size_t trials = 0;  ///< Candidates tried in this run.
 };
 

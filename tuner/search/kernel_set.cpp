@@ -160,13 +160,19 @@ void replace_winner(const Lane& lane, Shape& shape, const Nominees& nominees) {
   serve(lane.campaign, shape, confirmed);
 }
 
-Market predicted_market(const Campaign& campaign, const RecipeFilter& wanted, bool with_measured) {
+/// Each shape takes its offers from the first of the filters that leaves it any.
+Market predicted_market(const Campaign& campaign, const std::vector<RecipeFilter>& filters,
+                        bool with_measured) {
   Market market(campaign);
   for (size_t index = 0; index < campaign.shapes.size(); ++index) {
     const Shape& shape = campaign.shapes[index];
     for (const Math math : shape.modes) {
       if (!with_measured && shape.served[math] && shape.served[math]->measured) continue;
-      market.add(index, math, forecast_offers(campaign, shape, math, wanted));
+      std::vector<Offer> offers;
+      for (const RecipeFilter& wanted : filters) {
+        if (offers.empty()) offers = forecast_offers(campaign, shape, math, wanted);
+      }
+      market.add(index, math, std::move(offers));
     }
   }
   return market;
@@ -196,8 +202,7 @@ bool build_assigned(Campaign& campaign, const Market& market, const Cover& chose
 }  // namespace
 
 void favour_kernels(Campaign& campaign) {
-  const Market market = predicted_market(
-      campaign, [](const Recipe& recipe) { return recipe.ordered; }, true);
+  const Market market = predicted_market(campaign, {&Recipe::ordered}, true);
   campaign.favoured = market.cover_from(campaign.favoured).kernels;
 }
 
@@ -222,8 +227,9 @@ void predict_winners(Campaign& campaign, bool compile) {
   const auto wanted = [&](const Recipe& recipe) {
     return compile || (recipe.proven && kernels.contains(recipe.kernel));
   };
+  const auto spare = [&](const Recipe& recipe) { return recipe.proven && campaign.goals.max_kernels == 0; };
   for (;;) {
-    const Market market = predicted_market(campaign, wanted, false);
+    const Market market = predicted_market(campaign, {wanted, spare}, false);
     const Cover chosen = market.cover_from(kernels);
     if (compile) kernels = chosen.kernels;
     if (!build_assigned(campaign, market, chosen)) continue;

@@ -9,13 +9,8 @@
 namespace gemmsmith::tuner {
 namespace {
 
-/// The fewest calls that a shape can be timed and checked in, and the usual number.
-constexpr double kLeastCalls = 10, kUsualCalls = 40;
-
-/// Short calls are timed many to a sample.
-double seconds_for(const Shape& shape, double calls) {
-  return calls * (200 + shape.choices.front().estimate_us) * 1e-6;
-}
+/// A first guess at what tuning a shape takes: some dozens of samples, and short calls go many to a sample.
+double seconds_for(const Shape& shape) { return 25 * (200 + shape.choices.front().estimate_us) * 1e-6; }
 
 class Dispatcher {
  public:
@@ -61,7 +56,7 @@ class Dispatcher {
     const double left = campaign_.goals.budget.left(phase_.budget_share);
     for (auto next = waiting_.begin(); next != waiting_.end() && !lost_.contains(card);) {
       Shape* shape = *next;
-      if (left < kLeastCalls * shape->typical_us() * 1e-6) {
+      if (left < pace_ * seconds_for(*shape)) {
         next = waiting_.erase(next);
       } else if (shape->card < 0 || shape->card == card || lost_.contains(shape->card)) {
         waiting_.erase(next);
@@ -76,16 +71,16 @@ class Dispatcher {
 
   void finish(const Shape& shape) {
     ++progress_.done;
-    guess_done_s_ += seconds_for(shape, kUsualCalls) / campaign_.lab.facilities().cards;
+    guess_done_s_ += seconds_for(shape) / campaign_.lab.facilities().cards;
     report();
   }
 
   void report() {
     constexpr double kGuessWeight = 0.5;  // Seconds for which the first guess is trusted.
-    const double pace = (clock_.seconds() + kGuessWeight) / (guess_done_s_ + kGuessWeight);
-    const double needed = pace * std::max(0.0, guess_s_ - guess_done_s_);
+    pace_ = (clock_.seconds() + kGuessWeight) / (guess_done_s_ + kGuessWeight);
+    const double needed = pace_ * std::max(0.0, guess_s_ - guess_done_s_);
     const Budget& budget = campaign_.goals.budget;
-    if (phase_.paced) campaign_.hurried = needed > budget.left(phase_.budget_share);
+    if (phase_.paced) campaign_.pressure = needed / std::max(0.01, budget.left(phase_.budget_share));
     progress_.seconds_left = std::max(0.0, std::min(needed + phase_.seconds_after, budget.left()));
     campaign_.lab.show(progress_);
   }
@@ -99,6 +94,7 @@ class Dispatcher {
   Progress progress_;
   Stopwatch clock_;
   double guess_s_, guess_done_s_ = 0;
+  double pace_ = 1;  ///< Seconds taken for each second guessed.
 };
 
 }  // namespace
@@ -122,7 +118,7 @@ void for_each_shape(Campaign& campaign, const std::vector<Shape*>& shapes, const
 
 double seconds_to_tune(const Campaign& campaign, const std::vector<Shape*>& shapes) {
   double seconds = 0;
-  for (const Shape* shape : shapes) seconds += seconds_for(*shape, kUsualCalls);
+  for (const Shape* shape : shapes) seconds += seconds_for(*shape);
   return seconds / campaign.lab.facilities().cards;
 }
 

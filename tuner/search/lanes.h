@@ -24,7 +24,7 @@ struct Phase {
   std::string name;
   double budget_share = 1;   ///< No shape starts once this much of the budget is spent.
   double seconds_after = 0;  ///< A guess at the phases that follow, for the time left.
-  bool paced = false;        ///< Sets Campaign::hurried.
+  bool paced = false;        ///< Sets Campaign::pressure.
 };
 
 /// Takes the shapes in order, each on the card where it was timed before. A card that is lost leaves its

@@ -22,7 +22,7 @@ void find_winners(Campaign& campaign, const std::vector<Shape*>& shapes);
 void shrink_kernel_set(Campaign& campaign);
 
 /// Stores predictions for the shapes with no measured winner. With `compile` it picks few kernels from all
-/// there are; without, it keeps to those that have won elsewhere.
+/// there are; without, it keeps to those that have won elsewhere, or else have passed a check.
 void predict_winners(Campaign& campaign, bool compile);
 
 /// What the winners lose against the per-shape bests.

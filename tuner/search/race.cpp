@@ -6,7 +6,7 @@
 namespace gemmsmith::tuner {
 namespace {
 
-constexpr double kSampleUs = 120;
+constexpr double kSampleUs = 120, kLongCallUs = 2000;
 /// Capturing an entrant's graph, and emptying the cache before a sample.
 constexpr double kSetUpUs = 150, kFlushUs = 40;
 
@@ -16,9 +16,13 @@ Effort effort_for(const Shape& shape, double allowed_us, int least, int most) {
   return {static_cast<int>(std::clamp<double>(fitting, least, most)), kSampleUs};
 }
 
-Effort first_look(const Shape& shape) { return effort_for(shape, 500, shape.typical_us() > 2000 ? 1 : 2, 3); }
-Effort close_look(const Shape& shape) {
-  return effort_for(shape, 800 * std::sqrt(shape.importance), shape.typical_us() > 1e4 ? 2 : 3, 7);
+Effort first_look(const Shape& shape) {
+  return effort_for(shape, 500, shape.typical_us() > kLongCallUs ? 1 : 2, 3);
+}
+
+Effort close_look(const Shape& shape, bool hurried) {
+  const int least = shape.typical_us() < 5 * kLongCallUs ? 3 : hurried ? 1 : 2;
+  return effort_for(shape, 800 * std::sqrt(shape.importance), least, 7);
 }
 
 /// One batch, and its merging into what is known of the shape.
@@ -152,12 +156,12 @@ ByMath<std::optional<Served>> confirm(const Lane& lane, Shape& shape,
     heat.enter(nominee, !shape.results.contains(nominee) || !shape.results.at(nominee).error);
     // The closest rival, unless it is plainly slower.
     for (const int rival : shape.standings(math, lane.campaign.recipes)) {
-      if (rival == nominee) continue;
+      if (rival == nominee || lane.campaign.hurried()) continue;
       if (!shape.results.contains(nominee) || !shape.beats(nominee, rival)) heat.enter(rival, false);
       break;
     }
   }
-  heat.run(close_look(shape), true);
+  heat.run(close_look(shape, lane.campaign.hurried()), true);
 
   ByMath<std::optional<Served>> confirmed;
   for (const Math math : shape.modes) {

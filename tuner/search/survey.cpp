@@ -17,7 +17,8 @@ namespace {
 
 constexpr int kRounds = 4;
 constexpr size_t kMostShapes = 384;
-constexpr double kBudgetShare = 0.35;
+/// Of a budget, and of one that will not reach every shape.
+constexpr double kBudgetShare = 0.35, kTightBudgetShare = 0.15;
 /// The expected gain, over all shapes, that is worth a compile.
 constexpr double kKernelPrice = 0.00004;
 constexpr double kCompileSeconds = 2;
@@ -71,8 +72,8 @@ std::vector<Sample> spread_out(const std::vector<Shape*>& shapes) {
   return samples;
 }
 
-/// How many kernels a round may order.
-size_t round_size(const Campaign& campaign, const std::vector<Sample>& samples) {
+/// How many kernels a round may order, when the survey has `seconds` left.
+size_t round_size(const Campaign& campaign, const std::vector<Sample>& samples, double seconds) {
   std::set<std::pair<Signature, Math>> kinds;
   for (const Sample& sample : samples) {
     const Signature& signature = campaign.recipe(*sample.shape, 0).solution.main_kernel().info.signature;
@@ -80,14 +81,13 @@ size_t round_size(const Campaign& campaign, const std::vector<Sample>& samples) 
   }
   const size_t wanted =
       std::min(6 * kinds.size() + 2 * samples.size(), std::max<size_t>(80, 12 * kinds.size()));
-  const double affordable =
-      campaign.goals.budget.left(kBudgetShare) / 2 * campaign.lab.facilities().cores / kCompileSeconds;
+  const double affordable = seconds / 2 * campaign.lab.facilities().cores / kCompileSeconds;
   return std::max(kinds.size(),
                   static_cast<size_t>(std::clamp<double>(affordable, 0, static_cast<double>(wanted))));
 }
 
 /// Returns how many kernels it ordered.
-size_t order_kernels(Campaign& campaign, const std::vector<Sample>& samples) {
+size_t order_kernels(Campaign& campaign, const std::vector<Sample>& samples, size_t limit) {
   Bets bets;
   std::map<int, int> first_recipe;  // It stands for all with the same main kernel.
   for (const auto& [shape, weight] : samples) {
@@ -102,7 +102,7 @@ size_t order_kernels(Campaign& campaign, const std::vector<Sample>& samples) {
       });
     }
   }
-  const std::vector<int> picks = bets.pick(round_size(campaign, samples), kKernelPrice);
+  const std::vector<int> picks = bets.pick(limit, kKernelPrice);
   for (const int recipe : picks) campaign.recipes.order(recipe);
   return picks.size();
 }
@@ -122,21 +122,25 @@ void survey(Campaign& campaign, const std::vector<Shape*>& shapes) {
   std::vector<Shape*> sampled(samples.size());
   std::ranges::transform(samples, sampled.begin(), &Sample::shape);
   order_promising(campaign, samples);
+  const Budget& budget = campaign.goals.budget;
+  const double seconds_after = seconds_to_tune(campaign, shapes);
+  const double share = seconds_after > budget.left() ? kTightBudgetShare : kBudgetShare;
 
   for (int round = 1; round <= kRounds; ++round) {
-    const size_t ordered = order_kernels(campaign, samples);
+    const size_t ordered =
+        order_kernels(campaign, samples, round_size(campaign, samples, budget.left(share)));
     if (ordered == 0) return;
     const size_t entrants = std::clamp<size_t>(3 * ordered / samples.size(), 4, 16);
     const double allowed_us = std::max(1e4, kRoundUs / static_cast<double>(samples.size()));
     const Phase phase{.name = fmt::format("trying kernels, round {}", round),
-                      .budget_share = kBudgetShare,
-                      .seconds_after = seconds_to_tune(campaign, shapes)};
+                      .budget_share = share,
+                      .seconds_after = seconds_after};
     for_each_shape(campaign, sampled, phase, [&](const Lane& lane, Shape& shape) {
       const size_t limit = std::min(entrants, static_cast<size_t>(allowed_us / cost_of_entrant(shape)));
       if (limit >= 2) race(lane, shape, pick_entrants(campaign, shape, limit, 1));
     });
     campaign.forecaster.fit();
-    if (campaign.goals.budget.left(kBudgetShare) < 2 * kCompileSeconds) return;
+    if (budget.left(share) < 2 * kCompileSeconds) return;
   }
 }
 

@@ -21,7 +21,7 @@ bool has_time(const Campaign& campaign) { return campaign.goals.budget.left(kBud
 void add_regulars(const Campaign& campaign, const Shape& shape, std::set<int>& entrants) {
   const auto favoured = [&](int choice) {
     const Recipe& recipe = campaign.recipe(shape, choice);
-    return recipe.ordered && campaign.favoured.contains(recipe.kernel);
+    return !campaign.hurried() && recipe.ordered && campaign.favoured.contains(recipe.kernel);
   };
   for (const Math math : shape.modes) {
     const auto holder = shape.served[math] ? std::optional(shape.served[math]->choice) : std::nullopt;
@@ -35,10 +35,12 @@ void add_regulars(const Campaign& campaign, const Shape& shape, std::set<int>& e
 
 void try_promising(const Lane& lane, Shape& shape) {
   const Campaign& campaign = lane.campaign;
+  const double thrift = campaign.hurried() ? 20 * campaign.pressure * campaign.pressure : 1;
   for (int round = 0; round < kRaces && has_time(campaign); ++round) {
-    std::set<int> entrants = pick_entrants(campaign, shape, kEntrants, campaign.hurried ? 10 : 1);
+    std::set<int> entrants = pick_entrants(campaign, shape, kEntrants, thrift);
     if (round == 0) add_regulars(campaign, shape, entrants);
-    if (entrants.empty()) return;
+    // A lone entrant need not race: it is timed when it is confirmed.
+    if (entrants.size() < (shape.results.empty() ? 2U : 1U)) return;
     race(lane, shape, entrants);
   }
 }
@@ -72,7 +74,11 @@ void try_everything(const Lane& lane, Shape& shape) {
 std::optional<int> nominate(const Campaign& campaign, const Shape& shape, Math math,
                             std::optional<int> holder) {
   const std::vector<int> standings = shape.standings(math, campaign.recipes);
-  if (standings.empty()) return likeliest(campaign, shape, math, [](int) { return true; });
+  if (standings.empty()) {
+    const auto in_hand =
+        likeliest(campaign, shape, math, [&](int choice) { return campaign.recipe(shape, choice).ordered; });
+    return in_hand ? in_hand : likeliest(campaign, shape, math, [](int) { return true; });
+  }
   const double slack = std::min(0.8 * kShapeTolerance, 2 * kWorkloadTolerance / shape.importance);
   int nominee = standings.front();
   for (const int choice : standings) {
@@ -112,7 +118,7 @@ ByMath<std::optional<Served>> elect(const Lane& lane, Shape& shape) {
 void find_winner(const Lane& lane, Shape& shape) {
   Campaign& campaign = lane.campaign;
   const size_t results_before = shape.results.size();
-  bool thorough = campaign.goals.exhaustive || !campaign.hurried;
+  bool thorough = campaign.goals.exhaustive || !campaign.hurried();
   try {
     campaign.goals.exhaustive ? try_everything(lane, shape) : try_promising(lane, shape);
   } catch (const OutOfTime&) {

@@ -20,6 +20,7 @@ constexpr double kGpuPatience = 3, kCpuPatience = 10;
 constexpr double kSlack = 30;
 /// A check costs up to this many calls, as the checker is plain code.
 constexpr double kCallsPerCheck = 10;
+constexpr double kLongCpuCallUs = 3e4;
 
 }  // namespace
 
@@ -120,9 +121,9 @@ Reply Card::launch(const Heat& heat, Request request, const std::vector<size_t>&
     }
     request.solutions.push_back(std::move(reference));
   }
-  // A GPU kernel that has run before needs no warming.
-  request.effort.warm_up =
-      request.vendor || !request.new_kernels.empty() || device_.platform == Platform::cpu;
+  // A GPU kernel that has run before needs no warming, and a long call on the CPU dwarfs it.
+  request.effort.warm_up = device_.platform == Platform::cpu ? request.expected_us < kLongCpuCallUs
+                                                             : request.vendor || !request.new_kernels.empty();
   const double patience = patience_for(heat, request, entrants);
   return ask(std::move(request), patience);
 }
