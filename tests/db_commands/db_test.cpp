@@ -137,6 +137,37 @@ TEST_CASE("diff puts the largest weighted change first") {
   CHECK_THAT(run_in(folder.path(), "gemmsmith db diff old.db old.db").out, holds("0 of 4"));
 }
 
+TEST_CASE_METHOD(Tuned, "an unknown plan kind costs its own rows only") {
+  {
+    Store store = Store::open_for_writing(folder / "a.db");
+    Winner winner = store.catalog(device).winners.at(0);
+    winner.solution.plan = "later.1";
+    store.put_winner(device, winner);
+  }
+  CHECK_THAT(out("gemmsmith query --json --db a.db" + shape(32)),
+             holds("\"predicted\"") && !holds("later.1"));
+  CHECK_THAT(out("gemmsmith query --json --db a.db" + shape(64)), holds("\"exact\""));
+}
+
+// The file is what `tune` and `db pin` wrote for an x86-64-v3 CPU, less the kernels' sources. Never make it
+// anew: it stands for users' files, and so guards the schema, the checksums and the kernels' arguments.
+TEST_CASE("a version 1 database still opens, and its code still runs") {
+  const ScratchFolder folder;
+  std::filesystem::copy_file(source_folder() / "tests/db_commands/version1.sqlite", folder / "a.db");
+  const auto run = [&folder](const std::string& line) { return run_in(folder.path(), line); };
+  CHECK_THAT(run("gemmsmith db merge b.db a.db && gemmsmith db export b.db -").out,
+             holds("exact\tgemm f32 NN 64x96x64\tieee\tdirect.1 cpu_f32_nn_m192_n768_k256_v2\t12.7539 ") &&
+                 holds("pin\tgemm f32 NN 8x8x8\tvendor") &&
+                 holds("call\tgemm f32 NN 33x31x257 beta_zero=0\t1"));
+  CHECK_THAT(run("gemmsmith query --json --db a.db" + shape(64)).out, holds("\"exact\""));
+
+  const std::string arch = open_device("cpu")->info().arch;
+  if (arch != "x86-64-v3" && arch != "x86-64-v4") return report_skip("version 1 code: the CPU is " + arch);
+  const Result verified = run("gemmsmith verify --db a.db --device cpu" + shape(64));
+  CAPTURE(verified.out, verified.err);
+  CHECK(verified.status == 0);
+}
+
 TEST_CASE_METHOD(Tuned, "slips lose nothing") {
   CHECK(
       out("echo notes > notes.txt; gemmsmith db export a.db a.txt; gemmsmith db ship a.db s.db >&2").empty());

@@ -17,7 +17,8 @@ namespace {
 /// Turns a kernel's name into runnable solutions for the problems of one device.
 class Pinner {
  public:
-  Pinner(const Store& store, Catalog catalog, std::string name) : store_(&store), catalog_(std::move(catalog)), name_(std::move(name)) {}
+  Pinner(const Store& store, Catalog catalog, std::string name)
+      : store_(&store), catalog_(std::move(catalog)), name_(std::move(name)) {}
 
   /// In order of trust: the problem's winner, its fastest trial, another shape's solution, the model's pick.
   Solution solution_for(const Problem& problem) {
@@ -30,20 +31,26 @@ class Pinner {
     for (const Candidate& candidate : candidates_for(problem, Math::split, catalog_.device).ranked) {
       if (is_named(candidate.solution)) return compiled(candidate.solution);
     }
-    throw InputError(fmt::format("{} has no kernel {} that can serve {}; `gemmsmith tune --dry-run` lists those that can",
-                                 printable(label_of(catalog_.device)), in_quotes(name_), describe(problem)));
+    throw InputError(fmt::format(
+        "{} has no kernel {} that can serve {}; `gemmsmith tune --dry-run` lists those that can, and "
+        "--arch leaves other devices out",
+        printable(label_of(catalog_.device)), in_quotes(name_), describe(problem)));
   }
 
  private:
-  [[nodiscard]] bool is_named(const Solution& solution) const { return solution.main_kernel().info.name == name_ || solution.name() == name_; }
+  [[nodiscard]] bool is_named(const Solution& solution) const {
+    return solution.main_kernel().info.name == name_ || solution.name() == name_;
+  }
 
   /// The kernel's timed trials, fastest first. Throws if it is known to break on this problem.
   [[nodiscard]] std::vector<Measurement> trials_on(const Problem& problem) const {
     std::vector<Measurement> timed;
     for (const Measurement& trial : store_->measurements(catalog_.device, problem)) {
       if (!is_named(trial.solution)) continue;
-      if (trial.outcome == Outcome::wrong || trial.outcome == Outcome::faulted || trial.outcome == Outcome::timed_out) {
-        throw InputError(fmt::format("{} was tried on {}, with the outcome \"{}\"; pin another kernel", name_, describe(problem), name_of(trial.outcome)));
+      if (trial.outcome == Outcome::wrong || trial.outcome == Outcome::faulted ||
+          trial.outcome == Outcome::timed_out) {
+        throw InputError(fmt::format("{} was tried on {}, with the outcome \"{}\"; pin another kernel", name_,
+                                     describe(problem), name_of(trial.outcome)));
       }
       if (trial.outcome == Outcome::timed) timed.push_back(trial);
     }
@@ -57,8 +64,11 @@ class Pinner {
     for (const Solution& fallback : catalog_.fallbacks) served.push_back(&fallback);
     for (const Solution* solution : served) {
       if (!is_named(*solution)) continue;
-      if (solution->name() == name_ && solution->settings != Settings{} && lay_out(problem, *solution).refusal == nullptr) return *solution;
-      if (const auto best = best_settings(problem, *solution, catalog_.device, SIZE_MAX)) return Solution{solution->plan, solution->kernels, best->settings};
+      if (solution->name() == name_ && solution->settings != Settings{} &&
+          lay_out(problem, *solution).refusal == nullptr)
+        return *solution;
+      if (const auto best = best_settings(problem, *solution, catalog_.device, SIZE_MAX))
+        return Solution{solution->plan, solution->kernels, best->settings};
     }
     return std::nullopt;
   }
@@ -83,7 +93,8 @@ class Pinner {
 class DbPin : public Command {
  public:
   [[nodiscard]] Help help() const override {
-    return {"db pin", "Override the kernel for some shapes; pins survive tune and merge", "gemmsmith db pin app.db -f gemm -r f32_r -m 64 -n 64 -k 4096 --kernel vendor"};
+    return {"db pin", "Override the kernel for some shapes; pins survive tune and merge",
+            "gemmsmith db pin app.db -f gemm -r f32_r -m 64 -n 64 -k 4096 --kernel vendor"};
   }
 
   std::vector<Flag> flags() override {
@@ -96,7 +107,8 @@ class DbPin : public Command {
   Input* input() override { return &input_; }
 
   int run() override {
-    if (kernel_.empty() != remove_) throw InputError("give one of --kernel NAME, --kernel vendor and --remove");
+    if (kernel_.empty() != remove_)
+      throw InputError("give one of --kernel NAME, --kernel vendor and --remove");
     const Workload workload = input_.merged();
     const std::vector<Catalog> catalogs = chosen_catalogs();
     Store store = Store::open_for_writing(path_);
@@ -111,7 +123,8 @@ class DbPin : public Command {
  private:
   [[nodiscard]] std::vector<Catalog> chosen_catalogs() const {
     std::vector<Catalog> catalogs = Store::open_for_reading(path_).catalogs();
-    std::erase_if(catalogs, [this](const Catalog& catalog) { return !arch_.empty() && catalog.device.arch != arch_; });
+    std::erase_if(catalogs,
+                  [this](const Catalog& catalog) { return !arch_.empty() && catalog.device.arch != arch_; });
     if (catalogs.empty()) {
       throw InputError(fmt::format("{}: it has no device{}; `gemmsmith db info` shows what it holds", path_,
                                    arch_.empty() ? "" : " of architecture " + in_quotes(arch_)));
@@ -123,7 +136,8 @@ class DbPin : public Command {
     int64_t removed = 0;
     store.transaction([&] {
       for (const Catalog& catalog : catalogs) {
-        for (const WorkloadEntry& entry : workload.entries) removed += store.remove_pin(catalog.device, entry.problem) ? 1 : 0;
+        for (const WorkloadEntry& entry : workload.entries)
+          removed += store.remove_pin(catalog.device, entry.problem) ? 1 : 0;
       }
     });
     fmt::print("removed {}\n", counted(removed, "pin"));
@@ -144,9 +158,11 @@ class DbPin : public Command {
       for (const auto& [device, pin] : pins) store.put_pin(device, pin);
     });
     for (const auto& [device, pin] : pins) {
-      fmt::print("{} on {}: {}\n", describe(pin.problem), printable(device.model), pin.solution ? printable(pin.solution->name()) : "vendor");
+      fmt::print("{} on {}: {}\n", describe(pin.problem), printable(device.model),
+                 pin.solution ? printable(pin.solution->name()) : "vendor");
     }
-    if (kernel_ != "vendor") fmt::print(stderr, "pinning runs nothing; `gemmsmith verify` checks these shapes on the device\n");
+    if (kernel_ != "vendor")
+      fmt::print(stderr, "pinning runs nothing; `gemmsmith verify` checks these shapes on the device\n");
   }
 
   Input input_;
