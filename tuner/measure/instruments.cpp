@@ -30,7 +30,7 @@ Instruments::Instruments(std::shared_ptr<Device> device, Compiler& compiler)
 // Neighbouring GPU threads take neighbouring addresses; a host thread takes them one after the other.
 Walk Instruments::walk(int64_t members, int64_t rows, int64_t columns, bool rows_are_contiguous) const {
   const int64_t lanes = on_gpu() && rows_are_contiguous ? std::clamp<int64_t>(columns / 8, 1, 32) : 1;
-  const int64_t run = !on_gpu() && rows_are_contiguous ? 512 : 32;
+  const int64_t run = on_gpu() ? 32 : rows_are_contiguous ? 512 : 8;
   return {rows, columns, members, lanes, run, ceil_div(columns, lanes * run)};
 }
 

@@ -36,7 +36,7 @@ class Instruments {
   template <class T>
   [[nodiscard]] std::vector<T> download(const void* first, size_t count) const {
     std::vector<T> values(count);
-    if (count != 0) device_->copy(values.data(), first, count * sizeof(T), stream());
+    device_->copy(values.data(), first, count * sizeof(T), stream());
     return values;
   }
 
@@ -66,7 +66,7 @@ class Slab {
   const T* upload(const Instruments& instruments, const std::vector<T>& values) {
     const size_t bytes = values.size() * sizeof(T);
     reserve(instruments, bytes);
-    if (bytes != 0) instruments.device().copy(data(), values.data(), bytes, instruments.stream());
+    instruments.device().copy(data(), static_cast<const void*>(values.data()), bytes, instruments.stream());
     return as<T>();
   }
 

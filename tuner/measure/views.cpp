@@ -96,7 +96,7 @@ Call call_on(const Problem& problem, const PerSlot<View>& views, void* const* ar
   const auto pointer = [&](Slot slot) -> void* {
     if (problem.batch_kind == BatchKind::strided) return views[slot].data;
     const bool is_d = slot == kC && views[kC].data == views[kD].data;
-    return const_cast<void**>(arrays + (is_d ? kD : slot) * problem.batch);
+    return static_cast<void*>(const_cast<void**>(arrays + (is_d ? kD : slot) * problem.batch));
   };
   const bool solve = problem.op == Op::trsm;
   return {.a = pointer(kA),

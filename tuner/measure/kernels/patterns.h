@@ -27,7 +27,7 @@ DEVICE double gaussian(u32 noise) {
   return radius * direction;
 }
 
-DEVICE double sign(u32 noise) { return noise & 1 ? -1 : 1; }
+DEVICE int sign(u32 noise) { return 1 - 2 * static_cast<int>(noise & 1); }
 
 /// Never zero, so that every product counts.
 DEVICE double small_integer(u32 noise) {

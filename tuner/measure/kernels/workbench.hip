@@ -108,9 +108,40 @@ DEVICE void work(const Job& job, u64 thread) {
 
 // The job travels in the bytes of the usual argument.
 #if TARGET_CPU
+DEVICE void work_on_block(const Job& job, unsigned block) {
+  for (int thread = 0; thread < Job::kThreads; ++thread) work(job, u64{block} * Job::kThreads + thread);
+}
+
+/// The commonest jobs get loops of their own, in which the compiler knows all but the sizes.
+template <Job::Action kAction, Pattern kPattern = Pattern::uniform>
+DEVICE bool work_if_plain(const Job& job, unsigned block) {
+  constexpr bool kFills = kAction == Job::Action::fill;
+  const View& view = job.view;
+  if (job.action != kAction || view.format != Format::single || view.complex ||
+      view.stored != View::Stored::whole)
+    return false;
+  if (kFills && (job.fill.pattern != kPattern || job.fill.cancelling.period != 1 || view.column_step != 1))
+    return false;
+  Job plain{kAction,
+            job.walk,
+            {view.data, view.rows, view.columns, view.members, view.row_step, kFills ? 1 : view.column_step,
+             view.member_step},
+            {}};
+  plain.walk.lanes = 1;
+  if constexpr (kFills) {
+    plain.fill = {kPattern, job.fill.seed};
+  } else {
+    plain.weigh = job.weigh;
+  }
+  work_on_block(plain, block);
+  return true;
+}
+
 HOST_KERNEL(const KernelArgs* args, unsigned block, char*) {
   const Job job = *reinterpret_cast<const Job*>(args);
-  for (int thread = 0; thread < Job::kThreads; ++thread) work(job, u64{block} * Job::kThreads + thread);
+  if (work_if_plain<Job::Action::fill, Pattern::uniform>(job, block)) return;
+  if (work_if_plain<Job::Action::fill, Pattern::integers>(job, block)) return;
+  if (!work_if_plain<Job::Action::weigh>(job, block)) work_on_block(job, block);
 }
 #else
 KERNEL(Job::kThreads, 4)(ARGUMENT KernelArgs args) {
