@@ -7,8 +7,10 @@
 /// rest wait in registers until `flush`, so that the next tile can start while the first half drains.
 class BoxStore {
  public:
+  /// The engine clips a column only to a multiple of 16 bytes.
   DEVICE static bool serves(const KernelArgs& args, Compute beta) {
-    return sizeof(Out) == 2 && is_zero(beta) && args.splits == 1 && holds_runs<Out, 8>(args.d);
+    return sizeof(Out) == 2 && is_zero(beta) && args.splits == 1 && args.m % 8 == 0 &&
+           holds_runs<Out, 8>(args.d);
   }
 
   DEVICE BoxStore(const TensorMap& map, u32 shared, int group)
