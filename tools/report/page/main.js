@@ -42,7 +42,8 @@ function draw() {
   if (logged.length > 1) sets.unshift({name: kAllWorkloads, workloads: logged});
   const {workloads} = sets[offer("workload", sets.map(({name}) => name), choices.get("workload"))];
 
-  const view = {file: data.file, device, math, rows: rowsOf(data, device, math, workloads)};
+  const pooled = workloads.length > 1;
+  const view = {file: data.file, device, math, pooled, rows: rowsOf(data, device, math, workloads)};
   const lineOf = (workload) => ({
     name: workload.name,
     rows: rowsOf(data, device, math, [workload]),
@@ -51,7 +52,7 @@ function draw() {
   byId("file").textContent = [data.file, ...(sets.length === 1 ? [sets[0].name] : [])].join(" · ");
   fill("summary", summary(view));
   fill("deploy", deployment(view));
-  fill("workloads", workloads.length > 1 ? workloadTable(workloads.map(lineOf)) : null);
+  fill("workloads", pooled ? workloadTable(workloads.map(lineOf)) : null);
   fill("speedups", speedupPlot(view));
   fill("roofline", rooflinePlot(view));
   fill("sweeps", sweepPlots(view));

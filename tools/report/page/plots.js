@@ -1,4 +1,4 @@
-// The page's three plots. A `view` is {file, device, math, rows}.
+// The page's three plots. A `view` is {file, device, math, pooled, rows}.
 
 function describeRow(row, device) {
   const lines = [

@@ -31,8 +31,9 @@ function summary(view) {
   const {vendor, model, drop_in: dropIn} = view.device;
   const savedUs = totals.vendorUs - totals.oursUs;
   const change = `${duration(Math.abs(savedUs))} (${percent(Math.abs(savedUs) / totals.vendorUs)})`;
+  const whatIsShown = view.pooled ? "these workloads" : "this workload";
   const partial = totals.shapes < view.rows.length;
-  const scope = partial ? `${whole(totals.shapes)} of ${whole(view.rows.length)} shapes` : "this workload";
+  const scope = partial ? `${whole(totals.shapes)} of ${whole(view.rows.length)} shapes` : whatIsShown;
 
   const lanes = [
     [vendor, totals.vendorUs, "series-vendor"], ["gemmsmith", totals.oursUs, savedUs < 0 ? "series-loss" : ""]
@@ -45,7 +46,8 @@ function summary(view) {
   return [
     html("h2", {id: "headline"},
       savedUs >= 0 ? `Saves ${change} on ${scope}` : `Takes ${change} longer on ${scope}`),
-    note(`Calls × measured time, on ${model}.${partial ? " Only shapes timed on both sides count." : ""}`),
+    note(`Calls × measured time, on ${model}.` + (partial ? " Only shapes timed on both sides count." : "") +
+      (view.math === "split" ? ` Ours is split math, from 16-bit pieces; ${vendor} runs plain FP32.` : "")),
     html("div", {class: "race"}, lanes.flatMap(lane)),
     figureList([
       ratioFigure("weighted speed-up", totals.weighted), ratioFigure("geometric mean", totals.geometricMean),
