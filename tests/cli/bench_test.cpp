@@ -36,7 +36,9 @@ class Database {
     store.put_fallback(device_, solution);
   }
 
-  void leave_to_vendor(const Problem& problem) const { Store::open_for_writing(path).put_pin(device_, {problem}); }
+  void leave_to_vendor(const Problem& problem) const {
+    Store::open_for_writing(path).put_pin(device_, {problem});
+  }
   [[nodiscard]] Result command(const std::string& words) const {
     return run("gemmsmith " + words + " --device cpu --db " + path);
   }
@@ -80,13 +82,15 @@ TEST_CASE("bench times winners and predictions, and writes a row for each proble
   CHECK(rows[0]["match"] == "exact");
   CHECK(rows[0]["kernel"] == database.kernel_name);
   CHECK(rows[1]["match"] == "predicted");
-  CHECK(std::abs(std::stod(rows[0]["gflops"]) * std::stod(rows[0]["time_us"]) - 2 * 64 * 48 * 32 / 1e3) < 0.01);
+  CHECK(std::abs(std::stod(rows[0]["gflops"]) * std::stod(rows[0]["time_us"]) - 2 * 64 * 48 * 32 / 1e3) <
+        0.01);
   CHECK(std::stod(rows[0]["error"]) > 0);
   CHECK(std::stod(rows[0]["error"]) < 1e-6);
   CHECK(rows[0]["vendor_us"].empty() == contains(bench.out, "no vendor library"));
 
+  const std::string writing_to = "bench " + log + " --csv ";
   for (const std::string& precious : {log, database.path}) {
-    const Result refused = database.command("bench " + log + " --csv " + precious);
+    const Result refused = database.command(writing_to + precious);
     CHECK(refused.status == 2);
     CHECK_THAT(refused.err, holds("would overwrite"));
   }
@@ -96,7 +100,8 @@ TEST_CASE("bench times winners and predictions, and writes a row for each proble
 TEST_CASE("bench --kernel runs a kernel that the database lacks, and refuses one that cannot serve") {
   const Database database;
   const DeviceInfo device = open_device("cpu")->info();
-  const std::string other = candidates_for(kTuned, Math::ieee, device).ranked.back().solution.main_kernel().info.name;
+  const std::string other =
+      candidates_for(kTuned, Math::ieee, device).ranked.back().solution.main_kernel().info.name;
   REQUIRE(other != database.kernel_name);
   const Result bench = database.command("bench --kernel " + other + kTunedFlags);
   CHECK(bench.status == 0);

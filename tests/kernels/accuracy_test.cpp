@@ -47,9 +47,9 @@ Example product_of(Type type, int64_t k, Data data) {
   return example;
 }
 
-/// What differs among a family's split kernels is how they multiply and how often they drain.
+/// What differs among a family's split kernels is how often they drain.
 std::vector<Solution> contenders(Rig& rig, const Problem& problem) {
-  std::vector<Solution> solutions = rig.one_of_each_kind(problem, {"products", "tile_k"});
+  std::vector<Solution> solutions = rig.one_of_each_kind(problem, {"tile_k"});
   std::erase_if(solutions, [](const Solution& solution) { return solution.math() != Math::split; });
   solutions.insert(solutions.begin(), rig.fallback(problem));
   return solutions;
@@ -87,7 +87,7 @@ void expect_accurate(Rig& rig, Type type, int64_t k, Data data, Vendor* vendor) 
         largest[fmt::format("{} {}", family_of(solution.main_kernel()), name_of(solution.math()))];
     error = std::max(error, comparisons[i].error);
   }
-  if (!ordinary || k < 64) return;
+  if (!ordinary || k < 1024) return;
   if (comparisons.size() > solutions.size()) largest["vendor"] = comparisons.back().error;
   fmt::print("{} {} K={:<5} {:<8} error:", rig.name(), name_of(type), k, name_of(data));
   for (const auto& [who, error] : largest) fmt::print("  {} {:.1e}", who, error);
@@ -104,7 +104,7 @@ struct Control {
 
 // Positive data gives every chunk the same scale, which lets an undrained sum run on through them.
 const std::vector<Control> kControls = {
-    {"mma", "tf32", Data::normal, 1024, {{"multiply_add(value, kLift, -high)", "0"}}},
+    {"mma", "tf32", Data::normal, 1024, {{"multiply_add(x, kLift, -high_part(x))", "0"}}},
     {"mma",
      "undrained",
      Data::positive,
@@ -161,7 +161,8 @@ TEST_CASE("FP32 products keep their error bounds in both math modes", "[accuracy
   for (Rig& rig : rigs()) {
     const std::unique_ptr<Vendor> vendor = open_vendor(rig.device());
     for (const Type type : {Type::f32, Type::c32}) {
-      for (const int64_t k : {type == Type::f32 ? 43808 : 10001, 4099, 1024, 64, 7, 1}) {
+      // mma takes a coarser product from 128 or 256 up to 8192, and its errors peak at those ends.
+      for (const int64_t k : {type == Type::f32 ? 43808 : 10001, 8192, 1024, 256, 128, 64, 7, 1}) {
         for (size_t data = 0; data < spellings(Data{}).size(); ++data) {
           CHECK_NOTHROW(expect_accurate(rig, type, k, static_cast<Data>(data), vendor.get()));
         }
@@ -173,7 +174,6 @@ TEST_CASE("FP32 products keep their error bounds in both math modes", "[accuracy
 TEST_CASE("Plain TF32 and an undrained accumulator miss the error that split promises", "[accuracy]") {
   for (const Control& control : kControls) {
     const Example example = product_of(Type::f32, control.k, control.data);
-    CHECK(flawed(control, example.problem, architecture("sm_90").typical).has_value());
     for (Rig& rig : rigs()) {
       const std::optional<Solution> solution = flawed(control, example.problem, rig.device()->info());
       if (!solution) continue;
@@ -181,6 +181,20 @@ TEST_CASE("Plain TF32 and an undrained accumulator miss the error that split pro
       fmt::print("{} control: {} {} has error {:.1e}\n", rig.name(), control.family, control.flaw, error);
       CHECK(error > kSplitError);
       CHECK(error < 1e-2);  // Imprecise, not broken.
+    }
+  }
+}
+
+TEST_CASE("The flawed kernels follow the families' sources, and compile", "[coverage]") {
+  const Architecture& arch = architecture("sm_90");
+  for (const Control& control : kControls) {
+    const Problem problem = packed({.trans_a = Trans::transpose, .m = 24, .n = 20, .k = control.k});
+    const std::optional<Solution> solution = flawed(control, problem, arch.typical);
+    REQUIRE(solution);
+    try {
+      CHECK_FALSE(Compiler(arch, 1).compile(solution->kernels.at(Role::gemm))->code.empty());
+    } catch (const InputError& error) {
+      report_skip(error.what());
     }
   }
 }

@@ -129,30 +129,25 @@ TEST_CASE("Infinity times one is infinity in every math mode", "[edges][memcheck
   expect_everywhere(example, [](int64_t row, int64_t) { return row == 0 ? INFINITY : 64.0; });
 }
 
-TEST_CASE("Two streams on one handle split K without meeting", "[edges]") {
+TEST_CASE("Two streams on one handle repeat the bits of one, whether or not K is split", "[edges]") {
   Random random(8);
   const Example example = random_example(packed({.trans_a = kT, .m = 384, .n = 192, .k = 5329}), random);
-  for (Rig& rig : rigs()) {
-    for (const Solution& solution : rig.one_of_each_kind(example.problem)) {
-      if (solution.settings.splits == 1) continue;
-      INFO(context(rig, example.problem, solution));
-      const Pinned library(rig, example.problem, solution);
-      const Matrices alone = library.run(example);
-      const auto repeats_it = [&] {
-        Staging staging(*rig.device(), example, library.workspace_bytes());
-        bool same = true;
-        for (int round = 0; round < 5; ++round) {
-          staging.reset();
-          for (int i = 0; i < (rig.is_gpu() ? 1000 : 1); ++i) library.run(staging.call());
-          same &= staging.result().bytes == alone.bytes;
-        }
-        return same;
-      };
-      std::future<bool> other_stream = std::async(std::launch::async, repeats_it);
-      CHECK(repeats_it());
-      CHECK(other_stream.get());
-    }
-  }
+  for_each_kind(example.problem, [&](Rig& rig, const Pinned& library) {
+    const Matrices alone = library.run(example);
+    const auto repeats_it = [&] {
+      Staging staging(*rig.device(), example, library.workspace_bytes());
+      bool same = true;
+      for (int round = 0; round < 5; ++round) {
+        staging.reset();
+        for (int i = 0; i < (rig.is_gpu() ? 1000 : 1); ++i) library.run(staging.call());
+        same &= staging.result().bytes == alone.bytes;
+      }
+      return same;
+    };
+    std::future<bool> other_stream = std::async(std::launch::async, repeats_it);
+    CHECK(repeats_it());
+    CHECK(other_stream.get());
+  });
 }
 
 TEST_CASE("A triangle smaller than any leaf is solved, and read only above its unit diagonal",

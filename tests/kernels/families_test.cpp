@@ -34,7 +34,8 @@ TEST_CASE("The sample has every parameter value of every family", "[coverage]") 
         for (const std::string& value : parameter_values(*kernel)) missing.erase(value);
       }
     }
-    CHECK(missing == std::set<std::string>{});
+    CAPTURE(name, missing);
+    CHECK(missing.empty());
   }
 }
 
