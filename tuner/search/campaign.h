@@ -40,6 +40,7 @@ struct Campaign {
   Forecaster forecaster;
   /// The kernels that are likely to end up in the kernel set. Serving them from the start saves checks later.
   std::set<int> favoured;
+  std::set<int> serving;    ///< The kernels that have won in this run, favoured or not.
   std::set<int> promising;  ///< Recipes that did well, or were predicted to, before this run.
   /// The time that the shapes left would take at the present pace, over the time that the budget leaves.
   double pressure = 0;

@@ -12,6 +12,8 @@ constexpr double kUnserved = 1e6;
 /// Kernels are removed only within this part of the tolerances, so that a little noise does not add them
 /// back.
 constexpr double kMargin = 0.9;
+/// Replacing every held offer, each of which takes a check, weighs as much as this loss.
+constexpr double kUpheaval = 0.03;
 
 bool within(const Loss& loss, double margin) {
   return loss.workload <= margin * kWorkloadTolerance && loss.shape <= margin * kShapeTolerance;
@@ -174,6 +176,8 @@ class Coverer {
       const double share = share_of(demand);
       missed[first->kernel] += harm(demand, share, time_of(demand, fastest(demand, first->kernel))) -
                                harm(demand, share, first->time_us);
+      if (demand.held >= 0)
+        missed[demand.offers[demand.held].kernel] += kUpheaval / static_cast<double>(demands_.size());
     }
     std::optional<int> least;
     for (const int kernel : members()) {

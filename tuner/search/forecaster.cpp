@@ -198,7 +198,7 @@ std::vector<Forecast> Forecaster::predict(const Shape& shape, const Filter& want
     const Draws scatter = weights.scatter(features);
     for (int i = 0; i < kDraws; ++i) {
       forecast.draws[i] = forecast.mean + unseen * (scatter[i] - own.scatter[i]) +
-                          surprise_ * (0.9F * unseen * of_kernel[i] + 0.4F * of_choice[i]);
+                          surprise_ * (0.9F * unseen * of_kernel[i] + 0.25F * of_choice[i]);
     }
   }
   return forecasts;

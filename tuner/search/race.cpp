@@ -3,26 +3,23 @@
 #include <algorithm>
 #include <cmath>
 
+#include "tuner/search/cover.h"
+
 namespace gemmsmith::tuner {
 namespace {
 
-constexpr double kSampleUs = 120, kLongCallUs = 2000;
+/// The length of a sample. Short calls go many to a sample, and each costs about as much again to capture.
+constexpr double kQuickSampleUs = 80, kSampleUs = 120;
 /// Capturing an entrant's graph, and emptying the cache before a sample.
-constexpr double kSetUpUs = 150, kFlushUs = 40;
+constexpr double kSetUpUs = 300, kFlushUs = 40;
+/// Long calls are steady, and dear.
+constexpr double kLongCallUs = 1000, kVeryLongCallUs = 10000;
 
-/// As many samples as fit in `allowed_us`, within limits: long calls are steady, and dear.
-Effort effort_for(const Shape& shape, double allowed_us, int least, int most) {
-  const double fitting = allowed_us / std::max(kSampleUs, shape.typical_us());
-  return {static_cast<int>(std::clamp<double>(fitting, least, most)), kSampleUs};
-}
-
-Effort first_look(const Shape& shape) {
-  return effort_for(shape, 500, shape.typical_us() > kLongCallUs ? 1 : 2, 3);
-}
+Effort first_look(const Shape& shape) { return {shape.typical_us() > kLongCallUs ? 1 : 2, kQuickSampleUs}; }
 
 Effort close_look(const Shape& shape, bool hurried) {
-  const int least = shape.typical_us() < 5 * kLongCallUs ? 3 : hurried ? 1 : 2;
-  return effort_for(shape, 800 * std::sqrt(shape.importance), least, 7);
+  if (shape.typical_us() > kVeryLongCallUs) return {hurried ? 1 : 2, kSampleUs};
+  return {shape.importance > 2 && shape.typical_us() < kLongCallUs ? 5 : 3, kSampleUs};
 }
 
 /// One batch, and its merging into what is known of the shape.
@@ -132,10 +129,23 @@ class Heat {
   std::optional<double> vendor_us_;
 };
 
+/// The choice to time beside a nominee, where a closer look might change what is served.
+std::optional<int> rival_of(const Campaign& campaign, const Shape& shape, Math math, int nominee) {
+  if (campaign.hurried()) return {};
+  for (const int rival : shape.standings(math, campaign.recipes)) {
+    if (rival == nominee) continue;
+    if (!shape.results.contains(nominee)) return rival;
+    const bool far_ahead = shape.time_us(rival) * (1 + kShapeTolerance / 2) < shape.time_us(nominee);
+    const bool matters = shape.importance >= 1 && !shape.beats(nominee, rival);
+    return far_ahead || matters ? std::optional(rival) : std::nullopt;
+  }
+  return {};
+}
+
 }  // namespace
 
 double cost_of_entrant(const Shape& shape) {
-  return kSetUpUs + first_look(shape).samples * (kFlushUs + std::max(kSampleUs, shape.typical_us()));
+  return kSetUpUs + first_look(shape).samples * (kFlushUs + std::max(kQuickSampleUs, shape.typical_us()));
 }
 
 void race(const Lane& lane, Shape& shape, const std::set<int>& choices) {
@@ -144,7 +154,7 @@ void race(const Lane& lane, Shape& shape, const std::set<int>& choices) {
   Heat heat(lane, shape);
   for (const int choice : choices) heat.enter(choice, exhaustive);
   heat.enter_leaders();
-  heat.run(exhaustive ? effort_for(shape, 2000, 2, 3) : first_look(shape), false);
+  heat.run(exhaustive ? Effort{2, kSampleUs} : first_look(shape), false);
 }
 
 ByMath<std::optional<Served>> confirm(const Lane& lane, Shape& shape,
@@ -154,12 +164,7 @@ ByMath<std::optional<Served>> confirm(const Lane& lane, Shape& shape,
     if (!nominees[math]) continue;
     const int nominee = *nominees[math];
     heat.enter(nominee, !shape.results.contains(nominee) || !shape.results.at(nominee).error);
-    // The closest rival, unless it is plainly slower.
-    for (const int rival : shape.standings(math, lane.campaign.recipes)) {
-      if (rival == nominee || lane.campaign.hurried()) continue;
-      if (!shape.results.contains(nominee) || !shape.beats(nominee, rival)) heat.enter(rival, false);
-      break;
-    }
+    if (const auto rival = rival_of(lane.campaign, shape, math, nominee)) heat.enter(*rival, false);
   }
   heat.run(close_look(shape, lane.campaign.hurried()), true);
 
@@ -177,7 +182,7 @@ void serve(Campaign& campaign, Shape& shape, const ByMath<std::optional<Served>>
     const auto& [choice, evidence, measured, fresh] = *(shape.served[math] = confirmed[math]);
     Winner winner{shape.problem, math, campaign.solution(shape, choice), true, evidence};
     findings.winners.push_back(winner);
-    campaign.favoured.insert(campaign.recipe(shape, choice).kernel);
+    campaign.serving.insert(campaign.recipe(shape, choice).kernel);
 
     const std::vector<int> standings = shape.standings(math, campaign.recipes);
     if (!standings.empty() && shape.beats(standings.front(), choice)) {

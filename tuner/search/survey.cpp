@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "tuner/search/bets.h"
 #include "tuner/search/phases.h"
@@ -15,10 +16,10 @@
 namespace gemmsmith::tuner {
 namespace {
 
-constexpr int kRounds = 4;
+constexpr int kRounds = 5;
 constexpr size_t kMostShapes = 384;
-/// Of a budget, and of one that will not reach every shape.
-constexpr double kBudgetShare = 0.35, kTightBudgetShare = 0.15;
+/// The survey takes what the shapes themselves are not expected to need of a budget, within these limits.
+constexpr double kLeastBudgetShare = 0.15, kMostBudgetShare = 0.6;
 /// The expected gain, over all shapes, that is worth a compile.
 constexpr double kKernelPrice = 0.00004;
 constexpr double kCompileSeconds = 2;
@@ -79,32 +80,34 @@ size_t round_size(const Campaign& campaign, const std::vector<Sample>& samples, 
     const Signature& signature = campaign.recipe(*sample.shape, 0).solution.main_kernel().info.signature;
     for (const Math math : sample.shape->modes) kinds.emplace(signature, math);
   }
-  const size_t wanted =
-      std::min(6 * kinds.size() + 2 * samples.size(), std::max<size_t>(80, 12 * kinds.size()));
+  const size_t wanted = std::min(5 * kinds.size() + samples.size(), std::max<size_t>(48, 7 * kinds.size()));
   const double affordable = seconds / 2 * campaign.lab.facilities().cores / kCompileSeconds;
   return std::max(kinds.size(),
                   static_cast<size_t>(std::clamp<double>(affordable, 0, static_cast<double>(wanted))));
 }
 
-/// Returns how many kernels it ordered.
-size_t order_kernels(Campaign& campaign, const std::vector<Sample>& samples, size_t limit) {
+/// Starts compiling the recipes most likely to improve on those in hand and those that are `coming`.
+std::vector<int> scout(Campaign& campaign, const std::vector<Sample>& samples, const std::vector<int>& coming,
+                       size_t limit) {
+  std::set<int> coming_kernels;
+  for (const int recipe : coming) coming_kernels.insert(campaign.recipes[recipe].kernel);
   Bets bets;
   std::map<int, int> first_recipe;  // It stands for all with the same main kernel.
-  for (const auto& [shape, weight] : samples) {
-    for (const Math math : shape->modes) {
-      const auto allowed = [&, shape = shape](int choice) {
-        return shape->allows(choice, math, campaign.recipes);
-      };
-      bets.add_shape(campaign.forecaster.forecast(*shape, allowed), weight, [&, shape = shape](int choice) {
-        const int recipe = shape->choices[choice].recipe;
-        if (campaign.recipes[recipe].ordered) return std::optional<int>();
-        return std::optional(first_recipe.try_emplace(campaign.recipes[recipe].kernel, recipe).first->second);
-      });
+  for (const Sample& sample : samples) {
+    const Shape& shape = *sample.shape;
+    const auto bet_of = [&](int choice) -> std::optional<int> {
+      const Recipe& recipe = campaign.recipe(shape, choice);
+      if (recipe.ordered || coming_kernels.contains(recipe.kernel)) return {};
+      return first_recipe.try_emplace(recipe.kernel, shape.choices[choice].recipe).first->second;
+    };
+    for (const Math math : shape.modes) {
+      const auto allowed = [&](int choice) { return shape.allows(choice, math, campaign.recipes); };
+      bets.add_shape(campaign.forecaster.forecast(shape, allowed), sample.weight, bet_of);
     }
   }
   const std::vector<int> picks = bets.pick(limit, kKernelPrice);
-  for (const int recipe : picks) campaign.recipes.order(recipe);
-  return picks.size();
+  for (const int recipe : picks) campaign.lab.order(campaign.recipes[recipe].solution);
+  return picks;
 }
 
 void order_promising(Campaign& campaign, const std::vector<Sample>& samples) {
@@ -115,32 +118,43 @@ void order_promising(Campaign& campaign, const std::vector<Sample>& samples) {
   }
 }
 
+void try_kernels(Campaign& campaign, const std::vector<Sample>& samples, size_t new_kernels,
+                 const Phase& phase) {
+  std::vector<Shape*> shapes(samples.size());
+  std::ranges::transform(samples, shapes.begin(), &Sample::shape);
+  const size_t entrants = std::clamp<size_t>(2 * new_kernels / samples.size(), 3, 16);
+  const double allowed_us = std::max(1e4, kRoundUs / static_cast<double>(samples.size()));
+  for_each_shape(campaign, shapes, phase, [&](const Lane& lane, Shape& shape) {
+    const size_t limit = std::min(entrants, static_cast<size_t>(allowed_us / cost_of_entrant(shape)));
+    if (limit >= 2) race(lane, shape, pick_entrants(campaign, shape, limit, 1));
+  });
+  campaign.forecaster.fit();
+}
+
 }  // namespace
 
 void survey(Campaign& campaign, const std::vector<Shape*>& shapes) {
   const std::vector<Sample> samples = spread_out(shapes);
-  std::vector<Shape*> sampled(samples.size());
-  std::ranges::transform(samples, sampled.begin(), &Sample::shape);
+
   order_promising(campaign, samples);
   const Budget& budget = campaign.goals.budget;
   const double seconds_after = seconds_to_tune(campaign, shapes);
-  const double share = seconds_after > budget.left() ? kTightBudgetShare : kBudgetShare;
+  const double share =
+      std::clamp(1 - 2 * seconds_after / budget.seconds, kLeastBudgetShare, kMostBudgetShare);
+  const auto scout_beyond = [&](const std::vector<int>& coming) {
+    return scout(campaign, samples, coming, round_size(campaign, samples, budget.left(share)));
+  };
 
-  for (int round = 1; round <= kRounds; ++round) {
-    const size_t ordered =
-        order_kernels(campaign, samples, round_size(campaign, samples, budget.left(share)));
-    if (ordered == 0) return;
-    const size_t entrants = std::clamp<size_t>(3 * ordered / samples.size(), 4, 16);
-    const double allowed_us = std::max(1e4, kRoundUs / static_cast<double>(samples.size()));
-    const Phase phase{.name = fmt::format("trying kernels, round {}", round),
-                      .budget_share = share,
-                      .seconds_after = seconds_after};
-    for_each_shape(campaign, sampled, phase, [&](const Lane& lane, Shape& shape) {
-      const size_t limit = std::min(entrants, static_cast<size_t>(allowed_us / cost_of_entrant(shape)));
-      if (limit >= 2) race(lane, shape, pick_entrants(campaign, shape, limit, 1));
-    });
-    campaign.forecaster.fit();
-    if (budget.left(share) < 2 * kCompileSeconds) return;
+  std::vector<int> coming = scout_beyond({});
+  for (int round = 1; !coming.empty(); ++round) {
+    // The next round's kernels compile while this one's are timed.
+    const std::vector<int> arrived =
+        std::exchange(coming, round < kRounds ? scout_beyond(coming) : std::vector<int>());
+    for (const int recipe : arrived) campaign.recipes.order(recipe);
+    try_kernels(campaign, samples, arrived.size(),
+                {fmt::format("trying kernels, round {}", round), share, seconds_after});
+    if (budget.left(share) <= 0) return;
+    if (coming.empty() && round < kRounds) coming = scout_beyond({});
   }
 }
 

@@ -69,6 +69,20 @@ void try_everything(const Lane& lane, Shape& shape) {
   }
 }
 
+/// The fastest choice of one of `kernels`, unless it loses so much that the shape is worth a kernel of its
+/// own.
+std::optional<int> near_enough(const Campaign& campaign, const Shape& shape,
+                               const std::vector<int>& standings, const std::set<int>& kernels) {
+  constexpr double kKernelWorth = kWorkloadTolerance / 100;  // Of all the time.
+  const double share = shape.importance / static_cast<double>(campaign.shapes.size());
+  const double slack = std::clamp(kKernelWorth / share, kWorkloadTolerance, 0.85 * kShapeTolerance);
+  for (const int choice : standings) {
+    if (shape.time_us(choice) > (1 + slack) * shape.time_us(standings.front())) break;
+    if (kernels.contains(campaign.recipe(shape, choice).kernel)) return choice;
+  }
+  return {};
+}
+
 /// The fastest choice, or a favoured one that is close; but `holder` stays unless that beats it beyond noise.
 /// With nothing timed, the likeliest.
 std::optional<int> nominate(const Campaign& campaign, const Shape& shape, Math math,
@@ -79,14 +93,9 @@ std::optional<int> nominate(const Campaign& campaign, const Shape& shape, Math m
         likeliest(campaign, shape, math, [&](int choice) { return campaign.recipe(shape, choice).ordered; });
     return in_hand ? in_hand : likeliest(campaign, shape, math, [](int) { return true; });
   }
-  const double slack = std::min(0.8 * kShapeTolerance, 2 * kWorkloadTolerance / shape.importance);
-  int nominee = standings.front();
-  for (const int choice : standings) {
-    if (shape.time_us(choice) > (1 + slack) * shape.time_us(standings.front())) break;
-    if (!campaign.favoured.contains(campaign.recipe(shape, choice).kernel)) continue;
-    nominee = choice;
-    break;
-  }
+  const int nominee =
+      near_enough(campaign, shape, standings, campaign.favoured)
+          .value_or(near_enough(campaign, shape, standings, campaign.serving).value_or(standings.front()));
   const bool holds = holder && std::ranges::count(standings, *holder) != 0 && !shape.beats(nominee, *holder);
   return holds ? holder : nominee;
 }
