@@ -10,14 +10,16 @@ namespace gemmsmith {
 namespace {
 
 constexpr size_t kNeighbours = 12;
+/// How many of a candidate's own wins tell how far the model is off for it.
+constexpr size_t kOwnWins = 6;
 /// The model's favourites that are weighed even though they won at no neighbour.
-constexpr size_t kOutsiders = 4;
-/// The weight of the uncorrected model: that of a neighbour whose size differs by about 2.7 times.
+constexpr size_t kOutsiders = 16;
+/// The weight of a guess: that of a measurement on a problem whose size differs by about 2.7 times.
 constexpr double kPriorWeight = 0.5;
 /// What a loser is taken to have lost by, at least.
-constexpr double kLosingMargin = 0.03;
-/// A neighbour's measured settings are kept unless the model finds others this much faster.
-constexpr double kSettingsTolerance = 1.03;
+constexpr double kLosingMargin = 0.05;
+/// The handicap of a candidate that has won nowhere nearby: the model's favourite is often its worst mistake.
+constexpr double kUnprovenMargin = 0.25;
 
 std::array<float, 4> place_of(const Problem& problem) {
   const auto log_of = [](int64_t size) { return std::log2(static_cast<float>(std::max<int64_t>(size, 1))); };
@@ -33,8 +35,8 @@ int aligned_operands(const Problem& p) {
 
 /// In doublings of size: how much else sets two problems apart.
 double layout_distance(const Problem& a, const Problem& b) {
-  const bool same_form = a.trans_a == b.trans_a && a.trans_b == b.trans_b && a.side == b.side &&
-                         a.batch_kind == b.batch_kind;
+  const bool same_form =
+      a.trans_a == b.trans_a && a.trans_b == b.trans_b && a.side == b.side && a.batch_kind == b.batch_kind;
   return (same_form ? 0 : 4) + (aligned_operands(a) == aligned_operands(b) ? 0 : 1) +
          (a.beta_zero == b.beta_zero && a.bias == b.bias ? 0 : 0.1);
 }
@@ -62,13 +64,24 @@ std::optional<double> model_us(const Problem& problem, const Solution& solution,
   return estimate_us(layout, solution, device);
 }
 
+/// log(the winner's measured time / the model's time for `solution` on its problem), if that is legal there.
+std::optional<double> surprise(const Winner& winner, const Solution& solution, const DeviceInfo& device) {
+  const double model = model_us(winner.problem, solution, device).value_or(0);
+  if (model <= 0 || winner.evidence.time_us <= 0) return std::nullopt;
+  return std::log(winner.evidence.time_us / model);
+}
+
+bool differ_only_in_group(Settings a, const Settings& b) {
+  a.group = b.group;
+  return a == b;
+}
+
 }  // namespace
 
-struct Predictor::Candidate {
-  size_t recipe;
-  Estimate estimate;
-  const Winner* nearest_win = nullptr;
-};
+bool Predictor::Candidate::won_at(const Neighbour& neighbour) const {
+  return neighbour.known->recipe == recipe &&
+         differ_only_in_group(neighbour.known->winner->solution.settings, solution.settings);
+}
 
 size_t Predictor::recipe_of(const Solution& solution) {
   const auto [entry, added] = recipe_numbers_.try_emplace({solution.plan, solution.kernels}, recipes_.size());
@@ -84,14 +97,16 @@ void Predictor::add_winner(const Winner& winner, const DeviceInfo& tuned_on) {
   known_.push_back({&winner, &tuned_on, recipe, place_of(winner.problem), measured_here});
 }
 
-std::vector<Predictor::Neighbour> Predictor::neighbours_of(const Request& request) const {
+Predictor::Surroundings Predictor::surroundings_of(const Request& request) const {
   const Problem& problem = request.problem;
   const std::array<float, 4> place = place_of(problem);
   std::vector<Neighbour> all;
   for (const Known& known : known_) {
     const Winner& winner = *known.winner;
     const Problem& other = winner.problem;
-    if (std::tie(other.op, other.type, other.out_type) != std::tie(problem.op, problem.type, problem.out_type)) continue;
+    if (std::tie(other.op, other.type, other.out_type) !=
+        std::tie(problem.op, problem.type, problem.out_type))
+      continue;
     if (!winner.measured || winner.math > request.math) continue;
     double distance = layout_distance(problem, other) + (known.measured_here ? 0 : 0.1);
     // Winners of the other mode say little about this one.
@@ -99,41 +114,41 @@ std::vector<Predictor::Neighbour> Predictor::neighbours_of(const Request& reques
     for (size_t i = 0; i < place.size(); ++i) distance += std::abs(place[i] - known.place[i]);
     all.push_back({&known, distance});
   }
-  const auto end = all.begin() + static_cast<ptrdiff_t>(std::min(kNeighbours, all.size()));
-  std::partial_sort(all.begin(), end, all.end(), [](const Neighbour& a, const Neighbour& b) {
-    return std::tie(a.distance, a.known) < std::tie(b.distance, b.known);
-  });
-  all.erase(end, all.end());
-
-  for (Neighbour& neighbour : all) {
-    const Winner& winner = *neighbour.known->winner;
-    const double model = model_us(winner.problem, winner.solution, *neighbour.known->device).value_or(0);
-    if (model > 0 && winner.evidence.time_us > 0) neighbour.surprise = std::log(winner.evidence.time_us / model);
+  std::ranges::stable_sort(all, {}, &Neighbour::distance);
+  Surroundings around{.wins = std::vector<std::vector<Neighbour>>(recipes_.size())};
+  for (const Neighbour& neighbour : all) {
+    if (around.nearest.size() < kNeighbours) around.nearest.push_back(neighbour);
+    around.wins[neighbour.known->recipe].push_back(neighbour);
   }
-  return all;
+  return around;
 }
 
-/// The factor from the model's time to the real one. Where the recipe won, that was measured. Where it lost, it
-/// was at least as slow as the winner, which exposes a recipe that the model flatters.
-double Predictor::correction(size_t recipe, const std::vector<Neighbour>& neighbours) const {
+/// The factor from the model's time to the real one. Where the candidate won, that was measured. Where it
+/// lost, it was at least as slow as the winner, which exposes a candidate that the model flatters.
+double Predictor::correction(const Candidate& candidate, const Surroundings& around) {
+  if (around.nearest.empty()) return 1;
+  const auto add_win = [](WeightedMean& mean, const Neighbour& win) {
+    const Known& known = *win.known;
+    if (const auto value = surprise(*known.winner, known.winner->solution, *known.device)) {
+      mean.add(*value, weight_at(win.distance));
+    }
+  };
   WeightedMean of_all(0, kPriorWeight / 10);
-  for (const Neighbour& neighbour : neighbours) of_all.add(neighbour.surprise, weight_at(neighbour.distance));
-  WeightedMean of_wins(of_all.value(), kPriorWeight);
-  for (const Neighbour& neighbour : neighbours) {
-    if (neighbour.known->recipe == recipe) of_wins.add(neighbour.surprise, weight_at(neighbour.distance));
+  for (const Neighbour& neighbour : around.nearest) add_win(of_all, neighbour);
+  WeightedMean of_own(of_all.value() + kUnprovenMargin, kPriorWeight);
+  size_t wins = 0;
+  for (const Neighbour& win : around.wins[candidate.recipe]) {
+    if (candidate.won_at(win) && wins++ < kOwnWins) add_win(of_own, win);
   }
 
-  const Solution& solution = *recipes_[recipe].solution;
-  WeightedMean result(of_wins.value(), kPriorWeight);
-  for (const auto& [known, distance, surprise] : neighbours) {
-    const Winner& winner = *known->winner;
-    if (known->recipe == recipe) {
-      result.add(surprise, weight_at(distance));
-    } else if (solution.math() <= winner.math && winner.evidence.time_us > 0) {
-      const auto model = best_settings(winner.problem, solution, *known->device, SIZE_MAX);
-      if (!model || model->time_us <= 0) continue;
-      const double at_least = std::log(winner.evidence.time_us / model->time_us) + kLosingMargin;
-      result.add(std::max(of_wins.value(), at_least), weight_at(distance));
+  WeightedMean result(of_own.value(), kPriorWeight);
+  for (const Neighbour& neighbour : around.nearest) {
+    const Known& known = *neighbour.known;
+    if (candidate.won_at(neighbour)) {
+      add_win(result, neighbour);
+    } else if (candidate.solution.math() <= known.winner->math) {
+      const auto bound = surprise(*known.winner, candidate.solution, *known.device);
+      if (bound) result.add(std::max(of_own.value(), *bound + kLosingMargin), weight_at(neighbour.distance));
     }
   }
   return std::exp(result.value());
@@ -141,46 +156,51 @@ double Predictor::correction(size_t recipe, const std::vector<Neighbour>& neighb
 
 /// By the uncorrected model, fastest first.
 std::vector<Predictor::Candidate> Predictor::legal_candidates(const Request& request,
-                                                              const std::vector<Neighbour>& neighbours) const {
+                                                              const Surroundings& around) const {
   std::vector<Candidate> candidates;
   for (size_t recipe = 0; recipe < recipes_.size(); ++recipe) {
-    const Solution& solution = *recipes_[recipe].solution;
+    Solution solution = *recipes_[recipe].solution;
     if (solution.math() > request.math) continue;
-    const auto best = best_settings(request.problem, solution, device_, request.workspace_limit);
-    if (!best) continue;
-    Candidate& candidate = candidates.emplace_back(Candidate{recipe, *best});
-
-    const auto win = std::ranges::find(neighbours, recipe, [](const Neighbour& n) { return n.known->recipe; });
-    if (win == neighbours.end()) continue;
-    candidate.nearest_win = win->known->winner;
-    const Solution& as_won = candidate.nearest_win->solution;
-    const auto time_us = model_us(request.problem, as_won, device_, request.workspace_limit);
-    if (time_us && *time_us <= best->time_us * kSettingsTolerance) candidate.estimate = {as_won.settings, *time_us};
+    std::vector<Settings> options = sensible_settings(request.problem, solution, device_);
+    if (!around.wins[recipe].empty()) {
+      // The model hardly tells one order of tiles from another, so the nearest measured order is kept.
+      const Settings& as_won = around.wins[recipe].front().known->winner->solution.settings;
+      for (Settings& settings : options) settings.group = as_won.group;
+      options.push_back(as_won);
+    }
+    std::ranges::sort(options);
+    options.erase(std::unique(options.begin(), options.end(), differ_only_in_group), options.end());
+    for (const Settings& settings : options) {
+      solution.settings = settings;
+      const auto time_us = model_us(request.problem, solution, device_, request.workspace_limit);
+      if (time_us) candidates.push_back({recipe, solution, *time_us});
+    }
   }
-  std::ranges::stable_sort(candidates, {}, [](const Candidate& c) { return c.estimate.time_us; });
+  std::ranges::stable_sort(candidates, {}, &Candidate::model_us);
   return candidates;
 }
 
 std::vector<Choice> Predictor::rank(const Request& request) const {
-  const std::vector<Neighbour> neighbours = neighbours_of(request);
-  const std::vector<Candidate> candidates = legal_candidates(request, neighbours);
-  const std::optional<double> speedup = least_speedup(neighbours, candidates);
+  const Surroundings around = surroundings_of(request);
+  const std::vector<Candidate> candidates = legal_candidates(request, around);
+  const std::optional<double> speedup = least_speedup(around.nearest, candidates);
   std::vector<Choice> weighed, rest;
   size_t outsiders = 0;
   for (const Candidate& candidate : candidates) {
     const Recipe& recipe = recipes_[candidate.recipe];
+    const std::vector<Neighbour>& wins = around.wins[candidate.recipe];
     Choice choice{.match = Match::predicted,
                   .basis = recipe.has_won ? Basis::neighbours : Basis::fallback,
-                  .solution = *recipe.solution,
-                  .time_us = candidate.estimate.time_us,
-                  .winner = candidate.nearest_win};
-    choice.solution.settings = candidate.estimate.settings;
-    choice.workspace_bytes = lay_out(request.problem, choice.solution).workspace_bytes;
-    if (candidate.nearest_win == nullptr && outsiders++ >= kOutsiders) {
+                  .solution = candidate.solution,
+                  .workspace_bytes = lay_out(request.problem, candidate.solution).workspace_bytes,
+                  .time_us = candidate.model_us,
+                  .winner = wins.empty() ? nullptr : wins.front().known->winner};
+    const auto won_at = [&](const Neighbour& neighbour) { return candidate.won_at(neighbour); };
+    if (std::ranges::none_of(around.nearest, won_at) && outsiders++ >= kOutsiders) {
       rest.push_back(std::move(choice));
       continue;
     }
-    choice.time_us *= correction(candidate.recipe, neighbours);
+    choice.time_us *= correction(candidate, around);
     if (recipe.checked_here) choice.speedup = speedup;
     weighed.push_back(std::move(choice));
   }
@@ -193,13 +213,13 @@ std::vector<Choice> Predictor::rank(const Request& request) const {
 }
 
 /// A neighbour whose own kernels are not legal here says nothing about this problem.
-std::optional<double> Predictor::least_speedup(const std::vector<Neighbour>& neighbours,
+std::optional<double> Predictor::least_speedup(const std::vector<Neighbour>& nearest,
                                                const std::vector<Candidate>& legal) {
   constexpr size_t kWitnesses = 3;
   constexpr double kNear = 2;
   std::optional<double> least;
-  for (size_t i = 0; i < std::min(kWitnesses, neighbours.size()) && neighbours[i].distance < kNear; ++i) {
-    const Known& known = *neighbours[i].known;
+  for (size_t i = 0; i < std::min(kWitnesses, nearest.size()) && nearest[i].distance < kNear; ++i) {
+    const Known& known = *nearest[i].known;
     const Evidence& evidence = known.winner->evidence;
     if (!known.measured_here || !evidence.vendor_us || evidence.time_us <= 0) continue;
     if (std::ranges::count(legal, known.recipe, &Candidate::recipe) == 0) continue;

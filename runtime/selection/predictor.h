@@ -39,16 +39,28 @@ class Predictor {
   struct Neighbour {
     const Known* known;
     double distance;
-    double surprise = 0;  ///< log(measured / model).
   };
-  struct Candidate;
+  /// The measured winners of a request's operation and types, nearest first.
+  struct Surroundings {
+    std::vector<Neighbour> nearest;
+    std::vector<std::vector<Neighbour>> wins;  ///< Of each recipe, however far.
+  };
+  /// A recipe with settings. The model errs differently for each split of K, so each is judged apart.
+  struct Candidate {
+    size_t recipe;
+    Solution solution;
+    double model_us;
+
+    [[nodiscard]] bool won_at(const Neighbour& neighbour) const;
+  };
 
   size_t recipe_of(const Solution& solution);
-  [[nodiscard]] std::vector<Neighbour> neighbours_of(const Request& request) const;
+  [[nodiscard]] Surroundings surroundings_of(const Request& request) const;
   [[nodiscard]] std::vector<Candidate> legal_candidates(const Request& request,
-                                                        const std::vector<Neighbour>& neighbours) const;
-  [[nodiscard]] double correction(size_t recipe, const std::vector<Neighbour>& neighbours) const;
-  static std::optional<double> least_speedup(const std::vector<Neighbour>& neighbours, const std::vector<Candidate>& legal);
+                                                        const Surroundings& around) const;
+  static double correction(const Candidate& candidate, const Surroundings& around);
+  static std::optional<double> least_speedup(const std::vector<Neighbour>& nearest,
+                                             const std::vector<Candidate>& legal);
 
   DeviceInfo device_;
   std::vector<Known> known_;
