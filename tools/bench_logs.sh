@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Times `gemmsmith inspect` beside awk on a bench log of 4282 distinct shapes, at a tenth of a size and at all of it.
-# Usage: tools/bench_logs.sh [MEGABYTES]
+# Usage: tools/bench_logs.sh [MEGABYTES]. It needs GNU time (the package "time").
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
