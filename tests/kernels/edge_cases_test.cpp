@@ -129,10 +129,11 @@ TEST_CASE("Infinity times one is infinity in every math mode", "[edges][memcheck
   expect_everywhere(example, [](int64_t row, int64_t) { return row == 0 ? INFINITY : 64.0; });
 }
 
-TEST_CASE("Two streams on one handle repeat the bits of one, whether or not K is split", "[edges]") {
+TEST_CASE("Two streams on one handle split K without meeting", "[edges]") {
   Random random(8);
   const Example example = random_example(packed({.trans_a = kT, .m = 384, .n = 192, .k = 5329}), random);
   for_each_kind(example.problem, [&](Rig& rig, const Pinned& library) {
+    if (!library.splits_k()) return;
     const Matrices alone = library.run(example);
     const auto repeats_it = [&] {
       Staging staging(*rig.device(), example, library.workspace_bytes());

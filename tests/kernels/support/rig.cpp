@@ -118,6 +118,7 @@ std::deque<Rig>& rigs() {
 Pinned::Pinned(Rig& rig, const Problem& problem, const Solution& solution)
     : device_(*rig.device()),
       type_(problem.type),
+      splits_k_(solution.settings.splits > 1),
       handle_(
           open_handle({{device_.info(), {}, {{problem, rig.compiled(solution)}}, {rig.fallback(problem)}}},
                       rig.device())) {

@@ -60,6 +60,7 @@ class Pinned {
   Pinned(Rig& rig, const Problem& problem, const Solution& solution);
 
   [[nodiscard]] gemmsmith_handle* handle() const { return handle_.get(); }
+  [[nodiscard]] bool splits_k() const { return splits_k_; }
   [[nodiscard]] size_t workspace_bytes() const { return selection_.workspace_bytes; }
   /// Throws Error if the call is refused.
   void run(const Call& call, Passing passing = {}) const;
@@ -68,6 +69,7 @@ class Pinned {
  private:
   Device& device_;
   Type type_;
+  bool splits_k_;
   Handle handle_;
   gemmsmith_selection selection_ = GEMMSMITH_SELECTION_INIT;
 };
