@@ -14,22 +14,22 @@ struct Config : Tiling {
 
 // Each row is: tile m, n and k; a thread's m and n; K groups; stages.
 constexpr auto kF32Tilings = std::to_array<Tiling>({
-    {256, 128, 16, 16, 8, 1, 3}, {128, 256, 8, 8, 16, 1, 4}, {128, 256, 16, 8, 16, 1, 3},
-    {128, 128, 8, 8, 16, 1, 4},  {128, 128, 8, 8, 16, 1, 3}, {128, 128, 16, 8, 16, 1, 3},
-    {128, 128, 8, 16, 8, 1, 4},  {64, 256, 8, 8, 16, 1, 4},  {256, 64, 8, 8, 16, 1, 4},
-    {128, 64, 8, 8, 16, 1, 4},   {128, 96, 8, 8, 12, 1, 4},  {128, 96, 16, 8, 12, 1, 3},
-    {128, 64, 16, 8, 8, 1, 3},   {64, 128, 16, 8, 8, 1, 3},  {64, 96, 16, 8, 12, 2, 4},
-    {64, 80, 16, 8, 10, 2, 4},   {128, 48, 16, 8, 12, 2, 4}, {64, 64, 16, 8, 8, 2, 4},
-    {64, 64, 32, 8, 8, 4, 3},    {64, 64, 16, 4, 8, 1, 4},   {64, 64, 32, 4, 8, 2, 3},
-    {128, 32, 16, 8, 8, 2, 4},   {64, 48, 32, 8, 12, 4, 3},  {64, 48, 32, 4, 12, 4, 3},
+    {256, 128, 16, 16, 8, 1, 3}, {128, 256, 8, 8, 16, 1, 4}, {128, 256, 8, 8, 16, 1, 3},
+    {128, 128, 8, 8, 16, 1, 3},  {64, 256, 8, 8, 16, 1, 4},  {64, 256, 8, 8, 16, 1, 3},
+    {256, 64, 8, 8, 16, 1, 3},   {128, 64, 8, 8, 16, 1, 3},  {128, 96, 8, 8, 12, 1, 3},
+    {128, 96, 16, 8, 12, 1, 3},  {128, 64, 16, 8, 8, 1, 3},  {64, 128, 16, 8, 8, 1, 3},
+    {64, 128, 8, 8, 8, 1, 3},    {64, 64, 8, 8, 8, 1, 3},    {64, 96, 8, 8, 12, 1, 3},
+    {64, 96, 16, 8, 12, 2, 4},   {64, 80, 16, 8, 10, 2, 4},  {64, 64, 16, 8, 8, 2, 4},
+    {64, 64, 32, 8, 8, 4, 3},    {64, 64, 16, 4, 8, 1, 4},   {128, 32, 16, 8, 8, 2, 4},
+    {128, 32, 16, 4, 8, 1, 3},   {64, 48, 32, 8, 12, 4, 3},  {64, 48, 16, 4, 12, 2, 4},
     {64, 32, 16, 4, 8, 2, 4},    {64, 32, 32, 8, 8, 4, 4},   {64, 32, 32, 4, 8, 4, 4},
-    {32, 64, 32, 4, 8, 4, 4},    {32, 48, 32, 4, 12, 4, 4},  {32, 32, 16, 4, 4, 2, 4},
-    {32, 32, 32, 4, 8, 4, 4},    {32, 32, 32, 4, 8, 4, 6},   {64, 32, 32, 4, 8, 4, 6},
-    {32, 32, 64, 4, 8, 8, 3},    {32, 16, 64, 4, 4, 8, 3},
+    {64, 32, 32, 4, 8, 4, 6},    {32, 48, 32, 4, 12, 4, 4},  {32, 32, 16, 4, 4, 2, 4},
+    {32, 32, 32, 4, 8, 4, 4},    {32, 32, 32, 4, 8, 4, 6},   {32, 16, 64, 4, 4, 8, 3},
 });
 constexpr auto kEightByteTilings = std::to_array<Tiling>({
     {128, 128, 8, 8, 8, 1, 3},
     {128, 64, 8, 8, 8, 1, 4},
+    {64, 64, 8, 8, 8, 1, 3},
     {128, 64, 8, 8, 4, 1, 4},
     {64, 64, 8, 4, 8, 1, 4},
     {64, 64, 16, 4, 8, 2, 3},
@@ -65,15 +65,15 @@ const char* why_useless_vectors(const Config& config, const Architecture& arch, 
   return !b && signature.trans_b ? "where A is aligned, B mostly is too" : nullptr;
 }
 
-/// The share of instructions that are multiply-adds, and what register bank conflicts and barriers leave of
-/// it.
+/// The share of issue slots that are multiply-adds, and what register bank conflicts and barriers leave of
+/// it. Fitted on an H100.
 double efficiency(const Config& config, const Signature& signature, int threads) {
-  constexpr double kStalls = 0.9, kLoopInstructions = 30;
+  constexpr double kStalls = 0.9, kLoopInstructions = 20, kPerVectorByte = 1.0 / 4, kPerElement = 8.5;
   const int size = size_of(signature.type);
   const double multiplies = config.patch_m * config.patch_n * (is_complex(signature.type) ? 4.0 : 1.0);
-  const double reads = (config.patch_m + config.patch_n) * (size == 2 ? 1.5 : size / 8.0);
+  const double reads = (config.patch_m + config.patch_n) * (size == 2 ? 1.5 : size / 10.0);
   const auto copies = [&](int lines, bool vectors) {
-    const double per_element = config.general != 0 ? 30 : vectors ? size / 4.0 : 3;
+    const double per_element = config.general != 0 ? 30 : vectors ? size * kPerVectorByte : kPerElement;
     return per_element * lines * config.tile_k / threads;
   };
   const double per_step = kLoopInstructions +

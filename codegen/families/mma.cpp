@@ -14,23 +14,18 @@ struct Config : Tiling {
 
 // Each row is: tile m, n and k; a wave's m and n; K groups; stages.
 constexpr auto kSplitF32Tilings = std::to_array<Tiling>({
-    {128, 128, 32, 64, 32, 1, 3},
     {128, 64, 32, 64, 32, 1, 3},
     {64, 128, 32, 32, 64, 1, 3},
     {64, 96, 32, 32, 48, 1, 3},
     {64, 80, 32, 32, 40, 1, 3},
-    {128, 48, 32, 32, 48, 1, 3},
     {64, 64, 32, 32, 32, 1, 3},
-    {64, 64, 64, 32, 32, 2, 3},
+    {64, 64, 32, 32, 32, 1, 2},
     {128, 32, 32, 32, 32, 1, 3},
     {64, 48, 32, 32, 48, 2, 4},
     {64, 32, 32, 32, 32, 2, 4},
-    {64, 32, 64, 32, 32, 4, 3},
-    {32, 64, 64, 32, 32, 4, 3},
     {32, 32, 64, 32, 32, 4, 3},
-    {32, 32, 32, 32, 16, 2, 4},
     {32, 32, 64, 32, 32, 4, 6},
-    {64, 64, 32, 32, 32, 1, 2},
+    {32, 32, 32, 32, 16, 2, 4},
 });
 constexpr auto kSplitC32Tilings =
     std::to_array<Tiling>({{64, 64, 32, 32, 16, 1, 3}, {32, 32, 32, 32, 16, 2, 3}});
@@ -134,13 +129,14 @@ int registers_of(const Config& config, const Architecture& arch, Type type, int 
 /// Each instruction that feeds the multiplies holds them up a little. Fitted on an H100.
 double macs_per_cycle(const Config& config, const Architecture& arch, Type type) {
   constexpr double kReadCyclesPerByte = 1.0 / 512, kSplitCyclesPerByte = 1.0 / 60,
-                   kCyclesPerElementCopy = 1.0 / 32;
+                   kCyclesPerElementCopy = 1.0 / 14, kLoopCyclesPerWave = 9;
   const double multiplies = (is_complex(type) ? 4.0 : 1.0) / peak_rate(arch, type);
   const double bytes_read = (1.0 / config.patch_m + 1.0 / config.patch_n) * size_of(type);
   const double element_copies =
       (1.0 - config.vector_a) / config.tile_n + (1.0 - config.vector_b) / config.tile_m;
+  const int wave_step = config.patch_m * config.patch_n * config.tile_k / config.k_groups;
   return 1 / (multiplies + bytes_read * (splits(arch, type) ? kSplitCyclesPerByte : kReadCyclesPerByte) +
-              element_copies * kCyclesPerElementCopy);
+              element_copies * kCyclesPerElementCopy + kLoopCyclesPerWave / wave_step);
 }
 
 TiledKernel kernel_of(const Config& config, const Architecture& arch, const Signature& signature) {

@@ -8,15 +8,19 @@ namespace {
 constexpr int kVectorBytes = 16;
 constexpr int kMostClusterSplits = 8;
 constexpr int kColumnPadBytes = 16;  // In the panel of sums.
-constexpr int kMostUsefulBlocks = 4;
+constexpr int kMostUsefulThreads = 512;
 constexpr int kMostRegisters = 256;
+
+int resident_blocks(const TiledKernel& kernel, const Architecture& arch, int shared) {
+  const int useful = std::max(kMostUsefulThreads / kernel.threads, 4);
+  return std::min(arch.blocks_per_unit(kernel.threads, kernel.registers, shared), useful);
+}
 
 /// The sums leave through the stages' memory. It grows for them, as far as that costs no resident block.
 int shared_bytes(const TiledKernel& kernel, const Architecture& arch, Type type) {
   const Tiling& tiling = kernel.tiling;
   const int stages = tiling.stages * kernel.stage_bytes;
-  const int blocks =
-      std::min(arch.blocks_per_unit(kernel.threads, kernel.registers, stages), kMostUsefulBlocks);
+  const int blocks = resident_blocks(kernel, arch, stages);
   const int room =
       arch.shared_per_unit / std::max(blocks, 1) - (arch.shared_per_unit - arch.shared_per_block);
   int panel =
@@ -25,19 +29,19 @@ int shared_bytes(const TiledKernel& kernel, const Architecture& arch, Type type)
   return std::max(stages, panel);
 }
 
+/// Fitted on an H100.
 KernelCost cost_of(const TiledKernel& kernel, const Architecture& arch, int shared, Type type) {
-  constexpr double kMemoryLatency = 900, kBarrierCycles = 60, kStartAndEnd = 1500, kSumBytesPerCycle = 32;
+  constexpr double kMemoryLatency = 700, kStartAndEnd = 3800, kSumBytesPerCycle = 8.3, kBusyWaves = 4.3;
   const Tiling& tiling = kernel.tiling;
   const double outputs = static_cast<double>(tiling.tile_m) * tiling.tile_n;
-  // A block alone on its unit has too few waves to keep the four schedulers busy.
+  // A block alone on its unit may have too few waves to keep the four schedulers busy.
   const double waves = static_cast<double>(kernel.threads) / arch.wave;
-  const double alone = outputs * tiling.tile_k / kernel.macs_per_cycle * std::max(1.0, 5 / waves);
-  const double sum_bytes = outputs * size_of(compute_type_of(type)) * (tiling.k_groups + 1) / 2;
+  const double alone = outputs * tiling.tile_k / kernel.macs_per_cycle * std::max(1.0, kBusyWaves / waves);
+  const double sum_bytes = outputs * size_of(compute_type_of(type)) * (tiling.k_groups + 3) / 4;
   return {.macs_per_cycle = kernel.macs_per_cycle,
-          .step_cycles = std::max(alone + kBarrierCycles, kMemoryLatency / (tiling.stages - 1)),
+          .step_cycles = std::max(alone, kMemoryLatency / (tiling.stages - 1)),
           .tile_cycles = kStartAndEnd + sum_bytes / kSumBytesPerCycle,
-          .blocks_per_unit =
-              std::min(arch.blocks_per_unit(kernel.threads, kernel.registers, shared), kMostUsefulBlocks)};
+          .blocks_per_unit = resident_blocks(kernel, arch, shared)};
 }
 
 }  // namespace

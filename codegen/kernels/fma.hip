@@ -34,6 +34,9 @@ struct Strips {
 template <class T>
 DEVICE void add_term(T& sum, T a, T b, bool, bool) {
   sum = multiply_add(a, b, sum);
+#if TARGET_GFX && !defined(GEMMSMITH_EMULATED)
+  asm volatile("" : "+v"(sum));  // Or the compiler reads a whole step's fragments first, and spills.
+#endif
 }
 
 /// One of a complex product's four terms.
@@ -41,7 +44,7 @@ template <class R>
 DEVICE void add_term(Complex<R>& sum, Complex<R> a, Complex<R> b, bool imaginary_a, bool imaginary_b) {
   R& part = imaginary_a == imaginary_b ? sum.re : sum.im;
   const R from_a = imaginary_a ? a.im : a.re;
-  part = multiply_add(imaginary_a && imaginary_b ? -from_a : from_a, imaginary_b ? b.im : b.re, part);
+  add_term(part, imaginary_a && imaginary_b ? -from_a : from_a, imaginary_b ? b.im : b.re, false, false);
 }
 
 template <bool kConjugates>

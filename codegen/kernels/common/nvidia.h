@@ -22,7 +22,7 @@ DEVICE void copy_async(void* shared, int offset, const void* global, bool wanted
                  :
                  : "r"(to), "l"(global), "r"(int{wanted}));
   } else {
-    asm volatile("{.reg .pred p; setp.eq.b32 p, %2, 0; cp.async.ca.shared.global.L2::128B [%0], [%1], %3, p;}"
+    asm volatile("{.reg .pred p; setp.eq.b32 p, %2, 0; cp.async.ca.shared.global.L2::256B [%0], [%1], %3, p;}"
                  :
                  : "r"(to), "l"(global), "r"(int{wanted}), "n"(kBytes));
   }

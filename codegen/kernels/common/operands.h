@@ -14,14 +14,10 @@ DEVICE Compute alpha_of(const KernelArgs& args) {
   return value_of(args.alpha);
 }
 
-/// Compilers cannot tell where a pointer from the arguments leads, and would use slower, generic accesses.
+/// AMD's compiler would take slower, generic accesses for a pointer from the arguments.
 template <class T>
 DEVICE T* in_global_memory(T* pointer) {
-#if TARGET_SM && !defined(GEMMSMITH_EMULATED)
-  u64 address;
-  asm("cvta.to.global.u64 %0, %1;" : "=l"(address) : "l"(pointer));
-  pointer = static_cast<T*>(__cvta_global_to_generic(address));
-#elif TARGET_GFX && !defined(GEMMSMITH_EMULATED)
+#if TARGET_GFX && !defined(GEMMSMITH_EMULATED)
   pointer = (T*)(__attribute__((address_space(1))) T*)reinterpret_cast<u64>(pointer);
 #endif
   return pointer;
@@ -29,8 +25,17 @@ DEVICE T* in_global_memory(T* pointer) {
 
 template <class T>
 DEVICE T* member_of(const MatrixArg& matrix, i64 member) {
+#if TARGET_SM && !defined(GEMMSMITH_EMULATED)
+  // NVIDIA's does so only for a pointer from an array, and a cast can crash NVRTC 13.0. So such a pointer
+  // counts as a distance from the array.
+  const i64 bytes = matrix.indirect
+                        ? static_cast<const u64*>(matrix.data)[member] - reinterpret_cast<u64>(matrix.data)
+                        : member * matrix.stride * sizeof(T);
+  T* first = reinterpret_cast<T*>(static_cast<char*>(matrix.data) + bytes);
+#else
   T* first = matrix.indirect ? static_cast<T* const*>(matrix.data)[member]
                              : static_cast<T*>(matrix.data) + member * matrix.stride;
+#endif
   return in_global_memory(first) + matrix.offset;
 }
 
