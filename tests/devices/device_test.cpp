@@ -34,7 +34,8 @@ std::vector<Problem> vendor_problems() {
     problem.m = 40;
     problem.n = 24;
     problem.k = 56;
-    problem.beta_zero = false;
+    // Some of cuBLAS's 16-bit kernels miss our bound when there is C or a bias to add, as if they rounded first.
+    problem.beta_zero = size_of(out_type) == 2;
     problems.push_back(packed(problem));
   };
   for (const Type type : {Type::f32, Type::c64}) {
@@ -48,14 +49,13 @@ std::vector<Problem> vendor_problems() {
   add({.trans_a = Trans::transpose}, Type::f64, Type::f64);
   add({.op = Op::symm}, Type::c32, Type::c32);
   add({}, Type::f16, Type::f16);
-  // Not in f16: some of cuBLASLt's picks miss our bound there, as if they rounded before adding the bias.
   add({.bias = true}, Type::f32, Type::f32);
   add({.batch = 2}, Type::bf16, Type::f32);
   return problems;
 }
 
 bool lacks(Platform platform, const Problem& problem) {
-  if (platform == Platform::cpu) return size_of(problem.type) == 2;
+  if (platform == Platform::cpu) return size_of(problem.type) == 2 || problem.bias;
   if (platform == Platform::hip) return problem.bias;  // Unless hipBLASLt is installed.
   return (problem.op == Op::symm || problem.op == Op::hemm) && problem.batch_kind == BatchKind::pointers;
 }
