@@ -26,7 +26,7 @@ class OutputRows {
  public:
   DEVICE OutputRows(const KernelArgs& args, Compute alpha, Compute beta, MemberRow at)
       : args_(args), alpha_(alpha), beta_(beta) {
-    c_ = is_zero(beta) ? nullptr : member_of<const Out>(args.c, at.member) + at.row;
+    c_ = in_global_memory(is_zero(beta) ? nullptr : member_of<const Out>(args.c, at.member) + at.row);
     d_ = member_of<Out>(args.d, at.member) + at.row;
 #pragma unroll
     for (int i = 0; i < kRows; ++i) {

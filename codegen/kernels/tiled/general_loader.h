@@ -10,7 +10,7 @@ class GeneralLoader {
   DEVICE GeneralLoader(const KernelArgs& args, const Tile& tile, In* stage, bool reads)
       : stage_(stage),
         matrix_(Source::matrix(args)),
-        member_(reads ? member_of<const In>(matrix_, tile.member) : nullptr),
+        member_(in_global_memory(reads ? member_of<const In>(matrix_, tile.member) : nullptr)),
         first_line_(kIsA ? tile.row : tile.column),
         lines_(kIsA ? args.m : args.n),
         k_(tile.k_begin),

@@ -23,7 +23,7 @@ class Loader {
     const MatrixArg& matrix = Source::matrix(args);
     const u32 k_begin = tile.k_begin, first_line = kIsA ? tile.row : tile.column;
     const auto member = [&](u32 number) {
-      return reads || !matrix.indirect ? member_of<const In>(matrix, number) : nullptr;
+      return in_global_memory(reads || !matrix.indirect ? member_of<const In>(matrix, number) : nullptr);
     };
     lines_ = least<int>((kIsA ? product_rows(args) : args.n) - first_line, Layout::kLines);
     inner_ = static_cast<u32>(thread_index()) % kInnerThreads * kVector;
