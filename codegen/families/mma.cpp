@@ -30,7 +30,7 @@ constexpr auto kSplitF32Tilings = std::to_array<Tiling>({
 constexpr auto kSplitC32Tilings =
     std::to_array<Tiling>({{64, 64, 32, 32, 16, 1, 3}, {32, 32, 32, 32, 16, 2, 3}});
 constexpr auto kF32Tilings = std::to_array<Tiling>({
-    {256, 128, 16, 128, 64},
+    {256, 128, 16, 64, 64},
     {128, 128, 16, 64, 64},
     {128, 96, 16, 64, 48},
     {128, 64, 16, 64, 32},
@@ -40,7 +40,6 @@ constexpr auto kF32Tilings = std::to_array<Tiling>({
     {32, 32, 64, 32, 32, 4},
 });
 constexpr auto kHalfTilings = std::to_array<Tiling>({
-    {256, 128, 32, 128, 64, 1, 3},
     {256, 128, 32, 64, 64, 1, 3},
     {128, 128, 32, 64, 64, 1, 3},
     {128, 128, 32, 64, 32, 1, 3},
@@ -51,7 +50,6 @@ constexpr auto kHalfTilings = std::to_array<Tiling>({
 });
 constexpr auto kEightByteTilings = std::to_array<Tiling>({
     {128, 128, 16, 64, 32, 1, 3},
-    {128, 128, 16, 32, 32, 1, 4},
     {128, 128, 8, 64, 32, 1, 4},
     {128, 64, 16, 64, 32, 1, 3},
     {64, 128, 16, 32, 64, 1, 3},
@@ -164,7 +162,7 @@ const char* why_useless_order(const Config& config, const Architecture& arch) {
   if (config.xcds > 1 && !has_dies) return "the GPU has one die";
   const bool large = config.tile_m * config.tile_n >= 128 * 128;
   if (config.xcds == 1 && has_dies && (!large || config.stagger > 0))
-    return "only large tiles try the dies' own order";
+    return "only large tiles, unstaggered, try the order in which blocks are dealt";
   if (config.stagger > 0 && (arch.matrix_unit != MatrixUnit::mfma || config.vector_a == 0 || !large)) {
     return "only large aligned tiles on CDNA crowd memory channels";
   }
@@ -180,7 +178,7 @@ class MmaFamily final : public FamilyOf<Config> {
                      {"tile_n", "n", &Config::tile_n, {32, 48, 64, 80, 96, 128}},
                      {"tile_k", "k", &Config::tile_k, {8, 16, 32, 64}},
                      // A wave's sums: more of them need fewer shared loads for each multiply.
-                     {"wave_m", "wm", &Config::patch_m, {32, 64, 128}},
+                     {"wave_m", "wm", &Config::patch_m, {32, 64}},
                      {"wave_n", "wn", &Config::patch_n, {16, 32, 40, 48, 64}},
                      // Groups of waves that share out each K step, so that a small tile fills a unit.
                      {"k_groups", "g", &Config::k_groups, {1, 2, 4}},
@@ -188,7 +186,6 @@ class MmaFamily final : public FamilyOf<Config> {
                      // Whether an operand is read in 16-byte vectors, and so must be aligned.
                      {"vector_a", "a", &Config::vector_a, {0, 1}},
                      {"vector_b", "b", &Config::vector_b, {0, 1}},
-
                      // Renumbers blocks so that each of so many dies gets neighbouring tiles.
                      {"xcds", "x", &Config::xcds, {1, 8}},
                      // Neighbouring tiles start up to so many K steps apart.
@@ -203,7 +200,6 @@ class MmaFamily final : public FamilyOf<Config> {
   [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
                                    const Signature& signature) const override {
     const Type type = signature.type;
-
     if (const char* why = why_useless_order(config, arch)) return why;
     if (const char* why = why_useless_vectors(config, signature)) return why;
     if (!is_among(config, tilings_for(arch, type), arch)) return "not among the tilings worth timing";

@@ -47,6 +47,7 @@ DEVICE void add_term(Complex<R>& sum, Complex<R> a, Complex<R> b, bool imaginary
   add_term(part, imaginary_a && imaginary_b ? -from_a : from_a, imaginary_b ? b.im : b.re, false, false);
 }
 
+/// Changing signs costs instructions, so only products that conjugate pay for it.
 template <bool kConjugates>
 class FmaProduct {
   using Rows = Strips<OperandA, TILE_M, THREAD_M>;
@@ -131,8 +132,8 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
   compute_tile<FmaProduct<false>, GeneralLoader>(args, block);
 #else
   if constexpr (kComplex && (TRANS_A || TRANS_B)) {
-    if (OperandA::is_conjugated(args) || OperandB::is_conjugated(args))
-      return compute_tile<FmaProduct<true> >(args, block);
+    const bool conjugates = OperandA::is_conjugated(args) || OperandB::is_conjugated(args);
+    if (conjugates) return compute_tile<FmaProduct<true> >(args, block);
   }
   compute_tile<FmaProduct<false> >(args, block);
 #endif

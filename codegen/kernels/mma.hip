@@ -3,7 +3,8 @@
 #include "codegen/kernels/mma/fragments.h"
 #include "codegen/kernels/tiled/block.h"
 
-/// `kCoarse` is for split FP32 alone: see its atom.
+/// `Instruction` is TheAtom, as a parameter so that only split FP32 need have what only it uses, `kCoarse`
+/// too.
 template <class Instruction, bool kCoarse>
 class MmaProduct {
   using FragmentA = Fragment<OperandA, TILE_M, WAVE_M>;
@@ -173,8 +174,9 @@ template <class Instruction>
 DEVICE void compute(const KernelArgs& args, u32 block) {
   // Tiles with many K groups wait for memory, not for multiplies.
   if constexpr (Instruction::kSplits && K_GROUPS < 4) {
-    if (Instruction::may_be_coarse(args))
+    if (Instruction::may_be_coarse(args)) {
       return compute_tile<MmaProduct<Instruction, true>>(args, block, STAGGER);
+    }
   }
   compute_tile<MmaProduct<Instruction, false>>(args, block, STAGGER);
 }

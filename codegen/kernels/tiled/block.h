@@ -1,5 +1,11 @@
-// One block's work in the fma and mma families, which differ only in their Product: a thread's sums, and how
-// it reads and multiplies a chunk of a stage.
+// One block's work in the fma and mma families. They differ only in their Product, which holds a thread's
+// sums:
+//   LayoutA, LayoutB        how it wants a stage laid out
+//   origin_a, origin_b      where in a stage the thread starts to read
+//   kChunks, read, multiply the parts of a step, and what is done with each
+//   group                   the thread's K group
+//   Run, for_each_run       the sums, in runs down a column; kSwapsFloats if neighbouring floats are swapped
+//   kGuarded                whether sums that are not finite are redone; it then has any_spoilt_in_block
 #pragma once
 
 #include "codegen/kernels/tiled/main_loop.h"
