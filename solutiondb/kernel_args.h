@@ -57,6 +57,8 @@ struct KernelArgs {
   float* scales_a;               ///< Powers of two that undo the scaling of split operands.
   float* scales_b;
   unsigned long long* redone;  ///< If not null, counts the outputs that a split kernel redid exactly.
+  /// 1 or -1 to sum K upwards or downwards, as terms tend to grow in a triangular solve; 0 for any order.
+  int k_order;
 };
 
 /// An opaque description of an operand for Hopper's copy engine.

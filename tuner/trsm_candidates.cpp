@@ -10,8 +10,8 @@
 namespace gemmsmith {
 namespace {
 
-constexpr size_t kProductsOfEachOrder = 6;
-constexpr size_t kLeavesOfEachOrder = 6;
+constexpr size_t kProductsOfEachOrder = 4;
+constexpr size_t kLeavesOfEachOrder = 8;
 constexpr int64_t kMostLeaves = 24;  // Beyond that, a larger leaf always wins.
 
 using Kernels = std::vector<KernelPtr>;
@@ -43,7 +43,7 @@ class Pairing {
     size_t count = kLeavesOfEachOrder;
     for (const Solution& pair : fastest(kProductsOfEachOrder, {leaves.front()}, products())) {
       std::ranges::move(fastest(count, leaves, {pair.kernels.at(Role::gemm)}), keep);
-      count = 2;
+      count = 3;
     }
   }
 

@@ -12,7 +12,7 @@ namespace {
 constexpr int kPanel = 16;
 
 struct Config {
-  int order = 0, strip = 0, waves = 0, ahead = 0;
+  int order = 0, strip = 0, waves = 0;
 };
 
 /// Side, triangle, transpose and diagonal are run-time arguments.
@@ -43,8 +43,6 @@ class Solve final : public FamilyOf<Config> {
                      // Right-hand sides of a block: wide strips reuse the triangle, narrow ones fill the GPU.
                      {"strip", "s", &Config::strip, {8, 16, 24, 32}},
                      {"waves", "w", &Config::waves, {4, 8, 16}},
-// Blocks of the triangle that a wave loads at once.
-{"ahead", "a", &Config::ahead, {1, 2, 4}},
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
@@ -63,23 +61,18 @@ class Solve final : public FamilyOf<Config> {
   static int shared_bytes(const Config& config, Type type) {
     return (config.order * (config.strip + 4) + config.order * (kPanel + 1) / 2) * size_of(type);
   }
-  static int registers(const Config& config, const Architecture& arch, Type type) {
-    if (!on_matrix_units(arch, type)) return size_of(type) == 16 ? 248 : 128;
-    return 76 + 16 * config.ahead + config.strip;
-  }
+  static int registers(Type type) { return size_of(type) == 16 ? 248 : 128; }
 
   [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
                                    const Signature& signature) const override {
     const Type type = signature.type;
     if (shared_bytes(config, type) > arch.shared_per_block) return "too much shared memory";
     if (config.waves * arch.wave > 512 ||
-        arch.blocks_per_unit(config.waves * arch.wave, registers(config, arch, type), 0) == 0) {
+        arch.blocks_per_unit(config.waves * arch.wave, registers(type), 0) == 0) {
       return "too many threads";
     }
     if (config.waves * kPanel > config.order) return "more waves than panels";
-    const int blocks_per_step = static_cast<int>(ceil_div(config.order / kPanel - 2, config.waves - 1));
-    if (config.ahead > (on_matrix_units(arch, type) ? blocks_per_step : 1)) return "loads too far ahead";
-    if (blocks_per_step > std::max(4, 2 * config.ahead)) return "too few loads in flight";
+    if (config.waves * kPanel * 3 < config.order) return "too few waves to hide the loads";
     if (on_matrix_units(arch, type) && arch.matrix_unit == MatrixUnit::mfma && config.strip % 16 != 0) {
       return "the strip is not whole matrix instructions";
     }
@@ -95,9 +88,9 @@ class Solve final : public FamilyOf<Config> {
     info.dependent_launch = arch.has_clusters();
     info.cost = {.macs_per_cycle = on_matrix_units(arch, type) ? 0.8 * arch.rates.matrix_f64
                                                                : 0.4 * scalar_macs_per_cycle(arch, type),
-                 .step_cycles = 40 + 320.0 / (config.waves * config.ahead),
+                 .step_cycles = 60 + 400.0 / config.waves,
                  .tile_cycles = 3000,
-                 .blocks_per_unit = arch.blocks_per_unit(info.threads, registers(config, arch, type), info.shared_bytes)};
+                 .blocks_per_unit = arch.blocks_per_unit(info.threads, registers(type), info.shared_bytes)};
     return info;
   }
 };

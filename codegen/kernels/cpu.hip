@@ -90,9 +90,7 @@ void store(const Step& step, const Region& strip, const Real* sums) {
 template <int kVectors, int kWide>
 DEVICE void multiply(const Step& step, const Lanes* a, const Real* const* b, i64 k_stride, Lanes* kept) {
   Lanes sums[kWide][kParts][kVectors] = {};
-  const i64 end = step.depth * k_stride;
-#pragma GCC unroll 2
-  for (i64 at = 0; at < end; at += k_stride, a += PATCH_VECTORS * kParts) {
+  const auto add = [&](const Lanes* a, i64 at) __attribute__((always_inline)) {
     for (int j = 0; j < kWide; ++j) {
       for (int v = 0; v < kVectors; ++v) {
         sums[j][0][v] += a[v] * b[j][at];
@@ -103,6 +101,14 @@ DEVICE void multiply(const Step& step, const Lanes* a, const Real* const* b, i64
         }
       }
     }
+  };
+  constexpr int kPerK = PATCH_VECTORS * kParts;
+  const i64 end = step.depth * k_stride;
+  if (step.args.k_order < 0) {
+    for (int k = step.depth - 1; k >= 0; --k) add(a + k * kPerK, k * k_stride);
+  } else {
+#pragma GCC unroll 2
+    for (i64 at = 0; at < end; at += k_stride, a += kPerK) add(a, at);
   }
   const bool first = step.first;
 #pragma GCC unroll 32

@@ -16,7 +16,7 @@ class Panel {
       const int row = least<int>(index_ * kPanel + Update::l_row(lane_, i), system_.order - 1);
       next_l_[i] = &system_.l(row, Update::k(lane_));
     }
-    fetch_ahead();
+    fetch_next();
     for_each_sum([&](In& sum, In& staged) { sum = system_.alpha * staged; });
   }
 
@@ -25,12 +25,8 @@ class Panel {
     const int end = least(solved, subtracted_ + most_panels);
 #pragma unroll 1
     while (subtracted_ < end) {
-      const int first_slot = static_cast<u32>(subtracted_) % AHEAD;
-#pragma unroll
-      for (int slot = 0; slot < AHEAD; ++slot) {
-        if (slot >= first_slot && subtracted_ < end) subtract_next(ahead_[slot]);
-      }
-      if (subtracted_ % AHEAD == 0) fetch_ahead();
+      subtract_next();
+      fetch_next();
     }
   }
 
@@ -38,14 +34,21 @@ class Panel {
   DEVICE void finish() {
     for_each_sum([](In& sum, In& staged) { staged = sum; });
     sync_wave();
-    if (lane_ >= STRIP) return;
+    if (lane_ < STRIP) system_.unit ? substitute<true>() : substitute<false>();
+  }
+
+ private:
+  static constexpr int kSteps = kPanel / Update::kDepth, kGroups = STRIP / Update::kColumns;
+
+  template <bool kUnit>
+  DEVICE void substitute() {
     const auto corner = [&](int i, int j) { return conjugate_if(system_.conjugated, staged_.corners[index_](i, j)); };
     In x[kPanel];
 #pragma unroll
     for (int i = 0; i < kPanel; ++i) x[i] = staged_.x[index_ * kPanel + i][lane_];
 #pragma unroll
     for (int j = 0; j < kPanel; ++j) {
-      x[j] = x[j] * corner(j, j);
+      if (!kUnit) x[j] = x[j] * corner(j, j);
 #pragma unroll
       for (int i = j + 1; i < kPanel; ++i) x[i] = multiply_add(negated(corner(i, j)), x[j], x[i]);
     }
@@ -53,37 +56,27 @@ class Panel {
     for (int i = 0; i < kPanel; ++i) staged_.x[index_ * kPanel + i][lane_] = x[i];
   }
 
- private:
-  static constexpr int kSteps = kPanel / Update::kDepth, kGroups = STRIP / Update::kColumns;
-  using Block = Vector<In, Update::kFromL>[kSteps];
-
-  /// All slots at once, since a wave that waits for one load waits for every one that it has started.
-  DEVICE void fetch_ahead() {
-#pragma unroll
-    for (int slot = 0; slot < AHEAD; ++slot) {
-      if (subtracted_ + slot < index_) fetch(ahead_[slot]);
-    }
-  }
-
-  DEVICE void fetch(Block& block) {
+  /// Starts to load the block of L that goes with the next panel to subtract.
+  DEVICE void fetch_next() {
+    if (subtracted_ == index_) return;
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
 #pragma unroll
       for (int i = 0; i < Update::kFromL; ++i) {
-        block[step].at[i] = *next_l_[i];
+        block_[step].at[i] = *next_l_[i];
         next_l_[i] += Update::kDepth * system_.l.column_step;
       }
     }
   }
 
-  DEVICE void subtract_next(const Block& block) {
+  DEVICE void subtract_next() {
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
       const In* row = staged_.x[subtracted_ * kPanel + step * Update::kDepth + Update::k(lane_)];
       Vector<In, Update::kFromL> l;
 #pragma unroll
       for (int i = 0; i < Update::kFromL; ++i)
-        l.at[i] = negated(conjugate_if(system_.conjugated, block[step].at[i]));
+        l.at[i] = negated(conjugate_if(system_.conjugated, block_[step].at[i]));
 #pragma unroll
       for (int group = 0; group < kGroups; ++group) {
         const In* x = row + group * Update::kColumns + Update::x_column(lane_);
@@ -111,7 +104,7 @@ class Panel {
   const u32 lane_ = static_cast<u32>(thread_index()) % WAVE_SIZE;
   int subtracted_ = 0;
   const In* next_l_[Update::kFromL];
-  Block ahead_[AHEAD];
+  Vector<In, Update::kFromL> block_[kSteps];
   Vector<In, Update::kSums> sums_[kGroups];
 };
 

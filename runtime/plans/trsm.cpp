@@ -9,7 +9,7 @@ namespace gemmsmith {
 namespace {
 
 constexpr int kLeafStep = 64;  // Cuts at its multiples keep the products aligned, and their tiles whole.
-constexpr int kStepsToSubstitute = 8;  // What a block on the diagonal costs, in blocks below it.
+constexpr int kStepsToSubstitute = 12;  // What a block on the diagonal costs, in blocks below it.
 
 /// Rows of the triangle, and the rows or columns of B that go with them.
 struct Range {
@@ -69,6 +69,7 @@ class Halving {
     KernelArgs& args = step.args;
     args.a = right_ ? part_of_b(solved) : part_of_a(rest, solved);
     args.b = right_ ? part_of_a(solved, rest) : part_of_b(solved);
+    args.k_order = solved.first < rest.first ? 1 : -1;
     if (right_) std::swap(step.a, step.b);
     step.alpha = ScalarSource::constant_unless_alpha_is_zero;
     args.alpha.real = -1;

@@ -74,7 +74,7 @@ TEST_CASE("every kind of triangle is solved by halving, without reading what is 
       for (const Problem& layout : layouts(type)) {
         const Example example = test::with_any_scalars(test::with_random_sizes(layout, 70, random), random);
         INFO(name << ": " << describe(example.problem));
-        CHECK(compare(example, solver.solve(example, 24)).wrong == "");
+        CHECK(compare(example, solver.solve(example, 32)).wrong == "");
       }
     }
   }
@@ -105,13 +105,15 @@ TEST_CASE("each parameter value of the solve kernel works, on full and ragged tr
 TEST_CASE("ill-conditioned triangles are solved as stably as by substitution") {
   Random random(3);
   for (const auto& [type, gpu] : kGpus) {
-    Solver solver(gpu);
-    for (const int layout : {2, 4, 5, 9}) {
-      const Example example = test::ill_conditioned_solve(sized(layouts(type)[layout], 300, 24), random);
-      INFO(gpu << ": " << describe(example.problem));
-      const double by_substitution = backward_error(example, solve_by_substitution(example));
-      REQUIRE(by_substitution < 1e-5);
-      CHECK(backward_error(example, solver.solve(example, 192)) / by_substitution <= 4);
+    for (const std::string& name : {std::string("cpu"), gpu}) {
+      Solver solver(name);
+      for (const int layout : {0, 2, 5, 12}) {
+        const Example example = test::ill_conditioned_solve(sized(layouts(type)[layout], 300, 24), random);
+        INFO(name << ": " << describe(example.problem));
+        const double by_substitution = backward_error(example, solve_by_substitution(example));
+        REQUIRE(by_substitution < 1e-5);
+        CHECK(backward_error(example, solver.solve(example, 192)) / by_substitution <= 4);
+      }
     }
   }
 }

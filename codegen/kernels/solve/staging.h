@@ -64,8 +64,9 @@ DEVICE void stage_corners(const System& system, Staged& staged) {
     const int below = row % kPanel - column;
     if (below > 0) stage(staged.corners[row / kPanel](row % kPanel, column), system.l(row, row - below));
   });
+  if (system.unit) return;
   for (u32 row = thread_index(); row < system.order; row += THREADS) {
-    staged.corners[row / kPanel](row % kPanel, row % kPanel) = system.unit ? make_number(1) : reciprocal(system.l(row, row));
+    staged.corners[row / kPanel](row % kPanel, row % kPanel) = reciprocal(system.l(row, row));
   }
 }
 

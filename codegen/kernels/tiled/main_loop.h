@@ -4,28 +4,32 @@
 
 #include "codegen/kernels/tiled/loader.h"
 
-/// The order of a tile's K steps. The last, perhaps partial, goes first, so that the loop sees only full
-/// ones.
+/// The order of a tile's K steps. A partial one goes first, so that the loop sees only full ones.
 class StepOrder {
  public:
   /// With `stagger`, neighbouring tiles start up to that many steps apart, and so on other memory channels.
-  DEVICE StepOrder(const Tile& tile, Index length, int stagger) {
-    last = most<Index>(length - 1, 0) / TILE_K;
-    last_depth = length - last * TILE_K;
-    first_full = stagger == 0 ? 0 : (tile.row / TILE_M + tile.column / TILE_N) % stagger;
-    wraps_ = stagger != 0;
-    if (first_full >= last) first_full = 0;
+  DEVICE StepOrder(const KernelArgs& args, const Tile& tile, Index length, int stagger) {
+    const int k_order = sizeof(In) > 2 ? args.k_order : 0;
+    last_ = most<Index>(length - 1, 0) / TILE_K;
+    first_depth = length - last_ * TILE_K;
+    first = k_order > 0 && first_depth == TILE_K ? 0 : last_;
+    wraps_ = stagger != 0 && k_order == 0;
+    second = wraps_ ? (tile.row / TILE_M + tile.column / TILE_N) % stagger : 0;
+    if (second >= last_) second = 0;
+    direction_ = k_order < 0 ? -1 : 1;
+    if (k_order < 0 || first != last_) second = first + direction_;
   }
 
-  /// Turn 0 is the last step; the full ones take turns 1 to `last`.
   DEVICE Turn turn(Index number) const {
-    return {number <= last, wraps_ && first_full + number == last ? 1 - last : 1};
+    return {number <= last_, wraps_ && second + number == last_ ? 1 - last_ : direction_};
   }
 
-  Index last, first_full;
-  int last_depth;
+  Index first, second;  ///< The steps of turns 0 and 1.
+  int first_depth;
 
  private:
+  Index last_;
+  int direction_;
   bool wraps_;
 };
 
@@ -45,10 +49,10 @@ DEVICE void finish_reads_here() { asm volatile("" ::: "memory"); }
 template <class LoaderA, class LoaderB>
 struct Loaders {
   DEVICE void start_last(const StepOrder& order) {
-    skip(order.last);
-    a.start_last(order.last_depth);
-    b.start_last(order.last_depth);
-    skip(order.first_full - order.last);
+    skip(order.first);
+    a.start_last(order.first_depth);
+    b.start_last(order.first_depth);
+    skip(order.second - order.first);
   }
   DEVICE void skip(Index steps) {
     a.skip(steps);
@@ -128,7 +132,7 @@ DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, bool reads,
 
   Loaders<LoaderOf<OperandA, LayoutA>, LoaderOf<OperandB, LayoutB>> loaders{{args, tile, stage_a, reads},
                                                                             {args, tile, stage_b, reads}};
-  const StepOrder order(tile, reads ? tile.k_end - tile.k_begin : 0, stagger);
+  const StepOrder order(args, tile, reads ? tile.k_end - tile.k_begin : 0, stagger);
   loaders.start_last(order);
   loaders.land(kStageBytes);
 #pragma unroll
