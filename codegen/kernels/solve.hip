@@ -7,7 +7,8 @@
 /// A wave's panel of the strip, in registers.
 class Panel {
  public:
-  DEVICE Panel(const System& system, Staged& staged, int index) : system_(system), staged_(staged), index_(index) {}
+  DEVICE Panel(const System& system, Staged& staged, int index)
+      : system_(system), staged_(staged), index_(index) {}
 
   DEVICE void begin() {
 #pragma unroll
@@ -34,21 +35,22 @@ class Panel {
   DEVICE void finish() {
     for_each_sum([](In& sum, In& staged) { staged = sum; });
     sync_wave();
-    if (lane_ < STRIP) system_.unit ? substitute<true>() : substitute<false>();
+    if (lane_ < STRIP) substitute();
   }
 
  private:
   static constexpr int kSteps = kPanel / Update::kDepth, kGroups = STRIP / Update::kColumns;
 
-  template <bool kUnit>
   DEVICE void substitute() {
-    const auto corner = [&](int i, int j) { return conjugate_if(system_.conjugated, staged_.corners[index_](i, j)); };
+    const auto corner = [&](int i, int j) {
+      return conjugate_if(system_.conjugated, staged_.corners[index_](i, j));
+    };
     In x[kPanel];
 #pragma unroll
     for (int i = 0; i < kPanel; ++i) x[i] = staged_.x[index_ * kPanel + i][lane_];
 #pragma unroll
     for (int j = 0; j < kPanel; ++j) {
-      if (!kUnit) x[j] = x[j] * corner(j, j);
+      x[j] = x[j] * corner(j, j);
 #pragma unroll
       for (int i = j + 1; i < kPanel; ++i) x[i] = multiply_add(negated(corner(i, j)), x[j], x[i]);
     }

@@ -45,7 +45,8 @@ DEVICE void stage(In& shared, const In& global) {
 #if TARGET_SM >= 80
 #pragma unroll
   for (int part = 0; part < sizeof(In) / sizeof(Real); ++part) {
-    copy_async<sizeof(Real)>(&shared, part * sizeof(Real), reinterpret_cast<const Real*>(&global) + part, true);
+    copy_async<sizeof(Real)>(&shared, part * sizeof(Real), reinterpret_cast<const Real*>(&global) + part,
+                             true);
   }
 #else
   shared = global;
@@ -64,9 +65,9 @@ DEVICE void stage_corners(const System& system, Staged& staged) {
     const int below = row % kPanel - column;
     if (below > 0) stage(staged.corners[row / kPanel](row % kPanel, column), system.l(row, row - below));
   });
-  if (system.unit) return;
   for (u32 row = thread_index(); row < system.order; row += THREADS) {
-    staged.corners[row / kPanel](row % kPanel, row % kPanel) = reciprocal(system.l(row, row));
+    staged.corners[row / kPanel](row % kPanel, row % kPanel) =
+        system.unit ? make_number(1) : reciprocal(system.l(row, row));
   }
 }
 
@@ -81,7 +82,8 @@ DEVICE void prefetch_triangle(const System& system, u32 strip, u32 strips) {
 #if TARGET_SM
   const u32 panels = panels_of(system);
 #pragma unroll 1
-  for (i64 line = i64{strip} * THREADS + thread_index(); line < system.order * panels; line += i64{strips} * THREADS) {
+  for (i64 line = i64{strip} * THREADS + thread_index(); line < system.order * panels;
+       line += i64{strips} * THREADS) {
     const int across = u32(line) / panels, along = u32(line) % panels * kPanel;
     const int row = runs_down(system.l) ? along : across, column = across + along - row;
     if (column < row) prefetch_to_cache(&system.l(row, column));
