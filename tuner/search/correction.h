@@ -11,7 +11,7 @@
 
 namespace gemmsmith::tuner {
 
-constexpr int kFeatures = 16;
+constexpr int kFeatures = 18;
 /// Uncertainty is carried as this many joint draws from the posterior.
 constexpr int kDraws = 32;
 

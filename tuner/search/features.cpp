@@ -11,6 +11,9 @@ namespace {
 /// A parameter's value has weights for only the first features, which keeps the fit quick.
 constexpr int kLeadingFeatures = 6;
 
+/// About what one compute unit can load.
+constexpr float kBusyBytesPerCycle = 60;
+
 /// Near 1 where `size` is far below `scale`, and near 0 where it is far above.
 float smallness(float size, float scale) { return scale / (scale + size); }
 
@@ -48,22 +51,32 @@ Features FeatureMaker::of(const Choice& choice, const KernelInfo& kernel) const 
   const float blocks_per_unit = tiles * real(problem_.batch) * splits / units_;
   const float waves = blocks_per_unit / real(kernel.cost.blocks_per_unit);
   const float grouping = std::log2(real(std::max(1, choice.settings.group))) / 4;
-  return {1,
-          smallness(real(problem_.k) / splits, 512) - 0.4F,  // The share of prologue and epilogue.
-          smallness(blocks_per_unit, 2) - 0.4F,
-          smallness(choice.estimate_us, 10) - 0.2F,  // The share of the launch.
-          std::min(1.0F, memory_us_ / choice.estimate_us) - 0.3F,
-          misaligned_ / 2,
-          splits > 1 ? 0.4F : 0,
-          std::log2(splits) / 6,
-          1 - waves / std::ceil(waves),  // The idle part of the last wave.
-          1 - real(problem_.m) * real(problem_.n) / (tiles * area),
-          std::min(1.5F, std::log(choice.estimate_us / best_estimate_us_)),
-          std::log2(area / 8192) / 4,
-          aspect_ / 2,
-          grouping * (1 - smallness(waves, 2)) / 2,
-          problem_.beta_zero ? 0 : 0.3F,
-          std::log2(choice.settings.leaf > 0 ? real(choice.settings.leaf) / 64 : real(problem_.batch)) / 8};
+  const float lines = real(kernel.tile_m + kernel.tile_n);
+  const float shared_lines =
+      real(kernel.tile_m) / real(kernel.cluster_n) + real(kernel.tile_n) / real(kernel.cluster_m);
+  const float flow =
+      lines * real(size_of(problem_.type)) * static_cast<float>(kernel.cost.macs_per_cycle) / area;
+  // How far loads set the pace.
+  const float loading = 1 - smallness(flow * flow, kBusyBytesPerCycle * kBusyBytesPerCycle);
+  return {
+      1,
+      smallness(real(problem_.k) / splits, 512) - 0.4F,  // The share of prologue and epilogue.
+      smallness(blocks_per_unit, 2) - 0.4F,
+      smallness(choice.estimate_us, 10) - 0.2F,  // The share of the launch.
+      std::min(1.0F, memory_us_ / choice.estimate_us) - 0.3F,
+      misaligned_ / 2,
+      splits > 1 ? 0.4F : 0,
+      std::log2(splits) / 6,
+      1 - waves / std::ceil(waves),  // The idle part of the last wave.
+      1 - real(problem_.m) * real(problem_.n) / (tiles * area),
+      std::min(1.5F, std::log(choice.estimate_us / best_estimate_us_)),
+      std::log2(area / 8192) / 4,
+      aspect_ / 2,
+      grouping * (1 - smallness(waves, 2)) / 2,
+      1.5F * (loading - 0.3F),
+      4 * loading * (1 - shared_lines / lines),  // What a cluster is hoped to save, which is often far less.
+      problem_.beta_zero ? 0 : 0.3F,
+      std::log2(choice.settings.leaf > 0 ? real(choice.settings.leaf) / 64 : real(problem_.batch)) / 8};
 }
 
 }  // namespace gemmsmith::tuner
