@@ -61,14 +61,17 @@ class Solve final : public FamilyOf<Config> {
   static int shared_bytes(const Config& config, Type type) {
     return (config.order * (config.strip + 4) + config.order * (kPanel + 1) / 2) * size_of(type);
   }
-  static int registers(Type type) { return size_of(type) == 16 ? 248 : 128; }
+  static int registers(const Config& config, Type type) {
+    if (size_of(type) == 16) return 248;
+    return config.strip * size_of(type) > 192 ? 168 : 128;
+  }
 
   [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
                                    const Signature& signature) const override {
     const Type type = signature.type;
     if (shared_bytes(config, type) > arch.shared_per_block) return "too much shared memory";
     if (config.waves * arch.wave > 512 ||
-        arch.blocks_per_unit(config.waves * arch.wave, registers(type), 0) == 0) {
+        arch.blocks_per_unit(config.waves * arch.wave, registers(config, type), 0) == 0) {
       return "too many threads";
     }
     if (config.waves * kPanel > config.order) return "more waves than panels";
@@ -86,11 +89,12 @@ class Solve final : public FamilyOf<Config> {
     info.threads = config.waves * arch.wave;
     info.shared_bytes = shared_bytes(config, type);
     info.dependent_launch = arch.has_clusters();
-    info.cost = {.macs_per_cycle = on_matrix_units(arch, type) ? 0.8 * arch.rates.matrix_f64
-                                                               : 0.4 * scalar_macs_per_cycle(arch, type),
-                 .step_cycles = 60 + 400.0 / config.waves,
-                 .tile_cycles = 3000,
-                 .blocks_per_unit = arch.blocks_per_unit(info.threads, registers(type), info.shared_bytes)};
+    info.cost = {
+        .macs_per_cycle = on_matrix_units(arch, type) ? 0.8 * arch.rates.matrix_f64
+                                                      : 0.4 * scalar_macs_per_cycle(arch, type),
+        .step_cycles = 60 + 400.0 / config.waves,
+        .tile_cycles = 3000,
+        .blocks_per_unit = arch.blocks_per_unit(info.threads, registers(config, type), info.shared_bytes)};
     return info;
   }
 };

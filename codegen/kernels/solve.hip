@@ -21,9 +21,10 @@ class Panel {
     for_each_sum([&](In& sum, In& staged) { sum = system_.alpha * staged; });
   }
 
-  /// Subtracts up to `most_panels` more of the first `solved` panels.
-  DEVICE void catch_up(int solved, int most_panels) {
-    const int end = least(solved, subtracted_ + most_panels);
+  /// Subtracts more of the first `solved` panels, at a pace that leaves only one for the wave's own step.
+  DEVICE void catch_up(int solved) {
+    const int pace = most<u32>((index_ + WAVES - 3U) / (WAVES - 1), 1);
+    const int end = least(solved, subtracted_ + pace);
 #pragma unroll 1
     while (subtracted_ < end) {
       subtract_next();
@@ -117,16 +118,13 @@ DEVICE void solve_strip(const System& system, Staged& staged) {
 #pragma unroll 1
   for (int own = static_cast<u32>(thread_index()) / WAVE_SIZE;; own += WAVES) {
     Panel panel(system, staged, own);
-    const int first_step = step;
-    // At this pace, only the panel solved last is left to subtract when the wave's turn comes.
-    const int pace = most((own + WAVES - 3) / (WAVES - 1), 1);
 #pragma unroll 1
     for (; step <= own; ++step) {
       sync_block();
       if (step == panels) return;
       if (own >= panels) continue;
-      if (step == first_step) panel.begin();
-      panel.catch_up(step, pace);
+      if (step == most(own - WAVES + 1, 0)) panel.begin();
+      panel.catch_up(step);
     }
     panel.finish();
   }
@@ -149,5 +147,6 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
   await_staging();
   solve_strip(system, staged);
   release_next_kernel();
-  for_each_in_strip(system, [&](int i, int j) { system.x(i, j) = staged.x[i][j]; });
+  const Strided<In> x = system_of(args, block).x;  // Afresh, or it would hold registers throughout.
+  for_each_in_strip(system, [&](int i, int j) { x(i, j) = staged.x[i][j]; });
 }

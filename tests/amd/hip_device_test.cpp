@@ -1,0 +1,73 @@
+// The hip device from end to end, on the stand-in runtime.
+#include <gemmsmith/gemmsmith.h>
+
+#include "problems/host.h"
+#include "tests/cli/program.h"
+#include "tests/kernels/support/reference.h"
+#include "tests/kernels/support/staging.h"
+#include "tests/support/catch.h"
+#include "tests/support/environment.h"
+
+namespace gemmsmith::test {
+namespace {
+
+#ifdef STAND_IN_HIP
+/// Multiplies through the C API, and returns how the problem was matched.
+gemmsmith_match multiply(gemmsmith_handle* handle, int64_t m, int64_t n, int64_t k) {
+  gemmsmith_problem problem = GEMMSMITH_PROBLEM_INIT;
+  problem.type = GEMMSMITH_F32;
+  problem.m = problem.lda = problem.ldc = m;
+  problem.n = n;
+  problem.k = problem.ldb = k;
+  problem.beta_zero = 1;
+  gemmsmith_selection selection = GEMMSMITH_SELECTION_INIT;
+  REQUIRE(gemmsmith_select(handle, &problem, GEMMSMITH_MATH_IEEE, 1 << 20, &selection) == GEMMSMITH_OK);
+
+  Random random(1);
+  const Example example = random_example(packed({.m = m, .n = n, .k = k}), random);
+  const auto device = open_device("hip:0");
+  const Staging staging(*device, example, selection.workspace_bytes);
+  const float alpha = example.alpha.real(), beta = 0;
+  gemmsmith_call call = GEMMSMITH_CALL_INIT;
+  call.a = staging.call().a;
+  call.b = staging.call().b;
+  call.d = staging.call().d;
+  call.alpha = &alpha;
+  call.beta = &beta;
+  call.workspace = staging.call().workspace;
+  call.workspace_bytes = selection.workspace_bytes;
+  call.stream = staging.call().stream;
+  REQUIRE(gemmsmith_run(selection.solution, &call) == GEMMSMITH_OK);
+  CHECK(compare(example, staging.result()).wrong == "");
+  return selection.match;
+}
+
+TEST_CASE("tune, query and the C API work through the hip device") {
+  // An installation whose runtime is the stand-in, and whose compiler is the user's.
+  const ScratchFolder rocm;
+  std::filesystem::create_directory(rocm / "lib64");
+  std::filesystem::create_symlink(STAND_IN_HIP, rocm / "lib64/libamdhip64.so.7");
+  std::filesystem::create_symlink(environment("ROCM_PATH") + "/lib", rocm / "lib");
+  const ScopedVariable path("ROCM_PATH", rocm.path());
+  CHECK_THAT(run("gemmsmith devices").out, holds("Emulated GPU"));
+
+  const std::string problem = " -f gemm -r f32_r -m 72 -n 40 -k 52 --db " + rocm / "hip.db";
+  const Result tuned =
+      run("gemmsmith tune --device hip:0 --param family=mma --param tile_m=64 --param tile_n=64" + problem);
+  INFO(tuned.out << tuned.err);
+  REQUIRE(tuned.status == 0);
+  const Result answer = run("gemmsmith query --json --arch gfx90a" + problem);
+  CHECK_THAT(answer.out, holds("\"exact\"") && holds("mma_f32_nn"));
+
+  gemmsmith_handle* opened = nullptr;
+  REQUIRE(gemmsmith_open((rocm / "hip.db").c_str(), "hip:0", &opened) == GEMMSMITH_OK);
+  const std::shared_ptr<gemmsmith_handle> handle(opened, gemmsmith_close);
+  CHECK(multiply(opened, 72, 40, 52) == GEMMSMITH_MATCH_EXACT);
+  CHECK(multiply(opened, 33, 70, 19) == GEMMSMITH_MATCH_PREDICTED);
+}
+#else
+TEST_CASE("the stand-in runtime is built") { report_skip("HIP's headers are not installed"); }
+#endif
+
+}  // namespace
+}  // namespace gemmsmith::test

@@ -1,0 +1,212 @@
+// A HIP runtime with one small gfx90a, defined against AMD's declarations. It loads real code objects and
+// holds launches to their metadata, but runs the kernels' source on the emulator. Its times mean nothing.
+#include <elf.h>
+#include <fmt/core.h>
+
+#include <chrono>
+#include <cstring>
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include "codegen/compilers/code_object.h"
+#include "codegen/generator.h"
+#include "tests/emulator/program.h"
+#include "tuner/measure/instruments.h"
+
+#pragma GCC visibility push(default)
+#include <hip/hip_runtime_api.h>
+#pragma GCC visibility pop
+
+using namespace gemmsmith;
+using Work = std::vector<std::function<void()>>;
+
+// What HIP's handles point to.
+struct ihipModuleSymbol_t {
+  AmdKernel metadata;
+  std::optional<emulator::Program> program;  ///< Compiled at the first launch.
+};
+struct ihipModule_t {
+  std::vector<ihipModuleSymbol_t> functions;
+};
+struct ihipStream_t {
+  std::optional<Work> captured;
+};
+struct ihipEvent_t {
+  std::chrono::steady_clock::time_point time;
+};
+struct ihipGraph {
+  Work work;
+};
+struct hipGraphExec {
+  Work work;
+};
+
+namespace {
+
+constexpr std::string_view kArch = "gfx90a";
+constexpr size_t kMemoryBytes = size_t{1} << 30;
+constexpr size_t kSharedBytes = 64 << 10;
+
+emulator::Memory memory;
+
+bool on_device(const void* address, size_t bytes) {
+  return memory.buffer_before(address).holds(address, bytes);
+}
+
+template <class T, class Value>
+hipError_t answer(T* to, Value value) {
+  *to = value;
+  return hipSuccess;
+}
+
+template <class T>
+hipError_t destroy(T* handle) {
+  delete handle;
+  return hipSuccess;
+}
+
+hipError_t submit(hipStream_t stream, const std::function<void()>& work) {
+  try {
+    stream != nullptr && stream->captured ? stream->captured->push_back(work) : work();
+    return hipSuccess;
+  } catch (const Error& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return hipErrorLaunchFailure;
+  }
+}
+
+std::string source_of(const std::string& name) {
+  const KernelPtr workbench = measure::workbench_kernel(architecture(kArch));
+  return name == workbench->info.name ? workbench->source : generate_source(name, architecture(kArch));
+}
+
+}  // namespace
+
+hipError_t hipInit(unsigned) { return hipSuccess; }
+hipError_t hipRuntimeGetVersion(int* version) { return answer(version, HIP_VERSION); }
+const char* hipGetErrorString(hipError_t) { return "refused by the stand-in"; }
+
+hipError_t hipGetDeviceCount(int* count) { return answer(count, 1); }
+hipError_t hipGetDevice(int* device) { return answer(device, 0); }
+hipError_t hipSetDevice(int device) { return device == 0 ? hipSuccess : hipErrorInvalidDevice; }
+
+hipError_t hipDeviceGetName(char* name, int length, hipDevice_t) {
+  std::strncpy(name, "Emulated GPU", length);
+  return hipSuccess;
+}
+
+hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int) {
+  *properties = {};
+  fmt::format_to(properties->gcnArchName, "{}:sramecc+:xnack-", kArch);
+  return hipSuccess;
+}
+
+hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int) {
+  // The cache is tiny, since the tuner fills several times as much memory.
+  static const std::map<hipDeviceAttribute_t, int> values = {{hipDeviceAttributeMultiprocessorCount, 4},
+                                                             {hipDeviceAttributeClockRate, 1'700'000},
+                                                             {hipDeviceAttributeMemoryClockRate, 1'600'000},
+                                                             {hipDeviceAttributeMemoryBusWidth, 4096},
+                                                             {hipDeviceAttributeL2CacheSize, 16 << 10}};
+  return values.contains(attribute) ? answer(value, values.at(attribute)) : hipErrorInvalidValue;
+}
+
+hipError_t hipDeviceTotalMem(size_t* bytes, hipDevice_t) { return answer(bytes, kMemoryBytes); }
+hipError_t hipMemGetInfo(size_t* free, size_t* total) { return answer(free, *total = kMemoryBytes); }
+hipError_t hipMalloc(void** buffer, size_t bytes) {
+  return bytes <= kMemoryBytes ? answer(buffer, memory.allocate(bytes)) : hipErrorOutOfMemory;
+}
+hipError_t hipFree(void* buffer) { return memory.release(buffer) ? hipSuccess : hipErrorInvalidValue; }
+
+hipError_t hipMemsetD8Async(hipDeviceptr_t to, unsigned char value, size_t bytes, hipStream_t stream) {
+  if (!on_device(to, bytes)) return hipErrorInvalidValue;
+  return submit(stream, [=] { std::memset(to, value, bytes); });
+}
+
+hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind kind, hipStream_t stream) {
+  if (kind != hipMemcpyDefault || (!on_device(to, bytes) && !on_device(from, bytes)))
+    return hipErrorInvalidValue;
+  return submit(stream, [=] { std::memcpy(to, from, bytes); });
+}
+
+hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
+  if (std::memcmp(image, ELFMAG, SELFMAG) != 0) return hipErrorInvalidImage;
+  const auto* elf = static_cast<const Elf64_Ehdr*>(image);
+  const std::string_view code(static_cast<const char*>(image),
+                              elf->e_shoff + elf->e_shnum * elf->e_shentsize);
+  if (code.find(fmt::format("amdhsa--{}", kArch)) == std::string_view::npos) return hipErrorNoBinaryForGpu;
+  *module = new ihipModule_t;
+  for (const AmdKernel& kernel : read_code_object(code)) (*module)->functions.push_back({kernel});
+  return hipSuccess;
+}
+
+hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, const char* name) {
+  for (ihipModuleSymbol_t& symbol : module->functions) {
+    if (symbol.metadata.name == name) return answer(function, &symbol);
+  }
+  return hipErrorNotFound;
+}
+
+hipError_t hipModuleUnload(hipModule_t module) { return destroy(module); }
+
+hipError_t hipModuleOccupancyMaxActiveBlocksPerMultiprocessor(int* blocks, hipFunction_t, int,
+                                                              size_t shared) {
+  return answer(blocks, shared <= kSharedBytes ? 1 : 0);
+}
+
+hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned blocks, unsigned blocks_y,
+                                 unsigned blocks_z, unsigned threads, unsigned threads_y, unsigned threads_z,
+                                 unsigned shared, hipStream_t stream, void** arguments, void**) {
+  const AmdKernel& kernel = function->metadata;
+  if (blocks_y * blocks_z * threads_y * threads_z != 1 || static_cast<int>(threads) > kernel.max_threads ||
+      shared + kernel.static_shared_bytes > kSharedBytes) {
+    return hipErrorInvalidConfiguration;
+  }
+  if (kernel.arguments.size() != 1 || kernel.arguments[0].bytes != sizeof(KernelArgs))
+    return hipErrorInvalidValue;
+  const emulator::LaunchShape shape{blocks, 1, static_cast<int>(threads), kernel.wave,
+                                    static_cast<int>(shared)};
+  return submit(stream, [function, shape, args = *static_cast<KernelArgs*>(arguments[0])] {
+    if (!function->program)
+      function->program.emplace(function->metadata.name, source_of(function->metadata.name));
+    emulator::run(*function->program, shape, args, memory);
+  });
+}
+
+hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned) {
+  return answer(stream, new ihipStream_t);
+}
+hipError_t hipStreamDestroy(hipStream_t stream) { return destroy(stream); }
+hipError_t hipStreamSynchronize(hipStream_t stream) {
+  return stream != nullptr && stream->captured ? hipErrorStreamCaptureUnsupported : hipSuccess;
+}
+
+hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned) { return answer(event, new ihipEvent_t); }
+hipError_t hipEventDestroy(hipEvent_t event) { return destroy(event); }
+hipError_t hipEventSynchronize(hipEvent_t) { return hipSuccess; }
+hipError_t hipEventRecord(hipEvent_t event, hipStream_t stream) {
+  return submit(stream, [event] { event->time = std::chrono::steady_clock::now(); });
+}
+hipError_t hipEventElapsedTime(float* ms, hipEvent_t start, hipEvent_t stop) {
+  return answer(ms, std::chrono::duration<float, std::milli>(stop->time - start->time).count());
+}
+
+hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode) {
+  if (stream == nullptr || stream->captured) return hipErrorStreamCaptureUnsupported;
+  return answer(&stream->captured, Work{});
+}
+hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) {
+  if (stream == nullptr || !stream->captured) return hipErrorStreamCaptureUnmatched;
+  return answer(graph, new ihipGraph{*std::exchange(stream->captured, std::nullopt)});
+}
+hipError_t hipGraphDestroy(hipGraph_t graph) { return destroy(graph); }
+hipError_t hipGraphInstantiateWithFlags(hipGraphExec_t* executable, hipGraph_t graph, unsigned long long) {
+  return answer(executable, new hipGraphExec{graph->work});
+}
+hipError_t hipGraphExecDestroy(hipGraphExec_t executable) { return destroy(executable); }
+hipError_t hipGraphLaunch(hipGraphExec_t executable, hipStream_t stream) {
+  return submit(stream, [executable] {
+    for (const auto& work : executable->work) work();
+  });
+}
