@@ -143,8 +143,13 @@ class Loader {
   DEVICE const In* ld_after(const In* from, u32 count) const { return from + u64{count} * ld_; }
 
   DEVICE const In* source(int i, int j) const {
-    return kAlongK ? first_[j] + static_cast<u32>(skipped_) + i * kInnerThreads * kVector
-                   : ld_after(first_[i] + skipped_, j * kOuterThreads);
+    if constexpr (!kAlongK) return ld_after(first_[i] + skipped_, j * kOuterThreads);
+    i64 bytes = skipped_ * sizeof(In);
+#if TARGET_SM && !defined(GEMMSMITH_EMULATED)
+    asm("" : "+l"(bytes));  // Or the compiler keeps indices, and scales each one in every step.
+#endif
+    return reinterpret_cast<const In*>(reinterpret_cast<const char*>(first_[j]) + bytes) +
+           i * kInnerThreads * kVector;
   }
 
   /// From the thread's own place.
