@@ -8,7 +8,8 @@ namespace {
 
 constexpr double kLaunchUs = 1.6;
 constexpr double kOverlappedLaunchUs = 0.6;
-constexpr double kCacheBytesPerCycle = 52;  // Into one compute unit.
+constexpr double kCacheBytesPerCycle = 72;  // Into one compute unit.
+constexpr double kUnitsPerGroup = 16, kGroupBytesPerCycle = 310;
 constexpr double kMemoryEfficiency = 0.87;
 
 /// Two costs that overlap, though never perfectly.
@@ -27,6 +28,17 @@ double packing_block_cycles(const KernelArgs& args, const KernelCost& cost) {
   const double columns = static_cast<double>(args.n) / args.tiles_n;
   const double per_k = rows * columns / cost.macs_per_cycle + (rows + columns) * cost.pack_cycles;
   return static_cast<double>(args.k) / args.splits * per_k + cost.tile_cycles;
+}
+
+/// The cycles that a K step's loads take a group of neighbouring units, which fetch what they share only
+/// once. Known only for persistent kernels, whose neighbours work in step.
+double neighbourhood_cycles(const Step& step, const KernelInfo& kernel) {
+  if (!kernel.persistent) return 0;
+  const double tiles = std::max(1.0, kUnitsPerGroup / static_cast<double>(step.args.splits));
+  const double band = std::min(tiles, static_cast<double>(step.args.group) * kernel.cluster_m);
+  const double columns = std::min(tiles / band, static_cast<double>(step.args.tiles_n));
+  const double lines = (tiles / columns * kernel.tile_m + columns * kernel.tile_n) * kUnitsPerGroup / tiles;
+  return lines * kernel.tile_k * size_of(kernel.signature.type) / kGroupBytesPerCycle;
 }
 
 /// The cycles in which one unit runs `blocks` side by side.

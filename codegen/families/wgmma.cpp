@@ -120,7 +120,7 @@ class Wgmma : public FamilyOf<Config> {
     const Shape shape(config, arch, signature);
     const int area = config.tile_m * config.tile_n;
     const int sums = shape.slabs * config.tile_n / 2;
-    if (sums > 176 || sums * (shape.pieces ? 3 : 1) + shape.held_registers > 200) {
+    if (sums > 168 || sums * (shape.pieces ? 3 : 1) + shape.held_registers > 200) {
       return "the sums do not fit the registers";
     }
     if (shape.stages < 3) return "fewer than three stages fit";

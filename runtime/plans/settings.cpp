@@ -58,8 +58,9 @@ std::vector<Settings> product_settings(const Problem& problem, const Solution& s
   }
 
   // Neighbouring units merge their requests to the cache, so even within one wave the order matters.
-  if (kernel.persistent && 2 * tiles > device.units) {
-    for (const int divisor : {2, 4}) groups.insert(static_cast<int>(ceil_div(band(kBandRows), divisor)));
+  if (kernel.persistent && 4 * tiles > device.units) {
+    const int lowest = tiles > 2 * int64_t{device.units} ? band(kBandRows / 2) / 2 : 2;
+    for (int group = std::max(lowest, 2); group < band(kBandRows); group *= 2) groups.insert(group);
   }
 
   std::vector<Settings> settings;

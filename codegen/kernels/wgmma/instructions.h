@@ -6,7 +6,16 @@
 
 constexpr int kWarpgroup = 128;
 
+/// Unsigned, so that dividing it is a shift.
+DEVICE u32 thread_id() { return threadIdx.x; }
 DEVICE u32 shared_address(const void* pointer) { return static_cast<u32>(__cvta_generic_to_shared(pointer)); }
+
+/// True for one lane of the warp. Unlike a test of the lane, it lets the compiler use uniform registers.
+DEVICE bool elected() {
+  u32 chosen;
+  asm volatile("{ .reg .pred p; elect.sync _|p, 0xffffffff; selp.u32 %0, 1, 0, p; }" : "=r"(chosen));
+  return chosen != 0;
+}
 
 // Clusters.
 
@@ -25,6 +34,15 @@ DEVICE u32 address_in_block(u32 address, u32 rank) {
 
 DEVICE void sync_threads(int name, int threads) {
   asm volatile("bar.sync %0, %1;" ::"r"(name), "r"(threads) : "memory");
+}
+/// A barrier that also tells whether `value` holds for all its threads.
+DEVICE bool all_of_threads(int name, int threads, bool value) {
+  u32 all = value;
+  asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; bar.red.and.pred p, %1, %2, p; selp.u32 %0, 1, 0, p; }"
+               : "+r"(all)
+               : "r"(name), "r"(threads)
+               : "memory");
+  return all != 0;
 }
 DEVICE void signal_threads(int name, int threads) {
   asm volatile("bar.arrive %0, %1;" ::"r"(name), "r"(threads) : "memory");

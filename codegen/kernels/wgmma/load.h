@@ -38,6 +38,10 @@ struct OperandTile {
 using TileA = OperandTile<TILE_M, kPieces || TRANS_A, CLUSTER_N>;
 using TileB = OperandTile<TILE_N, kPieces || !TRANS_B, CLUSTER_M>;
 
+/// Issuing multiplies blocks, so the previous stage is released after this slice of a step, not after its
+/// last. A lone warpgroup needs more work queued while it waits.
+constexpr int kReleaseSlice = COMPUTE_GROUPS == 1 ? 1 : 0;
+
 /// A place in the ring. The loader and the multiplying warpgroups each keep their own.
 struct Stage {
   u32 shared;
@@ -74,7 +78,7 @@ struct Stage {
   DEVICE void await_full() const { await_phase(full(), parity); }
   /// By each warp that has read the stage, to every block that loads into it.
   DEVICE void release() const {
-    const u32 lane = thread_index() % 32;
+    const u32 lane = thread_id() % 32;
     if (kClusterBlocks == 1 && lane == 0) arrive(empty());
     if (kClusterBlocks > 1 && lane < kClusterBlocks) {
       arrive_in_block(empty(), rank_in_cluster() / kClusterBlocks * kClusterBlocks + lane);
@@ -82,19 +86,25 @@ struct Stage {
   }
 };
 
-DEVICE void set_up_ring(u32 shared) {
-  if (thread_index() < STAGES) {
-    const Stage stage{shared, static_cast<u32>(thread_index())};
-    init_barrier(stage.full(), 1);
-    init_barrier(stage.empty(), kGroupsPerTile * 4 * kClusterBlocks);
-    publish_barriers();
+/// Two otherwise idle warps set the barriers up, while the loader finds its first tile.
+DEVICE void set_up_ring(u32 shared, int warp) {
+  if (warp > kLoaderWarp + 1 && elected()) {
+#pragma unroll
+    for (u32 index = 0; index < STAGES; ++index) {
+      const Stage stage{shared, index};
+      const bool of_full = warp % 2 == 0;
+      init_barrier(of_full ? stage.full() : stage.empty(), of_full ? 1 : kGroupsPerTile * 4 * kClusterBlocks);
+    }
+    if (kClusterBlocks > 1) publish_barriers();
   }
   if (kClusterBlocks > 1) meet_cluster();
   sync_block();
 }
 
-/// One thread loads for the whole block. Blocks whose tile lies outside D still load their parts.
-DEVICE void load_tiles(const KernelArgs& args, const TensorMaps& maps, u32 shared, Tile tile) {
+/// One thread loads for the whole block. Blocks whose tile lies outside D still load their parts. When alpha
+/// is zero, A and B must not be read, and each tile gets one empty stage for its note.
+DEVICE void load_tiles(const KernelArgs& args, const TensorMaps& maps, u32 shared, Tile tile,
+                       bool notes_only) {
   const u32 rank = kClusterBlocks == 1 ? 0 : rank_in_cluster();
   const int part_b = rank % CLUSTER_M, part_a = rank / CLUSTER_M % CLUSTER_N;
   const u16 share_a = (1 | 1 << CLUSTER_M * (CLUSTER_N - 1)) << (rank - part_a * CLUSTER_M);
@@ -106,10 +116,11 @@ DEVICE void load_tiles(const KernelArgs& args, const TensorMaps& maps, u32 share
   for (u32 block = args.first_block + block_index();;) {
     int k = tile.k_begin * kParts * kPlanes;
 #pragma unroll 1
-    for (int step = 0, steps = steps_of(tile); step < steps; ++step, stage.next()) {
+    for (int step = 0, steps = notes_only ? 1 : steps_of(tile); step < steps; ++step, stage.next()) {
       await_phase(stage.empty(), stage.parity ^ 1);
       if (step == 0) stage.leave_note(tile);
-      arrive_expecting(stage.full(), kStageBytes);
+      arrive_expecting(stage.full(), notes_only ? 0 : kStageBytes);
+      if (notes_only) continue;
 #pragma unroll
       for (int plane = 0; plane < kPlanes; ++plane, k += kStepK) {
         TileA::load(stage.a(plane), maps.a, tile.row, k, batched_a ? tile.member : 0, stage.full(), part_a,

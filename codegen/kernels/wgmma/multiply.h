@@ -21,12 +21,13 @@ DEVICE void multiply(const KernelArgs&, const Tile&, int group, int steps, Stage
             sums.slabs[slab], TileA::descriptor(a + slab * kSlabRows * kLineBytes, slice),
             TileB::descriptor(b, slice), add || slice > 0);
       }
+      if (add && slice == kReleaseSlice) {
+        commit_multiplies();
+        await_multiplies<1>();
+        previous.release();
+      }
     }
     commit_multiplies();
-    if (add) {
-      await_multiplies<1>();
-      previous.release();
-    }
     previous = stage;
     stage.next();
   };

@@ -19,19 +19,19 @@ class Scales {
     lines_b_ = args.n * kParts * (batched_b ? args.batch : 1);
     const i64 chunk = tile.k_begin * kParts / CHUNK;
     a_ = args.scales_a + chunk * lines_a_ + (batched_a ? tile.member * args.m : 0) + tile.row +
-         Sums::row(group, 0);
+         Sums::first_row(group);
     b_ = args.scales_b + chunk * lines_b_ + ((batched_b ? tile.member * args.n : 0) + tile.column) * kParts;
-    rows_left_ = product_rows(args) - tile.row - Sums::row(group, 0);
+    rows_left_ = product_rows(args) - tile.row - Sums::first_row(group);
     columns_left_ = (args.n - tile.column) * kParts;
   }
 
   /// Starts the loads for the next chunk.
   DEVICE void fetch() {
 #pragma unroll
-    for (int i = 0; i < 2; ++i) of_row[i] = 8 * i < rows_left_ ? a_[8 * i] : 0;
+    for (int i = 0; i < 2; ++i) of_row[i] = Sums::row(0, i) < rows_left_ ? a_[Sums::row(0, i)] : 0;
 #pragma unroll
     for (int i = 0; i < kPerLane; ++i) {
-      const int column = 32 * i + thread_index() % 32;
+      const int column = 32 * i + thread_id() % 32;
       fetched_[i] = column < columns_left_ ? b_[column] : 0;
     }
     a_ += lines_a_;
@@ -40,12 +40,12 @@ class Scales {
 
   /// Hands the columns' scales round the warp. Pair 4g of the result is for this thread's columns of group g.
   DEVICE const Vector<float, 2>* share() const {
-    float* board = reinterpret_cast<float*>(shared_memory() + kScalesOffset) + thread_index() / 32 * 128;
+    float* board = reinterpret_cast<float*>(shared_memory() + kScalesOffset) + thread_id() / 32 * 128;
     __syncwarp();
 #pragma unroll
-    for (int i = 0; i < kPerLane; ++i) board[32 * i + thread_index() % 32] = fetched_[i];
+    for (int i = 0; i < kPerLane; ++i) board[32 * i + thread_id() % 32] = fetched_[i];
     __syncwarp();
-    return reinterpret_cast<const Vector<float, 2>*>(board) + thread_index() % 4;
+    return reinterpret_cast<const Vector<float, 2>*>(board) + thread_id() % 4;
   }
 
   /// Whether a line in this warp's part of the chunk has lost bits.
@@ -99,12 +99,13 @@ DEVICE void multiply(const KernelArgs& args, const Tile& tile, int group, int st
       multiply_async<false, false>(low, a(1), b(0), add || slice > 0);
       multiply_async<false, false>(high, a(0), b(0), add || slice > 0);
       multiply_async<false, false>(low, a(0), b(1), true);
+      if (add && slice == kReleaseSlice) {
+        commit_multiplies();
+        await_multiplies<1>();
+        previous.release();
+      }
     }
     commit_multiplies();
-    if (add) {
-      await_multiplies<1>();
-      previous.release();
-    }
     previous = stage;
     stage.next();
   };

@@ -14,6 +14,7 @@ constexpr int kLineBytes = 128;
 constexpr int kSlabRows = 64;
 constexpr int kGroupsPerTile = PINGPONG ? 1 : COMPUTE_GROUPS;
 constexpr int kSlabs = TILE_M / kSlabRows / kGroupsPerTile;  // Of one warpgroup.
+constexpr int kLoaderWarp = 4 * COMPUTE_GROUPS;
 constexpr int kTileColumns = TILE_N / kParts;
 constexpr int kClusterBlocks = CLUSTER_M * CLUSTER_N;
 
@@ -49,11 +50,11 @@ struct Sums {
   /// Of the warpgroup's first slab within the tile.
   DEVICE static int first_row(int group) { return group % kGroupsPerTile * kSlabs * kSlabRows; }
   DEVICE static int row(int group, int i) {
-    const int thread = thread_index();
+    const u32 thread = thread_id();
     return first_row(group) + i / 2 * kSlabRows + thread / 32 % 4 * 16 + i % 2 * 8 + thread % 32 / 4;
   }
   DEVICE static int column(int j) {
-    const int lane = thread_index() % 4;
+    const u32 lane = thread_id() % 4;
     return kComplex ? 4 * j + lane : j / 2 * 8 + 2 * lane + j % 2;
   }
 };

@@ -4,7 +4,7 @@
 
 #include "codegen/kernels/common/epilogue.h"
 #include "codegen/kernels/common/redo.h"
-#include "codegen/kernels/wgmma/shape.h"
+#include "codegen/kernels/wgmma/store_registers.h"
 
 constexpr int kBoardPitch = kSlabRows + 4 / kParts;  // Free of bank conflicts.
 
@@ -19,7 +19,8 @@ DEVICE bool holds_runs(const MatrixArg& matrix) {
 /// One slab of a tile, or some of its columns, in shared memory.
 struct Board {
   Compute* sums;
-  i64 row, column;
+  int member, split;
+  int row, column;
   int columns;
   int slices;  ///< Blocks of the cluster whose boards add up.
 
@@ -34,22 +35,22 @@ struct Board {
 
 /// A thread keeps `kRun` rows and walks along the columns. Slices add up in order, and share out the columns.
 template <int kRun>
-DEVICE void store_board(const KernelArgs& args, const Tile& tile, const Board& board, Compute alpha,
-                        Compute beta) {
+DEVICE void store_board(const KernelArgs& args, const Board& board, Compute alpha, Compute beta) {
   using Run = Vector<Compute, kRun>;
   constexpr int kRuns = kSlabRows / kRun, kAbreast = kWarpgroup / kRuns;
   constexpr int kInFlight = kRun * kParts == 4 && kSlabs * TILE_N > 160 ? 2 : 4;  // As the registers allow.
-  const int thread = thread_index() % kWarpgroup, row = thread % kRuns * kRun;
-  if (board.row + row >= product_rows(args)) return;
-  const MemberRow at = unfold(args, tile.member, board.row + row);
+  const int thread = thread_id() % kWarpgroup, row = thread % kRuns * kRun;
+  const bool inside = board.row + row < product_rows(args);
+  const MemberRow at = unfold(args, board.member, inside ? board.row + row : 0);
   const OutputRows<kRun> output(args, alpha, beta, at);
-  const int columns = least<i64>(args.n - board.column, board.columns), stride = board.slices * kAbreast;
+  const int columns = inside ? least<i64>(args.n - board.column, board.columns) : 0;
+  const int stride = board.slices * kAbreast;
 
 #pragma unroll 1
-  for (int first = (board.slices > 1 ? tile.split * kAbreast : 0) + thread / kRuns; first < columns;
-       first += kInFlight * stride) {
+  for (int start = 0; start < board.columns; start += kInFlight * stride) {
+    const int first = start + (board.slices > 1 ? board.split * kAbreast : 0) + thread / kRuns;
     Run sums[kInFlight] = {}, addends[kInFlight] = {};
-#pragma unroll 1
+#pragma unroll(kSlabs* TILE_N <= 128 ? 2 : 1)
     for (int slice = 0; slice < board.slices; ++slice) {
 #pragma unroll
       for (int j = 0; j < kInFlight; ++j) {
@@ -70,9 +71,15 @@ DEVICE void store_board(const KernelArgs& args, const Tile& tile, const Board& b
       if (first + j * stride >= columns) continue;
       if (args.partials == nullptr) output.store(column, sums[j], addends[j]);
       if (args.partials != nullptr)
-        *reinterpret_cast<Run*>(partials_of(args, tile.split, at) + column * args.m) = sums[j];
+        *reinterpret_cast<Run*>(partials_of(args, board.split, at) + column * args.m) = sums[j];
     }
   }
+}
+
+/// Inlined as well, it would make ptxas give up uniform registers for the whole kernel, main loop included.
+__device__ __noinline__ void store_board_unaligned(const KernelArgs& args, Board board, Compute alpha,
+                                                   Compute beta) {
+  store_board<1>(args, board, alpha, beta);
 }
 
 /// A panel is BOARD_COLUMNS real columns of one slab.
@@ -104,7 +111,7 @@ DEVICE void post_panel(const KernelArgs& args, const Tile& tile, int group, cons
 #if CHUNK
   static_assert(TILE_N % BOARD_COLUMNS == 0);
 #pragma unroll 1
-  for (int half = 0; half < 2 && !finite; ++half) {
+  for (int half = 0; half < 2 && !__all_sync(~0U, finite); ++half) {
     Compute row[kSumsPerPanelRow];
 #pragma unroll
     for (int j = 0; j < kSumsPerPanelRow; ++j) row[j] = place(half, j);
@@ -134,7 +141,8 @@ DEVICE void store_sums(const KernelArgs& args, const Tile& tile, int group, bool
     const int slab = panel / kPanelsPerSlab, column = panel % kPanelsPerSlab * kPanelColumns;
     Compute* slab_board = reinterpret_cast<Compute*>(shared_memory()) + (group * kSlabs + slab) * kSlabSums;
     Compute* staging = reinterpret_cast<Compute*>(shared_memory() + kStagingOffset + group * STAGING_BYTES);
-    const i64 row = tile.row + Sums::first_row(group) + slab * kSlabRows;
+    const int member = tile.member, first_column = tile.column;
+    const int row = tile.row + Sums::first_row(group) + slab * kSlabRows;
 
     if (!in_cluster) sync_threads(kStagingBarrier + group, kWarpgroup);
     post_panel(args, tile, group, sums, panel, in_cluster ? slab_board + column * kBoardPitch : staging);
@@ -142,10 +150,30 @@ DEVICE void store_sums(const KernelArgs& args, const Tile& tile, int group, bool
     if (in_cluster) sync_cluster();
     if (!in_cluster) sync_threads(kStagingBarrier + group, kWarpgroup);
 
-    const Board board = in_cluster ? Board{slab_board, row, tile.column, kTileColumns, args.splits}
-                                   : Board{staging, row, tile.column + column,
-                                           least(kPanelColumns, kTileColumns - column), 1};
-    if (whole_runs) store_board<kRun>(args, tile, board, alpha, beta);
-    if (!whole_runs) store_board<1>(args, tile, board, alpha, beta);
+    const Board board =
+        in_cluster ? Board{slab_board, member, tile.split, row, first_column, kTileColumns, args.splits}
+                   : Board{staging,
+                           member,
+                           tile.split,
+                           row,
+                           first_column + column,
+                           least(kPanelColumns, kTileColumns - column),
+                           1};
+    if (whole_runs) store_board<kRun>(args, board, alpha, beta);
+    if (!whole_runs) store_board_unaligned(args, board, alpha, beta);
   }
 }
+
+/// With the interface of BoxStore.
+struct GeneralStore {
+  int group;
+  bool in_cluster;
+  Compute beta;
+
+  DEVICE void store(const KernelArgs& args, const Tile& tile, Compute alpha, const Sums& sums) const {
+    if (kPieces && !in_cluster && store_from_registers(args, tile, group, alpha, beta, sums)) return;
+    store_sums(args, tile, group, in_cluster, alpha, beta, sums);
+  }
+  DEVICE void flush() const {}
+  DEVICE void finish() const {}
+};

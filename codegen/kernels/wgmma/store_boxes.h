@@ -9,12 +9,13 @@ class BoxStore {
  public:
   /// The engine clips a column only to a multiple of 16 bytes.
   DEVICE static bool serves(const KernelArgs& args, Compute beta) {
-    return sizeof(Out) == 2 && is_zero(beta) && args.splits == 1 && args.m % 8 == 0 &&
-           holds_runs<Out, 8>(args.d);
+    return is_zero(beta) && args.splits == 1 && args.m % 8 == 0 && holds_runs<Out, 8>(args.d);
   }
 
   DEVICE BoxStore(const TensorMap& map, u32 shared, int group)
-      : map_(map), staging_(shared + kStagingOffset + group * STAGING_BYTES), group_(group) {}
+      : map_(map), staging_(shared + kStagingOffset + group * STAGING_BYTES), group_(group) {
+    if (leads()) prefetch_map(map);
+  }
 
   template <class T = Out, class S>
   DEVICE void store(const KernelArgs& args, const Tile& tile, typename Traits<T>::Compute alpha, S& sums) {
@@ -50,13 +51,6 @@ class BoxStore {
     holding_ = false;
   }
 
-  /// Tells the compiler that nothing is held, so that it may use those registers.
-  DEVICE void hold_nothing() {
-#pragma unroll
-    for (auto& pairs : held_) pairs[0] = pairs[1] = 0;
-    origin_ = {};
-  }
-
   /// Staging must outlive the engine's reads.
   DEVICE void finish() {
     flush();
@@ -71,14 +65,15 @@ class BoxStore {
   static constexpr int kHeldEights = kBoxes * kEightsPerBox - kStagedEights;
   static_assert(kHeldEights <= kStagedEights);
 
-  DEVICE static bool leads() { return thread_index() % kWarpgroup == 0; }
+  /// The same thread each time.
+  DEVICE static bool leads() { return __all_sync(~0U, thread_id() % kWarpgroup < 32) && elected(); }
 
   template <int kFirstBox, int kEndBox, class PairOf>
   DEVICE void send(PairOf pair_of) const {
     if (leads()) await_stores_read();
     sync_threads(kStagingBarrier + group_, kWarpgroup);
     // A column is one swizzled line, in which each warp's 16 rows take two 16-byte cells.
-    const u32 lane = thread_index() % 32, cell = thread_index() / 32 % 4 * 2 + lane / 8 % 2;
+    const u32 lane = thread_id() % 32, cell = thread_id() / 32 % 4 * 2 + lane / 8 % 2;
     const u32 address = staging_ + lane % 8 * kLineBytes + (cell ^ lane % 8) * 16;
 #pragma unroll
     for (int eight = kFirstBox * kEightsPerBox; eight < kEndBox * kEightsPerBox; ++eight) {
