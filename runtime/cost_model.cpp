@@ -38,7 +38,8 @@ double neighbourhood_cycles(const Step& step, const KernelInfo& kernel) {
   const double band = std::min(tiles, static_cast<double>(step.args.group) * kernel.cluster_m);
   const double columns = std::min(tiles / band, static_cast<double>(step.args.tiles_n));
   const double lines = (tiles / columns * kernel.tile_m + columns * kernel.tile_n) * kUnitsPerGroup / tiles;
-  return lines * kernel.tile_k * size_of(kernel.signature.type) / kGroupBytesPerCycle;
+  const double scatter = step.cluster > 1 ? 1.4 : 1;  // Successive clusters go to different groups.
+  return scatter * lines * kernel.tile_k * size_of(kernel.signature.type) / kGroupBytesPerCycle;
 }
 
 /// The cycles in which one unit runs `blocks` side by side.
@@ -51,8 +52,8 @@ double round_cycles(int64_t blocks, const Step& step, const KernelInfo& kernel) 
   const double lines = static_cast<double>(kernel.tile_m) / kernel.cluster_n +
                        static_cast<double>(kernel.tile_n) / kernel.cluster_m;
   const double loads = lines * kernel.tile_k * size_of(kernel.signature.type) / kCacheBytesPerCycle;
-  const double step_cycles =
-      std::max(cost.step_cycles, static_cast<double>(blocks) * overlapped(maths, loads));
+  const double step_cycles = std::max({cost.step_cycles, neighbourhood_cycles(step, kernel),
+                                       static_cast<double>(blocks) * overlapped(maths, loads)});
   // Slices in a cluster meet at two barriers, and exchange a tile of sums.
   const bool sums_in_cluster = step.cluster > kernel.cluster_m * kernel.cluster_n;
   const double exchange = sums_in_cluster ? 900 + kernel.tile_m * kernel.tile_n / 16.0 : 0;
