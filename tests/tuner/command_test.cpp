@@ -92,6 +92,16 @@ TEST_CASE("after kill -9 or Ctrl-C the winners are intact, and the same command 
   session.check_resumes(session.command());
 }
 
+TEST_CASE("a database that cannot grow ends the run with a message, and keeps its winners") {
+  const Session session;
+  REQUIRE(run(session.command() + " --top 2").status == 0);
+  const auto blocks = std::filesystem::file_size(session.database) / 512;
+  const Result full = run(fmt::format("trap '' XFSZ; ulimit -f {}; {}", blocks, session.command()));
+  CHECK(full.status == 1);
+  CHECK_THAT(full.err, holds(session.database));
+  session.check_resumes(session.command());
+}
+
 TEST_CASE("several tuners write one database at once") {
   const Session session;
   Process first({"sh", "-c", session.command()}), second({"sh", "-c", session.command()});

@@ -30,9 +30,8 @@ KernelPtr invented_kernel(int tile_m, int tile_n, int stages) {
 const Recording& invented() {
   static const Recording recording = [] {
     Recording made{architecture("sm_90").typical};
-    std::vector<KernelPtr> kernels;
-    for (int i = 0; i < 80; ++i)
-      kernels.push_back(invented_kernel(32 << i % 4, 32 + 32 * (i / 4 % 5), 1 + i / 20));
+    std::vector<KernelPtr> kernels(80);
+    for (int i = 0; i < 80; ++i) kernels[i] = invented_kernel(32 << i % 4, 32 + 32 * (i / 4 % 5), 1 + i / 20);
     for (int i = 0; i < 48; ++i) {
       const Problem problem = packed({.m = 256 << i % 3, .n = 100 + 137 * i, .k = i % 2 == 0 ? 128 : 2048});
       Recording::Shape& shape = made.shapes[problem] = {1 + i % 7};
