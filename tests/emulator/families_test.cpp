@@ -1,5 +1,5 @@
-// The GPU families on the emulator. GEMMSMITH_TEST_SAMPLE=N runs each architecture's whole covering sample and
-// N more; `GEMMSMITH_TEST_KERNEL=gfx942:NAME emulator_test [named]` runs one GEMM or solve kernel.
+// The GPU families on the emulator. GEMMSMITH_TEST_SAMPLE=N runs each architecture's whole covering sample
+// and N more; `GEMMSMITH_TEST_KERNEL=gfx942:NAME emulator_test [named]` runs one GEMM or solve kernel.
 #include <fmt/core.h>
 
 #include <cstdlib>
@@ -33,7 +33,8 @@ std::set<std::string> features_of(const Trial& trial, const std::string& arch) {
 
 std::vector<Trial> sample_for(const std::string& arch, std::set<std::string>& covered) {
   const char* more = std::getenv("GEMMSMITH_TEST_SAMPLE");
-  std::vector<Trial> sample = test::covering_sample(architecture(arch).typical, more != nullptr ? std::stoi(more) : 0);
+  std::vector<Trial> sample =
+      test::covering_sample(architecture(arch).typical, more != nullptr ? std::stoi(more) : 0);
   std::erase_if(sample, [&](const Trial& trial) {
     if (takes_tensor_maps(trial.solution.main_kernel().info)) return true;
     const size_t before = covered.size();
@@ -46,8 +47,12 @@ std::vector<Trial> sample_for(const std::string& arch, std::set<std::string>& co
 /// An untransposed kernel with four waves or more, on a product of several K steps.
 Trial trial_of_family(const std::string& family, const std::string& arch) {
   const Problem problem = packed({.type = Type::f16, .out_type = Type::f16, .m = 120, .n = 120, .k = 400});
-  for (const Candidate& candidate : candidates_for(problem, Math::ieee, architecture(arch).typical, {{"family", {family}}, {"splits", {"1"}}, {"plan", {"direct"}}}).ranked) {
-    if (candidate.solution.main_kernel().info.threads >= 4 * architecture(arch).wave) return {problem, candidate.solution};
+  for (const Candidate& candidate :
+       candidates_for(problem, Math::ieee, architecture(arch).typical,
+                      {{"family", {family}}, {"splits", {"1"}}, {"plan", {"direct"}}})
+           .ranked) {
+    if (candidate.solution.main_kernel().info.threads >= 4 * architecture(arch).wave)
+      return {problem, candidate.solution};
   }
   throw Error("no such kernel");
 }
@@ -69,7 +74,8 @@ TEST_CASE("sampled solutions match Eigen on ragged problems") {
     Random random(2);
     for (const Trial& sampled : sample) {
       for (const int largest : {30, 70, 150}) {
-        CHECK(what_is_wrong(resized(sampled, largest, architecture(arch).typical, random), arch, random) == "");
+        CHECK(what_is_wrong(resized(sampled, largest, architecture(arch).typical, random), arch, random) ==
+              "");
       }
     }
     CHECK(covered.contains(arch + " mma f16"));
@@ -86,8 +92,10 @@ TEST_CASE("a removed barrier and a wrong lane map each show") {
     const Trial trial = trial_of_family("mma", arch);
     const std::string atom = arch == "gfx942" ? "struct WaveAtom" : "struct WarpAtom";
     CHECK(outcome(trial) == "");
-    CHECK_THAT(outcome(damaged(trial, "void await_step()", "sync_block();", "")), test::holds("is not within"));
-    CHECK_THAT(outcome(damaged(trial, atom, "line_of(u32 lane) { return", "line_of(u32 lane) { return 1 ^")), test::holds("is not within"));
+    CHECK_THAT(outcome(damaged(trial, "loaders.land(move);", "sync_block();", "")),
+               test::holds("is not within"));
+    CHECK_THAT(outcome(damaged(trial, atom, "line_of(u32 lane) { return", "line_of(u32 lane) { return 1 ^")),
+               test::holds("is not within"));
   }
 }
 
@@ -98,12 +106,14 @@ TEST_CASE("the named kernel matches Eigen", "[.named]") {
   const KernelPtr kernel = kernel_named(text.substr(text.find(':') + 1), architecture(arch));
   const auto [type, out_type, trans_a, trans_b] = kernel->info.signature;
   const bool solves = kernel->info.role == Role::solve;
-  const Problem kind{solves ? Op::trsm : Op::gemm, type, out_type, static_cast<Trans>(trans_a), static_cast<Trans>(trans_b)};
+  const Problem kind{solves ? Op::trsm : Op::gemm, type, out_type, static_cast<Trans>(trans_a),
+                     static_cast<Trans>(trans_b)};
   const auto& reducers = kernel_space(architecture(arch), Role::reduce, {type, out_type}).kernels;
 
   Random random(3);
   for (int i = 0; i < 40; ++i) {
-    Trial trial{packed(solves ? test::with_random_layout(kind, random) : kind), {std::string(solves ? kTrsmPlan : kDirectPlan), {{kernel->info.role, kernel}}}};
+    Trial trial{packed(solves ? test::with_random_layout(kind, random) : kind),
+                {std::string(solves ? kTrsmPlan : kDirectPlan), {{kernel->info.role, kernel}}}};
     if (i % 4 == 3 && kernel->info.writes_partials) trial.solution.kernels[Role::reduce] = reducers.front();
     trial = resized(trial, 20 + 7 * i, architecture(arch).typical, random);
     if (trial.problem.m != 0) CHECK(what_is_wrong(trial, arch, random) == "");
