@@ -1,4 +1,5 @@
 // The search's rules, on invented timings that the cost model gets badly wrong.
+#include <algorithm>
 #include <cmath>
 #include <thread>
 
