@@ -96,7 +96,7 @@ class Halving {
     const int64_t panels = ceil_div(range.size, kernel.tile_k);
     args.tiles_n = static_cast<int>(strips);
     step.k_steps = panels * (panels - 1) / 2 + panels * kStepsToSubstitute;
-    step.bytes = static_cast<double>(2 * right_hand_sides + range.size / 2) *
+    step.bytes = (2.0 * right_hand_sides + 0.5 * range.size) *
                  static_cast<double>(range.size * problem_.batch) * size_of(problem_.type);
     append_step(step, strips * problem_.batch, layout_);
   }

@@ -38,7 +38,9 @@ gemmsmith_match multiply(gemmsmith_handle* handle, int64_t m, int64_t n, int64_t
   call.workspace_bytes = selection.workspace_bytes;
   call.stream = staging.call().stream;
   REQUIRE(gemmsmith_run(selection.solution, &call) == GEMMSMITH_OK);
-  CHECK(compare(example, staging.result()).wrong == "");
+  const std::string wrong = compare(example, staging.result()).wrong;
+  INFO(wrong);
+  CHECK(wrong.empty());
   return selection.match;
 }
 

@@ -55,7 +55,7 @@ bool on_device(const void* address, size_t bytes) {
 }
 
 template <class T, class Value>
-hipError_t answer(T* to, Value value) {
+hipError_t answer(T* to, const Value& value) {
   *to = value;
   return hipSuccess;
 }

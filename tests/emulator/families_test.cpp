@@ -75,7 +75,7 @@ TEST_CASE("sampled solutions match Eigen on ragged problems") {
     for (const Trial& sampled : sample) {
       for (const int largest : {30, 70, 150}) {
         CHECK(what_is_wrong(resized(sampled, largest, architecture(arch).typical, random), arch, random) ==
-              "");
+              kNothing);
       }
     }
     CHECK(covered.contains(arch + " mma f16"));
@@ -91,7 +91,7 @@ TEST_CASE("a removed barrier and a wrong lane map each show") {
     };
     const Trial trial = trial_of_family("mma", arch);
     const std::string atom = arch == "gfx942" ? "struct WaveAtom" : "struct WarpAtom";
-    CHECK(outcome(trial) == "");
+    CHECK(outcome(trial) == kNothing);
     CHECK_THAT(outcome(damaged(trial, "loaders.land(move);", "sync_block();", "")),
                test::holds("is not within"));
     CHECK_THAT(outcome(damaged(trial, atom, "line_of(u32 lane) { return", "line_of(u32 lane) { return 1 ^")),
@@ -116,7 +116,7 @@ TEST_CASE("the named kernel matches Eigen", "[.named]") {
                 {std::string(solves ? kTrsmPlan : kDirectPlan), {{kernel->info.role, kernel}}}};
     if (i % 4 == 3 && kernel->info.writes_partials) trial.solution.kernels[Role::reduce] = reducers.front();
     trial = resized(trial, 20 + 7 * i, architecture(arch).typical, random);
-    if (trial.problem.m != 0) CHECK(what_is_wrong(trial, arch, random) == "");
+    if (trial.problem.m != 0) CHECK(what_is_wrong(trial, arch, random) == kNothing);
   }
 }
 

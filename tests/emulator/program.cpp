@@ -70,6 +70,8 @@ void Program::enter(Machine& machine, const KernelArgs& args) const {
   entry_(args);
 }
 
-bool Program::owns(const void* address) const { return image_of(address) == image_of(machine_); }
+bool Program::owns(const void* address) const {
+  return image_of(address) == image_of(static_cast<void*>(machine_));
+}
 
 }  // namespace gemmsmith::emulator

@@ -22,8 +22,8 @@ void compile_ahead(const std::vector<test::Trial>& trials, const std::string& ar
       }
     }
   };
-  std::vector<std::jthread> threads;
-  for (unsigned i = 0; i < std::thread::hardware_concurrency(); ++i) threads.emplace_back(work);
+  std::vector<std::jthread> threads(std::thread::hardware_concurrency());
+  for (std::jthread& thread : threads) thread = std::jthread(work);
 }
 
 std::string what_is_wrong(const test::Trial& trial, const std::string& arch, test::Random& random) {
@@ -33,13 +33,16 @@ std::string what_is_wrong(const test::Trial& trial, const std::string& arch, tes
   std::string wrong;
   try {
     ModuleCache modules(open_device(arch));
-    wrong = compare(example, run(modules.device(), example, Launcher(problem, trial.solution, modules), passing)).wrong;
+    wrong =
+        compare(example, run(modules.device(), example, Launcher(problem, trial.solution, modules), passing))
+            .wrong;
   } catch (const Error& error) {
     wrong = error.what();
   }
   if (wrong.empty()) return wrong;
-  return fmt::format("{}\n{}: {}\n{}, ld {} {} {} {}, alpha {:.3}, beta {:.3}", wrong, arch, trial.solution.name(), describe(problem),
-                     problem.lda, problem.ldb, problem.ldc, problem.ldd, example.alpha.real(), example.beta.real());
+  return fmt::format("{}\n{}: {}\n{}, ld {} {} {} {}, alpha {:.3}, beta {:.3}", wrong, arch,
+                     trial.solution.name(), describe(problem), problem.lda, problem.ldb, problem.ldc,
+                     problem.ldd, example.alpha.real(), example.beta.real());
 }
 
 }  // namespace gemmsmith::emulator

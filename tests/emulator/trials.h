@@ -8,6 +8,9 @@
 
 namespace gemmsmith::emulator {
 
+/// Comparing with it, a failed check shows what is wrong.
+constexpr std::string_view kNothing;
+
 /// Fills the emulator's cache on all cores. Errors are left for the runs to report.
 void compile_ahead(const std::vector<test::Trial>& trials, const std::string& arch);
 

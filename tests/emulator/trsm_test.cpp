@@ -21,6 +21,7 @@ const std::map<Type, std::string> kGpus = {
 /// Every side, triangle, transpose and diagonal.
 std::vector<Problem> layouts(Type type) {
   std::vector<Problem> all;
+  all.reserve(24);
   for (int i = 0; i < (is_complex(type) ? 24 : 16); ++i) {
     all.push_back({.op = Op::trsm,
                    .type = type,
@@ -74,7 +75,7 @@ TEST_CASE("every kind of triangle is solved by halving, without reading what is 
       for (const Problem& layout : layouts(type)) {
         const Example example = test::with_any_scalars(test::with_random_sizes(layout, 70, random), random);
         INFO(name << ": " << describe(example.problem));
-        CHECK(compare(example, solver.solve(example, 32)).wrong == "");
+        CHECK(compare(example, solver.solve(example, 32)).wrong == kNothing);
       }
     }
   }
@@ -96,7 +97,7 @@ TEST_CASE("each parameter value of the solve kernel works, on full and ragged tr
       for (const int order : {most, most / 2 + 3, 1}) {
         const Problem problem = sized(layouts(Type::f64)[random() % 16], order, kernel->info.tile_n + 1);
         CHECK(what_is_wrong({problem, {std::string(kTrsmPlan), {{Role::solve, kernel}}, {.leaf = most}}},
-                            arch, random) == "");
+                            arch, random) == kNothing);
       }
     }
   }
