@@ -30,8 +30,8 @@ step build/bin/gemmsmith devices
 step env GEMMSMITH_TEST_DEVICE="$device" build/bin/kernels_test
 for workload in problems/workloads/{transformer,bert,symm,clblas}.csv; do
   step build/bin/gemmsmith tune "$workload" --top 4 --budget 60s --device "$device" --db $database
+  step build/bin/gemmsmith bench "$workload" --top 4 --effort quick --device "$device" --db $database
 done
 step build/bin/gemmsmith verify --device "$device" --db $database
-step build/bin/gemmsmith bench --effort quick --device "$device" --db $database
 say "Failed steps: $failures. Please attach $result to an issue." 2>&1 | tee -a $result
 ((failures == 0))
