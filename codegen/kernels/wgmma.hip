@@ -1,6 +1,6 @@
 // GEMM on Hopper. One thread loads through the copy engine while one or two warpgroups multiply and store;
 // they share a tile, or with PINGPONG take turns at the matrix unit, each on its own. Blocks are persistent.
-#include "codegen/kernels/wgmma/load.h"
+#include "codegen/kernels/wgmma/step.h"
 #include "codegen/kernels/wgmma/store_boxes.h"
 #if CHUNK
 #include "codegen/kernels/wgmma/multiply_pieces.h"

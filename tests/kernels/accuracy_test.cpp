@@ -118,8 +118,8 @@ const std::vector<Control> kControls = {
      Data::positive,
      43776,
      {{"Accumulator high, low,", "Accumulator high = {}, low = {},"},
-      {"low, a(1), b(0), add || slice > 0", "low, a(1), b(0), true"},
-      {"high, a(0), b(0), add || slice > 0", "high, a(0), b(0), true"},
+      {"low, a(1), b(0), add", "low, a(1), b(0), true"},
+      {"high, a(0), b(0), add", "high, a(0), b(0), true"},
       {"), total[i]);", "), 0.0F);"}}},
 };
 

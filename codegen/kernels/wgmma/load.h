@@ -38,10 +38,6 @@ struct OperandTile {
 using TileA = OperandTile<TILE_M, kPieces || TRANS_A, CLUSTER_N>;
 using TileB = OperandTile<TILE_N, kPieces || !TRANS_B, CLUSTER_M>;
 
-/// Issuing multiplies blocks, so the previous stage is released after this slice of a step, not after its
-/// last. A lone warpgroup needs more work queued while it waits.
-constexpr int kReleaseSlice = COMPUTE_GROUPS == 1 ? 1 : 0;
-
 /// A place in the ring. The loader and the multiplying warpgroups each keep their own.
 struct Stage {
   u32 shared;

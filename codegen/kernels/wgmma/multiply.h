@@ -1,47 +1,32 @@
 // The main loop for 16-bit operands.
 #pragma once
 
-#include "codegen/kernels/wgmma/load.h"
+#include "codegen/kernels/wgmma/step.h"
 
 /// Sums `steps` stages, at least one. It calls `early` after a few steps, and `last` while the final step is
 /// in flight: work done there is hidden behind the matrix unit's.
 template <class Early, class Last>
 DEVICE void multiply(const KernelArgs&, const Tile&, int group, int steps, Stage& stage, Sums& sums,
                      Early early, Last last) {
-  Stage previous = stage;
-  const auto issue = [&](bool add) {
-    stage.await_full();
-    const u32 a = stage.a() + Sums::first_row(group) * kLineBytes, b = stage.b();
-    begin_multiplies();
+  const auto issue = [&](const Stage& full, int slice, bool add) {
 #pragma unroll
-    for (int slice = 0; slice < kStepK / 16; ++slice) {
-#pragma unroll
-      for (int slab = 0; slab < kSlabs; ++slab) {
-        multiply_async<TileA::kAcrossK, TileB::kAcrossK>(
-            sums.slabs[slab], TileA::descriptor(a + slab * kSlabRows * kLineBytes, slice),
-            TileB::descriptor(b, slice), add || slice > 0);
-      }
-      if (add && slice == kReleaseSlice) {
-        commit_multiplies();
-        await_multiplies<1>();
-        previous.release();
-      }
+    for (int slab = 0; slab < kSlabs; ++slab) {
+      const u32 a = full.a() + (Sums::first_row(group) + slab * kSlabRows) * kLineBytes;
+      multiply_async<TileA::kAcrossK, TileB::kAcrossK>(sums.slabs[slab], TileA::descriptor(a, slice),
+                                                       TileB::descriptor(full.b(), slice), add);
     }
-    commit_multiplies();
-    previous = stage;
-    stage.next();
   };
 
-  issue(false);
+  Steps run(stage);
+  run.multiply(true, issue);
   const int early_steps = least(steps, 4);
 #pragma unroll 1
-  for (int step = 1; step < early_steps; ++step) issue(true);
+  for (int step = 1; step < early_steps; ++step) run.multiply(false, issue);
   early();
 #pragma unroll 1
-  for (int step = early_steps; step < steps; ++step) issue(true);
+  for (int step = early_steps; step < steps; ++step) run.multiply(false, issue);
   last();
-  await_multiplies<0>();
-  previous.release();
+  run.finish();
 #pragma unroll
   for (Accumulator& slab : sums.slabs) pin(slab);
 }

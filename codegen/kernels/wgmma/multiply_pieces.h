@@ -4,7 +4,7 @@
 // and drained into the totals with ordinary rounding.
 #pragma once
 
-#include "codegen/kernels/wgmma/load.h"
+#include "codegen/kernels/wgmma/step.h"
 
 static_assert(kSlabs == 1);
 constexpr int kStepsPerChunk = CHUNK / kStepK;
@@ -87,39 +87,25 @@ DEVICE void multiply(const KernelArgs& args, const Tile& tile, int group, int st
   Scales scales(args, tile, group);
   sums = {};
   Accumulator high, low, &total = sums.slabs[0];
-  Stage previous = stage;
-  const auto issue = [&](bool add) {
-    stage.await_full();
+  const auto issue = [&](const Stage& full, int slice, bool add) {
     const u32 offset = Sums::first_row(group) * kLineBytes;
-    begin_multiplies();
-#pragma unroll
-    for (int slice = 0; slice < kStepK / 16; ++slice) {
-      const auto a = [&](int plane) { return TileA::descriptor(stage.a(plane) + offset, slice); };
-      const auto b = [&](int plane) { return TileB::descriptor(stage.b(plane), slice); };
-      multiply_async<false, false>(low, a(1), b(0), add || slice > 0);
-      multiply_async<false, false>(high, a(0), b(0), add || slice > 0);
-      multiply_async<false, false>(low, a(0), b(1), true);
-      if (add && slice == kReleaseSlice) {
-        commit_multiplies();
-        await_multiplies<1>();
-        previous.release();
-      }
-    }
-    commit_multiplies();
-    previous = stage;
-    stage.next();
+    const auto a = [&](int plane) { return TileA::descriptor(full.a(plane) + offset, slice); };
+    const auto b = [&](int plane) { return TileB::descriptor(full.b(plane), slice); };
+    multiply_async<false, false>(low, a(1), b(0), add);
+    multiply_async<false, false>(high, a(0), b(0), add);
+    multiply_async<false, false>(low, a(0), b(1), true);
   };
 
 #pragma unroll 1
   for (; steps > 0; steps -= kStepsPerChunk) {
     scales.fetch();
-    issue(false);
+    Steps chunk_steps(stage);
+    chunk_steps.multiply(true, issue);
 #pragma unroll 1
-    for (int step = 1; step < least(steps, kStepsPerChunk); ++step) issue(true);
+    for (int step = 1; step < least(steps, kStepsPerChunk); ++step) chunk_steps.multiply(false, issue);
     const Vector<float, 2>* of_columns = scales.share();
     const bool lossy = scales.any_lossy();
-    await_multiplies<0>();
-    previous.release();
+    chunk_steps.finish();
     pin(high);
     pin(low);
     if (lossy) spoil_doubtful(high, scales.of_row, of_columns, args.k);
