@@ -125,7 +125,8 @@ void try_kernels(Campaign& campaign, const std::vector<Sample>& samples, size_t 
   const size_t entrants = std::clamp<size_t>(2 * new_kernels / samples.size(), 3, 16);
   const double allowed_us = std::max(1e4, kRoundUs / static_cast<double>(samples.size()));
   for_each_shape(campaign, shapes, phase, [&](const Lane& lane, Shape& shape) {
-    const size_t limit = std::min(entrants, static_cast<size_t>(allowed_us / cost_of_entrant(shape)));
+    const size_t for_each_mode = ceil_div(static_cast<int64_t>(entrants), std::ssize(shape.modes));
+    const size_t limit = std::min(for_each_mode, static_cast<size_t>(allowed_us / cost_of_entrant(shape)));
     if (limit >= 2) race(lane, shape, pick_entrants(campaign, shape, limit, 1));
   });
   campaign.forecaster.fit();

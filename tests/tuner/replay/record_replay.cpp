@@ -1,4 +1,5 @@
-// record_replay DATABASE OUT.gz: turns what `gemmsmith tune --exhaustive` measured into test data.
+// record_replay OUT.gz IN...: turns what `gemmsmith tune --exhaustive` measured into test data.
+// Each input is a database or an earlier recording, which may be OUT itself.
 #include <fmt/core.h>
 
 #include "solutiondb/store.h"
@@ -25,13 +26,39 @@ Recording recording_of(const Store& store) {
   return recording;
 }
 
+/// Of two shapes that are the same, or two kernels of one name, the later stays.
+Recording merged(const std::vector<std::string>& paths) {
+  Recording all;
+  std::map<std::string, KernelPtr> kernels;
+  for (const std::string& path : paths) {
+    Recording part =
+        path.ends_with(".gz") ? read_recording(path) : recording_of(Store::open_for_reading(path));
+    if (!all.shapes.empty() && !all.device.same_kind(part.device))
+      throw Error(path + " is of another device");
+    all.device = part.device;
+    for (auto& [problem, shape] : part.shapes) {
+      for (const Recording::Timed& timed : shape.timings) {
+        for (const auto& [role, kernel] : timed.solution.kernels) kernels[kernel->info.name] = kernel;
+      }
+      all.shapes[problem] = std::move(shape);
+    }
+  }
+  for (auto& [problem, shape] : all.shapes) {
+    for (Recording::Timed& timed : shape.timings) {
+      for (auto& [role, kernel] : timed.solution.kernels) kernel = kernels.at(kernel->info.name);
+    }
+  }
+  return all;
+}
+
 }  // namespace
 }  // namespace gemmsmith::test
 
 int main(int argc, char** argv) try {
-  if (argc != 3) throw gemmsmith::Error("usage: record_replay DATABASE OUT.gz");
-  const auto recording = gemmsmith::test::recording_of(gemmsmith::Store::open_for_reading(argv[1]));
-  gemmsmith::test::write_recording(recording, argv[2]);
+  if (argc < 3 || !std::string_view(argv[1]).ends_with(".gz"))
+    throw gemmsmith::Error("usage: record_replay OUT.gz IN...");
+  const auto recording = gemmsmith::test::merged({argv + 2, argv + argc});
+  gemmsmith::test::write_recording(recording, argv[1]);
   fmt::print("{} shapes\n", recording.shapes.size());
 } catch (const std::exception& error) {
   std::fprintf(stderr, "%s\n", error.what());
