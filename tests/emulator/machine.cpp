@@ -91,7 +91,7 @@ class Launch final : public Machine {
     PendingCopy copy{to, {}, bytes, queue.committed_groups};
     if (valid_bytes > 0) {
       check_alignment(from, bytes);
-      check_access(from, valid_bytes);
+      check_access(from, bytes);  // NVIDIA's memory checker counts a partial copy as a whole one.
       std::memcpy(copy.data.data(), from, valid_bytes);
     }
     std::memset(to, kPoison, bytes);

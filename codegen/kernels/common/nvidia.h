@@ -28,19 +28,6 @@ DEVICE void copy_async(void* shared, int offset, const void* global, bool wanted
   }
 }
 
-/// Reads only the first `valid_bytes`, which may be none, and writes zeros for the rest.
-template <int kBytes>
-DEVICE void copy_async_padded(void* shared, int offset, const void* global, int valid_bytes) {
-  const u32 to = static_cast<u32>(__cvta_generic_to_shared(shared)) + offset;
-  if constexpr (kBytes == 16) {
-    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(to), "l"(global), "r"(valid_bytes));
-  } else {
-    asm volatile("cp.async.ca.shared.global [%0], [%1], %3, %2;"
-                 :
-                 : "r"(to), "l"(global), "r"(valid_bytes), "n"(kBytes));
-  }
-}
-
 /// Closes a group of this thread's copies.
 DEVICE void commit_copies() { asm volatile("cp.async.commit_group;"); }
 
@@ -79,8 +66,6 @@ DEVICE void mma_m8n8k4_f64(Vector<double, 2>& d, double a, double b) {
 // Named by code that is never instantiated.
 template <int kBytes>
 DEVICE void copy_async(void* shared, int offset, const void* global, bool wanted);
-template <int kBytes>
-DEVICE void copy_async_padded(void* shared, int offset, const void* global, int valid_bytes);
 #endif
 
 #if TARGET_SM >= 90 && !defined(GEMMSMITH_EMULATED)

@@ -60,16 +60,12 @@ class Loader {
     for_each_copy([&](int i, int j) {
       const bool exists = (kAlongK ? inner(i) : outer(j)) < depth;
       const int valid = !exists ? 0 : kVector == 1 ? 1 : kAlongK ? depth - inner(i) : lines_ - inner(i);
-      if constexpr (kAsync && kVector == 1) {
-        copy_async<kBytes>(to_, target(i, j) * sizeof(In), source(i, j), exists);
-      } else if constexpr (kAsync) {
-        copy_async_padded<kBytes>(to_, target(i, j) * sizeof(In), source(i, j),
-                                  most(0, least(valid, kVector)) * sizeof(In));
-      } else if (valid >= kVector) {
-        held_[i][j] = load_vector<kVector>(source(i, j));
+      if constexpr (!kAsync) {
+        held_[i][j] = valid >= kVector ? load_vector<kVector>(source(i, j)) : padded(source(i, j), valid);
+      } else if (valid > 0 && valid < kVector) {
+        store_vector(to_ + target(i, j), padded(source(i, j), valid));
       } else {
-#pragma unroll
-        for (int e = 0; e < kVector; ++e) held_[i][j].at[e] = e < valid ? source(i, j)[e] : In{};
+        copy_async<kBytes>(to_, target(i, j) * sizeof(In), source(i, j), valid > 0);
       }
     });
   }
@@ -138,6 +134,14 @@ class Loader {
 #pragma unroll
       for (int i = 0; i < kInnerCopies; ++i) copy(i, j);
     }
+  }
+
+  /// The first `valid` elements, one by one, and then zeros.
+  static DEVICE Vector<In, kVector> padded(const In* from, int valid) {
+    Vector<In, kVector> values;
+#pragma unroll
+    for (int e = 0; e < kVector; ++e) values.at[e] = e < valid ? from[e] : In{};
+    return values;
   }
 
   DEVICE const In* ld_after(const In* from, u32 count) const { return from + u64{count} * ld_; }

@@ -12,6 +12,8 @@ class StepOrder {
     const int k_order = sizeof(In) > 2 ? args.k_order : 0;
     last_ = most<Index>(length - 1, 0) / TILE_K;
     first_depth = length - last_ * TILE_K;
+    // Only a forward solve runs upwards, and more of the matrix follows its last step, should a vector
+    // overhang.
     first = k_order > 0 && first_depth == TILE_K ? 0 : last_;
     wraps_ = stagger != 0 && k_order == 0;
     second = wraps_ ? (tile.row / TILE_M + tile.column / TILE_N) % stagger : 0;
