@@ -13,5 +13,5 @@ for text in "${texts[@]}"; do
   awk '!/^(exact|predicted|pin|call|fallback)\t/ || rows[$1]++ % 400 == 0' "$text" > sample.txt
   rm -f sample.db
   "$gemmsmith" db import sample.txt sample.db
-  "$gemmsmith" query "$checkout"/problems/workloads/*.csv --db sample.db --json | grep -cE '"match": ?"exact"'
+  "$gemmsmith" query "$checkout"/problems/workloads/*.csv --db sample.db --json | grep -cE '"match": ?"(exact|predicted)"' # Predicted under another compiler.
 done
