@@ -14,7 +14,9 @@ struct Update {
   DEVICE static int k(u32 lane) { return Unit::share_of(lane); }
   DEVICE static int l_row(u32 lane, int i) { return i * Unit::kLines + Unit::line_of(lane); }
   DEVICE static int x_column(u32 lane) { return Unit::line_of(lane); }
-  DEVICE static int sum_row(u32 lane, int i) { return i / Unit::kSums * Unit::kLines + Unit::sum_row(lane, i % Unit::kSums); }
+  DEVICE static int sum_row(u32 lane, int i) {
+    return i / Unit::kSums * Unit::kLines + Unit::sum_row(lane, i % Unit::kSums);
+  }
   DEVICE static int sum_column(u32 lane, int i) { return Unit::sum_column(lane, i % Unit::kSums); }
 
   DEVICE static void add(Vector<In, kSums>& sums, const Vector<In, kFromL>& l, const Vector<In, kFromX>& x) {
