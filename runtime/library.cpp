@@ -2,11 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstring>
 #include <mutex>
 #include <set>
 
 #include "problems/text.h"
+#include "runtime/devices/gpu_device.h"
 #include "solutiondb/store.h"
 
 namespace gemmsmith {
@@ -25,8 +27,17 @@ std::string kind_of(const DeviceInfo& device) {
 
 }  // namespace
 
-Library::Library(std::vector<Catalog> catalogs, std::shared_ptr<Device> device, unsigned long long* redone)
-    : selector_(std::move(catalogs), device->info()), modules_(std::move(device)), redone_(redone) {}
+Library::Library(CatalogSource catalogs, std::shared_ptr<Device> device, unsigned long long* redone)
+    : catalogs_(std::move(catalogs)), modules_(std::move(device)), redone_(redone) {}
+
+const Selector& Library::selector() {
+  const std::lock_guard lock(selector_mutex_);
+  if (!selector_) {
+    selector_.emplace(catalogs_(device().info()), device().info());
+    catalogs_ = nullptr;
+  }
+  return *selector_;
+}
 
 const Selection* Library::remembered(const Request& request) {
   const std::shared_lock lock(mutex_);
@@ -62,12 +73,12 @@ Selection Library::prepare(Request request) {
     };
   };
 
-  selection.choice = selector_.choose(request, load_into(selection.launcher));
+  selection.choice = selector().choose(request, load_into(selection.launcher));
   if (!selection.launcher) {
     if (selection.choice.basis == Basis::pin) why_none = "it is pinned to the vendor library";
     selection.why_none = fmt::format("{}: {}", describe(problem), why_none);
   } else if (!takes_any_pointers(problem, selection.launcher->layout())) {
-    std::ignore = selector_.choose_for_any_pointers(problem, load_into(selection.for_any_pointers));
+    std::ignore = selector().choose_for_any_pointers(problem, load_into(selection.for_any_pointers));
   }
   return selection;
 }
@@ -84,7 +95,7 @@ void Library::load_kernels() {
       }
     }
   };
-  for (const Catalog& catalog : selector_.catalogs()) {
+  for (const Catalog& catalog : selector().catalogs()) {
     for (const Winner& winner : catalog.winners) load(winner.solution);
     for (const Solution& fallback : catalog.fallbacks) load(fallback);
     for (const Pin& pin : catalog.pins) load(pin.solution.value_or(Solution{}));
@@ -97,14 +108,30 @@ std::vector<Catalog> read_catalogs(const Store& store, const DeviceInfo& device)
   if (!catalogs.empty()) return catalogs;
   std::vector<std::string> kinds;
   for (const DeviceInfo& stored : store.devices()) kinds.push_back(kind_of(stored));
-  throw NothingTuned(fmt::format("{}: it has kernels for {}, but this is {}; run `gemmsmith tune` on this device",
-                                 store.path(), kinds.empty() ? "no device" : join(kinds, ", "), kind_of(device)));
+  throw NothingTuned(
+      fmt::format("{}: it has kernels for {}, but this is {}; run `gemmsmith tune` on this device",
+                  store.path(), kinds.empty() ? "no device" : join(kinds, ", "), kind_of(device)));
+}
+
+CatalogSource catalog_source(const Store& store, const Device& device) {
+  std::function<Store()> open_snapshot = store.snapshot();
+  const auto suits = [&](const DeviceInfo& stored) { return runs_code_of(arch_of(device), stored.arch); };
+  if (!open_snapshot || std::ranges::none_of(store.devices(), suits))
+    return catalog_source(read_catalogs(store, device.info()));
+  return [open_snapshot = std::move(open_snapshot)](const DeviceInfo& info) {
+    return catalogs_for(open_snapshot(), info);
+  };
+}
+
+CatalogSource catalog_source(std::vector<Catalog> catalogs) {
+  return [catalogs = std::move(catalogs)](const DeviceInfo&) mutable { return std::move(catalogs); };
 }
 
 ScalarArg scalar_from(const void* scalar, Type type, bool on_device) {
   if (on_device) return {scalar, 0, 0};
   const bool is_double = type == Type::f64 || type == Type::c64;
-  return is_double ? read_scalar<double>(scalar, is_complex(type)) : read_scalar<float>(scalar, is_complex(type));
+  return is_double ? read_scalar<double>(scalar, is_complex(type))
+                   : read_scalar<float>(scalar, is_complex(type));
 }
 
 bool may_be_nonzero(const ScalarArg& scalar) {
@@ -128,8 +155,8 @@ const char* why_invalid(const Problem& problem, const Call& call, Platform platf
   };
   const bool strided = problem.batch_kind == BatchKind::strided;
   const Type in = strided ? problem.type : Type::f64, out = strided ? problem.out_type : Type::f64;
-  if (misaligned(call.a, in) || misaligned(call.b, in) || misaligned(call.c, out) || misaligned(call.d, out) ||
-      misaligned(call.bias, problem.out_type)) {
+  if (misaligned(call.a, in) || misaligned(call.b, in) || misaligned(call.c, out) ||
+      misaligned(call.d, out) || misaligned(call.bias, problem.out_type)) {
     return "a pointer is not aligned to the size of its elements";
   }
   return nullptr;

@@ -1,7 +1,9 @@
 // A database opened on a device: what the C API and the drop-in are made of.
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <shared_mutex>
 #include <string>
@@ -29,11 +31,14 @@ struct Selection {
   std::optional<Launcher> for_any_pointers;
 };
 
+/// Hands over a device's catalogs, once, with no access to a file.
+using CatalogSource = std::function<std::vector<Catalog>(const DeviceInfo&)>;
+
 /// Thread-safe.
 class Library {
  public:
-  /// See KernelArgs::redone.
-  Library(std::vector<Catalog> catalogs, std::shared_ptr<Device> device, unsigned long long* redone = nullptr);
+  /// The catalogs are taken when first needed. See KernelArgs::redone.
+  Library(CatalogSource catalogs, std::shared_ptr<Device> device, unsigned long long* redone = nullptr);
 
   /// Remembers the answer, which lives as long as the library. Throws InputError for an invalid problem.
   const Selection& select(const Request& request);
@@ -51,9 +56,12 @@ class Library {
     }
   };
 
+  const Selector& selector();
   Selection prepare(Request request);
 
-  Selector selector_;
+  std::mutex selector_mutex_;
+  CatalogSource catalogs_;  ///< Until there is a selector.
+  std::optional<Selector> selector_;
   ModuleCache modules_;
   unsigned long long* redone_;
   std::shared_mutex mutex_;
@@ -62,6 +70,9 @@ class Library {
 
 /// What the store holds for the device. Throws NothingTuned if that is nothing.
 std::vector<Catalog> read_catalogs(const Store& store, const DeviceInfo& device);
+/// The same, but a store with a snapshot is only verified now, and decoded when the source is called.
+CatalogSource catalog_source(const Store& store, const Device& device);
+CatalogSource catalog_source(std::vector<Catalog> catalogs);
 
 /// A host scalar of the compute type of `type`, or a pointer to one on the device.
 ScalarArg scalar_from(const void* scalar, Type type, bool on_device);

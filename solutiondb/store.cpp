@@ -3,6 +3,7 @@
 #include <tuple>
 
 #include "solutiondb/sql/schema.h"
+#include "solutiondb/sql/snapshot.h"
 #include "solutiondb/store_parts.h"
 
 namespace gemmsmith {
@@ -30,18 +31,17 @@ void Store::Parts::write(const std::function<void(RowIds&)>& work) {
   }
 }
 
-Store::Store(const std::string& path, bool writing)
-    : parts_(std::make_unique<Parts>(path, writing ? Access::write : Access::read)) {
-  sql::adopt(parts_->connection);
-}
+Store::Store(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) { sql::adopt(parts_->connection); }
 Store::Store(Store&&) noexcept = default;
 Store& Store::operator=(Store&&) noexcept = default;
 Store::~Store() = default;
 
-Store Store::open_for_reading(const std::string& path) { return {path, false}; }
+Store Store::open_for_reading(const std::string& path) {
+  return Store(std::make_unique<Parts>(path, Access::read));
+}
 
 Store Store::open_for_writing(const std::string& path) {
-  Store store(path, true);
+  Store store(std::make_unique<Parts>(path, Access::write));
   store.check();  // Writing to a damaged file would spread the damage, and waste the new results.
   return store;
 }
@@ -59,8 +59,20 @@ void Store::transaction(const std::function<void()>& work) {
 void Store::check() const {
   parts_->connection.transaction(Access::read, [this] {
     sql::check_all_rows(parts_->connection);
+    sql::check_snapshot(parts_->connection);
     static_cast<void>(catalogs());  // It finds rows that refer to missing ones.
   });
+}
+
+void Store::add_snapshot() { sql::add_snapshot(parts_->connection); }
+
+std::function<Store()> Store::snapshot() const {
+  std::optional<std::string> found;
+  parts_->connection.transaction(Access::read, [&] { found = sql::current_snapshot(parts_->connection); });
+  if (!found) return {};
+  return [path = path(), snapshot = std::move(*found)] {
+    return Store(std::make_unique<Parts>(path, sql::expanded(snapshot)));
+  };
 }
 
 void Store::put_device(const DeviceInfo& device) {
@@ -79,8 +91,9 @@ std::vector<DeviceInfo> Store::devices() const {
 void Store::put_workload(const Workload& workload, const std::string& date) {
   sql::Connection& connection = parts_->connection;
   parts_->write([&](RowIds& ids) {
-    connection.run("INSERT INTO workloads (name, date) VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET date = ?2",
-                   {workload.name, date});
+    connection.run(
+        "INSERT INTO workloads (name, date) VALUES (?1, ?2) ON CONFLICT (name) DO UPDATE SET date = ?2",
+        {workload.name, date});
     const auto id = connection.integer("SELECT id FROM workloads WHERE name = ?", {workload.name});
     connection.run("DELETE FROM calls WHERE workload_id = ?", {id});
     int64_t position = 0;
@@ -126,9 +139,10 @@ void Store::put_kernel(const Kernel& kernel) {
 std::vector<KernelPtr> Store::kernels() const {
   std::vector<KernelPtr> kernels;
   parts_->read(Depth::record, [&](Loader& load) {
-    parts_->connection.run("SELECT id FROM kernels ORDER BY name, arch, identity", {}, [&](const Cells& cells) {
-      unless_unknown([&] { kernels.push_back(load.kernel(cells.front().integer)); });
-    });
+    parts_->connection.run("SELECT id FROM kernels ORDER BY name, arch, identity", {},
+                           [&](const Cells& cells) {
+                             unless_unknown([&] { kernels.push_back(load.kernel(cells.front().integer)); });
+                           });
   });
   return kernels;
 }

@@ -9,6 +9,7 @@ namespace gemmsmith {
 
 struct Store::Parts {
   Parts(const std::string& path, sql::Access access) : connection(path, access) {}
+  Parts(const std::string& path, std::string image) : connection(path, std::move(image)) {}
 
   /// Each runs `work` in a transaction.
   void read(sql::Depth depth, const std::function<void(sql::Loader&)>& work);

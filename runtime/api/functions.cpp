@@ -58,11 +58,14 @@ Struct& sized(Struct* pointer, const char* name) {
   constexpr size_t kLargest = 4096;
   const size_t size = required(pointer, name).size;
   if (size < sizeof(Struct) || size > kLargest) {
-    throw InputError(fmt::format("the {}'s size is {}, not {}; start it with its _INIT macro", name, size, sizeof(Struct)));
+    throw InputError(fmt::format("the {}'s size is {}, not {}; start it with its _INIT macro", name, size,
+                                 sizeof(Struct)));
   }
   const auto* bytes = reinterpret_cast<const char*>(pointer);
-  if (std::is_const_v<Struct> && std::any_of(bytes + sizeof(Struct), bytes + size, [](char byte) { return byte != 0; })) {
-    throw InputError(fmt::format("the {} sets fields that gemmsmith {} does not know", name, gemmsmith_version()));
+  if (std::is_const_v<Struct> &&
+      std::any_of(bytes + sizeof(Struct), bytes + size, [](char byte) { return byte != 0; })) {
+    throw InputError(
+        fmt::format("the {} sets fields that gemmsmith {} does not know", name, gemmsmith_version()));
   }
   return *pointer;
 }
@@ -79,13 +82,15 @@ Call call_from(const gemmsmith_call& call, const Selection& selection) {
   const Problem& problem = selection.problem;
   const bool solves = problem.op == Op::trsm;
   const auto scalar = [&](const void* pointer, const char* name) {
-    return scalar_from(&required(static_cast<const char*>(pointer), name), problem.type, call.scalars_on_device != 0);
+    return scalar_from(&required(static_cast<const char*>(pointer), name), problem.type,
+                       call.scalars_on_device != 0);
   };
   const size_t needed = selection.choice.workspace_bytes;
   const size_t given = call.workspace == nullptr ? 0 : call.workspace_bytes;
   if (given < needed) {
-    throw InputError(fmt::format("the workspace has {} bytes, but {} are needed; pass more, or select with a lower limit",
-                                 given, needed));
+    throw InputError(
+        fmt::format("the workspace has {} bytes, but {} are needed; pass more, or select with a lower limit",
+                    given, needed));
   }
   return {.a = call.a,
           .b = solves ? nullptr : call.b,
@@ -103,7 +108,8 @@ Call call_from(const gemmsmith_call& call, const Selection& selection) {
 
 Handle gemmsmith::open_handle(std::vector<Catalog> catalogs, std::shared_ptr<Device> device,
                               unsigned long long* redone) {
-  return {new gemmsmith_handle{{std::move(catalogs), std::move(device), redone}}, &gemmsmith_close};
+  return {new gemmsmith_handle{{catalog_source(std::move(catalogs)), std::move(device), redone}},
+          &gemmsmith_close};
 }
 
 gemmsmith_status gemmsmith_open(const char* path, const char* device, gemmsmith_handle** handle) {
@@ -111,7 +117,7 @@ gemmsmith_status gemmsmith_open(const char* path, const char* device, gemmsmith_
     required(handle, "handle") = nullptr;
     const Store store = Store::open_for_reading(&required(path, "path"));
     const std::shared_ptr<Device> opened = device_named(device);
-    *handle = open_handle(read_catalogs(store, opened->info()), opened).release();
+    *handle = new gemmsmith_handle{{catalog_source(store, *opened), opened}};
     return GEMMSMITH_OK;
   });
 }
@@ -126,12 +132,14 @@ gemmsmith_status gemmsmith_load_kernels(gemmsmith_handle* handle) {
 }
 
 gemmsmith_status gemmsmith_select(gemmsmith_handle* handle, const gemmsmith_problem* problem,
-                                  gemmsmith_math math, size_t workspace_limit, gemmsmith_selection* selection) {
+                                  gemmsmith_math math, size_t workspace_limit,
+                                  gemmsmith_selection* selection) {
   return guarded([&]() -> gemmsmith_status {
     gemmsmith_selection& result = sized(selection, "selection");
     result = {.size = result.size};
     if (math != GEMMSMITH_MATH_IEEE && math != GEMMSMITH_MATH_SPLIT) {
-      throw InputError(fmt::format("math is {}, but must be GEMMSMITH_MATH_IEEE or GEMMSMITH_MATH_SPLIT", math));
+      throw InputError(
+          fmt::format("math is {}, but must be GEMMSMITH_MATH_IEEE or GEMMSMITH_MATH_SPLIT", math));
     }
     const Request request{from_c(sized(problem, "problem")), static_cast<Math>(math), workspace_limit};
     const Selection& selected = required(handle, "handle").library.select(request);
@@ -153,13 +161,15 @@ gemmsmith_status gemmsmith_run(const gemmsmith_solution* solution, const gemmsmi
     const Selection& selection = required(reinterpret_cast<const Selection*>(solution), "solution");
     const Call checked = call_from(sized(call, "call"), selection);
     if (const char* why = why_invalid(selection.problem, checked, selection.platform)) throw InputError(why);
-    const int alignment = call->member_alignment != 0 ? call->member_alignment : size_of(selection.problem.type);
+    const int alignment =
+        call->member_alignment != 0 ? call->member_alignment : size_of(selection.problem.type);
     for (const auto* launcher : {&selection.launcher, &selection.for_any_pointers}) {
       if (!launcher->has_value() || !(*launcher)->accepts(checked, alignment)) continue;
       (*launcher)->run(checked);
       return GEMMSMITH_OK;
     }
-    return fail(GEMMSMITH_NO_SOLUTION, "no kernel takes pointers with this alignment; align them to 256 bytes");
+    return fail(GEMMSMITH_NO_SOLUTION,
+                "no kernel takes pointers with this alignment; align them to 256 bytes");
   });
 }
 

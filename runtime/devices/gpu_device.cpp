@@ -101,20 +101,32 @@ class GpuDevice::GpuGraph final : public Graph {
 };
 
 GpuDevice::GpuDevice(Platform platform, int ordinal, const gpu::Calls& calls, const gpu::AttributeIds& ids)
-    : ordinal_(ordinal), calls_(calls) {
+    : ordinal_(ordinal), calls_(calls), ids_(ids) {
   char name[256] = {};
   size_t memory_bytes = 0;
   calls.name(name, sizeof name - 1, ordinal);
   calls.total_memory(&memory_bytes, ordinal);
-  // Some devices, such as those that share the host's memory, leave figures out.
-  const auto figure = [this](int id) { return std::max(1, attribute(id)); };
   info_ = {.platform = platform,
            .model = name,
            .units = figure(ids.units),
-           .clock_ghz = figure(ids.clock_khz) / 1e6,
-           .memory_gb_per_s = 2 * (figure(ids.memory_clock_khz) / 1e6) * figure(ids.memory_bus_bits) / 8,
            .cache_bytes = attribute(ids.l2_bytes),
            .memory_bytes = static_cast<int64_t>(memory_bytes)};
+  bytes_per_memory_clock_ = 2.0 * figure(ids.memory_bus_bits) / 8;
+}
+
+int GpuDevice::figure(int id) const { return std::max(1, attribute(id)); }
+
+const DeviceInfo& GpuDevice::info() const {
+  std::call_once(clocks_known_, [this] {
+    info_.clock_ghz = figure(ids_.clock_khz) / 1e6;
+    info_.memory_gb_per_s = figure(ids_.memory_clock_khz) / 1e6 * bytes_per_memory_clock_;
+  });
+  return info_;
+}
+
+const std::string& arch_of(const Device& device) {
+  const auto* gpu = dynamic_cast<const GpuDevice*>(&device);
+  return gpu != nullptr ? gpu->arch() : device.info().arch;
 }
 
 void GpuDevice::check(int status, std::string_view doing) const {

@@ -43,12 +43,12 @@ const Runtime& runtime() {
 
 /// HIP reports the memory's command clock, whose ratio to the data rate goes with the kind of memory, and it
 /// leaves out the cache behind L2.
-void correct_memory_figures(DeviceInfo& info) {
+void correct_memory_figures(DeviceInfo& info, double& bytes_per_clock) {
   if (info.arch.starts_with("gfx94") || info.arch.starts_with("gfx95")) {
-    info.memory_gb_per_s *= 2;  // HBM3
+    bytes_per_clock *= 2;  // HBM3
     info.cache_bytes = 256 << 20;
   } else if (info.arch.starts_with("gfx1")) {
-    info.memory_gb_per_s *= 8;  // GDDR6
+    bytes_per_clock *= 8;  // GDDR6
   }
 }
 
@@ -63,7 +63,7 @@ class HipDevice final : public GpuDevice {
     info_.arch = target.substr(0, colon);
     if (colon != std::string::npos) info_.features = target.substr(colon + 1);
     if (info_.model.empty()) info_.model = "AMD " + info_.arch;
-    correct_memory_figures(info_);
+    correct_memory_figures(info_, bytes_per_memory_clock_);
   }
 
   [[nodiscard]] std::string driver_version() const override { return runtime_.describe(); }

@@ -9,12 +9,6 @@
 namespace gemmsmith {
 namespace {
 
-bool runs_code_of(const DeviceInfo& device, const DeviceInfo& other) {
-  // Each level of x86-64 includes the ones below.
-  if (device.arch.starts_with("x86-64-v") && other.arch.starts_with("x86-64-v")) return other.arch <= device.arch;
-  return other.arch == device.arch;
-}
-
 Request with_effective_math(Request request) {
   if (!can_split(request.problem.type)) request.math = Math::ieee;
   return request;
@@ -51,17 +45,24 @@ Choice choice_of(const Pin& pin, const std::array<const Winner*, 2>& winners) {
 
 }  // namespace
 
+bool runs_code_of(std::string_view arch, std::string_view other) {
+  // Each level of x86-64 includes the ones below.
+  if (arch.starts_with("x86-64-v") && other.starts_with("x86-64-v")) return other <= arch;
+  return other == arch;
+}
+
 std::vector<Catalog> catalogs_for(const Store& store, const DeviceInfo& device) {
   std::vector<Catalog> catalogs;
   for (const DeviceInfo& stored : store.devices()) {
-    if (runs_code_of(device, stored)) catalogs.push_back(store.catalog(stored));
+    if (runs_code_of(device.arch, stored.arch)) catalogs.push_back(store.catalog(stored));
   }
   return catalogs;
 }
 
 bool takes_any_pointers(const Problem& problem, const Layout& layout) {
   const int in = size_of(problem.type), out = size_of(problem.out_type);
-  return layout.workspace_bytes == 0 && std::ranges::equal(layout.alignment, std::array{in, in, out, out}, std::less_equal());
+  return layout.workspace_bytes == 0 &&
+         std::ranges::equal(layout.alignment, std::array{in, in, out, out}, std::less_equal());
 }
 
 Selector::Selector(std::vector<Catalog> catalogs, const DeviceInfo& device)
@@ -79,7 +80,8 @@ Selector::Selector(std::vector<Catalog> catalogs, const DeviceInfo& device)
 
 std::optional<double> Selector::predicted_speedup(const Request& request, const Solution& solution) const {
   for (const Choice& choice : predictor_.rank(request)) {
-    if (choice.solution.plan == solution.plan && choice.solution.kernels == solution.kernels) return choice.speedup;
+    if (choice.solution.plan == solution.plan && choice.solution.kernels == solution.kernels)
+      return choice.speedup;
   }
   return std::nullopt;
 }
@@ -132,7 +134,8 @@ Choice Selector::choose_for_any_pointers(const Problem& problem, const Filter& u
       if (!best) continue;
       Choice choice{.match = Match::predicted, .solution = fallback, .time_us = best->time_us};
       choice.solution.settings = best->settings;
-      if (takes_any_pointers(problem, lay_out(problem, choice.solution))) choices.push_back(std::move(choice));
+      if (takes_any_pointers(problem, lay_out(problem, choice.solution)))
+        choices.push_back(std::move(choice));
     }
   }
   std::ranges::stable_sort(choices, {}, &Choice::time_us);

@@ -12,6 +12,9 @@ namespace gemmsmith {
 
 class Store;
 
+/// Whether kernels that were compiled for `other` run on `arch`.
+bool runs_code_of(std::string_view arch, std::string_view other);
+
 /// Those whose kernels run on `device`: its own kind's, and the others of its architecture.
 std::vector<Catalog> catalogs_for(const Store& store, const DeviceInfo& device);
 
@@ -43,7 +46,8 @@ class Selector {
   };
 
   [[nodiscard]] std::vector<Choice> stored_choices(const Request& request) const;
-  [[nodiscard]] std::optional<double> predicted_speedup(const Request& request, const Solution& solution) const;
+  [[nodiscard]] std::optional<double> predicted_speedup(const Request& request,
+                                                        const Solution& solution) const;
 
   std::vector<Catalog> catalogs_;
   DeviceInfo device_;

@@ -81,6 +81,13 @@ Connection::Connection(std::string path, Access access) : path_(std::move(path))
   sqlite3_busy_timeout(database, kPatienceMs);
 }
 
+Connection::Connection(std::string path, std::string image)
+    : path_(std::move(path)), access_(Access::read), image_(std::move(image)) {
+  database_ = open_in_memory();
+  expect(sqlite3_deserialize(database_.get(), "main", reinterpret_cast<unsigned char*>(image_.data()),
+                             std::ssize(image_), std::ssize(image_), SQLITE_DESERIALIZE_READONLY));
+}
+
 Connection::~Connection() {
   // Commits do not wait for the disk, so it is flushed once, here.
   sqlite3_file* file = file_of(database_.get());
@@ -123,6 +130,21 @@ std::optional<int64_t> Connection::integer(const std::string& statement, const C
   std::optional<int64_t> value;
   run(statement, arguments, [&value](const Cells& row) { value = row.front().as<std::optional<int64_t>>(); });
   return value;
+}
+
+std::string Connection::blob(const char* table, const char* column, int64_t row_id) {
+  sqlite3_blob* opened = nullptr;
+  expect(sqlite3_blob_open(database_.get(), "main", table, column, row_id, 0, &opened));
+  const std::unique_ptr<sqlite3_blob, decltype(&sqlite3_blob_close)> cell(opened, sqlite3_blob_close);
+  const int size = sqlite3_blob_bytes(opened);
+  std::string bytes(static_cast<size_t>(size), '\0');
+  // Its pages are read once, so a cache would only cost fresh memory.
+  const int64_t cache_size = integer("PRAGMA cache_size").value_or(0);
+  run_script("PRAGMA cache_size = 10");
+  const int status = sqlite3_blob_read(opened, bytes.data(), size, 0);
+  run_script(fmt::format("PRAGMA cache_size = {}", cache_size));
+  expect(status);
+  return bytes;
 }
 
 std::optional<size_t> Connection::column_named(const std::string& statement, std::string_view name) {
@@ -169,20 +191,36 @@ int64_t Connection::file_size() const {
 
 std::string Connection::first_bytes(size_t count) const {
   std::string bytes(std::min(count, static_cast<size_t>(file_size())), '\0');
-  sqlite3_file* file = file_of(database_.get());
-  if (bytes.empty() || file == nullptr) return {};
-  const int status = file->pMethods->xRead(file, bytes.data(), static_cast<int>(bytes.size()), 0);
-  if (status == SQLITE_IOERR_SHORT_READ) return {};  // Another process has just undone the file's creation.
-  expect(status);
+  // The read falls short if another process has just undone the file's creation.
+  if (bytes.empty() || !read_file(0, bytes)) bytes.clear();
   return bytes;
 }
 
-void Connection::detach_from_file() {
+bool Connection::read_file(int64_t offset, std::string& bytes) const {
+  sqlite3_file* file = file_of(database_.get());
+  if (file == nullptr) return false;
+  constexpr size_t kLargestRead = 64 << 10;  // SQLite's largest page: it never reads more at once itself.
+  for (size_t done = 0; done < bytes.size(); done += kLargestRead) {
+    const auto count = static_cast<int>(std::min(kLargestRead, bytes.size() - done));
+    const int status = file->pMethods->xRead(file, &bytes[done], count, offset + static_cast<int64_t>(done));
+    if (status == SQLITE_IOERR_SHORT_READ) return false;
+    expect(status);
+  }
+  return true;
+}
+
+std::unique_ptr<sqlite3, Connection::Release> Connection::open_in_memory() const {
   sqlite3* memory = nullptr;
-  const int opened = sqlite3_open(":memory:", &memory);
-  std::unique_ptr<sqlite3, Release> copy(memory);
-  expect(opened);
-  sqlite3_backup* backup = sqlite3_backup_init(memory, "main", database_.get(), "main");
+  const int status =
+      sqlite3_open_v2(":memory:", &memory, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
+  std::unique_ptr<sqlite3, Release> database(memory);
+  expect(status);
+  return database;
+}
+
+void Connection::detach_from_file() {
+  std::unique_ptr<sqlite3, Release> copy = open_in_memory();
+  sqlite3_backup* backup = sqlite3_backup_init(copy.get(), "main", database_.get(), "main");
   if (backup == nullptr) expect(SQLITE_NOMEM);
   const int copied = sqlite3_backup_step(backup, -1);
   sqlite3_backup_finish(backup);

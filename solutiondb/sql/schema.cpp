@@ -16,7 +16,6 @@ namespace {
 constexpr int64_t kApplicationId = 0x47454D4D;  // "GEMM"
 
 // SQLite's file header: https://www.sqlite.org/fileformat.html
-constexpr size_t kHeaderBytes = 100;
 constexpr std::string_view kMagic = "SQLite format 3";
 struct HeaderField {
   size_t offset, bytes;
@@ -25,7 +24,8 @@ constexpr HeaderField kPageSize{16, 2}, kPageCount{28, 4}, kOwner{68, 4};
 
 int64_t value_of(std::string_view header, HeaderField field) {
   int64_t value = 0;
-  for (const char byte : header.substr(field.offset, field.bytes)) value = value * 256 + static_cast<unsigned char>(byte);
+  for (const char byte : header.substr(field.offset, field.bytes))
+    value = value * 256 + static_cast<unsigned char>(byte);
   return value;
 }
 
@@ -34,9 +34,11 @@ void refuse_if_foreign(const Connection& connection) {
   const std::string header = connection.first_bytes(kHeaderBytes);
   if (header.empty()) return;
   if (!kMagic.starts_with(header.substr(0, kMagic.size()))) {
-    connection.refuse("this is not a gemmsmith database; name one that `gemmsmith tune` or `gemmsmith db import` made");
+    connection.refuse(
+        "this is not a gemmsmith database; name one that `gemmsmith tune` or `gemmsmith db import` made");
   }
-  if (header.size() < kHeaderBytes) connection.refuse("the database is truncated within its header; copy it again");
+  if (header.size() < kHeaderBytes)
+    connection.refuse("the database is truncated within its header; copy it again");
   if (value_of(header, kOwner) != kApplicationId) {
     connection.refuse("this is another program's SQLite file, not a gemmsmith database; name another file");
   }
@@ -47,7 +49,8 @@ void refuse_if_truncated(const Connection& connection) {
   if (header.size() < kHeaderBytes) return;
   const int64_t expected = value_of(header, kPageSize) * value_of(header, kPageCount);
   if (connection.file_size() < expected) {
-    connection.refuse(fmt::format("the database is truncated to {} of {} bytes; copy it again", connection.file_size(), expected));
+    connection.refuse(fmt::format("the database is truncated to {} of {} bytes; copy it again",
+                                  connection.file_size(), expected));
   }
 }
 
@@ -62,7 +65,9 @@ size_t checked_version(Connection& connection, size_t newest) {
   }
   refuse_if_truncated(connection);
   if (version > static_cast<int64_t>(newest)) {
-    connection.refuse(fmt::format("the database is newer (schema version {}) than this gemmsmith (version {}); upgrade gemmsmith", version, newest));
+    connection.refuse(fmt::format(
+        "the database is newer (schema version {}) than this gemmsmith (version {}); upgrade gemmsmith",
+        version, newest));
   }
   if (version <= 0 && connection.file_size() > 0) connection.refuse_as_damaged("it has no schema version");
   return static_cast<size_t>(version);
@@ -74,7 +79,8 @@ void upgrade(Connection& connection, const std::vector<std::string_view>& steps)
     for (size_t version = checked_version(connection, steps.size()); version < steps.size(); ++version) {
       connection.run_script(std::string(steps[version]));
     }
-    connection.run_script(fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, steps.size()));
+    connection.run_script(
+        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, steps.size()));
   });
 }
 
@@ -94,7 +100,8 @@ void adopt(Connection& connection, const std::vector<std::string_view>& steps) {
   connection.transaction(Access::read, [&] { version = checked_version(connection, steps.size()); });
 
   const bool reading = connection.access() == Access::read;
-  if (reading && version == 0) connection.refuse("the file is empty, not a gemmsmith database; tune into it, or copy it again");
+  if (reading && version == 0)
+    connection.refuse("the file is empty, not a gemmsmith database; tune into it, or copy it again");
   if (reading && version < steps.size()) connection.detach_from_file();
 
   // The default rollback journal, unlike a write-ahead log, leaves one file and works over NFS. It needs no

@@ -8,6 +8,9 @@
 
 namespace gemmsmith::sql {
 
+/// SQLite's own, at the start of the file.
+constexpr size_t kHeaderBytes = 100;
+
 /// Script i takes a database from version i to version i + 1; version 0 is an empty file.
 std::vector<std::string_view> schema_steps();
 

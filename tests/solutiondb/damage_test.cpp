@@ -19,20 +19,39 @@ void check_refused_and_unharmed(const std::string& bytes, const std::string& cau
 }
 
 /// Everything that a selector could act on.
-std::string selection_from(const std::string& path) {
+std::string selection_from(const Store& store) {
   std::string text;
-  for (const Catalog& catalog : Store::open_for_reading(path).catalogs()) {
+  for (const Catalog& catalog : store.catalogs()) {
     text += to_json_text(catalog.device);
     for (const Winner& winner : catalog.winners) {
       const Evidence& evidence = winner.evidence;
-      text += to_json_text(winner.problem) + identity_of(winner.solution) + std::string(name_of(winner.math)) +
-              to_json_text(std::vector<std::optional<double>>{winner.measured, evidence.time_us, evidence.vendor_us});
+      text += to_json_text(winner.problem) + identity_of(winner.solution) +
+              std::string(name_of(winner.math)) +
+              to_json_text(
+                  std::vector<std::optional<double>>{winner.measured, evidence.time_us, evidence.vendor_us});
     }
-    for (const Pin& pin : catalog.pins) text += to_json_text(pin.problem) + (pin.solution ? identity_of(*pin.solution) : "");
+    for (const Pin& pin : catalog.pins)
+      text += to_json_text(pin.problem) + (pin.solution ? identity_of(*pin.solution) : "");
     for (const Solution& fallback : catalog.fallbacks) text += identity_of(fallback);
-    for (const KernelPtr& kernel : kernels_of(catalog)) text += to_json_text(kernel->info) + kernel->arch + kernel->code;
+    for (const KernelPtr& kernel : kernels_of(catalog))
+      text += to_json_text(kernel->info) + kernel->arch + kernel->code;
   }
   return text;
+}
+
+/// As the library reads it.
+std::string selection_from(const std::string& path) {
+  const Store store = Store::open_for_reading(path);
+  const std::function<Store()> open_snapshot = store.snapshot();
+  if (!open_snapshot) return selection_from(store);
+  std::string text;
+  CHECK_NOTHROW(text = selection_from(open_snapshot()));  // It is too late to refuse the file.
+  return text;
+}
+
+std::string with_snapshot(const std::string& path) {
+  Store::open_for_writing(path).add_snapshot();
+  return path;
 }
 
 }  // namespace
@@ -56,7 +75,8 @@ TEST_CASE("foreign, truncated and newer files are refused with the cause") {
 
   const std::string path = sample_database(folder / "a.db");
   const std::string whole = bytes_of(path);
-  for (const size_t size : {size_t{7}, size_t{100}, size_t{4096}, whole.size() / 2, whole.size() - 4096, whole.size() - 1}) {
+  for (const size_t size :
+       {size_t{7}, size_t{100}, size_t{4096}, whole.size() / 2, whole.size() - 4096, whole.size() - 1}) {
     CAPTURE(size);
     check_refused_and_unharmed(whole.substr(0, size), "truncated");
   }
@@ -65,10 +85,11 @@ TEST_CASE("foreign, truncated and newer files are refused with the cause") {
 }
 
 TEST_CASE("edited rows are refused by readers and writers") {
-  const std::string edit = GENERATE("UPDATE kernel_code SET code = zeroblob(200)", "DELETE FROM kernel_code",
-                                    "UPDATE kernels SET record = replace(record, '64', '32')", "UPDATE problems SET lda = lda + 1",
-                                    "UPDATE winners SET vendor_us = 1", "DELETE FROM solutions", "DROP TABLE pins",
-                                    "DROP TRIGGER pin_out; DELETE FROM pins");
+  const std::string edit =
+      GENERATE("UPDATE kernel_code SET code = zeroblob(200)", "DELETE FROM kernel_code",
+               "UPDATE kernels SET record = replace(record, '64', '32')", "UPDATE problems SET lda = lda + 1",
+               "UPDATE winners SET vendor_us = 1", "DELETE FROM solutions", "DROP TABLE pins",
+               "DROP TRIGGER pin_out; DELETE FROM pins");
   CAPTURE(edit);
   const ScratchFolder folder;
   const std::string path = sample_database(folder / "a.db");
@@ -80,13 +101,16 @@ TEST_CASE("edited rows are refused by readers and writers") {
 TEST_CASE("a flipped bit is refused, or changes nothing that selection sees") {
   const ScratchFolder folder;
   const std::string path = sample_database(folder / "a.db");
+  if (GENERATE(false, true)) with_snapshot(path);
   const std::string whole = bytes_of(path);
   const std::string expected = selection_from(path);
   const char* wanted_stride = std::getenv("GEMMSMITH_FLIP_STRIDE");  // 1 flips every bit.
   const size_t stride = wanted_stride != nullptr ? std::stoul(wanted_stride) : 61;
 
   std::fstream file(path, std::ios::in | std::ios::out | std::ios::binary);
-  const auto set_byte = [&file](size_t offset, int byte) { file.seekp(static_cast<std::streamoff>(offset)).put(static_cast<char>(byte)).flush(); };
+  const auto set_byte = [&file](size_t offset, int byte) {
+    file.seekp(static_cast<std::streamoff>(offset)).put(static_cast<char>(byte)).flush();
+  };
   int refused = 0;
   int harmless = 0;
   for (size_t bit = 0; bit < whole.size() * 8; bit += stride) {
@@ -105,6 +129,35 @@ TEST_CASE("a flipped bit is refused, or changes nothing that selection sees") {
   CAPTURE(refused, harmless);
   CHECK(refused > 300);
   CHECK(harmless > 100);
+}
+
+TEST_CASE("a snapshot needs no file") {
+  const ScratchFolder folder;
+  const std::string path = sample_database(folder / "a.db");
+  Store::open_for_writing(path).put_fallback(
+      sample_device(), {"direct.1", {{Role::gemm, sample_kernel("long", Role::gemm, 300'000)}}});
+  const std::string expected = selection_from(path);
+  CHECK_FALSE(Store::open_for_reading(path).snapshot());
+  const std::function<Store()> open_snapshot = Store::open_for_reading(with_snapshot(path)).snapshot();
+  REQUIRE(open_snapshot);
+  write_bytes(path, "");
+  CHECK((selection_from(open_snapshot()) == expected));
+}
+
+TEST_CASE("a snapshot never hides an edit or damage") {
+  const ScratchFolder folder;
+  const std::string path = with_snapshot(sample_database(folder / "a.db"));
+  SECTION("an edit") {
+    user_sql(path, "DELETE FROM pins");
+    CHECK_FALSE(Store::open_for_reading(path).snapshot());
+    CHECK(Store::open_for_writing(path).catalogs().at(0).pins.empty());
+  }
+  SECTION("damage") {
+    user_sql(path, GENERATE("UPDATE kernel_code SET code = zeroblob(200)",
+                            "UPDATE snapshot SET image = zeroblob(length(image))"));
+    CHECK_THROWS_WITH(selection_from(path), holds("damaged"));
+    CHECK_THROWS_WITH(Store::open_for_reading(path).check(), holds("damaged"));
+  }
 }
 
 TEST_CASE("a database opens in a read-only folder") {

@@ -21,7 +21,7 @@ constexpr size_t kWorkspaceBytes = 32 << 20;
 
 /// Microseconds of the host.
 struct Costs {
-  double first_open, later_open, lookup, run;
+  double first_open, later_open, first_lookup, lookup, run;
 };
 
 double time_us(const Action& action, int calls = 1) {
@@ -39,6 +39,11 @@ double median_us(
     sample = time_us(action, calls);
   }
   return quantile(samples, 0.5);
+}
+
+void time_lookups(const Action& lookup, Costs& costs) {
+  costs.first_lookup = time_us(lookup);
+  costs.lookup = median_us(lookup, kLookups);
 }
 
 /// The smallest plain GEMM whose winner is one launch, and zeroed operands for it.
@@ -88,9 +93,9 @@ Costs our_costs(const std::string& database, const Subject& subject) {
 
   const gemmsmith_problem problem = to_c(subject.problem);
   gemmsmith_selection selection = GEMMSMITH_SELECTION_INIT;
-  costs.lookup = median_us(
+  time_lookups(
       [&] { check(gemmsmith_select(handle, &problem, GEMMSMITH_MATH_IEEE, kWorkspaceBytes, &selection)); },
-      kLookups);
+      costs);
   const gemmsmith_call call{.size = sizeof call,
                             .a = subject.a.get(),
                             .b = subject.b.get(),
@@ -116,7 +121,8 @@ class Cublas {
   [[nodiscard]] Costs costs() const {
     blas::Handle handle = nullptr;
     const auto open = [&] { check(cublasCreate_v2(&handle)); };
-    Costs costs{time_us(open), median_us(open, 1, [&] { cublasDestroy_v2(handle); }), lookup_us()};
+    Costs costs{time_us(open), median_us(open, 1, [&] { cublasDestroy_v2(handle); })};
+    time_heuristic(costs);
     check(cublasSetStream_v2(handle, subject_.stream.get()));
     check(cublasSetWorkspace_v2(handle, subject_.workspace.get(), kWorkspaceBytes));
     const Problem& p = subject_.problem;
@@ -135,8 +141,8 @@ class Cublas {
     if (status != 0) throw Error(fmt::format("cuBLAS failed with status {}", status));
   }
 
-  /// With the descriptors made beforehand, and the heuristic's own cache warm.
-  [[nodiscard]] double lookup_us() const {
+  /// With the descriptors made beforehand. Later lookups find the heuristic's own cache warm.
+  void time_heuristic(Costs& costs) const {
     const Problem& p = subject_.problem;
     const blas::LtDialect& words = blas::kCublasLt;
     blas::Handle handle = nullptr, operation = nullptr, preference = nullptr;
@@ -159,11 +165,11 @@ class Cublas {
     blas::Handle a = layout_of(Operand::a), b = layout_of(Operand::b), d = layout_of(Operand::d);
     std::vector<std::byte> pick(words.pick_bytes);
     int found = 0;
-    return median_us(
+    time_lookups(
         [&] {
           check(MatmulAlgoGetHeuristic(handle, operation, a, b, d, d, preference, 1, pick.data(), &found));
         },
-        kLookups);
+        costs);
   }
 
   const Subject& subject_;
@@ -174,8 +180,8 @@ class Cublas {
 };
 
 void print(const char* who, const Costs& costs) {
-  fmt::print("{:<10} {:>12.0f} {:>12.0f} {:>10.3f} {:>10.2f}\n", who, costs.first_open, costs.later_open,
-             costs.lookup, costs.run);
+  fmt::print("{:<10} {:>12.0f} {:>12.0f} {:>12.0f} {:>10.3f} {:>10.2f}\n", who, costs.first_open,
+             costs.later_open, costs.first_lookup, costs.lookup, costs.run);
 }
 
 }  // namespace
@@ -184,12 +190,19 @@ void measure_overhead(const std::string& database) {
   const std::shared_ptr<Device> device = open_device("");
   device->make_current();
   const Subject subject(database, device);
-  fmt::print("{}, a database of {} bytes, {}\nhost us      first open   later open     lookup        run\n",
-             device->info().model, std::filesystem::file_size(database), describe(subject.problem));
+  fmt::print(
+      "{}, a database of {} bytes, {}\nhost us      first open   later open first lookup     lookup        "
+      "run\n",
+      device->info().model, std::filesystem::file_size(database), describe(subject.problem));
   print("gemmsmith", our_costs(database, subject));
-  if (device->info().platform != Platform::cuda) return;
-  print("cuBLAS", Cublas(subject).costs());
-  fmt::print("cuBLAS's are cublasCreate, cublasLtMatmulAlgoGetHeuristic and cublasGemmEx.\n");
+  if (device->info().platform == Platform::cuda) {
+    print("cuBLAS", Cublas(subject).costs());
+    fmt::print("cuBLAS's are cublasCreate, cublasLtMatmulAlgoGetHeuristic and cublasGemmEx.\n");
+  }
+  fmt::print(
+      "Of each open, {:.0f} us go to the device. Our first lookup decodes a shipped database,\n"
+      "asks the device for its clocks, and loads a kernel.\n",
+      median_us([] { open_device(""); }, 1));
 }
 
 }  // namespace gemmsmith

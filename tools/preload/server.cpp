@@ -54,7 +54,7 @@ const char* why_not_worth_running(const Choice& choice) {
 struct Station {
   Station(const Gpu& gpu, const Store& store, const std::shared_ptr<Device>& device, size_t workspace_cap)
       : gpu(gpu),
-        library(read_catalogs(store, device->info()), device),
+        library(catalog_source(read_catalogs(store, device->info())), device),
         workspaces(gpu, *device, workspace_cap) {}
 
   const Gpu& gpu;

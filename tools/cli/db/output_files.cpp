@@ -30,7 +30,8 @@ bool is_special(const std::string& path) {
 void publish(const std::string& path, const std::function<void(const std::string&)>& write) {
   const fs::path target = fs::weakly_canonical(fs::absolute(path));  // A symbolic link stays one.
   if (access(target.parent_path().c_str(), W_OK) != 0) {
-    throw InputError(fmt::format("{}: cannot write in its folder ({}); name another place", path, std::generic_category().message(errno)));
+    throw InputError(fmt::format("{}: cannot write in its folder ({}); name another place", path,
+                                 std::generic_category().message(errno)));
   }
   const std::string draft = fmt::format("{}.draft-{}", target.string(), getpid());
   std::error_code ignored;
@@ -51,7 +52,8 @@ void require_replaceable_database(const std::string& path) {
   const Store store = Store::open_for_reading(path);
   for (const DeviceInfo& device : store.devices()) {
     if (!store.count_measurements(device).empty()) {
-      throw InputError(path + ": it holds measurements that would be lost; name a new file, or use `gemmsmith db merge`");
+      throw InputError(
+          path + ": it holds measurements that would be lost; name a new file, or use `gemmsmith db merge`");
     }
   }
 }
@@ -61,6 +63,7 @@ void write_database(const std::string& path, const Contents& contents) {
   publish(path, [&contents](const std::string& draft) {
     Store store = Store::open_for_writing(draft);
     put_contents(store, contents);
+    store.add_snapshot();
   });
 }
 
@@ -68,7 +71,8 @@ void write_text(const std::string& path, std::string_view text, size_t kind_byte
   const auto write = [&](const std::string& name) {
     std::ofstream file(name, std::ios::binary);
     if (!(file << text).flush()) {
-      throw Error(fmt::format("{}: cannot be written ({}); check the disk, or name another file", path, std::generic_category().message(errno)));
+      throw Error(fmt::format("{}: cannot be written ({}); check the disk, or name another file", path,
+                              std::generic_category().message(errno)));
     }
   };
   if (path == "-") return fmt::print("{}", text);
@@ -76,7 +80,8 @@ void write_text(const std::string& path, std::string_view text, size_t kind_byte
   if (holds_something(path)) {
     std::string start(kind_bytes, '\0');
     std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-    if (!text.starts_with(start)) throw InputError(path + ": it holds something else that would be lost; remove it, or name a new file");
+    if (!text.starts_with(start))
+      throw InputError(path + ": it holds something else that would be lost; remove it, or name a new file");
   }
   publish(path, write);
 }
@@ -88,8 +93,9 @@ std::string summary_of(const std::string& path, const Contents& contents) {
     winners += std::ssize(part.catalog.winners);
     kernels += std::ssize(kernels_of(part.catalog));
   }
-  return fmt::format("{}: {}, {}, {}, {}", path, counted(std::ssize(contents.devices), "device"), counted(winners, "winner"),
-                     counted(kernels, "kernel"), human_bytes(static_cast<double>(fs::file_size(path))));
+  return fmt::format("{}: {}, {}, {}, {}", path, counted(std::ssize(contents.devices), "device"),
+                     counted(winners, "winner"), counted(kernels, "kernel"),
+                     human_bytes(static_cast<double>(fs::file_size(path))));
 }
 
 }  // namespace gemmsmith::cli
