@@ -82,17 +82,14 @@ class Launch final : public Machine {
   }
 
   // The copy may land at any time until it is awaited, so the old contents are lost at once.
-  void copy_async(void* to, const void* from, int bytes, int valid_bytes) override {
+  void copy_async(void* to, const void* from, int bytes, bool wanted) override {
     check_shared(to, bytes);
-    if (valid_bytes < 0 || valid_bytes > bytes) {
-      threads_.fail(fmt::format("a copy of {} bytes is to read {}", bytes, valid_bytes));
-    }
     CopyQueue& queue = queues_[threads_.current()];
     PendingCopy copy{to, {}, bytes, queue.committed_groups};
-    if (valid_bytes > 0) {
+    if (wanted) {
       check_alignment(from, bytes);
-      check_access(from, bytes);  // NVIDIA's memory checker counts a partial copy as a whole one.
-      std::memcpy(copy.data.data(), from, valid_bytes);
+      check_access(from, bytes);
+      std::memcpy(copy.data.data(), from, bytes);
     }
     std::memset(to, kPoison, bytes);
     queue.copies.push_back(copy);

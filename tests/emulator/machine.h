@@ -21,8 +21,8 @@ class Machine {
   virtual void multiply(int instruction, const void* a, const void* b, void* sums) = 0;
   virtual int instruction_named(const char* name) = 0;
 
-  /// Copies `bytes` to shared memory, of which those after `valid_bytes` are zeros.
-  virtual void copy_async(void* to, const void* from, int bytes, int valid_bytes) = 0;
+  /// Copies `bytes` to shared memory, or zeros if they are not `wanted`.
+  virtual void copy_async(void* to, const void* from, int bytes, bool wanted) = 0;
   virtual void commit_copies() = 0;
   virtual void await_copies(int groups_left) = 0;
 

@@ -8,12 +8,8 @@ struct Vector;
 UNCHECKED void prefetch_to_cache(const void*) {}
 
 template <int kBytes>
-UNCHECKED void copy_async_padded(void* shared, int offset, const void* global, int valid_bytes) {
-  emulated_machine->copy_async(static_cast<char*>(shared) + offset, global, kBytes, valid_bytes);
-}
-template <int kBytes>
 UNCHECKED void copy_async(void* shared, int offset, const void* global, bool wanted) {
-  copy_async_padded<kBytes>(shared, offset, global, wanted ? kBytes : 0);
+  emulated_machine->copy_async(static_cast<char*>(shared) + offset, global, kBytes, wanted);
 }
 UNCHECKED void commit_copies() { emulated_machine->commit_copies(); }
 template <int kPending>
