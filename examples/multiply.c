@@ -3,7 +3,8 @@
  *   gemmsmith tune --device cpu --db example.db -f gemm -r f32_r -m 256 -n 96 -k 64
  *   cc multiply.c -lgemmsmith -o multiply && ./multiply example.db
  *
- * On a GPU, open "cuda:0" or "hip:0", put the matrices and the workspace in device memory, and set the stream. */
+ * On a GPU, open "cuda:0" or "hip:0", put the matrices and the workspace in device memory, and set the
+ * stream. */
 
 #include <gemmsmith/gemmsmith.h>
 #include <stdio.h>

@@ -59,7 +59,8 @@ void put_contents(Store& store, const Contents& contents) {
 std::vector<KernelPtr> kernels_of(const Catalog& catalog) {
   std::map<std::pair<std::string_view, std::string_view>, KernelPtr> used;
   const auto add = [&used](const Solution& solution) {
-    for (const auto& [role, kernel] : solution.kernels) used.try_emplace({kernel->info.name, kernel->id}, kernel);
+    for (const auto& [role, kernel] : solution.kernels)
+      used.try_emplace({kernel->info.name, kernel->id}, kernel);
   };
   for (const Winner& winner : catalog.winners) add(winner.solution);
   for (const Solution& fallback : catalog.fallbacks) add(fallback);

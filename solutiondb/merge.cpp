@@ -26,27 +26,37 @@ void unite(std::vector<Record>& kept, std::vector<Record> others, const Key& key
 }
 
 void unite_winners(std::vector<Winner>& kept, std::vector<Winner> others) {
-  unite(kept, std::move(others), [](const Winner& winner) { return std::pair(winner.problem, winner.math); },
-        [](const Winner& winner) {
-          const Evidence& e = winner.evidence;
-          return std::tuple(winner.measured, e.date, -e.time_us, identity_of(winner.solution), document_of(e));
-        });
+  unite(
+      kept, std::move(others), [](const Winner& winner) { return std::pair(winner.problem, winner.math); },
+      [](const Winner& winner) {
+        const Evidence& e = winner.evidence;
+        return std::tuple(winner.measured, e.date, -e.time_us, identity_of(winner.solution), document_of(e));
+      });
 }
 
 void unite_measurements(std::vector<Measurement>& kept, std::vector<Measurement> others) {
-  unite(kept, std::move(others),
-        [](const Measurement& trial) { return std::tuple(trial.problem, identity_of(trial.solution), trial.versions); },
-        // A failure is never forgotten; else the more thorough trial stays.
-        [](const Measurement& trial) { return std::tie(trial.outcome, trial.checked, trial.samples, trial.time_us, trial.detail); });
+  unite(
+      kept, std::move(others),
+      [](const Measurement& trial) {
+        return std::tuple(trial.problem, identity_of(trial.solution), trial.versions);
+      },
+      // A failure is never forgotten; else the more thorough trial stays.
+      [](const Measurement& trial) {
+        return std::tie(trial.outcome, trial.checked, trial.samples, trial.time_us, trial.detail);
+      });
 }
 
 void unite_catalogs(Catalog& kept, Catalog other) {
   if (document_of(kept.device) < document_of(other.device)) kept.device = other.device;
   unite_winners(kept.winners, std::move(other.winners));
-  unite(kept.fallbacks, std::move(other.fallbacks), [](const Solution& fallback) { return fallback.name(); },
-        [](const Solution& fallback) { return std::pair(fallback.main_kernel().compiler, identity_of(fallback)); });
-  unite(kept.pins, std::move(other.pins), [](const Pin& pin) { return pin.problem; },
-        [](const Pin& pin) { return std::pair(pin.date, pin.solution ? identity_of(*pin.solution) : ""); });
+  unite(
+      kept.fallbacks, std::move(other.fallbacks), [](const Solution& fallback) { return fallback.name(); },
+      [](const Solution& fallback) {
+        return std::pair(fallback.main_kernel().compiler, identity_of(fallback));
+      });
+  unite(
+      kept.pins, std::move(other.pins), [](const Pin& pin) { return pin.problem; },
+      [](const Pin& pin) { return std::pair(pin.date, pin.solution ? identity_of(*pin.solution) : ""); });
 }
 
 auto rank_of_workload(const Contents::DatedWorkload& dated) {
@@ -61,11 +71,13 @@ auto rank_of_workload(const Contents::DatedWorkload& dated) {
 }  // namespace
 
 void merge_into(Contents& merged, Contents other) {
-  unite(merged.workloads, std::move(other.workloads),
-        [](const Contents::DatedWorkload& dated) { return dated.workload.name; }, rank_of_workload);
-  unite(merged.compiled_kernels, std::move(other.compiled_kernels),
-        [](const KernelPtr& kernel) { return std::tuple(kernel->info.name, kernel->arch, kernel->id); },
-        [](const KernelPtr& kernel) { return std::pair(!kernel->source.empty(), document_of(kernel->info)); });
+  unite(
+      merged.workloads, std::move(other.workloads),
+      [](const Contents::DatedWorkload& dated) { return dated.workload.name; }, rank_of_workload);
+  unite(
+      merged.compiled_kernels, std::move(other.compiled_kernels),
+      [](const KernelPtr& kernel) { return std::tuple(kernel->info.name, kernel->arch, kernel->id); },
+      [](const KernelPtr& kernel) { return std::pair(!kernel->source.empty(), document_of(kernel->info)); });
 
   for (Contents::OfDevice& part : other.devices) {
     const auto kept = std::ranges::find_if(merged.devices, [&part](const Contents::OfDevice& known) {

@@ -11,7 +11,8 @@ template <class Enum>
 Enum checked(int32_t value, const char* field, int32_t first = 0) {
   const auto last = static_cast<int32_t>(first + spellings(Enum{}).size() - 1);
   if (value >= first && value <= last) return static_cast<Enum>(value - first);
-  throw InputError(fmt::format("the problem's {} is {}, but must be from {} to {}", field, value, first, last));
+  throw InputError(
+      fmt::format("the problem's {} is {}, but must be from {} to {}", field, value, first, last));
 }
 
 template <class To, class From>

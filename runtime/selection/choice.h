@@ -29,8 +29,8 @@ struct Choice {
   Solution solution;
   size_t workspace_bytes = 0;
   double time_us = 0;  ///< Measured if the match is exact.
-  /// The vendor's time over ours. A prediction has the least of its neighbours', and only if they are near and
-  /// its kernels were checked on this kind of device.
+  /// The vendor's time over ours. A prediction has the least of its neighbours', and only if they are near
+  /// and its kernels were checked on this kind of device.
   std::optional<double> speedup;
   /// The problem's own row, or else the nearest that the same kernels won; it may be null.
   const Winner* winner = nullptr;

@@ -29,8 +29,7 @@ struct Cell {
   Cell(std::string_view text) : kind(Kind::text), bytes(text) {}
   Cell(const std::string& text) : Cell(std::string_view(text)) {}
   template <class Enum>
-    requires std::is_enum_v<Enum>
-  Cell(Enum value) : Cell(name_of(value)) {}
+  requires std::is_enum_v<Enum> Cell(Enum value) : Cell(name_of(value)) {}
   template <class T>
   Cell(const std::optional<T>& value) : Cell(value ? Cell(*value) : Cell()) {}
   // NOLINTEND(google-explicit-constructor)

@@ -12,8 +12,8 @@ namespace gemmsmith::sql {
 /// How much of each kernel to load. Each includes the one before.
 enum class Depth : uint8_t { record, code, source };
 
-/// Loads each row once, so it must not outlive its transaction. A missing row throws BadDatabase, and one that
-/// this build cannot read throws UnknownWord.
+/// Loads each row once, so it must not outlive its transaction. A missing row throws BadDatabase, and one
+/// that this build cannot read throws UnknownWord.
 class Loader {
  public:
   Loader(Connection& connection, Depth depth) : connection_(&connection), depth_(depth) {}

@@ -14,7 +14,9 @@ Cells with_fields(Cells cells, const Problem& problem) {
 std::string problem_query() {
   std::string query = "SELECT id FROM problems WHERE 1";
   const Problem any;
-  each_field(any, [&query](std::string_view name, const auto&) { query.append(" AND ").append(name).append(" = ?"); });
+  each_field(any, [&query](std::string_view name, const auto&) {
+    query.append(" AND ").append(name).append(" = ?");
+  });
   return query;
 }
 
@@ -53,9 +55,10 @@ int64_t RowIds::of(const DeviceInfo& device) {
 
 int64_t RowIds::put(const DeviceInfo& device) {
   // A user may have deleted a device and left its rows, which a new device must not inherit.
-  const int64_t id = find_row(*connection_, device).value_or(unused_id(
-      "(SELECT id FROM devices UNION ALL SELECT max(device_id) FROM winners UNION ALL"
-      " SELECT max(device_id) FROM measurements)"));
+  const int64_t id =
+      find_row(*connection_, device)
+          .value_or(unused_id("(SELECT id FROM devices UNION ALL SELECT max(device_id) FROM winners UNION ALL"
+                              " SELECT max(device_id) FROM measurements)"));
   put_row(*connection_, "devices", {id, device.model, device.arch, device.units, document_of(device)});
   return id;
 }
@@ -71,16 +74,18 @@ int64_t RowIds::of(const Problem& problem) {
 
 int64_t RowIds::of(const Versions& versions) {
   const Cells cells{versions.compiler, versions.driver, versions.vendor};
-  const auto known = connection_->integer("SELECT id FROM versions WHERE compiler = ? AND driver = ? AND vendor = ?", cells);
+  const auto known =
+      connection_->integer("SELECT id FROM versions WHERE compiler = ? AND driver = ? AND vendor = ?", cells);
   if (known) return *known;
   connection_->run("INSERT INTO versions VALUES (NULL, ?, ?, ?)", cells);
   return connection_->integer("SELECT last_insert_rowid()").value_or(0);
 }
 
 int64_t RowIds::write_record(int64_t id, const Kernel& kernel) {
-  put_row(*connection_, "kernels",
-          {id, kernel.info.name, kernel.arch, kernel.id, document_of(kernel.info), document_of(kernel.resources)},
-          {kernel.compiler});
+  put_row(
+      *connection_, "kernels",
+      {id, kernel.info.name, kernel.arch, kernel.id, document_of(kernel.info), document_of(kernel.resources)},
+      {kernel.compiler});
   return id;
 }
 
@@ -98,7 +103,9 @@ int64_t RowIds::put(const Kernel& kernel) {
 
   // An identity stands for one source and one code, so what is stored need not be written again.
   const auto add = [&](const std::string& table, const Cell& content) {
-    if (content.bytes.empty() || connection_->integer("SELECT 1 FROM " + table + " WHERE kernel_id = ?", {id})) return;
+    if (content.bytes.empty() ||
+        connection_->integer("SELECT 1 FROM " + table + " WHERE kernel_id = ?", {id}))
+      return;
     put_row(*connection_, table, {id, content});
   };
   add("kernel_code", Cell::blob(kernel.code));
@@ -107,7 +114,8 @@ int64_t RowIds::put(const Kernel& kernel) {
 }
 
 int64_t RowIds::of(const Solution& solution) {
-  if (solution.kernels.empty()) throw Error(connection_->path() + ": cannot store a solution that has no kernel");
+  if (solution.kernels.empty())
+    throw Error(connection_->path() + ": cannot store a solution that has no kernel");
   KernelRows rows;
   for (const auto& [role, kernel] : solution.kernels) rows[role] = of(kernel);
 
@@ -131,7 +139,8 @@ int64_t RowIds::of_runnable(const Solution& solution) {
     remembered(runnable_kernels_, kernel, [&] {
       const int64_t id = put(*kernel);
       if (!connection_->integer("SELECT 1 FROM kernel_code WHERE kernel_id = ?", {id})) {
-        throw Error(connection_->path() + ": cannot serve " + kernel->info.name + ", which has not been compiled");
+        throw Error(connection_->path() + ": cannot serve " + kernel->info.name +
+                    ", which has not been compiled");
       }
       return id;
     });

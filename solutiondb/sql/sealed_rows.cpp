@@ -33,7 +33,8 @@ int64_t visit_rows(Connection& connection, const std::string& table, const std::
   int64_t total = 0;
   connection.run(select, arguments, [&, checksum_column = *column](const Cells& cells) {
     const int64_t checksum = checksum_of(std::span(cells).first(checksum_column));
-    if (checksum != cells[checksum_column].integer) connection.refuse_as_damaged("a row of " + table + " fails its checksum");
+    if (checksum != cells[checksum_column].integer)
+      connection.refuse_as_damaged("a row of " + table + " fails its checksum");
     total += checksum;
     Row row(cells, checksum_column);
     if (visit) unless_unknown([&] { visit(row); });
@@ -68,8 +69,10 @@ void check_all_rows(Connection& connection) {
     const std::string_view verdict = row.front().bytes;
     if (verdict != "ok") connection.refuse_as_damaged(std::string(verdict.substr(verdict.rfind('\n') + 1)));
   });
-  for (const char* table : {"devices", "winners", "fallbacks", "pins"}) each_guarded_row(connection, table, {});
-  for (const char* table : {"problems", "kernels", "kernel_code", "kernel_sources", "solutions", "measurements", "bests"}) {
+  for (const char* table : {"devices", "winners", "fallbacks", "pins"})
+    each_guarded_row(connection, table, {});
+  for (const char* table :
+       {"problems", "kernels", "kernel_code", "kernel_sources", "solutions", "measurements", "bests"}) {
     visit_rows(connection, table, "", {}, {});
   }
 }

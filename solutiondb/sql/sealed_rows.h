@@ -11,7 +11,8 @@ namespace gemmsmith::sql {
 /// Hands out a row's cells from left to right.
 class Row {
  public:
-  explicit Row(const Cells& cells, size_t checksum_column = SIZE_MAX) : cells_(&cells), checksum_column_(checksum_column) {}
+  explicit Row(const Cells& cells, size_t checksum_column = SIZE_MAX)
+      : cells_(&cells), checksum_column_(checksum_column) {}
 
   template <class T>
   T take() {

@@ -31,12 +31,14 @@ std::string device_text(const Catalog& catalog) {
   }
   for (const Solution& fallback : catalog.fallbacks) text += line({"fallback", spell(fallback, kernels)});
   for (const Pin& pin : catalog.pins) {
-    text += line({"pin", spell(pin.problem), pin.solution ? spell(*pin.solution, kernels) : "vendor", pin.date});
+    text +=
+        line({"pin", spell(pin.problem), pin.solution ? spell(*pin.solution, kernels) : "vendor", pin.date});
   }
   text += "# problem, math, solution, (time_us spread samples vendor_us error date search), versions\n";
   for (const Winner& winner : catalog.winners) {
-    text += line({winner.measured ? "exact" : "predicted", spell(winner.problem), std::string(name_of(winner.math)),
-                  spell(winner.solution, kernels), spell(winner.evidence), labels.at(winner.evidence.versions)});
+    text += line({winner.measured ? "exact" : "predicted", spell(winner.problem),
+                  std::string(name_of(winner.math)), spell(winner.solution, kernels), spell(winner.evidence),
+                  labels.at(winner.evidence.versions)});
   }
   return text;
 }
@@ -48,7 +50,8 @@ std::string workload_text(const Contents::DatedWorkload& dated) {
   std::string text = "\n" + line({"workload", document_of(dated.workload.name), dated.date});
   text += "# problem, calls, records, speeds that the log recorded\n";
   for (const auto& [problem, entry] : sorted) {
-    std::vector<std::string> cells{"call", spell(problem), std::to_string(entry->calls), std::to_string(entry->records)};
+    std::vector<std::string> cells{"call", spell(problem), std::to_string(entry->calls),
+                                   std::to_string(entry->records)};
     if (!entry->recorded.empty()) cells.push_back(document_of(entry->recorded));
     text += line(cells);
   }
@@ -58,7 +61,8 @@ std::string workload_text(const Contents::DatedWorkload& dated) {
 }  // namespace
 
 std::string export_text(const Contents& contents) {
-  std::string text = fmt::format("{}{}\n# `gemmsmith db import` makes a database of this file.\n", kMagic, kFormatVersion);
+  std::string text =
+      fmt::format("{}{}\n# `gemmsmith db import` makes a database of this file.\n", kMagic, kFormatVersion);
   for (const Contents::OfDevice& part : contents.devices) text += device_text(part.catalog);
   for (const Contents::DatedWorkload& dated : contents.workloads) text += workload_text(dated);
   return text + "\nend\n";

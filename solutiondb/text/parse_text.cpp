@@ -104,16 +104,20 @@ void Parser::read_line(std::string_view line) {
   const auto* kind = std::ranges::find(kKinds, cells[0], &Kind::word);
   if (kind == kKinds.end()) throw InputError("no kind of line begins with " + in_quotes(cells[0]));
   if (cells.size() < kind->least_cells) {
-    throw InputError(fmt::format("found {} where {} tab-separated ones should be", counted(static_cast<int64_t>(cells.size()), "field"), kind->least_cells));
+    throw InputError(fmt::format("found {} where {} tab-separated ones should be",
+                                 counted(static_cast<int64_t>(cells.size()), "field"), kind->least_cells));
   }
   (this->*kind->read)(cells);
 }
 
 void check_format(std::string_view text, const std::string& path) {
-  if (!text.starts_with(kMagic)) throw InputError(path + ": this is not an export; name a file that `gemmsmith db export` wrote");
+  if (!text.starts_with(kMagic))
+    throw InputError(path + ": this is not an export; name a file that `gemmsmith db export` wrote");
   const std::string_view version = trim(text.substr(0, text.find('\n')).substr(kMagic.size()));
   if (to_integer(version) != kFormatVersion) {
-    throw InputError(fmt::format("{}:1: the format's version is {}, and this gemmsmith reads {}; upgrade gemmsmith", path, in_quotes(version), kFormatVersion));
+    throw InputError(
+        fmt::format("{}:1: the format's version is {}, and this gemmsmith reads {}; upgrade gemmsmith", path,
+                    in_quotes(version), kFormatVersion));
   }
 }
 
@@ -127,10 +131,12 @@ Contents parse_text(std::string_view text, const std::string& path) {
     try {
       parser.read_line(lines[i]);
     } catch (const Error& error) {
-      throw InputError(fmt::format("{}:{}: {}; correct the line or export again", path, i + 1, printable(error.what())));
+      throw InputError(
+          fmt::format("{}:{}: {}; correct the line or export again", path, i + 1, printable(error.what())));
     }
   }
-  if (!parser.ended()) throw InputError(path + ": the export is truncated, as it has no end line; copy it again");
+  if (!parser.ended())
+    throw InputError(path + ": the export is truncated, as it has no end line; copy it again");
 
   Contents contents = parser.take_contents();
   for (auto& [workload, date] : contents.workloads) {

@@ -15,7 +15,8 @@ constexpr int kFormatVersion = 1;
 /// Workloads and catalogs, without code. Equal contents give equal text.
 std::string export_text(const Contents& contents);
 
-/// The kernels have only their name, role, architecture and id. Throws InputError, naming `path` and the line.
+/// The kernels have only their name, role, architecture and id. Throws InputError, naming `path` and the
+/// line.
 Contents parse_text(std::string_view text, const std::string& path);
 
 }  // namespace gemmsmith::text

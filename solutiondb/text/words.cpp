@@ -67,7 +67,14 @@ void read_difference(std::string_view word, Record& record) {
 
 /// What goes without saying once the first four words are known.
 Problem usual_for(const Problem& p) {
-  Problem usual{.op = p.op, .type = p.type, .out_type = p.type, .trans_a = p.trans_a, .trans_b = p.trans_b, .m = p.m, .n = p.n, .k = p.k};
+  Problem usual{.op = p.op,
+                .type = p.type,
+                .out_type = p.type,
+                .trans_a = p.trans_a,
+                .trans_b = p.trans_b,
+                .m = p.m,
+                .n = p.n,
+                .k = p.k};
   const Problem tight = packed(p);
   for (const auto field : {&Problem::lda, &Problem::ldb, &Problem::ldc, &Problem::ldd, &Problem::stride_a,
                            &Problem::stride_b, &Problem::stride_c, &Problem::stride_d}) {
@@ -98,8 +105,8 @@ int64_t read_count(std::string_view word) {
 }
 
 std::string spell(const Problem& p) {
-  return fmt::format("{} {} {}{} {}x{}x{}{}", name_of(p.op), name_of(p.type), name_of(p.trans_a), name_of(p.trans_b),
-                     p.m, p.n, p.k, spell_differences(p, usual_for(p)));
+  return fmt::format("{} {} {}{} {}x{}x{}{}", name_of(p.op), name_of(p.type), name_of(p.trans_a),
+                     name_of(p.trans_b), p.m, p.n, p.k, spell_differences(p, usual_for(p)));
 }
 
 Problem read_problem(std::string_view words) {
@@ -157,7 +164,8 @@ Solution read_solution(std::string_view words, const KernelWords& kernels) {
       reject(word, "a kernel from this device's kernel lines");
     }
   }
-  if (solution.settings.splits < 1 || solution.settings.group < 1) reject(words, "splits and a group of 1 or more");
+  if (solution.settings.splits < 1 || solution.settings.group < 1)
+    reject(words, "splits and a group of 1 or more");
   if (solution.kernels.empty()) reject(words, "a plan and its kernels");
   return solution;
 }

@@ -34,7 +34,8 @@ std::vector<Problem> vendor_problems() {
     problem.m = 40;
     problem.n = 24;
     problem.k = 56;
-    // Some of cuBLAS's 16-bit kernels miss our bound when there is C or a bias to add, as if they rounded first.
+    // Some of cuBLAS's 16-bit kernels miss our bound when there is C or a bias to add, as if they rounded
+    // first.
     problem.beta_zero = size_of(out_type) == 2;
     problems.push_back(packed(problem));
   };

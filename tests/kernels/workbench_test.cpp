@@ -85,17 +85,21 @@ TEST_CASE("A single wrong or misplaced element is found, and a write outside D",
       });
     };
     const auto writing = [&](int64_t element, uint8_t value) {
-      return [=, &rig](const Call& call) { rig.device()->fill(bytes_of(call.d) + 4 * element, value, 4, call.stream); };
+      return [=, &rig](const Call& call) {
+        rig.device()->fill(bytes_of(call.d) + 4 * element, value, 4, call.stream);
+      };
     };
     const int64_t inside = 2 * problem.stride_d + 321 * problem.ldd + 123;
     CHECK(fault_after([](const Call&) {}).empty());
     CHECK_THAT(fault_after(writing(inside, 0x41)), holds("row 123, column 321 of member 2"));
     CHECK_THAT(fault_after([&](const Call& call) {
-                 rig.device()->copy(bytes_of(call.d) + 4 * inside, bytes_of(call.d) + 4 * (inside + 8), 32, call.stream);
+                 rig.device()->copy(bytes_of(call.d) + 4 * inside, bytes_of(call.d) + 4 * (inside + 8), 32,
+                                    call.stream);
                }),
                holds("column 321 of member 2"));
     for (const int64_t outside : {int64_t{-1}, problem.m, 3 * problem.stride_d}) {
-      for (const uint8_t value : {0x00, 0xFF}) CHECK_THAT(fault_after(writing(outside, value)), holds("outside D"));
+      for (const uint8_t value : {0x00, 0xFF})
+        CHECK_THAT(fault_after(writing(outside, value)), holds("outside D"));
     }
     CHECK_THAT(fault_after([&](const Call& call) {
                  rig.device()->fill(bytes_of(call.workspace) + 512, 0, 1, call.stream);
@@ -146,7 +150,8 @@ TEST_CASE("Lost precision is caught on random data, though small integers surviv
 }
 
 TEST_CASE("Empty problems, and inputs whose members overlap, pass", "[workbench]") {
-  Problem overlapping = packed({.type = Type::bf16, .out_type = Type::bf16, .m = 20, .n = 9, .k = 900, .batch = 3});
+  Problem overlapping =
+      packed({.type = Type::bf16, .out_type = Type::bf16, .m = 20, .n = 9, .k = 900, .batch = 3});
   overlapping.stride_a = overlapping.stride_b = 7;
   for (Rig& rig : rigs()) {
     for (const Problem& problem : {overlapping, gemm(Type::f32, 0, 4, 4), gemm(Type::f32, 4, 4, 0, false)}) {
@@ -164,7 +169,8 @@ TEST_CASE("Each distribution is what its name says", "[workbench]") {
       rig.workbench().set_problem(problem, 0);
       const Verdict verdict = rig.workbench().check_sample([&](const Call& call) {
         runner_of(rig, problem)(call);
-        for (const float value : download<float>(rig, call.b, 40000, call.stream)) total += std::pow(value, power);
+        for (const float value : download<float>(rig, call.b, 40000, call.stream))
+          total += std::pow(value, power);
       });
       CHECK(verdict.passed);
       return total / 40000;
@@ -188,7 +194,8 @@ TEST_CASE("Timing rotates the operands, and repeated solves stay finite", "[work
       solve(last = call);
     };
     rig.workbench().set_problem(problem, 0);
-    const std::vector<Timing> timings = rig.workbench().time({spying, solve}, 10, {.samples = 4, .sample_us = 100});
+    const std::vector<Timing> timings =
+        rig.workbench().time({spying, solve}, 10, {.samples = 4, .sample_us = 100});
     CHECK(outputs.size() >= 10);
     REQUIRE(timings.size() == 2);
     CHECK(timings[0].samples == 4);

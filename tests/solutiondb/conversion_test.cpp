@@ -47,7 +47,8 @@ TEST_CASE("merging prefers measured, then newer, in any order") {
     std::filesystem::remove(folder / "all.db");
     Store all = Store::open_for_writing(folder / "all.db");
     put_contents(all, merged);
-    results.insert(text::export_text(contents_of(all, Extent::workloads)) + to_json_text(all.measurements(device)) + to_json_text(all.bests(device)));
+    results.insert(text::export_text(contents_of(all, Extent::workloads)) +
+                   to_json_text(all.measurements(device)) + to_json_text(all.bests(device)));
   } while (std::ranges::next_permutation(paths).found);
   CHECK(results.size() == 1);
 
@@ -64,13 +65,22 @@ TEST_CASE("merging prefers measured, then newer, in any order") {
 }
 
 TEST_CASE("problems are spelled briefly, and read back whole") {
-  Problem padded = packed({.type = Type::f16, .trans_a = Trans::transpose, .bias = true, .m = 3, .n = 4, .k = 5, .batch = 6});
+  Problem padded = packed(
+      {.type = Type::f16, .trans_a = Trans::transpose, .bias = true, .m = 3, .n = 4, .k = 5, .batch = 6});
   padded.ldb = 8;
   padded.stride_b = 0;
-  const Problem solve = packed({.op = Op::trsm, .side = Side::right, .uplo = Uplo::lower, .diag = Diag::unit, .batch_kind = BatchKind::pointers, .m = 7, .n = 9, .batch = 2});
+  const Problem solve = packed({.op = Op::trsm,
+                                .side = Side::right,
+                                .uplo = Uplo::lower,
+                                .diag = Diag::unit,
+                                .batch_kind = BatchKind::pointers,
+                                .m = 7,
+                                .n = 9,
+                                .batch = 2});
   CHECK(text::spell(sample_problem(1)) == "gemm f32 NN 1x96x64");
   CHECK(text::spell(padded) == "gemm f16 TN 3x4x5 out_type=f32 bias=1 batch=6 ldb=8 stride_b=0");
-  for (const Problem& problem : {sample_problem(1), padded, solve}) CHECK(text::read_problem(text::spell(problem)) == problem);
+  for (const Problem& problem : {sample_problem(1), padded, solve})
+    CHECK(text::read_problem(text::spell(problem)) == problem);
 }
 
 TEST_CASE("an export reads back as it was written") {
@@ -80,11 +90,13 @@ TEST_CASE("an export reads back as it was written") {
     Kernel recompiled = *sample_kernel("small");
     recompiled.id = "later";
     Store store = Store::open_for_writing(folder / "a.db");
-    store.put_winner(sample_device(), sample_winner(8, {"direct.1", {{Role::gemm, std::make_shared<Kernel>(recompiled)}}}));
+    store.put_winner(sample_device(),
+                     sample_winner(8, {"direct.1", {{Role::gemm, std::make_shared<Kernel>(recompiled)}}}));
     store.put_workload({"tab\there\nand a line", {{sample_problem(8), 1, 1}}});
   }
   const std::string exported = sample_text(folder);
-  CHECK_THAT(exported, holds("\nexact\tgemm f32 NN 2x96x64\tieee\tdirect.1 large reduce splits=4\t10 0.01 20 12.5 1e-07 2026-01-02T03:04:05Z 5ea7c4\tv1\n"));
+  CHECK_THAT(exported, holds("\nexact\tgemm f32 NN 2x96x64\tieee\tdirect.1 large reduce splits=4\t10 0.01 20 "
+                             "12.5 1e-07 2026-01-02T03:04:05Z 5ea7c4\tv1\n"));
   const Contents parsed = text::parse_text(exported, "a.txt");
   CHECK(text::export_text(parsed) == exported);
   CHECK(parsed.devices.at(0).catalog.winners.at(2).solution.main_kernel().id == "later");
@@ -94,10 +106,13 @@ TEST_CASE("an export reads back as it was written") {
 TEST_CASE("a bad export is refused with its line") {
   const ScratchFolder folder;
   const std::string good = sample_text(folder);
-  const auto check_edit = [&good](const std::string& from, const std::string& to, const std::string& message) {
+  const auto check_edit = [&good](const std::string& from, const std::string& to,
+                                  const std::string& message) {
     const size_t at = good.find(from);
-    const std::string place = "a.txt:" + std::to_string(std::ranges::count(good.substr(0, at), '\n') + 1) + ": ";
-    CHECK_THROWS_WITH(text::parse_text(std::string(good).replace(at, from.size(), to), "a.txt"), holds(place) && holds(message));
+    const std::string place =
+        "a.txt:" + std::to_string(std::ranges::count(good.substr(0, at), '\n') + 1) + ": ";
+    CHECK_THROWS_WITH(text::parse_text(std::string(good).replace(at, from.size(), to), "a.txt"),
+                      holds(place) && holds(message));
   };
   check_edit("export\t1", "export\t2", "upgrade");
   check_edit("1x96x64", "1x9o6x64", "9o6");

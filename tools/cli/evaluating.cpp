@@ -41,7 +41,8 @@ void Tally::add(const Problem& problem, const Evaluation& evaluation) {
   } else {
     ++failed_;
     fmt::print(stderr, "{}failed: {}{}: {}\n", erase_line, describe(problem),
-               evaluation.kernel.empty() ? "" : ", by " + printable(evaluation.kernel), evaluation.verdict.detail);
+               evaluation.kernel.empty() ? "" : ", by " + printable(evaluation.kernel),
+               evaluation.verdict.detail);
   }
   if (done_ == total_) {
     fmt::print(stderr, "{}", erase_line);
@@ -53,8 +54,10 @@ void Tally::add(const Problem& problem, const Evaluation& evaluation) {
 
 std::string Tally::text() const {
   std::vector<std::string> parts;
-  for (const auto& [count, what] : {std::pair{exact_, "exact"}, {predicted_, "predicted"},
-                                    {left_out_, "left to the vendor library"}, {failed_, "failed"}}) {
+  for (const auto& [count, what] : {std::pair{exact_, "exact"},
+                                    {predicted_, "predicted"},
+                                    {left_out_, "left to the vendor library"},
+                                    {failed_, "failed"}}) {
     if (count != 0) parts.push_back(fmt::format("{} {}", count, what));
   }
   return fmt::format("{}: {}", counted(static_cast<int64_t>(done_), "problem"), join(parts, ", "));

@@ -32,7 +32,8 @@ void add_summary(const std::string& name, const std::vector<Score>& scores, Tabl
                                human_amount(work / time_us * 1e6, "FLOP/s"),
                                percent(total(scores, &Score::floor_us) / time_us)};
   const size_t own_cells = row.size();
-  for (const auto& [label, baseline] : {std::pair{"default", &Score::vendor_us}, {"best of 8", &Score::vendor_best_us}}) {
+  for (const auto& [label, baseline] :
+       {std::pair{"default", &Score::vendor_us}, {"best of 8", &Score::vendor_best_us}}) {
     const std::optional<Speedup> speedup = speedup_over(baseline, scores);
     if (!speedup) continue;
     row.insert(row.end(), {label, ratio(speedup->weighted_total), ratio(speedup->geometric_mean),
@@ -45,7 +46,8 @@ void add_summary(const std::string& name, const std::vector<Score>& scores, Tabl
 
 }  // namespace
 
-std::optional<Speedup> speedup_over(std::optional<double> Score::*baseline, const std::vector<Score>& scores) {
+std::optional<Speedup> speedup_over(std::optional<double> Score::*baseline,
+                                    const std::vector<Score>& scores) {
   Speedup speedup;
   double theirs = 0, ours = 0, logarithms = 0;
   int count = 0;
@@ -55,7 +57,8 @@ std::optional<Speedup> speedup_over(std::optional<double> Score::*baseline, cons
     theirs += each * weight_of(score);
     ours += weight_of(score);
     logarithms += std::log(each);
-    if (count++ == 0 || each < speedup.worst) std::tie(speedup.worst, speedup.worst_score) = std::pair{each, &score};
+    if (count++ == 0 || each < speedup.worst)
+      std::tie(speedup.worst, speedup.worst_score) = std::pair{each, &score};
   }
   if (count == 0) return std::nullopt;
   speedup.weighted_total = theirs / ours;
@@ -73,7 +76,9 @@ std::vector<std::string> recorded_cells(const std::vector<RecordedSpeed>& speeds
   return cells;
 }
 
-double gflops(const Problem& problem, double time_us) { return time_us > 0 ? flops(problem) / time_us / 1000 : 0; }
+double gflops(const Problem& problem, double time_us) {
+  return time_us > 0 ? flops(problem) / time_us / 1000 : 0;
+}
 
 void print_heaviest(std::vector<Score> scores, size_t count) {
   const double all_us = total(scores, &Score::time_us);
@@ -81,7 +86,8 @@ void print_heaviest(std::vector<Score> scores, size_t count) {
   scores.resize(std::min(count, scores.size()));
 
   const std::vector<std::string> labels = recorded_labels(scores);
-  std::vector<std::string> headings{">share", "problem", ">calls", ">time", ">floor", ">vs vendor", ">GFLOP/s"};
+  std::vector<std::string> headings{">share", "problem",    ">calls",  ">time",
+                                    ">floor", ">vs vendor", ">GFLOP/s"};
   for (const std::string& label : labels) headings.push_back(">logged: " + printable(label));
   headings.emplace_back("kernel");
   Table table(headings);

@@ -10,8 +10,8 @@
 
 namespace gemmsmith::preload {
 
-/// GEMMSMITH_RECORD: appends a rocblas-bench line for each distinct problem, and rewrites its count in place at
-/// every call, so the file is small and is complete whenever the process dies. Thread-safe.
+/// GEMMSMITH_RECORD: appends a rocblas-bench line for each distinct problem, and rewrites its count in place
+/// at every call, so the file is small and is complete whenever the process dies. Thread-safe.
 class Recorder {
  public:
   /// "%p" in the pattern stands for the process id. An empty pattern records nothing.

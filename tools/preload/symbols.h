@@ -3,9 +3,9 @@
 
 namespace gemmsmith::preload {
 
-/// The definition of `name`, other than ours, that code at `near` would reach; failing that, any. Null if there
-/// is none. Going by the caller keeps two versions of a vendor's library in one process apart. `name` is a
-/// literal. Thread-safe.
+/// The definition of `name`, other than ours, that code at `near` would reach; failing that, any. Null if
+/// there is none. Going by the caller keeps two versions of a vendor's library in one process apart. `name`
+/// is a literal. Thread-safe.
 void* find_symbol(const char* name, const void* near);
 
 template <class Function>

@@ -31,7 +31,8 @@ void Tally::mention(const Intercepted& call, const std::string& fate, const Choi
   if (level_ < 2 || !mentioned_.emplace(call.problem, call.routine + fate).second) return;
   std::string line = fmt::format("{} {}: {}", call.routine, describe(call.problem), fate);
   if (choice != nullptr && choice->match != Match::none) {
-    line += fmt::format("; {} ({}", choice->solution.name(), choice->basis == Basis::pin ? "pinned" : name_of(choice->match));
+    line += fmt::format("; {} ({}", choice->solution.name(),
+                        choice->basis == Basis::pin ? "pinned" : name_of(choice->match));
     if (choice->speedup) line += fmt::format(", {:.2f}x the vendor's speed", *choice->speedup);
     line += fmt::format(", {} bytes of workspace)", choice->workspace_bytes);
   }

@@ -16,8 +16,8 @@ namespace gemmsmith::preload {
 
 void warn(const std::string& message);
 
-/// GEMMSMITH_LOG. At level 1 it counts calls by their fate; at 2 it also names each problem's, when first seen.
-/// Thread-safe.
+/// GEMMSMITH_LOG. At level 1 it counts calls by their fate; at 2 it also names each problem's, when first
+/// seen. Thread-safe.
 class Tally {
  public:
   explicit Tally(int level);

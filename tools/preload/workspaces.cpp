@@ -9,7 +9,8 @@ namespace gemmsmith::preload {
 namespace {
 
 void check(int status) {
-  if (status != 0) throw Error(fmt::format("ordering the workspace failed with the driver's error {}", status));
+  if (status != 0)
+    throw Error(fmt::format("ordering the workspace failed with the driver's error {}", status));
 }
 
 }  // namespace

@@ -8,9 +8,9 @@
 
 namespace gemmsmith::preload {
 
-/// The drop-in's own workspace on one device. A buffer stays with a stream while that has work in it, so streams
-/// neither share memory nor wait for each other. Never for a stream that is capturing: its graph would keep the
-/// address. Thread-safe.
+/// The drop-in's own workspace on one device. A buffer stays with a stream while that has work in it, so
+/// streams neither share memory nor wait for each other. Never for a stream that is capturing: its graph
+/// would keep the address. Thread-safe.
 class Workspaces {
  public:
   Workspaces(const Gpu& gpu, Device& device, size_t cap) : gpu_(gpu), device_(device), cap_(cap) {}

@@ -9,7 +9,9 @@ const std::map<std::string_view, std::string_view>& report_files();
 namespace gemmsmith::report {
 namespace {
 
-std::string file(const std::string& name) { return std::string(report_files().at("tools/report/page/" + name)); }
+std::string file(const std::string& name) {
+  return std::string(report_files().at("tools/report/page/" + name));
+}
 
 /// Without a '<', no text from a log can end the element that holds the data.
 std::string inert(std::string_view json) {
@@ -22,11 +24,14 @@ std::string inert(std::string_view json) {
 
 std::string page_around(std::string_view data) {
   std::string script;
-  for (const char* name : {"elements.js", "figures.js", "chart.js", "plots.js", "summary.js", "tables.js", "main.js"}) {
+  for (const char* name :
+       {"elements.js", "figures.js", "chart.js", "plots.js", "summary.js", "tables.js", "main.js"}) {
     script += file(name);
   }
   std::string page = file("page.html");
-  const auto fill = [&page](std::string_view slot, const std::string& text) { page.replace(page.find(slot), slot.size(), text); };
+  const auto fill = [&page](std::string_view slot, const std::string& text) {
+    page.replace(page.find(slot), slot.size(), text);
+  };
   fill("{{style}}", file("style.css"));
   fill("{{script}}", script);
   fill("{{data}}", inert(data));  // Last, as it might spell a slot.

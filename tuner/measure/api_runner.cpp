@@ -23,7 +23,8 @@ class HostScalar {
 
 }  // namespace
 
-void run_through_api(const gemmsmith_selection& selection, Type type, const Call& call, int member_alignment) {
+void run_through_api(const gemmsmith_selection& selection, Type type, const Call& call,
+                     int member_alignment) {
   const HostScalar alpha(call.alpha);
   const HostScalar beta(call.beta);
   const bool on_device = call.alpha.pointer != nullptr;

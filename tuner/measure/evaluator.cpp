@@ -24,9 +24,11 @@ std::vector<Problem> pinned_to_vendor(const std::vector<Catalog>& catalogs) {
   return problems;
 }
 
-std::optional<Solution> solution_with(const std::string& name, const Problem& problem, const DeviceInfo& device,
-                                      const Selector& stored, Compiler& compiler) {
-  const auto has_kernel = [&name](const Solution& solution) { return solution.main_kernel().info.name == name; };
+std::optional<Solution> solution_with(const std::string& name, const Problem& problem,
+                                      const DeviceInfo& device, const Selector& stored, Compiler& compiler) {
+  const auto has_kernel = [&name](const Solution& solution) {
+    return solution.main_kernel().info.name == name;
+  };
   const Choice choice = stored.choose({problem, Math::split}, has_kernel);
   if (choice.match != Match::none) return choice.solution;
   for (Candidate& candidate : candidates_for(problem, Math::split, device).ranked) {
@@ -131,9 +133,11 @@ Math pin_kernel(const std::string& name, const std::vector<Problem>& problems, c
   if (served == pins.end()) {
     kernel_named(name, architecture(device.arch));  // A wrong name gets its own message.
     throw InputError(fmt::format(
-        "--kernel: {} can run none of these problems; `gemmsmith tune --dry-run` lists the kernels that can", name));
+        "--kernel: {} can run none of these problems; `gemmsmith tune --dry-run` lists the kernels that can",
+        name));
   }
-  auto own = std::ranges::find_if(catalogs, [&](const Catalog& catalog) { return catalog.device.same_kind(device); });
+  auto own = std::ranges::find_if(catalogs,
+                                  [&](const Catalog& catalog) { return catalog.device.same_kind(device); });
   if (own == catalogs.end()) own = catalogs.insert(own, {device});
   own->pins = pins;
   return served->solution->math();

@@ -58,7 +58,8 @@ Recipe integer_recipe(const Problem& problem) {
 }
 
 Recipe random_recipe(const Problem& problem, Distribution distribution) {
-  Recipe recipe = recipe_of(problem, distribution == Distribution::uniform ? Pattern::uniform : Pattern::gaussian);
+  Recipe recipe =
+      recipe_of(problem, distribution == Distribution::uniform ? Pattern::uniform : Pattern::gaussian);
   if (problem.op == Op::trsm) {
     recipe.fills[kA].pattern = Pattern::near_identity;
     recipe.fills[kA].departure = 0.5;

@@ -1,7 +1,8 @@
 /* gemmsmith: runs the tuned kernels of a database. Open it, select a solution for a problem, run it.
  *
  * Every function may be called from any thread. None exits, throws or changes the current device.
- * Structs start with their size, so that later versions can append fields: begin each with its _INIT macro. */
+ * Structs start with their size, so that later versions can append fields: begin each with its _INIT macro.
+ */
 #ifndef GEMMSMITH_GEMMSMITH_H
 #define GEMMSMITH_GEMMSMITH_H
 
@@ -54,7 +55,8 @@ enum { GEMMSMITH_NON_UNIT = 0, GEMMSMITH_UNIT = 1 };
 typedef int32_t gemmsmith_batch_kind;
 enum { GEMMSMITH_BATCH_STRIDED = 0, GEMMSMITH_BATCH_POINTERS = 1 };
 
-/* IEEE multiplies FP32 with FP32 instructions. SPLIT also allows products of narrow pieces on matrix units. */
+/* IEEE multiplies FP32 with FP32 instructions. SPLIT also allows products of narrow pieces on matrix units.
+ */
 typedef int32_t gemmsmith_math;
 enum { GEMMSMITH_MATH_IEEE = 0, GEMMSMITH_MATH_SPLIT = 1 };
 
@@ -104,8 +106,8 @@ typedef struct gemmsmith_selection {
   int32_t reserved;
 } gemmsmith_selection;
 
-/* The pointers of one run, all on the device but for alpha and beta. In a batch of pointers, a, b, c and d are
- * arrays of pointers. TRSM takes B as d, and ignores b, c and beta. */
+/* The pointers of one run, all on the device but for alpha and beta. In a batch of pointers, a, b, c and d
+ * are arrays of pointers. TRSM takes B as d, and ignores b, c and beta. */
 typedef struct gemmsmith_call {
   size_t size;
   const void* a; /* A and B are not read when alpha is 0. */
@@ -131,10 +133,11 @@ typedef struct gemmsmith_call {
   {sizeof(gemmsmith_call), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, 0}
 /* clang-format on */
 
-/* Reads the database at `path` for "cpu", "cuda:N" or "hip:N"; NULL means the first GPU, else the CPU. The file
- * is never touched again. It holds executable code: trust it as you would a library. On failure *handle is NULL;
- * the status is GEMMSMITH_NO_SOLUTION if the file has nothing for the device's architecture. */
-GEMMSMITH_API gemmsmith_status gemmsmith_open(const char* path, const char* device, gemmsmith_handle** handle);
+/* Reads the database at `path` for "cpu", "cuda:N" or "hip:N"; NULL means the first GPU, else the CPU. The
+ * file is never touched again. It holds executable code: trust it as you would a library. On failure *handle
+ * is NULL; the status is GEMMSMITH_NO_SOLUTION if the file has nothing for the device's architecture. */
+GEMMSMITH_API gemmsmith_status gemmsmith_open(const char* path, const char* device,
+                                              gemmsmith_handle** handle);
 
 /* Accepts NULL. The handle's runs must have finished, and graphs that captured them must not be replayed. */
 GEMMSMITH_API void gemmsmith_close(gemmsmith_handle* handle);
@@ -150,8 +153,9 @@ GEMMSMITH_API gemmsmith_status gemmsmith_select(gemmsmith_handle* handle, const 
                                                 gemmsmith_math math, size_t workspace_limit,
                                                 gemmsmith_selection* selection);
 
-/* Launches on the call's stream. On a GPU it allocates nothing, never waits, and can be captured in a graph; on
- * the CPU it returns when done. Pointers that are aligned less than the solution needs go to a slower kernel. */
+/* Launches on the call's stream. On a GPU it allocates nothing, never waits, and can be captured in a graph;
+ * on the CPU it returns when done. Pointers that are aligned less than the solution needs go to a slower
+ * kernel. */
 GEMMSMITH_API gemmsmith_status gemmsmith_run(const gemmsmith_solution* solution, const gemmsmith_call* call);
 
 /* This thread's latest failure, valid until its next. Never NULL; do not free it. */

@@ -19,9 +19,11 @@ HOOK void __tsan_write_range(void* address, long bytes) { __tsan_read_range(addr
   HOOK void __tsan_write##bytes(void* address) { __tsan_read_range(address, bytes); }
 HOOKS(1)
 HOOKS(2)
-HOOKS(4) HOOKS(8) HOOKS(16)
+HOOKS(4)
+HOOKS(8)
+HOOKS(16)
 
-    HOOK unsigned __tsan_atomic32_fetch_add(volatile void* sum, unsigned more, int) {
+HOOK unsigned __tsan_atomic32_fetch_add(volatile void* sum, unsigned more, int) {
   __tsan_read_range(const_cast<void*>(sum), sizeof more);
   return (*static_cast<volatile unsigned*>(sum) += more) - more;
 }

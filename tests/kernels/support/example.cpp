@@ -37,7 +37,8 @@ Number Matrices::at(int64_t row, int64_t column, int64_t member) const {
   Number value;
   with_part_type(storage_.type, [&]<class Part>(Part zero) {
     std::array parts{zero, zero};
-    std::memcpy(static_cast<void*>(parts.data()), &bytes[offset(row, column, member)], size_of(storage_.type));
+    std::memcpy(static_cast<void*>(parts.data()), &bytes[offset(row, column, member)],
+                size_of(storage_.type));
     value = {static_cast<double>(parts[0]), static_cast<double>(parts[1])};
   });
   return value;
@@ -123,7 +124,9 @@ Example ill_conditioned_solve(const Problem& problem, Random& random) {
   const double size = std::min(std::sqrt(50.0 / static_cast<double>(problem.k)), 1.0);
   std::normal_distribution<double> normal(0, is_complex(problem.type) ? size / std::sqrt(2) : size);
   std::uniform_real_distribution<double> near_one(0.8, 1.25);
-  example.a.fill([&](int64_t i, int64_t j) { return Number{i == j ? near_one(random) : normal(random), normal(random)}; });
+  example.a.fill([&](int64_t i, int64_t j) {
+    return Number{i == j ? near_one(random) : normal(random), normal(random)};
+  });
   example.poison_unread();
   return example;
 }

@@ -30,7 +30,8 @@ Dense whole_a(const Example& example, int64_t member) {
     if (problem.diag == Diag::unit) diagonal.setOnes();
     if (problem.op == Op::hemm) diagonal.imag().setZero();
     a = beside;
-    if (problem.op != Op::trsm) a += applied(problem.op == Op::hemm ? Trans::conjugate : Trans::transpose, beside);
+    if (problem.op != Op::trsm)
+      a += applied(problem.op == Op::hemm ? Trans::conjugate : Trans::transpose, beside);
     a.diagonal() = diagonal;
   }
   return applied(problem.trans_a, a);
@@ -69,7 +70,8 @@ Sum product_with_a(const Example& example, int64_t member, Number factor, const 
 
 Sum expected_product(const Example& example, int64_t member) {
   const Problem& problem = example.problem;
-  Sum sum = product_with_a(example, member, example.alpha, applied(problem.trans_b, dense(example.b, member)));
+  Sum sum =
+      product_with_a(example, member, example.alpha, applied(problem.trans_b, dense(example.b, member)));
   sum.add(example.beta, dense(example.c, member));
   if (problem.bias) sum.add(1, dense(example.bias, 0).replicate(1, problem.n));
   return sum;
@@ -88,8 +90,8 @@ std::string first_wrong(const Problem& problem, int64_t member, const Sum& expec
       const Number right = expected.value(i, j);
       const double allowed = allowance(problem, expected.size(i, j), std::abs(right));
       if (std::isfinite(allowed) && std::abs(found(i, j) - right) <= allowed) continue;
-      return fmt::format("row {}, column {}, member {}: ({}, {}) is not within {:.3g} of ({}, {})", i, j, member,
-                         found(i, j).real(), found(i, j).imag(), allowed, right.real(), right.imag());
+      return fmt::format("row {}, column {}, member {}: ({}, {}) is not within {:.3g} of ({}, {})", i, j,
+                         member, found(i, j).real(), found(i, j).imag(), allowed, right.real(), right.imag());
     }
   }
   return {};
@@ -159,11 +161,13 @@ double backward_error(const Example& example, const Matrices& x) {
 Matrices solve_by_substitution(const Example& example) {
   const Problem& problem = example.problem;
   const bool flipped = (problem.trans_a != Trans::none) != (problem.side == Side::right);
-  const auto solve = problem.type == Type::f32 || problem.type == Type::c32 ? substitute<float> : substitute<double>;
+  const auto solve =
+      problem.type == Type::f32 || problem.type == Type::c32 ? substitute<float> : substitute<double>;
   Matrices x = example.b;
   for (int64_t member = 0; member < problem.batch; ++member) {
     const Dense solution =
-        as_on_left(problem, solve(as_on_left(problem, whole_a(example, member)), (problem.uplo == Uplo::upper) != flipped,
+        as_on_left(problem, solve(as_on_left(problem, whole_a(example, member)),
+                                  (problem.uplo == Uplo::upper) != flipped,
                                   as_on_left(problem, example.alpha * dense(example.b, member))));
     for (int64_t j = 0; j < problem.n; ++j) {
       for (int64_t i = 0; i < problem.m; ++i) x.set(i, j, member, solution(i, j));

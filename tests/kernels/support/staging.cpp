@@ -47,7 +47,8 @@ void* Staging::argument(const Matrices& matrices, std::byte* first) {
   if (problem_.batch_kind == BatchKind::strided) return first;
   std::vector<std::byte*> members(problem_.batch);
   const Storage& storage = matrices.storage();
-  for (int64_t i = 0; i < problem_.batch; ++i) members[i] = first + i * storage.stride * size_of(storage.type);
+  for (int64_t i = 0; i < problem_.batch; ++i)
+    members[i] = first + i * storage.stride * size_of(storage.type);
   return upload(static_cast<void*>(members.data()), members.size() * sizeof first, 0);
 }
 
@@ -64,7 +65,8 @@ ScalarArg Staging::scalar(Number value) {
 }
 
 void Staging::reset() {
-  if (!initial_d_.bytes.empty()) device_.copy(d_, initial_d_.bytes.data(), initial_d_.bytes.size(), call_.stream);
+  if (!initial_d_.bytes.empty())
+    device_.copy(d_, initial_d_.bytes.data(), initial_d_.bytes.size(), call_.stream);
 }
 
 Matrices Staging::result() const {

@@ -38,7 +38,8 @@ using Rows = std::map<std::pair<Problem, Math>, Change>;
 
 void add_side(Rows& rows, const Catalog& catalog, Served Change::*side) {
   for (const Winner& winner : catalog.winners) {
-    rows[{winner.problem, winner.math}].*side = {winner.solution.name(), identity_of(winner.solution), winner.evidence.time_us, winner.measured};
+    rows[{winner.problem, winner.math}].*side = {winner.solution.name(), identity_of(winner.solution),
+                                                 winner.evidence.time_us, winner.measured};
   }
   for (const Pin& pin : catalog.pins) {
     const Math least = pin.solution ? pin.solution->math() : Math::ieee;
@@ -56,16 +57,19 @@ void add_side(Rows& rows, const Catalog& catalog, Served Change::*side) {
 std::vector<Change> changes_in(const Rows& rows, const std::map<Problem, int64_t>& calls) {
   std::vector<Change> changes;
   for (auto [key, change] : rows) {
-    if (change.before.identity == change.after.identity && change.before.measured == change.after.measured) continue;
+    if (change.before.identity == change.after.identity && change.before.measured == change.after.measured)
+      continue;
     change.problem = text::spell(key.first);
     change.math = key.second;
     if (const auto found = calls.find(key.first); found != calls.end()) change.calls = found->second;
     if (change.before.name == change.after.name) {
-      change.after.name = change.before.identity == change.after.identity ? "the same" : "the same, recompiled";
+      change.after.name =
+          change.before.identity == change.after.identity ? "the same" : "the same, recompiled";
     }
     changes.push_back(std::move(change));
   }
-  std::ranges::stable_sort(changes, std::greater(), [](const Change& change) { return std::abs(change.weighted_us().value_or(0)); });
+  std::ranges::stable_sort(changes, std::greater(),
+                           [](const Change& change) { return std::abs(change.weighted_us().value_or(0)); });
   return changes;
 }
 
@@ -73,7 +77,9 @@ std::string time_text(const Served& served) {
   return served.time_us ? (served.measured ? "" : "~") + human_duration(*served.time_us * 1e-6) : "-";
 }
 
-std::string change_text(std::optional<double> us) { return us ? (*us < 0 ? "-" : "+") + human_duration(std::abs(*us) * 1e-6) : ""; }
+std::string change_text(std::optional<double> us) {
+  return us ? (*us < 0 ? "-" : "+") + human_duration(std::abs(*us) * 1e-6) : "";
+}
 
 void print_changes(const std::vector<Change>& changes) {
   Table table({">weighted", ">calls", ">old", ">new", "problem", "math", "old solution", "new solution"});
@@ -82,14 +88,18 @@ void print_changes(const std::vector<Change>& changes) {
   for (const Change& change : changes) {
     const std::optional<double> weighted_us = change.weighted_us();
     const bool measured = change.before.measured && change.after.measured;
-    table.add({(weighted_us && !measured ? "~" : "") + change_text(weighted_us), std::to_string(change.calls), time_text(change.before),
-               time_text(change.after), change.problem, std::string(name_of(change.math)), printable(change.before.name), printable(change.after.name)});
+    table.add({(weighted_us && !measured ? "~" : "") + change_text(weighted_us), std::to_string(change.calls),
+               time_text(change.before), time_text(change.after), change.problem,
+               std::string(name_of(change.math)), printable(change.before.name),
+               printable(change.after.name)});
     if (measured) measured_us[change.math] += weighted_us.value_or(0);
-    for (const Served* side : {&change.before, &change.after}) predictions = predictions || (side->time_us && !side->measured);
+    for (const Served* side : {&change.before, &change.after})
+      predictions = predictions || (side->time_us && !side->measured);
   }
   table.print();
   for (const auto& [math, us] : measured_us) {
-    fmt::print("{}: {} in calls x time, over the changes measured on both sides\n", name_of(math), change_text(us));
+    fmt::print("{}: {} in calls x time, over the changes measured on both sides\n", name_of(math),
+               change_text(us));
   }
   if (predictions) fmt::print("~ marks a predicted time\n");
 }
@@ -97,10 +107,14 @@ void print_changes(const std::vector<Change>& changes) {
 class DbDiff : public Command {
  public:
   [[nodiscard]] Help help() const override {
-    return {"db diff", "List the winners that changed, by calls x change in time", "gemmsmith db diff monday.db friday.db"};
+    return {"db diff", "List the winners that changed, by calls x change in time",
+            "gemmsmith db diff monday.db friday.db"};
   }
 
-  std::vector<Flag> flags() override { return {{"OLD", &old_path_, "The earlier database", true}, {"NEW", &new_path_, "The later database", true}}; }
+  std::vector<Flag> flags() override {
+    return {{"OLD", &old_path_, "The earlier database", true},
+            {"NEW", &new_path_, "The later database", true}};
+  }
 
   int run() override {
     const Contents before = contents_of(old_path_, Extent::workloads);
@@ -109,11 +123,14 @@ class DbDiff : public Command {
     calls.merge(calls_of(before));
 
     std::map<std::string, Rows> by_device;
-    for (const auto& part : before.devices) add_side(by_device[label_of(part.catalog.device)], part.catalog, &Change::before);
-    for (const auto& part : after.devices) add_side(by_device[label_of(part.catalog.device)], part.catalog, &Change::after);
+    for (const auto& part : before.devices)
+      add_side(by_device[label_of(part.catalog.device)], part.catalog, &Change::before);
+    for (const auto& part : after.devices)
+      add_side(by_device[label_of(part.catalog.device)], part.catalog, &Change::after);
     for (const auto& [device, rows] : by_device) {
       const std::vector<Change> changes = changes_in(rows, calls);
-      fmt::print("{}: {} of {} changed\n", bold(printable(device)), changes.size(), counted(std::ssize(rows), "winner"));
+      fmt::print("{}: {} of {} changed\n", bold(printable(device)), changes.size(),
+                 counted(std::ssize(rows), "winner"));
       if (!changes.empty()) print_changes(changes);
     }
     return 0;

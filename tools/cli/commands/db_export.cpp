@@ -8,11 +8,13 @@ namespace {
 class DbExport : public Command {
  public:
   [[nodiscard]] Help help() const override {
-    return {"db export", "Write winners and workloads as sorted text, for review and version control", "gemmsmith db export app.db app.txt"};
+    return {"db export", "Write winners and workloads as sorted text, for review and version control",
+            "gemmsmith db export app.db app.txt"};
   }
 
   std::vector<Flag> flags() override {
-    return {{"IN", &input_, "The database", true}, {"TEXT", &output_, "The file to write, or - for standard output", true}};
+    return {{"IN", &input_, "The database", true},
+            {"TEXT", &output_, "The file to write, or - for standard output", true}};
   }
 
   int run() override {

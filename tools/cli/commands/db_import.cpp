@@ -18,7 +18,9 @@ namespace {
 std::string read_all(const std::string& path) {
   std::ifstream file;
   if (path != "-") file.open(path, std::ios::binary);
-  if (!file) throw InputError(fmt::format("{}: cannot be read ({}); check the name", path, std::generic_category().message(errno)));
+  if (!file)
+    throw InputError(
+        fmt::format("{}: cannot be read ({}); check the name", path, std::generic_category().message(errno)));
   std::ostringstream text;
   text << (path == "-" ? std::cin.rdbuf() : file.rdbuf());
   return text.str();
@@ -27,11 +29,13 @@ std::string read_all(const std::string& path) {
 class DbImport : public Command {
  public:
   [[nodiscard]] Help help() const override {
-    return {"db import", "Make a database of an export by compiling its kernels; no GPU is needed", "gemmsmith db import solutiondb/tuned/h100.txt h100.db"};
+    return {"db import", "Make a database of an export by compiling its kernels; no GPU is needed",
+            "gemmsmith db import solutiondb/tuned/h100.txt h100.db"};
   }
 
   std::vector<Flag> flags() override {
-    return {{"TEXT", &input_, "What `db export` wrote, or - for standard input", true}, {"OUT", &output_, "The database to make", true}};
+    return {{"TEXT", &input_, "What `db export` wrote, or - for standard input", true},
+            {"OUT", &output_, "The database to make", true}};
   }
 
   int run() override {
@@ -40,13 +44,17 @@ class DbImport : public Command {
 
     bool complete = true;
     for (Contents::OfDevice& part : contents.devices) {
-      fmt::print(stderr, "compiling {} for {}\n", counted(std::ssize(kernels_of(part.catalog)), "kernel"), printable(part.catalog.device.arch));
+      fmt::print(stderr, "compiling {} for {}\n", counted(std::ssize(kernels_of(part.catalog)), "kernel"),
+                 printable(part.catalog.device.arch));
       Recompiled result = recompile(part.catalog);
       if (result.demoted > 0) {
-        fmt::print(stderr, "{} became predicted, as the compiler or the kernels have changed; `gemmsmith tune` measures them again\n",
+        fmt::print(stderr,
+                   "{} became predicted, as the compiler or the kernels have changed; `gemmsmith tune` "
+                   "measures them again\n",
                    counted(result.demoted, "winner"));
       }
-      for (const auto& [reason, rows] : result.lost) fmt::print(stderr, "left out {}: {}\n", counted(rows, "row"), printable(reason));
+      for (const auto& [reason, rows] : result.lost)
+        fmt::print(stderr, "left out {}: {}\n", counted(rows, "row"), printable(reason));
       complete = complete && result.lost.empty();
       part.catalog = std::move(result.catalog);
     }

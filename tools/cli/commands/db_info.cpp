@@ -48,28 +48,46 @@ int64_t total_calls(const Workload& workload) {
 }
 
 Json json_of(const DeviceFacts& facts) {
-  Json json = {{"model", facts.device.model}, {"arch", facts.device.arch}, {"units", facts.device.units},
-               {"winners", facts.exact + facts.predicted}, {"exact", facts.exact}, {"predicted", facts.predicted},
-               {"split", facts.split}, {"kernels", facts.kernels}, {"fallbacks", facts.fallbacks}, {"pins", facts.pins},
-               {"measurements", Json::object()}, {"newest", facts.newest}, {"versions", Json::array()},
-               {"stale", facts.staleness.winners}, {"stale_causes", facts.staleness.causes},
+  Json json = {{"model", facts.device.model},
+               {"arch", facts.device.arch},
+               {"units", facts.device.units},
+               {"winners", facts.exact + facts.predicted},
+               {"exact", facts.exact},
+               {"predicted", facts.predicted},
+               {"split", facts.split},
+               {"kernels", facts.kernels},
+               {"fallbacks", facts.fallbacks},
+               {"pins", facts.pins},
+               {"measurements", Json::object()},
+               {"newest", facts.newest},
+               {"versions", Json::array()},
+               {"stale", facts.staleness.winners},
+               {"stale_causes", facts.staleness.causes},
                {"unchecked", facts.staleness.unchecked}};
   for (const auto& [outcome, count] : facts.measurements) json["measurements"][name_of(outcome)] = count;
   for (const auto& [under, count] : facts.versions) {
-    json["versions"].push_back({{"compiler", under.compiler}, {"driver", under.driver}, {"vendor", under.vendor}, {"winners", count}});
+    json["versions"].push_back({{"compiler", under.compiler},
+                                {"driver", under.driver},
+                                {"vendor", under.vendor},
+                                {"winners", count}});
   }
   return json;
 }
 
 void print(const DeviceFacts& facts) {
-  const auto line = [](std::string_view label, const std::string& text) { fmt::print("  {:<14}{}\n", label, printable(text)); };
+  const auto line = [](std::string_view label, const std::string& text) {
+    fmt::print("  {:<14}{}\n", label, printable(text));
+  };
   fmt::print("\n{}\n", bold(printable(label_of(facts.device))));
-  line("winners", fmt::format("{} exact, {} predicted{}", facts.exact, facts.predicted,
-                              facts.split > 0 ? fmt::format("; {} of them for split math", facts.split) : ""));
-  line("kernels", fmt::format("{} served, with {} and {}", facts.kernels, counted(facts.fallbacks, "fallback"), counted(facts.pins, "pin")));
+  line("winners",
+       fmt::format("{} exact, {} predicted{}", facts.exact, facts.predicted,
+                   facts.split > 0 ? fmt::format("; {} of them for split math", facts.split) : ""));
+  line("kernels", fmt::format("{} served, with {} and {}", facts.kernels,
+                              counted(facts.fallbacks, "fallback"), counted(facts.pins, "pin")));
   std::vector<std::string> outcomes;
   outcomes.reserve(facts.measurements.size());
-  for (const auto& [outcome, count] : facts.measurements) outcomes.push_back(fmt::format("{} {}", count, name_of(outcome)));
+  for (const auto& [outcome, count] : facts.measurements)
+    outcomes.push_back(fmt::format("{} {}", count, name_of(outcome)));
   line("measurements", outcomes.empty() ? "none" : join(outcomes, ", "));
   if (!facts.newest.empty()) line("newest", facts.newest);
   for (const auto& [under, count] : facts.versions) {
@@ -78,7 +96,8 @@ void print(const DeviceFacts& facts) {
     line("timed under", fmt::format("{} ({})", join(parts, "; "), counted(count, "winner")));
   }
   if (facts.staleness.winners > 0) {
-    line("stale", counted(facts.staleness.winners, "winner") + ": the stored code still runs, and `gemmsmith tune` times it again");
+    line("stale", counted(facts.staleness.winners, "winner") +
+                      ": the stored code still runs, and `gemmsmith tune` times it again");
     for (const auto& [cause, count] : facts.staleness.causes) line("", fmt::format("{} ({})", cause, count));
   } else if (facts.exact > 0 && facts.staleness.unchecked.empty()) {
     line("evidence", "up to date");
@@ -89,10 +108,13 @@ void print(const DeviceFacts& facts) {
 class DbInfo : public Command {
  public:
   [[nodiscard]] Help help() const override {
-    return {"db info", "Check a database, and show what it holds and what has gone stale", "gemmsmith db info app.db"};
+    return {"db info", "Check a database, and show what it holds and what has gone stale",
+            "gemmsmith db info app.db"};
   }
 
-  std::vector<Flag> flags() override { return {{"FILE", &path_, "The database", true}, {"--json", &json_, "Print JSON"}}; }
+  std::vector<Flag> flags() override {
+    return {{"FILE", &path_, "The database", true}, {"--json", &json_, "Print JSON"}};
+  }
 
   int run() override {
     Store store = Store::open_for_reading(path_);
@@ -110,10 +132,15 @@ class DbInfo : public Command {
 
  private:
   void print_json(const Contents& contents, const std::vector<DeviceFacts>& devices) const {
-    Json json = {{"schema_version", sql::schema_steps().size()}, {"bytes", std::filesystem::file_size(path_)},
-                 {"workloads", Json::array()}, {"devices", Json::array()}};
+    Json json = {{"schema_version", sql::schema_steps().size()},
+                 {"bytes", std::filesystem::file_size(path_)},
+                 {"workloads", Json::array()},
+                 {"devices", Json::array()}};
     for (const auto& [workload, date] : contents.workloads) {
-      json["workloads"].push_back({{"name", workload.name}, {"problems", workload.entries.size()}, {"calls", total_calls(workload)}, {"date", date}});
+      json["workloads"].push_back({{"name", workload.name},
+                                   {"problems", workload.entries.size()},
+                                   {"calls", total_calls(workload)},
+                                   {"date", date}});
     }
     for (const DeviceFacts& facts : devices) json["devices"].push_back(json_of(facts));
     fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
@@ -121,9 +148,11 @@ class DbInfo : public Command {
 
   void print_text(const Contents& contents, const std::vector<DeviceFacts>& devices) const {
     fmt::print("{}: {}, schema version {}, every checksum holds\n", path_,
-               human_bytes(static_cast<double>(std::filesystem::file_size(path_))), sql::schema_steps().size());
+               human_bytes(static_cast<double>(std::filesystem::file_size(path_))),
+               sql::schema_steps().size());
     for (const auto& [workload, date] : contents.workloads) {
-      fmt::print("workload {}: {}, {}\n", printable(workload.name), counted(std::ssize(workload.entries), "problem"), counted(total_calls(workload), "call"));
+      fmt::print("workload {}: {}, {}\n", printable(workload.name),
+                 counted(std::ssize(workload.entries), "problem"), counted(total_calls(workload), "call"));
     }
     for (const DeviceFacts& facts : devices) print(facts);
     if (devices.empty()) fmt::print("nothing has been tuned into it yet\n");

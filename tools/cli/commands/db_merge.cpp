@@ -10,7 +10,8 @@ namespace {
 class DbMerge : public Command {
  public:
   [[nodiscard]] Help help() const override {
-    return {"db merge", "Combine databases: measured beats predicted, then newer beats older", "gemmsmith db merge all.db h100.db mi300x.db"};
+    return {"db merge", "Combine databases: measured beats predicted, then newer beats older",
+            "gemmsmith db merge all.db h100.db mi300x.db"};
   }
 
   std::vector<Flag> flags() override {

@@ -9,11 +9,13 @@ namespace {
 class DbShip : public Command {
  public:
   [[nodiscard]] Help help() const override {
-    return {"db ship", "Copy only what selection needs: no measurements, workloads or sources", "gemmsmith db ship tuning.db app.db"};
+    return {"db ship", "Copy only what selection needs: no measurements, workloads or sources",
+            "gemmsmith db ship tuning.db app.db"};
   }
 
   std::vector<Flag> flags() override {
-    return {{"IN", &input_, "The tuned database", true}, {"OUT", &output_, "The small copy, which picks the same kernels", true}};
+    return {{"IN", &input_, "The tuned database", true},
+            {"OUT", &output_, "The small copy, which picks the same kernels", true}};
   }
 
   int run() override {

@@ -1,4 +1,5 @@
-// gemmsmith query: what the library would run for each problem, and why. It needs no device and loads no code.
+// gemmsmith query: what the library would run for each problem, and why. It needs no device and loads no
+// code.
 
 #include <fmt/core.h>
 
@@ -45,7 +46,8 @@ std::vector<RunnerUp> runners_up(const Answer& answer, Math math, const std::vec
   }
   std::ranges::stable_sort(all, {}, &RunnerUp::time_us);
   if (all.empty()) {
-    for (const Choice& choice : selector.predictions({answer.problem, math})) add(choice.solution, choice.time_us, false);
+    for (const Choice& choice : selector.predictions({answer.problem, math}))
+      add(choice.solution, choice.time_us, false);
   }
   if (all.size() > kRunnersUp) all.erase(all.begin() + kRunnersUp, all.end());
   return all;
@@ -55,7 +57,8 @@ Json or_null(const std::optional<double>& value) { return value ? Json(*value) :
 
 Json to_json(const Solution& solution, double time_us) {
   Json json{{"kernel", solution.main_kernel().info.name}, {"plan", solution.plan}};
-  for (const auto& [role, kernel] : solution.kernels) json["kernels"][std::string(name_of(role))] = kernel->info.name;
+  for (const auto& [role, kernel] : solution.kernels)
+    json["kernels"][std::string(name_of(role))] = kernel->info.name;
   for (const auto& [key, value] : solution.main_kernel().info.parameters) json["parameters"][key] = value;
   const Settings& settings = solution.settings;
   json["settings"] = {{"splits", settings.splits}, {"group", settings.group}, {"leaf", settings.leaf}};
@@ -95,7 +98,8 @@ Json to_json(const Answer& answer, const DeviceInfo& device, bool explain) {
     json.update(to_json(choice.solution, choice.time_us));
     json["workspace_bytes"] = choice.workspace_bytes;
     json["speedup"] = or_null(choice.speedup);
-    json["vendor_us"] = or_null(choice.match == Match::exact ? choice.winner->evidence.vendor_us : std::nullopt);
+    json["vendor_us"] =
+        or_null(choice.match == Match::exact ? choice.winner->evidence.vendor_us : std::nullopt);
   }
   if (!explain) return json;
   json["evidence"] = evidence_of(choice) == nullptr ? Json() : to_json(*choice.winner);
@@ -113,9 +117,11 @@ std::string time_of(double microseconds, bool measured) {
 void print_table(const std::vector<Answer>& answers) {
   Table table({"problem", "match", ">time", ">vs vendor", ">workspace", "solution"});
   for (const auto& [problem, choice, others] : answers) {
-    const std::string match = std::string(name_of(choice.match)) + (choice.basis == Basis::pin ? " (pinned)" : "");
+    const std::string match =
+        std::string(name_of(choice.match)) + (choice.basis == Basis::pin ? " (pinned)" : "");
     if (choice.match == Match::none) {
-      table.add({describe(problem), match, "", "", "", choice.basis == Basis::pin ? "the vendor library" : ""});
+      table.add(
+          {describe(problem), match, "", "", "", choice.basis == Basis::pin ? "the vendor library" : ""});
       continue;
     }
     const bool exact = choice.match == Match::exact;
@@ -127,17 +133,19 @@ void print_table(const std::vector<Answer>& answers) {
 }
 
 const char* reason_for(const Choice& choice) {
-  if (choice.basis == Basis::pin) return choice.match == Match::none ? "pinned to the vendor library" : "pinned";
+  if (choice.basis == Basis::pin)
+    return choice.match == Match::none ? "pinned to the vendor library" : "pinned";
   if (choice.match == Match::none) return "no kernel for this operation and type";
   if (choice.match == Match::exact) return "the winner of tuning";
   if (choice.basis == Basis::winner) return "the cost model's pick, stored but never timed";
-  return choice.basis == Basis::fallback ? "the fallback" : "the best of other problems' winners, by the cost model";
+  return choice.basis == Basis::fallback ? "the fallback"
+                                         : "the best of other problems' winners, by the cost model";
 }
 
 void print_evidence(const Winner& winner) {
   const Evidence& evidence = winner.evidence;
-  fmt::print("  evidence    {}: {} +- {:.1f}% in {}", describe(winner.problem), time_of(evidence.time_us, true),
-             evidence.spread * 100, counted(evidence.samples, "sample"));
+  fmt::print("  evidence    {}: {} +- {:.1f}% in {}", describe(winner.problem),
+             time_of(evidence.time_us, true), evidence.spread * 100, counted(evidence.samples, "sample"));
   if (evidence.vendor_us) fmt::print(", vendor {}", time_of(*evidence.vendor_us, true));
   if (evidence.error) fmt::print(", error {:.1e}", *evidence.error);
   std::vector<std::string> stamps{evidence.date, evidence.versions.compiler, evidence.versions.driver,
@@ -160,7 +168,8 @@ void print_explanation(const Answer& answer) {
   }
   if (const Winner* winner = evidence_of(choice)) print_evidence(*winner);
   for (const RunnerUp& other : answer.runners_up) {
-    fmt::print("  runner-up   {:>9}  {}\n", time_of(other.time_us, other.measured), printable(other.solution.name()));
+    fmt::print("  runner-up   {:>9}  {}\n", time_of(other.time_us, other.measured),
+               printable(other.solution.name()));
   }
 }
 
@@ -214,9 +223,11 @@ class Query final : public Command {
       }
     }
     if (!devices.empty()) return devices;
-    if (others.empty()) throw InputError(fmt::format("{}: it has no kernels yet; run `gemmsmith tune`", path_));
-    throw InputError(fmt::format("{}: it has no kernels for {}, only for {}; pass one of those, or run `gemmsmith compile`",
-                                 path_, in_quotes(arch_), printable(join(others, ", "))));
+    if (others.empty())
+      throw InputError(fmt::format("{}: it has no kernels yet; run `gemmsmith tune`", path_));
+    throw InputError(fmt::format(
+        "{}: it has no kernels for {}, only for {}; pass one of those, or run `gemmsmith compile`", path_,
+        in_quotes(arch_), printable(join(others, ", "))));
   }
 
   /// They point into `selector_`, so they last until the next call.
@@ -226,7 +237,8 @@ class Query final : public Command {
     std::vector<Answer> answers;
     for (const WorkloadEntry& entry : workload.entries) {
       Answer& answer = answers.emplace_back(Answer{entry.problem, selector_->choose({entry.problem, math})});
-      if (explain_) answer.runners_up = runners_up(answer, math, store.measurements(device, entry.problem), *selector_);
+      if (explain_)
+        answer.runners_up = runners_up(answer, math, store.measurements(device, entry.problem), *selector_);
     }
     return answers;
   }

@@ -11,11 +11,13 @@ namespace {
 class Report : public Command {
  public:
   [[nodiscard]] Help help() const override {
-    return {"report", "Write one HTML page on what tuning has gained, and where", "gemmsmith report --db app.db -o app.html"};
+    return {"report", "Write one HTML page on what tuning has gained, and where",
+            "gemmsmith report --db app.db -o app.html"};
   }
 
   std::vector<Flag> flags() override {
-    return {{"--db", &database_, "The database", true}, {"-o,--output", &output_, "The page to write, or - for standard output", true}};
+    return {{"--db", &database_, "The database", true},
+            {"-o,--output", &output_, "The page to write, or - for standard output", true}};
   }
 
   int run() override {

@@ -43,7 +43,8 @@ class Verify final : public Command {
       const Evaluation evaluation = evaluator.verify(problem, math);
       tally.add(problem, evaluation);
       if (evaluation.left_to_vendor) continue;
-      Group& group = groups[fmt::format("{} {} {}", name_of(problem.op), name_of(problem.type), name_of(math))];
+      Group& group =
+          groups[fmt::format("{} {} {}", name_of(problem.op), name_of(problem.type), name_of(math))];
       ++group.checked;
       group.passed += evaluation.verdict.passed;
       group.error = std::max(group.error, evaluation.verdict.error);
@@ -56,12 +57,14 @@ class Verify final : public Command {
                  fmt::format("{:.1e}", group.error), fmt::format("{:.2f}%", 100 * group.redone)});
     }
     table.print();
-    fmt::print("{}. {}\n", tally.text(), tally.exit_status() == 0 ? "All passed." : "Tune those that failed again.");
+    fmt::print("{}. {}\n", tally.text(),
+               tally.exit_status() == 0 ? "All passed." : "Tune those that failed again.");
     return tally.exit_status();
   }
 
  private:
-  [[nodiscard]] std::set<Task> tasks_for(const Workload& workload, const std::vector<Catalog>& catalogs) const {
+  [[nodiscard]] std::set<Task> tasks_for(const Workload& workload,
+                                         const std::vector<Catalog>& catalogs) const {
     const std::optional<Math> only = from_name<Math>(flags_.math);
     std::set<Problem> problems, tuned_for_split;
     for (const WorkloadEntry& entry : workload.entries) problems.insert(entry.problem);
@@ -75,7 +78,8 @@ class Verify final : public Command {
       }
     }
     if (problems.empty()) {
-      throw InputError(fmt::format("{}: it has no problems to check; name a log, or run `gemmsmith tune`", flags_.path));
+      throw InputError(
+          fmt::format("{}: it has no problems to check; name a log, or run `gemmsmith tune`", flags_.path));
     }
     std::set<Task> tasks;
     for (const Problem& problem : problems) {

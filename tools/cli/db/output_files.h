@@ -13,8 +13,8 @@ void require_replaceable_database(const std::string& path);
 /// Makes a new database, which appears whole or not at all. It checks `path` as above.
 void write_database(const std::string& path, const Contents& contents);
 
-/// `path` may be "-" for standard output. An existing file is replaced only if it starts as `text` does, up to
-/// `kind_bytes`: if it is an earlier result of the same command.
+/// `path` may be "-" for standard output. An existing file is replaced only if it starts as `text` does, up
+/// to `kind_bytes`: if it is an earlier result of the same command.
 void write_text(const std::string& path, std::string_view text, size_t kind_bytes);
 
 /// Such as "app.db: 1 device, 12 winners, 3 kernels, 1.50 MiB".

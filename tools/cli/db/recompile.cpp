@@ -14,7 +14,9 @@ namespace {
 class Recompiler {
  public:
   explicit Recompiler(const Catalog& exported)
-      : arch_(&architecture(exported.device.arch)), compiler_(*arch_), result_{.catalog = {.device = exported.device}} {
+      : arch_(&architecture(exported.device.arch)),
+        compiler_(*arch_),
+        result_{.catalog = {.device = exported.device}} {
     // Queued first, they compile side by side. A name that fails is reported with the rows that it costs.
     for (const KernelPtr& kernel : kernels_of(exported)) {
       try {

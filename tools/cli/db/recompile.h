@@ -11,7 +11,7 @@ namespace gemmsmith::cli {
 
 struct Recompiled {
   Catalog catalog;
-  int64_t demoted = 0;                   ///< Measured winners that became predictions, as a kernel has changed.
+  int64_t demoted = 0;  ///< Measured winners that became predictions, as a kernel has changed.
   std::map<std::string, int64_t> lost;  ///< Rows left out, by reason.
 };
 

@@ -54,15 +54,18 @@ void look_at_device(const Catalog& catalog, Software& here) {
 
 std::vector<std::string> causes_of(const Winner& winner, const Software& here) {
   std::vector<std::string> causes;
-  const auto compare = [&causes](const char* part, const std::string& then, const std::optional<std::string>& now) {
+  const auto compare = [&causes](const char* part, const std::string& then,
+                                 const std::optional<std::string>& now) {
     const auto shown = [](const std::string& version) { return version.empty() ? "none" : version; };
-    if (now && *now != then) causes.push_back(fmt::format("the {} was {}, and is {}", part, shown(then), shown(*now)));
+    if (now && *now != then)
+      causes.push_back(fmt::format("the {} was {}, and is {}", part, shown(then), shown(*now)));
   };
   const Versions& then = winner.evidence.versions;
   compare("compiler", then.compiler, here.compiler);
   const auto changed = [&here](const auto& entry) { return here.changed_kernels.contains(entry.second->id); };
   // Another compiler changes every identity, which says nothing about the source.
-  if (causes.empty() && std::ranges::any_of(winner.solution.kernels, changed)) causes.emplace_back("a kernel's source has changed");
+  if (causes.empty() && std::ranges::any_of(winner.solution.kernels, changed))
+    causes.emplace_back("a kernel's source has changed");
   compare("driver", then.driver, here.driver);
   compare("vendor library", then.vendor, here.vendor);
   return causes;
