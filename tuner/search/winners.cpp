@@ -124,6 +124,38 @@ ByMath<std::optional<Served>> elect(const Lane& lane, Shape& shape) {
   return confirmed;
 }
 
+/// A forecast cannot see every cliff. Where the vendor is well ahead, it is ignored for one race of the
+/// likeliest kernels not yet tried. Returns whether there was one.
+bool look_again(const Lane& lane, Shape& shape, const ByMath<std::optional<Served>>& confirmed) {
+  constexpr double kSuspectLoss = 1.15;
+  constexpr size_t kSecondEntrants = 8;
+  const Campaign& campaign = lane.campaign;
+  std::set<int> tried, entrants;
+  for (const auto& [choice, result] : shape.results) tried.insert(campaign.recipe(shape, choice).kernel);
+  const auto untried = [&](int choice) {
+    const Recipe& recipe = campaign.recipe(shape, choice);
+    return recipe.ordered && !tried.contains(recipe.kernel);
+  };
+  for (const Math math : shape.modes) {
+    if (!confirmed[math]) continue;
+    const Evidence& evidence = confirmed[math]->evidence;
+    if (!evidence.vendor_us || evidence.time_us < kSuspectLoss * *evidence.vendor_us) continue;
+    while (entrants.size() < kSecondEntrants) {
+      const std::optional<int> choice = likeliest(campaign, shape, math, untried);
+      if (!choice) break;
+      entrants.insert(*choice);
+      tried.insert(campaign.recipe(shape, *choice).kernel);
+    }
+  }
+  if (entrants.empty()) return false;
+  try {
+    race(lane, shape, entrants);
+  } catch (const OutOfTime&) {
+    return false;
+  }
+  return true;
+}
+
 void find_winner(const Lane& lane, Shape& shape) {
   Campaign& campaign = lane.campaign;
   const size_t results_before = shape.results.size();
@@ -137,6 +169,10 @@ void find_winner(const Lane& lane, Shape& shape) {
 
   thorough = thorough && has_time(campaign);
   auto confirmed = elect(lane, shape);
+  if (thorough && look_again(lane, shape, confirmed)) {
+    serve(campaign, shape, confirmed);
+    confirmed = elect(lane, shape);
+  }
   for (const Math math : shape.modes) {
     if (confirmed[math] && thorough) confirmed[math]->evidence.search = shape.fingerprint[math];
   }
