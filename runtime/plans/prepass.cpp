@@ -70,7 +70,6 @@ void lay_out_packed(const Problem& problem, const Solution& solution, Layout& la
   pack_unless_readable(false, kernel.signature.trans_a, kernel.align_a);
   pack_unless_readable(true, kernel.signature.trans_b, kernel.align_b);
   pack.append();
-  if (kernel.reads_pieces) layout.refusal = "the kernel needs its operands split";
   if (layout.refusal == nullptr) append_product(product, solution, layout);
 }
 

@@ -8,6 +8,8 @@ namespace {
 constexpr int64_t kMostIndices =
     INT32_MAX;  // Kernels number blocks, folded rows and partial sums in 32 bits.
 constexpr int kMostClusterBlocks = 8;
+/// A persistent kernel whose slices add up in a cluster needs a block for each tile, all in one launch.
+constexpr int64_t kMostSlicedBlocks = 1 << 21;
 
 const char* why_unreadable(const KernelArgs& args, const KernelInfo& kernel) {
   if (std::max({args.m, args.n, args.k, args.batch}) > kernel.max_extent) return "a size is too large";
@@ -18,7 +20,7 @@ const char* why_unreadable(const KernelArgs& args, const KernelInfo& kernel) {
     return "the kernel takes no pointer arrays";
   }
   if (kernel.box_a.inner != 0 && args.k == 0) return "the copy engine cannot describe an empty operand";
-  if (kernel.reads_pieces) return nullptr;
+  if (kernel.reads_pieces) return args.packed_a.ld != 0 ? nullptr : "the kernel needs its operands split";
   if (kernel.signature.trans_a != (args.a.transposed != 0) ||
       kernel.signature.trans_b != (args.b.transposed != 0)) {
     return "the kernel is for other transposes";
@@ -172,7 +174,11 @@ void append_product(Step product, const Solution& solution, Layout& layout) {
                   (reduces ? partial_bytes : output_bytes(product, kernel.signature.out_type));
   if (reduces) product.partials = layout.reserve(static_cast<size_t>(partial_bytes));
   demand_alignment(product, kernel, layout);
-  append_step(product, tiles_m * tiles_n * args.splits * (args.folded ? 1 : args.batch), layout);
+  const int64_t blocks = tiles_m * tiles_n * args.splits * (args.folded ? 1 : args.batch);
+  if (kernel.persistent && args.splits > 1 && !reduces && blocks > kMostSlicedBlocks) {
+    layout.refusal = "too many tiles to slice K within clusters";
+  }
+  append_step(product, blocks, layout);
   if (reduces) append_reduction(product, solution.kernels.at(Role::reduce)->info, layout);
 }
 

@@ -71,6 +71,25 @@ TEST_CASE("pieces take the room of their operands, and a shared B is split once"
   CHECK(views[1].extents == std::array<uint64_t, 3>{256, 256, 1});
 }
 
+TEST_CASE("a kernel that reads pieces runs under no other plan") {
+  const Problem problem = gemm(Type::f32, 512, 512, 512);
+  Solution solution = best(problem, {{"plan", {"pieces"}}, {"splits", {"1"}}}, Math::split);
+  solution.plan = kDirectPlan;
+  CHECK_THAT(lay_out(problem, solution).refusal, holds("split"));
+
+  const Problem triangle = packed({.op = Op::trsm, .m = 4096, .n = 512});
+  Solution solve = best(triangle, {});
+  solve.kernels[Role::gemm] = solution.kernels.at(Role::gemm);
+  CHECK_THAT(lay_out(triangle, solve).refusal, holds("split"));
+}
+
+TEST_CASE("a persistent kernel's slices add up in clusters only within one launch") {
+  Solution solution = best(gemm(Type::f16, 64, 64, 4096), {{"family", {"wgmma"}}, {"splits", {"2"}}});
+  solution.kernels.erase(Role::reduce);
+  CHECK(lay_out(gemm(Type::f16, 64, 64, 4096, 100), solution).refusal == nullptr);
+  CHECK_THAT(lay_out(gemm(Type::f16, 64, 64, 4096, 2'000'000), solution).refusal, holds("too many tiles"));
+}
+
 TEST_CASE("ieee candidates never use pieces") {
   for (const Candidate& candidate :
        candidates_for(gemm(Type::f32, 512, 512, 512), Math::ieee, h100()).ranked) {
