@@ -165,8 +165,15 @@ std::vector<Winner> Store::bests(const DeviceInfo& device) const {
 }
 
 void Store::put_winner(const DeviceInfo& device, const Winner& winner) {
+  Connection& connection = parts_->connection;
   parts_->write([&](RowIds& ids) {
-    put_winner_row(parts_->connection, ids, "winners", device, winner, ids.of_runnable(winner.solution));
+    // Another tuner may have measured the problem since this one settled for a prediction.
+    const bool yields =
+        !winner.measured &&
+        connection.integer(
+            "SELECT 1 FROM winners WHERE device_id = ? AND problem_id = ? AND math = ? AND measured",
+            {ids.of(device), ids.of(winner.problem), winner.math});
+    if (!yields) put_winner_row(connection, ids, "winners", device, winner, ids.of_runnable(winner.solution));
   });
 }
 

@@ -62,6 +62,21 @@ TEST_CASE("putting again replaces") {
   store.check();
 }
 
+TEST_CASE("a prediction replaces a prediction, and never a measured winner") {
+  const ScratchFolder folder;
+  Store store = Store::open_for_writing(folder / "a.db");
+  const auto time_after_putting = [&store](double time_us, bool measured) {
+    Winner winner = sample_winner(1, sample_solution("small"), time_us);
+    winner.measured = measured;
+    store.put_winner(sample_device(), winner);
+    return store.catalog(sample_device()).winners.at(0).evidence.time_us;
+  };
+  CHECK(time_after_putting(1, false) == 1);
+  CHECK(time_after_putting(2, false) == 2);
+  CHECK(time_after_putting(3, true) == 3);
+  CHECK(time_after_putting(4, false) == 3);
+}
+
 TEST_CASE("odd numbers and names keep their checksums") {
   const ScratchFolder folder;
   Store store = Store::open_for_writing(folder / "file:odd?.db");
