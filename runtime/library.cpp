@@ -146,6 +146,9 @@ const char* why_invalid(const Problem& problem, const Call& call, Platform platf
   if (call.a == nullptr && multiplies) return "a is null, but alpha is not zero";
   if (call.b == nullptr && multiplies && !solves) return "b is null, but alpha is not zero";
   if (call.c == nullptr && may_be_nonzero(call.beta) && !solves) return "c is null, but beta is not zero";
+  if (call.c == call.d && (problem.ldc != problem.ldd || problem.stride_c != problem.stride_d)) {
+    return "c is d, but their leading dimensions or strides differ";
+  }
   if (call.bias == nullptr && problem.bias) return "bias is null, but the problem has one";
 
   const auto misaligned = [&](const void* pointer, Type type) {

@@ -43,6 +43,8 @@ gemmsmith_problem to_c(const Problem& problem) {
 }
 
 Problem from_c(const gemmsmith_problem& problem) {
+  if (problem.reserved != 0)
+    throw InputError("the problem's reserved field is not 0; start it with its _INIT macro");
   const int32_t out_type = problem.out_type == 0 ? problem.type : problem.out_type;
   Problem result{.op = checked<Op>(problem.op, "op"),
                  .type = checked<Type>(problem.type, "type", GEMMSMITH_F16),

@@ -172,6 +172,7 @@ TEST_CASE("selecting names the field that is wrong") {
   check([](auto& p) { p.lda = 48; }, GEMMSMITH_BAD_ARGUMENT, "lda");
   check([](auto& p) { p.type = 0; }, GEMMSMITH_BAD_ARGUMENT, "type is 0");
   check([](auto& p) { p.trans_b = 'T'; }, GEMMSMITH_BAD_ARGUMENT, "trans_b");
+  check([](auto& p) { p.reserved = 1; }, GEMMSMITH_BAD_ARGUMENT, "reserved");
   check([](auto& p) { p.size = 0; }, GEMMSMITH_BAD_ARGUMENT, "_INIT");
   check([](auto& p) { p.type = p.out_type = GEMMSMITH_F64; }, GEMMSMITH_NO_SOLUTION, "no kernel");
 }
@@ -209,6 +210,18 @@ TEST_CASE("running refuses pointers that it could not use, and takes null for th
   CHECK_THAT(error_after([](Ones& o) { o.call.alpha = nullptr; }), holds("alpha is null"));
   CHECK_THAT(error_after([](Ones& o) { o.call.workspace_bytes = 8; }), holds("workspace has 8 bytes"));
   CHECK_THAT(error_after([](Ones& o) { o.call.d = static_cast<char*>(o.call.d) + 1; }), holds("not aligned"));
+}
+
+TEST_CASE("C may be D only if both have one layout") {
+  Problem problem = gemm(8, 8, 8);
+  problem.ldc = 9;
+  const Handle handle = small_database().open();
+  const std::shared_ptr<Device> device = open_device("cpu");
+  Ones ones(*device, problem, select(handle, problem));
+  CHECK(ones.run() == GEMMSMITH_OK);
+  ones.call.c = ones.call.d;
+  CHECK(ones.run() == GEMMSMITH_BAD_ARGUMENT);
+  CHECK_THAT(gemmsmith_last_error(), holds("c is d"));
 }
 
 TEST_CASE("misaligned pointers go to the fallback") {

@@ -30,9 +30,6 @@ void Intercepted::finish() {
   if (const auto why = why_invalid(problem)) refuse("it is invalid: " + *why);
   if (const char* why = why_invalid(problem, call, vendor.platform))
     refuse(std::string("it is invalid: ") + why);
-  if (call.c == call.d && (problem.ldc != problem.ldd || problem.stride_c != problem.stride_d)) {
-    refuse("it is invalid: C is D, but their layouts differ");
-  }
   if (flops(problem) == 0 || !may_be_nonzero(call.alpha)) refuse("it has nothing to multiply");
 }
 

@@ -112,7 +112,7 @@ typedef struct gemmsmith_call {
   size_t size;
   const void* a; /* A and B are not read when alpha is 0. */
   const void* b;
-  const void* c; /* Not read when beta is 0. It may be d. */
+  const void* c; /* Not read when beta is 0. It may be d, if both have one layout. */
   void* d;
   const void* bias;
   const void* alpha; /* Of the problem's type; float for 16-bit types. */
