@@ -89,7 +89,9 @@ TEST_CASE("bench times winners and predictions, and writes a row for each proble
   CHECK(rows[0]["vendor_us"].empty() == contains(bench.out, "no vendor library"));
 
   const std::string writing_to = "bench " + log + " --csv ";
-  for (const std::string& precious : {log, database.path}) {
+  const std::string other_database = database.folder / "other.db";
+  Store::open_for_writing(other_database);
+  for (const std::string& precious : {log, database.path, other_database}) {
     const Result refused = database.command(writing_to + precious);
     CHECK(refused.status == 2);
     CHECK_THAT(refused.err, holds("would overwrite"));

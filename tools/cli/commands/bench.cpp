@@ -6,6 +6,7 @@
 #include <cmath>
 #include <cstring>
 #include <filesystem>
+#include <fstream>
 
 #include "problems/text.h"
 #include "tools/cli/evaluating.h"
@@ -16,6 +17,13 @@
 
 namespace gemmsmith::cli {
 namespace {
+
+bool is_database(const std::string& path) {
+  std::error_code absent;
+  std::string start;
+  if (std::filesystem::is_regular_file(path, absent)) std::getline(std::ifstream(path), start, '\0');
+  return start == "SQLite format 3";
+}
 
 /// Rows go out as they come, so an interrupted run keeps what it measured.
 class CsvFile {
@@ -165,9 +173,10 @@ class Bench final : public Command {
   }
 
   void open_csv(const std::vector<WorkloadEntry>& entries) {
-    std::vector<std::string> read = input_.paths();
-    read.push_back(flags_.path);
-    for (const std::string& path : read) {
+    if (is_database(csv_path_)) {
+      throw InputError(fmt::format("--csv would overwrite the database {}; name another file", csv_path_));
+    }
+    for (const std::string& path : input_.paths()) {
       std::error_code absent;
       if (!std::filesystem::equivalent(path, csv_path_, absent)) continue;
       throw InputError(
