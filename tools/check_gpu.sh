@@ -33,5 +33,5 @@ for workload in problems/workloads/{transformer,bert,symm,clblas}.csv; do
   step build/bin/gemmsmith bench "$workload" --top 4 --effort quick --device "$device" --db $database
 done
 step build/bin/gemmsmith verify --device "$device" --db $database
-say "Failed steps: $failures. Please attach $result to an issue." 2>&1 | tee -a $result
+say "Failed steps: $failures. Please send us $result." 2>&1 | tee -a $result
 ((failures == 0))

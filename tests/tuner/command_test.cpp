@@ -15,11 +15,11 @@ namespace gemmsmith::test {
 namespace {
 
 /// Small shapes and one kernel, so that a run is soon over.
-class Session {
+class Scenario {
  public:
   static constexpr size_t kShapes = 60;
 
-  Session() {
+  Scenario() {
     std::ofstream log(folder / "shapes.sh");
     for (size_t i = 0; i < kShapes; ++i) {
       log << fmt::format("rocblas-bench -f gemm -r f32_r -m 96 -n {} -k 64 --lda 96 --ldb 64 --ldc 96\n",
@@ -82,49 +82,49 @@ class Session {
 };
 
 TEST_CASE("after kill -9 or Ctrl-C the winners are intact, and the same command resumes") {
-  const Session session;
+  const Scenario scenario;
   const int signal = GENERATE(SIGKILL, SIGINT);
   Process tuner(
-      {"sh", "-c", fmt::format("echo $$ >'{}'; exec {}", session.folder / "pid", session.command())});
-  session.signal_after_first_winner("pid", signal);
+      {"sh", "-c", fmt::format("echo $$ >'{}'; exec {}", scenario.folder / "pid", scenario.command())});
+  scenario.signal_after_first_winner("pid", signal);
   CHECK(!tuner.wait());
   if (signal == SIGINT) CHECK_THAT(tuner.output(), holds("the same command carries on"));
-  session.check_resumes(session.command());
+  scenario.check_resumes(scenario.command());
 }
 
 TEST_CASE("a database that cannot grow ends the run with a message, and keeps its winners") {
-  const Session session;
-  REQUIRE(run(session.command() + " --top 2").status == 0);
-  const auto blocks = std::filesystem::file_size(session.database) / 512;
-  const Result full = run(fmt::format("trap '' XFSZ; ulimit -f {}; {}", blocks, session.command()));
+  const Scenario scenario;
+  REQUIRE(run(scenario.command() + " --top 2").status == 0);
+  const auto blocks = std::filesystem::file_size(scenario.database) / 512;
+  const Result full = run(fmt::format("trap '' XFSZ; ulimit -f {}; {}", blocks, scenario.command()));
   CHECK(full.status == 1);
-  CHECK_THAT(full.err, holds(session.database));
-  session.check_resumes(session.command());
+  CHECK_THAT(full.err, holds(scenario.database));
+  scenario.check_resumes(scenario.command());
 }
 
 TEST_CASE("several tuners write one database at once") {
-  const Session session;
-  Process first({"sh", "-c", session.command()}), second({"sh", "-c", session.command()});
+  const Scenario scenario;
+  Process first({"sh", "-c", scenario.command()}), second({"sh", "-c", scenario.command()});
   CHECK(first.wait());
   CHECK(second.wait());
-  Store::open_for_reading(session.database).check();
-  CHECK(session.measured().size() == Session::kShapes);
+  Store::open_for_reading(scenario.database).check();
+  CHECK(scenario.measured().size() == Scenario::kShapes);
 }
 
 TEST_CASE("three ranks leave one database, and resume after a rank is killed") {
 #ifdef GEMMSMITH_MPIEXEC
-  const Session session;
-  std::ofstream(session.folder / "rank.sh") << fmt::format(
-      "echo $$ >'{}'$OMPI_COMM_WORLD_RANK$PMI_RANK\nexec {}\n", session.folder / "pid", session.command());
+  const Scenario scenario;
+  std::ofstream(scenario.folder / "rank.sh") << fmt::format(
+      "echo $$ >'{}'$OMPI_COMM_WORLD_RANK$PMI_RANK\nexec {}\n", scenario.folder / "pid", scenario.command());
   const std::string line = fmt::format(
       "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 "
       "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo "
       "exec '{}' -n 3 --bind-to none sh '{}' </dev/null",
-      GEMMSMITH_MPIEXEC, session.folder / "rank.sh");
+      GEMMSMITH_MPIEXEC, scenario.folder / "rank.sh");
   Process job({"sh", "-c", line});
-  session.signal_after_first_winner("pid2", SIGKILL);
+  scenario.signal_after_first_winner("pid2", SIGKILL);
   CHECK(!job.wait());
-  session.check_resumes(line);
+  scenario.check_resumes(line);
   CHECK_THAT(run(line).out, holds("on 3 devices"));
 #else
   report_skip("MPI is not installed");
@@ -159,20 +159,20 @@ TEST_CASE("a dry run lists candidates and rejections") {
 }
 
 TEST_CASE("compile stores predictions, tune measures them, and compile then leaves them alone") {
-  const Session session;
-  const std::string tune = session.command() + " --top 3";
-  REQUIRE(run(session.command() + " --top 1").status == 0);
-  const DeviceInfo device = Store::open_for_reading(session.database).devices().at(0);
+  const Scenario scenario;
+  const std::string tune = scenario.command() + " --top 3";
+  REQUIRE(run(scenario.command() + " --top 1").status == 0);
+  const DeviceInfo device = Store::open_for_reading(scenario.database).devices().at(0);
   const std::string compile =
       fmt::format("gemmsmith compile '{}' --top 3 --param tile_k=256 --db '{}' --arch {}",
-                  session.folder / "shapes.sh", session.database, device.arch);
+                  scenario.folder / "shapes.sh", scenario.database, device.arch);
   CHECK_THAT(run(compile).out, holds("predicted") && holds("Nothing was timed"));
-  CHECK(session.measured().size() == 1);
+  CHECK(scenario.measured().size() == 1);
   CHECK(run(tune).status == 0);
-  const auto measured = session.measured();
+  const auto measured = scenario.measured();
   CHECK(measured.size() == 3);
   CHECK(run(compile).status == 0);
-  CHECK(session.measured() == measured);
+  CHECK(scenario.measured() == measured);
 }
 
 }  // namespace
