@@ -10,6 +10,7 @@ constexpr double kLaunchUs = 1.6;
 constexpr double kOverlappedLaunchUs = 0.6;
 constexpr double kCacheBytesPerCycle = 72;  // Into one compute unit.
 constexpr double kUnitsPerGroup = 16, kGroupBytesPerCycle = 310;
+constexpr double kZeroFillCost = 3;
 constexpr double kMemoryEfficiency = 0.87;
 
 /// Two costs that overlap, though never perfectly.
@@ -42,8 +43,17 @@ double neighbourhood_cycles(const Step& step, const KernelInfo& kernel) {
   return scatter * lines * kernel.tile_k * size_of(kernel.signature.type) / kGroupBytesPerCycle;
 }
 
-/// The cycles in which one unit runs `blocks` side by side.
-double round_cycles(int64_t blocks, const Step& step, const KernelInfo& kernel) {
+/// The cycles that a K step's loads take the last tile along n: the copy engine is slower to fill lines with
+/// zeros than to fetch them.
+double edge_cycles(const Step& step, const KernelInfo& kernel) {
+  if (kernel.box_b.inner == 0 || kernel.signature.trans_b) return 0;
+  const auto absent = static_cast<double>(round_up(step.args.n, kernel.tile_n) - step.args.n);
+  const double lines = kernel.tile_m + kernel.tile_n + absent * (kZeroFillCost - 1);
+  return lines * kernel.tile_k * size_of(kernel.signature.type) / kCacheBytesPerCycle;
+}
+
+/// The cycles in which one unit runs `blocks` side by side, if no K step takes less than `least_step`.
+double round_cycles(int64_t blocks, const Step& step, const KernelInfo& kernel, double least_step = 0) {
   if (blocks == 0) return 0;
   const KernelCost& cost = kernel.cost;
   if (cost.pack_cycles > 0) return static_cast<double>(blocks) * packing_block_cycles(step.args, cost);
@@ -52,7 +62,7 @@ double round_cycles(int64_t blocks, const Step& step, const KernelInfo& kernel) 
   const double lines = static_cast<double>(kernel.tile_m) / kernel.cluster_n +
                        static_cast<double>(kernel.tile_n) / kernel.cluster_m;
   const double loads = lines * kernel.tile_k * size_of(kernel.signature.type) / kCacheBytesPerCycle;
-  const double step_cycles = std::max({cost.step_cycles, neighbourhood_cycles(step, kernel),
+  const double step_cycles = std::max({least_step, cost.step_cycles, neighbourhood_cycles(step, kernel),
                                        static_cast<double>(blocks) * overlapped(maths, loads)});
   // Slices in a cluster meet at two barriers, and exchange a tile of sums.
   const bool sums_in_cluster = step.cluster > kernel.cluster_m * kernel.cluster_n;
@@ -65,7 +75,9 @@ double step_us(const Step& step, const KernelInfo& kernel, const DeviceInfo& dev
   const int64_t at_once = std::max(kernel.cost.blocks_per_unit, 1);
   const int64_t full_rounds = per_unit / at_once;
   const double cycles = static_cast<double>(full_rounds) * round_cycles(at_once, step, kernel) +
-                        round_cycles(per_unit % at_once, step, kernel);
+                        round_cycles(per_unit % at_once, step, kernel) +
+                        round_cycles(1, step, kernel, edge_cycles(step, kernel)) -
+                        round_cycles(1, step, kernel);
   return overlapped(cycles / (device.clock_ghz * 1e3),
                     step.bytes / (device.memory_gb_per_s * 1e3 * kMemoryEfficiency));
 }

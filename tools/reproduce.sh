@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Measures the figures of docs/performance.md, and leaves logs, databases and CSV files in FOLDER.
-# All sections but cpu need a GPU; library and export use the databases of those before them.
+# The last four sections need no GPU; sustained, library and export use the databases of those before them.
 # Usage: tools/reproduce.sh FOLDER [SECTION...]     (BUILD names the build folder)
 # shellcheck disable=SC2317  # The sections are called by name.
 set -euo pipefail
@@ -8,7 +8,7 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/.." && pwd)
 build=${BUILD:-$root/build}
 lists=$root/problems/workloads
-sections=(transformer sustained fp32 language_model symm clblas accuracy library pytorch export cpu)
+sections=(transformer sustained fp32 language_model symm clblas accuracy library pytorch export cpu replay logs)
 if (($# == 0)); then
   echo "usage: $0 FOLDER [SECTION...]; the sections are: ${sections[*]}" >&2
   exit 2
@@ -34,8 +34,8 @@ tune_cold() {
   local name=$1
   shift
   rm -f "$name.db"
-  GEMMSMITH_CACHE=$(mktemp -d)
-  export GEMMSMITH_CACHE
+  export GEMMSMITH_CACHE=$PWD/cache
+  rm -rf "$GEMMSMITH_CACHE/kernels"
   measure "$name-tune" gemmsmith tune "$@" --db "$name.db"
   measure "$name-verify" gemmsmith verify --db "$name.db"
 }
@@ -106,6 +106,10 @@ section_cpu() {
   tune_cold cpu "$lists/cnn.csv" --device cpu --budget 60s
   bench cpu cpu "$lists/cnn.csv" --device cpu
 }
+
+section_replay() { GEMMSMITH_SOURCE_DIR=$root measure replay tuner_test '[replay]'; }
+
+section_logs() { measure logs "$root/tools/bench_logs.sh"; }
 
 for section in "${sections[@]}"; do "section_$section"; done
 exit $status

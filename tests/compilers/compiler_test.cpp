@@ -38,7 +38,7 @@ struct ScriptedCompiler : FreshCache {
   ScriptedCompiler() {
     fs::create_directory(folder / "tmp");
     publish_file(folder / "compiler.sh", R"sh(
-      case "$*" in --version | *-E*) echo scripted 1.0; exit ;; esac
+      case " $* " in " --version " | *" -E "*) echo scripted 1.0; exit ;; esac
       shift $(($# - 3))
       printf x >> "$GEMMSMITH_CACHE/runs"
       case $(cat "$1") in crash) kill -ABRT $PPID; sleep 600 ;; hang) sleep 600 ;; esac
