@@ -109,7 +109,7 @@ section_cpu() {
 
 section_replay() { GEMMSMITH_SOURCE_DIR=$root measure replay tuner_test '[replay]'; }
 
-section_logs() { measure logs "$root/tools/bench_logs.sh"; }
+section_logs() { GEMMSMITH=$build/bin/gemmsmith measure logs "$root/tools/bench_logs.sh"; }
 
 for section in "${sections[@]}"; do "section_$section"; done
 exit $status

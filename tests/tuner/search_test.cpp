@@ -77,6 +77,18 @@ TEST_CASE("the search learns what the cost model lacks, and checks every winner"
   }
 }
 
+TEST_CASE("more kernels are tried on a shape where the vendor is well ahead") {
+  const Problem& behind = invented().shapes.begin()->first;
+  const auto tried_there = [&](double vendor_us) {
+    ReplayLab lab(invented());
+    lab.vendor_us = [&](const Problem& problem) { return problem == behind ? vendor_us : 1e9; };
+    lab.tune();
+    return std::ranges::count_if(lab.measurements,
+                                 [&](const auto& row) { return row.first.first == behind; });
+  };
+  CHECK(tried_there(1e-3) >= tried_there(1e9) + 4);
+}
+
 TEST_CASE("tuning again does only what is new") {
   Workload first = invented().workload();
   const Problem added = first.entries.back().problem;

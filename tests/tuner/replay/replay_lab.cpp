@@ -62,6 +62,7 @@ tuner::BatchResult ReplayLab::run(int card, const tuner::Batch& batch) {
     spent.checks += entrant.check ? 1 : 0;
     spent.timing_us += batch.effort.samples * std::max(time_us, batch.effort.sample_us);
   }
+  if (batch.vendor && vendor_us) result.vendor_us = vendor_us(batch.problem) * drift;
   ++spent.batches;
   spent.cards[batch.problem].insert(card);
   return result;

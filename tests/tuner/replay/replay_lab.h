@@ -28,6 +28,8 @@ class ReplayLab final : public tuner::Lab {
   tuner::Facilities setting;
   /// Decides whether a solution fails. It may throw.
   std::function<std::optional<tuner::Failure>(int card, const Problem&, const Solution&)> mischief;
+  /// Recordings hold no vendor times, so there are none unless a test supplies them.
+  std::function<double(const Problem&)> vendor_us;
 
   using Winners = std::map<std::pair<Problem, Math>, Winner>;
   Winners winners, bests;
