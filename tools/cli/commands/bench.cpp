@@ -36,7 +36,7 @@ class CsvFile {
     std::string header =
         "op,type,trans_a,trans_b,m,n,k,batch,calls,match,kernel,time_us,vendor_us,vendor_best_us,error,"
         "vendor_error,redone,spread,gflops,vendor_gflops,floor_us,math,out_type,side,uplo,diag,lda,ldb,ldc,"
-        "workload";
+        "ldd,stride_a,stride_b,stride_c,stride_d,batch_kind,bias,beta,workload";
     for (const std::string& label : labels_) header += "," + csv_cell("recorded_gflops " + label);
     write(header);
   }
@@ -65,6 +65,8 @@ class CsvFile {
         fmt::format("{},{},{},{},{},{},{},{}", name_of(math), name_of(p.out_type),
                     word(p.op != Op::gemm, p.side), word(p.op != Op::gemm, p.uplo),
                     word(p.op == Op::trsm, p.diag), p.lda, p.ldb, p.ldc),
+        fmt::format("{},{},{},{},{},{},{:d},{:d}", p.ldd, p.stride_a, p.stride_b, p.stride_c, p.stride_d,
+                    name_of(p.batch_kind), p.bias, !p.beta_zero),
         csv_cell(workload)};
     std::ranges::move(recorded_cells(score.recorded, labels_), std::back_inserter(cells));
     write(join(cells, ","));
