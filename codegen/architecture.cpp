@@ -99,8 +99,9 @@ const std::vector<Architecture>& known_architectures() {
       nvidia(90, 227, {128, 64, 2048, 0, 128}, {"NVIDIA H100 80GB HBM3", 132, 1.98, 3352, 50, 80}),
       amd(0x908, mfma, 64, {64, 32, 512, 128}, {"AMD Instinct MI100", 120, 1.502, 1229, 8, 32}),
       amd(0x90a, mfma, 64, {64, 64, 512, 128, 128}, {"AMD Instinct MI210", 104, 1.7, 1638, 8, 64}),
-      amd(0x942, mfma, 64, {128, 64, 1024, 128, 128}, {"AMD Instinct MI300X", 304, 2.1, 5300, 256, 192}),
-      amd(0x950, mfma, 160, {128, 64, 2048, 128, 64}, {"AMD Instinct MI355X", 256, 2.4, 8000, 256, 288}),
+      // These two reach twice the FP32 rate only with packed instructions, which our kernels do not ask for.
+      amd(0x942, mfma, 64, {64, 64, 1024, 128, 128}, {"AMD Instinct MI300X", 304, 2.1, 5300, 256, 192}),
+      amd(0x950, mfma, 160, {64, 64, 2048, 128, 64}, {"AMD Instinct MI355X", 256, 2.4, 8000, 256, 288}),
       amd(0x1100, wmma, 64, {128, 2, 256}, {"AMD Radeon RX 7900 XTX", 96, 2.5, 960, 96, 24}),
       amd(0x1200, wmma, 64, {128, 2, 512}, {"AMD Radeon RX 9060 XT", 32, 3.13, 320, 32, 16}),
       amd(0x1201, wmma, 64, {128, 2, 512}, {"AMD Radeon RX 9070 XT", 64, 2.97, 640, 64, 16}),
