@@ -27,6 +27,10 @@ rm -f $result $database
 step uname -srm
 step build/bin/gemmsmith --version
 step build/bin/gemmsmith devices
+if ! grep -q "^$device " $result; then
+  say "There is no device $device; the list above says why. If that is wrong, please send us $result."
+  exit 2
+fi
 step env GEMMSMITH_TEST_DEVICE="$device" build/bin/kernels_test
 for workload in problems/workloads/{transformer,bert,symm,clblas}.csv; do
   step build/bin/gemmsmith tune "$workload" --top 4 --budget 60s --device "$device" --db $database
