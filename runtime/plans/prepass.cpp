@@ -19,7 +19,7 @@ class Prepass {
   /// Covers an operand of `lines` along K. Returns how many distinct members it has.
   int64_t cover(const MatrixArg& source, int64_t lines) {
     const KernelArgs& args = step_.args;
-    const int64_t members = source.stride == 0 && !source.indirect ? 1 : args.batch;
+    const int64_t members = distinct_members(source, args.batch);
     blocks_ += ceil_div(lines, kernel_.tile_m) * ceil_div(args.k, kernel_.tile_k) * members;
     step_.bytes += 2.0 * static_cast<double>(lines * members) * static_cast<double>(args.k) *
                    size_of(kernel_.signature.type);

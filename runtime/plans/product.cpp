@@ -59,8 +59,8 @@ double output_bytes(const Step& step, Type type) {
 }
 
 double input_bytes(const KernelArgs& args, Type type) {
-  const auto members = [&args](const MatrixArg& m) { return m.stride == 0 && !m.indirect ? 1 : args.batch; };
-  return static_cast<double>(args.m * members(args.a) + args.n * members(args.b)) *
+  return static_cast<double>(args.m * distinct_members(args.a, args.batch) +
+                             args.n * distinct_members(args.b, args.batch)) *
          static_cast<double>(args.k) * size_of(type);
 }
 
@@ -125,6 +125,10 @@ Step whole_product(const Problem& problem) {
 
 bool is_aligned(const MatrixArg& matrix, Type type, int bytes) {
   return (matrix.ld | matrix.stride | matrix.offset) * size_of(type) % bytes == 0;
+}
+
+int64_t distinct_members(const MatrixArg& matrix, int64_t batch) {
+  return matrix.stride == 0 && !matrix.indirect ? 1 : batch;
 }
 
 bool would_fold(const KernelArgs& args, const KernelInfo& kernel) {

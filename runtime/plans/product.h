@@ -14,6 +14,9 @@ Step whole_product(const Problem& problem);
 /// Whether `bytes` divides the matrix's leading dimension, stride and offset.
 bool is_aligned(const MatrixArg& matrix, Type type, int bytes);
 
+/// How many different matrices a batch holds of this operand: one if its members share it.
+int64_t distinct_members(const MatrixArg& matrix, int64_t batch);
+
 /// Whether the kernel would run the batch as one taller product.
 bool would_fold(const KernelArgs& args, const KernelInfo& kernel);
 
