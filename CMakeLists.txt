@@ -13,10 +13,12 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json 3 REQUIRED)
 
 # Each folder links only the folders above it in this list.
+add_subdirectory(base)
 add_subdirectory(problems)
 add_subdirectory(solutiondb)
 add_subdirectory(runtime)
 if(GEMMSMITH_TOOLS)
+  add_subdirectory(dropin)
   add_subdirectory(problems/logs)
   add_subdirectory(codegen)
   add_subdirectory(tuner)

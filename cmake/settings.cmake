@@ -23,8 +23,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 option(GEMMSMITH_WERROR "Treat warnings as errors" OFF)
-# Designated initialisers leave defaulted fields out on purpose.
-add_compile_options(-Wall -Wextra -Wno-missing-field-initializers $<$<BOOL:${GEMMSMITH_WERROR}>:-Werror>)
+# Designated initialisers leave defaulted fields out on purpose. The tables of types and operations are switches.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers -Werror=switch $<$<BOOL:${GEMMSMITH_WERROR}>:-Werror>)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
   add_compile_options(-Wno-restrict) # g++ 12 reports it inside std::string (GCC bug 105329).
 endif()

@@ -7,7 +7,7 @@
 #include <map>
 #include <mutex>
 
-#include "problems/error.h"
+#include "base/error.h"
 
 namespace gemmsmith {
 namespace {

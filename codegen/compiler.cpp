@@ -8,11 +8,11 @@
 #include <map>
 #include <thread>
 
+#include "base/host.h"
+#include "base/text.h"
 #include "codegen/compilers/cache.h"
 #include "codegen/compilers/compile_workers.h"
 #include "codegen/generator.h"
-#include "problems/host.h"
-#include "problems/text.h"
 
 namespace gemmsmith {
 namespace {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <string>
 
+#include "base/error.h"
 #include "codegen/architecture.h"
-#include "problems/error.h"
 #include "solutiondb/kernel.h"
 
 namespace gemmsmith {

@@ -1,4 +1,5 @@
 #include "codegen/generator.h"
+#include "problems/support.h"
 
 #include <fmt/core.h>
 
@@ -7,8 +8,8 @@
 #include <mutex>
 #include <tuple>
 
+#include "base/error.h"
 #include "codegen/family.h"
-#include "problems/error.h"
 
 namespace gemmsmith {
 namespace {
@@ -22,12 +23,11 @@ std::string spell(const Signature& signature) {
 
 std::vector<Signature> all_signatures() {
   std::vector<Signature> signatures;
-  for (const std::string_view name : spellings(Type{})) {
-    const Type type = *from_name<Type>(name);
+  for (const Type type : kAll<Type>) {
+    if (!has_kernels(type)) continue;
     for (int layout = 0; layout < 4; ++layout) {
       signatures.push_back({type, type, layout >= 2, layout % 2 == 1});
-      if (compute_type_of(type) != type)
-        signatures.push_back({type, Type::f32, layout >= 2, layout % 2 == 1});
+      if (accumulator_of(type) != type) signatures.push_back({type, Type::f32, layout >= 2, layout % 2 == 1});
     }
   }
   return signatures;

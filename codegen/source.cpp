@@ -3,8 +3,8 @@
 
 #include <set>
 
+#include "base/error.h"
 #include "codegen/generator.h"
-#include "problems/error.h"
 
 namespace gemmsmith {
 

@@ -1,1 +1,1 @@
-gemmsmith_library(gemmsmith_problems USES ${CMAKE_DL_LIBS})
+gemmsmith_library(gemmsmith_problems USES gemmsmith_base)

@@ -45,7 +45,7 @@ void add_matrices(const Problem& p, std::vector<Argument>& arguments) {
     add(fmt::format("ld{}", letter), std::to_string(matrix.ld));
     if (is_strided(p)) add(fmt::format("stride_{}", letter), std::to_string(matrix.stride));
   }
-  if (needs_ex(p)) add("compute_type", rocblas_type(compute_type_of(p.type)));
+  if (needs_ex(p)) add("compute_type", rocblas_type(accumulator_of(p.type)));
   if (is_strided(p) || p.batch_kind == BatchKind::pointers) add("batch_count", std::to_string(p.batch));
   // Without this, rocblas-bench would spread out results that interleave.
   if (is_strided(p) && (p.stride_c < p.ldc * p.n || p.stride_d < p.ldd * p.n)) add("any_stride", "");

@@ -2,24 +2,23 @@
 
 #include <nlohmann/json.hpp>
 
-#include "problems/fields.h"
-
 namespace gemmsmith {
 
 nlohmann::ordered_json problem_to_json(const Problem& problem) {
   nlohmann::ordered_json json;
-  each_field(problem, [&json]<class Value>(std::string_view name, Value value) {
+  each_field(problem, [&]<class Value>(std::string_view name, Value value) {
     if constexpr (std::is_enum_v<Value>) {
       json[std::string(name)] = name_of(value);
-    } else {
+    } else if constexpr (std::is_integral_v<Value>) {
       json[std::string(name)] = value;
+    } else {
+      json[std::string(name)] = name_of(value.value_or(problem.type));
     }
   });
-  if (problem.op != Op::trsm) json.erase("diag");
-  if (problem.op == Op::gemm) {
-    json.erase("side");
-    json.erase("uplo");
-  }
+  const OpInfo& op = info_of(problem.op);
+  if (!op.uses_side()) json.erase("side");
+  if (!op.uses_uplo()) json.erase("uplo");
+  if (!op.uses_diag()) json.erase("diag");
   return json;
 }
 

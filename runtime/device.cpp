@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "runtime/devices/cpu_device.h"
 #include "runtime/devices/gpu_device.h"
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "problems/error.h"
+#include "base/error.h"
 #include "solutiondb/device_info.h"
 #include "solutiondb/kernel.h"
 #include "solutiondb/kernel_args.h"

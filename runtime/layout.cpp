@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "problems/support.h"
 #include "runtime/plans/plans.h"
 
 namespace gemmsmith {
@@ -46,7 +47,9 @@ size_t Layout::reserve(size_t bytes) {
 Layout lay_out(const Problem& problem, const Solution& solution) {
   Layout layout;
   const PlanKind* kind = kind_for(problem, solution);
-  if (kind == nullptr) {
+  if (why_unsupported(problem)) {
+    layout.refusal = "no kernel computes this kind of problem";
+  } else if (kind == nullptr) {
     layout.refusal = "the plan is unknown, or for another operation or type";
   } else if (solution.settings.splits < 1 || solution.settings.group < 1) {
     layout.refusal = "the settings are out of range";

@@ -7,7 +7,7 @@
 #include <mutex>
 #include <set>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "runtime/devices/gpu_device.h"
 #include "solutiondb/store.h"
 

@@ -1,6 +1,6 @@
 #include "solutiondb/contents.h"
 
-#include "problems/text.h"
+#include "base/text.h"
 
 namespace gemmsmith {
 namespace {

@@ -2,7 +2,7 @@
 // field's default must mean what its absence used to.
 #pragma once
 
-#include "problems/fields.h"
+#include "base/fields.h"
 #include "problems/workload.h"
 #include "solutiondb/records.h"
 

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "problems/error.h"
+#include "base/error.h"
 #include "problems/workload.h"
 #include "solutiondb/records.h"
 

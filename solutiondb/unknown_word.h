@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
-#include "problems/error.h"
-#include "problems/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "problems/types.h"
 
 namespace gemmsmith {

@@ -1,4 +1,3 @@
 add_subdirectory(report)
 add_subdirectory(cli)
-add_subdirectory(preload)
-add_subdirectory(library_bench)
+add_subdirectory(benchmarks/library)

@@ -2,8 +2,8 @@
 # Tests gemmsmith on your GPU for some minutes, and writes build/gpu-check.txt for you to read and send us.
 # The file holds versions, the device's name, test results and speeds. Usage: tools/check_gpu.sh [DEVICE]
 set -euo pipefail
-# shellcheck source=tools/setup.sh
-source "$(dirname "$0")/setup.sh"
+# shellcheck source=tools/scripts/setup.sh
+source "$(dirname "$0")/scripts/setup.sh"
 
 device=${1:-hip:0}
 result=build/gpu-check.txt

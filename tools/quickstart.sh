@@ -2,8 +2,8 @@
 # Installs what is missing, builds gemmsmith, tunes a bundled workload for a minute, and shows the result.
 # It takes the first GPU, else the CPU. Usage: tools/quickstart.sh
 set -euo pipefail
-# shellcheck source=tools/setup.sh
-source "$(dirname "$0")/setup.sh"
+# shellcheck source=tools/scripts/setup.sh
+source "$(dirname "$0")/scripts/setup.sh"
 
 install_packages build
 say "Building"

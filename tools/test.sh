@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds everything, and runs the tests. Usage: tools/test.sh [CTEST OPTION...]
 set -euo pipefail
-# shellcheck source=tools/setup.sh
-source "$(dirname "$0")/setup.sh"
+# shellcheck source=tools/scripts/setup.sh
+source "$(dirname "$0")/scripts/setup.sh"
 
 install_packages build test
 install_hiprtc

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/error.h"
 #include "codegen/family.h"
 #include "codegen/generator.h"
-#include "problems/error.h"
 #include "runtime/cost_model.h"
 #include "runtime/plans/plans.h"
 #include "tuner/trsm_candidates.h"

@@ -2,8 +2,8 @@
 
 #include <limits>
 
+#include "base/stopwatch.h"
 #include "problems/types.h"
-#include "tuner/stopwatch.h"
 
 namespace gemmsmith::tuner {
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <tuple>
 
+#include "base/host.h"
 #include "codegen/generator.h"
-#include "problems/host.h"
 #include "runtime/cost_model.h"
 
 namespace gemmsmith::tuner {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/threads.h"
 #include "tuner/live_lab.h"
 #include "tuner/search/phases.h"
-#include "tuner/threads.h"
 
 namespace gemmsmith::tuner {
 namespace {

@@ -5,8 +5,8 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "codegen/compilers/files.h"
-#include "problems/host.h"
+#include "base/files.h"
+#include "base/host.h"
 
 namespace gemmsmith {
 

@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "problems/error.h"
+#include "base/error.h"
 #include "problems/types.h"
 
 namespace gemmsmith {

@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "codegen/compilers/files.h"
+#include "base/files.h"
 
 namespace gemmsmith {
 namespace {

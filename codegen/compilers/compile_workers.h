@@ -5,8 +5,8 @@
 #include <list>
 #include <mutex>
 
+#include "base/processes/worker.h"
 #include "codegen/compilers/toolchain.h"
-#include "codegen/processes/worker.h"
 
 namespace gemmsmith {
 

@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "codegen/compilers/code_object.h"
 #include "codegen/compilers/rtc_api.h"
-#include "problems/error.h"
-#include "problems/text.h"
 
 namespace gemmsmith {
 namespace {

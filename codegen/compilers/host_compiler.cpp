@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
-#include "codegen/compilers/files.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/host.h"
+#include "base/processes/process.h"
+#include "base/text.h"
 #include "codegen/compilers/toolchain.h"
-#include "codegen/processes/process.h"
-#include "problems/error.h"
-#include "problems/host.h"
-#include "problems/text.h"
 
 namespace gemmsmith {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "base/text.h"
 #include "codegen/compilers/rtc_api.h"
-#include "problems/error.h"
-#include "problems/text.h"
 
 namespace gemmsmith {
 namespace {

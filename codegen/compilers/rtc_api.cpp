@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "problems/error.h"
-#include "problems/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace gemmsmith::rtc {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "base/shared_library.h"
 #include "codegen/compilers/toolchain.h"
-#include "problems/shared_library.h"
 
 namespace gemmsmith::rtc {
 

@@ -36,7 +36,7 @@ class CpuFamily final : public FamilyOf<Config> {
  private:
   [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
                                    const Signature& signature) const override {
-    const int bytes = size_of(compute_type_of(signature.type));
+    const int bytes = size_of(accumulator_of(signature.type));
     const int vectors = config.patch_vectors * parts_of(signature.type);
     if (vectors * kPatchColumns * 4 != vector_registers(arch) * 3) {
       return "the sums must take three quarters of the registers";
@@ -53,7 +53,7 @@ class CpuFamily final : public FamilyOf<Config> {
 
   [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
                                   const Signature& signature) const override {
-    const int bytes = size_of(compute_type_of(signature.type));
+    const int bytes = size_of(accumulator_of(signature.type));
     const int parts = parts_of(signature.type);
     const double lanes = static_cast<double>(arch.version) * parts / bytes;
     const double multiplies_per_cycle = 2 * lanes * 0.95;
@@ -63,7 +63,7 @@ class CpuFamily final : public FamilyOf<Config> {
             .tile_n = config.tile_n,
             .tile_k = config.tile_k,
             .shared_bytes = elements * bytes,
-            .writes_partials = signature.out_type == compute_type_of(signature.type),
+            .writes_partials = signature.out_type == accumulator_of(signature.type),
             .pointer_arrays = true,
             .mirrors = true,
             .cost = {.macs_per_cycle = multiplies_per_cycle / (parts * parts) * (1 - 8.0 / config.tile_k),

@@ -84,7 +84,7 @@ double efficiency(const Config& config, const Signature& signature, int threads)
 
 TiledKernel kernel_of(const Config& config, const Architecture& arch, const Signature& signature) {
   constexpr int kRowPadBytes = 16, kOtherRegisters = 32;
-  const Type compute = compute_type_of(signature.type);
+  const Type compute = accumulator_of(signature.type);
   const int threads = config.patches();
   const int values = config.patch_m * config.patch_n + 2 * (config.patch_m + config.patch_n);
   const int loaded_bytes = (config.tile_m + config.tile_n) * config.tile_k * size_of(signature.type);

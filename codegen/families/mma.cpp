@@ -116,7 +116,7 @@ int stage_bytes(const Config& config, int lines, bool along_k, const Architectur
 int registers_of(const Config& config, const Architecture& arch, Type type, int threads) {
   constexpr int kOthers = 40;
   const Reading reading = reading_of(arch, type);
-  const int sums = config.patch_m * config.patch_n / arch.wave * size_of(compute_type_of(type)) / 4;
+  const int sums = config.patch_m * config.patch_n / arch.wave * size_of(accumulator_of(type)) / 4;
   const int fragments = (config.patch_m + config.patch_n) / reading.lines * reading.run * size_of(type) / 4;
   const int loaded = (config.tile_m + config.tile_n) * config.tile_k / threads;
   const bool held = !has_async_copies(arch) || (size_of(type) == 2 && config.vector_a == 0);

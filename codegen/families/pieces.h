@@ -7,6 +7,4 @@ namespace gemmsmith {
 /// Real values along K that share a scale in the split kernel, and that the wgmma kernel sums between drains.
 constexpr int kPiecesChunk = 128;
 
-constexpr int real_parts(Type type) { return is_complex(type) ? 2 : 1; }
-
 }  // namespace gemmsmith

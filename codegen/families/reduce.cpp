@@ -22,7 +22,7 @@ class Reduce : public FamilyOf<Config> {
  private:
   [[nodiscard]] const char* reject(const Config& config, const Architecture&,
                                    const Signature& signature) const override {
-    return config.rows * size_of(compute_type_of(signature.type)) > 16 ? "wider than one load" : nullptr;
+    return config.rows * size_of(accumulator_of(signature.type)) > 16 ? "wider than one load" : nullptr;
   }
 
   [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,

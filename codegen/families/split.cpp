@@ -34,7 +34,7 @@ class Split : public FamilyOf<Config> {
     info.math = Math::split;
     info.threads = 256;
     info.tile_m = info.tile_n = config.lines;
-    info.tile_k = kPiecesChunk / real_parts(signature.type);
+    info.tile_k = kPiecesChunk / parts_of(signature.type);
     info.shared_bytes = config.lines * (info.tile_k + 1) * size_of(signature.type);
     info.dependent_launch = info.pointer_arrays = info.mirrors = true;
     info.cost = {.tile_cycles = 3000, .blocks_per_unit = 4};

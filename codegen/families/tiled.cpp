@@ -24,7 +24,7 @@ int shared_bytes(const TiledKernel& kernel, const Architecture& arch, Type type)
   const int room =
       arch.shared_per_unit / std::max(blocks, 1) - (arch.shared_per_unit - arch.shared_per_block);
   int panel =
-      tiling.k_groups * tiling.tile_n * (tiling.tile_m * size_of(compute_type_of(type)) + kColumnPadBytes);
+      tiling.k_groups * tiling.tile_n * (tiling.tile_m * size_of(accumulator_of(type)) + kColumnPadBytes);
   while (panel > std::max(room, stages)) panel /= 2;
   return std::max(stages, panel);
 }
@@ -37,7 +37,7 @@ KernelCost cost_of(const TiledKernel& kernel, const Architecture& arch, int shar
   // A block alone on its unit may have too few waves to keep the four schedulers busy.
   const double waves = static_cast<double>(kernel.threads) / arch.wave;
   const double alone = outputs * tiling.tile_k / kernel.macs_per_cycle * std::max(1.0, kBusyWaves / waves);
-  const double sum_bytes = outputs * size_of(compute_type_of(type)) * (tiling.k_groups + 3) / 4;
+  const double sum_bytes = outputs * size_of(accumulator_of(type)) * (tiling.k_groups + 3) / 4;
   return {.macs_per_cycle = kernel.macs_per_cycle,
           .step_cycles = std::max(alone, kMemoryLatency / (tiling.stages - 1)),
           .tile_cycles = kStartAndEnd + sum_bytes / kSumBytesPerCycle,

@@ -147,7 +147,7 @@ class Wgmma : public FamilyOf<Config> {
   [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
                                   const Signature& signature) const override {
     const Shape shape(config, arch, signature);
-    const int parts = real_parts(signature.type);
+    const int parts = parts_of(signature.type);
     KernelInfo info;
     info.tile_m = config.tile_m;
     info.tile_n = config.tile_n / parts;

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "problems/logs/record.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

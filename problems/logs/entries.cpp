@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "problems/error.h"
+#include "base/error.h"
 #include "problems/logs/limits.h"
 
 namespace gemmsmith::logs {

@@ -6,8 +6,8 @@
 #include <functional>
 #include <set>
 
+#include "base/text.h"
 #include "problems/log_lines.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

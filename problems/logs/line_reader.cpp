@@ -5,9 +5,9 @@
 #include <unordered_map>
 #include <utility>
 
+#include "base/text.h"
 #include "problems/logs/formats.h"
 #include "problems/logs/limits.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

@@ -10,9 +10,9 @@
 #include <memory>
 #include <utility>
 
-#include "problems/error.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "problems/logs/limits.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

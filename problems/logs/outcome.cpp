@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "problems/logs/layout.h"
 #include "problems/logs/limits.h"
 #include "problems/logs/values.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

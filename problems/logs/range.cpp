@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "problems/logs/limits.h"
 #include "problems/logs/record.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "problems/logs/formats.h"
 #include "problems/logs/limits.h"
 #include "problems/logs/line_reader.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

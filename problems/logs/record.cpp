@@ -5,7 +5,7 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "problems/text.h"
+#include "base/text.h"
 
 namespace gemmsmith::logs {
 namespace {

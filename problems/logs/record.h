@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "problems/error.h"
+#include "base/error.h"
 #include "problems/workload.h"
 
 namespace gemmsmith::logs {

@@ -1,9 +1,9 @@
 #include "problems/logs/sweep.h"
 
+#include "base/text.h"
 #include "problems/logs/formats/bench_command.h"
 #include "problems/logs/range.h"
 #include "problems/logs/tally.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

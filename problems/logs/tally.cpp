@@ -7,8 +7,8 @@
 #include <set>
 #include <tuple>
 
+#include "base/text.h"
 #include "problems/logs/limits.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <initializer_list>
 
-#include "problems/text.h"
+#include "base/text.h"
 
 namespace gemmsmith::logs {
 namespace {

@@ -13,7 +13,7 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "runtime/devices/thread_pool.h"
 
 namespace gemmsmith {

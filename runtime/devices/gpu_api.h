@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "problems/shared_library.h"
+#include "base/shared_library.h"
 #include "solutiondb/kernel_args.h"
 
 namespace gemmsmith::gpu {

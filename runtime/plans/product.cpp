@@ -173,7 +173,7 @@ void append_product(Step product, const Solution& solution, Layout& layout) {
   args.group = static_cast<int>(std::min<int64_t>(solution.settings.group, tiles_m / kernel.cluster_m));
   product.cluster = kernel.cluster_m * kernel.cluster_n * (reduces ? 1 : args.splits);
 
-  const double partial_bytes = output_bytes(product, compute_type_of(kernel.signature.type)) * args.splits;
+  const double partial_bytes = output_bytes(product, accumulator_of(kernel.signature.type)) * args.splits;
   product.bytes = input_bytes(args, kernel.signature.type) +
                   (reduces ? partial_bytes : output_bytes(product, kernel.signature.out_type));
   if (reduces) product.partials = layout.reserve(static_cast<size_t>(partial_bytes));

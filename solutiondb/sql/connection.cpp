@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "solutiondb/store.h"
 
 namespace gemmsmith::sql {

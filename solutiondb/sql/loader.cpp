@@ -1,6 +1,5 @@
 #include "solutiondb/sql/loader.h"
 
-#include "problems/fields.h"
 #include "solutiondb/sql/documents.h"
 
 namespace gemmsmith::sql {
@@ -13,7 +12,7 @@ T take_document(Row& row) {
 
 Problem take_problem(Row& row) {
   Problem problem;
-  each_field(problem, [&row](std::string_view, auto& field) { row.take_into(field); });
+  each_column(problem, [&row](std::string_view, auto& field) { row.take_into(field); });
   return problem;
 }
 

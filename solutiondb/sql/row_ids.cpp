@@ -1,20 +1,19 @@
 #include "solutiondb/sql/row_ids.h"
 
-#include "problems/fields.h"
 #include "solutiondb/sql/sealed_rows.h"
 
 namespace gemmsmith::sql {
 namespace {
 
 Cells with_fields(Cells cells, const Problem& problem) {
-  each_field(problem, [&cells](std::string_view, const auto& field) { cells.emplace_back(field); });
+  each_column(problem, [&cells](std::string_view, const auto& field) { cells.emplace_back(field); });
   return cells;
 }
 
 std::string problem_query() {
   std::string query = "SELECT id FROM problems WHERE 1";
   const Problem any;
-  each_field(any, [&query](std::string_view name, const auto&) {
+  each_column(any, [&query](std::string_view name, const auto&) {
     query.append(" AND ").append(name).append(" = ?");
   });
   return query;

@@ -6,7 +6,7 @@
 
 #include <algorithm>
 
-#include "problems/error.h"
+#include "base/error.h"
 #include "solutiondb/sql/schema.h"
 #include "solutiondb/sql/sealed_rows.h"
 

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "solutiondb/sql/documents.h"
 #include "solutiondb/text/text_form.h"
 #include "solutiondb/text/words.h"

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "solutiondb/sql/documents.h"
 #include "solutiondb/text/text_form.h"
 #include "solutiondb/text/words.h"

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <limits>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "solutiondb/fields.h"
 #include "solutiondb/unknown_word.h"
 
@@ -23,6 +23,8 @@ template <class Field>
 std::string spell_value(Field value) {
   if constexpr (std::is_enum_v<Field>) {
     return std::string(name_of(value));
+  } else if constexpr (requires { value.has_value(); }) {
+    return value ? spell_value(*value) : "";
   } else {
     return std::to_string(static_cast<int64_t>(value));
   }
@@ -32,6 +34,8 @@ template <class Field>
 void read_value(std::string_view word, Field& field) {
   if constexpr (std::is_enum_v<Field>) {
     field = known_word<Field>(word);
+  } else if constexpr (requires { field.has_value(); }) {
+    read_value(word, field.emplace());
   } else {
     const int64_t value = read_count(word);
     if (value > static_cast<int64_t>(std::numeric_limits<Field>::max())) reject(word, "a smaller number");

@@ -99,8 +99,8 @@ TEST_CASE("every family and type compiles, to matrix instructions and the launch
 
 TEST_CASE("the heaviest shapes of three workloads get MFMA kernels that do not spill") {
   if (!compiler_for("gfx942")) return;
-  const Result result = run(fmt::format("GEMMSMITH='{}' '{}/tools/compile_amd.sh' --top 2", GEMMSMITH_PROGRAM,
-                                        source_folder().string()));
+  const Result result = run(fmt::format("GEMMSMITH='{}' '{}/tools/scripts/compile_amd.sh' --top 2",
+                                        GEMMSMITH_PROGRAM, source_folder().string()));
   INFO(result.out << result.err);
   CHECK(result.status == 0);
   CHECK_THAT(result.out,

@@ -1,7 +1,7 @@
 // The hip device from end to end, on the stand-in runtime.
 #include <gemmsmith/gemmsmith.h>
 
-#include "problems/host.h"
+#include "base/host.h"
 #include "tests/cli/program.h"
 #include "tests/kernels/support/reference.h"
 #include "tests/kernels/support/staging.h"

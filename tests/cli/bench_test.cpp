@@ -2,8 +2,8 @@
 #include <cmath>
 #include <map>
 
+#include "base/text.h"
 #include "codegen/compiler.h"
-#include "problems/text.h"
 #include "runtime/device.h"
 #include "solutiondb/store.h"
 #include "tests/cli/program.h"

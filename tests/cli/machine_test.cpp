@@ -1,6 +1,6 @@
 // devices, emit and --version.
+#include "base/host.h"
 #include "codegen/generator.h"
-#include "problems/host.h"
 #include "solutiondb/store.h"
 #include "tests/cli/program.h"
 #include "tests/support/catch.h"

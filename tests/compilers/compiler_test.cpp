@@ -5,10 +5,10 @@
 #include <csignal>
 #include <filesystem>
 
+#include "base/files.h"
+#include "base/processes/worker.h"
+#include "base/shared_library.h"
 #include "codegen/compilers/code_object.h"
-#include "codegen/compilers/files.h"
-#include "codegen/processes/worker.h"
-#include "problems/shared_library.h"
 #include "tests/support/catch.h"
 #include "tests/support/environment.h"
 #include "tests/support/folders.h"

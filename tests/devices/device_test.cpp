@@ -3,8 +3,8 @@
 
 #include <numeric>
 
-#include "codegen/compilers/files.h"
-#include "problems/shared_library.h"
+#include "base/files.h"
+#include "base/shared_library.h"
 #include "tests/support/catch.h"
 #include "tests/support/environment.h"
 #include "tests/support/folders.h"

@@ -109,7 +109,8 @@ TEST_CASE("cuBLAS's numbers are its headers'") {
   CHECK(kCublasWords.side.numbers == std::array<int, 2>{CUBLAS_SIDE_LEFT, CUBLAS_SIDE_RIGHT});
   CHECK(kCublasWords.uplo.numbers == std::array<int, 2>{CUBLAS_FILL_MODE_UPPER, CUBLAS_FILL_MODE_LOWER});
   CHECK(kCublasWords.diag.numbers == std::array<int, 2>{CUBLAS_DIAG_NON_UNIT, CUBLAS_DIAG_UNIT});
-  CHECK(kDataTypes.numbers ==
+  CHECK(std::to_array({kDataTypes(Type::f16), kDataTypes(Type::bf16), kDataTypes(Type::f32),
+                       kDataTypes(Type::f64), kDataTypes(Type::c32), kDataTypes(Type::c64)}) ==
         std::array<int, 6>{CUDA_R_16F, CUDA_R_16BF, CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F});
   for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::c32})
     CHECK(kCublasComputeTypes(type) == CUBLAS_COMPUTE_32F);

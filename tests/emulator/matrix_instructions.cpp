@@ -58,7 +58,7 @@ MatrixInstruction amd(const std::string& name, Type type, int k, int lanes, int 
 
 MatrixInstruction mfma(Type type, int k) {
   return amd(
-      fmt::format("v_mfma_{}_16x16x{}_{}", name_of(compute_type_of(type)), k, name_of(type)), type, k, 64,
+      fmt::format("v_mfma_{}_16x16x{}_{}", name_of(accumulator_of(type)), k, name_of(type)), type, k, 64,
       k / 4, [k](int group, int i) { return group * k / 4 + i; },
       [type](int group, int i) { return type == Type::f64 ? i * 4 + group : group * 4 + i; });
 }
@@ -146,7 +146,7 @@ bool execute(const MatrixInstruction& instruction, std::span<const LaneOperands>
   const Place* place = instruction.d.places.data();
   for (const LaneOperands& lane : lanes) {
     for (int i = 0; i < instruction.d.per_lane; ++i, ++place) {
-      double sum = read(compute_type_of(instruction.type), lane.sums, i);
+      double sum = read(accumulator_of(instruction.type), lane.sums, i);
       if (instruction.type == Type::f64) {
         for (int k = 0; k < instruction.k; ++k) sum = std::fma(a[place->row][k], b[k][place->column], sum);
         static_cast<double*>(lane.sums)[i] = sum;

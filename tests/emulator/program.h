@@ -4,7 +4,7 @@
 #include <memory>
 #include <string>
 
-#include "problems/error.h"
+#include "base/error.h"
 #include "solutiondb/kernel_args.h"
 #include "tests/emulator/machine.h"
 #include "tests/emulator/memory.h"

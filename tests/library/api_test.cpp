@@ -6,8 +6,8 @@
 #include <fstream>
 #include <thread>
 
-#include "codegen/processes/process.h"
-#include "problems/text.h"
+#include "base/processes/process.h"
+#include "base/text.h"
 #include "runtime/api/internals.h"
 #include "tests/library/databases.h"
 #include "tests/support/catch.h"

@@ -1,8 +1,8 @@
 // gemmsmith query, on a database for GPUs that are not here. Its kernels' code is no code at all.
 #include <nlohmann/json.hpp>
 
-#include "codegen/processes/process.h"
-#include "problems/text.h"
+#include "base/processes/process.h"
+#include "base/text.h"
 #include "tests/library/databases.h"
 #include "tests/support/catch.h"
 #include "tests/support/folders.h"

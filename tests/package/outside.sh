@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Source this to work in a fresh folder outside the checkout, which holds an application's project.
-# shellcheck source=tools/setup.sh
-source "$(dirname "${BASH_SOURCE[0]}")/../../tools/setup.sh"
+# shellcheck source=tools/scripts/setup.sh
+source "$(dirname "${BASH_SOURCE[0]}")/../../tools/scripts/setup.sh"
 install_packages build ci
 
 checkout=$PWD

@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "base/error.h"
 #include "codegen/compiler.h"
-#include "problems/error.h"
 #include "tests/support/catch.h"
 
 using namespace gemmsmith;

@@ -1,7 +1,7 @@
 #include <algorithm>
 
+#include "base/error.h"
 #include "codegen/architecture.h"
-#include "problems/error.h"
 #include "runtime/cost_model.h"
 #include "runtime/plans/plans.h"
 #include "runtime/tensor_views.h"

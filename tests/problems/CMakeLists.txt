@@ -1,6 +1,6 @@
 gemmsmith_test(problems USES gemmsmith_logs)
 
-# Every build compiles the fuzz target; tools/fuzz_logs.sh links and runs it.
+# Every build compiles the fuzz target; tools/scripts/fuzz_logs.sh links and runs it.
 add_library(logs_fuzz_target OBJECT logs_fuzzer.cpp)
 target_link_libraries(logs_fuzz_target PUBLIC gemmsmith_logs)
 if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")

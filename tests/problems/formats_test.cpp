@@ -1,7 +1,7 @@
 #include <fstream>
 #include <map>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "tests/problems/readings.h"
 #include "tests/support/catch.h"
 

@@ -2,7 +2,7 @@
 #include <cstdint>
 #include <cstdlib>
 
-#include "problems/error.h"
+#include "base/error.h"
 #include "tests/problems/round_trip.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {

@@ -2,9 +2,9 @@
 #include <cstdlib>
 #include <random>
 
+#include "base/text.h"
 #include "problems/logs/entries.h"
 #include "problems/logs/sweep.h"
-#include "problems/text.h"
 #include "tests/problems/readings.h"
 #include "tests/problems/round_trip.h"
 #include "tests/support/catch.h"
@@ -50,7 +50,7 @@ Problem random_problem(std::mt19937_64& random) {
             .n = 1 + below(300),
             .k = 1 + below(300),
             .batch = 1 + below(2) * below(9)};
-  p.out_type = below(2) == 0 ? p.type : compute_type_of(p.type);
+  p.out_type = below(2) == 0 ? p.type : accumulator_of(p.type);
   p = packed(p);
   for (int64_t* ld : {&p.lda, &p.ldb, &p.ldc, &p.ldd})
     *ld *= std::array<int64_t, 4>{1, 1, 9, 20'000'000}[below(4)];

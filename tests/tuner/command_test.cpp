@@ -4,12 +4,12 @@
 #include <csignal>
 #include <thread>
 
-#include "codegen/processes/process.h"
+#include "base/processes/process.h"
+#include "base/stopwatch.h"
 #include "solutiondb/store.h"
 #include "tests/cli/program.h"
 #include "tests/support/catch.h"
 #include "tests/support/environment.h"
-#include "tuner/stopwatch.h"
 
 namespace gemmsmith::test {
 namespace {

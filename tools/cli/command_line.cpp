@@ -11,8 +11,8 @@
 #include <cstring>
 #include <map>
 
-#include "problems/error.h"
-#include "problems/text.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "tools/cli/input.h"
 #include "tools/cli/registry.h"
 #include "tools/cli/version.h"

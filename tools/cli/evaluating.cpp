@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "runtime/library.h"
 #include "solutiondb/store.h"
 #include "tools/cli/terminal.h"

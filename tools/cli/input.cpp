@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <set>
 
-#include "problems/error.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "problems/logs/read_log.h"
 #include "problems/logs/sweep.h"
 #include "problems/logs/values.h"
-#include "problems/text.h"
 
 namespace gemmsmith::cli {
 namespace {

@@ -6,7 +6,7 @@
 #include <functional>
 #include <map>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "tools/cli/table.h"
 #include "tools/cli/units.h"
 

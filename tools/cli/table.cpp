@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "tools/cli/terminal.h"
 
 namespace gemmsmith::cli {

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <mutex>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/units.h"
 

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "tools/cli/scoreboard.h"
 #include "tools/cli/tuning.h"
 #include "tools/cli/units.h"

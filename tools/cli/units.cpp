@@ -7,8 +7,8 @@
 #include <map>
 #include <vector>
 
-#include "problems/error.h"
-#include "problems/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace gemmsmith::cli {
 namespace {

@@ -6,8 +6,8 @@
 #include <atomic>
 #include <mutex>
 
+#include "base/threads.h"
 #include "runtime/cost_model.h"
-#include "tuner/threads.h"
 
 namespace gemmsmith::tuner {
 namespace {

@@ -4,7 +4,7 @@
 #include <exception>
 #include <list>
 
-#include "tuner/threads.h"
+#include "base/threads.h"
 
 namespace gemmsmith::tuner {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/stopwatch.h"
 #include "runtime/layout.h"
-#include "tuner/stopwatch.h"
 
 namespace gemmsmith::tuner {
 namespace {

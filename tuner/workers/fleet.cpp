@@ -7,12 +7,12 @@
 #include <limits>
 #include <thread>
 
-#include "problems/host.h"
-#include "problems/shared_library.h"
-#include "problems/text.h"
+#include "base/host.h"
+#include "base/shared_library.h"
+#include "base/stopwatch.h"
+#include "base/text.h"
+#include "base/threads.h"
 #include "runtime/device.h"
-#include "tuner/stopwatch.h"
-#include "tuner/threads.h"
 
 namespace gemmsmith::tuner {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "codegen/processes/worker.h"
+#include "base/processes/worker.h"
 #include "tuner/batch.h"
 
 namespace gemmsmith::tuner {

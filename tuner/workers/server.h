@@ -1,6 +1,6 @@
 #pragma once
 
-#include "codegen/processes/worker.h"
+#include "base/processes/worker.h"
 
 namespace gemmsmith::tuner {
 

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/text.h"
 #include "problems/logs/formats.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

@@ -1,9 +1,9 @@
 // cuBLAS's own log: a line that names the function, then a line for each argument.
 #include <utility>
 
+#include "base/text.h"
 #include "problems/logs/formats.h"
 #include "problems/logs/values.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

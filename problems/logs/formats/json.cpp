@@ -1,9 +1,9 @@
 // Our own JSON: what `inspect --json` and `query --json` print, or a plain list of problems.
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "problems/logs/formats.h"
 #include "problems/logs/limits.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <map>
 
+#include "base/text.h"
 #include "problems/logs/formats.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

@@ -2,9 +2,9 @@
 // programs. These are read by hand, as they can be long, mixed with other output, and not quite YAML.
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "problems/logs/formats.h"
 #include "problems/logs/formats/suite.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "problems/logs/cells.h"
 #include "problems/logs/formats.h"
 #include "problems/logs/values.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

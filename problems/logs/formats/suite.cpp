@@ -8,11 +8,11 @@
 #include <map>
 #include <unordered_set>
 
+#include "base/text.h"
 #include "problems/logs/formats/suite_aliases.h"
 #include "problems/logs/limits.h"
 #include "problems/logs/range.h"
 #include "problems/logs/yaml.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

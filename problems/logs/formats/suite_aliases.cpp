@@ -4,7 +4,7 @@
 #include <map>
 #include <set>
 
-#include "problems/text.h"
+#include "base/text.h"
 
 namespace gemmsmith::logs {
 

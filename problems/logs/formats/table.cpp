@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "problems/logs/formats.h"
 #include "problems/logs/formats/table_header.h"
 #include "problems/logs/values.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

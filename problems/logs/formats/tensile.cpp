@@ -3,12 +3,12 @@
 
 #include <utility>
 
+#include "base/text.h"
 #include "problems/logs/formats.h"
 #include "problems/logs/limits.h"
 #include "problems/logs/range.h"
 #include "problems/logs/values.h"
 #include "problems/logs/yaml.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

@@ -1,9 +1,9 @@
 // PyTorch's TunableOp files, tuned or not: "GemmTunableOp_Half_TN,tn_768_1024_768_ld_768_768_768,...".
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "problems/logs/cells.h"
 #include "problems/logs/formats.h"
-#include "problems/text.h"
 
 namespace gemmsmith::logs {
 namespace {

@@ -86,7 +86,7 @@ std::vector<Problem> operations_and_types() {
   std::vector<Problem> kinds;
   for (const Op op : {Op::gemm, Op::symm, Op::hemm, Op::trsm}) {
     for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::f64, Type::c32, Type::c64}) {
-      for (const Type out_type : std::set{type, compute_type_of(type)}) {
+      for (const Type out_type : std::set{type, accumulator_of(type)}) {
         const Problem kind{.op = op, .type = type, .out_type = out_type};
         if (!why_invalid(packed(kind))) kinds.push_back(kind);
       }

@@ -59,7 +59,7 @@ const void* Staging::input(const Matrices& matrices) {
 
 ScalarArg Staging::scalar(Number value) {
   if (!passing_.scalars_on_device) return {nullptr, value.real(), value.imag()};
-  Matrices stored({compute_type_of(problem_.type), 1, 1, 1, 0}, 1);
+  Matrices stored({accumulator_of(problem_.type), 1, 1, 1, 0}, 1);
   stored.fill(value);
   return {upload(stored.bytes.data(), stored.bytes.size(), 0), NAN, NAN};
 }

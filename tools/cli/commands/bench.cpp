@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "tools/cli/evaluating.h"
 #include "tools/cli/input.h"
 #include "tools/cli/scoreboard.h"

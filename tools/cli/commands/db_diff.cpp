@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "solutiondb/contents.h"
 #include "solutiondb/text/words.h"
 #include "tools/cli/command.h"

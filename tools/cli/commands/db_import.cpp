@@ -6,7 +6,7 @@
 #include <sstream>
 #include <system_error>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "solutiondb/text/text_form.h"
 #include "tools/cli/command.h"
 #include "tools/cli/db/output_files.h"

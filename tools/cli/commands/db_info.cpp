@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "solutiondb/contents.h"
 #include "solutiondb/sql/schema.h"
 #include "tools/cli/command.h"

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "codegen/compiler.h"
 #include "codegen/generator.h"
-#include "problems/text.h"
 #include "runtime/cost_model.h"
 #include "solutiondb/contents.h"
 #include "tools/cli/command.h"

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
+#include "base/text.h"
 #include "codegen/generator.h"
-#include "problems/text.h"
 #include "runtime/device.h"
 #include "solutiondb/store.h"
 #include "tools/cli/command.h"

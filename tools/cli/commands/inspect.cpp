@@ -2,9 +2,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "problems/logs/reading.h"
 #include "problems/problem_json.h"
-#include "problems/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/input.h"
 #include "tools/cli/table.h"

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/text.h"
 #include "problems/problem_json.h"
-#include "problems/text.h"
 #include "runtime/selection/selector.h"
 #include "solutiondb/store.h"
 #include "tools/cli/input.h"

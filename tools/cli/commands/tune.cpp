@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "problems/text.h"
+#include "base/text.h"
 #include "runtime/device.h"
 #include "tools/cli/table.h"
 #include "tools/cli/tuning.h"

@@ -1,0 +1,74 @@
+#include "base/processes/process.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <spawn.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <csignal>
+#include <cstring>
+
+#include "base/error.h"
+
+namespace gemmsmith {
+
+Descriptor::~Descriptor() {
+  if (number_ >= 0) close(number_);
+}
+
+Process::Process(const std::vector<std::string>& command, const Descriptor& channel)
+    : output_(memfd_create("gemmsmith-output", MFD_CLOEXEC)), leads_group_(channel.number() >= 0) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (const auto& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_adddup2(&files, output_.number(), STDOUT_FILENO);
+  posix_spawn_file_actions_adddup2(&files, output_.number(), STDERR_FILENO);
+  if (leads_group_) posix_spawn_file_actions_adddup2(&files, channel.number(), kChannel);
+  posix_spawn_file_actions_addopen(&files, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  if (leads_group_) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
+
+  const int error = posix_spawnp(&id_, arguments[0], &files, &attributes, arguments.data(), environ);
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  if (error != 0) throw Error(fmt::format("cannot run {}: {}", command[0], std::strerror(error)));
+}
+
+bool Process::wait() {
+  while (id_ != 0 && waitpid(id_, &status_, 0) < 0 && errno == EINTR) {
+  }
+  id_ = 0;
+  return status_ == 0;
+}
+
+void Process::kill() {
+  if (id_ != 0) ::kill(leads_group_ ? -id_ : id_, SIGKILL);
+  wait();
+}
+
+std::string Process::ending() const {
+  if (WIFSIGNALED(status_)) return fmt::format("crashed ({})", strsignal(WTERMSIG(status_)));
+  return fmt::format("exited with status {}", WEXITSTATUS(status_));
+}
+
+std::string Process::output() const {
+  constexpr off_t kMostBytes = 1 << 20;
+  struct stat file {};
+  if (fstat(output_.number(), &file) != 0) return "";
+  const off_t bytes = std::min(file.st_size, kMostBytes);
+  std::string text(bytes, '\0');
+  text.resize(std::max<ssize_t>(0, pread(output_.number(), text.data(), bytes, file.st_size - bytes)));
+  return text;
+}
+
+}  // namespace gemmsmith

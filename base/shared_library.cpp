@@ -1,0 +1,105 @@
+#include "base/shared_library.h"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <climits>
+#include <cstdlib>
+#include <utility>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/text.h"
+
+namespace gemmsmith {
+namespace {
+
+struct Candidate {
+  std::string file;
+  bool chosen;  ///< By the user, who would not want another in its place.
+};
+
+std::vector<Candidate> candidates(const LibrarySearch& search) {
+  std::vector<Candidate> all;
+  const auto add = [&](const std::string& installation, const std::string& name, bool chosen) {
+    if (installation.empty()) return;
+    for (const char* folder : {"lib64", "lib"}) {
+      all.push_back({fmt::format("{}/{}/{}", installation, folder, name), chosen});
+    }
+  };
+  for (const auto& variable : search.variables) {
+    for (const auto& name : search.names) add(environment(variable.c_str()), name, true);
+  }
+  for (const auto& name : search.names) {
+    all.push_back({name, false});
+    for (const auto& installation : search.installations) add(installation, name, false);
+  }
+  return all;
+}
+
+std::string file_holding(void* address) {
+  Dl_info info{};
+  if (dladdr(address, &info) == 0) return "";
+  char resolved[PATH_MAX];
+  return realpath(info.dli_fname, resolved) != nullptr ? resolved : info.dli_fname;
+}
+
+/// Where tools/test.sh puts a toolkit that it had to fetch.
+std::string fetched(const std::string& toolkit) {
+  const std::string cache = user_cache_folder();
+  return cache.empty() ? "" : cache + "/" + toolkit;
+}
+
+}  // namespace
+
+LibrarySearch in_cuda(std::vector<std::string> names) {
+  return {std::move(names), {"CUDA_HOME", "CUDA_PATH"}, {"/usr/local/cuda", fetched("cuda")}};
+}
+
+LibrarySearch in_rocm(std::vector<std::string> names) {
+  return {std::move(names), {"ROCM_PATH"}, {"/opt/rocm", fetched("rocm")}};
+}
+
+SharedLibrary::SharedLibrary(const LibrarySearch& search, const char* symbol) {
+  std::string refusal;
+  for (const auto& [file, chosen] : candidates(search)) {
+    handle_ = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (handle_ == nullptr) {
+      const std::string why = dlerror();
+      if (why.starts_with(file + ": cannot open shared object file")) continue;
+      if (refusal.empty()) refusal = fmt::format("{} does not load: {}", file, why);
+      if (chosen) break;
+    } else if (void* address = find(symbol)) {
+      path_ = file_holding(address);
+      return;
+    }
+  }
+  if (!refusal.empty()) throw Error(refusal);
+  throw Error(fmt::format("{} was not found", join(search.names, " or ")));
+}
+
+void* SharedLibrary::find(const char* symbol) const { return dlsym(handle_, symbol); }
+
+void* SharedLibrary::require(const char* symbol) const {
+  if (void* address = find(symbol)) return address;
+  throw Error(fmt::format("{} has no {}; install a newer version", path_, symbol));
+}
+
+std::string SharedLibrary::file_version() const {
+  const size_t suffix = path_.rfind(".so.");
+  return suffix == std::string::npos ? "" : path_.substr(suffix + 4);
+}
+
+LibrarySearch SharedLibrary::beside(const std::vector<std::string>& names) const {
+  const std::string folder = path_.substr(0, path_.rfind('/') + 1);
+  LibrarySearch search;
+  for (const auto& name : names) search.names.push_back(folder + name);
+  search.names.insert(search.names.end(), names.begin(), names.end());
+  return search;
+}
+
+void SharedLibrary::preload_neighbour(const std::string& name) const {
+  dlopen(beside({name}).names[0].c_str(), RTLD_NOW | RTLD_LOCAL);
+}
+
+}  // namespace gemmsmith

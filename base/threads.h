@@ -1,0 +1,11 @@
+#pragma once
+
+#include <functional>
+
+namespace gemmsmith {
+
+/// Calls `work(0)` to `work(count - 1)`, each on a thread of its own. Waits for all, then throws the first
+/// exception, if there was one.
+void in_parallel(int count, const std::function<void(int)>& work);
+
+}  // namespace gemmsmith

@@ -1,0 +1,130 @@
+// The entry points of cuBLAS and rocBLAS.
+
+#include <fmt/core.h>
+
+#include "dropin/routines.h"
+#include "dropin/server.h"
+#include "dropin/symbols.h"
+
+namespace gemmsmith::preload {
+namespace {
+
+/// The arguments of any form, by the names in routines.h. Those that a form lacks keep these values.
+struct Arguments {
+  void* handle;
+  Op op;
+  Type type;
+  int trans_a = kAbsent, trans_b = kAbsent, side = kAbsent, uplo = kAbsent, diag = kAbsent;
+  int m = 0, n = 0, k = 0, batch = 1, lda = 0, ldb = 0, ldc = 0, ldd = 0;
+  int64_t stride_a = 0, stride_b = 0, stride_c = 0, stride_d = 0;
+  const void *alpha = nullptr, *beta = nullptr, *a = nullptr, *b = nullptr;
+  void* c = nullptr;
+  std::optional<void*> d;
+  std::optional<int> a_type, b_type, c_type, d_type, compute_type, algorithm;
+  int solution = 0;
+  uint32_t flags = 0;
+};
+
+void read_problem(const Blas& vendor, const Arguments& given, Intercepted& out) {
+  const bool has_d = given.d.has_value();
+  Problem& problem = out.problem = {.op = given.op,
+                                    .type = given.type,
+                                    .out_type = given.type,
+                                    .m = given.m,
+                                    .n = given.n,
+                                    .k = given.k,
+                                    .batch = given.batch,
+                                    .lda = given.lda,
+                                    .ldb = given.ldb,
+                                    .ldc = given.ldc,
+                                    .ldd = has_d ? given.ldd : given.ldc,
+                                    .stride_a = given.stride_a,
+                                    .stride_b = given.stride_b,
+                                    .stride_c = given.stride_c,
+                                    .stride_d = has_d ? given.stride_d : given.stride_c};
+  if (given.op == Op::gemm || given.op == Op::trsm) {
+    problem.trans_a = out.decode(vendor.words.trans, given.trans_a, "the transpose of A");
+  }
+  if (given.op == Op::gemm) {
+    problem.trans_b = out.decode(vendor.words.trans, given.trans_b, "the transpose of B");
+  } else {
+    problem.side = out.decode(vendor.words.side, given.side, "the side");
+    problem.uplo = out.decode(vendor.words.uplo, given.uplo, "the triangle");
+  }
+  if (given.op == Op::trsm) problem.diag = out.decode(vendor.words.diag, given.diag, "the diagonal");
+  if (given.compute_type) {
+    out.set_types({*given.a_type, *given.b_type, *given.c_type, given.d_type.value_or(*given.c_type)},
+                  *given.compute_type);
+  }
+  out.call = {.a = given.a, .b = given.b, .c = given.c, .d = given.d.value_or(given.c)};
+}
+
+void check_algorithm(const Arguments& given, Intercepted& out) {
+  if (!given.algorithm) return;
+  // For FP32, cuBLAS's "tensor" default allows inputs to be rounded.
+  const bool is_default =
+      out.vendor.platform == Platform::hip
+          ? given.algorithm == kRocblasDefaultAlgorithm && given.solution == 0 && given.flags == 0
+          : given.algorithm == blas::kCublasDefaultAlgorithm ||
+                (given.algorithm == kCublasTensorAlgorithm && !can_split(out.problem.type));
+  if (!is_default) out.refuse("it names an algorithm or sets flags");
+}
+
+/// PyTorch leaves a handle in TF32 mode whatever the type, so it matters which types a mode concerns.
+bool affects(int math_mode, Type type) {
+  if (math_mode == kDefaultMath) return false;
+  if (math_mode == kCublasPedanticMath || can_split(type)) return true;
+  return size_of(type) > 2 && math_mode > kCublasTf32Math;
+}
+
+/// `routine` is the vendor's own, and tells which library the handle belongs to.
+void read_handle(const Blas& vendor, const Arguments& given, const void* routine, Intercepted& out) {
+  const auto get = [&]<class T>(const char* name, T& value) {
+    auto* getter = find_function<int(void*, T*)>(name, routine);
+    return getter != nullptr && getter(given.handle, &value) == 0;
+  };
+  int pointer_mode = 0, math_mode = kDefaultMath;
+  if (given.handle == nullptr || !get(vendor.get_stream, out.call.stream) ||
+      !get(vendor.get_pointer_mode, pointer_mode)) {
+    out.refuse("its handle cannot be read");
+    return;
+  }
+  get(vendor.get_math_mode, math_mode);  // Older releases have none.
+  if (affects(math_mode & kCublasMathMask, out.problem.type)) {
+    out.refuse(fmt::format("the handle's math mode, {}, asks for other arithmetic, such as TF32", math_mode));
+  }
+  if (vendor.is_size_query != nullptr) {
+    auto* is_size_query = find_function<bool(void*)>(vendor.is_size_query, routine);
+    if (is_size_query != nullptr && is_size_query(given.handle))
+      out.refuse("it only asks for a workspace size");
+  }
+  if (pointer_mode != kHostPointerMode && pointer_mode != kDevicePointerMode)
+    out.refuse("its pointer mode is unknown");
+  out.set_scalars(given.alpha, given.beta, pointer_mode == kDevicePointerMode);
+}
+
+template <class... Parameters>
+int intercept(const Blas& vendor, const char* name, const void* caller, const Arguments& given,
+              Parameters... arguments) {
+  auto* own = find_function<int(Parameters...)>(name, caller);
+  if (own == nullptr) return report_missing(vendor, name);
+  const auto read = [&](Intercepted& out) {
+    read_problem(vendor, given, out);
+    check_algorithm(given, out);
+    read_handle(vendor, given, reinterpret_cast<const void*>(own), out);
+  };
+  return serve_or_forward(vendor, name, read, [&] { return own(arguments...); });
+}
+
+}  // namespace
+
+#define GEMMSMITH_GIVE(type, name) given.name = name;
+#define GEMMSMITH_DEFINE(vendor, name, form, op, type)                                              \
+  GEMMSMITH_EXPORT int name(GEMMSMITH_PARAMETERS(form)) {                                           \
+    Arguments given{handle, Op::op, Type::type};                                                    \
+    GEMMSMITH_##form(GEMMSMITH_GIVE);                                                               \
+    return intercept(vendor, #name, __builtin_return_address(0), given, GEMMSMITH_ARGUMENTS(form)); \
+  }
+GEMMSMITH_BLAS_ROUTINES(GEMMSMITH_DEFINE)
+
+}  // namespace gemmsmith::preload

@@ -1,0 +1,213 @@
+// The entry points of cuBLASLt and hipBLASLt. We follow descriptors as the application builds them: hipBLASLt
+// cannot report all of their fields, and no query could reveal an attribute that is newer than this code.
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <functional>
+#include <mutex>
+#include <unordered_map>
+
+#include "dropin/routines.h"
+#include "dropin/server.h"
+#include "dropin/symbols.h"
+
+namespace gemmsmith::preload {
+namespace {
+
+/// Of an operation or of a matrix.
+struct Descriptor {
+  int compute_type = 0, scale_type = 0, trans_a = 0, trans_b = 0;
+  int epilogue = kNoEpilogue, pointer_mode = kHostPointerMode, bias_type = kAbsent;
+  const void* bias = nullptr;
+
+  int type = 0, order = kColumnMajor, batch = 1;
+  int64_t rows = 0, columns = 0, ld = 0, stride = 0;
+
+  std::optional<int> unknown_attribute;
+};
+
+struct Descriptors {
+  std::mutex mutex;
+  std::unordered_map<const void*, Descriptor> by_address;
+};
+
+Descriptors& live_descriptors() {
+  static auto& all = *new Descriptors;  // Never destroyed: applications destroy descriptors while they exit.
+  return all;
+}
+
+template <class Use>
+void with_descriptors(Use use) {
+  Descriptors& all = live_descriptors();
+  const std::lock_guard lock(all.mutex);
+  use(all.by_address);
+}
+
+/// One call of an entry point. `own` runs the vendor's routine with the same arguments.
+struct Entry {
+  const Lt& vendor;
+  const char* name;
+  std::function<int()> own;
+};
+
+int create(const Entry& entry, void* result, const Descriptor& descriptor) {
+  const int status = entry.own();
+  if (status == 0) with_descriptors([&](auto& all) { all[*static_cast<void**>(result)] = descriptor; });
+  return status;
+}
+
+int create_matmul(const Entry& entry, void* result, int compute_type, int scale_type) {
+  const int plain = entry.vendor.words.trans(Trans::none);
+  return create(entry, result, {compute_type, scale_type, plain, plain});
+}
+
+int create_layout(const Entry& entry, void* result, int type, uint64_t rows, uint64_t columns, int64_t ld) {
+  return create(
+      entry, result,
+      {.type = type, .rows = static_cast<int64_t>(rows), .columns = static_cast<int64_t>(columns), .ld = ld});
+}
+
+/// Also for descriptors in the caller's own memory, which it could copy or overwrite unseen.
+int forget(const Entry& entry, void* descriptor, auto...) {
+  with_descriptors([&](auto& all) { all.erase(descriptor); });
+  return entry.own();
+}
+
+struct Setting {
+  int attribute;
+  const void* value;
+  size_t size;
+
+  /// Returns whether this is that field's attribute, and was read.
+  template <class Field>
+  bool read(int its_attribute, Field& field) const {
+    if (attribute != its_attribute || value == nullptr || size < sizeof(Field)) return false;
+    std::memcpy(static_cast<void*>(&field), value, sizeof(Field));
+    return true;
+  }
+};
+
+template <class Apply>
+int set_attribute(const Entry& entry, void* descriptor, int attribute, Apply apply) {
+  const int status = entry.own();
+  with_descriptors([&](auto& all) {
+    const auto found = all.find(descriptor);
+    if (found != all.end() && (status != 0 || !apply(found->second)))
+      found->second.unknown_attribute = attribute;
+  });
+  return status;
+}
+
+int set_matmul_attribute(const Entry& entry, void* descriptor, int attribute, const void* value,
+                         size_t size) {
+  return set_attribute(entry, descriptor, attribute, [&](Descriptor& d) {
+    const Setting setting{attribute, value, size};
+    const auto& names = entry.vendor.matmul;
+    return setting.read(names.trans_a, d.trans_a) || setting.read(names.trans_b, d.trans_b) ||
+           setting.read(names.epilogue, d.epilogue) || setting.read(names.bias, d.bias) ||
+           setting.read(names.bias_type, d.bias_type) || setting.read(names.pointer_mode, d.pointer_mode);
+  });
+}
+
+int set_layout_attribute(const Entry& entry, void* descriptor, int attribute, const void* value,
+                         size_t size) {
+  return set_attribute(entry, descriptor, attribute, [&](Descriptor& d) {
+    const Setting setting{attribute, value, size};
+    const auto& names = entry.vendor.layout;
+    return setting.read(names.type, d.type) || setting.read(names.order, d.order) ||
+           setting.read(names.rows, d.rows) || setting.read(names.columns, d.columns) ||
+           setting.read(names.ld, d.ld) || setting.read(names.batch, d.batch) ||
+           setting.read(names.stride, d.stride);
+  });
+}
+
+/// The operation's, then those of A, B, C and D.
+using CallDescriptors = std::array<Descriptor, 5>;
+
+CallDescriptors look_up(const std::array<void*, 5>& addresses, Intercepted& out) {
+  CallDescriptors descriptors;
+  with_descriptors([&](const auto& all) {
+    for (size_t i = 0; i < addresses.size(); ++i) {
+      const auto found = all.find(addresses[i]);
+      if (found == all.end()) return out.refuse("a descriptor was not made by the vendor's Create function");
+      descriptors[i] = found->second;
+      if (const auto attribute = found->second.unknown_attribute) {
+        out.refuse(fmt::format("it sets {} attribute {}, which we do not support",
+                               i == 0 ? "matmul" : "layout", *attribute));
+      }
+    }
+  });
+  return descriptors;
+}
+
+void read_matrices(const CallDescriptors& descriptors, Intercepted& out) {
+  const auto& [operation, a, b, c, d] = descriptors;
+  const auto trans_a = out.decode(out.vendor.words.trans, operation.trans_a, "the transpose of A");
+  out.problem = {.trans_a = trans_a,
+                 .trans_b = out.decode(out.vendor.words.trans, operation.trans_b, "the transpose of B"),
+                 .m = d.rows,
+                 .n = d.columns,
+                 .k = trans_a == Trans::none ? a.columns : a.rows,
+                 .batch = d.batch,
+                 .lda = a.ld,
+                 .ldb = b.ld,
+                 .ldc = c.ld,
+                 .ldd = d.ld,
+                 .stride_a = a.stride,
+                 .stride_b = b.stride,
+                 .stride_c = c.stride,
+                 .stride_d = d.stride};
+  out.set_types({a.type, b.type, c.type, d.type}, operation.compute_type);
+  for (const Operand operand : {Operand::a, Operand::b, Operand::c, Operand::d}) {
+    const Descriptor& matrix = descriptors.at(1 + static_cast<size_t>(operand));
+    const Storage expected = storage_of(out.problem, operand);
+    if (matrix.order != kColumnMajor) out.refuse("a matrix is not column-major");
+    if (matrix.rows != expected.rows || matrix.columns != expected.columns || matrix.batch != d.batch) {
+      out.refuse("the matrices' sizes or batch counts disagree");
+    }
+  }
+}
+
+void read_epilogue(const Lt& vendor, const Descriptor& operation, Intercepted& out) {
+  if (operation.scale_type != vendor.types(accumulator_of(out.problem.type)))
+    out.refuse("alpha has another type than the sums");
+  if (operation.pointer_mode != kHostPointerMode && operation.pointer_mode != vendor.device_pointer_mode) {
+    out.refuse(fmt::format("its pointer mode is {}, which we do not support", operation.pointer_mode));
+  }
+  if (operation.epilogue == kNoEpilogue) return;
+  if (operation.epilogue != blas::kBiasEpilogue)
+    out.refuse(fmt::format("its epilogue, {}, is more than a bias", operation.epilogue));
+  if (operation.bias_type != kAbsent && operation.bias_type != vendor.types(out.problem.out_type)) {
+    out.refuse("the bias has another type than D");
+  }
+  out.problem.bias = true;
+  out.call.bias = operation.bias;
+}
+
+int matmul(const Entry& entry, GEMMSMITH_PARAMETERS(MATMUL)) {
+  std::ignore = algorithm;  // It is the vendor's way to the same result.
+  const auto read = [&](Intercepted& out) {
+    if (handle == nullptr) out.refuse("its handle cannot be read");
+    const CallDescriptors descriptors = look_up({operation, a_layout, b_layout, c_layout, d_layout}, out);
+    out.call = {.a = a, .b = b, .c = c, .d = d, .workspace = workspace, .stream = stream};
+    out.workspace_bytes = workspace == nullptr ? 0 : workspace_bytes;
+    read_matrices(descriptors, out);
+    read_epilogue(entry.vendor, descriptors[0], out);
+    out.set_scalars(alpha, beta, descriptors[0].pointer_mode != kHostPointerMode);
+  };
+  return serve_or_forward(entry.vendor, entry.name, read, entry.own);
+}
+
+}  // namespace
+
+#define GEMMSMITH_DEFINE(vendor, name, form, handler)                                               \
+  GEMMSMITH_EXPORT int name(GEMMSMITH_PARAMETERS(form)) {                                           \
+    auto* own = find_function<int(GEMMSMITH_PARAMETERS(form))>(#name, __builtin_return_address(0)); \
+    if (own == nullptr) return report_missing(vendor, #name);                                       \
+    const auto call_own = [&] { return own(GEMMSMITH_ARGUMENTS(form)); };                           \
+    return handler({vendor, #name, std::cref(call_own)}, GEMMSMITH_ARGUMENTS(form));                \
+  }
+GEMMSMITH_LT_ROUTINES(GEMMSMITH_DEFINE)
+
+}  // namespace gemmsmith::preload

@@ -1,0 +1,62 @@
+#include "dropin/recorder.h"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstring>
+
+#include "dropin/tally.h"
+#include "problems/log_lines.h"
+
+namespace gemmsmith::preload {
+namespace {
+
+std::string count_field(int64_t calls) { return fmt::format("{:<12}\n", calls); }
+
+}  // namespace
+
+void Recorder::add(const Problem& problem) {
+  if (pattern_.empty()) return;
+  const std::lock_guard lock(mutex_);
+  if (failed_) return;
+  if (!open_for_this_process()) {
+    failed_ = true;
+  } else if (const auto line = lines_.find(problem); line != lines_.end()) {
+    const std::string field = count_field(++line->second.calls);
+    failed_ = pwrite(file_, field.data(), field.size(), line->second.count_offset) != std::ssize(field);
+  } else {
+    failed_ = !append(problem);
+  }
+  if (failed_) warn(fmt::format("cannot record to {}: {}", path_, std::strerror(errno)));
+}
+
+/// A forked child starts a log of its own.
+bool Recorder::open_for_this_process() {
+  if (process_ == getpid()) return true;
+  process_ = getpid();
+  lines_.clear();
+  if (file_ >= 0) close(file_);
+  path_ = pattern_;
+  for (size_t at = path_.find("%p"); at != std::string::npos; at = path_.find("%p", at)) {
+    path_.replace(at, 2, std::to_string(process_));
+  }
+  file_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+  return file_ >= 0;
+}
+
+/// Processes that share a file each append lines of their own.
+bool Recorder::append(const Problem& problem) {
+  std::string line = bench_line(problem, 1);
+  line.pop_back();  // The count, which comes last.
+  const auto count_at = std::ssize(line);
+  line += count_field(1);
+
+  const auto set_flags = [this](int flags) { return fcntl(file_, F_SETFL, flags) == 0; };
+  if (!set_flags(O_APPEND) || write(file_, line.data(), line.size()) != std::ssize(line)) return false;
+  lines_[problem] = {lseek(file_, 0, SEEK_CUR) - std::ssize(line) + count_at, 1};
+  return set_flags(0);  // In append mode, pwrite ignores its offset.
+}
+
+}  // namespace gemmsmith::preload

@@ -1,0 +1,68 @@
+// Stands in for cuBLAS, cuBLASLt, rocBLAS, hipBLASLt, the CUDA driver and the HIP runtime.
+#include "tests/dropin/stand_in.h"
+
+#include <utility>
+
+#include "dropin/routines.h"
+
+using namespace gemmsmith::test;
+
+namespace {
+
+int create_matmul(void* result, auto...) {
+  *static_cast<char**>(result) = new char;
+  return 0;
+}
+int create_layout(void* result, auto...) { return create_matmul(result); }
+int set_matmul_attribute(auto...) { return 0; }
+int set_layout_attribute(auto...) { return 0; }
+int forget(void* descriptor, auto... for_initialising) {
+  if (sizeof...(for_initialising) == 0) delete static_cast<char*>(descriptor);
+  return 0;
+}
+int matmul(auto...) { return kReachedVendor; }
+
+template <class T>
+int give(T* result, T value) {
+  *result = value;
+  return 0;
+}
+
+using Event = StandInStream*;
+
+}  // namespace
+
+#define DEFINE_LT(vendor, name, form, handler) \
+  GEMMSMITH_EXPORT int name(GEMMSMITH_PARAMETERS(form)) { return handler(GEMMSMITH_ARGUMENTS(form)); }
+GEMMSMITH_LT_ROUTINES(DEFINE_LT)
+
+// As cuBLAS does, these go on to the Lt library through the dynamic linker.
+#define DEFINE_BLAS(vendor, name, form, op, type)                                              \
+  GEMMSMITH_EXPORT int name(GEMMSMITH_PARAMETERS(form)) {                                      \
+    matmul(GEMMSMITH_ARGUMENTS(form));                                                         \
+    return cublasLtMatmul(handle, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}); \
+  }
+GEMMSMITH_BLAS_ROUTINES(DEFINE_BLAS)
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define DEFINE_BOTH(nvidia, amd, ...) \
+  GEMMSMITH_EXPORT int nvidia __VA_ARGS__ GEMMSMITH_EXPORT int amd __VA_ARGS__
+// NOLINTEND(bugprone-macro-parentheses)
+
+// clang-format off
+DEFINE_BOTH(cublasGetStream_v2, rocblas_get_stream, (StandInHandle* h, StandInStream** s) { return give(s, h->stream); })
+DEFINE_BOTH(cublasGetPointerMode_v2, rocblas_get_pointer_mode, (StandInHandle* h, int* m) { return give(m, h->pointer_mode); })
+DEFINE_BOTH(cublasGetMathMode, rocblas_get_math_mode, (StandInHandle* h, int* m) { return give(m, h->math_mode); })
+GEMMSMITH_EXPORT bool rocblas_is_device_memory_size_query(StandInHandle* h) { return h->size_query; }
+
+GEMMSMITH_EXPORT int cuCtxGetCurrent(int** context) { static int primary; return give(context, &primary); }
+GEMMSMITH_EXPORT int cuDevicePrimaryCtxRetain(int** context, int) { return cuCtxGetCurrent(context); }
+DEFINE_BOTH(cuCtxGetDevice, hipGetDevice, (int* device) { return give(device, 0); })
+DEFINE_BOTH(cuStreamIsCapturing, hipStreamIsCapturing, (StandInStream* s, int* status) { return give(status, int{s != nullptr && s->capturing}); })
+DEFINE_BOTH(cuThreadExchangeStreamCaptureMode, hipThreadExchangeStreamCaptureMode, (int* mode) { thread_local int own; std::swap(own, *mode); return 0; })
+DEFINE_BOTH(cuEventCreate, hipEventCreateWithFlags, (Event** event, unsigned) { return give(event, new Event{}); })
+DEFINE_BOTH(cuEventRecord, hipEventRecord, (Event* event, StandInStream* s) { return give(event, s); })
+DEFINE_BOTH(cuEventQuery, hipEventQuery, (Event* event) { return *event != nullptr && (*event)->busy ? 600 : 0; })
+DEFINE_BOTH(cuEventSynchronize, hipEventSynchronize, (Event*) { return 0; })
+DEFINE_BOTH(cuStreamWaitEvent, hipStreamWaitEvent, (StandInStream*, Event*, unsigned) { return 0; })
+// clang-format on

@@ -1,0 +1,115 @@
+#!/usr/bin/env bash
+# Measures the figures of docs/performance.md, and leaves logs, databases and CSV files in FOLDER.
+# The last four sections need no GPU; sustained, library and export use the databases of those before them.
+# Usage: tools/benchmarks/reproduce.sh FOLDER [SECTION...]     (BUILD names the build folder)
+# shellcheck disable=SC2317  # The sections are called by name.
+set -euo pipefail
+
+root=$(cd "$(dirname "$0")/../.." && pwd)
+build=${BUILD:-$root/build}
+lists=$root/problems/workloads
+sections=(transformer sustained fp32 language_model symm clblas accuracy library pytorch export cpu replay logs)
+if (($# == 0)); then
+  echo "usage: $0 FOLDER [SECTION...]; the sections are: ${sections[*]}" >&2
+  exit 2
+fi
+mkdir -p "$1"
+cd "$1"
+shift
+if (($# > 0)); then sections=("$@"); fi
+PATH=$build/bin:$PATH
+status=0
+
+# measure NAME COMMAND...: keeps the output in NAME.log, and shows its end.
+measure() {
+  local name=$1 start=$SECONDS
+  shift
+  "$@" > "$name.log" 2>&1 || { status=1 && echo "FAILED: $*"; }
+  echo "== $name: $((SECONDS - start)) s"
+  tail -n 4 "$name.log"
+}
+
+# tune_cold NAME ARGUMENT...: makes NAME.db from nothing, with an empty compile cache, and verifies it.
+tune_cold() {
+  local name=$1
+  shift
+  rm -f "$name.db"
+  export GEMMSMITH_CACHE=$PWD/cache
+  rm -rf "$GEMMSMITH_CACHE/kernels"
+  measure "$name-tune" gemmsmith tune "$@" --db "$name.db"
+  measure "$name-verify" gemmsmith verify --db "$name.db"
+}
+
+# bench NAME DATABASE ARGUMENT...
+bench() { measure "$1" gemmsmith bench "${@:3}" --db "$2.db" --csv "$1.csv"; }
+
+section_transformer() {
+  tune_cold transformer "$lists/transformer.csv"
+  bench transformer transformer "$lists/transformer.csv"
+  awk -F, 'NR == 1 || $6 <= 256' "$lists/transformer.csv" > narrow-shapes.csv
+  bench narrow transformer narrow-shapes.csv
+  bench narrow-overlap transformer narrow-shapes.csv --overlap --effort quick
+}
+
+section_sustained() {
+  bench heaviest transformer "$lists/transformer.csv" --top 20
+  bench heaviest-overlap transformer "$lists/transformer.csv" --top 20 --overlap --effort quick
+  bench heaviest-sustained transformer "$lists/transformer.csv" --top 20 --sustain 2s --effort quick
+}
+
+section_fp32() {
+  tune_cold fp32 "$lists/bert.csv" "$lists/cnn.csv" --math split
+  for name in bert cnn; do
+    for math in ieee split; do bench "$name-$math" fp32 "$lists/$name.csv" --math "$math"; done
+    for data in gaussian relu; do
+      bench "$name-$data" fp32 "$lists/$name.csv" --math split --data "$data" --effort quick
+    done
+  done
+  bench bert-softmax fp32 "$lists/bert.csv" --math split --data softmax --effort quick
+}
+
+section_language_model() {
+  tune_cold language-model "$lists/language-model.csv"
+  bench language-model language-model "$lists/language-model.csv"
+}
+
+section_symm() {
+  tune_cold symm "$lists/symm.csv" --math split
+  bench symm-ieee symm "$lists/symm.csv"
+  bench symm-split symm "$lists/symm.csv" --math split --type f32,c32
+}
+
+section_clblas() {
+  tune_cold clblas "$lists/clblas.csv" --math split
+  bench clblas-ieee clblas "$lists/clblas.csv"
+  bench clblas-split clblas "$lists/clblas.csv" --math split --op gemm
+}
+
+section_accuracy() { GEMMSMITH_TEST_DEVICE=cuda:0 measure accuracy kernels_test '[accuracy]'; }
+
+section_library() {
+  measure holdout gemmsmith-library-bench holdout transformer.db
+  rm -f shipped.db
+  measure ship gemmsmith db ship transformer.db shipped.db
+  measure overhead gemmsmith-library-bench overhead shipped.db
+}
+
+section_pytorch() { measure pytorch python3 "$root/tools/benchmarks/bert_step.py" --build "$build"; }
+
+section_export() {
+  rm -f all.db h100.txt
+  measure merge gemmsmith db merge all.db transformer.db fp32.db symm.db clblas.db
+  measure export gemmsmith db export all.db h100.txt
+}
+
+section_cpu() {
+  tune_cold cpu "$lists/cnn.csv" --device cpu --budget 60s
+  bench cpu cpu "$lists/cnn.csv" --device cpu
+}
+
+section_replay() { GEMMSMITH_SOURCE_DIR=$root measure replay tuner_test '[replay]'; }
+
+section_logs() { GEMMSMITH=$build/bin/gemmsmith measure logs "$root/tools/benchmarks/bench_logs.sh"; }
+
+for section in "${sections[@]}"; do "section_$section"; done
+exit $status

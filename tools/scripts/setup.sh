@@ -1,0 +1,103 @@
+# shellcheck shell=bash
+# Functions that install what the other scripts need. Source this; it changes to the root of the checkout.
+
+cd -P "$(dirname "${BASH_SOURCE[0]}")/../.." || exit
+# gemmsmith looks for toolkits here when the system has none.
+cache=${XDG_CACHE_HOME:-$HOME/.cache}/gemmsmith
+jobs=$(nproc)
+export CMAKE_GENERATOR=Ninja CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$jobs} CCACHE_BASEDIR=$PWD
+
+say() { printf '\n== %s\n' "$*" >&2; }
+
+# first_command NAME...: prints the first that is installed.
+first_command() {
+  local name
+  for name; do command -v "$name" && return; done
+  return 1
+}
+
+# missing_packages GROUP [optional]: prints those of tools/scripts/packages.txt that are not installed.
+missing_packages() {
+  local package
+  awk -v group="[$1]" -v mark="${2:-}" '/^\[/ { here = $1 == group; next } here && /^[a-z]/ && $2 == mark { print $1 }' \
+    tools/scripts/packages.txt | while read -r package; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2> /dev/null) == installed ]] || echo "$package"
+  done
+}
+
+# Whether we are root, or sudo will make us so: without a password, or with one typed at the terminal.
+can_install() {
+  ((EUID == 0)) || { command -v sudo > /dev/null && { sudo -n true 2> /dev/null || { [[ -t 0 ]] && sudo -v; }; }; }
+}
+
+apt_get() {
+  local as_root=(sudo)
+  ((EUID != 0)) || as_root=()
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get -qq -y --no-install-recommends "$@" > /dev/null
+}
+
+# install_packages GROUP...
+install_packages() {
+  local group package needed wanted
+  mapfile -t needed < <(for group; do missing_packages "$group"; done | sort -u)
+  mapfile -t wanted < <(for group; do missing_packages "$group" optional; done | sort -u)
+  ((${#needed[@]} + ${#wanted[@]} > 0)) || return 0
+  if ! command -v apt-get > /dev/null; then
+    say "There is no apt here. If a step fails, install your system's equivalents of: ${needed[*]}"
+    return
+  fi
+  say "Installing with apt-get: ${needed[*]} ${wanted[*]}"
+  if ! can_install; then
+    echo "That needs root. Ask for: apt-get install ${needed[*]} ${wanted[*]}" >&2
+    ((${#needed[@]} == 0)) || exit 1
+    echo "None of these is essential, so carrying on without them." >&2
+    return
+  fi
+  apt_get update || echo "Carrying on with the package lists at hand." >&2
+  ((${#needed[@]} == 0)) || apt_get install "${needed[@]}"
+  for package in "${wanted[@]}"; do
+    apt_get install "$package" || echo "Carrying on without $package." >&2
+  done
+}
+
+# pip_install ARGUMENT...: with a Python environment of our own.
+pip_install() {
+  [[ -x $cache/python/bin/pip ]] || python3 -m venv --clear "$cache/python"
+  "$cache/python/bin/pip" install --quiet --disable-pip-version-check "$@"
+}
+
+# conda_install NAME PACKAGE...: into $cache/NAME, unless it is there. Fails if there is no conda client.
+conda_install() {
+  local folder=$cache/$1 client
+  shift
+  [[ ! -d $folder/lib ]] || return 0
+  client=$(first_command micromamba mamba conda) || return
+  say "Installing from conda-forge into $folder: $*"
+  "$client" create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$@" ||
+    { rm -rf "$folder" && false; }
+}
+
+# has_library PATTERN FOLDER...: whether the loader, or one of the installations, has a library.
+has_library() {
+  local pattern=$1 folder
+  shift
+  for folder; do compgen -G "$folder/lib*/$pattern*" > /dev/null && return; done
+  [[ $(/sbin/ldconfig -p) == *"$pattern"* ]]
+}
+
+install_hiprtc() {
+  has_library libhiprtc.so. "${ROCM_PATH:-/opt/rocm}" || conda_install rocm hip-runtime-amd=6.3.3 rocm-comgr=6.3.3 ||
+    say "No ROCm, and micromamba, mamba or conda could not fetch it. The distribution's hipRTC stands in, if" \
+      "there is one: Debian 12's compiles for gfx908 and gfx90a only, which leaves out gfx942 and RDNA 3 and 4."
+}
+
+# NVRTC and the CUDA headers.
+install_nvrtc() {
+  has_library libnvrtc.so.1 "${CUDA_HOME:-${CUDA_PATH:-/usr/local/cuda}}" "$cache/cuda" && return
+  say "Installing NVIDIA's wheels of NVRTC and the CUDA headers into $cache/cuda"
+  if pip_install --upgrade --target "$cache/wheels" 'nvidia-cuda-nvrtc==13.0.*' 'nvidia-cuda-runtime==13.0.*'; then
+    ln -sfn wheels/nvidia/cu13 "$cache/cuda"
+  else
+    echo "Carrying on without them, which leaves out the tests that compile for NVIDIA GPUs." >&2
+  fi
+}
