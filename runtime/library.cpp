@@ -114,13 +114,7 @@ std::vector<Catalog> read_catalogs(const Store& store, const DeviceInfo& device)
 }
 
 CatalogSource catalog_source(const Store& store, const Device& device) {
-  std::function<Store()> open_snapshot = store.snapshot();
-  const auto suits = [&](const DeviceInfo& stored) { return runs_code_of(arch_of(device), stored.arch); };
-  if (!open_snapshot || std::ranges::none_of(store.devices(), suits))
-    return catalog_source(read_catalogs(store, device.info()));
-  return [open_snapshot = std::move(open_snapshot)](const DeviceInfo& info) {
-    return catalogs_for(open_snapshot(), info);
-  };
+  return catalog_source(read_catalogs(store, device.info()));
 }
 
 CatalogSource catalog_source(std::vector<Catalog> catalogs) {

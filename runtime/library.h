@@ -70,7 +70,6 @@ class Library {
 
 /// What the store holds for the device. Throws NothingTuned if that is nothing.
 std::vector<Catalog> read_catalogs(const Store& store, const DeviceInfo& device);
-/// The same, but a store with a snapshot is only verified now, and decoded when the source is called.
 CatalogSource catalog_source(const Store& store, const Device& device);
 CatalogSource catalog_source(std::vector<Catalog> catalogs);
 

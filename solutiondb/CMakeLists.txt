@@ -1,11 +1,16 @@
 find_package(SQLite3 REQUIRED)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-find_path(ZSTD_INCLUDE_DIR zstd.h REQUIRED)
-find_library(ZSTD_LIBRARY zstd REQUIRED)
 
-gemmsmith_library(gemmsmith_solutiondb RECURSE USES gemmsmith_problems SQLite::SQLite3)
-target_include_directories(gemmsmith_solutiondb SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${ZSTD_INCLUDE_DIR})
-target_link_libraries(gemmsmith_solutiondb PRIVATE ${ZSTD_LIBRARY})
+# Kernel records, the kernel argument and solutions: all that the generator needs.
+add_library(gemmsmith_solutions STATIC solution.cpp)
+target_link_libraries(gemmsmith_solutions PUBLIC gemmsmith_problems)
+
+# The store and its text form.
+gemmsmith_library(gemmsmith_solutiondb RECURSE USES gemmsmith_solutions SQLite::SQLite3)
+get_target_property(sources gemmsmith_solutiondb SOURCES)
+list(FILTER sources EXCLUDE REGEX "/solution\\.cpp$")
+set_target_properties(gemmsmith_solutiondb PROPERTIES SOURCES "${sources}")
+target_include_directories(gemmsmith_solutiondb SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 file(GLOB schema_files CONFIGURE_DEPENDS schema/*.sql)
 gemmsmith_embed(gemmsmith_solutiondb schema_files ${schema_files})

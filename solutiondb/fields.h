@@ -25,6 +25,6 @@ GEMMSMITH_FIELDS(Solution, plan, kernels, settings)
 GEMMSMITH_FIELDS(Versions, compiler, driver, vendor)
 GEMMSMITH_FIELDS(Measurement, problem, solution, outcome, time_us, samples, checked, detail, versions)
 GEMMSMITH_FIELDS(Evidence, time_us, spread, samples, vendor_us, error, date, versions, search)
-GEMMSMITH_FIELDS(Winner, problem, math, solution, measured, evidence)
+GEMMSMITH_FIELDS(Winner, problem, math, solution, measured, evidence, checked)
 
 }  // namespace gemmsmith

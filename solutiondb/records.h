@@ -37,7 +37,7 @@ struct Measurement {
 };
 
 struct Evidence {
-  double time_us = 0;  ///< The cost model's estimate unless `measured`.
+  double time_us = 0;  ///< The cost model's estimate if nothing was timed.
   double spread = 0;   ///< The relative uncertainty of `time_us`.
   int samples = 0;
   std::optional<double> vendor_us;
@@ -54,7 +54,10 @@ struct Winner {
   Math math = Math::ieee;
   Solution solution;
   bool measured = false;  ///< Timed and checked on this kind of device; else predicted.
+  /// A predicted winner that has a `vendor_us` was imported after its kernel changed. Both of its times are
+  /// then those of the earlier kernel: a stale speed-up.
   Evidence evidence;
+  bool checked = measured;  ///< Its output was found right on this problem, on this kind of device.
 };
 
 /// A user's override for one problem, in both math modes where its solution's math allows.

@@ -3,7 +3,6 @@
 #include <tuple>
 
 #include "solutiondb/sql/schema.h"
-#include "solutiondb/sql/snapshot.h"
 #include "solutiondb/store_parts.h"
 
 namespace gemmsmith {
@@ -59,20 +58,8 @@ void Store::transaction(const std::function<void()>& work) {
 void Store::check() const {
   parts_->connection.transaction(Access::read, [this] {
     sql::check_all_rows(parts_->connection);
-    sql::check_snapshot(parts_->connection);
     static_cast<void>(catalogs());  // It finds rows that refer to missing ones.
   });
-}
-
-void Store::add_snapshot() { sql::add_snapshot(parts_->connection); }
-
-std::function<Store()> Store::snapshot() const {
-  std::optional<std::string> found;
-  parts_->connection.transaction(Access::read, [&] { found = sql::current_snapshot(parts_->connection); });
-  if (!found) return {};
-  return [path = path(), snapshot = std::move(*found)] {
-    return Store(std::make_unique<Parts>(path, sql::expanded(snapshot)));
-  };
 }
 
 void Store::put_device(const DeviceInfo& device) {

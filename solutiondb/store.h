@@ -92,13 +92,6 @@ class Store {
   /// Reads the whole file, and throws BadDatabase if any part is damaged.
   void check() const;
 
-  /// Ends the writing of a new file: adds a compressed copy of it, and a hash of the whole. Not in a
-  /// transaction.
-  void add_snapshot();
-  /// A way to open the same contents later, with no file. Every byte of them has been verified, but none
-  /// decoded. Empty unless the file has a snapshot and has not changed since.
-  [[nodiscard]] std::function<Store()> snapshot() const;
-
  private:
   struct Parts;
   explicit Store(std::unique_ptr<Parts> parts);

@@ -113,6 +113,7 @@ Winner Loader::winner(Row& row) {
   Evidence& evidence = winner.evidence;
   row.take_into(winner.measured, evidence.time_us, evidence.spread, evidence.samples, evidence.vendor_us,
                 evidence.error, evidence.date);
+  winner.checked = winner.measured;
   evidence.versions = versions(row.take<int64_t>());
   row.take_into(evidence.search);
   return winner;

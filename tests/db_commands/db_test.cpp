@@ -84,7 +84,6 @@ TEST_CASE_METHOD(Tuned, "a shipped database picks the same, and is smaller") {
   }
   CHECK(user_sql(folder / "s.db",
                  "SELECT count(*) FROM kernels UNION ALL SELECT count(*) FROM kernel_sources") == "1\n0\n");
-  CHECK(Store::open_for_reading(folder / "s.db").snapshot());
   CHECK(files_in(folder.path()) == std::set<std::string>{"a.db", "s.db"});
 }
 

@@ -137,8 +137,6 @@ TEST_CASE("opening says what is wrong") {
   check(folder / "absent", "cpu", GEMMSMITH_BAD_DATABASE, "absent");
   check(folder / "text", "cpu", GEMMSMITH_BAD_DATABASE, "text");
   check(folder / "amd.db", "cpu", GEMMSMITH_NO_SOLUTION, "gfx942");
-  Store::open_for_writing(folder / "amd.db").add_snapshot();
-  check(folder / "amd.db", "cpu", GEMMSMITH_NO_SOLUTION, "gfx942");
   check(small_database().path, "cuda:99", GEMMSMITH_NO_DEVICE, "cuda:99");
   CHECK(gemmsmith_open(nullptr, "cpu", nullptr) == GEMMSMITH_BAD_ARGUMENT);
 }
@@ -146,7 +144,6 @@ TEST_CASE("opening says what is wrong") {
 TEST_CASE("threads share the first selection from a shipped database whose file is gone") {
   const Problem problem = gemm(256, 96, 64);
   const Database database(catalog_of(cpu(), {winner_of(problem, cpu())}));
-  Store::open_for_writing(database.path).add_snapshot();
   const Handle handle = database.open();
   std::ofstream(database.path) << "overwritten";
   gemmsmith_selection other{};

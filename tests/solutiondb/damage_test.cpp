@@ -39,20 +39,7 @@ std::string selection_from(const Store& store) {
   return text;
 }
 
-/// As the library reads it.
-std::string selection_from(const std::string& path) {
-  const Store store = Store::open_for_reading(path);
-  const std::function<Store()> open_snapshot = store.snapshot();
-  if (!open_snapshot) return selection_from(store);
-  std::string text;
-  CHECK_NOTHROW(text = selection_from(open_snapshot()));  // It is too late to refuse the file.
-  return text;
-}
-
-std::string with_snapshot(const std::string& path) {
-  Store::open_for_writing(path).add_snapshot();
-  return path;
-}
+std::string selection_from(const std::string& path) { return selection_from(Store::open_for_reading(path)); }
 
 }  // namespace
 
@@ -101,7 +88,6 @@ TEST_CASE("edited rows are refused by readers and writers") {
 TEST_CASE("a flipped bit is refused, or changes nothing that selection sees") {
   const ScratchFolder folder;
   const std::string path = sample_database(folder / "a.db");
-  if (GENERATE(false, true)) with_snapshot(path);
   const std::string whole = bytes_of(path);
   const std::string expected = selection_from(path);
   const char* wanted_stride = std::getenv("GEMMSMITH_FLIP_STRIDE");  // 1 flips every bit.
@@ -129,35 +115,6 @@ TEST_CASE("a flipped bit is refused, or changes nothing that selection sees") {
   CAPTURE(refused, harmless);
   CHECK(refused > 300);
   CHECK(harmless > 100);
-}
-
-TEST_CASE("a snapshot needs no file") {
-  const ScratchFolder folder;
-  const std::string path = sample_database(folder / "a.db");
-  Store::open_for_writing(path).put_fallback(
-      sample_device(), {"direct.1", {{Role::gemm, sample_kernel("long", Role::gemm, 300'000)}}});
-  const std::string expected = selection_from(path);
-  CHECK_FALSE(Store::open_for_reading(path).snapshot());
-  const std::function<Store()> open_snapshot = Store::open_for_reading(with_snapshot(path)).snapshot();
-  REQUIRE(open_snapshot);
-  write_bytes(path, "");
-  CHECK((selection_from(open_snapshot()) == expected));
-}
-
-TEST_CASE("a snapshot never hides an edit or damage") {
-  const ScratchFolder folder;
-  const std::string path = with_snapshot(sample_database(folder / "a.db"));
-  SECTION("an edit") {
-    user_sql(path, "DELETE FROM pins");
-    CHECK_FALSE(Store::open_for_reading(path).snapshot());
-    CHECK(Store::open_for_writing(path).catalogs().at(0).pins.empty());
-  }
-  SECTION("damage") {
-    user_sql(path, GENERATE("UPDATE kernel_code SET code = zeroblob(200)",
-                            "UPDATE snapshot SET image = zeroblob(length(image))"));
-    CHECK_THROWS_WITH(selection_from(path), holds("damaged"));
-    CHECK_THROWS_WITH(Store::open_for_reading(path).check(), holds("damaged"));
-  }
 }
 
 TEST_CASE("a database opens in a read-only folder") {

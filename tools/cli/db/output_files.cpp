@@ -63,7 +63,6 @@ void write_database(const std::string& path, const Contents& contents) {
   publish(path, [&contents](const std::string& draft) {
     Store store = Store::open_for_writing(draft);
     put_contents(store, contents);
-    store.add_snapshot();
   });
 }
 
