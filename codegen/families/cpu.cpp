@@ -14,7 +14,6 @@ struct Config {
 int vector_registers(const Architecture& arch) {
   return arch.version == 64 || arch.name == "aarch64" ? 32 : 16;
 }
-int parts_of(Type type) { return is_complex(type) ? 2 : 1; }
 
 class CpuFamily final : public FamilyOf<Config> {
  public:

@@ -5,21 +5,31 @@
 #include "tests/cli/program.h"
 #include "tests/support/catch.h"
 #include "tests/support/folders.h"
-#include "tools/cli/registry.h"
 #include "tools/cli/table.h"
 #include "tools/cli/units.h"
 
 namespace gemmsmith::test {
 namespace {
 
+/// The commands that the help of `group` lists.
+std::vector<std::string> commands_in(const std::string& group) {
+  const std::string help = run(group + " --help").out;
+  std::istringstream lines(help.substr(help.find("Subcommands:\n") + 13));
+  std::vector<std::string> commands;
+  for (std::string line; std::getline(lines, line) && !line.empty();)
+    commands.push_back(group + line.substr(1, line.find(' ', 2) - 1));
+  return commands;
+}
+
 TEST_CASE("every command has help with an example of itself") {
-  const Result overview = run("gemmsmith --help");
-  for (const auto& command : cli::all_commands()) {
-    const std::string name = command->help().name;
-    const Result help = run("gemmsmith " + name + " --help");
+  std::vector<std::string> commands = commands_in("gemmsmith");
+  REQUIRE(std::erase(commands, "gemmsmith db") == 1);
+  for (const std::string& command : commands_in("gemmsmith db")) commands.push_back(command);
+  CHECK(commands.size() >= 17);
+  for (const std::string& command : commands) {
+    const Result help = run(command + " --help");
     CHECK(help.status == 0);
-    CHECK_THAT(help.out, holds("Usage: gemmsmith " + name) && holds("Example:\n  gemmsmith " + name));
-    CHECK_THAT(overview.out, holds("  " + name.substr(0, name.find(' '))));
+    CHECK_THAT(help.out, holds("Usage: " + command) && holds("Example:\n  " + command));
   }
 }
 

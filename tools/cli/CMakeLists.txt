@@ -4,9 +4,9 @@ gemmsmith_library(gemmsmith_commands RECURSE USES gemmsmith_logs gemmsmith_repor
 get_target_property(sources gemmsmith_commands SOURCES)
 list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
 set_target_properties(gemmsmith_commands PROPERTIES SOURCES "${sources}")
-target_link_libraries(gemmsmith_commands PRIVATE CLI11::CLI11)
+target_link_libraries(gemmsmith_commands PUBLIC CLI11::CLI11)
 # The parser runs once, and takes far longer to optimise than to run.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS GEMMSMITH_VERSION="${PROJECT_VERSION}")
 
 add_executable(gemmsmith_cli main.cpp)

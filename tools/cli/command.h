@@ -1,41 +1,29 @@
-// What a command is. Commands describe their flags as data, so that only one file includes the parser.
 #pragma once
 
-#include <cstdint>
-#include <memory>
+#include <CLI/App.hpp>
 #include <string>
-#include <variant>
 #include <vector>
+
+#include "base/spellings.h"
 
 namespace gemmsmith::cli {
 
-struct Flag {
-  std::string names;  ///< "--db", "-o,--output", or a positional's name such as "FILE".
-  std::variant<bool*, int64_t*, std::string*, std::vector<std::string>*> value;
-  std::string help;
-  bool required = false;
-  std::vector<std::string> choices;  ///< Empty for any value.
-  bool hidden = false;               ///< Left out of the help.
-};
-
-class Input;
-
+/// A command's constructor adds its options to `app`. They point into the object, and are filled before
+/// `run`.
 class Command {
  public:
-  struct Help {
-    std::string name;  ///< "tune", or "db merge" for a command in a group.
-    std::string summary;
-    std::string example;
-  };
-
+  Command(CLI::App& app, const std::string& summary, const std::string& example) {
+    app.description(summary)->footer("Example:\n  " + example);
+  }
   virtual ~Command() = default;
-  [[nodiscard]] virtual Help help() const = 0;
-  /// The flags point into this object, and are filled before `run`.
-  virtual std::vector<Flag> flags() = 0;
-  /// Where INPUT and the flags that narrow it go, for commands that take one.
-  virtual Input* input() { return nullptr; }
   /// Returns the exit status. An InputError ends the program with 2, any other exception with 1.
   virtual int run() = 0;
 };
+
+/// For `check`: allows only the names of an enum's values.
+template <class Enum>
+CLI::IsMember one_of() {
+  return CLI::IsMember(std::vector<std::string>(kSpellings<Enum>.begin(), kSpellings<Enum>.end()));
+}
 
 }  // namespace gemmsmith::cli

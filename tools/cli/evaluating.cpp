@@ -9,13 +9,13 @@
 
 namespace gemmsmith::cli {
 
-std::vector<Flag> EvaluationFlags::flags(const std::string& math_help) {
-  constexpr auto kDistributions = spellings(Distribution{});
-  return {{"--db", &path, "The database", true},
-          {"--device", &device, "cpu, cuda:N or hip:N; by default the first GPU, else the CPU"},
-          {"--math", &math, math_help, false, {"ieee", "split"}},
-          {"--data", &data, "The random operands; softmax gives batches attention probabilities", false,
-           std::vector<std::string>(kDistributions.begin(), kDistributions.end())}};
+void EvaluationFlags::add_to(CLI::App& app, const std::string& math_help) {
+  app.add_option("--db", path, "The database")->required();
+  app.add_option("--device", device, "cpu, cuda:N or hip:N; by default the first GPU, else the CPU");
+  app.add_option("--math", math, math_help)->check(one_of<Math>());
+  app.add_option("--data", data, "The random operands; softmax gives batches attention probabilities")
+      ->check(one_of<Distribution>())
+      ->capture_default_str();
 }
 
 OpenDatabase::OpenDatabase(const EvaluationFlags& flags) {

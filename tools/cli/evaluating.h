@@ -13,8 +13,7 @@ namespace gemmsmith::cli {
 struct EvaluationFlags {
   std::string path, device, math, data = "uniform";
 
-  /// They point into this object.
-  std::vector<Flag> flags(const std::string& math_help);
+  void add_to(CLI::App& app, const std::string& math_help);
   [[nodiscard]] Distribution distribution() const { return *from_name<Distribution>(data); }
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <CLI/App.hpp>
 #include <algorithm>
 #include <set>
 
@@ -98,28 +99,30 @@ void print_notes(const logs::Reading& reading) {
 
 }  // namespace
 
-std::vector<Flag> Input::flags() {
-  std::vector<Flag> flags = {
-      {"INPUT", &paths_, "Logs in any format; - is standard input"},
-      {"--size", &sizes_, "Sweep m, n and k together over sizes such as 512..8192..512 or 64,100"},
-      {"--op", &ops_, "Only these operations: gemm, symm, hemm, trsm"},
-      {"--type", &types_, "Only these types: f16, bf16, f32, f64, c32, c64"},
-      {"--top", &top_, "Only this many of the heaviest problems"},
-      {"--name", &name_, "The workload's name, in place of its log's"},
-      {"--assume", &assume_, "What a log leaves out, such as type=f64,trans=TN"},
-      {"--columns", &columns_, "The columns of a table with no header, such as m,n,batch,k"},
-      {"--skip-bad-lines", &skip_bad_lines_, "Skip damaged records, and count them"},
+void Input::add_to(CLI::App& app) {
+  app.add_option("INPUT", paths_, "Logs in any format; - is standard input")->type_name("");
+  const auto add = [&](const char* name, auto& value, const char* help) {
+    // One value each time, so that a repeatable flag cannot swallow INPUT.
+    app.add_option(name, value, help)->allow_extra_args(false)->group("Input");
   };
-  for (const auto names : split(kBenchValues, ' ')) {
-    flags.push_back({.names = std::string(names),
-                     .value = &bench_values_[std::string(split(names, ',')[0])],
-                     .hidden = true});
-  }
-  for (const auto name : split(kBenchSwitches, ' ')) {
-    flags.push_back(
-        {.names = std::string(name), .value = &bench_switches_[std::string(name)], .hidden = true});
-  }
-  return flags;
+  add("--size", sizes_, "Sweep m, n and k together over sizes such as 512..8192..512 or 64,100");
+  add("--op", ops_, "Only these operations, such as gemm,trsm");
+  add("--type", types_, "Only these types, such as f16,bf16");
+  add("--top", top_, "Only this many of the heaviest problems");
+  add("--name", name_, "The workload's name, in place of its log's");
+  add("--assume", assume_, "What a log leaves out, such as type=f64,trans=TN");
+  add("--columns", columns_, "The columns of a table with no header, such as m,n,batch,k");
+  app.add_flag("--skip-bad-lines", skip_bad_lines_, "Skip damaged records, and count them")->group("Input");
+  // An empty group keeps these out of the help.
+  for (const auto names : split(kBenchValues, ' '))
+    app.add_option(std::string(names), bench_values_[std::string(split(names, ',')[0])])->group("");
+  for (const auto name : split(kBenchSwitches, ' '))
+    app.add_flag(std::string(name), bench_switches_[std::string(name)])->group("");
+  app.footer(
+      "In place of a log, rocblas-bench's own flags give one problem, such as\n"
+      "  -f gemm -r f32_r --transposeA T -m 1024 -n 96 -k 4096\n"
+      "Leading dimensions and strides that are left out mean packed.\n\n" +
+      app.get_footer());
 }
 
 std::vector<std::string> Input::bench_arguments() const {

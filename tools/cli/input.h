@@ -5,7 +5,10 @@
 #include <vector>
 
 #include "problems/workload.h"
-#include "tools/cli/command.h"
+
+namespace CLI {
+class App;
+}
 
 namespace gemmsmith::logs {
 struct Reading;
@@ -16,10 +19,8 @@ namespace gemmsmith::cli {
 /// INPUT: logs, `--size` sweeps or rocblas-bench's own flags, narrowed by `--op`, `--type` and `--top`.
 class Input {
  public:
-  static constexpr const char* kHelp =
-      "In place of a log, rocblas-bench's own flags give one problem, such as\n"
-      "  -f gemm -r f32_r --transposeA T -m 1024 -n 96 -k 4096\n"
-      "Leading dimensions and strides that are left out mean packed.";
+  /// The options point into this object.
+  void add_to(CLI::App& app);
 
   /// Whether the user gave any.
   [[nodiscard]] bool given() const;
@@ -33,9 +34,6 @@ class Input {
   [[nodiscard]] Workload merged() const;
   /// The same workloads with their notes, and nothing printed.
   [[nodiscard]] std::vector<logs::Reading> readings() const;
-
-  /// For the parser. The flags point into this object.
-  std::vector<Flag> flags();
 
  private:
   [[nodiscard]] std::vector<std::string> bench_arguments() const;

@@ -1,6 +1,140 @@
-#include "tools/cli/command_line.h"
-#include "tools/cli/registry.h"
+// Runs the command that the arguments name. The exit status is 0 for done, 1 failed, 2 bad usage or input.
+#include <fmt/core.h>
 
-int main(int argc, char** argv) {
-  return gemmsmith::cli::run_command_line(gemmsmith::cli::all_commands(), {argv + 1, argv + argc});
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <cerrno>
+#include <cstdio>
+#include <cstring>
+#include <map>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "tools/cli/command.h"
+#include "tools/cli/version.h"
+
+namespace gemmsmith::cli {
+
+// Each is defined in commands/NAME.cpp.
+using MakeCommand = std::unique_ptr<Command>(CLI::App&);
+MakeCommand devices_command, inspect_command, export_command, tune_command, compile_command, query_command,
+    emit_command, bench_command, verify_command, report_command, db_info_command, db_merge_command,
+    db_ship_command, db_export_command, db_import_command, db_diff_command, db_pin_command;
+
+namespace {
+
+constexpr int kFailed = 1;
+constexpr int kBadUsage = 2;
+
+using Commands = std::map<const CLI::App*, std::unique_ptr<Command>>;
+
+/// In the order of the help.
+Commands add_commands(CLI::App& root) {
+  Commands commands;
+  const auto add = [&](CLI::App& parent, const char* name, MakeCommand* make) {
+    CLI::App* app = parent.add_subcommand(name);
+    commands[app] = make(*app);
+  };
+  add(root, "devices", devices_command);
+  add(root, "inspect", inspect_command);
+  add(root, "export", export_command);
+  add(root, "tune", tune_command);
+  add(root, "compile", compile_command);
+  add(root, "query", query_command);
+  add(root, "emit", emit_command);
+  add(root, "bench", bench_command);
+  add(root, "verify", verify_command);
+  add(root, "report", report_command);
+  CLI::App& db = *root.add_subcommand("db", "Describe, combine and convert databases");
+  add(db, "info", db_info_command);
+  add(db, "merge", db_merge_command);
+  add(db, "ship", db_ship_command);
+  add(db, "export", db_export_command);
+  add(db, "import", db_import_command);
+  add(db, "diff", db_diff_command);
+  add(db, "pin", db_pin_command);
+  return commands;
 }
+
+/// The innermost command or group that the arguments named.
+CLI::App& chosen(CLI::App& app) {
+  const auto named = app.get_subcommands();
+  return named.empty() ? app : chosen(*named.front());
+}
+
+std::string full_name(const CLI::App& app) {
+  return app.get_parent() == nullptr ? app.get_name() : full_name(*app.get_parent()) + " " + app.get_name();
+}
+
+std::vector<std::string> words_of(const CLI::App& app) {
+  std::vector<std::string> words;
+  for (const CLI::App* command : app.get_subcommands({})) words.push_back(command->get_name());
+  for (const CLI::Option* option : app.get_options()) {
+    for (const std::string& name : option->get_lnames()) words.push_back("--" + name);
+  }
+  return words;
+}
+
+/// A stray word explains a failed parse better than its consequences do, such as a missing `--db`.
+std::string explain(CLI::App& root, const std::string& otherwise) {
+  const CLI::App& app = chosen(root);
+  const std::string see_help = fmt::format("see '{} --help'", full_name(app));
+  const std::vector<std::string> strays = root.remaining(true);
+  if (strays.empty()) return fmt::format("{}; {}", otherwise, see_help);
+  const std::string word = strays.front().substr(0, strays.front().find('='));
+  const bool wants_command = !app.get_subcommands({}).empty();
+  const char* kind = word.starts_with('-') ? "unknown flag"
+                     : wants_command       ? "unknown command"
+                                           : "unexpected argument";
+  const auto meant = closest(word, words_of(app));
+  return fmt::format("{} {}; {}", kind, in_quotes(word),
+                     meant ? fmt::format("did you mean {}?", *meant) : see_help);
+}
+
+int parse_and_run(int argc, char** argv) {
+  CLI::App root("Tunes GEMM kernels for the shapes in an application's BLAS log.", "gemmsmith");
+  root.require_subcommand(0, 1);
+  root.set_version_flag("--version", version_text, "Print the version and the libraries found");
+  const Commands commands = add_commands(root);
+  root.footer("Each command has its own help and an example: gemmsmith COMMAND --help");
+  try {
+    root.parse(argc, argv);
+  } catch (const CLI::CallForVersion& version) {
+    return root.exit(version);
+  } catch (const CLI::CallForHelp&) {
+    const CLI::App& app = chosen(root);
+    fmt::print("{}", app.help(app.get_parent() == nullptr ? "" : full_name(*app.get_parent())));
+    return 0;
+  } catch (const CLI::ParseError& error) {
+    throw InputError(explain(root, error.what()));
+  }
+  const auto found = commands.find(&chosen(root));
+  if (found != commands.end()) return found->second->run();
+  fmt::print(stderr, "{}", root.help());
+  return kBadUsage;
+}
+
+int fail(std::string_view message, int status) {
+  fmt::print(stderr, "gemmsmith: {}\n", message);
+  return status;
+}
+
+int run(int argc, char** argv) {
+  try {
+    const int status = parse_and_run(argc, argv);
+    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
+    return fail(fmt::format("cannot write to standard output: {}", std::strerror(errno)), kFailed);
+  } catch (const InputError& error) {
+    return fail(error.what(), kBadUsage);
+  } catch (const std::bad_alloc&) {
+    return fail("out of memory; free some, or narrow the work with --top, --op or --type", kFailed);
+  } catch (const std::exception& error) {
+    return fail(error.what(), kFailed);
+  }
+}
+
+}  // namespace
+}  // namespace gemmsmith::cli
+
+int main(int argc, char** argv) { return gemmsmith::cli::run(argc, argv); }

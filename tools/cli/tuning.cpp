@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "base/text.h"
+#include "tools/cli/command.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/units.h"
 
@@ -29,11 +30,15 @@ void survive_first_signal() {
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 
-std::vector<Flag> TuningFlags::flags() {
-  return {{"--db", &database_, "The database, which is created or added to"},
-          {"--math", &math_, "With split, FP32 is tuned in both modes", false, {"ieee", "split"}},
-          {"--max-kernels", &max_kernels_, "Let the winners use at most this many kernels"},
-          {"--param", &parameters_, "Try only these values, such as tile_m=128,256 or family=fma"}};
+void TuningFlags::add_to(CLI::App& app) {
+  app.add_option("--db", database_, "The database, which is created or added to");
+  app.add_option("--math", math_, "With split, FP32 is tuned in both modes")
+      ->check(one_of<Math>())
+      ->capture_default_str();
+  app.add_option("--max-kernels", max_kernels_, "Let the winners use at most this many kernels");
+  app.add_option("--param", parameters_, "Try only these values, such as tile_m=128,256 or family=fma")
+      ->allow_extra_args(false);
+  input_.add_to(app);
 }
 
 Restriction TuningFlags::restriction() const {
@@ -92,7 +97,7 @@ void TuningFlags::prepare(const tuner::Job& job, const DeviceInfo& device) const
 void show_progress(const DeviceInfo& device, const tuner::Progress& progress) {
   static const bool terminal = is_terminal(stderr);
   static std::mutex mutex;
-  static tuner::Stopwatch since_shown;
+  static Stopwatch since_shown;
   const std::scoped_lock lock(mutex);
   if (since_shown.seconds() < (terminal ? 0.1 : 5)) return;
   since_shown = {};

@@ -11,8 +11,7 @@ namespace gemmsmith::cli {
 
 class TuningFlags {
  public:
-  std::vector<Flag> flags();
-  Input& input() { return input_; }
+  void add_to(CLI::App& app);
 
   [[nodiscard]] Restriction restriction() const;
   /// Reads the input.

@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "base/text.h"
+#include "tools/cli/command.h"
 #include "tools/cli/evaluating.h"
 #include "tools/cli/input.h"
 #include "tools/cli/scoreboard.h"
@@ -104,26 +105,21 @@ struct Accuracy {
 
 class Bench final : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"bench", "Time a database's kernels beside the vendor's library",
-            "gemmsmith bench app.log --db app.db --csv app.csv"};
+  explicit Bench(CLI::App& app)
+      : Command(app, "Time a database's kernels beside the vendor's library",
+                "gemmsmith bench app.log --db app.db --csv app.csv") {
+    flags_.add_to(app, "How FP32 may be multiplied; by default ieee");
+    app.add_option("--csv", csv_path_, "Write a row for each problem to this file");
+    app.add_option("--kernel", kernel_,
+                   "Run this kernel in place of the winners, on the problems that it can");
+    app.add_option("--effort", effort_, "How long to time; quick also leaves out the vendor's best of eight")
+        ->check(CLI::IsMember({"quick", "normal", "thorough"}))
+        ->capture_default_str();
+    app.add_flag("--overlap", overlap_,
+                 "Let successive calls overlap where they ask to, ours and the vendor's");
+    app.add_option("--sustain", sustain_, "Time each kernel under steady load for this long, such as 2s");
+    input_.add_to(app);
   }
-  std::vector<Flag> flags() override {
-    std::vector<Flag> all = flags_.flags("How FP32 may be multiplied; by default ieee");
-    all.insert(
-        all.end(),
-        {{"--csv", &csv_path_, "Write a row for each problem to this file"},
-         {"--kernel", &kernel_, "Run this kernel in place of the winners, on the problems that it can"},
-         {"--effort",
-          &effort_,
-          "How long to time; quick also leaves out the vendor's best of eight",
-          false,
-          {"quick", "normal", "thorough"}},
-         {"--overlap", &overlap_, "Let successive calls overlap where they ask to, ours and the vendor's"},
-         {"--sustain", &sustain_, "Time each kernel under steady load for this long, such as 2s"}});
-    return all;
-  }
-  Input* input() override { return &input_; }
 
   int run() override {
     const BenchEffort effort = chosen_effort();
@@ -232,6 +228,6 @@ class Bench final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> bench_command() { return std::make_unique<Bench>(); }
+std::unique_ptr<Command> bench_command(CLI::App& app) { return std::make_unique<Bench>(app); }
 
 }  // namespace gemmsmith::cli

@@ -1,6 +1,7 @@
 // gemmsmith compile: a database of the cost model's picks, for a GPU that need not be there.
 
 #include "codegen/architecture.h"
+#include "tools/cli/command.h"
 #include "tools/cli/tuning.h"
 
 namespace gemmsmith::cli {
@@ -8,16 +9,12 @@ namespace {
 
 class Compile final : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"compile", "Store the cost model's picks for an architecture, with no GPU",
-            "gemmsmith compile app.log --db app.db --arch gfx942"};
+  explicit Compile(CLI::App& app)
+      : Command(app, "Store the cost model's picks for an architecture, with no GPU",
+                "gemmsmith compile app.log --db app.db --arch gfx942") {
+    shared_.add_to(app);
+    app.add_option("--arch", arch_, "Such as gfx942, gfx90a or sm_90")->required();
   }
-  std::vector<Flag> flags() override {
-    std::vector<Flag> all = shared_.flags();
-    all.push_back({"--arch", &arch_, "Such as gfx942, gfx90a or sm_90", true});
-    return all;
-  }
-  Input* input() override { return &shared_.input(); }
 
   int run() override {
     shared_.require_database();
@@ -35,6 +32,6 @@ class Compile final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> compile_command() { return std::make_unique<Compile>(); }
+std::unique_ptr<Command> compile_command(CLI::App& app) { return std::make_unique<Compile>(app); }
 
 }  // namespace gemmsmith::cli

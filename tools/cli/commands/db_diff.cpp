@@ -106,14 +106,11 @@ void print_changes(const std::vector<Change>& changes) {
 
 class DbDiff : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"db diff", "List the winners that changed, by calls x change in time",
-            "gemmsmith db diff monday.db friday.db"};
-  }
-
-  std::vector<Flag> flags() override {
-    return {{"OLD", &old_path_, "The earlier database", true},
-            {"NEW", &new_path_, "The later database", true}};
+  explicit DbDiff(CLI::App& app)
+      : Command(app, "List the winners that changed, by calls x change in time",
+                "gemmsmith db diff monday.db friday.db") {
+    app.add_option("OLD", old_path_, "The earlier database")->required();
+    app.add_option("NEW", new_path_, "The later database")->required();
   }
 
   int run() override {
@@ -142,6 +139,6 @@ class DbDiff : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> db_diff_command() { return std::make_unique<DbDiff>(); }
+std::unique_ptr<Command> db_diff_command(CLI::App& app) { return std::make_unique<DbDiff>(app); }
 
 }  // namespace gemmsmith::cli

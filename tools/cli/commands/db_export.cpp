@@ -7,14 +7,11 @@ namespace {
 
 class DbExport : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"db export", "Write winners and workloads as sorted text, for review and version control",
-            "gemmsmith db export app.db app.txt"};
-  }
-
-  std::vector<Flag> flags() override {
-    return {{"IN", &input_, "The database", true},
-            {"TEXT", &output_, "The file to write, or - for standard output", true}};
+  explicit DbExport(CLI::App& app)
+      : Command(app, "Write winners and workloads as sorted text, for review and version control",
+                "gemmsmith db export app.db app.txt") {
+    app.add_option("IN", input_, "The database")->required();
+    app.add_option("TEXT", output_, "The file to write, or - for standard output")->required();
   }
 
   int run() override {
@@ -28,6 +25,6 @@ class DbExport : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> db_export_command() { return std::make_unique<DbExport>(); }
+std::unique_ptr<Command> db_export_command(CLI::App& app) { return std::make_unique<DbExport>(app); }
 
 }  // namespace gemmsmith::cli

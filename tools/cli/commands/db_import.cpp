@@ -28,14 +28,11 @@ std::string read_all(const std::string& path) {
 
 class DbImport : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"db import", "Make a database of an export by compiling its kernels; no GPU is needed",
-            "gemmsmith db import solutiondb/tuned/h100.txt h100.db"};
-  }
-
-  std::vector<Flag> flags() override {
-    return {{"TEXT", &input_, "What `db export` wrote, or - for standard input", true},
-            {"OUT", &output_, "The database to make", true}};
+  explicit DbImport(CLI::App& app)
+      : Command(app, "Make a database of an export by compiling its kernels; no GPU is needed",
+                "gemmsmith db import solutiondb/tuned/h100.txt h100.db") {
+    app.add_option("TEXT", input_, "What `db export` wrote, or - for standard input")->required();
+    app.add_option("OUT", output_, "The database to make")->required();
   }
 
   int run() override {
@@ -69,6 +66,6 @@ class DbImport : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> db_import_command() { return std::make_unique<DbImport>(); }
+std::unique_ptr<Command> db_import_command(CLI::App& app) { return std::make_unique<DbImport>(app); }
 
 }  // namespace gemmsmith::cli

@@ -107,13 +107,11 @@ void print(const DeviceFacts& facts) {
 
 class DbInfo : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"db info", "Check a database, and show what it holds and what has gone stale",
-            "gemmsmith db info app.db"};
-  }
-
-  std::vector<Flag> flags() override {
-    return {{"FILE", &path_, "The database", true}, {"--json", &json_, "Print JSON"}};
+  explicit DbInfo(CLI::App& app)
+      : Command(app, "Check a database, and show what it holds and what has gone stale",
+                "gemmsmith db info app.db") {
+    app.add_option("FILE", path_, "The database")->required();
+    app.add_flag("--json", json_, "Print JSON");
   }
 
   int run() override {
@@ -164,6 +162,6 @@ class DbInfo : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> db_info_command() { return std::make_unique<DbInfo>(); }
+std::unique_ptr<Command> db_info_command(CLI::App& app) { return std::make_unique<DbInfo>(app); }
 
 }  // namespace gemmsmith::cli

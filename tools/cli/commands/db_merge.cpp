@@ -9,14 +9,11 @@ namespace {
 
 class DbMerge : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"db merge", "Combine databases: measured beats predicted, then newer beats older",
-            "gemmsmith db merge all.db h100.db mi300x.db"};
-  }
-
-  std::vector<Flag> flags() override {
-    return {{"OUT", &output_, "The result; what it already holds takes part too", true},
-            {"IN", &inputs_, "The databases to add, in any order", true}};
+  explicit DbMerge(CLI::App& app)
+      : Command(app, "Combine databases: measured beats predicted, then newer beats older",
+                "gemmsmith db merge all.db h100.db mi300x.db") {
+    app.add_option("OUT", output_, "The result; what it already holds takes part too")->required();
+    app.add_option("IN", inputs_, "The databases to add, in any order")->required();
   }
 
   int run() override {
@@ -39,6 +36,6 @@ class DbMerge : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> db_merge_command() { return std::make_unique<DbMerge>(); }
+std::unique_ptr<Command> db_merge_command(CLI::App& app) { return std::make_unique<DbMerge>(app); }
 
 }  // namespace gemmsmith::cli

@@ -92,19 +92,16 @@ class Pinner {
 
 class DbPin : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"db pin", "Override the kernel for some shapes; pins survive tune and merge",
-            "gemmsmith db pin app.db -f gemm -r f32_r -m 64 -n 64 -k 4096 --kernel vendor"};
+  explicit DbPin(CLI::App& app)
+      : Command(app, "Override the kernel for some shapes; pins survive tune and merge",
+                "gemmsmith db pin app.db -f gemm -r f32_r -m 64 -n 64 -k 4096 --kernel vendor") {
+    app.add_option("FILE", path_, "The database")->required();
+    app.add_option("--kernel", kernel_,
+                   "A kernel's name, or vendor to leave the shapes to the vendor library");
+    app.add_flag("--remove", remove_, "Remove the shapes' pins instead");
+    app.add_option("--arch", arch_, "Only on the devices of this architecture");
+    input_.add_to(app);
   }
-
-  std::vector<Flag> flags() override {
-    return {{"FILE", &path_, "The database", true},
-            {"--kernel", &kernel_, "A kernel's name, or vendor to leave the shapes to the vendor library"},
-            {"--remove", &remove_, "Remove the shapes' pins instead"},
-            {"--arch", &arch_, "Only on the devices of this architecture"}};
-  }
-
-  Input* input() override { return &input_; }
 
   int run() override {
     if (kernel_.empty() != remove_)
@@ -172,6 +169,6 @@ class DbPin : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> db_pin_command() { return std::make_unique<DbPin>(); }
+std::unique_ptr<Command> db_pin_command(CLI::App& app) { return std::make_unique<DbPin>(app); }
 
 }  // namespace gemmsmith::cli

@@ -8,14 +8,11 @@ namespace {
 
 class DbShip : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"db ship", "Copy only what selection needs: no measurements, workloads or sources",
-            "gemmsmith db ship tuning.db app.db"};
-  }
-
-  std::vector<Flag> flags() override {
-    return {{"IN", &input_, "The tuned database", true},
-            {"OUT", &output_, "The small copy, which picks the same kernels", true}};
+  explicit DbShip(CLI::App& app)
+      : Command(app, "Copy only what selection needs: no measurements, workloads or sources",
+                "gemmsmith db ship tuning.db app.db") {
+    app.add_option("IN", input_, "The tuned database")->required();
+    app.add_option("OUT", output_, "The small copy, which picks the same kernels")->required();
   }
 
   int run() override {
@@ -31,6 +28,6 @@ class DbShip : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> db_ship_command() { return std::make_unique<DbShip>(); }
+std::unique_ptr<Command> db_ship_command(CLI::App& app) { return std::make_unique<DbShip>(app); }
 
 }  // namespace gemmsmith::cli

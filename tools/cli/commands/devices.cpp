@@ -25,11 +25,8 @@ void print_device(const std::string& name) {
 
 class Devices : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"devices", "List the devices of this machine, and why any kind is absent", "gemmsmith devices"};
-  }
-
-  std::vector<Flag> flags() override { return {}; }
+  explicit Devices(CLI::App& app)
+      : Command(app, "List the devices of this machine, and why any kind is absent", "gemmsmith devices") {}
 
   int run() override {
     for (const auto& [platform, names, why_none] : find_devices()) {
@@ -48,6 +45,6 @@ class Devices : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> devices_command() { return std::make_unique<Devices>(); }
+std::unique_ptr<Command> devices_command(CLI::App& app) { return std::make_unique<Devices>(app); }
 
 }  // namespace gemmsmith::cli

@@ -11,20 +11,12 @@ namespace {
 
 class Emit : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"emit", "Print a kernel's source: as stored in a database, else as generated now",
-            "gemmsmith emit KERNEL --db solutions.db > kernel.hip"};
-  }
-
-  std::vector<Flag> flags() override {
-    return {{.names = "KERNEL",
-             .value = &name_,
-             .help = "A kernel's name, as query and bench print it",
-             .required = true},
-            {.names = "--db", .value = &database_, .help = "The database to look in first"},
-            {.names = "--arch",
-             .value = &arch_,
-             .help = "Such as gfx942; by default the stored kernel's, else this machine's"}};
+  explicit Emit(CLI::App& app)
+      : Command(app, "Print a kernel's source: as stored in a database, else as generated now",
+                "gemmsmith emit KERNEL --db solutions.db > kernel.hip") {
+    app.add_option("KERNEL", name_, "A kernel's name, as query and bench print it")->required();
+    app.add_option("--db", database_, "The database to look in first");
+    app.add_option("--arch", arch_, "Such as gfx942; by default the stored kernel's, else this machine's");
   }
 
   int run() override {
@@ -71,6 +63,6 @@ class Emit : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> emit_command() { return std::make_unique<Emit>(); }
+std::unique_ptr<Command> emit_command(CLI::App& app) { return std::make_unique<Emit>(app); }
 
 }  // namespace gemmsmith::cli

@@ -10,20 +10,14 @@ namespace {
 
 class Export : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"export", "Write the distinct problems of logs in another format",
-            "gemmsmith export app.log --top 20 --format rocblas-bench > heaviest.sh"};
+  explicit Export(CLI::App& app)
+      : Command(app, "Write the distinct problems of logs in another format",
+                "gemmsmith export app.log --top 20 --format rocblas-bench > heaviest.sh") {
+    app.add_option("--format", format_, "What to write to standard output")
+        ->check(one_of<logs::ExportFormat>())
+        ->capture_default_str();
+    input_.add_to(app);
   }
-
-  std::vector<Flag> flags() override {
-    const auto formats = spellings(logs::ExportFormat{});
-    return {{.names = "--format",
-             .value = &format_,
-             .help = "What to write to standard output",
-             .choices = std::vector<std::string>(formats.begin(), formats.end())}};
-  }
-
-  Input* input() override { return &input_; }
 
   int run() override {
     fmt::print("{}", logs::export_workload(input_.merged(), *from_name<logs::ExportFormat>(format_)));
@@ -37,6 +31,6 @@ class Export : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> export_command() { return std::make_unique<Export>(); }
+std::unique_ptr<Command> export_command(CLI::App& app) { return std::make_unique<Export>(app); }
 
 }  // namespace gemmsmith::cli

@@ -110,14 +110,12 @@ void print_summary(const logs::Reading& reading) {
 
 class Inspect : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"inspect", "Show what is in logs, heaviest first, and what was skipped",
-            "gemmsmith inspect app.log --type f16 --top 10"};
+  explicit Inspect(CLI::App& app)
+      : Command(app, "Show what is in logs, heaviest first, and what was skipped",
+                "gemmsmith inspect app.log --type f16 --top 10") {
+    app.add_flag("--json", json_, "Print every problem and note as JSON");
+    input_.add_to(app);
   }
-
-  std::vector<Flag> flags() override { return {{"--json", &json_, "Print every problem and note as JSON"}}; }
-
-  Input* input() override { return &input_; }
 
   int run() override {
     constexpr size_t kShownByDefault = 25;
@@ -145,6 +143,6 @@ class Inspect : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> inspect_command() { return std::make_unique<Inspect>(); }
+std::unique_ptr<Command> inspect_command(CLI::App& app) { return std::make_unique<Inspect>(app); }
 
 }  // namespace gemmsmith::cli

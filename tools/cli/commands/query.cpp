@@ -10,6 +10,7 @@
 #include "problems/problem_json.h"
 #include "runtime/selection/selector.h"
 #include "solutiondb/store.h"
+#include "tools/cli/command.h"
 #include "tools/cli/input.h"
 #include "tools/cli/table.h"
 #include "tools/cli/units.h"
@@ -175,18 +176,18 @@ void print_explanation(const Answer& answer) {
 
 class Query final : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"query", "Show which kernel the library would run for each problem",
-            "gemmsmith query --db app.db -f gemm -r f32_r -m 1024 -n 96 -k 4096 --explain"};
+  explicit Query(CLI::App& app)
+      : Command(app, "Show which kernel the library would run for each problem",
+                "gemmsmith query --db app.db -f gemm -r f32_r -m 1024 -n 96 -k 4096 --explain") {
+    app.add_option("--db", path_, "The database")->required();
+    app.add_option("--arch", arch_, "Answer for this architecture only, such as sm_90");
+    app.add_option("--math", math_, "How FP32 may be multiplied")
+        ->check(one_of<Math>())
+        ->capture_default_str();
+    app.add_flag("--json", json_, "Print JSON");
+    app.add_flag("--explain", explain_, "Show the evidence and the runners-up");
+    input_.add_to(app);
   }
-  std::vector<Flag> flags() override {
-    return {{"--db", &path_, "The database", true},
-            {"--arch", &arch_, "Answer for this architecture only, such as sm_90"},
-            {"--math", &math_, "How FP32 may be multiplied", false, {"ieee", "split"}},
-            {"--json", &json_, "Print JSON"},
-            {"--explain", &explain_, "Show the evidence and the runners-up"}};
-  }
-  Input* input() override { return &input_; }
 
   int run() override {
     const Store store = Store::open_for_reading(path_);
@@ -251,6 +252,6 @@ class Query final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> query_command() { return std::make_unique<Query>(); }
+std::unique_ptr<Command> query_command(CLI::App& app) { return std::make_unique<Query>(app); }
 
 }  // namespace gemmsmith::cli

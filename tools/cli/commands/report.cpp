@@ -10,14 +10,11 @@ namespace {
 
 class Report : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"report", "Write one HTML page on what tuning has gained, and where",
-            "gemmsmith report --db app.db -o app.html"};
-  }
-
-  std::vector<Flag> flags() override {
-    return {{"--db", &database_, "The database", true},
-            {"-o,--output", &output_, "The page to write, or - for standard output", true}};
+  explicit Report(CLI::App& app)
+      : Command(app, "Write one HTML page on what tuning has gained, and where",
+                "gemmsmith report --db app.db -o app.html") {
+    app.add_option("--db", database_, "The database")->required();
+    app.add_option("-o,--output", output_, "The page to write, or - for standard output")->required();
   }
 
   int run() override {
@@ -33,6 +30,6 @@ class Report : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> report_command() { return std::make_unique<Report>(); }
+std::unique_ptr<Command> report_command(CLI::App& app) { return std::make_unique<Report>(app); }
 
 }  // namespace gemmsmith::cli

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "runtime/device.h"
+#include "tools/cli/command.h"
 #include "tools/cli/table.h"
 #include "tools/cli/tuning.h"
 #include "tools/cli/units.h"
@@ -25,20 +26,15 @@ void print_candidates(const Problem& problem, const Candidates& candidates) {
 
 class Tune final : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"tune", "Find, check and store the fastest kernel for each problem",
-            "gemmsmith tune app.log --db app.db --budget 5m"};
+  explicit Tune(CLI::App& app)
+      : Command(app, "Find, check and store the fastest kernel for each problem",
+                "gemmsmith tune app.log --db app.db --budget 5m") {
+    shared_.add_to(app);
+    app.add_option("--device", device_, "cpu, cuda:N, hip:N or all; by default the first GPU, else the CPU");
+    app.add_option("--budget", budget_, "Wall time, such as 90s or 5m; shapes not reached get predictions");
+    app.add_flag("--exhaustive", exhaustive_, "Check and time every candidate");
+    app.add_flag("--dry-run", dry_run_, "List the candidates, and why others were rejected");
   }
-  std::vector<Flag> flags() override {
-    std::vector<Flag> all = shared_.flags();
-    all.insert(all.end(),
-               {{"--device", &device_, "cpu, cuda:N, hip:N or all; by default the first GPU, else the CPU"},
-                {"--budget", &budget_, "Wall time, such as 90s or 5m; shapes not reached get predictions"},
-                {"--exhaustive", &exhaustive_, "Check and time every candidate"},
-                {"--dry-run", &dry_run_, "List the candidates, and why others were rejected"}});
-    return all;
-  }
-  Input* input() override { return &shared_.input(); }
 
   int run() override {
     tuner::Fleet fleet(device_);
@@ -82,6 +78,6 @@ class Tune final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> tune_command() { return std::make_unique<Tune>(); }
+std::unique_ptr<Command> tune_command(CLI::App& app) { return std::make_unique<Tune>(app); }
 
 }  // namespace gemmsmith::cli

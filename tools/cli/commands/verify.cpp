@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "tools/cli/command.h"
 #include "tools/cli/evaluating.h"
 #include "tools/cli/input.h"
 #include "tools/cli/table.h"
@@ -22,14 +23,12 @@ struct Group {
 
 class Verify final : public Command {
  public:
-  [[nodiscard]] Help help() const override {
-    return {"verify", "Check the output of a database's kernels, on its own problems or on others",
-            "gemmsmith verify --db app.db"};
+  explicit Verify(CLI::App& app)
+      : Command(app, "Check the output of a database's kernels, on its own problems or on others",
+                "gemmsmith verify --db app.db") {
+    flags_.add_to(app, "Check this mode only; by default ieee, and split where it was tuned");
+    input_.add_to(app);
   }
-  std::vector<Flag> flags() override {
-    return flags_.flags("Check this mode only; by default ieee, and split where it was tuned");
-  }
-  Input* input() override { return &input_; }
 
   int run() override {
     const Workload workload = input_.given() ? input_.merged() : Workload{};
@@ -95,6 +94,6 @@ class Verify final : public Command {
 
 }  // namespace
 
-std::unique_ptr<Command> verify_command() { return std::make_unique<Verify>(); }
+std::unique_ptr<Command> verify_command(CLI::App& app) { return std::make_unique<Verify>(app); }
 
 }  // namespace gemmsmith::cli
