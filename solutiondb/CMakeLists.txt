@@ -12,5 +12,4 @@ list(FILTER sources EXCLUDE REGEX "/solution\\.cpp$")
 set_target_properties(gemmsmith_solutiondb PROPERTIES SOURCES "${sources}")
 target_include_directories(gemmsmith_solutiondb SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
-file(GLOB schema_files CONFIGURE_DEPENDS schema/*.sql)
-gemmsmith_embed(gemmsmith_solutiondb schema_files ${schema_files})
+gemmsmith_embed(gemmsmith_solutiondb schema_files ${CMAKE_CURRENT_SOURCE_DIR}/schema.sql)

@@ -1,5 +1,7 @@
 #include "solutiondb/contents.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace gemmsmith {
@@ -31,7 +33,7 @@ void put_device_contents(Store& store, const Contents::OfDevice& part) {
 Contents contents_of(Store& store, Extent extent) {
   Contents contents;
   store.transaction([&] {
-    store.check();
+    contents.passed_over = store.check();
     for (Catalog& catalog : store.catalogs()) contents.devices.push_back({.catalog = std::move(catalog)});
     if (extent >= Extent::workloads) {
       for (const Workload& workload : store.workloads()) {
@@ -45,7 +47,9 @@ Contents contents_of(Store& store, Extent extent) {
 
 Contents contents_of(const std::string& path, Extent extent) {
   Store store = Store::open_for_reading(path);
-  return contents_of(store, extent);
+  Contents contents = contents_of(store, extent);
+  if (contents.passed_over > 0) store.require_whole();
+  return contents;
 }
 
 void put_contents(Store& store, const Contents& contents) {

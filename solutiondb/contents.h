@@ -23,6 +23,7 @@ struct Contents {
   std::vector<DatedWorkload> workloads;
   std::vector<OfDevice> devices;
   std::vector<KernelPtr> compiled_kernels;  ///< With their sources, where those are known.
+  int64_t passed_over = 0;                  ///< Rows of the file that this build cannot read.
 };
 
 /// Each includes the one before.
@@ -34,6 +35,7 @@ enum class Extent : uint8_t {
 
 /// Checks the whole file, then reads it as it was at one moment.
 Contents contents_of(Store& store, Extent extent);
+/// The same for making a copy: it throws BadDatabase rather than leave out rows that a newer build wrote.
 Contents contents_of(const std::string& path, Extent extent);
 
 /// Puts it all, in one transaction.
@@ -45,7 +47,12 @@ std::vector<KernelPtr> kernels_of(const Catalog& catalog);
 /// Its name and its kernels' ids: equal only for solutions that run the same code in the same way.
 std::string identity_of(const Solution& solution);
 
-/// Such as "NVIDIA H200 (sm_90, 132 units)": equal only for devices of the same kind.
+/// Whether it is a prediction that keeps the times of an earlier version of its kernel.
+inline bool has_stale_speedup(const Winner& winner) { return !winner.measured && winner.evidence.vendor_us; }
+/// Whether only `verify` stands between it and the drop-in.
+inline bool awaits_check(const Winner& winner) { return has_stale_speedup(winner) && !winner.checked; }
+
+/// For people, such as "NVIDIA H200 (sm_90, 132 units)".
 std::string label_of(const DeviceInfo& device);
 
 /// The calls of each problem, added up over all workloads.

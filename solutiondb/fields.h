@@ -1,5 +1,5 @@
-// The stored name of each field of each record, for JSON, SQL and text alike. Names are for ever, and a new
-// field's default must mean what its absence used to.
+// The stored name of each field of each record, for JSON, SQL and text alike. Names and defaults are for
+// ever, and a new field's default must mean what its absence used to.
 #pragma once
 
 #include "base/fields.h"

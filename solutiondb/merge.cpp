@@ -3,12 +3,10 @@
 #include <algorithm>
 #include <tuple>
 
-#include "solutiondb/sql/documents.h"
+#include "solutiondb/documents.h"
 
 namespace gemmsmith {
 namespace {
-
-using sql::document_of;
 
 /// Keeps one record for each `key`: the one of the highest `rank`.
 template <class Record, class Key, class Rank>
@@ -30,7 +28,8 @@ void unite_winners(std::vector<Winner>& kept, std::vector<Winner> others) {
       kept, std::move(others), [](const Winner& winner) { return std::pair(winner.problem, winner.math); },
       [](const Winner& winner) {
         const Evidence& e = winner.evidence;
-        return std::tuple(winner.measured, e.date, -e.time_us, identity_of(winner.solution), document_of(e));
+        return std::tuple(winner.measured, !winner.measured && winner.checked, has_stale_speedup(winner),
+                          e.date, -e.time_us, identity_of(winner.solution), document_of(e));
       });
 }
 
@@ -46,19 +45,6 @@ void unite_measurements(std::vector<Measurement>& kept, std::vector<Measurement>
       });
 }
 
-void unite_catalogs(Catalog& kept, Catalog other) {
-  if (document_of(kept.device) < document_of(other.device)) kept.device = other.device;
-  unite_winners(kept.winners, std::move(other.winners));
-  unite(
-      kept.fallbacks, std::move(other.fallbacks), [](const Solution& fallback) { return fallback.name(); },
-      [](const Solution& fallback) {
-        return std::pair(fallback.main_kernel().compiler, identity_of(fallback));
-      });
-  unite(
-      kept.pins, std::move(other.pins), [](const Pin& pin) { return pin.problem; },
-      [](const Pin& pin) { return std::pair(pin.date, pin.solution ? identity_of(*pin.solution) : ""); });
-}
-
 auto rank_of_workload(const Contents::DatedWorkload& dated) {
   std::vector<std::tuple<Problem, int64_t, int64_t, std::string>> entries;
   entries.reserve(dated.workload.entries.size());
@@ -69,6 +55,19 @@ auto rank_of_workload(const Contents::DatedWorkload& dated) {
 }
 
 }  // namespace
+
+void merge_into(Catalog& merged, Catalog other) {
+  if (document_of(merged.device) < document_of(other.device)) merged.device = other.device;
+  unite_winners(merged.winners, std::move(other.winners));
+  unite(
+      merged.fallbacks, std::move(other.fallbacks), [](const Solution& fallback) { return fallback.name(); },
+      [](const Solution& fallback) {
+        return std::pair(fallback.main_kernel().compiler, identity_of(fallback));
+      });
+  unite(
+      merged.pins, std::move(other.pins), [](const Pin& pin) { return pin.problem; },
+      [](const Pin& pin) { return std::pair(pin.date, pin.solution ? identity_of(*pin.solution) : ""); });
+}
 
 void merge_into(Contents& merged, Contents other) {
   unite(
@@ -87,7 +86,7 @@ void merge_into(Contents& merged, Contents other) {
       merged.devices.push_back(std::move(part));
       continue;
     }
-    unite_catalogs(kept->catalog, std::move(part.catalog));
+    merge_into(kept->catalog, std::move(part.catalog));
     unite_winners(kept->bests, std::move(part.bests));
     unite_measurements(kept->measurements, std::move(part.measurements));
   }

@@ -38,7 +38,7 @@ struct Measurement {
 
 struct Evidence {
   double time_us = 0;  ///< The cost model's estimate if nothing was timed.
-  double spread = 0;   ///< The relative uncertainty of `time_us`.
+  double spread = 0;   ///< The relative uncertainty of `vendor_us` / `time_us`, or of `time_us` alone.
   int samples = 0;
   std::optional<double> vendor_us;
   std::optional<double> error;  ///< Norm-wise, against FP64.

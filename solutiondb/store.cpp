@@ -1,7 +1,7 @@
 // Opening, transactions, devices, workloads and kernels. Results are in store_results.cpp.
 #include <algorithm>
-#include <tuple>
 
+#include "base/text.h"
 #include "solutiondb/sql/schema.h"
 #include "solutiondb/store_parts.h"
 
@@ -41,11 +41,16 @@ Store Store::open_for_reading(const std::string& path) {
 
 Store Store::open_for_writing(const std::string& path) {
   Store store(std::make_unique<Parts>(path, Access::write));
-  store.check();  // Writing to a damaged file would spread the damage, and waste the new results.
+  store.require_whole();  // Writing to a damaged file would spread the damage, and waste the new results.
+  sql::upgrade(store.parts_->connection);
   return store;
 }
 
+Store Store::in_memory() { return Store(std::make_unique<Parts>()); }
+
 const std::string& Store::path() const { return parts_->connection.path(); }
+int64_t Store::format() const { return parts_->connection.integer("PRAGMA user_version").value_or(0); }
+std::string Store::image() const { return parts_->connection.image(); }
 
 void Store::transaction(const std::function<void()>& work) {
   if (parts_->connection.access() == Access::read) {
@@ -55,11 +60,33 @@ void Store::transaction(const std::function<void()>& work) {
   }
 }
 
-void Store::check() const {
-  parts_->connection.transaction(Access::read, [this] {
-    sql::check_all_rows(parts_->connection);
-    static_cast<void>(catalogs());  // It finds rows that refer to missing ones.
+int64_t Store::check() const {
+  int64_t passed_over = 0;
+  parts_->read(Depth::record, [&](Loader& load) {
+    parts_->connection.run("PRAGMA integrity_check(1)", {}, [this](const Cells& row) {
+      const std::string verdict(row.front().bytes);
+      if (verdict != "ok") parts_->connection.refuse_as_damaged(verdict.substr(verdict.rfind('\n') + 1));
+    });
+    static_cast<void>(catalogs());  // It finds lost rows, and served kernels that have lost their code.
+
+    load.devices();
+    load.load_all_problems();
+    load.each("kernels", "1", [&](Row& row) { load.kernel(row.take<int64_t>()); });
+    load.each("solutions", "1", [&](Row& row) { load.solution(row.take<int64_t>()); });
+    for (const char* table : {"kernel_code", "kernel_sources"}) load.each(table, "1", [](Row&) {});
+    for (const char* table : {"winners", "bests"})
+      load.each(table, "1", [&](Row& row) { load.winner(row.skip(1)); });
+    load.each("measurements", "1", [&](Row& row) { load.measurement(row.skip(1)); });
+    passed_over = load.passed_over();
   });
+  return passed_over;
+}
+
+void Store::require_whole() const {
+  if (const int64_t rows = check(); rows > 0) {
+    parts_->connection.refuse("a newer gemmsmith wrote " + counted(rows, "row") +
+                              " that this one cannot read, and could lose; upgrade gemmsmith");
+  }
 }
 
 void Store::put_device(const DeviceInfo& device) {
@@ -69,9 +96,12 @@ void Store::put_device(const DeviceInfo& device) {
 std::vector<DeviceInfo> Store::devices() const {
   std::vector<DeviceInfo> devices;
   parts_->read(Depth::record, [&](Loader& load) {
-    for (auto& [id, device] : load.devices()) devices.push_back(std::move(device));
+    for (const auto& entry : load.devices()) {
+      const auto same_kind = [&entry](const DeviceInfo& listed) { return listed.same_kind(entry.second); };
+      if (std::ranges::none_of(devices, same_kind)) devices.push_back(entry.second);
+    }
   });
-  std::ranges::sort(devices, {}, [](const DeviceInfo& d) { return std::tie(d.arch, d.model, d.units); });
+  std::ranges::sort(devices, {}, listing_order);
   return devices;
 }
 
@@ -85,7 +115,7 @@ void Store::put_workload(const Workload& workload, const std::string& date) {
     connection.run("DELETE FROM calls WHERE workload_id = ?", {id});
     int64_t position = 0;
     for (const WorkloadEntry& entry : workload.entries) {
-      const std::string recorded = sql::document_of(entry.recorded);
+      const std::string recorded = document_of(entry.recorded);
       connection.run("INSERT INTO calls VALUES (?, ?, ?, ?, ?, ?)",
                      {id, position++, ids.of(entry.problem), entry.calls, entry.records, recorded});
     }
@@ -99,15 +129,19 @@ std::vector<Workload> Store::workloads() const {
       Row row(cells);
       const auto name = row.take<std::string>();
       if (workloads.empty() || workloads.back().name != name) workloads.push_back({name, {}});
-      WorkloadEntry entry{.problem = load.problem(row.take<int64_t>())};
-      row.take_into(entry.calls, entry.records);
-      entry.recorded = sql::Document<std::vector<RecordedSpeed>>::read(row.take<std::string_view>());
-      workloads.back().entries.push_back(std::move(entry));
+      try {
+        WorkloadEntry entry{.problem = load.problem(row.take<int64_t>())};
+        row.take_into(entry.calls, entry.records);
+        entry.recorded = Document<std::vector<RecordedSpeed>>::read(row.take<std::string_view>());
+        workloads.back().entries.push_back(std::move(entry));
+      } catch (const UnknownWord&) {
+        return;
+      }
     };
     parts_->connection.run(
         "SELECT name, problem_id, calls, records, recorded FROM workloads JOIN calls ON workload_id = id"
         " ORDER BY name, position",
-        {}, [&](const Cells& cells) { unless_unknown([&] { add_entry(cells); }); });
+        {}, add_entry);
   });
   return workloads;
 }
@@ -126,10 +160,8 @@ void Store::put_kernel(const Kernel& kernel) {
 std::vector<KernelPtr> Store::kernels() const {
   std::vector<KernelPtr> kernels;
   parts_->read(Depth::record, [&](Loader& load) {
-    parts_->connection.run("SELECT id FROM kernels ORDER BY name, arch, identity", {},
-                           [&](const Cells& cells) {
-                             unless_unknown([&] { kernels.push_back(load.kernel(cells.front().integer)); });
-                           });
+    load.each("kernels", "1 ORDER BY name, arch, identity",
+              [&](Row& row) { kernels.push_back(load.kernel(row.take<int64_t>())); });
   });
   return kernels;
 }

@@ -24,20 +24,29 @@ struct BadDatabase : InputError {
 ///
 /// Devices are matched by `same_kind`; writing adds one that is new, and reading for one that is absent gives
 /// nothing. Kernels are matched by architecture, name and id, and the results of one call share one object
-/// for each. Results come in an order that depends on their content alone. Rows with a word that this build
-/// does not know, such as a newer role, are left out.
+/// for each. Results come in an order that depends on their content alone. Rows that a newer build wrote with
+/// a field or a word unknown to this one are passed over.
 class Store {
  public:
+  /// The format that this build writes. It reads format 1 too.
+  static constexpr int64_t kFormat = 2;
+
   /// Leaves no side files, and works in a read-only folder.
   static Store open_for_reading(const std::string& path);
-  /// Creates the file if there is none, and else runs `check` on it.
+  /// Creates the file if there is none, and else runs `require_whole` on it and upgrades its format. Each
+  /// commit waits for the disk, so put many writes in one transaction.
   static Store open_for_writing(const std::string& path);
+  /// An empty one, with no file.
+  static Store in_memory();
 
   Store(Store&&) noexcept;
   Store& operator=(Store&&) noexcept;
   ~Store();
 
   [[nodiscard]] const std::string& path() const;
+  [[nodiscard]] int64_t format() const;
+  /// The bytes of a file that would hold the same.
+  [[nodiscard]] std::string image() const;
 
   /// Runs `work` on an unchanging file, and commits all of its writes or, if it throws, none. They may nest.
   /// Other writers wait meanwhile, so do no compiling or timing inside.
@@ -89,8 +98,11 @@ class Store {
   /// One for each device.
   [[nodiscard]] std::vector<Catalog> catalogs() const;
 
-  /// Reads the whole file, and throws BadDatabase if any part is damaged.
-  void check() const;
+  /// Reads the whole file, and throws BadDatabase if any part is damaged. Returns how many rows this build
+  /// passes over.
+  int64_t check() const;  // NOLINT(modernize-use-nodiscard)
+  /// The same, but also throws if there are such rows. For whatever would overwrite them, or copy the rest.
+  void require_whole() const;
 
  private:
   struct Parts;

@@ -1,15 +1,21 @@
 // What the files that implement Store share.
 #pragma once
 
+#include <tuple>
+
 #include "solutiondb/sql/loader.h"
 #include "solutiondb/sql/row_ids.h"
 #include "solutiondb/store.h"
 
 namespace gemmsmith {
 
+inline auto listing_order(const DeviceInfo& device) {
+  return std::tie(device.arch, device.model, device.units, device.memory_bytes);
+}
+
 struct Store::Parts {
+  Parts() = default;
   Parts(const std::string& path, sql::Access access) : connection(path, access) {}
-  Parts(const std::string& path, std::string image) : connection(path, std::move(image)) {}
 
   /// Each runs `work` in a transaction.
   void read(sql::Depth depth, const std::function<void(sql::Loader&)>& work);

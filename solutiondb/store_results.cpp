@@ -3,6 +3,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "solutiondb/merge.h"
 #include "solutiondb/store_parts.h"
 
 namespace gemmsmith {
@@ -41,20 +42,15 @@ void put_winner_row(Connection& connection, RowIds& ids, const std::string& tabl
   sql::put_row(connection, table,
                {ids.of(device), ids.of(winner.problem), winner.math, solution_id, winner.measured,
                 evidence.time_us, evidence.spread, evidence.samples, evidence.vendor_us, evidence.error},
-               {evidence.date, ids.of(evidence.versions), evidence.search});
+               {evidence.date, ids.of(evidence.versions), evidence.search}, extra_of(winner));
 }
 
-std::vector<Measurement> load_measurements(Connection& connection, Loader& load, const std::string& condition,
-                                           const sql::Cells& arguments) {
+std::vector<Measurement> load_measurements(Loader& load, const std::string& condition,
+                                           const sql::Cells& arguments = {}) {
   std::vector<Measurement> trials;
-  sql::each_row(connection, "measurements", condition, arguments, [&](Row& row) {
-    row.skip(1);
-    Measurement trial{.problem = load.problem(row.take<int64_t>())};
-    trial.solution = load.solution(row.take<int64_t>());
-    trial.versions = load.versions(row.take<int64_t>());
-    row.take_into(trial.outcome, trial.time_us, trial.samples, trial.checked, trial.detail);
-    trials.push_back(std::move(trial));
-  });
+  load.each(
+      "measurements", condition, [&](Row& row) { trials.push_back(load.measurement(row.skip(1))); },
+      arguments);
   sort_by(trials, [](const Measurement& trial) {
     const Versions& under = trial.versions;
     return std::tuple_cat(
@@ -73,16 +69,15 @@ std::vector<Catalog> load_catalogs(Connection& connection, Loader& load, const D
   if (by_id.size() == 1) {
     by_id.begin()->second.winners.reserve(connection.integer("SELECT count(*) FROM winners").value_or(0));
   }
-  load.expect_most_problems();
+  load.load_all_problems();
   const auto each_row_of = [&](const std::string& table, const std::function<void(Catalog&, Row&)>& add) {
-    sql::each_guarded_row(connection, table, [&](Row& row) {
+    load.each_guarded(table, [&](Row& row) {
       if (const auto found = by_id.find(row.take<int64_t>()); found != by_id.end()) add(found->second, row);
     });
   };
   each_row_of("winners", [&](Catalog& catalog, Row& row) { catalog.winners.push_back(load.winner(row)); });
   each_row_of("fallbacks", [&](Catalog& catalog, Row& row) {
-    row.skip(1);
-    catalog.fallbacks.push_back(load.solution(row.take<int64_t>()));
+    catalog.fallbacks.push_back(load.solution(row.skip(1).take<int64_t>()));
   });
   each_row_of("pins", [&](Catalog& catalog, Row& row) {
     Pin pin{.problem = load.problem(row.take<int64_t>())};
@@ -93,13 +88,22 @@ std::vector<Catalog> load_catalogs(Connection& connection, Loader& load, const D
   });
 
   std::vector<Catalog> catalogs;
-  for (auto& [id, catalog] : by_id) {
+  for (auto& entry : by_id) {
+    const auto kin = std::ranges::find_if(catalogs, [&](const Catalog& known) {
+      return only != nullptr || known.device.same_kind(entry.second.device);
+    });
+    if (kin == catalogs.end()) {
+      catalogs.push_back(std::move(entry.second));
+    } else {
+      merge_into(*kin, std::move(entry.second));
+    }
+  }
+  for (Catalog& catalog : catalogs) {
     sort_winners(catalog.winners);
     sort_by(catalog.fallbacks, [](const Solution& solution) { return solution.name(); });
     sort_by(catalog.pins, [](const Pin& pin) { return pin.problem; });
-    catalogs.push_back(std::move(catalog));
   }
-  sort_by(catalogs, [](const Catalog& c) { return std::tie(c.device.arch, c.device.model, c.device.units); });
+  sort_by(catalogs, [](const Catalog& c) { return listing_order(c.device); });
   return catalogs;
 }
 
@@ -111,37 +115,38 @@ void Store::put_measurements(const DeviceInfo& device, const std::vector<Measure
     for (const Measurement& trial : measurements) {
       sql::put_row(parts_->connection, "measurements",
                    {device_id, ids.of(trial.problem), ids.of(trial.solution), ids.of(trial.versions),
-                    trial.outcome, trial.time_us, trial.samples, trial.checked, trial.detail});
+                    trial.outcome, trial.time_us, trial.samples, trial.checked, trial.detail},
+                   {}, extra_of(trial));
     }
   });
 }
 
 std::vector<Measurement> Store::measurements(const DeviceInfo& device) const {
-  Connection& connection = parts_->connection;
   std::vector<Measurement> trials;
-  parts_->read(Depth::record, [&](Loader& load) {
-    trials = load_measurements(connection, load, "device_id = ?", {sql::find_row(connection, device)});
-  });
+  parts_->read(Depth::record,
+               [&](Loader& load) { trials = load_measurements(load, load.on_device(device)); });
   return trials;
 }
 
 std::vector<Measurement> Store::measurements(const DeviceInfo& device, const Problem& problem) const {
-  Connection& connection = parts_->connection;
   std::vector<Measurement> trials;
   parts_->read(Depth::record, [&](Loader& load) {
-    trials = load_measurements(connection, load, "device_id = ? AND problem_id = ?",
-                               {sql::find_row(connection, device), sql::find_row(connection, problem)});
+    trials = load_measurements(load, load.on_device(device) + " AND problem_id = ?",
+                               {sql::find_row(parts_->connection, problem)});
   });
   return trials;
 }
 
 std::map<Outcome, int64_t> Store::count_measurements(const DeviceInfo& device) const {
   std::map<Outcome, int64_t> counts;
-  parts_->connection.run("SELECT outcome, count(*) FROM measurements WHERE device_id = ? GROUP BY outcome",
-                         {sql::find_row(parts_->connection, device)}, [&counts](const sql::Cells& cells) {
-                           if (const auto outcome = from_name<Outcome>(cells[0].bytes))
-                             counts[*outcome] = cells[1].integer;
-                         });
+  const auto add = [&counts](const sql::Cells& cells) {
+    if (const auto outcome = from_name<Outcome>(cells[0].bytes)) counts[*outcome] = cells[1].integer;
+  };
+  parts_->read(Depth::record, [&](Loader& load) {
+    parts_->connection.run(
+        "SELECT outcome, count(*) FROM measurements WHERE " + load.on_device(device) + " GROUP BY outcome",
+        {}, add);
+  });
   return counts;
 }
 
@@ -152,13 +157,9 @@ void Store::put_best(const DeviceInfo& device, const Winner& best) {
 }
 
 std::vector<Winner> Store::bests(const DeviceInfo& device) const {
-  Connection& connection = parts_->connection;
   std::vector<Winner> bests;
   parts_->read(Depth::record, [&](Loader& load) {
-    sql::each_row(connection, "bests", "device_id = ?", {sql::find_row(connection, device)}, [&](Row& row) {
-      row.skip(1);
-      bests.push_back(load.winner(row));
-    });
+    load.each("bests", load.on_device(device), [&](Row& row) { bests.push_back(load.winner(row.skip(1))); });
   });
   sort_winners(bests);
   return bests;
@@ -169,10 +170,9 @@ void Store::put_winner(const DeviceInfo& device, const Winner& winner) {
   parts_->write([&](RowIds& ids) {
     // Another tuner may have measured the problem since this one settled for a prediction.
     const bool yields =
-        !winner.measured &&
-        connection.integer(
-            "SELECT 1 FROM winners WHERE device_id = ? AND problem_id = ? AND math = ? AND measured",
-            {ids.of(device), ids.of(winner.problem), winner.math});
+        !winner.measured && connection.integer("SELECT 1 FROM winners WHERE " + ids.on_device(device) +
+                                                   " AND problem_id = ? AND math = ? AND measured",
+                                               {ids.of(winner.problem), winner.math});
     if (!yields) put_winner_row(connection, ids, "winners", device, winner, ids.of_runnable(winner.solution));
   });
 }
@@ -194,9 +194,9 @@ void Store::put_pin(const DeviceInfo& device, const Pin& pin) {
 bool Store::remove_pin(const DeviceInfo& device, const Problem& problem) {
   Connection& connection = parts_->connection;
   bool removed = false;
-  parts_->write([&](RowIds&) {
-    connection.run("DELETE FROM pins WHERE device_id = ? AND problem_id = ?",
-                   {sql::find_row(connection, device), sql::find_row(connection, problem)});
+  parts_->write([&](RowIds& ids) {
+    connection.run("DELETE FROM pins WHERE " + ids.on_device(device) + " AND problem_id = ?",
+                   {sql::find_row(connection, problem)});
     removed = connection.integer("SELECT changes()") > 0;
   });
   return removed;

@@ -13,13 +13,17 @@ void Recorder::post(Write write) {
 
 void Recorder::flush() {
   std::unique_lock lock(mutex_);
+  ++flushing_;
+  changed_.notify_all();
   changed_.wait(lock, [this] { return error_ || (queue_.empty() && !committing_); });
+  --flushing_;
   if (error_) std::rethrow_exception(error_);
 }
 
 void Recorder::commit_until(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (!error_ && changed_.wait(lock, stop, [this] { return !queue_.empty(); })) {
+    changed_.wait_for(lock, stop, delay_, [this] { return flushing_ > 0; });
     const std::vector<Write> writes = std::exchange(queue_, {});
     committing_ = true;
     lock.unlock();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <condition_variable>
 #include <exception>
 #include <functional>
@@ -11,13 +12,14 @@
 
 namespace gemmsmith::tuner {
 
-/// Writes to a store in the background, so that no device waits for the disk. Whatever gathers during one
-/// commit goes into the next. Thread-safe.
+/// Writes to a store in the background, so that no device waits for the disk. Thread-safe.
 class Recorder {
  public:
   using Write = std::function<void(Store&)>;
 
-  explicit Recorder(Store store) : store_(std::move(store)) {}
+  /// A commit flushes the disk, so writes gather for `delay` and share one. A crash loses only those.
+  explicit Recorder(Store store, std::chrono::milliseconds delay = std::chrono::milliseconds(500))
+      : store_(std::move(store)), delay_(delay) {}
 
   /// Throws what an earlier write threw, as on a full disk.
   void post(Write write);
@@ -28,10 +30,12 @@ class Recorder {
   void commit_until(const std::stop_token& stop);
 
   Store store_;
+  std::chrono::milliseconds delay_;
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::vector<Write> queue_;
   bool committing_ = false;
+  int flushing_ = 0;  ///< Threads that wait in `flush`.
   std::exception_ptr error_;
   std::jthread thread_{[this](const std::stop_token& stop) { commit_until(stop); }};
 };

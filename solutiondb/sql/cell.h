@@ -59,13 +59,4 @@ struct Cell {
 
 using Cells = std::vector<Cell>;
 
-/// The fields of a problem that have a column in format 1.
-template <class Record, class Visit>
-void each_column(Record& problem, Visit&& visit) {
-  constexpr std::string_view kNewer = " type_b compute scale_a scale_b activation aux gram groups ";
-  each_field(problem, [&](std::string_view name, auto& field) {
-    if (kNewer.find(" " + std::string(name) + " ") == std::string_view::npos) visit(name, field);
-  });
-}
-
 }  // namespace gemmsmith::sql

@@ -4,6 +4,7 @@
 #include <sqlite3.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <cerrno>
 #include <system_error>
 
@@ -65,12 +66,16 @@ Connection::Connection(std::string path, Access access) : path_(std::move(path))
   } else if (access == Access::read && errno == ENOENT) {
     refuse("no such file; check the name, or make a database with `gemmsmith tune`");
   }
+  // To SQLite, names such as ":memory:" and "file:a" are not files.
+  open(path_.starts_with('/') ? path_ : "./" + path_);
+}
 
+Connection::Connection() : path_("a database in memory"), access_(Access::write) { open(":memory:"); }
+
+void Connection::open(const std::string& name) {
   // A reader asks for write access too, and gets it if it can: it may have to undo a killed writer's commit.
   const int flags =
-      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (access == Access::write ? SQLITE_OPEN_CREATE : 0);
-  // To SQLite, names such as ":memory:" and "file:a" are not files.
-  const std::string name = path_.starts_with('/') ? path_ : "./" + path_;
+      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (access_ == Access::write ? SQLITE_OPEN_CREATE : 0);
   sqlite3* database = nullptr;
   const int status = sqlite3_open_v2(name.c_str(), &database, flags, nullptr);
   database_.reset(database);
@@ -79,20 +84,6 @@ Connection::Connection(std::string path, Access access) : path_(std::move(path))
                        errno_text(sqlite3_system_errno(database))));
   }
   sqlite3_busy_timeout(database, kPatienceMs);
-}
-
-Connection::Connection(std::string path, std::string image)
-    : path_(std::move(path)), access_(Access::read), image_(std::move(image)) {
-  database_ = open_in_memory();
-  expect(sqlite3_deserialize(database_.get(), "main", reinterpret_cast<unsigned char*>(image_.data()),
-                             std::ssize(image_), std::ssize(image_), SQLITE_DESERIALIZE_READONLY));
-}
-
-Connection::~Connection() {
-  // Commits do not wait for the disk, so it is flushed once, here.
-  sqlite3_file* file = file_of(database_.get());
-  if (file != nullptr && sqlite3_total_changes(database_.get()) > 0)
-    file->pMethods->xSync(file, SQLITE_SYNC_NORMAL);
 }
 
 void Connection::run_script(const std::string& script) {
@@ -130,21 +121,6 @@ std::optional<int64_t> Connection::integer(const std::string& statement, const C
   std::optional<int64_t> value;
   run(statement, arguments, [&value](const Cells& row) { value = row.front().as<std::optional<int64_t>>(); });
   return value;
-}
-
-std::string Connection::blob(const char* table, const char* column, int64_t row_id) {
-  sqlite3_blob* opened = nullptr;
-  expect(sqlite3_blob_open(database_.get(), "main", table, column, row_id, 0, &opened));
-  const std::unique_ptr<sqlite3_blob, decltype(&sqlite3_blob_close)> cell(opened, sqlite3_blob_close);
-  const int size = sqlite3_blob_bytes(opened);
-  std::string bytes(static_cast<size_t>(size), '\0');
-  // Its pages are read once, so a cache would only cost fresh memory.
-  const int64_t cache_size = integer("PRAGMA cache_size").value_or(0);
-  run_script("PRAGMA cache_size = 10");
-  const int status = sqlite3_blob_read(opened, bytes.data(), size, 0);
-  run_script(fmt::format("PRAGMA cache_size = {}", cache_size));
-  expect(status);
-  return bytes;
 }
 
 std::optional<size_t> Connection::column_named(const std::string& statement, std::string_view name) {
@@ -191,45 +167,25 @@ int64_t Connection::file_size() const {
 
 std::string Connection::first_bytes(size_t count) const {
   std::string bytes(std::min(count, static_cast<size_t>(file_size())), '\0');
-  // The read falls short if another process has just undone the file's creation.
-  if (bytes.empty() || !read_file(0, bytes)) bytes.clear();
+  if (bytes.empty()) return bytes;
+  sqlite3_file* file = file_of(database_.get());
+  const int status = file->pMethods->xRead(file, bytes.data(), static_cast<int>(bytes.size()), 0);
+  if (status == SQLITE_IOERR_SHORT_READ) return {};  // Another process has just undone the file's creation.
+  expect(status);
   return bytes;
 }
 
-bool Connection::read_file(int64_t offset, std::string& bytes) const {
-  sqlite3_file* file = file_of(database_.get());
-  if (file == nullptr) return false;
-  constexpr size_t kLargestRead = 64 << 10;  // SQLite's largest page: it never reads more at once itself.
-  for (size_t done = 0; done < bytes.size(); done += kLargestRead) {
-    const auto count = static_cast<int>(std::min(kLargestRead, bytes.size() - done));
-    const int status = file->pMethods->xRead(file, &bytes[done], count, offset + static_cast<int64_t>(done));
-    if (status == SQLITE_IOERR_SHORT_READ) return false;
-    expect(status);
-  }
-  return true;
+std::string Connection::image() const {
+  sqlite3_int64 size = 0;
+  const std::unique_ptr<unsigned char, decltype(&sqlite3_free)> bytes(
+      sqlite3_serialize(database_.get(), "main", &size, 0), sqlite3_free);
+  if (!bytes) expect(SQLITE_NOMEM);
+  return {reinterpret_cast<const char*>(bytes.get()), static_cast<size_t>(size)};
 }
 
-std::unique_ptr<sqlite3, Connection::Release> Connection::open_in_memory() const {
-  sqlite3* memory = nullptr;
-  const int status =
-      sqlite3_open_v2(":memory:", &memory, SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX, nullptr);
-  std::unique_ptr<sqlite3, Release> database(memory);
-  expect(status);
-  return database;
+void Connection::refuse(const std::string& cause) const {
+  throw BadDatabase(printable(path_) + ": " + cause);
 }
-
-void Connection::detach_from_file() {
-  std::unique_ptr<sqlite3, Release> copy = open_in_memory();
-  sqlite3_backup* backup = sqlite3_backup_init(copy.get(), "main", database_.get(), "main");
-  if (backup == nullptr) expect(SQLITE_NOMEM);
-  const int copied = sqlite3_backup_step(backup, -1);
-  sqlite3_backup_finish(backup);
-  expect(copied);
-  statements_.clear();
-  database_ = std::move(copy);
-}
-
-void Connection::refuse(const std::string& cause) const { throw BadDatabase(path_ + ": " + cause); }
 
 void Connection::refuse_as_damaged(const std::string& symptom) const {
   refuse(fmt::format("the database is damaged ({}); restore a copy, or tune into a new file",
@@ -237,7 +193,7 @@ void Connection::refuse_as_damaged(const std::string& symptom) const {
 }
 
 void Connection::expect(int status) const {
-  const auto fail = [this](const std::string& cause) { throw Error(path_ + ": " + cause); };
+  const auto fail = [this](const std::string& cause) { throw Error(printable(path_) + ": " + cause); };
   switch (status & 0xFF) {
     case SQLITE_OK:
     case SQLITE_DONE:
@@ -252,6 +208,8 @@ void Connection::expect(int status) const {
     case SQLITE_FULL:
       return fail("the disk is full; what was saved before is intact, so free some space and try again");
     case SQLITE_READONLY:
+      if (sqlite3_extended_errcode(database_.get()) == SQLITE_READONLY_DBMOVED)
+        return fail("the database was deleted or replaced while in use; run the command again");
       return fail(access_ == Access::write
                       ? "the database or its folder is read-only; copy it to where you may write"
                       : "a writer was killed while saving; run `gemmsmith db info` on it with write access");

@@ -19,11 +19,11 @@ class Connection {
  public:
   /// Touches no page of the file yet. Writing creates a missing one.
   Connection(std::string path, Access access);
-  /// Reads `image`, the bytes of a database. The path is for messages only.
-  Connection(std::string path, std::string image);
+  /// An empty database in memory.
+  Connection();
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
-  ~Connection();
+  ~Connection() = default;
 
   [[nodiscard]] const std::string& path() const { return path_; }
   [[nodiscard]] Access access() const { return access_; }
@@ -36,8 +36,6 @@ class Connection {
            const std::function<void(const Cells&)>& visit = {});
   /// The first cell of the last row, unless there is none or it is null.
   std::optional<int64_t> integer(const std::string& statement, const Cells& arguments = {});
-  /// One large cell, with no copy on the way.
-  std::string blob(const char* table, const char* column, int64_t row_id);
   /// Where a column stands in a statement's rows.
   std::optional<size_t> column_named(const std::string& statement, std::string_view name);
 
@@ -48,11 +46,8 @@ class Connection {
   /// The file as it lies on disk. Opening it a second time would not do: closing that drops our locks.
   [[nodiscard]] int64_t file_size() const;
   [[nodiscard]] std::string first_bytes(size_t count) const;
-  /// Fills `bytes`, and returns whether the file had that many.
-  bool read_file(int64_t offset, std::string& bytes) const;
-
-  /// From now on, works on a private copy in memory.
-  void detach_from_file();
+  /// The bytes of a file that would hold this database.
+  [[nodiscard]] std::string image() const;
 
   /// Throws BadDatabase.
   [[noreturn]] void refuse(const std::string& cause) const;
@@ -64,7 +59,7 @@ class Connection {
     void operator()(sqlite3_stmt* statement) const;
   };
 
-  [[nodiscard]] std::unique_ptr<sqlite3, Release> open_in_memory() const;
+  void open(const std::string& name);
   sqlite3_stmt* prepared(const std::string& statement);
   /// Throws unless `status` means success.
   void expect(int status) const;
@@ -72,7 +67,6 @@ class Connection {
   std::string path_;
   Access access_;
   int depth_ = 0;
-  std::string image_;
   std::unique_ptr<sqlite3, Release> database_;
   std::map<std::string, std::unique_ptr<sqlite3_stmt, Release>> statements_;
 };

@@ -1,7 +1,5 @@
 #include "solutiondb/sql/loader.h"
 
-#include "solutiondb/sql/documents.h"
-
 namespace gemmsmith::sql {
 namespace {
 
@@ -10,24 +8,39 @@ T take_document(Row& row) {
   return Document<T>::read(row.take<std::string_view>());
 }
 
+}  // namespace
+
 Problem take_problem(Row& row) {
-  Problem problem;
-  each_column(problem, [&row](std::string_view, auto& field) { row.take_into(field); });
+  auto problem = row.from_extra<Problem>();
+  std::apply([&row](auto&... fields) { row.take_into(fields...); }, problem_columns(problem));
   return problem;
 }
 
-}  // namespace
+int64_t Loader::each(const std::string& table, const std::string& condition, const RowVisitor& visit,
+                     const Cells& arguments) {
+  return each_row(*connection_, table, condition, arguments, [&](Row& row) {
+    try {
+      visit(row);
+    } catch (const UnknownWord&) {
+      ++passed_over_;
+    }
+  });
+}
+
+void Loader::each_guarded(const std::string& table, const RowVisitor& visit) {
+  const int64_t total = each(table, "1", visit);
+  if (connection_->integer("SELECT " + table + " FROM totals") != total) {
+    connection_->refuse_as_damaged("rows of " + table + " are missing");
+  }
+}
 
 void Loader::load(const std::string& table, int64_t id, const RowVisitor& read) {
-  enum class Progress : uint8_t { absent, found, understood } progress = Progress::absent;
+  bool found = false;
   each_row(*connection_, table, "id = ?", {id}, [&](Row& row) {
-    if (row.take<int64_t>() != id) return;
-    progress = Progress::found;
-    read(row);
-    progress = Progress::understood;
+    found = row.take<int64_t>() == id;
+    if (found) read(row);
   });
-  if (progress == Progress::absent) connection_->refuse_as_damaged("a row of " + table + " is missing");
-  if (progress == Progress::found) throw UnknownWord(table);
+  if (!found) connection_->refuse_as_damaged("a row of " + table + " is missing");
 }
 
 std::string Loader::content(const std::string& table, int64_t kernel_id) {
@@ -38,18 +51,26 @@ std::string Loader::content(const std::string& table, int64_t kernel_id) {
   return bytes;
 }
 
-std::map<int64_t, DeviceInfo> Loader::devices() {
-  std::map<int64_t, DeviceInfo> devices;
-  each_guarded_row(*connection_, "devices", [&devices](Row& row) {
+const std::map<int64_t, DeviceInfo>& Loader::devices() {
+  if (!devices_.empty()) return devices_;
+  each_guarded("devices", [this](Row& row) {
     const auto id = row.take<int64_t>();
     row.skip(3);  // The record repeats model, architecture and units.
-    devices.emplace(id, take_document<DeviceInfo>(row));
+    devices_.emplace(id, take_document<DeviceInfo>(row));
   });
-  return devices;
+  return devices_;
 }
 
-void Loader::expect_most_problems() {
-  each_row(*connection_, "problems", "1", {}, [this](Row& row) {
+std::string Loader::on_device(const DeviceInfo& device) {
+  std::vector<std::string> ids;
+  for (const auto& [id, stored] : devices()) {
+    if (stored.same_kind(device)) ids.push_back(std::to_string(id));
+  }
+  return "device_id IN (" + join(ids, ",") + ")";
+}
+
+void Loader::load_all_problems() {
+  each("problems", "1", [this](Row& row) {
     const auto id = row.take<int64_t>();
     problems_.emplace(id, take_problem(row));
   });
@@ -106,17 +127,26 @@ const Versions& Loader::versions(int64_t id) {
 }
 
 Winner Loader::winner(Row& row) {
-  Winner winner;
+  auto winner = row.from_extra<Winner>();
   winner.problem = problem(row.take<int64_t>());
   row.take_into(winner.math);
   winner.solution = solution(row.take<int64_t>());
   Evidence& evidence = winner.evidence;
   row.take_into(winner.measured, evidence.time_us, evidence.spread, evidence.samples, evidence.vendor_us,
                 evidence.error, evidence.date);
-  winner.checked = winner.measured;
+  winner.checked = winner.checked || winner.measured;
   evidence.versions = versions(row.take<int64_t>());
   row.take_into(evidence.search);
   return winner;
+}
+
+Measurement Loader::measurement(Row& row) {
+  auto trial = row.from_extra<Measurement>();
+  trial.problem = problem(row.take<int64_t>());
+  trial.solution = solution(row.take<int64_t>());
+  trial.versions = versions(row.take<int64_t>());
+  row.take_into(trial.outcome, trial.time_us, trial.samples, trial.checked, trial.detail);
+  return trial;
 }
 
 }  // namespace gemmsmith::sql

@@ -1,11 +1,11 @@
-// From row ids back to records.
+// From rows back to records.
 #pragma once
 
 #include <map>
 #include <unordered_map>
 
 #include "solutiondb/records.h"
-#include "solutiondb/sql/sealed_rows.h"
+#include "solutiondb/sql/rows.h"
 
 namespace gemmsmith::sql {
 
@@ -18,27 +18,45 @@ class Loader {
  public:
   Loader(Connection& connection, Depth depth) : connection_(&connection), depth_(depth) {}
 
-  std::map<int64_t, DeviceInfo> devices();
+  /// Visits the rows that meet an SQL condition, and passes over those for which `visit` throws UnknownWord.
+  /// Returns the sum of their checksums.
+  int64_t each(const std::string& table, const std::string& condition, const RowVisitor& visit,
+               const Cells& arguments = {});
+  /// The same for all rows of a table that `totals` guards. Throws BadDatabase if one has been lost.
+  void each_guarded(const std::string& table, const RowVisitor& visit);
+  [[nodiscard]] int64_t passed_over() const { return passed_over_; }
+
+  const std::map<int64_t, DeviceInfo>& devices();
+  /// An SQL condition for the rows of a kind of device. A kind may have several ids: format 1 told devices
+  /// apart by name.
+  std::string on_device(const DeviceInfo& device);
+
   /// Loads all problems in one pass, which is quicker than asking for most of them one by one.
-  void expect_most_problems();
+  void load_all_problems();
   const Problem& problem(int64_t id);
   KernelPtr kernel(int64_t id);
   const Solution& solution(int64_t id);
-  const Versions& versions(int64_t id);
 
-  /// The rest of a row of `winners` or `bests`, after its device.
+  /// Each reads the rest of a row, after its device.
   Winner winner(Row& row);
+  Measurement measurement(Row& row);
 
  private:
   void load(const std::string& table, int64_t id, const RowVisitor& read);
   std::string content(const std::string& table, int64_t kernel_id);
+  const Versions& versions(int64_t id);
 
   Connection* connection_;
   Depth depth_;
+  int64_t passed_over_ = 0;
+  std::map<int64_t, DeviceInfo> devices_;
   std::unordered_map<int64_t, Problem> problems_;
   std::unordered_map<int64_t, KernelPtr> kernels_;
   std::unordered_map<int64_t, Solution> solutions_;
   std::unordered_map<int64_t, Versions> versions_;
 };
+
+/// The rest of a row of `problems`, after its id.
+Problem take_problem(Row& row);
 
 }  // namespace gemmsmith::sql

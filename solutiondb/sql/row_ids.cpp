@@ -1,23 +1,7 @@
 #include "solutiondb/sql/row_ids.h"
 
-#include "solutiondb/sql/sealed_rows.h"
-
 namespace gemmsmith::sql {
 namespace {
-
-Cells with_fields(Cells cells, const Problem& problem) {
-  each_column(problem, [&cells](std::string_view, const auto& field) { cells.emplace_back(field); });
-  return cells;
-}
-
-std::string problem_query() {
-  std::string query = "SELECT id FROM problems WHERE 1";
-  const Problem any;
-  each_column(any, [&query](std::string_view name, const auto&) {
-    query.append(" AND ").append(name).append(" = ?");
-  });
-  return query;
-}
 
 /// The value under `key`, which `make` supplies the first time.
 template <class Map, class Make>
@@ -28,14 +12,20 @@ int64_t remembered(Map& map, const typename Map::key_type& key, const Make& make
 
 }  // namespace
 
-std::optional<int64_t> find_row(Connection& connection, const DeviceInfo& device) {
-  return connection.integer("SELECT id FROM devices WHERE model = ? AND arch = ? AND units = ?",
-                            {device.model, device.arch, device.units});
-}
-
-std::optional<int64_t> find_row(Connection& connection, const Problem& problem) {
-  static const std::string query = problem_query();
-  return connection.integer(query, with_fields({}, problem));
+std::optional<int64_t> find_row(Connection& connection, const Problem& p) {
+  std::optional<int64_t> found;
+  const auto compare = [&](Row& row) {
+    const auto id = row.take<int64_t>();
+    if (take_problem(row) == p) found = id;
+  };
+  Loader(connection, Depth::record)
+      .each("problems",
+            "(m, n, k, batch, lda, ldb, ldc, ldd, stride_a, stride_b, stride_c, stride_d) ="
+            " (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            compare,
+            {p.m, p.n, p.k, p.batch, p.lda, p.ldb, p.ldc, p.ldd, p.stride_a, p.stride_b, p.stride_c,
+             p.stride_d});
+  return found;
 }
 
 std::optional<int64_t> find_row(Connection& connection, const Kernel& kernel) {
@@ -47,18 +37,25 @@ int64_t RowIds::unused_id(const std::string& table) {
   return connection_->integer("SELECT max(id) FROM " + table).value_or(0) + 1;
 }
 
+std::optional<int64_t> RowIds::find(const DeviceInfo& device) {
+  for (const auto& [id, stored] : load_.devices()) {
+    if (stored.same_kind(device)) return id;
+  }
+  return std::nullopt;
+}
+
 int64_t RowIds::of(const DeviceInfo& device) {
-  const std::optional<int64_t> id = find_row(*connection_, device);
+  const std::optional<int64_t> id = find(device);
   return id ? *id : put(device);
 }
 
 int64_t RowIds::put(const DeviceInfo& device) {
   // A user may have deleted a device and left its rows, which a new device must not inherit.
-  const int64_t id =
-      find_row(*connection_, device)
-          .value_or(unused_id("(SELECT id FROM devices UNION ALL SELECT max(device_id) FROM winners UNION ALL"
-                              " SELECT max(device_id) FROM measurements)"));
+  const int64_t id = find(device).value_or(
+      unused_id("(SELECT id FROM devices UNION ALL SELECT max(device_id) FROM winners UNION ALL"
+                " SELECT max(device_id) FROM measurements)"));
   put_row(*connection_, "devices", {id, device.model, device.arch, device.units, document_of(device)});
+  load_ = Loader(*connection_, Depth::record);
   return id;
 }
 
@@ -66,7 +63,8 @@ int64_t RowIds::of(const Problem& problem) {
   return remembered(problems_, problem, [&] {
     if (const auto known = find_row(*connection_, problem)) return *known;
     const int64_t id = unused_id("problems");
-    put_row(*connection_, "problems", with_fields({id}, problem));
+    const auto cells = [id](const auto&... fields) { return Cells{id, fields...}; };
+    put_row(*connection_, "problems", std::apply(cells, problem_columns(problem)), {}, extra_of(problem));
     return id;
   });
 }

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "solutiondb/sql/rows.h"
 #include "solutiondb/store.h"
 
 namespace gemmsmith {
@@ -16,6 +17,7 @@ namespace {
 constexpr int64_t kApplicationId = 0x47454D4D;  // "GEMM"
 
 // SQLite's file header: https://www.sqlite.org/fileformat.html
+constexpr size_t kHeaderBytes = 100;
 constexpr std::string_view kMagic = "SQLite format 3";
 struct HeaderField {
   size_t offset, bytes;
@@ -55,7 +57,7 @@ void refuse_if_truncated(const Connection& connection) {
 }
 
 /// Call it in a transaction, so that no writer changes the file's size meanwhile.
-size_t checked_version(Connection& connection, size_t newest) {
+int64_t checked_version(Connection& connection) {
   int64_t version = 0;
   try {
     version = connection.integer("PRAGMA user_version").value_or(0);
@@ -64,54 +66,77 @@ size_t checked_version(Connection& connection, size_t newest) {
     throw;
   }
   refuse_if_truncated(connection);
-  if (version > static_cast<int64_t>(newest)) {
+  if (version > Store::kFormat) {
     connection.refuse(fmt::format(
         "the database is newer (schema version {}) than this gemmsmith (version {}); upgrade gemmsmith",
-        version, newest));
+        version, Store::kFormat));
   }
   if (version <= 0 && connection.file_size() > 0) connection.refuse_as_damaged("it has no schema version");
-  return static_cast<size_t>(version);
+  return version;
 }
 
-void upgrade(Connection& connection, const std::vector<std::string_view>& steps) {
-  connection.transaction(Access::write, [&] {
-    // Another writer may have come first.
-    for (size_t version = checked_version(connection, steps.size()); version < steps.size(); ++version) {
-      connection.run_script(std::string(steps[version]));
-    }
-    connection.run_script(
-        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}", kApplicationId, steps.size()));
+/// A device's name is no longer part of its key, and SQLite drops a constraint only with its table.
+constexpr const char* kFrom1To2 = R"(
+  DROP TABLE IF EXISTS snapshot;
+  DROP TABLE IF EXISTS seal;
+  ALTER TABLE problems ADD COLUMN extra TEXT;
+  ALTER TABLE measurements ADD COLUMN extra TEXT;
+  ALTER TABLE bests ADD COLUMN extra TEXT;
+  ALTER TABLE winners ADD COLUMN extra TEXT;
+  DROP INDEX problems_by_size;
+  CREATE INDEX problems_by_layout ON problems (m, n, k, batch, lda, ldb, ldc, ldd, stride_a, stride_b, stride_c, stride_d);
+  CREATE TEMP TABLE old_devices AS SELECT * FROM devices;
+  DROP TABLE devices;
+  CREATE TABLE devices (id INTEGER PRIMARY KEY, model TEXT, arch TEXT, units INTEGER, record TEXT, checksum INTEGER);
+  INSERT INTO devices SELECT * FROM old_devices;
+  DROP TABLE old_devices;
+  CREATE TRIGGER device_in AFTER INSERT ON devices BEGIN UPDATE totals SET devices = devices + new.checksum; END;
+  CREATE TRIGGER device_out AFTER DELETE ON devices BEGIN UPDATE totals SET devices = devices - old.checksum; END;
+  PRAGMA user_version = 2)";
+
+/// Settings are part of a solution's key, and format 1 spelled out their defaults.
+void leave_defaults_out_of_settings(Connection& connection) {
+  std::vector<std::tuple<int64_t, int64_t, std::string, std::string, std::string>> solutions;
+  each_row(connection, "solutions", "1", {}, [&solutions](Row& row) {
+    std::apply([&row](auto&... fields) { row.take_into(fields...); }, solutions.emplace_back());
   });
+  for (const auto& [id, kernel_id, plan, kernels, settings] : solutions) {
+    put_row(connection, "solutions",
+            {id, kernel_id, plan, kernels, document_of(Document<Settings>::read(settings))});
+  }
 }
 
 }  // namespace
 
-std::vector<std::string_view> schema_steps() {
-  std::vector<std::string_view> steps;
-  while (steps.size() < schema_files().size()) {
-    steps.push_back(schema_files().at(fmt::format("solutiondb/schema/{}.sql", steps.size() + 1)));
-  }
-  return steps;
-}
-
-void adopt(Connection& connection, const std::vector<std::string_view>& steps) {
+void adopt(Connection& connection) {
   refuse_if_foreign(connection);
-  size_t version = 0;
-  connection.transaction(Access::read, [&] { version = checked_version(connection, steps.size()); });
-
+  int64_t version = 0;
+  connection.transaction(Access::read, [&] { version = checked_version(connection); });
   const bool reading = connection.access() == Access::read;
   if (reading && version == 0)
     connection.refuse("the file is empty, not a gemmsmith database; tune into it, or copy it again");
-  if (reading && version < steps.size()) connection.detach_from_file();
 
-  // The default rollback journal, unlike a write-ahead log, leaves one file and works over NFS. It needs no
-  // flush to survive a killed process, and a flush would cost more than tuning a small shape.
-  // Recursive triggers make a replaced row count as deleted.
+  // The default rollback journal, unlike a write-ahead log, leaves one file and works over NFS. It survives a
+  // power cut only if commits wait for the disk. Recursive triggers make a replaced row count as deleted.
   connection.run_script(
-      "PRAGMA synchronous = OFF; PRAGMA temp_store = MEMORY; PRAGMA recursive_triggers = ON;"
+      "PRAGMA synchronous = FULL; PRAGMA temp_store = MEMORY; PRAGMA recursive_triggers = ON;"
       "PRAGMA trusted_schema = OFF; PRAGMA cell_size_check = ON");
-  if (version < steps.size()) upgrade(connection, steps);
   if (reading) connection.run_script("PRAGMA query_only = ON");
+  if (version > 0) return;
+  connection.transaction(Access::write, [&] {
+    if (checked_version(connection) > 0) return;  // Another writer came first.
+    connection.run_script(fmt::format("{} PRAGMA application_id = {}; PRAGMA user_version = {}",
+                                      schema_files().begin()->second, kApplicationId, Store::kFormat));
+  });
+}
+
+void upgrade(Connection& connection) {
+  if (connection.integer("PRAGMA user_version") == Store::kFormat) return;
+  connection.transaction(Access::write, [&] {
+    if (checked_version(connection) == Store::kFormat) return;  // Another writer came first.
+    connection.run_script(kFrom1To2);
+    leave_defaults_out_of_settings(connection);
+  });
 }
 
 }  // namespace gemmsmith::sql

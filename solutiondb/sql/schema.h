@@ -1,21 +1,16 @@
-// Recognises a database, and brings it to this build's schema.
+// Recognises a database, and brings it to this build's format.
 #pragma once
-
-#include <string_view>
-#include <vector>
 
 #include "solutiondb/sql/connection.h"
 
 namespace gemmsmith::sql {
 
-/// SQLite's own, at the start of the file.
-constexpr size_t kHeaderBytes = 100;
+/// Makes a fresh connection ready for use, or throws BadDatabase with the cause. A writer gives an empty file
+/// its tables.
+void adopt(Connection& connection);
 
-/// Script i takes a database from version i to version i + 1; version 0 is an empty file.
-std::vector<std::string_view> schema_steps();
-
-/// Makes a fresh connection ready for use, or throws BadDatabase with the cause. A writer upgrades an older
-/// file; a reader upgrades a copy in memory.
-void adopt(Connection& connection, const std::vector<std::string_view>& steps = schema_steps());
+/// Upgrades a file of format 1, in one transaction. Readers need not: format 2 only adds columns whose
+/// absence means what null does.
+void upgrade(Connection& connection);
 
 }  // namespace gemmsmith::sql

@@ -3,14 +3,12 @@
 #include <map>
 
 #include "base/text.h"
-#include "solutiondb/sql/documents.h"
+#include "solutiondb/documents.h"
 #include "solutiondb/text/text_form.h"
 #include "solutiondb/text/words.h"
 
 namespace gemmsmith::text {
 namespace {
-
-using sql::document_of;
 
 std::string line(const std::vector<std::string>& cells) { return join(cells, "\t") + "\n"; }
 
@@ -36,9 +34,11 @@ std::string device_text(const Catalog& catalog) {
   }
   text += "# problem, math, solution, (time_us spread samples vendor_us error date search), versions\n";
   for (const Winner& winner : catalog.winners) {
-    text += line({winner.measured ? "exact" : "predicted", spell(winner.problem),
-                  std::string(name_of(winner.math)), spell(winner.solution, kernels), spell(winner.evidence),
-                  labels.at(winner.evidence.versions)});
+    std::vector<std::string> cells{
+        winner.measured ? "exact" : "predicted", spell(winner.problem),  std::string(name_of(winner.math)),
+        spell(winner.solution, kernels),         spell(winner.evidence), labels.at(winner.evidence.versions)};
+    if (std::string extra = extra_of(winner); !extra.empty()) cells.push_back(std::move(extra));
+    text += line(cells);
   }
   return text;
 }

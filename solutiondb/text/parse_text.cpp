@@ -4,7 +4,8 @@
 #include <array>
 
 #include "base/text.h"
-#include "solutiondb/sql/documents.h"
+#include "solutiondb/documents.h"
+#include "solutiondb/merge.h"
 #include "solutiondb/text/text_form.h"
 #include "solutiondb/text/words.h"
 #include "solutiondb/unknown_word.h"
@@ -12,7 +13,6 @@
 namespace gemmsmith::text {
 namespace {
 
-using sql::Document;
 using Cells = std::vector<std::string_view>;
 
 class Parser {
@@ -55,8 +55,13 @@ class Parser {
   }
 
   void winner(const Cells& cells) {
-    Winner winner{read_problem(cells[1]), known_word<Math>(cells[2]), read_solution(cells[3], kernels_),
-                  cells[0] == "exact", read_evidence(cells[4])};
+    Winner winner = cells.size() > 6 ? Document<Winner>::read(cells[6]) : Winner{};
+    winner.problem = read_problem(cells[1]);
+    winner.math = known_word<Math>(cells[2]);
+    winner.solution = read_solution(cells[3], kernels_);
+    winner.measured = cells[0] == "exact";
+    winner.checked = winner.checked || winner.measured;
+    read_evidence(cells[4], winner.evidence);
     const auto versions = versions_.find(cells[5]);
     if (versions == versions_.end()) throw InputError("no versions line defines " + in_quotes(cells[5]));
     winner.evidence.versions = versions->second;
@@ -114,10 +119,10 @@ void check_format(std::string_view text, const std::string& path) {
   if (!text.starts_with(kMagic))
     throw InputError(path + ": this is not an export; name a file that `gemmsmith db export` wrote");
   const std::string_view version = trim(text.substr(0, text.find('\n')).substr(kMagic.size()));
-  if (to_integer(version) != kFormatVersion) {
+  if (const int64_t number = to_integer(version).value_or(0); number < 1 || number > kFormatVersion) {
     throw InputError(
-        fmt::format("{}:1: the format's version is {}, and this gemmsmith reads {}; upgrade gemmsmith", path,
-                    in_quotes(version), kFormatVersion));
+        fmt::format("{}:1: the format's version is {}, and this gemmsmith reads 1 to {}; upgrade gemmsmith",
+                    path, in_quotes(version), kFormatVersion));
   }
 }
 
@@ -131,14 +136,15 @@ Contents parse_text(std::string_view text, const std::string& path) {
     try {
       parser.read_line(lines[i]);
     } catch (const Error& error) {
-      throw InputError(
-          fmt::format("{}:{}: {}; correct the line or export again", path, i + 1, printable(error.what())));
+      throw InputError(fmt::format("{}:{}: {}; correct the line, or upgrade if a newer gemmsmith wrote it",
+                                   path, i + 1, printable(error.what())));
     }
   }
   if (!parser.ended())
     throw InputError(path + ": the export is truncated, as it has no end line; copy it again");
 
-  Contents contents = parser.take_contents();
+  Contents contents;
+  merge_into(contents, parser.take_contents());  // Version 1 may list one kind of device under two names.
   for (auto& [workload, date] : contents.workloads) {
     std::ranges::stable_sort(workload.entries, std::greater(), [](const WorkloadEntry& entry) {
       return static_cast<double>(entry.calls) * flops(entry.problem);

@@ -10,7 +10,7 @@ namespace gemmsmith::text {
 
 /// How every export begins, in every version of the format.
 constexpr std::string_view kMagic = "gemmsmith-export\t";
-constexpr int kFormatVersion = 1;
+constexpr int kFormatVersion = 2;  ///< Version 1 is read too: it only lacks some words.
 
 /// Workloads and catalogs, without code. Equal contents give equal text.
 std::string export_text(const Contents& contents);

@@ -69,7 +69,7 @@ void read_difference(std::string_view word, Record& record) {
   if (!known) reject(word, "a known name=value");
 }
 
-/// What goes without saying once the first four words are known.
+/// The problem that the first four words spell by themselves: a packed call with no options.
 Problem usual_for(const Problem& p) {
   Problem usual{.op = p.op,
                 .type = p.type,
@@ -127,7 +127,8 @@ Problem read_problem(std::string_view words) {
   const auto apply_rest = [&] {
     for (size_t i = 4; i < parts.size(); ++i) read_difference(parts[i], problem);
   };
-  apply_rest();  // The side and the batch decide what packed means.
+  // Twice: options such as the side decide the packed layout, which spelled-out strides then override.
+  apply_rest();
   problem = packed(problem);
   apply_rest();
 
@@ -180,18 +181,17 @@ std::string spell(const Evidence& e) {
                      spell_number(e.vendor_us, 6), spell_number(e.error, 3), word(e.date), word(e.search));
 }
 
-Evidence read_evidence(std::string_view words) {
+void read_evidence(std::string_view words, Evidence& evidence) {
   const Words parts = split(words, ' ');
   if (parts.size() != 7) reject(words, "the seven words of a winner's evidence");
   const auto text = [](std::string_view word) { return std::string(word == kNone ? "" : word); };
-  Evidence evidence{.time_us = read_number(parts[0]).value_or(0),
-                    .spread = read_number(parts[1]).value_or(0),
-                    .vendor_us = read_number(parts[3]),
-                    .error = read_number(parts[4]),
-                    .date = text(parts[5]),
-                    .search = text(parts[6])};
+  evidence.time_us = read_number(parts[0]).value_or(0);
+  evidence.spread = read_number(parts[1]).value_or(0);
   read_value(parts[2], evidence.samples);
-  return evidence;
+  evidence.vendor_us = read_number(parts[3]);
+  evidence.error = read_number(parts[4]);
+  evidence.date = text(parts[5]);
+  evidence.search = text(parts[6]);
 }
 
 }  // namespace gemmsmith::text

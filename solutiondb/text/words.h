@@ -25,7 +25,7 @@ Solution read_solution(std::string_view words, const KernelWords& kernels);
 
 /// All but the versions: time, spread, samples, vendor's time, error, date and search, with "-" for none.
 std::string spell(const Evidence& evidence);
-Evidence read_evidence(std::string_view words);
+void read_evidence(std::string_view words, Evidence& evidence);
 
 int64_t read_count(std::string_view word);
 

@@ -1,10 +1,14 @@
 // The db commands, on real CPU kernels with made-up times.
+#include <csignal>
+
 #include "codegen/compiler.h"
 #include "runtime/device.h"
 #include "tests/solutiondb/samples.h"
 #include "tests/support/program.h"
 #include "tuner/candidates.h"
 #include "tuner/measure/vendor.h"
+#include "tuner/recorder.h"
+#include "tuner/upkeep/recompile.h"
 
 namespace gemmsmith::test {
 namespace {
@@ -103,6 +107,120 @@ TEST_CASE_METHOD(Tuned, "import keeps a row exact only if its kernel is unchange
   CHECK_THAT(out("gemmsmith query --json --db d.db" + shape(64)), holds("predicted"));
 }
 
+TEST_CASE_METHOD(Tuned, "a changed kernel keeps its speed-up, and verify records its check") {
+  const Result imported =
+      run("gemmsmith db export a.db - | sed '/^kernel/s/$/0/' | gemmsmith db import - b.db");
+  CHECK_THAT(imported.err, holds("kept for 2 winners") && holds("gemmsmith verify"));
+  const auto winners = [this] { return Store::open_for_reading(folder / "b.db").catalog(device).winners; };
+  for (const Winner& winner : winners()) {
+    CHECK((!winner.measured && !winner.checked && winner.evidence.search.empty()));
+    CHECK(winner.evidence.vendor_us.value_or(0) / winner.evidence.time_us == 1.25);
+  }
+
+  // Neither a neighbouring shape nor the other kind of beta vouches for a winner.
+  const std::string verify = "gemmsmith verify --db b.db --device cpu";
+  CHECK_THAT(out(verify + shape(65) + " && " + verify + " -f gemm -r f32_r -m 64 -n 96 -k 64 --beta 1"),
+             !holds("Recorded"));
+  CHECK_THAT(out(verify + shape(32)), holds("Recorded the check of 1 imported winner"));
+  CHECK((winners().at(0).checked && !winners().at(0).measured && !winners().at(1).checked));
+  CHECK_THAT(out("gemmsmith db info b.db --json"), holds("\"awaiting_verify\": 1,"));
+
+  // The check travels with an unchanged kernel, and no further.
+  CHECK_THAT(run("gemmsmith db export b.db b.txt && gemmsmith db import b.txt c.db").err,
+             holds("kept for 1 winner"));
+  CHECK_THAT(run("sed '/^kernel/s/$/0/' b.txt | gemmsmith db import - c.db").err,
+             holds("kept for 2 winners"));
+
+  // This stands for a read-only file, as permissions do not bind root.
+  user_sql(folder / "b.db",
+           "CREATE TRIGGER stop BEFORE INSERT ON winners BEGIN SELECT RAISE(ABORT, 'stop'); END");
+  const Result unrecorded = run(verify);
+  CHECK(unrecorded.status == 0);
+  CHECK_THAT(unrecorded.err, holds("1 imported winner is not recorded"));
+}
+
+TEST_CASE_METHOD(Tuned, "import reports its progress, and refits settings that a kernel refuses") {
+  Catalog exported = Store::open_for_reading(folder / "a.db").catalog(device);
+  exported.winners.at(0).solution.settings.splits = 7;  // It has no reduce kernel.
+  size_t reports = 0;
+  const Recompiled result = recompile(
+      exported, [&reports](size_t done, size_t total) { CHECK((done == reports++ && total == 1)); });
+  CHECK(reports == 1);
+  CHECK(result.lost.empty());
+  const Winner& refitted = result.catalog.winners.at(0);
+  CHECK(refitted.solution.settings.splits == 1);
+  CHECK((!refitted.measured && !refitted.evidence.vendor_us));
+  CHECK(result.catalog.winners.at(1).measured);
+}
+
+TEST_CASE("the first release's export imports with every row") {
+  const ScratchFolder folder;
+  std::filesystem::copy_file(source_folder() / "tests/release1/databases/tuned.txt", folder / "a.txt");
+  const Result imported = run_in(folder.path(), "gemmsmith db import a.txt a.db");
+  if (imported.status == 2 && imported.err.find("x86-64-v3") != std::string::npos)
+    return report_skip("the first release's export: " + imported.err);
+  CAPTURE(imported.err);
+  REQUIRE(imported.status == 0);
+  CHECK(user_sql(
+            folder / "a.db",
+            "SELECT count(*), count(vendor_us) FROM winners; SELECT count(*), count(solution_id) FROM pins;"
+            "SELECT count(*) FROM calls") == "3|3\n2|1\n3\n");
+  CHECK(user_sql(folder / "a.db", "SELECT count(*) FROM fallbacks") ==
+        run_in(folder.path(), "grep -c ^fallback a.txt").out);
+}
+
+TEST_CASE("a killed writer's journal does not reach a newly shipped file") {
+  const ScratchFolder folder;
+  sample_database(folder / "x.db");
+  REQUIRE_FALSE(succeeded(in_child([&] {
+    Store store = Store::open_for_writing(folder / "o.db");
+    store.transaction([&] {
+      store.put_kernel(*sample_kernel("huge", Role::gemm, 6'000'000));
+      kill(getpid(), SIGKILL);
+    });
+    return true;
+  })));
+  REQUIRE(files_in(folder.path()).contains("o.db-journal"));
+  const std::string removal = GENERATE("rm o.db", ": > o.db", "true");
+  const std::string command = GENERATE("ship x.db o.db", "merge o.db x.db");
+  CAPTURE(removal, command);
+  CHECK(run_in(folder.path(), removal + " && gemmsmith db " + command).status == 0);
+  const Store store = Store::open_for_reading(folder / "o.db");
+  CHECK(store.check() == 0);
+  CHECK(store.catalog(sample_device()).winners.size() == 2);
+  CHECK(files_in(folder.path()) == std::set<std::string>{"o.db", "x.db"});
+}
+
+TEST_CASE("ship keeps permissions, and leaves no draft when a signal ends it") {
+  const ScratchFolder folder;
+  sample_database(folder / "a.db");
+  const auto run = [&folder](const std::string& line) { return run_in(folder.path(), "umask 022; " + line); };
+  const std::string ship = "gemmsmith db ship a.db s.db >&2 && stat -c %a s.db";
+  CHECK(run("chmod 600 a.db && " + ship).out == "600\n");
+  CHECK(run("chmod 644 a.db && " + ship).out == "600\n");
+  CHECK(run("rm s.db && " + ship).out == "644\n");
+
+  const std::string before = bytes_of(folder / "s.db");
+  CHECK(run("ulimit -c 0; ulimit -f 8; " + ship).status != 0);  // SIGXFSZ arrives in mid-write.
+  CHECK((bytes_of(folder / "s.db") == before));
+  CHECK(files_in(folder.path()) == std::set<std::string>{"a.db", "s.db"});
+}
+
+TEST_CASE("the tuner's writes share a commit") {
+  const ScratchFolder folder;
+  const std::string path = sample_database(folder / "a.db");
+  const auto commits = [&path] { return int{bytes_of(path).at(27)}; };  // SQLite counts them in its header.
+  const int before = commits();
+  tuner::Recorder recorder(Store::open_for_writing(path), std::chrono::hours(1));
+  for (int64_t m = 10; m < 20; ++m) {
+    recorder.post([m](Store& store) { store.put_pin(sample_device(), {sample_problem(m)}); });
+    std::this_thread::sleep_for(std::chrono::milliseconds(2));
+  }
+  recorder.flush();
+  CHECK(commits() == before + 1);
+  CHECK(user_sql(path, "SELECT count(*) FROM pins") == "12\n");
+}
+
 TEST_CASE_METHOD(Tuned, "pins override, show in diffs, and survive tuning and merging") {
   CHECK_THAT(out("cp a.db old.db && gemmsmith db pin a.db --kernel " + other_kernel + shape(64)),
              holds(other_kernel));
@@ -126,6 +244,9 @@ TEST_CASE("diff puts the largest weighted change first") {
   sample_database(folder / "old.db");
   {
     Store store = Store::open_for_writing(sample_database(folder / "new.db"));
+    DeviceInfo renamed = sample_device();
+    renamed.model = "Generic Graphics";
+    store.put_device(renamed);
     store.put_winner(sample_device(),
                      sample_winner(1, sample_solution("slower"), 13));  // 5 calls, 3 us more.
     store.put_winner(sample_device(),
@@ -153,7 +274,7 @@ TEST_CASE_METHOD(Tuned, "an unknown plan kind costs its own rows only") {
 // anew: it stands for users' files, and so guards the schema, the checksums and the kernels' arguments.
 TEST_CASE("a version 1 database still opens, and its code still runs") {
   const ScratchFolder folder;
-  std::filesystem::copy_file(source_folder() / "tests/db_commands/version1.sqlite", folder / "a.db");
+  std::filesystem::copy_file(source_folder() / "tests/release1/databases/x86-64-v3.db", folder / "a.db");
   const auto run = [&folder](const std::string& line) { return run_in(folder.path(), line); };
   CHECK_THAT(run("gemmsmith db merge b.db a.db && gemmsmith db export b.db -").out,
              holds("exact\tgemm f32 NN 64x96x64\tieee\tdirect.1 cpu_f32_nn_m192_n768_k256_v2\t12.7539 ") &&

@@ -57,6 +57,18 @@ TEST_CASE("the report adds up, sorts, filters, and keeps text as text") {
   CHECK_THAT(seen, holds("filtered: 1 of 7 shapes, gemm f32 NN 448x96x64, ≈\n"));
 }
 
+TEST_CASE("the report tells problems apart by every option") {
+  const ScratchFolder folder;
+  write_sweep(folder / "a.db");
+  Problem fused = sample_problem(64);
+  fused.compute = Compute::tf32;
+  fused.activation = Activation::gelu;
+  Store::open_for_writing(folder / "a.db").put_workload({"fused", {{fused, 1, 1}}});
+  CHECK_THAT(run_in(folder.path(), "gemmsmith report --db a.db -o -").out,
+             holds("\"gemm f32 NN\"") && holds("\"gemm f32 NN compute tf32 +gelu,\"") &&
+                 holds("64x96x64 compute=tf32 activation=gelu"));
+}
+
 TEST_CASE("a database with no winners gets no report") {
   const ScratchFolder folder;
   Store::open_for_writing(folder / "a.db");

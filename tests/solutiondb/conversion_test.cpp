@@ -11,7 +11,7 @@ namespace {
 
 Winner dated_winner(int64_t m, const std::string& kernel, const std::string& year, bool measured = true) {
   Winner winner = sample_winner(m, sample_solution(kernel));
-  winner.measured = measured;
+  winner.measured = winner.checked = measured;
   winner.evidence.date = year;
   return winner;
 }
@@ -64,6 +64,20 @@ TEST_CASE("merging prefers measured, then newer, in any order") {
   CHECK(all.with_code(*sample_kernel("small"))->source == "// small");
 }
 
+TEST_CASE("among predictions, merging prefers a checked one, then a stale speed-up") {
+  Winner checked = dated_winner(1, "checked", "2010", false), bare = dated_winner(1, "bare", "2030", false);
+  const Winner stale = dated_winner(1, "stale", "2020", false);
+  checked.checked = true;
+  bare.evidence.vendor_us.reset();
+  for (const auto& [better, worse] : {std::pair{checked, stale}, {stale, bare}}) {
+    for (const auto& [one, other] : {std::pair{better, worse}, {worse, better}}) {
+      Catalog merged{.winners = {one}};
+      merge_into(merged, Catalog{.winners = {other}});
+      CHECK(merged.winners.at(0).solution.name() == better.solution.name());
+    }
+  }
+}
+
 TEST_CASE("problems are spelled briefly, and read back whole") {
   Problem padded = packed(
       {.type = Type::f16, .trans_a = Trans::transpose, .bias = true, .m = 3, .n = 4, .k = 5, .batch = 6});
@@ -114,10 +128,12 @@ TEST_CASE("a bad export is refused with its line") {
     CHECK_THROWS_WITH(text::parse_text(std::string(good).replace(at, from.size(), to), "a.txt"),
                       holds(place) && holds(message));
   };
-  check_edit("export\t1", "export\t2", "upgrade");
+  check_edit("export\t2", "export\t3", "upgrade");
   check_edit("1x96x64", "1x9o6x64", "9o6");
   check_edit("1x96x64", "1x96x64 ldb=3", "ldb");
   check_edit("1x96x64", "9223372036854775807x9223372036854775807x64 batch=3", "");
+  check_edit("1x96x64", "1x96x64 sparsity=2", "sparsity");
+  check_edit("5ea7c4\tv1", "5ea7c4\tv1\t{\"withdrawn\":true}", "withdrawn");
   check_edit("splits=4", "splats=4", "splats");
   check_edit("splits=4", "splits=0", "splits");
   check_edit("direct.1 large", "direct.1 larger", "larger");

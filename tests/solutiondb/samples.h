@@ -72,7 +72,7 @@ inline void fill_with_samples(Store& store) {
 
 inline std::string sample_database(const std::string& path) {
   Store store = Store::open_for_writing(path);
-  fill_with_samples(store);
+  store.transaction([&] { fill_with_samples(store); });
   return path;
 }
 

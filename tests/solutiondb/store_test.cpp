@@ -1,8 +1,6 @@
 #include <cmath>
 
 #include "solutiondb/json_form.h"
-#include "solutiondb/sql/schema.h"
-#include "solutiondb/sql/sealed_rows.h"
 #include "tests/solutiondb/samples.h"
 
 namespace gemmsmith::test {
@@ -136,40 +134,6 @@ TEST_CASE("the manual's SQL gives rows") {
     rows += user_sql(path, manual.substr(at, manual.find("```", at) - at));
   }
   CHECK(rows == "f32|NN|1|96|64|small|-12.5\nf32|NN|2|96|64|large|-17.5\nloser|168|wrong|2|at row 3\n");
-}
-
-TEST_CASE("a newer build's role costs its own rows only") {
-  const ScratchFolder folder;
-  const std::string path = sample_database(folder / "a.db");
-  {
-    sql::Connection connection(path, sql::Access::write);
-    sql::adopt(connection);
-    const auto id = connection.integer("SELECT id FROM kernels WHERE name = 'reduce'");
-    const std::string name = "reduce";
-    sql::put_row(connection, "kernels",
-                 {id, name, name, name, std::string(R"({"role":"fuse"})"), std::string("{}")}, {name});
-  }
-  const Store store = Store::open_for_writing(path);
-  REQUIRE(store.catalog(sample_device()).winners.size() == 1);
-  CHECK(store.catalog(sample_device()).winners[0].problem == sample_problem(1));
-  CHECK(store.measurements(sample_device()).size() == 3);
-  CHECK(store.kernels().size() == 4);
-}
-
-TEST_CASE("an older schema is upgraded: in memory for a reader, in the file for a writer") {
-  const ScratchFolder folder;
-  const std::string path = sample_database(folder / "a.db");
-  const std::string before = bytes_of(path);
-  std::vector<std::string_view> steps = sql::schema_steps();
-  steps.emplace_back("CREATE TABLE later AS SELECT count(*) AS winners FROM winners");
-
-  for (const sql::Access access : {sql::Access::read, sql::Access::write}) {
-    sql::Connection connection(path, access);
-    sql::adopt(connection, steps);
-    CHECK(connection.integer("SELECT winners FROM later") == 2);
-    CHECK((bytes_of(path) == before) == (access == sql::Access::read));
-  }
-  CHECK_THROWS_WITH(Store::open_for_reading(path), holds("newer (schema version 2)"));
 }
 
 TEST_CASE("JSON forms tolerate absent and unknown fields") {

@@ -57,7 +57,69 @@ int64_t intact_shapes(const std::string& path) {
   }
 }
 
+/// While it lives, SQLite's writes and flushes are spelled into `events`: "j" and "J" for a journal's, "d"
+/// and "D" for a database's, with repeats left out.
+class DiskWatcher {
+ public:
+  DiskWatcher() : watching_(*real_) {
+    watching_.zName = "watching";
+    watching_.xOpen = open;
+    sqlite3_vfs_register(&watching_, 1);
+  }
+  DiskWatcher(const DiskWatcher&) = delete;
+  DiskWatcher& operator=(const DiskWatcher&) = delete;
+  ~DiskWatcher() {
+    sqlite3_vfs_unregister(&watching_);
+    sqlite3_vfs_register(real_, 1);
+  }
+
+  static inline std::string events;
+
+ private:
+  template <char kWrite, char kFlush>
+  static void watch(sqlite3_file* file) {
+    static const sqlite3_io_methods* const real = file->pMethods;
+    static sqlite3_io_methods methods = *real;
+    methods.xWrite = [](sqlite3_file* self, const void* bytes, int count, sqlite3_int64 offset) {
+      if (!events.ends_with(kWrite)) events += kWrite;
+      return real->xWrite(self, bytes, count, offset);
+    };
+    methods.xSync = [](sqlite3_file* self, int flags) {
+      events += kFlush;
+      return real->xSync(self, flags);
+    };
+    file->pMethods = &methods;
+  }
+
+  static int open(sqlite3_vfs*, const char* name, sqlite3_file* file, int flags, int* granted) {
+    const int status = real_->xOpen(real_, name, file, flags, granted);
+    if (status == SQLITE_OK && (flags & SQLITE_OPEN_MAIN_DB) != 0) watch<'d', 'D'>(file);
+    if (status == SQLITE_OK && (flags & SQLITE_OPEN_MAIN_JOURNAL) != 0) watch<'j', 'J'>(file);
+    return status;
+  }
+
+  static inline sqlite3_vfs* const real_ = sqlite3_vfs_find(nullptr);
+  sqlite3_vfs watching_;
+};
+
 }  // namespace
+
+TEST_CASE("against a power cut, a commit flushes its journal before it writes the file, and then the file") {
+  const ScratchFolder folder;
+  const DiskWatcher watcher;
+  Store store = Store::open_for_writing(folder / "a.db");
+  DiskWatcher::events.clear();
+  commit_shape(store, 1);
+  CHECK(DiskWatcher::events.starts_with('j'));
+  CHECK(DiskWatcher::events.substr(DiskWatcher::events.find('d') - 1) == "JdD");
+}
+
+TEST_CASE("a writer says so when its file is deleted") {
+  const ScratchFolder folder;
+  Store store = Store::open_for_writing(sample_database(folder / "a.db"));
+  std::filesystem::remove(store.path());
+  CHECK_THROWS_WITH(commit_shape(store, 5), holds("was deleted or replaced"));
+}
 
 TEST_CASE("50 kills at random moments lose no committed winner") {
   const ScratchFolder folder;

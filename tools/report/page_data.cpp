@@ -31,15 +31,13 @@ Workload uncalled_winners(const Contents& contents) {
   return rest;
 }
 
-/// What the shapes of a sweep share, such as "trsm f64 LUNN".
+/// What the shapes of a sweep share, such as "trsm f64 LUNN" or "gemm f16 TN +bias +relu,".
 std::string kind_of(const Problem& p) {
-  std::string options;
-  if (p.op != Op::gemm) options.append(name_of(p.side)).append(name_of(p.uplo));
-  if (p.op == Op::gemm) options.append(name_of(p.trans_a)).append(name_of(p.trans_b));
-  if (p.op == Op::trsm) options.append(name_of(p.trans_a)).append(name_of(p.diag));
-  return fmt::format("{} {}{} {}{}", name_of(p.op), name_of(p.type),
-                     p.out_type == p.type ? "" : fmt::format(" to {}", name_of(p.out_type)), options,
-                     p.batch == 1 ? "" : fmt::format(" batch {},", p.batch));
+  // Its description, less the sizes.
+  std::string kind = describe(p);
+  const size_t sizes = kind.find(fmt::format(" {}x{}", p.m, p.n));
+  const size_t rest = kind.find(' ', sizes + 1);
+  return rest == std::string::npos ? kind.substr(0, sizes) : kind.erase(sizes, rest - sizes) + ",";
 }
 
 Json json_of(const Problem& p) {

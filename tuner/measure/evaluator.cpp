@@ -4,9 +4,6 @@
 
 #include <algorithm>
 
-#include "codegen/generator.h"
-#include "runtime/selection/selector.h"
-#include "tuner/candidates.h"
 #include "tuner/measure/api_runner.h"
 
 namespace gemmsmith {
@@ -22,21 +19,6 @@ std::vector<Problem> pinned_to_vendor(const std::vector<Catalog>& catalogs) {
     }
   }
   return problems;
-}
-
-std::optional<Solution> solution_with(const std::string& name, const Problem& problem,
-                                      const DeviceInfo& device, const Selector& stored, Compiler& compiler) {
-  const auto has_kernel = [&name](const Solution& solution) {
-    return solution.main_kernel().info.name == name;
-  };
-  const Choice choice = stored.choose({problem, Math::split}, has_kernel);
-  if (choice.match != Match::none) return choice.solution;
-  for (Candidate& candidate : candidates_for(problem, Math::split, device).ranked) {
-    if (!has_kernel(candidate.solution)) continue;
-    for (auto& [role, kernel] : candidate.solution.kernels) kernel = compiler.compile(kernel);
-    return candidate.solution;
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -118,29 +100,6 @@ Evaluation Evaluator::bench(const Problem& problem, Math math, const BenchEffort
     if (timings.size() > 1) evaluation.vendor_us = timings[1].time_us;
     if (timings.size() > 2) evaluation.vendor_best_us = std::min(timings[1].time_us, timings[2].time_us);
   });
-}
-
-Math pin_kernel(const std::string& name, const std::vector<Problem>& problems, const DeviceInfo& device,
-                Compiler& compiler, std::vector<Catalog>& catalogs) {
-  for (Catalog& catalog : catalogs) catalog.pins.clear();
-  const Selector stored(catalogs, device);
-  std::vector<Pin> pins;
-  pins.reserve(problems.size());
-  for (const Problem& problem : problems) {
-    pins.push_back({problem, solution_with(name, problem, device, stored, compiler)});
-  }
-  const auto served = std::ranges::find_if(pins, [](const Pin& pin) { return pin.solution.has_value(); });
-  if (served == pins.end()) {
-    kernel_named(name, architecture(device.arch));  // A wrong name gets its own message.
-    throw InputError(fmt::format(
-        "--kernel: {} can run none of these problems; `gemmsmith tune --dry-run` lists the kernels that can",
-        name));
-  }
-  auto own = std::ranges::find_if(catalogs,
-                                  [&](const Catalog& catalog) { return catalog.device.same_kind(device); });
-  if (own == catalogs.end()) own = catalogs.insert(own, {device});
-  own->pins = pins;
-  return served->solution->math();
 }
 
 }  // namespace gemmsmith

@@ -53,10 +53,4 @@ class Evaluator {
   std::optional<std::unique_ptr<Vendor>> vendor_;
 };
 
-/// Pins each problem to the kernel of that name, under its best plan, or else to the vendor's library. A
-/// kernel that the catalogs lack is compiled. Returns its math. Throws InputError if it can run none of the
-/// problems.
-Math pin_kernel(const std::string& name, const std::vector<Problem>& problems, const DeviceInfo& device,
-                Compiler& compiler, std::vector<Catalog>& catalogs);
-
 }  // namespace gemmsmith

@@ -15,6 +15,7 @@
 #include "tools/cli/scoreboard.h"
 #include "tools/cli/units.h"
 #include "tuner/measure/floor.h"
+#include "tuner/upkeep/pinning.h"
 
 namespace gemmsmith::cli {
 namespace {
@@ -164,8 +165,7 @@ class Bench final : public Command {
   void force_kernel(const std::vector<WorkloadEntry>& entries, OpenDatabase& database) {
     std::vector<Problem> problems(entries.size());
     std::ranges::transform(entries, problems.begin(), &WorkloadEntry::problem);
-    const Math needed =
-        pin_kernel(kernel_, problems, database.device->info(), *database.compiler, database.catalogs);
+    const Math needed = pin_kernel(kernel_, problems, database.device->info(), database.catalogs);
     if (needed > math_)
       throw InputError(fmt::format("--kernel: {} multiplies pieces; add --math split", kernel_));
   }

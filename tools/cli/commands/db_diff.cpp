@@ -44,7 +44,7 @@ void add_side(Rows& rows, const Catalog& catalog, Served Change::*side) {
   for (const Pin& pin : catalog.pins) {
     const Math least = pin.solution ? pin.solution->math() : Math::ieee;
     const std::string identity = pin.solution ? identity_of(*pin.solution) : "vendor";
-    for (const Math math : {Math::ieee, Math::split}) {
+    for (const Math math : kAll<Math>) {
       if (math < least || (math > least && !rows.contains({pin.problem, math}))) continue;
       Served& served = rows[{pin.problem, math}].*side;
       if (served.identity != identity) served = {};  // The winner's time says nothing about the pin.
@@ -119,14 +119,20 @@ class DbDiff : public Command {
     std::map<Problem, int64_t> calls = calls_of(after);
     calls.merge(calls_of(before));
 
-    std::map<std::string, Rows> by_device;
+    std::vector<std::pair<DeviceInfo, Rows>> by_device;
+    const auto rows_of = [&by_device](const DeviceInfo& device) -> Rows& {
+      for (auto& [known, rows] : by_device) {
+        if (known.same_kind(device)) return rows;
+      }
+      return by_device.emplace_back(device, Rows{}).second;
+    };
     for (const auto& part : before.devices)
-      add_side(by_device[label_of(part.catalog.device)], part.catalog, &Change::before);
+      add_side(rows_of(part.catalog.device), part.catalog, &Change::before);
     for (const auto& part : after.devices)
-      add_side(by_device[label_of(part.catalog.device)], part.catalog, &Change::after);
+      add_side(rows_of(part.catalog.device), part.catalog, &Change::after);
     for (const auto& [device, rows] : by_device) {
       const std::vector<Change> changes = changes_in(rows, calls);
-      fmt::print("{}: {} of {} changed\n", bold(printable(device)), changes.size(),
+      fmt::print("{}: {} of {} changed\n", bold(printable(label_of(device))), changes.size(),
                  counted(std::ssize(rows), "winner"));
       if (!changes.empty()) print_changes(changes);
     }

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <chrono>
 #include <fstream>
 #include <iostream>
 #include <sstream>
@@ -10,7 +12,7 @@
 #include "solutiondb/text/text_form.h"
 #include "tools/cli/command.h"
 #include "tools/cli/db/output_files.h"
-#include "tools/cli/db/recompile.h"
+#include "tuner/upkeep/recompile.h"
 
 namespace gemmsmith::cli {
 namespace {
@@ -24,6 +26,33 @@ std::string read_all(const std::string& path) {
   std::ostringstream text;
   text << (path == "-" ? std::cin.rdbuf() : file.rdbuf());
   return text.str();
+}
+
+/// Compiles a catalog's kernels, and says on standard error how it goes.
+Recompiled recompile_aloud(const Catalog& exported) {
+  using Clock = std::chrono::steady_clock;
+  fmt::print(stderr, "compiling {} for {}\n", counted(std::ssize(kernels_of(exported)), "kernel"),
+             printable(exported.device.arch));
+  Recompiled result = recompile(exported, [shown = Clock::now()](size_t done, size_t total) mutable {
+    if (Clock::now() - shown < std::chrono::seconds(5)) return;
+    fmt::print(stderr, "{} of {} kernels compiled\n", done, total);
+    shown = Clock::now();
+  });
+  if (result.demoted > 0) {
+    fmt::print(stderr,
+               "{} became predicted, as the compiler or the kernels have changed; `gemmsmith tune` "
+               "measures them again\n",
+               counted(result.demoted, "winner"));
+  }
+  if (const int64_t waiting = std::ranges::count_if(result.catalog.winners, awaits_check); waiting > 0) {
+    fmt::print(stderr,
+               "the earlier speed-up is kept for {}, which the drop-in serves once `gemmsmith verify` "
+               "has checked them on the device\n",
+               counted(waiting, "winner"));
+  }
+  for (const auto& [reason, rows] : result.lost)
+    fmt::print(stderr, "left out {}: {}\n", counted(rows, "row"), printable(reason));
+  return result;
 }
 
 class DbImport : public Command {
@@ -41,17 +70,7 @@ class DbImport : public Command {
 
     bool complete = true;
     for (Contents::OfDevice& part : contents.devices) {
-      fmt::print(stderr, "compiling {} for {}\n", counted(std::ssize(kernels_of(part.catalog)), "kernel"),
-                 printable(part.catalog.device.arch));
-      Recompiled result = recompile(part.catalog);
-      if (result.demoted > 0) {
-        fmt::print(stderr,
-                   "{} became predicted, as the compiler or the kernels have changed; `gemmsmith tune` "
-                   "measures them again\n",
-                   counted(result.demoted, "winner"));
-      }
-      for (const auto& [reason, rows] : result.lost)
-        fmt::print(stderr, "left out {}: {}\n", counted(rows, "row"), printable(reason));
+      Recompiled result = recompile_aloud(part.catalog);
       complete = complete && result.lost.empty();
       part.catalog = std::move(result.catalog);
     }

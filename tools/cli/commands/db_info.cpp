@@ -5,11 +5,10 @@
 
 #include "base/text.h"
 #include "solutiondb/contents.h"
-#include "solutiondb/sql/schema.h"
 #include "tools/cli/command.h"
-#include "tools/cli/db/staleness.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/units.h"
+#include "tuner/upkeep/staleness.h"
 
 namespace gemmsmith::cli {
 namespace {
@@ -19,6 +18,7 @@ using Json = nlohmann::ordered_json;
 struct DeviceFacts {
   DeviceInfo device;
   int64_t exact = 0, predicted = 0, split = 0, kernels = 0, fallbacks = 0, pins = 0;
+  int64_t awaiting_check = 0;
   std::map<Outcome, int64_t> measurements;
   std::string newest;
   std::map<Versions, int64_t> versions;  ///< Of measured winners.
@@ -35,6 +35,7 @@ DeviceFacts facts_of(const Store& store, const Catalog& catalog) {
   for (const Winner& winner : catalog.winners) {
     ++(winner.measured ? facts.exact : facts.predicted);
     if (winner.math == Math::split) ++facts.split;
+    if (awaits_check(winner)) ++facts.awaiting_check;
     if (winner.measured) ++facts.versions[winner.evidence.versions];
     facts.newest = std::max(facts.newest, winner.evidence.date);
   }
@@ -54,6 +55,7 @@ Json json_of(const DeviceFacts& facts) {
                {"winners", facts.exact + facts.predicted},
                {"exact", facts.exact},
                {"predicted", facts.predicted},
+               {"awaiting_verify", facts.awaiting_check},
                {"split", facts.split},
                {"kernels", facts.kernels},
                {"fallbacks", facts.fallbacks},
@@ -82,6 +84,10 @@ void print(const DeviceFacts& facts) {
   line("winners",
        fmt::format("{} exact, {} predicted{}", facts.exact, facts.predicted,
                    facts.split > 0 ? fmt::format("; {} of them for split math", facts.split) : ""));
+  if (facts.awaiting_check > 0) {
+    line("imported",
+         counted(facts.awaiting_check, "winner") + " that the drop-in serves after `gemmsmith verify`");
+  }
   line("kernels", fmt::format("{} served, with {} and {}", facts.kernels,
                               counted(facts.fallbacks, "fallback"), counted(facts.pins, "pin")));
   std::vector<std::string> outcomes;
@@ -117,6 +123,7 @@ class DbInfo : public Command {
   int run() override {
     Store store = Store::open_for_reading(path_);
     const Contents contents = contents_of(store, Extent::workloads);
+    format_ = store.format();
     std::vector<DeviceFacts> devices;
     devices.reserve(contents.devices.size());
     for (const Contents::OfDevice& part : contents.devices) devices.push_back(facts_of(store, part.catalog));
@@ -130,8 +137,9 @@ class DbInfo : public Command {
 
  private:
   void print_json(const Contents& contents, const std::vector<DeviceFacts>& devices) const {
-    Json json = {{"schema_version", sql::schema_steps().size()},
+    Json json = {{"schema_version", format_},
                  {"bytes", std::filesystem::file_size(path_)},
+                 {"unreadable_rows", contents.passed_over},
                  {"workloads", Json::array()},
                  {"devices", Json::array()}};
     for (const auto& [workload, date] : contents.workloads) {
@@ -146,8 +154,9 @@ class DbInfo : public Command {
 
   void print_text(const Contents& contents, const std::vector<DeviceFacts>& devices) const {
     fmt::print("{}: {}, schema version {}, every checksum holds\n", path_,
-               human_bytes(static_cast<double>(std::filesystem::file_size(path_))),
-               sql::schema_steps().size());
+               human_bytes(static_cast<double>(std::filesystem::file_size(path_))), format_);
+    if (contents.passed_over > 0)
+      fmt::print("passed over {} that a newer gemmsmith wrote\n", counted(contents.passed_over, "row"));
     for (const auto& [workload, date] : contents.workloads) {
       fmt::print("workload {}: {}, {}\n", printable(workload.name),
                  counted(std::ssize(workload.entries), "problem"), counted(total_calls(workload), "call"));
@@ -158,6 +167,7 @@ class DbInfo : public Command {
 
   std::string path_;
   bool json_ = false;
+  int64_t format_ = 0;
 };
 
 }  // namespace

@@ -17,7 +17,7 @@ class DbShip : public Command {
 
   int run() override {
     const Contents contents = contents_of(input_, Extent::selection);
-    write_database(output_, contents);
+    write_database(output_, contents, std::filesystem::status(input_).permissions());
     fmt::print("{}\n", summary_of(output_, contents));
     return 0;
   }

@@ -6,20 +6,52 @@
 #include <map>
 #include <set>
 
+#include "base/text.h"
+#include "runtime/selection/selector.h"
+#include "solutiondb/contents.h"
 #include "tools/cli/command.h"
 #include "tools/cli/evaluating.h"
 #include "tools/cli/input.h"
 #include "tools/cli/table.h"
+#include "tuner/upkeep/staleness.h"
 
 namespace gemmsmith::cli {
 namespace {
 
 using Task = std::pair<Problem, Math>;
 
-struct Group {
+/// One line of the table.
+struct TypeSummary {
   int checked = 0, passed = 0;
   double error = 0, redone = 0;
 };
+
+/// The imported winner that `evaluation` has just run on its own problem, if that changes its `checked`.
+std::optional<Winner> with_new_verdict(const Choice& choice, const Problem& problem,
+                                       const Evaluation& evaluation) {
+  const Winner* winner = choice.winner;
+  if (winner == nullptr || winner->problem != problem || !has_stale_speedup(*winner)) return std::nullopt;
+  // The library takes another solution where the selector's does not load.
+  const bool ran = choice.match != Match::none &&
+                   identity_of(choice.solution) == identity_of(winner->solution) &&
+                   evaluation.kernel == winner->solution.main_kernel().info.name;
+  if (!ran || winner->checked == evaluation.verdict.passed) return std::nullopt;
+  Winner changed = *winner;
+  changed.checked = evaluation.verdict.passed;
+  return changed;
+}
+
+void save_verdicts(const std::string& path, const DeviceInfo& device, const std::vector<Winner>& winners) {
+  const std::string which = counted(std::ssize(winners), "imported winner");
+  try {
+    Store store = Store::open_for_writing(path);
+    record_checks(store, device, winners);
+    fmt::print("Recorded the check of {}. The drop-in serves only those that passed.\n", which);
+  } catch (const Error& error) {
+    fmt::print(stderr, "The check of {} is not recorded, so the drop-in will not act on it: {}\n", which,
+               printable(error.what()));
+  }
+}
 
 class Verify final : public Command {
  public:
@@ -37,12 +69,17 @@ class Verify final : public Command {
     Evaluator evaluator(database.catalogs, database.device, *database.compiler, flags_.distribution());
 
     Tally tally(tasks.size());
-    std::map<std::string, Group> groups;
+    const DeviceInfo& device = database.device->info();
+    const Selector selector(database.catalogs, device);
+    std::vector<Winner> verdicts;
+    std::map<std::string, TypeSummary> groups;
     for (const auto& [problem, math] : tasks) {
       const Evaluation evaluation = evaluator.verify(problem, math);
       tally.add(problem, evaluation);
       if (evaluation.left_to_vendor) continue;
-      Group& group =
+      if (const auto winner = with_new_verdict(selector.choose({problem, math}), problem, evaluation))
+        verdicts.push_back(*winner);
+      TypeSummary& group =
           groups[fmt::format("{} {} {}", name_of(problem.op), name_of(problem.type), name_of(math))];
       ++group.checked;
       group.passed += evaluation.verdict.passed;
@@ -58,6 +95,7 @@ class Verify final : public Command {
     table.print();
     fmt::print("{}. {}\n", tally.text(),
                tally.exit_status() == 0 ? "All passed." : "Tune those that failed again.");
+    if (!verdicts.empty()) save_verdicts(flags_.path, device, verdicts);
     return tally.exit_status();
   }
 

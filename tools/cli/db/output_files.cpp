@@ -1,11 +1,13 @@
 #include "tools/cli/db/output_files.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
+#include <csignal>
 #include <cstdio>
-#include <filesystem>
 #include <fstream>
 
 #include "base/text.h"
@@ -27,27 +29,63 @@ bool is_special(const std::string& path) {
   return fs::exists(path, ignored) && !fs::is_regular_file(path, ignored);
 }
 
-void publish(const std::string& path, const std::function<void(const std::string&)>& write) {
-  const fs::path target = fs::weakly_canonical(fs::absolute(path));  // A symbolic link stays one.
+/// The file that `path` names, so that a symbolic link stays one. Throws unless its folder is writable.
+fs::path target_of(const std::string& path) {
+  fs::path target = fs::weakly_canonical(fs::absolute(path));
   if (access(target.parent_path().c_str(), W_OK) != 0) {
     throw InputError(fmt::format("{}: cannot write in its folder ({}); name another place", path,
                                  std::generic_category().message(errno)));
   }
-  const std::string draft = fmt::format("{}.draft-{}", target.string(), getpid());
-  std::error_code ignored;
-  fs::remove(draft, ignored);
-  try {
-    write(draft);
-    fs::rename(draft, target);
-  } catch (...) {
-    fs::remove(draft, ignored);
-    throw;
+  return target;
+}
+
+[[noreturn]] void fail_to_write(const std::string& path, int cause) {
+  throw Error(fmt::format("{}: cannot be written ({}); check the disk, or name another file", path,
+                          std::generic_category().message(cause)));
+}
+
+bool write_to_disk(int file, std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t written = write(file, bytes.data(), bytes.size());
+    if (written < 0) return false;
+    bytes.remove_prefix(static_cast<size_t>(written));
   }
+  return fsync(file) == 0;
+}
+
+/// Writes a draft and renames it. An interruption leaves no draft: signals wait until it is gone, and where
+/// the file system allows, it has no name until it is whole.
+void publish(const std::string& path, std::string_view bytes, fs::perms allowed) {
+  const fs::path target = target_of(path);
+  const std::string draft = fmt::format("{}.draft-{}", target.string(), getpid());
+  const auto mode = static_cast<mode_t>((allowed & kOpenToAll) | fs::perms::owner_write);
+  sigset_t all, before;
+  sigfillset(&all);
+  pthread_sigmask(SIG_BLOCK, &all, &before);
+
+  unlink(draft.c_str());
+  const int nameless = open(target.parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+  const int file =
+      nameless >= 0 ? nameless : open(draft.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
+  struct stat old {};
+  if (file >= 0 && stat(target.c_str(), &old) == 0) fchmod(file, old.st_mode & ALLPERMS);
+  const std::string handle = fmt::format("/proc/self/fd/{}", file);
+  const bool published =
+      file >= 0 && write_to_disk(file, bytes) &&
+      (nameless < 0 || linkat(AT_FDCWD, handle.c_str(), AT_FDCWD, draft.c_str(), AT_SYMLINK_FOLLOW) == 0) &&
+      rename(draft.c_str(), target.c_str()) == 0;
+  const int cause = errno;
+  if (file >= 0) close(file);
+  unlink(draft.c_str());
+
+  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  if (!published) fail_to_write(path, cause);
 }
 
 }  // namespace
 
 void require_replaceable_database(const std::string& path) {
+  if (!is_special(path)) target_of(path);
   if (!holds_something(path) && !is_special(path)) return;
   const Store store = Store::open_for_reading(path);
   for (const DeviceInfo& device : store.devices()) {
@@ -56,33 +94,32 @@ void require_replaceable_database(const std::string& path) {
           path + ": it holds measurements that would be lost; name a new file, or use `gemmsmith db merge`");
     }
   }
+  store.require_whole();
 }
 
-void write_database(const std::string& path, const Contents& contents) {
+void write_database(const std::string& path, const Contents& contents, fs::perms allowed) {
+  Store store = Store::in_memory();
+  put_contents(store, contents);
   require_replaceable_database(path);
-  publish(path, [&contents](const std::string& draft) {
-    Store store = Store::open_for_writing(draft);
-    put_contents(store, contents);
-  });
+  // Opening the old file has applied its journal. One that remains is that of a deleted file, and the first
+  // reader would roll it into the new one.
+  for (const char* suffix : {"-journal", "-wal"}) fs::remove(target_of(path).string() + suffix);
+  publish(path, store.image(), allowed);
 }
 
 void write_text(const std::string& path, std::string_view text, size_t kind_bytes) {
-  const auto write = [&](const std::string& name) {
-    std::ofstream file(name, std::ios::binary);
-    if (!(file << text).flush()) {
-      throw Error(fmt::format("{}: cannot be written ({}); check the disk, or name another file", path,
-                              std::generic_category().message(errno)));
-    }
-  };
   if (path == "-") return fmt::print("{}", text);
-  if (is_special(path)) return write(path);
+  if (is_special(path)) {
+    if (!(std::ofstream(path, std::ios::binary) << text).flush()) fail_to_write(path, errno);
+    return;
+  }
   if (holds_something(path)) {
     std::string start(kind_bytes, '\0');
     std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
     if (!text.starts_with(start))
       throw InputError(path + ": it holds something else that would be lost; remove it, or name a new file");
   }
-  publish(path, write);
+  publish(path, text, kOpenToAll);
 }
 
 std::string summary_of(const std::string& path, const Contents& contents) {

@@ -1,6 +1,8 @@
-// Writes a command's result so that a failure, or arguments in the wrong order, lose nothing.
+// Writes a command's result so that a failure, an interruption, or arguments in the wrong order lose nothing.
+// A file appears whole or not at all, and keeps the permissions of the one that it replaces.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <string_view>
 
@@ -8,10 +10,13 @@
 
 namespace gemmsmith::cli {
 
+constexpr auto kOpenToAll = static_cast<std::filesystem::perms>(0666);
+
 /// Throws InputError unless `path` is free, or is a database with no measurements to lose.
 void require_replaceable_database(const std::string& path);
-/// Makes a new database, which appears whole or not at all. It checks `path` as above.
-void write_database(const std::string& path, const Contents& contents);
+/// Checks `path` as above. A new file gets no more permissions than `allowed` and the umask give.
+void write_database(const std::string& path, const Contents& contents,
+                    std::filesystem::perms allowed = kOpenToAll);
 
 /// `path` may be "-" for standard output. An existing file is replaced only if it starts as `text` does, up
 /// to `kind_bytes`: if it is an earlier result of the same command.

@@ -1,29 +1,35 @@
-#include "tools/cli/db/recompile.h"
+#include "tuner/upkeep/recompile.h"
 
 #include <set>
 
 #include "codegen/compiler.h"
 #include "codegen/generator.h"
+#include "problems/support.h"
 #include "runtime/cost_model.h"
 #include "solutiondb/contents.h"
 #include "tuner/candidates.h"
 
-namespace gemmsmith::cli {
+namespace gemmsmith {
 namespace {
 
 class Recompiler {
  public:
-  explicit Recompiler(const Catalog& exported)
-      : arch_(&architecture(exported.device.arch)),
-        compiler_(*arch_),
-        result_{.catalog = {.device = exported.device}} {
-    // Queued first, they compile side by side. A name that fails is reported with the rows that it costs.
-    for (const KernelPtr& kernel : kernels_of(exported)) {
+  explicit Recompiler(const DeviceInfo& device)
+      : arch_(&architecture(device.arch)), compiler_(*arch_), result_{.catalog = {.device = device}} {}
+
+  /// Queued together, they compile side by side. One that fails is reported with the rows that it costs.
+  void compile(const std::vector<KernelPtr>& kernels, const std::function<void(size_t, size_t)>& progress) {
+    std::vector<std::shared_future<KernelPtr>> queue;
+    for (const KernelPtr& kernel : kernels) {
       try {
-        queued(kernel->info.name);
+        queue.push_back(queued(kernel->info.name));
       } catch (const InputError&) {
         continue;
       }
+    }
+    for (size_t done = 0; done < queue.size(); ++done) {
+      progress(done, queue.size());
+      queue[done].wait();
     }
   }
 
@@ -39,23 +45,25 @@ class Recompiler {
 
   void add(const Winner& exported) {
     Winner winner = exported;
-    winner.solution = compiled(exported.solution);
-    const Layout layout = legal_layout(winner.problem, winner.solution);
+    winner.solution = fitted(winner.problem, compiled(exported.solution));
     if (identity_of(winner.solution) != identity_of(exported.solution)) {
       result_.demoted += winner.measured ? 1 : 0;
-      winner.measured = false;
-      winner.evidence = {.time_us = estimate_us(layout, winner.solution, result_.catalog.device),
-                         .date = exported.evidence.date,
-                         .versions = {.compiler = compiler_.version()}};
+      winner.measured = winner.checked = false;
+      Evidence& evidence = winner.evidence;
+      evidence.error.reset();
+      evidence.search.clear();
+      if (!evidence.vendor_us || winner.solution.settings != exported.solution.settings) {
+        const Layout layout = lay_out(winner.problem, winner.solution);
+        evidence = {.time_us = estimate_us(layout, winner.solution, result_.catalog.device),
+                    .date = exported.evidence.date,
+                    .versions = {.compiler = compiler_.version()}};
+      }
     }
     result_.catalog.winners.push_back(std::move(winner));
   }
 
   void add(Pin pin) {
-    if (pin.solution) {
-      pin.solution = compiled(*pin.solution);
-      legal_layout(pin.problem, *pin.solution);
-    }
+    if (pin.solution) pin.solution = fitted(pin.problem, compiled(*pin.solution));
     result_.catalog.pins.push_back(std::move(pin));
   }
 
@@ -66,6 +74,7 @@ class Recompiler {
     for (const Solution& fallback : result_.catalog.fallbacks) names.insert(fallback.name());
     std::set<std::tuple<Op, Type, Type>> kinds;
     for (const Winner& winner : winners) {
+      if (why_unsupported(winner.problem)) continue;
       if (!kinds.emplace(winner.problem.op, winner.problem.type, winner.problem.out_type).second) continue;
       for (const Solution& fallback : fallbacks_for(winner.problem, result_.catalog.device)) {
         if (names.insert(fallback.name()).second) add(fallback);
@@ -91,22 +100,28 @@ class Recompiler {
     return solution;
   }
 
-  static Layout legal_layout(const Problem& problem, const Solution& solution) {
-    Layout layout = lay_out(problem, solution);
-    if (layout.refusal != nullptr) throw Error(solution.name() + ": " + layout.refusal);
-    return layout;
+  /// With its own settings, unless today's kernels refuse them.
+  [[nodiscard]] Solution fitted(const Problem& problem, Solution solution) const {
+    if (const auto why = why_unsupported(problem)) throw Error(*why);
+    const Layout layout = lay_out(problem, solution);
+    if (layout.refusal == nullptr) return solution;
+    const auto best = best_settings(problem, solution, result_.catalog.device, SIZE_MAX);
+    if (!best) throw Error(solution.name() + ": " + layout.refusal);
+    solution.settings = best->settings;
+    return solution;
   }
 
   const Architecture* arch_;
   Compiler compiler_;
-  std::map<std::string, std::shared_future<KernelPtr>> kernels_;
+  std::map<std::string, std::shared_future<KernelPtr>> kernels_;  ///< By exported name.
   Recompiled result_;
 };
 
 }  // namespace
 
-Recompiled recompile(const Catalog& exported) {
-  Recompiler recompiler(exported);
+Recompiled recompile(const Catalog& exported, const std::function<void(size_t, size_t)>& progress) {
+  Recompiler recompiler(exported.device);
+  recompiler.compile(kernels_of(exported), progress);
   const auto add_all = [&recompiler](const auto& rows) {
     for (const auto& row : rows) recompiler.try_row([&] { recompiler.add(row); });
   };
@@ -117,4 +132,4 @@ Recompiled recompile(const Catalog& exported) {
   return std::move(recompiler.result());
 }
 
-}  // namespace gemmsmith::cli
+}  // namespace gemmsmith

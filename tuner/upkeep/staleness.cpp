@@ -1,9 +1,11 @@
-#include "tools/cli/db/staleness.h"
+#include "tuner/upkeep/staleness.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <optional>
 #include <set>
+#include <tuple>
 
 #include "codegen/compiler.h"
 #include "codegen/generator.h"
@@ -11,7 +13,7 @@
 #include "solutiondb/contents.h"
 #include "tuner/measure/vendor.h"
 
-namespace gemmsmith::cli {
+namespace gemmsmith {
 namespace {
 
 /// This machine's software, as far as it has it.
@@ -95,4 +97,19 @@ Staleness staleness_of(const Catalog& catalog) {
   return staleness;
 }
 
-}  // namespace gemmsmith::cli
+void record_checks(Store& store, const DeviceInfo& device, const std::vector<Winner>& winners) {
+  std::map<std::tuple<Problem, Math, std::string>, bool> verdicts;
+  for (const Winner& winner : winners)
+    verdicts[{winner.problem, winner.math, identity_of(winner.solution)}] = winner.checked;
+  store.transaction([&] {
+    Catalog catalog = store.catalog(device);
+    for (Winner& stored : catalog.winners) {
+      const auto verdict = verdicts.find({stored.problem, stored.math, identity_of(stored.solution)});
+      if (verdict == verdicts.end() || stored.measured) continue;
+      stored.checked = verdict->second;
+      store.put_winner(device, stored);
+    }
+  });
+}
+
+}  // namespace gemmsmith

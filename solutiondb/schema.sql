@@ -1,16 +1,14 @@
--- Schema version 1. A released file never changes: version 2 is a file 2.sql that upgrades this one.
--- A `checksum` covers the columns before it. The code reads and writes columns by position.
+-- Format 2. The code reads and writes columns by position, so they never change. A record's other fields go
+-- into `extra`, as JSON without defaults. A `checksum` covers the columns before it, and `extra`.
 
-CREATE TABLE devices (
-  id INTEGER PRIMARY KEY, model TEXT, arch TEXT, units INTEGER, record TEXT, checksum INTEGER,
-  UNIQUE (model, arch, units));
+CREATE TABLE devices (id INTEGER PRIMARY KEY, model TEXT, arch TEXT, units INTEGER, record TEXT, checksum INTEGER);
 
 CREATE TABLE problems (
   id INTEGER PRIMARY KEY, op TEXT, type TEXT, out_type TEXT, trans_a TEXT, trans_b TEXT,
   side TEXT, uplo TEXT, diag TEXT, batch_kind TEXT, bias INTEGER, beta_zero INTEGER,
   m INTEGER, n INTEGER, k INTEGER, batch INTEGER, lda INTEGER, ldb INTEGER, ldc INTEGER, ldd INTEGER,
-  stride_a INTEGER, stride_b INTEGER, stride_c INTEGER, stride_d INTEGER, checksum INTEGER);
-CREATE INDEX problems_by_size ON problems (m, n, k, batch);
+  stride_a INTEGER, stride_b INTEGER, stride_c INTEGER, stride_d INTEGER, checksum INTEGER, extra TEXT);
+CREATE INDEX problems_by_layout ON problems (m, n, k, batch, lda, ldb, ldc, ldd, stride_a, stride_b, stride_c, stride_d);
 
 CREATE TABLE workloads (id INTEGER PRIMARY KEY, name TEXT UNIQUE, date TEXT);
 CREATE TABLE calls (
@@ -32,19 +30,19 @@ CREATE TABLE versions (id INTEGER PRIMARY KEY, compiler TEXT, driver TEXT, vendo
 
 CREATE TABLE measurements (
   device_id INTEGER, problem_id INTEGER, solution_id INTEGER, versions_id INTEGER,
-  outcome TEXT, time_us REAL, samples INTEGER, checked INTEGER, detail TEXT, checksum INTEGER,
+  outcome TEXT, time_us REAL, samples INTEGER, checked INTEGER, detail TEXT, checksum INTEGER, extra TEXT,
   PRIMARY KEY (device_id, problem_id, solution_id, versions_id)) WITHOUT ROWID;
 
 CREATE TABLE bests (
   device_id INTEGER, problem_id INTEGER, math TEXT, solution_id INTEGER, measured INTEGER,
   time_us REAL, spread REAL, samples INTEGER, vendor_us REAL, error REAL, checksum INTEGER,
-  date TEXT, versions_id INTEGER, search TEXT,
+  date TEXT, versions_id INTEGER, search TEXT, extra TEXT,
   PRIMARY KEY (device_id, problem_id, math)) WITHOUT ROWID;
 
 CREATE TABLE winners (
   device_id INTEGER, problem_id INTEGER, math TEXT, solution_id INTEGER, measured INTEGER,
   time_us REAL, spread REAL, samples INTEGER, vendor_us REAL, error REAL, checksum INTEGER,
-  date TEXT, versions_id INTEGER, search TEXT,
+  date TEXT, versions_id INTEGER, search TEXT, extra TEXT,
   PRIMARY KEY (device_id, problem_id, math)) WITHOUT ROWID;
 
 CREATE TABLE fallbacks (
