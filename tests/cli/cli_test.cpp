@@ -2,6 +2,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "base/text.h"
 #include "tests/cli/program.h"
 #include "tests/support/catch.h"
 #include "tests/support/folders.h"
@@ -38,6 +39,7 @@ TEST_CASE("bad usage and bad input give one line and status 2") {
       {"inpsect plain.csv", "unknown command \"inpsect\"; did you mean inspect?"},
       {"inspect plain.csv --jsno", "unknown flag \"--jsno\"; did you mean --json?"},
       {"inspect plain.csv --zzzzzz", "see 'gemmsmith inspect --help'"},
+      {"tune plain.csv --arch gfx942", "unknown flag \"--arch\"; it is for compile, "},
       {"inspect", "no input"},
       {"inspect absent.log", "cannot read absent.log"},
       {"inspect plain.csv --top 0", "--top is \"0\""},
@@ -58,7 +60,26 @@ TEST_CASE("bad usage and bad input give one line and status 2") {
 }
 
 TEST_CASE("output that cannot be written is a failure") {
-  CHECK(run("gemmsmith export plain.csv >/dev/full").status == 1);
+  const Result result = run("gemmsmith export plain.csv >/dev/full");
+  CHECK(result.status == 1);
+  CHECK_THAT(result.err, holds("cannot write to standard output: No space left"));
+}
+
+TEST_CASE("no path reaches the terminal with its escape bytes") {
+  const ScratchFolder folder;
+  const std::string path = "'" + folder / "a\x1B[2Jb.db'";
+  CHECK_THAT(run("gemmsmith inspect " + path).err, holds("a?[2Jb.db: No such file"));
+  const Result made = run("gemmsmith compile -m 8 -n 8 -k 8 --arch sm_80 --db " + path +
+                          " >/dev/null; gemmsmith db info " + path);
+  CHECK_FALSE(contains(made.out + made.err, "\x1B"));
+  CHECK_THAT(made.out + made.err, holds("a?[2Jb.db: "));
+}
+
+TEST_CASE("running out of memory is said in plain words") {
+  if (run("ulimit -d 40000; gemmsmith --help").status != 0) return report_skip("sanitizers need more memory");
+  const Result result = run("ulimit -d 40000; gemmsmith inspect --size 1..900000");
+  CHECK(result.status == 1);
+  CHECK_THAT(result.err, holds("gemmsmith: out of memory"));
 }
 
 TEST_CASE("rocblas-bench's flags give one packed problem") {

@@ -32,8 +32,8 @@ std::vector<Enum> parse_lists(const std::vector<std::string>& lists, std::string
   for (const std::string& list : lists) {
     for (const auto word : split(list, ',')) {
       const std::optional<Enum> value = parse(lower(word));
-      const auto names = spellings(Enum{});
       if (!value) {
+        const auto names = spellings(Enum{});
         throw InputError(fmt::format("{} is {}, but must be one of {}", flag, in_quotes(word),
                                      join(std::vector<std::string>(names.begin(), names.end()), ", ")));
       }

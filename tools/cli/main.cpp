@@ -12,6 +12,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
+#include "tools/cli/terminal.h"
 #include "tools/cli/version.h"
 
 namespace gemmsmith::cli {
@@ -76,6 +77,15 @@ std::vector<std::string> words_of(const CLI::App& app) {
   return words;
 }
 
+/// The commands under `group` that take `flag`.
+void find_owners(const CLI::App& group, const std::string& flag, std::vector<std::string>& owners) {
+  for (const CLI::App* app : group.get_subcommands({})) {
+    if (app->get_option_no_throw(flag) != nullptr)
+      owners.push_back(full_name(*app).substr(sizeof "gemmsmith"));
+    find_owners(*app, flag, owners);
+  }
+}
+
 /// A stray word explains a failed parse better than its consequences do, such as a missing `--db`.
 std::string explain(CLI::App& root, const std::string& otherwise) {
   const CLI::App& app = chosen(root);
@@ -87,6 +97,10 @@ std::string explain(CLI::App& root, const std::string& otherwise) {
   const char* kind = word.starts_with('-') ? "unknown flag"
                      : wants_command       ? "unknown command"
                                            : "unexpected argument";
+  std::vector<std::string> owners;
+  if (word.starts_with("--") && !wants_command) find_owners(root, word, owners);
+  if (!owners.empty())
+    return fmt::format("{} {}; it is for {}; {}", kind, in_quotes(word), join(owners, ", "), see_help);
   const auto meant = closest(word, words_of(app));
   return fmt::format("{} {}; {}", kind, in_quotes(word),
                      meant ? fmt::format("did you mean {}?", *meant) : see_help);
@@ -101,7 +115,8 @@ int parse_and_run(int argc, char** argv) {
   try {
     root.parse(argc, argv);
   } catch (const CLI::CallForVersion& version) {
-    return root.exit(version);
+    fmt::print("{}\n", version.what());
+    return 0;
   } catch (const CLI::CallForHelp&) {
     const CLI::App& app = chosen(root);
     fmt::print("{}", app.help(app.get_parent() == nullptr ? "" : full_name(*app.get_parent())));
@@ -121,15 +136,16 @@ int fail(std::string_view message, int status) {
 }
 
 int run(int argc, char** argv) {
+  keep_output_printable();
   try {
-    const int status = parse_and_run(argc, argv);
-    if (std::fflush(stdout) == 0 && std::ferror(stdout) == 0) return status;
-    return fail(fmt::format("cannot write to standard output: {}", std::strerror(errno)), kFailed);
+    return parse_and_run(argc, argv);
   } catch (const InputError& error) {
     return fail(error.what(), kBadUsage);
   } catch (const std::bad_alloc&) {
     return fail("out of memory; free some, or narrow the work with --top, --op or --type", kFailed);
   } catch (const std::exception& error) {
+    if (std::ferror(stdout) != 0)
+      return fail(fmt::format("cannot write to standard output: {}", std::strerror(errno)), kFailed);
     return fail(error.what(), kFailed);
   }
 }

@@ -5,6 +5,8 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "base/text.h"
+
 namespace gemmsmith::cli {
 namespace {
 
@@ -13,9 +15,34 @@ std::string_view variable(const char* name) {
   return value != nullptr ? value : "";
 }
 
+bool is_terminal(int descriptor) { return isatty(descriptor) != 0 && variable("TERM") != "dumb"; }
+
+template <int kDescriptor>
+ssize_t write_printable(void* /*cookie*/, const char* bytes, size_t size) {
+  static const bool kTakesEscapes = is_terminal(kDescriptor);
+  std::string shown;
+  for (std::string_view rest(bytes, size); !rest.empty();) {
+    size_t length = rest[0] == '\n' || rest[0] == '\t' ? 1 : 0;
+    for (const std::string_view own : {"\033[1m", "\033[0m", "\r\033[K"}) {
+      if (kTakesEscapes && rest.starts_with(own)) length = own.size();
+    }
+    const std::string_view piece = rest.substr(0, length > 0 ? length : rest.find_first_of("\n\t\r\033", 1));
+    shown += length > 0 ? std::string(piece) : printable(piece);
+    rest.remove_prefix(piece.size());
+  }
+  return dprintf(kDescriptor, "%s", shown.c_str()) < 0 ? 0 : static_cast<ssize_t>(size);
+}
+
 }  // namespace
 
-bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) != 0 && variable("TERM") != "dumb"; }
+void keep_output_printable() {
+  stdout = fopencookie(nullptr, "w", {.write = write_printable<STDOUT_FILENO>});
+  stderr = fopencookie(nullptr, "w", {.write = write_printable<STDERR_FILENO>});
+  // Unbuffered, so that no character or escape arrives in two parts.
+  for (std::FILE* stream : {stdout, stderr}) std::setvbuf(stream, nullptr, _IONBF, 0);
+}
+
+bool is_terminal(std::FILE* stream) { return is_terminal(stream == stdout ? STDOUT_FILENO : STDERR_FILENO); }
 
 std::string bold(const std::string& text, std::FILE* stream) {
   return is_terminal(stream) && variable("NO_COLOR").empty() ? "\033[1m" + text + "\033[0m" : text;
