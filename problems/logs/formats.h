@@ -1,14 +1,15 @@
-// The three kinds of format. To add a format, write a file in formats/ and add its row to formats.cpp.
+// The three kinds of format. To add a format, write a file in formats/ and add it to a list below.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
 
+#include "problems/logs/collector.h"
 #include "problems/logs/lines.h"
 #include "problems/logs/record.h"
-#include "problems/logs/tally.h"
 
 namespace gemmsmith::logs {
 
@@ -29,28 +30,36 @@ class BlockReader {
   /// Whether the line is surely this reader's, whatever else it looks like.
   [[nodiscard]] virtual bool owns(std::string_view /*line*/) const { return false; }
   /// Returns whether the line was a record or part of one. Throws BadRecord.
-  virtual bool read(std::string_view line, int64_t number, Tally& tally) = 0;
+  virtual bool read(std::string_view line, int64_t number, Collector& collector) = 0;
   /// At the end of the stream, or of one file in a diff.
-  virtual void finish(Tally& tally) = 0;
+  virtual void finish(Collector& collector) = 0;
 };
-
-/// `head` is the start of the stream.
-using BlockFormat = std::unique_ptr<BlockReader> (*)(std::string_view head, const Options& options);
 
 /// The whole file is one YAML or JSON document.
 struct DocumentFormat {
   bool (*recognises)(std::string_view head);
-  void (*read)(Lines& lines, Tally& tally);
+  void (*read)(Lines& lines, Collector& collector);
 };
-
-/// Each in the order in which they are tried.
-std::span<const DocumentFormat> document_formats();
-std::span<const LineFormat> line_formats();
-std::span<const BlockFormat> block_formats();
 
 extern const DocumentFormat kJson, kTensileLogic, kTensileConfiguration, kSuite;
 extern const LineFormat kBenchCommand, kTunableOp, kProfileLine, kLtTrace, kRocblasTrace, kTensileSizes;
-std::unique_ptr<BlockReader> cublas_log_reader(std::string_view head, const Options& options);
-std::unique_ptr<BlockReader> table_reader(std::string_view head, const Options& options);
+/// `head` is the start of the stream.
+using BlockFormat = std::unique_ptr<BlockReader>(std::string_view head, const Options& options);
+BlockFormat cublas_log_reader, table_reader;
+
+// Each list is tried in order. A TunableOp line may end in a profile line, so it comes before those.
+constexpr std::array kDocumentFormats = {&kJson, &kTensileLogic, &kTensileConfiguration, &kSuite};
+constexpr std::array kLineFormats = {&kBenchCommand, &kTunableOp,    &kProfileLine,
+                                     &kLtTrace,      &kRocblasTrace, &kTensileSizes};
+constexpr std::array kBlockFormats = {&cublas_log_reader, &table_reader};
+
+/// Streams a log through the line and block formats.
+void read_lines(Lines& lines, const Options& options, Collector& collector);
+
+/// The record that the arguments of rocblas-bench, hipblas-bench or hipblaslt-bench give. Throws BadRecord.
+Record read_bench_arguments(std::span<const std::string> words, const Dialect& dialect);
+
+/// Passes on the cases of a suite's test, written as a flow mapping. Throws BadRecord.
+void expand_test_line(std::string_view mapping, const RecordSink& take);
 
 }  // namespace gemmsmith::logs

@@ -1,10 +1,10 @@
-#include "problems/logs/layout.h"
-
+// Leading dimensions and strides.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <limits>
 
+#include "problems/logs/outcome.h"
 #include "problems/logs/values.h"
 
 namespace gemmsmith::logs {
@@ -43,7 +43,7 @@ bool may_keep(const Record& record, const Matrix& matrix, const Problem& problem
   const Dialect::Raises raises =
       switch_in(record, Field::any_stride) ? Dialect::Raises::illegal_strides : record.dialect->raises;
   if (stride < 0 || raises == Dialect::Raises::all_strides) return false;
-  if (matrix.operand < (problem.op == Op::trsm ? Operand::b : Operand::c)) return true;
+  if (matrix.operand < (info_of(problem.op).in_place ? Operand::b : Operand::c)) return true;
   Storage storage = storage_of(problem, matrix.operand);
   storage.stride = stride;
   return raises == Dialect::Raises::illegal_strides && !members_overlap(storage, problem.batch);
@@ -74,7 +74,7 @@ void read_layout(const Record& record, Outcome& outcome) {
   Problem& problem = outcome.problem;
   const bool strided = problem.batch > 1 && problem.batch_kind == BatchKind::strided;
   for (const Matrix& matrix : kMatrices) {
-    if (problem.op == Op::trsm && matrix.operand > Operand::b) break;
+    if (info_of(problem.op).in_place && matrix.operand > Operand::b) break;
     problem.*matrix.ld = leading_dimension(record, matrix, outcome);
     if (strided) problem.*matrix.stride = stride(record, matrix, outcome);
   }

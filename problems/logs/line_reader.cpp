@@ -1,5 +1,4 @@
-#include "problems/logs/line_reader.h"
-
+// Takes a log line by line to the formats, through diffs, continued lines and repeats.
 #include <algorithm>
 #include <cctype>
 #include <unordered_map>
@@ -35,15 +34,15 @@ class KnownLines {
     return found != lines_.end();
   }
 
-  void remember(std::string_view text, Outcome outcome, int64_t number, Tally& tally) {
+  void remember(std::string_view text, Outcome outcome, int64_t number, Collector& collector) {
     bytes_ += text.size() + kBytesPerLine;
     lines_.emplace(without_addresses(text), Known{std::move(outcome), number});
-    if (bytes_ > kMostBytes) flush(tally);
+    if (bytes_ > kMostBytes) flush(collector);
   }
 
-  void flush(Tally& tally) {
+  void flush(Collector& collector) {
     for (const auto& [text, known] : lines_) {
-      if (known.repeats > 0) tally.add(known.outcome, known.first_line, known.repeats);
+      if (known.repeats > 0) collector.add(known.outcome, known.first_line, known.repeats);
     }
     lines_.clear();
     bytes_ = 0;
@@ -73,27 +72,27 @@ bool is_continued(std::string_view line) {
 
 class LineReader {
  public:
-  LineReader(std::string_view head, const Options& options, Tally& tally) : tally_(tally) {
-    for (const BlockFormat make : block_formats()) blocks_.push_back(make(head, options));
+  LineReader(std::string_view head, const Options& options, Collector& collector) : collector_(collector) {
+    for (BlockFormat* make : kBlockFormats) blocks_.push_back(make(head, options));
   }
 
   void read(Lines& lines) {
     while (auto line = lines.next()) {
       if (joined_.empty()) number_ = lines.number();
       if (joined_.size() + line->size() > kMostLineBytes) {
-        tally_.reject(number_, "the line is longer than 1 MiB");
+        collector_.reject(number_, "the line is longer than 1 MiB");
         joined_.clear();
         continue;
       }
-      if (lines.unterminated()) tally_.set_unfinished_line(number_);
+      if (lines.unterminated()) collector_.set_unfinished_line(number_);
       if (take_from_diff(*line)) join_and_read(*line);
     }
     if (!joined_.empty()) {
-      tally_.set_unfinished_line(number_);
+      collector_.set_unfinished_line(number_);
       read_line(joined_);
     }
     finish_blocks();
-    known_.flush(tally_);
+    known_.flush(collector_);
   }
 
  private:
@@ -103,7 +102,7 @@ class LineReader {
     if (line.starts_with("@@ -")) in_diff_ = true;
     if (!in_diff_ || line.empty()) return true;
     if (line.starts_with('-')) {
-      tally_.add_other_line(line);
+      collector_.add_other_line(line);
       return false;
     }
     if (line.starts_with('+') || line.starts_with(' ')) {
@@ -129,36 +128,36 @@ class LineReader {
     try {
       const bool owned = std::ranges::any_of(blocks_, [&](const auto& block) { return block->owns(line); });
       if (!owned && !bare.starts_with('#') && read_alone(bare)) return;
-      if (std::ranges::any_of(blocks_, [&](auto& block) { return block->read(line, number_, tally_); }))
+      if (std::ranges::any_of(blocks_, [&](auto& block) { return block->read(line, number_, collector_); }))
         return;
-      tally_.add_other_line(bare);
+      collector_.add_other_line(bare);
     } catch (const BadRecord& fault) {
-      tally_.reject(number_, fault);
+      collector_.reject(number_, fault);
     }
   }
 
   bool read_alone(std::string_view line) {
-    for (const LineFormat& format : line_formats()) {
-      const std::string_view text = format.find(line);
+    for (const LineFormat* format : kLineFormats) {
+      const std::string_view text = format->find(line);
       if (text.empty()) continue;
       if (known_.repeat(text)) return true;
       int64_t records = 0;
       std::optional<Outcome> outcome;
-      format.read(text, [&](Record record) {
-        if (++records > 1) tally_.expect_cases(1, number_);
-        outcome = tally_.add(std::move(record), number_);
+      format->read(text, [&](Record record) {
+        if (++records > 1) collector_.expect_cases(1, number_);
+        outcome = collector_.add(std::move(record), number_);
       });
-      if (records == 1 && outcome) known_.remember(text, std::move(*outcome), number_, tally_);
+      if (records == 1 && outcome) known_.remember(text, std::move(*outcome), number_, collector_);
       if (records > 0) return true;
     }
     return false;
   }
 
   void finish_blocks() {
-    for (const auto& block : blocks_) block->finish(tally_);
+    for (const auto& block : blocks_) block->finish(collector_);
   }
 
-  Tally& tally_;
+  Collector& collector_;
   std::vector<std::unique_ptr<BlockReader>> blocks_;
   KnownLines known_;
   std::string joined_;
@@ -168,8 +167,8 @@ class LineReader {
 
 }  // namespace
 
-void read_lines(Lines& lines, const Options& options, Tally& tally) {
-  LineReader(lines.head(), options, tally).read(lines);
+void read_lines(Lines& lines, const Options& options, Collector& collector) {
+  LineReader(lines.head(), options, collector).read(lines);
 }
 
 }  // namespace gemmsmith::logs

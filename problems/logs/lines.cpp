@@ -1,13 +1,13 @@
 #include "problems/logs/lines.h"
 
 #include <fmt/core.h>
+#include <iconv.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <cstring>
-#include <memory>
 #include <utility>
 
 #include "base/error.h"
@@ -21,11 +21,11 @@ constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 constexpr size_t kPieceBytes = size_t{1} << 17U;
 
-void append_utf8(std::string& text, unsigned code) {
-  if (code >= 0xD800 && code <= 0xDFFF) code = '?';  // Records are ASCII; only labels could hold these.
-  const int tail = code < 0x80 ? 0 : code < 0x800 ? 1 : 2;
-  text += static_cast<char>((tail == 0 ? 0 : tail == 1 ? 0xC0U : 0xE0U) | code >> (6 * tail));
-  for (int i = tail - 1; i >= 0; --i) text += static_cast<char>(0x80U | (code >> (6 * i) & 0x3FU));
+/// UTF-16, as PowerShell writes it, shows in its byte-order mark or in the zero halves of ASCII.
+const char* utf16_encoding_of(std::string_view start) {
+  const auto zero_at = [&](size_t i) { return start.size() >= 4 && start[i] == 0 && start[i + 2] == 0; };
+  if (start.starts_with("\xFF\xFE") || (zero_at(1) && !zero_at(0))) return "UTF-16LE";
+  return start.starts_with("\xFE\xFF") || (zero_at(0) && !zero_at(1)) ? "UTF-16BE" : nullptr;
 }
 
 }  // namespace
@@ -96,31 +96,29 @@ std::string Lines::rest(size_t limit) {
 
 bool Lines::fill() {
   const std::string_view bytes = source_();
-  if (encoding_ == Encoding::unknown) {
-    const auto zero_at = [&](size_t i) { return bytes.size() >= 4 && bytes[i] == 0 && bytes[i + 2] == 0; };
-    encoding_ = Encoding::utf8;
-    if (bytes.starts_with("\xFF\xFE") || (zero_at(1) && !zero_at(0))) encoding_ = Encoding::utf16_little;
-    if (bytes.starts_with("\xFE\xFF") || (zero_at(0) && !zero_at(1))) encoding_ = Encoding::utf16_big;
+  if (const char* encoding = std::exchange(started_, true) ? nullptr : utf16_encoding_of(bytes)) {
+    iconv_t decoder = iconv_open("UTF-8", encoding);
+    if (reinterpret_cast<intptr_t>(decoder) == -1) throw Error(fmt::format("iconv cannot read {}", encoding));
+    decoder_.reset(decoder, iconv_close);
   }
   const size_t start = buffer_.size();
-  if (encoding_ == Encoding::utf8) {
-    buffer_ += bytes;
-  } else {
-    append_utf16(bytes);
-  }
+  buffer_ += decoder_ ? decoded(bytes) : bytes;
   unify_line_ends(start);
   return !bytes.empty();
 }
 
-void Lines::append_utf16(std::string_view bytes) {
-  const size_t high = encoding_ == Encoding::utf16_little ? 1 : 0;
-  for (const char byte : bytes) {
-    half_unit_ += byte;
-    if (half_unit_.size() < 2) continue;
-    append_utf8(buffer_, static_cast<unsigned char>(half_unit_[high]) * 256U +
-                             static_cast<unsigned char>(half_unit_[1 - high]));
-    half_unit_.clear();
+std::string_view Lines::decoded(std::string_view utf16) {
+  undecoded_ += utf16;
+  line_.resize(2 * undecoded_.size());
+  char *in = undecoded_.data(), *out = line_.data();
+  size_t in_left = undecoded_.size(), out_left = line_.size();
+  // Half of a surrogate pair becomes '?', unless the next piece may complete it.
+  while (iconv(decoder_.get(), &in, &in_left, &out, &out_left) == SIZE_MAX && errno == EILSEQ) {
+    *out++ = '?';
+    in += 2, in_left -= 2, --out_left;
   }
+  undecoded_.erase(0, undecoded_.size() - in_left);
+  return {line_.data(), out};
 }
 
 void Lines::unify_line_ends(size_t from) {

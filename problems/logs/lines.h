@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -33,22 +34,18 @@ class Lines {
   [[nodiscard]] bool unterminated() const { return unterminated_; }
 
  private:
-  enum class Encoding : uint8_t { unknown, utf8, utf16_little, utf16_big };
-
   bool fill();
   void skip_line();
-  void append_utf16(std::string_view bytes);
+  std::string_view decoded(std::string_view utf16);
   void unify_line_ends(size_t from);
   std::string_view cleaned(std::string_view line);
 
   ByteSource source_;
-  Encoding encoding_ = Encoding::unknown;
-  std::string buffer_, half_unit_, line_;
+  std::shared_ptr<void> decoder_;  ///< An iconv_t, for UTF-16.
+  std::string buffer_, undecoded_, line_;
   size_t position_ = 0;
   int64_t number_ = 0;
-  bool after_return_ = false;
-  bool inside_long_line_ = false;
-  bool unterminated_ = false;
+  bool started_ = false, after_return_ = false, inside_long_line_ = false, unterminated_ = false;
 };
 
 }  // namespace gemmsmith::logs

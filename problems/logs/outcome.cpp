@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "problems/logs/layout.h"
 #include "problems/logs/limits.h"
 #include "problems/logs/values.h"
 
@@ -68,24 +67,19 @@ void read_shape(const Record& record, Outcome& outcome) {
   Problem& problem = outcome.problem;
   problem.m = size(record, Field::m, outcome);
   problem.n = size(record, Field::n, outcome);
-  if (problem.op == Op::gemm) {
-    problem.k = size(record, Field::k, outcome);
-    problem.trans_b = choice<Trans>(record, Field::trans_b, outcome);
-  } else {
-    problem.side = choice<Side>(record, Field::side, outcome);
-    problem.uplo = choice<Uplo>(record, Field::uplo, outcome);
-    problem.k = problem.side == Side::left ? problem.m : problem.n;
-  }
-  if (problem.op == Op::gemm || problem.op == Op::trsm) {
-    problem.trans_a = choice<Trans>(record, Field::trans_a, outcome);
-  }
-  if (problem.op == Op::trsm) problem.diag = choice<Diag>(record, Field::diag, outcome);
+  const OpInfo& op = info_of(problem.op);
+  if (op.uses_side()) problem.side = choice<Side>(record, Field::side, outcome);
+  if (op.uses_uplo()) problem.uplo = choice<Uplo>(record, Field::uplo, outcome);
+  problem.k = op.uses_k() ? size(record, Field::k, outcome) : canonical(problem).k;
+  if (op.uses_trans_a()) problem.trans_a = choice<Trans>(record, Field::trans_a, outcome);
+  if (op.uses_trans_b()) problem.trans_b = choice<Trans>(record, Field::trans_b, outcome);
+  if (op.uses_diag()) problem.diag = choice<Diag>(record, Field::diag, outcome);
 }
 
 /// A row-major call is the column-major call on the transposed matrices.
 void make_column_major(Record& record, Problem& problem) {
   std::swap(problem.m, problem.n);
-  if (problem.op != Op::gemm) {
+  if (info_of(problem.op).uses_side()) {
     problem.side = problem.side == Side::left ? Side::right : Side::left;
     problem.uplo = problem.uplo == Uplo::upper ? Uplo::lower : Uplo::upper;
     return;
@@ -123,7 +117,7 @@ void note_arithmetic(const Record& record, const Function& function, Outcome& ou
   const bool follows_type =
       function.type == outcome.problem.type || (record.dialect->rocblas_functions && !function.matmul &&
                                                 type_named(record.text(Field::type)) == outcome.problem.type);
-  if (size_of(outcome.problem.type) == 2) {
+  if (is_half(outcome.problem.type)) {
     const bool is_narrow =
         type_named(compute) == Type::f16 || (contains(compute, "16") && !contains(compute, "32"));
     if (compute.empty() ? follows_type : is_narrow) {
@@ -139,7 +133,8 @@ void read_types(const Record& record, const Function& function, Outcome& outcome
     const auto* found = std::ranges::find_if(fields, [&](Field field) { return record.has(field); });
     return found == fields.end() ? otherwise : std::string_view(record.text(*found));
   };
-  const bool must_be_complex = function.op == Op::hemm || contains(record.text(Field::alpha), "(");
+  const bool must_be_complex =
+      info_of(function.op).is_hermitian() || contains(record.text(Field::alpha), "(");
   const std::string_view fallback = name_of(must_be_complex ? Type::c32 : record.dialect->type);
   const std::string_view stated = function.type ? name_of(*function.type) : record.text(Field::type);
   if (stated.empty() && !record.has(Field::a_type)) outcome.assumed(fmt::format("type={}", fallback));
@@ -173,7 +168,7 @@ void read_epilogue(const Record& record, Outcome& outcome) {
   }
   if (is_zero_in(record, Field::alpha, Field::alphai) == true)
     skip(outcome, "alpha is 0, so nothing is multiplied");
-  if (problem.op == Op::trsm) return;
+  if (!info_of(problem.op).has_beta) return;
   auto beta_zero = is_zero_in(record, Field::beta, Field::betai);
   if (record.has(Field::beta_zero)) beta_zero = switch_in(record, Field::beta_zero);
   if (!beta_zero && !record.dialect->plain_by_rule) outcome.assumed("beta=0");

@@ -29,6 +29,9 @@ struct Outcome {
 /// Throws BadRecord.
 Outcome interpret(Record record, const Record& assumed);
 
+/// A step of `interpret`: the leading dimensions and strides, filled in and raised by the dialect's rules.
+void read_layout(const Record& record, Outcome& outcome);
+
 /// The fields of `--assume`. Throws InputError.
 Record parse_assumptions(const std::vector<std::string>& lists);
 

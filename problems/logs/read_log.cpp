@@ -1,17 +1,15 @@
 #include "problems/logs/read_log.h"
 
-#include <algorithm>
 #include <utility>
 
 #include "base/text.h"
 #include "problems/logs/formats.h"
 #include "problems/logs/limits.h"
-#include "problems/logs/line_reader.h"
 
 namespace gemmsmith::logs {
 namespace {
 
-void refuse_archives(std::string_view head, const Tally& tally) {
+void refuse_archives(std::string_view head, const Collector& collector) {
   for (const auto& [magic, what] :
        {std::pair{"\x28\xB5\x2F\xFD", "compressed with zstd; pipe it in from zstdcat"},
         {"\xFD"
@@ -20,7 +18,7 @@ void refuse_archives(std::string_view head, const Tally& tally) {
         {"BZh91AY", "compressed with bzip2; pipe it in from bzcat"},
         {"PK\x03\x04", "a zip archive or a spreadsheet; unpack it, or save it as CSV"},
         {"SQLite format 3", "a database, not a log; a database goes after --db"}}) {
-    if (head.starts_with(magic)) tally.fail(0, std::string("this file is ") + what);
+    if (head.starts_with(magic)) collector.fail(0, std::string("this file is ") + what);
   }
 }
 
@@ -34,35 +32,31 @@ std::string workload_name(std::string_view path) {
   return printable(has_extension ? path.substr(0, dot) : path);
 }
 
-void read_stream(ByteSource bytes, const Options& options, Tally& tally) {
+void read_stream(ByteSource bytes, const Options& options, Collector& collector) {
   Lines lines(std::move(bytes));
   const std::string_view head = lines.head();
-  if (trim(head).empty() && head.size() < kMostLineBytes) tally.fail(0, "no usable record: it is empty");
-  refuse_archives(head, tally);
-  const auto documents = document_formats();
-  const auto document =
-      std::ranges::find_if(documents, [&](const auto& format) { return format.recognises(head); });
-  if (document != documents.end()) {
-    document->read(lines, tally);
-  } else {
-    read_lines(lines, options, tally);
+  if (trim(head).empty() && head.size() < kMostLineBytes) collector.fail(0, "no usable record: it is empty");
+  refuse_archives(head, collector);
+  for (const DocumentFormat* format : kDocumentFormats) {
+    if (format->recognises(head)) return format->read(lines, collector);
   }
+  read_lines(lines, options, collector);
 }
 
 }  // namespace
 
 Reading read_log(const std::string& path, const Options& options) {
   const std::string source = path == "-" ? "stdin" : path;
-  Tally tally(source, options);
-  const auto warn = [&tally] { tally.note(Note::Kind::warning, "the gzip data is cut short", 0); };
-  read_stream(open_bytes(path, warn), options, tally);
-  return tally.finish(workload_name(source));
+  Collector collector(source, options);
+  const auto warn = [&collector] { collector.note(Note::Kind::warning, "the gzip data is cut short", 0); };
+  read_stream(open_bytes(path, warn), options, collector);
+  return collector.finish(workload_name(source));
 }
 
 Reading read_text(const std::string& name, std::string_view text, const Options& options) {
-  Tally tally(name, options);
-  read_stream([text]() mutable { return std::exchange(text, {}); }, options, tally);
-  return tally.finish(workload_name(name));
+  Collector collector(name, options);
+  read_stream([text]() mutable { return std::exchange(text, {}); }, options, collector);
+  return collector.finish(workload_name(name));
 }
 
 }  // namespace gemmsmith::logs

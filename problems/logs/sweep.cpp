@@ -1,9 +1,8 @@
 #include "problems/logs/sweep.h"
 
 #include "base/text.h"
-#include "problems/logs/formats/bench_command.h"
+#include "problems/logs/formats.h"
 #include "problems/logs/range.h"
-#include "problems/logs/tally.h"
 
 namespace gemmsmith::logs {
 namespace {
@@ -26,7 +25,7 @@ std::vector<std::string> values_of(const Record& flags, Field field, const std::
   return values;
 }
 
-void add_size(Record record, const std::string& size, const Sweep& sweep, Tally& tally) {
+void add_size(Record record, const std::string& size, const Sweep& sweep, Collector& collector) {
   for (const Field field : {Field::m, Field::n, Field::k}) {
     if (!record.has(field)) record.set(field, size, size.empty() ? "" : "--size");
   }
@@ -37,8 +36,8 @@ void add_size(Record record, const std::string& size, const Sweep& sweep, Tally&
     for (const std::string& type : types) {
       record.set(Field::function, function);
       record.set(Field::type, type);
-      tally.expect_cases(1, 0);
-      tally.add(record, 0);
+      collector.expect_cases(1, 0);
+      collector.add(record, 0);
     }
   }
 }
@@ -46,16 +45,16 @@ void add_size(Record record, const std::string& size, const Sweep& sweep, Tally&
 }  // namespace
 
 Reading read_sweep(const Sweep& sweep, const Options& options) {
-  Tally tally("the command line", options);
+  Collector collector("the command line", options);
   const Record flags = read_bench_arguments(sweep.bench_arguments, kCommandLine);
-  if (sweep.sizes.empty()) add_size(flags, "", sweep, tally);
+  if (sweep.sizes.empty()) add_size(flags, "", sweep, collector);
   for (const std::string& list : sweep.sizes) {
     for (const auto range : split(list, ',')) {
       for (const int64_t size : expand_range(range, "--size"))
-        add_size(flags, std::to_string(size), sweep, tally);
+        add_size(flags, std::to_string(size), sweep, collector);
     }
   }
-  Reading reading = tally.finish("sweep");
+  Reading reading = collector.finish("sweep");
   if (sweep.sizes.empty()) reading.workload.name = describe(reading.workload.entries.front().problem);
   return reading;
 }

@@ -1,10 +1,14 @@
 #include "problems/logs/values.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 #include <initializer_list>
+#include <map>
 
 #include "base/text.h"
+#include "problems/support.h"
 
 namespace gemmsmith::logs {
 namespace {
@@ -50,6 +54,23 @@ std::optional<size_t> choice_of(const std::string& key, BatchKind /*tag*/) {
   return index_of(key, {" strided 0 ", " pointers pointerarray 1 "});
 }
 
+/// Beside those of the table of types: BLAS's, CUDA's, PyTorch's and Tensile's.
+std::string_view other_names(Type type) {
+  using enum Type;
+  // clang-format off
+  switch (type) {
+    case f16:  return "h half fp16 float16 r_16f";
+    case bf16: return "b bfloat16 r_16bf r_16b";
+    case f32:  return "s single float fp32 float32 r_32f tf32 xf32_r";
+    case f64:  return "d double fp64 float64 r_64f";
+    case c32:  return "c complex_single complex_float complex64 c_32f";
+    case c64:  return "z complex_double complex128 c_64f";
+    case f8e4m3: case f8e5m2: case f8e4m3fnuz: case f8e5m2fnuz: case i8: case i32: break;
+  }
+  // clang-format on
+  return {};
+}
+
 }  // namespace
 
 std::optional<Function> function_named(std::string_view name) {
@@ -68,21 +89,27 @@ std::optional<Function> function_named(std::string_view name) {
     key.erase(0, 1);
   }
   const auto op = from_name<Op>(key);
-  if (!op || (function.general && op != Op::gemm)) return std::nullopt;
+  if (!op || !has_kernels(*op) || (function.general && op != Op::gemm)) return std::nullopt;
   function.op = *op;
   return function;
 }
 
 std::optional<Type> type_named(std::string_view name) {
-  // The numbers are those of rocblas_datatype, which old traces print.
-  const auto index =
-      index_of(bare_key(name, {"torch", "c10", "cuda", "hipblas", "hip", "rocblasdatatype"}),
-               {" f16 f16r h half fp16 float16 r16f 150 ", " bf16 bf16r b bfloat16 r16bf r16b 168 ",
-                " f32 f32r s single float fp32 float32 r32f tf32 xf32r 151 ",
-                " f64 f64r d double fp64 float64 r64f 152 ",
-                " c32 f32c c complexsingle complexfloat complex64 c32f 154 ",
-                " c64 f64c z complexdouble complex128 c64f 155 "});
-  return index ? std::optional(static_cast<Type>(*index)) : std::nullopt;
+  static const auto kTypes = [] {
+    std::map<std::string, Type> types;
+    for (const Type type : kAll<Type>) {
+      const TypeInfo& info = info_of(type);
+      if (!has_kernels(type)) continue;
+      // Old traces print rocblas_datatype's numbers.
+      const auto names =
+          fmt::format("{} {} {} {}", info.name, info.amd_name, info.rocblas_code, other_names(type));
+      for (const auto word : split(names, ' ')) types.emplace(key_of(word), type);
+    }
+    return types;
+  }();
+  const auto found =
+      kTypes.find(bare_key(name, {"torch", "c10", "cuda", "hipblas", "hip", "rocblasdatatype"}));
+  return found == kTypes.end() ? std::nullopt : std::optional(found->second);
 }
 
 bool is_narrow_type(std::string_view name) {

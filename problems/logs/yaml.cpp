@@ -53,18 +53,19 @@ std::string_view first_content(std::string_view head) {
   return {};
 }
 
-void read_yaml(const std::string& text, Tally& tally, const std::function<void(const YAML::Node&)>& read) {
+void read_yaml(const std::string& text, Collector& collector,
+               const std::function<void(const YAML::Node&)>& read) {
   try {
     if (text.size() > kMostDocumentBytes) throw TooLarge(std::string(kTooLong));
     check_nesting(text);
     for (const std::string& document : documents_of(text)) read(YAML::Load(document));
   } catch (const YAML::DeepRecursion& error) {
-    tally.fail(error.mark.line + 1, std::string(kTooDeep));
+    collector.fail(error.mark.line + 1, std::string(kTooDeep));
   } catch (const YAML::Exception& error) {
     const bool is_syntax = dynamic_cast<const YAML::ParserException*>(&error) != nullptr;
-    tally.fail(error.mark.line + 1, (is_syntax ? "this is not valid YAML: " : "") + printable(error.msg));
+    collector.fail(error.mark.line + 1, (is_syntax ? "this is not valid YAML: " : "") + printable(error.msg));
   } catch (const BadRecord& fault) {
-    tally.fail(0, fault.what());
+    collector.fail(0, fault.what());
   }
 }
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "problems/logs/collector.h"
 #include "problems/logs/lines.h"
-#include "problems/logs/tally.h"
 
 namespace gemmsmith::logs {
 
@@ -18,7 +18,8 @@ bool has_top_key(std::string_view head, std::string_view key);
 std::string_view first_content(std::string_view head);
 
 /// Passes each document of `text` to `read`. Faults become InputErrors that name the line.
-void read_yaml(const std::string& text, Tally& tally, const std::function<void(const YAML::Node&)>& read);
+void read_yaml(const std::string& text, Collector& collector,
+               const std::function<void(const YAML::Node&)>& read);
 /// Parses one line. Throws BadRecord.
 YAML::Node parse_yaml_line(const std::string& text);
 

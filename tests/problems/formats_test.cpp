@@ -100,6 +100,19 @@ TEST_CASE("each format gives its problems, however the file was saved") {
   }
 }
 
+TEST_CASE("UTF-16 keeps characters of any width, across the pieces that a file is read in") {
+  const std::string face("\x3D\xD8\x00\xDE", 4), half_a_pair("\x00\xDE", 2);
+  std::string text = "\xFF\xFE" + utf16("m,n,k,gflops,label\n", true);
+  for (int i = 0; i < 3000; ++i)
+    text += utf16("1,2,3,4,", true) + half_a_pair + face + face + face + face + face + face + face +
+            utf16("x\n", true);
+  const ScratchFolder folder;
+  std::ofstream(folder / "wide.csv") << text;
+  const std::string faces = replaced("fffffff", 'f', "\xF0\x9F\x98\x80");
+  CHECK(listing(logs::read_log(folder / "wide.csv")) ==
+        "gemm f32 NN 1x2x3 ld 1 3 1 1 x3000 [?" + faces + "x 4]\n");
+}
+
 TEST_CASE("ranks, times and colours before a line change nothing") {
   const std::string prefix = GENERATE("[rank3]: ", "12: ", "[1,0]<stderr>:", "2025-01-01 12:00:00,123 INFO ",
                                       "\x1B[32mnode1\x1B[0m | ");

@@ -111,6 +111,7 @@ TEST_CASE("what is skipped, changed or assumed is told, with its first line") {
     return notes(kBench + repeated(with(kBench, from, to), 2));
   };
   CHECK(note_for("-f gemm", "-f gemmt") == "log:2: skipped 2 records: other functions (gemmt)\n");
+  CHECK(note_for("-f gemm", "-f syrk") == "log:2: skipped 2 records: other functions (syrk)\n");
   CHECK(note_for("f32_r", "i8_r") == "log:2: skipped 2 records: 8-bit and narrower types (i8_r)\n");
   CHECK(note_for("f32_r", "f16_c") == "log:2: skipped 2 records: unknown types (f16_c)\n");
   CHECK(note_for("-m 64", "-m $((i * 2))") == "log:2: skipped 2 records: shell variables ($((i * 2)))\n");

@@ -1,6 +1,4 @@
 // Commands of rocblas-bench, hipblas-bench and hipblaslt-bench: bench logs, and scripts, which are never run.
-#include "problems/logs/formats/bench_command.h"
-
 #include <fmt/core.h>
 
 #include <algorithm>

@@ -21,9 +21,9 @@ std::string_view function_in(std::string_view line) {
 
 class CublasLogReader : public BlockReader {
  public:
-  bool read(std::string_view line, int64_t number, Tally& tally) override {
+  bool read(std::string_view line, int64_t number, Collector& collector) override {
     if (const auto function = function_in(line); !function.empty()) {
-      close(tally);
+      close(collector);
       record_.emplace(kCublas).set(Field::function, function);
       first_line_ = number;
       return true;
@@ -31,14 +31,14 @@ class CublasLogReader : public BlockReader {
     const size_t mark = line.find("i!");
     if (first_line_ == 0 || mark == line.npos) return false;
     const std::string_view text = trim(line.substr(mark + 2));
-    if (text.starts_with("Time:")) close(tally);
+    if (text.starts_with("Time:")) close(collector);
     if (record_) read_argument(text);
     return true;
   }
 
-  void finish(Tally& tally) override {
-    if (record_) tally.set_unfinished_line(first_line_);
-    close(tally);
+  void finish(Collector& collector) override {
+    if (record_) collector.set_unfinished_line(first_line_);
+    close(collector);
   }
 
  private:
@@ -48,17 +48,16 @@ class CublasLogReader : public BlockReader {
     record_->set_named(text.substr(0, text.find(':')), text.substr(value + 4));
   }
 
-  void close(Tally& tally) {
+  void close(Collector& collector) {
     if (!record_) return;
     Record record = *std::exchange(record_, std::nullopt);
     if (const auto function = function_named(record.text(Field::function))) {
       // These are the last of the arguments that matter.
-      const Field last = function->batching         ? Field::batch
-                         : function->op == Op::trsm ? Field::ldb
-                                                    : Field::ldc;
-      if (!record.has(last)) return tally.reject(first_line_, record.name(last) + " is missing");
+      const Field last_ld = info_of(function->op).in_place ? Field::ldb : Field::ldc;
+      const Field last = function->batching ? Field::batch : last_ld;
+      if (!record.has(last)) return collector.reject(first_line_, record.name(last) + " is missing");
     }
-    tally.add(std::move(record), first_line_);
+    collector.add(std::move(record), first_line_);
   }
 
   std::optional<Record> record_;

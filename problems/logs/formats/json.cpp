@@ -39,7 +39,7 @@ Record read_problem(const Json& item) {
 }
 
 /// The line on which each problem starts, which the parser does not tell. It also bounds the nesting.
-std::vector<int64_t> find_problem_lines(const std::string& text, const Tally& tally) {
+std::vector<int64_t> find_problem_lines(const std::string& text, const Collector& collector) {
   std::vector<int64_t> problem_lines;
   int64_t line = 1;
   int depth = 0;
@@ -57,35 +57,36 @@ std::vector<int64_t> find_problem_lines(const std::string& text, const Tally& ta
     if (letter == '"' && depth == 1)
       in_problems = lower(text.substr(string_start, i - string_start)) == "problems";
     if (letter == ']' || letter == '}') --depth;
-    if ((letter == '[' || letter == '{') && ++depth > kMostNesting) tally.fail(line, std::string(kTooDeep));
+    if ((letter == '[' || letter == '{') && ++depth > kMostNesting)
+      collector.fail(line, std::string(kTooDeep));
     if (letter == '{' && in_problems && depth == problem_depth) problem_lines.push_back(line);
   }
   return problem_lines;
 }
 
-Json parse(const std::string& text, const Tally& tally) {
+Json parse(const std::string& text, const Collector& collector) {
   try {
     return Json::parse(text);
   } catch (const Json::exception& error) {
     const std::string_view message = error.what();
-    tally.fail(0, "this is not valid JSON: " + printable(message.substr(message.find(' ') + 1, 200)));
+    collector.fail(0, "this is not valid JSON: " + printable(message.substr(message.find(' ') + 1, 200)));
   }
 }
 
-void read(Lines& lines, Tally& tally) {
+void read(Lines& lines, Collector& collector) {
   const std::string text = lines.rest(kMostDocumentBytes);
-  if (text.size() > kMostDocumentBytes) tally.fail(0, std::string(kTooLong));
-  const std::vector<int64_t> problem_lines = find_problem_lines(text, tally);
-  const Json document = parse(text, tally);
+  if (text.size() > kMostDocumentBytes) collector.fail(0, std::string(kTooLong));
+  const std::vector<int64_t> problem_lines = find_problem_lines(text, collector);
+  const Json document = parse(text, collector);
   const Json* problems = &document;
   for (const auto& [key, value] : document.items()) {
     if (lower(key) == "problems") problems = &value;
   }
-  if (!problems->is_array()) tally.fail(0, "the JSON has no list of problems");
+  if (!problems->is_array()) collector.fail(0, "the JSON has no list of problems");
   size_t index = 0;
   for (const Json& item : *problems) {
-    tally.add(read_problem(item),
-              item.is_object() && index < problem_lines.size() ? problem_lines[index++] : 0);
+    collector.add(read_problem(item),
+                  item.is_object() && index < problem_lines.size() ? problem_lines[index++] : 0);
   }
 }
 

@@ -4,7 +4,6 @@
 
 #include "base/text.h"
 #include "problems/logs/formats.h"
-#include "problems/logs/formats/suite.h"
 
 namespace gemmsmith::logs {
 namespace {

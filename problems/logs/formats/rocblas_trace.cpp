@@ -19,11 +19,12 @@ std::string arguments_of(const Function& function) {
     return fmt::format("* {}ld{}{}", function.general ? fmt::format("{}_type ", letter) : "", letter,
                        function.batching == BatchKind::strided ? fmt::format(" stride_{}", letter) : "");
   };
-  std::string names = function.op == Op::gemm   ? "transA transB m n k"
-                      : function.op == Op::trsm ? "side uplo transA diag m n"
-                                                : "side uplo m n";
+  const OpInfo& op = info_of(function.op);
+  std::string names = !op.uses_side()  ? "transA transB m n k"
+                      : op.uses_diag() ? "side uplo transA diag m n"
+                                       : "side uplo m n";
   names += fmt::format(" alpha {} {}", matrix('a'), matrix('b'));
-  if (function.op != Op::trsm) names += " beta " + matrix('c');
+  if (op.has_beta) names += " beta " + matrix('c');
   if (function.general) names += " " + matrix('d');
   if (function.batching) names += " batch_count";
   if (function.general) names += " compute_type";

@@ -1,5 +1,4 @@
 // The test suites of rocBLAS, hipBLAS and hipBLASLt, in which every list and range multiplies the cases.
-#include "problems/logs/formats/suite.h"
 
 #include <fmt/core.h>
 
@@ -9,6 +8,7 @@
 #include <unordered_set>
 
 #include "base/text.h"
+#include "problems/logs/formats.h"
 #include "problems/logs/formats/suite_aliases.h"
 #include "problems/logs/limits.h"
 #include "problems/logs/range.h"
@@ -191,19 +191,19 @@ bool recognises(std::string_view head) {
          });
 }
 
-void read(Lines& lines, Tally& tally) {
+void read(Lines& lines, Collector& collector) {
   Expander expander;
   read_yaml(
-      with_outside_aliases_as_scalars(lines.rest(kMostDocumentBytes)), tally,
+      with_outside_aliases_as_scalars(lines.rest(kMostDocumentBytes)), collector,
       [&](const YAML::Node& document) {
         for (const YAML::Node& test : items_of(document.IsMap() ? child(document, "Tests") : document)) {
           try {
             expander.expand(test, document.IsMap() ? kTests : kList, [&](Record record) {
-              tally.expect_cases(1, line_of(test));
-              tally.add(std::move(record), line_of(test));
+              collector.expect_cases(1, line_of(test));
+              collector.add(std::move(record), line_of(test));
             });
           } catch (const BadRecord& fault) {
-            tally.reject(line_of(test), fault);
+            collector.reject(line_of(test), fault);
           }
         }
       });

@@ -62,68 +62,70 @@ class TableReader : public BlockReader {
     return !open_row_.empty() || (header_ && header_->fits(split_cells(line, header_->separator)));
   }
 
-  bool read(std::string_view line, int64_t number, Tally& tally) override {
-    if (!open_row_.empty()) return continue_row(line, tally);
+  bool read(std::string_view line, int64_t number, Collector& collector) override {
+    if (!open_row_.empty()) return continue_row(line, collector);
     const bool follows_header = std::exchange(after_header_, false);
     const Cells cells = header_ ? split_cells(line, header_->separator) : Cells();
     if (header_ && header_->fits(cells) && !cells.open_quote)
-      return header_->is_row(cells) && add(*header_, cells, number, tally);
+      return header_->is_row(cells) && add(*header_, cells, number, collector);
     if (auto header = TableHeader::parse(line)) {
       header_ = std::move(header);
       after_header_ = true;
       return false;
     }
     if (const auto header = gemm_tune_header(line))
-      return add(*header, split_cells(line, header->separator), number, tally);
+      return add(*header, split_cells(line, header->separator), number, collector);
     remember_device(line);
-    if (!header_) return read_unnamed(line, number, tally);
+    if (!header_) return read_unnamed(line, number, collector);
     if (header_->is_result()) {
       // A bench program prints rows right under their header, and other output anywhere.
       after_header_ = follows_header && cells.size() < 2;
-      return follows_header && cells.size() > 2 && add(*header_, cells, number, tally);
+      return follows_header && cells.size() > 2 && add(*header_, cells, number, collector);
     }
-    if (!cells.open_quote) return header_->is_row(cells) && add(*header_, cells, number, tally);
+    if (!cells.open_quote) return header_->is_row(cells) && add(*header_, cells, number, collector);
     open_row_ = line;
     open_row_line_ = number;
     return true;
   }
 
-  void finish(Tally& tally) override {
-    if (!std::exchange(open_row_, {}).empty()) tally.reject(open_row_line_, "a quote is never closed");
+  void finish(Collector& collector) override {
+    if (!std::exchange(open_row_, {}).empty()) collector.reject(open_row_line_, "a quote is never closed");
     header_.reset();
   }
 
  private:
-  bool add(const TableHeader& header, const Cells& cells, int64_t number, Tally& tally) const {
-    tally.add(header.read(cells, device_), number);
+  bool add(const TableHeader& header, const Cells& cells, int64_t number, Collector& collector) const {
+    collector.add(header.read(cells, device_), number);
     return true;
   }
 
   /// A quoted cell may hold line ends.
-  bool continue_row(std::string_view line, Tally& tally) {
+  bool continue_row(std::string_view line, Collector& collector) {
     constexpr size_t kLongestRow = 16384;
     const Cells cells = split_cells(open_row_.append(" ").append(line), header_->separator);
     if (cells.open_quote && open_row_.size() < kLongestRow) return true;
     open_row_.clear();
-    if (cells.open_quote) tally.reject(open_row_line_, "a quote is never closed");
-    return !cells.open_quote && header_->is_row(cells) && add(*header_, cells, open_row_line_, tally);
+    if (cells.open_quote) collector.reject(open_row_line_, "a quote is never closed");
+    return !cells.open_quote && header_->is_row(cells) && add(*header_, cells, open_row_line_, collector);
   }
 
-  bool read_unnamed(std::string_view line, int64_t number, Tally& tally) {
+  bool read_unnamed(std::string_view line, int64_t number, Collector& collector) {
     if (!told_ && is_bare_ && count_numbers(line) > 0) {
       if (count_numbers(line) > 3) {
-        tally.fail(number, fmt::format("the table has {} columns and no header, so their order is ambiguous; "
-                                       "name them, as in --columns m,n,batch,k",
-                                       count_numbers(line)));
+        collector.fail(number,
+                       fmt::format("the table has {} columns and no header, so their order is ambiguous; "
+                                   "name them, as in --columns m,n,batch,k",
+                                   count_numbers(line)));
       }
       told_ = TableHeader::of_names("m,n,k");
-      tally.note(Note::Kind::warning, "the table has no header, so its columns are taken as m,n,k", number);
+      collector.note(Note::Kind::warning, "the table has no header, so its columns are taken as m,n,k",
+                     number);
     }
     if (!told_) return false;
     told_->separator = separator_of_numbers(line);
     const Cells cells = split_cells(line, told_->separator);
     return (told_->separator == ' ' ? told_->fits(cells) : told_->is_row(cells)) &&
-           add(*told_, cells, number, tally);
+           add(*told_, cells, number, collector);
   }
 
   /// From a banner such as "Device ID 0 : AMD Instinct MI250X gfx90a:sramecc+:xnack-".

@@ -157,41 +157,41 @@ void read_sizes(Record type, const YAML::Node& item, const RecordSink& take) {
   take(std::move(type));
 }
 
-/// Runs `read` on each item of `list`, adding its records to the tally.
-void read_items(const YAML::Node& list, Tally& tally,
+/// Runs `read` on each item of `list`, adding its records to the collector.
+void read_items(const YAML::Node& list, Collector& collector,
                 const std::function<void(const YAML::Node&, const RecordSink&)>& read) {
   for (const YAML::Node& item : items_of(list)) {
-    tally.expect_cases(1, line_of(item));  // Aliases can repeat a list many times over.
+    collector.expect_cases(1, line_of(item));  // Aliases can repeat a list many times over.
     try {
       bool is_first = true;
       read(item, [&](Record record) {
-        if (!std::exchange(is_first, false)) tally.expect_cases(1, line_of(item));
-        tally.add(std::move(record), line_of(item));
+        if (!std::exchange(is_first, false)) collector.expect_cases(1, line_of(item));
+        collector.add(std::move(record), line_of(item));
       });
     } catch (const BadRecord& fault) {
-      tally.reject(line_of(item), fault);
+      collector.reject(line_of(item), fault);
     }
   }
 }
 
-void read_benchmark_problem(const YAML::Node& problem, Tally& tally) {
+void read_benchmark_problem(const YAML::Node& problem, Collector& collector) {
   const std::vector<YAML::Node> groups = items_of(problem);
   if (groups.empty()) return;
   const Record type = read_problem_type(groups[0], kConfiguration);
   for (const YAML::Node& group : groups) {
     const auto parameters = items_of(child(group, "BenchmarkFinalParameters"));
-    tally.expect_cases(static_cast<double>(parameters.size() + 1), line_of(group));
+    collector.expect_cases(static_cast<double>(parameters.size() + 1), line_of(group));
     for (const YAML::Node& parameter : parameters) {
-      read_items(child(parameter, "ProblemSizes"), tally,
+      read_items(child(parameter, "ProblemSizes"), collector,
                  [&](const YAML::Node& item, const RecordSink& take) { read_sizes(type, item, take); });
     }
   }
 }
 
-void read_configuration(Lines& lines, Tally& tally) {
-  read_yaml(lines.rest(kMostDocumentBytes), tally, [&](const YAML::Node& document) {
+void read_configuration(Lines& lines, Collector& collector) {
+  read_yaml(lines.rest(kMostDocumentBytes), collector, [&](const YAML::Node& document) {
     for (const YAML::Node& problem : items_of(child(document, "BenchmarkProblems")))
-      read_benchmark_problem(problem, tally);
+      read_benchmark_problem(problem, collector);
   });
 }
 
@@ -210,13 +210,13 @@ std::string logic_without_solutions(Lines& lines) {
   return text;
 }
 
-void read_logic(Lines& lines, Tally& tally) {
-  read_yaml(logic_without_solutions(lines), tally, [&](const YAML::Node& document) {
+void read_logic(Lines& lines, Collector& collector) {
+  read_yaml(logic_without_solutions(lines), collector, [&](const YAML::Node& document) {
     const std::vector<YAML::Node> items = items_of(document);
     if (items.size() <= kSizeTableItem)
-      tally.fail(lines.number(), "the library logic ends before its table of sizes");
+      collector.fail(lines.number(), "the library logic ends before its table of sizes");
     const Record type = read_problem_type(items[kProblemTypeItem], kLogic);
-    read_items(items[kSizeTableItem], tally, [&](const YAML::Node& entry, const RecordSink& take) {
+    read_items(items[kSizeTableItem], collector, [&](const YAML::Node& entry, const RecordSink& take) {
       const auto parts = items_of(entry);
       take(type.skip.empty() ? with_sizes(type, numbers_of(parts.empty() ? entry : parts[0])) : type);
     });

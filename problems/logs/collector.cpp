@@ -1,4 +1,4 @@
-#include "problems/logs/tally.h"
+#include "problems/logs/collector.h"
 
 #include <fmt/core.h>
 
@@ -26,12 +26,12 @@ auto shape_of(const Problem& p) { return std::tuple(p.op, p.type, p.m, p.n, p.k,
 
 }  // namespace
 
-Tally::Tally(std::string source, const Options& options)
+Collector::Collector(std::string source, const Options& options)
     : source_(std::move(source)),
       assumed_(parse_assumptions(options.assume)),
       skip_bad_lines_(options.skip_bad_lines) {}
 
-std::optional<Outcome> Tally::add(Record record, int64_t line) {
+std::optional<Outcome> Collector::add(Record record, int64_t line) {
   try {
     if (looks_cut_short(record, line)) throw BadRecord("it lacks fields that the lines before it have");
     Outcome outcome = interpret(std::move(record), assumed_);
@@ -43,56 +43,56 @@ std::optional<Outcome> Tally::add(Record record, int64_t line) {
   }
 }
 
-void Tally::add(const Outcome& outcome, int64_t line, int64_t times) {
-  Share& share = share_of(*outcome.dialect, line);
-  share.records += times;
-  share.unserved_flops += outcome.unserved_flops * static_cast<double>(times);
-  for (const auto& [kind, text] : outcome.notes) add_note(share.notes, {kind, text, {}, line, times});
+void Collector::add(const Outcome& outcome, int64_t line, int64_t times) {
+  DialectTotal& total = total_of(*outcome.dialect, line);
+  total.records += times;
+  total.unserved_flops += outcome.unserved_flops * static_cast<double>(times);
+  for (const auto& [kind, text] : outcome.notes) add_note(total.notes, {kind, text, {}, line, times});
   if (outcome.skip.empty()) {
     const int64_t calls = saturated(static_cast<double>(outcome.calls) * static_cast<double>(times));
-    share.entries.add({outcome.problem, calls, times, outcome.recorded});
+    total.entries.add({outcome.problem, calls, times, outcome.recorded});
   } else {
-    add_note(share.notes,
+    add_note(total.notes,
              {Note::Kind::skipped, std::string(outcome.skip), {}, line, times, {outcome.skip_example}});
   }
 }
 
-void Tally::reject(int64_t line, const std::string& fault) {
+void Collector::reject(int64_t line, const std::string& fault) {
   if (line == unfinished_line_)
     return note(Note::Kind::warning, "the last record is cut short, and was left out", line, fault);
   if (skip_bad_lines_) return note(Note::Kind::skipped, "malformed records", line, fault);
   fail(line, line == 0 ? fault : fault + "; correct the line or pass --skip-bad-lines");
 }
 
-void Tally::reject(int64_t line, const BadRecord& fault) {
+void Collector::reject(int64_t line, const BadRecord& fault) {
   if (dynamic_cast<const TooLarge*>(&fault) != nullptr) fail(line, fault.what());
   reject(line, fault.what());
 }
 
-void Tally::fail(int64_t line, const std::string& message) const {
+void Collector::fail(int64_t line, const std::string& message) const {
   throw InputError(fmt::format("{}: {}", place_of(source_, line), message));
 }
 
-void Tally::note(Note::Kind kind, std::string_view text, int64_t line, std::string_view example) {
+void Collector::note(Note::Kind kind, std::string_view text, int64_t line, std::string_view example) {
   add_note(notes_, {kind, std::string(text), {}, line, 1, {std::string(example)}});
 }
 
-void Tally::expect_cases(double cases, int64_t line) {
+void Collector::expect_cases(double cases, int64_t line) {
   cases_ += cases;
   if (cases_ > kMostCases) fail(line, std::string(kTooManyCases));
 }
 
-void Tally::add_other_line(std::string_view text) {
+void Collector::add_other_line(std::string_view text) {
   if (other_lines_++ == 0) first_other_line_ = in_quotes(text);
 }
 
-Tally::Share& Tally::share_of(const Dialect& dialect, int64_t line) {
-  const auto found = std::ranges::find(shares_, &dialect, &Share::dialect);
-  return found != shares_.end() ? *found
-                                : shares_.emplace_back(Share{.dialect = &dialect, .first_line = line});
+Collector::DialectTotal& Collector::total_of(const Dialect& dialect, int64_t line) {
+  const auto found = std::ranges::find(totals_, &dialect, &DialectTotal::dialect);
+  return found != totals_.end() ? *found
+                                : totals_.emplace_back(DialectTotal{.dialect = &dialect, .first_line = line});
 }
 
-void Tally::add_note(Notes& notes, const Note& note) const {
+void Collector::add_note(Notes& notes, const Note& note) const {
   const auto [found, is_new] = notes.try_emplace({note.kind, note.text});
   Note& total = found->second;
   if (is_new) total = {note.kind, note.text, source_, note.first_line};
@@ -106,9 +106,9 @@ void Tally::add_note(Notes& notes, const Note& note) const {
 
 // A last line without its end is taken as cut short if it lacks a size, or lacks any part of the layout where
 // the lines before it were complete, as a logger writes them. A script that is written by hand may vary.
-bool Tally::looks_cut_short(const Record& record, int64_t line) {
+bool Collector::looks_cut_short(const Record& record, int64_t line) {
   if (!record.dialect->open_ended) return false;
-  auto& usual_fields = share_of(*record.dialect, line).usual_fields;
+  auto& usual_fields = total_of(*record.dialect, line).usual_fields;
   Fields given;
   for (size_t i = 0; i < kFieldCount; ++i) given[i] = record.has(static_cast<Field>(i));
   if (line != unfinished_line_) {
@@ -129,32 +129,32 @@ bool Tally::looks_cut_short(const Record& record, int64_t line) {
   return false;
 }
 
-bool Tally::is_outranked(const Share& share) const {
-  const Layer& layer = share.dialect->layer;
-  return std::ranges::any_of(shares_, [&](const Share& other) {
+bool Collector::is_outranked(const DialectTotal& total) const {
+  const Layer& layer = total.dialect->layer;
+  return std::ranges::any_of(totals_, [&](const DialectTotal& other) {
     return other.dialect->layer.library == layer.library && other.dialect->layer.rank > layer.rank &&
            other.records > 0;
   });
 }
 
-void Tally::drop_outranked(const Share& share, const Reading& counted) {
+void Collector::drop_outranked(const DialectTotal& total, const Reading& counted) {
   add_note(notes_, {Note::Kind::skipped,
                     "calls that another layer of the log counts",
                     {},
-                    share.first_line,
-                    share.records,
-                    {std::string(share.dialect->name)}});
+                    total.first_line,
+                    total.records,
+                    {std::string(total.dialect->name)}});
   std::set<decltype(shape_of({}))> shapes;
   for (const WorkloadEntry& entry : counted.workload.entries) shapes.insert(shape_of(entry.problem));
-  for (const WorkloadEntry& entry : share.entries.heaviest_first()) {
+  for (const WorkloadEntry& entry : total.entries.heaviest_first()) {
     if (shapes.contains(shape_of(entry.problem))) continue;
     note(Note::Kind::warning,
          "some shapes are only in a layer that is not counted; give separate runs as separate files",
-         share.first_line, describe(entry.problem));
+         total.first_line, describe(entry.problem));
   }
 }
 
-std::string Tally::why_nothing_is_usable(const Reading& reading) const {
+std::string Collector::why_nothing_is_usable(const Reading& reading) const {
   std::vector<std::string> seen;
   seen.reserve(reading.notes.size());
   for (const Note& note : reading.notes) {
@@ -167,23 +167,23 @@ std::string Tally::why_nothing_is_usable(const Reading& reading) const {
                      first_other_line_);
 }
 
-Reading Tally::finish(std::string workload_name) {
+Reading Collector::finish(std::string workload_name) {
   Reading reading{.other_lines = other_lines_};
   Entries entries;
-  for (const Share& share : shares_) {
-    if (is_outranked(share) || share.records == 0) continue;
-    reading.formats.emplace(share.dialect->name);
-    reading.unserved_flops += share.unserved_flops;
-    for (const auto& [key, note] : share.notes) add_note(notes_, note);
-    for (const WorkloadEntry& entry : share.entries.heaviest_first()) {
+  for (const DialectTotal& total : totals_) {
+    if (is_outranked(total) || total.records == 0) continue;
+    reading.formats.emplace(total.dialect->name);
+    reading.unserved_flops += total.unserved_flops;
+    for (const auto& [key, note] : total.notes) add_note(notes_, note);
+    for (const WorkloadEntry& entry : total.entries.heaviest_first()) {
       entries.add(entry);
       reading.records += entry.records;
       reading.served_flops += flops(entry.problem) * static_cast<double>(entry.calls);
     }
   }
   reading.workload = {std::move(workload_name), entries.heaviest_first()};
-  for (const Share& share : shares_) {
-    if (is_outranked(share) && share.records > 0) drop_outranked(share, reading);
+  for (const DialectTotal& total : totals_) {
+    if (is_outranked(total) && total.records > 0) drop_outranked(total, reading);
   }
   for (const auto& [key, note] : notes_) reading.notes.push_back(note);
   if (reading.records == 0) fail(0, "no usable record: " + why_nothing_is_usable(reading));

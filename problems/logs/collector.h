@@ -12,10 +12,10 @@
 namespace gemmsmith::logs {
 
 /// Collects the records of one source, and what is to be said about them.
-class Tally {
+class Collector {
  public:
   /// Throws InputError for bad options.
-  Tally(std::string source, const Options& options);
+  Collector(std::string source, const Options& options);
 
   /// Counts a record. Returns what it amounts to, or nothing if it was damaged.
   std::optional<Outcome> add(Record record, int64_t line);
@@ -41,7 +41,7 @@ class Tally {
   using Fields = std::bitset<kFieldCount>;
 
   /// What one dialect gave.
-  struct Share {
+  struct DialectTotal {
     const Dialect* dialect = nullptr;
     Entries entries;
     Notes notes;
@@ -50,17 +50,17 @@ class Tally {
     std::map<std::string, Fields> usual_fields;  ///< By function: those that every record so far had.
   };
 
-  Share& share_of(const Dialect& dialect, int64_t line);
+  DialectTotal& total_of(const Dialect& dialect, int64_t line);
   void add_note(Notes& notes, const Note& note) const;
   bool looks_cut_short(const Record& record, int64_t line);
-  [[nodiscard]] bool is_outranked(const Share& share) const;
-  void drop_outranked(const Share& share, const Reading& counted);
+  [[nodiscard]] bool is_outranked(const DialectTotal& total) const;
+  void drop_outranked(const DialectTotal& total, const Reading& counted);
   [[nodiscard]] std::string why_nothing_is_usable(const Reading& reading) const;
 
   std::string source_;
   Record assumed_;
   bool skip_bad_lines_;
-  std::vector<Share> shares_;
+  std::vector<DialectTotal> totals_;
   Notes notes_;
   double cases_ = 0;
   int64_t unfinished_line_ = -1, other_lines_ = 0;
