@@ -24,7 +24,8 @@ inline DeviceInfo sample_device(const std::string& model = "Card A") {
           .arch = "sm_90",
           .units = 132,
           .clock_ghz = 1.75,
-          .memory_gb_per_s = 3000};
+          .memory_gb_per_s = 3000,
+          .memory_bytes = int64_t{model == "Card A" ? 80 : 141} << 30};
 }
 
 inline Problem sample_problem(int64_t m) { return packed({.m = m, .n = 96, .k = 64}); }
