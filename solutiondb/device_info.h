@@ -28,7 +28,8 @@ struct DeviceInfo {
   /// by more than the eighth that drivers and ECC may hold back.
   [[nodiscard]] bool same_kind(const DeviceInfo& other) const {
     const auto [less, more] = std::minmax(memory_bytes, other.memory_bytes);
-    return arch == other.arch && units == other.units && (platform == Platform::cpu || less >= more - more / 8);
+    return arch == other.arch && units == other.units &&
+           (platform == Platform::cpu || less >= more - more / 8);
   }
 };
 

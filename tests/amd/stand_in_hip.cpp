@@ -50,6 +50,11 @@ constexpr size_t kSharedBytes = 64 << 10;
 
 emulator::Memory memory;
 
+thread_local hipError_t last_error = hipSuccess;
+
+/// As in ROCm 7, the error stays until it is read.
+hipError_t fail(hipError_t error) { return last_error = error; }
+
 bool on_device(const void* address, size_t bytes) {
   return memory.buffer_before(address).holds(address, bytes);
 }
@@ -72,7 +77,7 @@ hipError_t submit(hipStream_t stream, const std::function<void()>& work) {
     return hipSuccess;
   } catch (const Error& error) {
     fmt::print(stderr, "{}\n", error.what());
-    return hipErrorLaunchFailure;
+    return fail(hipErrorLaunchFailure);
   }
 }
 
@@ -86,10 +91,17 @@ std::string source_of(const std::string& name) {
 hipError_t hipInit(unsigned) { return hipSuccess; }
 hipError_t hipRuntimeGetVersion(int* version) { return answer(version, HIP_VERSION); }
 const char* hipGetErrorString(hipError_t) { return "refused by the stand-in"; }
+hipError_t hipPeekAtLastError() { return last_error; }
+hipError_t hipGetLastError() { return std::exchange(last_error, hipSuccess); }
+hipError_t hipThreadExchangeStreamCaptureMode(hipStreamCaptureMode* mode) {
+  thread_local hipStreamCaptureMode own = hipStreamCaptureModeGlobal;
+  std::swap(own, *mode);
+  return hipSuccess;
+}
 
 hipError_t hipGetDeviceCount(int* count) { return answer(count, 1); }
 hipError_t hipGetDevice(int* device) { return answer(device, 0); }
-hipError_t hipSetDevice(int device) { return device == 0 ? hipSuccess : hipErrorInvalidDevice; }
+hipError_t hipSetDevice(int device) { return device == 0 ? hipSuccess : fail(hipErrorInvalidDevice); }
 
 hipError_t hipDeviceGetName(char* name, int length, hipDevice_t) {
   std::strncpy(name, "Emulated GPU", length);
@@ -109,33 +121,34 @@ hipError_t hipDeviceGetAttribute(int* value, hipDeviceAttribute_t attribute, int
                                                              {hipDeviceAttributeMemoryClockRate, 1'600'000},
                                                              {hipDeviceAttributeMemoryBusWidth, 4096},
                                                              {hipDeviceAttributeL2CacheSize, 16 << 10}};
-  return values.contains(attribute) ? answer(value, values.at(attribute)) : hipErrorInvalidValue;
+  return values.contains(attribute) ? answer(value, values.at(attribute)) : fail(hipErrorInvalidValue);
 }
 
 hipError_t hipDeviceTotalMem(size_t* bytes, hipDevice_t) { return answer(bytes, kMemoryBytes); }
 hipError_t hipMemGetInfo(size_t* free, size_t* total) { return answer(free, *total = kMemoryBytes); }
 hipError_t hipMalloc(void** buffer, size_t bytes) {
-  return bytes <= kMemoryBytes ? answer(buffer, memory.allocate(bytes)) : hipErrorOutOfMemory;
+  return bytes <= kMemoryBytes ? answer(buffer, memory.allocate(bytes)) : fail(hipErrorOutOfMemory);
 }
-hipError_t hipFree(void* buffer) { return memory.release(buffer) ? hipSuccess : hipErrorInvalidValue; }
+hipError_t hipFree(void* buffer) { return memory.release(buffer) ? hipSuccess : fail(hipErrorInvalidValue); }
 
 hipError_t hipMemsetD8Async(hipDeviceptr_t to, unsigned char value, size_t bytes, hipStream_t stream) {
-  if (!on_device(to, bytes)) return hipErrorInvalidValue;
+  if (!on_device(to, bytes)) return fail(hipErrorInvalidValue);
   return submit(stream, [=] { std::memset(to, value, bytes); });
 }
 
 hipError_t hipMemcpyAsync(void* to, const void* from, size_t bytes, hipMemcpyKind kind, hipStream_t stream) {
   if (kind != hipMemcpyDefault || (!on_device(to, bytes) && !on_device(from, bytes)))
-    return hipErrorInvalidValue;
+    return fail(hipErrorInvalidValue);
   return submit(stream, [=] { std::memcpy(to, from, bytes); });
 }
 
 hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
-  if (std::memcmp(image, ELFMAG, SELFMAG) != 0) return hipErrorInvalidImage;
+  if (std::memcmp(image, ELFMAG, SELFMAG) != 0) return fail(hipErrorInvalidImage);
   const auto* elf = static_cast<const Elf64_Ehdr*>(image);
   const std::string_view code(static_cast<const char*>(image),
                               elf->e_shoff + elf->e_shnum * elf->e_shentsize);
-  if (code.find(fmt::format("amdhsa--{}", kArch)) == std::string_view::npos) return hipErrorNoBinaryForGpu;
+  if (code.find(fmt::format("amdhsa--{}", kArch)) == std::string_view::npos)
+    return fail(hipErrorNoBinaryForGpu);
   *module = new ihipModule_t;
   for (const AmdKernel& kernel : read_code_object(code)) (*module)->functions.push_back({kernel});
   return hipSuccess;
@@ -145,7 +158,7 @@ hipError_t hipModuleGetFunction(hipFunction_t* function, hipModule_t module, con
   for (ihipModuleSymbol_t& symbol : module->functions) {
     if (symbol.metadata.name == name) return answer(function, &symbol);
   }
-  return hipErrorNotFound;
+  return fail(hipErrorNotFound);
 }
 
 hipError_t hipModuleUnload(hipModule_t module) { return destroy(module); }
@@ -161,10 +174,10 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned blocks, unsign
   const AmdKernel& kernel = function->metadata;
   if (blocks_y * blocks_z * threads_y * threads_z != 1 || static_cast<int>(threads) > kernel.max_threads ||
       shared + kernel.static_shared_bytes > kSharedBytes) {
-    return hipErrorInvalidConfiguration;
+    return fail(hipErrorInvalidConfiguration);
   }
   if (kernel.arguments.size() != 1 || kernel.arguments[0].bytes != sizeof(KernelArgs))
-    return hipErrorInvalidValue;
+    return fail(hipErrorInvalidValue);
   const emulator::LaunchShape shape{blocks, 1, static_cast<int>(threads), kernel.wave,
                                     static_cast<int>(shared)};
   return submit(stream, [function, shape, args = *static_cast<KernelArgs*>(arguments[0])] {
@@ -179,7 +192,7 @@ hipError_t hipStreamCreateWithFlags(hipStream_t* stream, unsigned) {
 }
 hipError_t hipStreamDestroy(hipStream_t stream) { return destroy(stream); }
 hipError_t hipStreamSynchronize(hipStream_t stream) {
-  return stream != nullptr && stream->captured ? hipErrorStreamCaptureUnsupported : hipSuccess;
+  return stream != nullptr && stream->captured ? fail(hipErrorStreamCaptureUnsupported) : hipSuccess;
 }
 
 hipError_t hipEventCreateWithFlags(hipEvent_t* event, unsigned) { return answer(event, new ihipEvent_t); }
@@ -193,11 +206,11 @@ hipError_t hipEventElapsedTime(float* ms, hipEvent_t start, hipEvent_t stop) {
 }
 
 hipError_t hipStreamBeginCapture(hipStream_t stream, hipStreamCaptureMode) {
-  if (stream == nullptr || stream->captured) return hipErrorStreamCaptureUnsupported;
+  if (stream == nullptr || stream->captured) return fail(hipErrorStreamCaptureUnsupported);
   return answer(&stream->captured, Work{});
 }
 hipError_t hipStreamEndCapture(hipStream_t stream, hipGraph_t* graph) {
-  if (stream == nullptr || !stream->captured) return hipErrorStreamCaptureUnmatched;
+  if (stream == nullptr || !stream->captured) return fail(hipErrorStreamCaptureUnmatched);
   return answer(graph, new ihipGraph{*std::exchange(stream->captured, std::nullopt)});
 }
 hipError_t hipGraphDestroy(hipGraph_t graph) { return destroy(graph); }
