@@ -41,6 +41,13 @@ Contents contents_of(const std::string& path, Extent extent);
 /// Puts it all, in one transaction.
 void put_contents(Store& store, const Contents& contents);
 
+/// Adds `other` to `merged`. Where both have a row, measured beats predicted, then checked beats unchecked,
+/// a stale speed-up beats none, and newer beats older. Further ties are broken by content, so the order of
+/// merging never matters.
+void merge_into(Contents& merged, Contents other);
+/// The same for two catalogs of one kind of device.
+void merge_into(Catalog& merged, Catalog other);
+
 /// Each kernel that a catalog's winners, pins and fallbacks use, once, by name and id.
 std::vector<KernelPtr> kernels_of(const Catalog& catalog);
 

@@ -1,8 +1,8 @@
-#include "solutiondb/merge.h"
-
+// `merge_into`: which of two rows with one key stays.
 #include <algorithm>
 #include <tuple>
 
+#include "solutiondb/contents.h"
 #include "solutiondb/documents.h"
 
 namespace gemmsmith {

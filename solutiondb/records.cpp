@@ -1,16 +1,11 @@
 #include "solutiondb/records.h"
 
-#include <array>
+#include <fmt/chrono.h>
+
 #include <ctime>
 
 namespace gemmsmith {
 
-std::string current_date() {
-  const std::time_t now = std::time(nullptr);
-  std::tm parts{};
-  gmtime_r(&now, &parts);
-  std::array<char, 32> text{};
-  return {text.data(), std::strftime(text.data(), text.size(), "%FT%TZ", &parts)};
-}
+std::string current_date() { return fmt::format("{:%FT%TZ}", fmt::gmtime(std::time(nullptr))); }
 
 }  // namespace gemmsmith

@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -73,12 +74,12 @@ class Store {
   /// Stores trials, and the records (never the code) of their kernels. Trying the same solution on the same
   /// problem under the same versions again replaces the earlier trial.
   void put_measurements(const DeviceInfo& device, const std::vector<Measurement>& measurements);
-  /// Grouped by problem, fastest first. Their kernels have no code.
-  [[nodiscard]] std::vector<Measurement> measurements(const DeviceInfo& device) const;
-  [[nodiscard]] std::vector<Measurement> measurements(const DeviceInfo& device, const Problem& problem) const;
+  /// Of one problem or of all: grouped by problem, fastest first. Their kernels have no code.
+  [[nodiscard]] std::vector<Measurement> measurements(const DeviceInfo& device,
+                                                      const std::optional<Problem>& problem = {}) const;
   [[nodiscard]] std::map<Outcome, int64_t> count_measurements(const DeviceInfo& device) const;
 
-  /// Sets the fastest solution known for a problem and math mode. It is the tuner's memory: the selector
+  /// Sets the fastest solution known for a problem and math mode. It is for users' queries: the selector
   /// never sees it, and its kernels are stored and returned without code.
   void put_best(const DeviceInfo& device, const Winner& best);
   [[nodiscard]] std::vector<Winner> bests(const DeviceInfo& device) const;

@@ -1,9 +1,8 @@
 // What a store holds for each device: measurements, bests, winners, fallbacks and pins.
 #include <algorithm>
-#include <numeric>
 #include <tuple>
 
-#include "solutiondb/merge.h"
+#include "solutiondb/contents.h"
 #include "solutiondb/store_parts.h"
 
 namespace gemmsmith {
@@ -15,21 +14,11 @@ using sql::Loader;
 using sql::Row;
 using sql::RowIds;
 
-/// Row ids depend on the order of writing, so results are ordered by `key` instead. Records are large, so
-/// each is moved only once.
+/// Row ids depend on the order of writing, so results are ordered by `key` instead. A shipped file is in that
+/// order already, and records are slow to move.
 template <class Record, class Key>
 void sort_by(std::vector<Record>& records, const Key& key) {
-  std::vector<decltype(key(records.front()))> keys;
-  keys.reserve(records.size());
-  for (const Record& record : records) keys.push_back(key(record));
-  if (std::is_sorted(keys.begin(), keys.end())) return;
-  std::vector<size_t> order(records.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::sort(order, [&keys](size_t a, size_t b) { return keys[a] < keys[b]; });
-  std::vector<Record> sorted;
-  sorted.reserve(records.size());
-  for (const size_t index : order) sorted.push_back(std::move(records[index]));
-  records = std::move(sorted);
+  if (!std::ranges::is_sorted(records, {}, key)) std::ranges::sort(records, {}, key);
 }
 
 void sort_winners(std::vector<Winner>& winners) {
@@ -45,19 +34,11 @@ void put_winner_row(Connection& connection, RowIds& ids, const std::string& tabl
                {evidence.date, ids.of(evidence.versions), evidence.search}, extra_of(winner));
 }
 
-std::vector<Measurement> load_measurements(Loader& load, const std::string& condition,
-                                           const sql::Cells& arguments = {}) {
-  std::vector<Measurement> trials;
-  load.each(
-      "measurements", condition, [&](Row& row) { trials.push_back(load.measurement(row.skip(1))); },
-      arguments);
-  sort_by(trials, [](const Measurement& trial) {
-    const Versions& under = trial.versions;
-    return std::tuple_cat(
-        std::tie(trial.problem, trial.outcome, trial.time_us), std::tuple(trial.solution.name()),
-        std::tie(trial.solution.main_kernel().id, under.compiler, under.driver, under.vendor));
-  });
-  return trials;
+/// By problem, fastest first. The rest only breaks ties, and is slow to spell.
+bool comes_first(const Measurement& a, const Measurement& b) {
+  const auto order = std::tie(a.problem, a.outcome, a.time_us) <=> std::tie(b.problem, b.outcome, b.time_us);
+  if (std::is_neq(order)) return std::is_lt(order);
+  return std::pair(identity_of(a.solution), a.versions) < std::pair(identity_of(b.solution), b.versions);
 }
 
 /// Damage can move a row to another device, so the rows of all devices are verified, even for `only` one.
@@ -88,7 +69,7 @@ std::vector<Catalog> load_catalogs(Connection& connection, Loader& load, const D
   });
 
   std::vector<Catalog> catalogs;
-  for (auto& entry : by_id) {
+  for (auto& entry : by_id) {  // Format 1 may hold one kind of device under two names.
     const auto kin = std::ranges::find_if(catalogs, [&](const Catalog& known) {
       return only != nullptr || known.device.same_kind(entry.second.device);
     });
@@ -121,19 +102,15 @@ void Store::put_measurements(const DeviceInfo& device, const std::vector<Measure
   });
 }
 
-std::vector<Measurement> Store::measurements(const DeviceInfo& device) const {
-  std::vector<Measurement> trials;
-  parts_->read(Depth::record,
-               [&](Loader& load) { trials = load_measurements(load, load.on_device(device)); });
-  return trials;
-}
-
-std::vector<Measurement> Store::measurements(const DeviceInfo& device, const Problem& problem) const {
+std::vector<Measurement> Store::measurements(const DeviceInfo& device,
+                                             const std::optional<Problem>& problem) const {
   std::vector<Measurement> trials;
   parts_->read(Depth::record, [&](Loader& load) {
-    trials = load_measurements(load, load.on_device(device) + " AND problem_id = ?",
-                               {sql::find_row(parts_->connection, problem)});
+    const auto add = [&](Row& row) { trials.push_back(load.measurement(row.skip(1))); };
+    load.each("measurements", load.on_device(device) + (problem ? " AND problem_id = ?" : ""), add,
+              problem ? sql::Cells{sql::find_row(parts_->connection, *problem)} : sql::Cells{});
   });
+  std::ranges::sort(trials, comes_first);
   return trials;
 }
 

@@ -10,7 +10,7 @@
 namespace gemmsmith::text {
 namespace {
 
-std::string line(const std::vector<std::string>& cells) { return join(cells, "\t") + "\n"; }
+std::string line(const std::vector<std::string>& fields) { return join(fields, "\t") + "\n"; }
 
 std::string device_text(const Catalog& catalog) {
   std::string text = "\n" + line({"device", document_of(catalog.device)});
@@ -34,11 +34,11 @@ std::string device_text(const Catalog& catalog) {
   }
   text += "# problem, math, solution, (time_us spread samples vendor_us error date search), versions\n";
   for (const Winner& winner : catalog.winners) {
-    std::vector<std::string> cells{
+    std::vector<std::string> fields{
         winner.measured ? "exact" : "predicted", spell(winner.problem),  std::string(name_of(winner.math)),
         spell(winner.solution, kernels),         spell(winner.evidence), labels.at(winner.evidence.versions)};
-    if (std::string extra = extra_of(winner); !extra.empty()) cells.push_back(std::move(extra));
-    text += line(cells);
+    if (std::string extra = extra_of(winner); !extra.empty()) fields.push_back(std::move(extra));
+    text += line(fields);
   }
   return text;
 }
@@ -50,10 +50,10 @@ std::string workload_text(const Contents::DatedWorkload& dated) {
   std::string text = "\n" + line({"workload", document_of(dated.workload.name), dated.date});
   text += "# problem, calls, records, speeds that the log recorded\n";
   for (const auto& [problem, entry] : sorted) {
-    std::vector<std::string> cells{"call", spell(problem), std::to_string(entry->calls),
-                                   std::to_string(entry->records)};
-    if (!entry->recorded.empty()) cells.push_back(document_of(entry->recorded));
-    text += line(cells);
+    std::vector<std::string> fields{"call", spell(problem), std::to_string(entry->calls),
+                                    std::to_string(entry->records)};
+    if (!entry->recorded.empty()) fields.push_back(document_of(entry->recorded));
+    text += line(fields);
   }
   return text;
 }

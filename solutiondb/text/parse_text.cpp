@@ -5,7 +5,6 @@
 
 #include "base/text.h"
 #include "solutiondb/documents.h"
-#include "solutiondb/merge.h"
 #include "solutiondb/text/text_form.h"
 #include "solutiondb/text/words.h"
 #include "solutiondb/unknown_word.h"
@@ -13,7 +12,7 @@
 namespace gemmsmith::text {
 namespace {
 
-using Cells = std::vector<std::string_view>;
+using Fields = std::vector<std::string_view>;
 
 class Parser {
  public:
@@ -27,8 +26,8 @@ class Parser {
     return contents_.devices.back().catalog;
   }
 
-  void device(const Cells& cells) {
-    const auto info = Document<DeviceInfo>::read(cells[1]);
+  void device(const Fields& fields) {
+    const auto info = Document<DeviceInfo>::read(fields[1]);
     if (info.units < 1 || !(info.clock_ghz > 0) || !(info.memory_gb_per_s > 0)) {
       throw InputError("a device's units, clock and memory speed must be above 0");
     }
@@ -37,49 +36,49 @@ class Parser {
     versions_.clear();
   }
 
-  void versions(const Cells& cells) { versions_[cells[1]] = Document<Versions>::read(cells[2]); }
+  void versions(const Fields& fields) { versions_[fields[1]] = Document<Versions>::read(fields[2]); }
 
-  void kernel(const Cells& cells) {
-    Kernel kernel{.arch = catalog().device.arch, .id = std::string(cells[3])};
-    kernel.info.name = cells[1].substr(0, cells[1].find('@'));
-    kernel.info.role = known_word<Role>(cells[2]);
-    kernels_[std::string(cells[1])] = std::make_shared<Kernel>(std::move(kernel));
+  void kernel(const Fields& fields) {
+    Kernel kernel{.arch = catalog().device.arch, .id = std::string(fields[3])};
+    kernel.info.name = fields[1].substr(0, fields[1].find('@'));
+    kernel.info.role = known_word<Role>(fields[2]);
+    kernels_[std::string(fields[1])] = std::make_shared<Kernel>(std::move(kernel));
   }
 
-  void fallback(const Cells& cells) { catalog().fallbacks.push_back(read_solution(cells[1], kernels_)); }
+  void fallback(const Fields& fields) { catalog().fallbacks.push_back(read_solution(fields[1], kernels_)); }
 
-  void pin(const Cells& cells) {
-    Pin pin{.problem = read_problem(cells[1]), .date = std::string(cells[3])};
-    if (cells[2] != "vendor") pin.solution = read_solution(cells[2], kernels_);
+  void pin(const Fields& fields) {
+    Pin pin{.problem = read_problem(fields[1]), .date = std::string(fields[3])};
+    if (fields[2] != "vendor") pin.solution = read_solution(fields[2], kernels_);
     catalog().pins.push_back(std::move(pin));
   }
 
-  void winner(const Cells& cells) {
-    Winner winner = cells.size() > 6 ? Document<Winner>::read(cells[6]) : Winner{};
-    winner.problem = read_problem(cells[1]);
-    winner.math = known_word<Math>(cells[2]);
-    winner.solution = read_solution(cells[3], kernels_);
-    winner.measured = cells[0] == "exact";
+  void winner(const Fields& fields) {
+    Winner winner = fields.size() > 6 ? Document<Winner>::read(fields[6]) : Winner{};
+    winner.problem = read_problem(fields[1]);
+    winner.math = known_word<Math>(fields[2]);
+    winner.solution = read_solution(fields[3], kernels_);
+    winner.measured = fields[0] == "exact";
     winner.checked = winner.checked || winner.measured;
-    read_evidence(cells[4], winner.evidence);
-    const auto versions = versions_.find(cells[5]);
-    if (versions == versions_.end()) throw InputError("no versions line defines " + in_quotes(cells[5]));
+    read_evidence(fields[4], winner.evidence);
+    const auto versions = versions_.find(fields[5]);
+    if (versions == versions_.end()) throw InputError("no versions line defines " + in_quotes(fields[5]));
     winner.evidence.versions = versions->second;
     catalog().winners.push_back(std::move(winner));
   }
 
-  void workload(const Cells& cells) {
-    contents_.workloads.push_back({{.name = Document<std::string>::read(cells[1])}, std::string(cells[2])});
+  void workload(const Fields& fields) {
+    contents_.workloads.push_back({{.name = Document<std::string>::read(fields[1])}, std::string(fields[2])});
   }
 
-  void call(const Cells& cells) {
+  void call(const Fields& fields) {
     if (contents_.workloads.empty()) throw InputError("no workload line comes before this one");
-    WorkloadEntry entry{read_problem(cells[1]), read_count(cells[2]), read_count(cells[3])};
-    if (cells.size() > 4) entry.recorded = Document<std::vector<RecordedSpeed>>::read(cells[4]);
+    WorkloadEntry entry{read_problem(fields[1]), read_count(fields[2]), read_count(fields[3])};
+    if (fields.size() > 4) entry.recorded = Document<std::vector<RecordedSpeed>>::read(fields[4]);
     contents_.workloads.back().workload.entries.push_back(std::move(entry));
   }
 
-  void end(const Cells& /*cells*/) { ended_ = true; }
+  void end(const Fields& /*fields*/) { ended_ = true; }
 
   Contents contents_;
   KernelWords kernels_;
@@ -90,8 +89,8 @@ class Parser {
 void Parser::read_line(std::string_view line) {
   struct Kind {
     std::string_view word;
-    size_t least_cells;
-    void (Parser::*read)(const Cells&);
+    size_t least_fields;
+    void (Parser::*read)(const Fields&);
   };
   static constexpr std::array<Kind, 10> kKinds{{{"device", 2, &Parser::device},
                                                 {"versions", 3, &Parser::versions},
@@ -105,14 +104,14 @@ void Parser::read_line(std::string_view line) {
                                                 {"end", 1, &Parser::end}}};
   if (line.empty() || line.starts_with('#')) return;
   if (ended_) throw InputError("this line comes after the end line");
-  const Cells cells = split(line, '\t');
-  const auto* kind = std::ranges::find(kKinds, cells[0], &Kind::word);
-  if (kind == kKinds.end()) throw InputError("no kind of line begins with " + in_quotes(cells[0]));
-  if (cells.size() < kind->least_cells) {
+  const Fields fields = split(line, '\t');
+  const auto* kind = std::ranges::find(kKinds, fields[0], &Kind::word);
+  if (kind == kKinds.end()) throw InputError("no kind of line begins with " + in_quotes(fields[0]));
+  if (fields.size() < kind->least_fields) {
     throw InputError(fmt::format("found {} where {} tab-separated ones should be",
-                                 counted(static_cast<int64_t>(cells.size()), "field"), kind->least_cells));
+                                 counted(static_cast<int64_t>(fields.size()), "field"), kind->least_fields));
   }
-  (this->*kind->read)(cells);
+  (this->*kind->read)(fields);
 }
 
 void check_format(std::string_view text, const std::string& path) {

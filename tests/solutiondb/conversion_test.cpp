@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "solutiondb/json_form.h"
-#include "solutiondb/merge.h"
 #include "solutiondb/text/text_form.h"
 #include "solutiondb/text/words.h"
 #include "tests/solutiondb/samples.h"

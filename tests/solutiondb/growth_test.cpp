@@ -112,4 +112,32 @@ TEST_CASE("a newer build's row is passed over by readers, and stops whatever cou
   CHECK((bytes_of(path) == bytes));
 }
 
+TEST_CASE("a device is found by its kind, whatever its name") {
+  const ScratchFolder folder;
+  Store store = Store::open_for_writing(sample_database(folder / "a.db"));
+  DeviceInfo renamed = sample_device(), namesake = sample_device("Card B");
+  renamed.model = "Generic Graphics";
+  namesake.model = sample_device().model;
+  store.put_winner(renamed, sample_winner(7, sample_solution("small")));
+  store.put_winner(namesake, sample_winner(9, sample_solution("small")));
+  CHECK(store.devices().size() == 2);
+  CHECK(store.catalog(renamed).winners.size() == 3);
+  CHECK(store.measurements(renamed).size() == 4);
+  CHECK(store.catalog(namesake).winners.size() == 1);
+
+  // Format 1 may hold one kind under two names.
+  store.put_pin(namesake, {sample_problem(5)});
+  store.put_winner(namesake, sample_winner(1, sample_solution("faster"), 1));
+  rewrite(store.path(), "devices", "id = 2", "record", document_of(renamed));
+  CHECK(store.devices().size() == 1);
+  REQUIRE(store.catalogs().size() == 1);
+  CHECK(store.catalog(renamed).winners.size() == 4);
+  CHECK(store.catalog(renamed).winners.at(0).solution.name() == "direct.1 faster");
+  CHECK(store.remove_pin(sample_device(), sample_problem(5)));
+
+  Contents twice{.devices = {{store.catalog(renamed)}, {Catalog{.device = sample_device()}}}};
+  twice.devices[0].catalog.device = renamed;
+  CHECK(text::parse_text(text::export_text(twice), "a.txt").devices.size() == 1);
+}
+
 }  // namespace gemmsmith::test

@@ -15,7 +15,7 @@ namespace gemmsmith::cli {
 namespace {
 
 /// What one database serves for a problem and math mode; by default, nothing.
-struct Served {
+struct Answer {
   std::string name = "-";
   std::string identity;
   std::optional<double> time_us;
@@ -26,7 +26,7 @@ struct Change {
   std::string problem;
   Math math = Math::ieee;
   int64_t calls = 1;
-  Served before, after;
+  Answer before, after;
 
   [[nodiscard]] std::optional<double> weighted_us() const {
     if (!before.time_us || !after.time_us) return std::nullopt;
@@ -34,9 +34,9 @@ struct Change {
   }
 };
 
-using Rows = std::map<std::pair<Problem, Math>, Change>;
+using Changes = std::map<std::pair<Problem, Math>, Change>;
 
-void add_side(Rows& rows, const Catalog& catalog, Served Change::*side) {
+void add_side(Changes& rows, const Catalog& catalog, Answer Change::*side) {
   for (const Winner& winner : catalog.winners) {
     rows[{winner.problem, winner.math}].*side = {winner.solution.name(), identity_of(winner.solution),
                                                  winner.evidence.time_us, winner.measured};
@@ -46,15 +46,15 @@ void add_side(Rows& rows, const Catalog& catalog, Served Change::*side) {
     const std::string identity = pin.solution ? identity_of(*pin.solution) : "vendor";
     for (const Math math : kAll<Math>) {
       if (math < least || (math > least && !rows.contains({pin.problem, math}))) continue;
-      Served& served = rows[{pin.problem, math}].*side;
-      if (served.identity != identity) served = {};  // The winner's time says nothing about the pin.
-      served.name = "pinned: " + (pin.solution ? pin.solution->name() : "vendor");
-      served.identity = "pinned: " + identity;
+      Answer& answer = rows[{pin.problem, math}].*side;
+      if (answer.identity != identity) answer = {};  // The winner's time says nothing about the pin.
+      answer.name = "pinned: " + (pin.solution ? pin.solution->name() : "vendor");
+      answer.identity = "pinned: " + identity;
     }
   }
 }
 
-std::vector<Change> changes_in(const Rows& rows, const std::map<Problem, int64_t>& calls) {
+std::vector<Change> changes_in(const Changes& rows, const std::map<Problem, int64_t>& calls) {
   std::vector<Change> changes;
   for (auto [key, change] : rows) {
     if (change.before.identity == change.after.identity && change.before.measured == change.after.measured)
@@ -73,8 +73,8 @@ std::vector<Change> changes_in(const Rows& rows, const std::map<Problem, int64_t
   return changes;
 }
 
-std::string time_text(const Served& served) {
-  return served.time_us ? (served.measured ? "" : "~") + human_duration(*served.time_us * 1e-6) : "-";
+std::string time_text(const Answer& answer) {
+  return answer.time_us ? (answer.measured ? "" : "~") + human_duration(*answer.time_us * 1e-6) : "-";
 }
 
 std::string change_text(std::optional<double> us) {
@@ -93,7 +93,7 @@ void print_changes(const std::vector<Change>& changes) {
                std::string(name_of(change.math)), printable(change.before.name),
                printable(change.after.name)});
     if (measured) measured_us[change.math] += weighted_us.value_or(0);
-    for (const Served* side : {&change.before, &change.after})
+    for (const Answer* side : {&change.before, &change.after})
       predictions = predictions || (side->time_us && !side->measured);
   }
   table.print();
@@ -119,12 +119,12 @@ class DbDiff : public Command {
     std::map<Problem, int64_t> calls = calls_of(after);
     calls.merge(calls_of(before));
 
-    std::vector<std::pair<DeviceInfo, Rows>> by_device;
-    const auto rows_of = [&by_device](const DeviceInfo& device) -> Rows& {
+    std::vector<std::pair<DeviceInfo, Changes>> by_device;
+    const auto rows_of = [&by_device](const DeviceInfo& device) -> Changes& {
       for (auto& [known, rows] : by_device) {
         if (known.same_kind(device)) return rows;
       }
-      return by_device.emplace_back(device, Rows{}).second;
+      return by_device.emplace_back(device, Changes{}).second;
     };
     for (const auto& part : before.devices)
       add_side(rows_of(part.catalog.device), part.catalog, &Change::before);

@@ -1,13 +1,14 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
 #include <chrono>
-#include <fstream>
+#include <cstring>
 #include <iostream>
 #include <sstream>
-#include <system_error>
 
+#include "base/files.h"
 #include "base/text.h"
 #include "solutiondb/text/text_form.h"
 #include "tools/cli/command.h"
@@ -18,14 +19,9 @@ namespace gemmsmith::cli {
 namespace {
 
 std::string read_all(const std::string& path) {
-  std::ifstream file;
-  if (path != "-") file.open(path, std::ios::binary);
-  if (!file)
-    throw InputError(
-        fmt::format("{}: cannot be read ({}); check the name", path, std::generic_category().message(errno)));
-  std::ostringstream text;
-  text << (path == "-" ? std::cin.rdbuf() : file.rdbuf());
-  return text.str();
+  if (path == "-") return (std::ostringstream() << std::cin.rdbuf()).str();
+  if (access(path.c_str(), R_OK) == 0) return file_bytes(path);
+  throw InputError(fmt::format("{}: cannot be read ({}); check the name", path, std::strerror(errno)));
 }
 
 /// Compiles a catalog's kernels, and says on standard error how it goes.

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
@@ -15,59 +16,43 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-struct DeviceFacts {
-  DeviceInfo device;
-  int64_t exact = 0, predicted = 0, split = 0, kernels = 0, fallbacks = 0, pins = 0;
-  int64_t awaiting_check = 0;
-  std::map<Outcome, int64_t> measurements;
-  std::string newest;
-  std::map<Versions, int64_t> versions;  ///< Of measured winners.
-  Staleness staleness;
-};
-
-DeviceFacts facts_of(const Store& store, const Catalog& catalog) {
-  DeviceFacts facts{.device = catalog.device,
-                    .kernels = std::ssize(kernels_of(catalog)),
-                    .fallbacks = std::ssize(catalog.fallbacks),
-                    .pins = std::ssize(catalog.pins),
-                    .measurements = store.count_measurements(catalog.device),
-                    .staleness = staleness_of(catalog)};
-  for (const Winner& winner : catalog.winners) {
-    ++(winner.measured ? facts.exact : facts.predicted);
-    if (winner.math == Math::split) ++facts.split;
-    if (awaits_check(winner)) ++facts.awaiting_check;
-    if (winner.measured) ++facts.versions[winner.evidence.versions];
-    facts.newest = std::max(facts.newest, winner.evidence.date);
-  }
-  return facts;
-}
-
 int64_t total_calls(const Workload& workload) {
   int64_t calls = 0;
   for (const WorkloadEntry& entry : workload.entries) calls += std::min(entry.calls, INT64_MAX - calls);
   return calls;
 }
 
-Json json_of(const DeviceFacts& facts) {
-  Json json = {{"model", facts.device.model},
-               {"arch", facts.device.arch},
-               {"units", facts.device.units},
-               {"winners", facts.exact + facts.predicted},
-               {"exact", facts.exact},
-               {"predicted", facts.predicted},
-               {"awaiting_verify", facts.awaiting_check},
-               {"split", facts.split},
-               {"kernels", facts.kernels},
-               {"fallbacks", facts.fallbacks},
-               {"pins", facts.pins},
+/// The text is printed from this too, so that both say the same.
+Json facts_of(const Store& store, const Catalog& catalog) {
+  const std::vector<Winner>& winners = catalog.winners;
+  const int64_t exact = std::ranges::count_if(winners, &Winner::measured);
+  const Staleness staleness = staleness_of(catalog);
+  std::string newest;
+  std::map<Versions, int64_t> versions;
+  for (const Winner& winner : winners) {
+    if (winner.measured) ++versions[winner.evidence.versions];
+    newest = std::max(newest, winner.evidence.date);
+  }
+  Json json = {{"model", catalog.device.model},
+               {"arch", catalog.device.arch},
+               {"units", catalog.device.units},
+               {"winners", winners.size()},
+               {"exact", exact},
+               {"predicted", std::ssize(winners) - exact},
+               {"awaiting_verify", std::ranges::count_if(winners, awaits_check)},
+               {"split", std::ranges::count(winners, Math::split, &Winner::math)},
+               {"kernels", kernels_of(catalog).size()},
+               {"fallbacks", catalog.fallbacks.size()},
+               {"pins", catalog.pins.size()},
                {"measurements", Json::object()},
-               {"newest", facts.newest},
+               {"newest", newest},
                {"versions", Json::array()},
-               {"stale", facts.staleness.winners},
-               {"stale_causes", facts.staleness.causes},
-               {"unchecked", facts.staleness.unchecked}};
-  for (const auto& [outcome, count] : facts.measurements) json["measurements"][name_of(outcome)] = count;
-  for (const auto& [under, count] : facts.versions) {
+               {"stale", staleness.winners},
+               {"stale_causes", staleness.causes},
+               {"unchecked", staleness.unchecked}};
+  for (const auto& [outcome, count] : store.count_measurements(catalog.device))
+    json["measurements"][name_of(outcome)] = count;
+  for (const auto& [under, count] : versions) {
     json["versions"].push_back({{"compiler", under.compiler},
                                 {"driver", under.driver},
                                 {"vendor", under.vendor},
@@ -76,39 +61,38 @@ Json json_of(const DeviceFacts& facts) {
   return json;
 }
 
-void print(const DeviceFacts& facts) {
+void print_device(const DeviceInfo& device, const Json& facts) {
   const auto line = [](std::string_view label, const std::string& text) {
     fmt::print("  {:<14}{}\n", label, printable(text));
   };
-  fmt::print("\n{}\n", bold(printable(label_of(facts.device))));
+  const auto count = [&facts](const char* name) { return facts[name].get<int64_t>(); };
+  fmt::print("\n{}\n", bold(printable(label_of(device))));
   line("winners",
-       fmt::format("{} exact, {} predicted{}", facts.exact, facts.predicted,
-                   facts.split > 0 ? fmt::format("; {} of them for split math", facts.split) : ""));
-  if (facts.awaiting_check > 0) {
-    line("imported",
-         counted(facts.awaiting_check, "winner") + " that the drop-in serves after `gemmsmith verify`");
-  }
-  line("kernels", fmt::format("{} served, with {} and {}", facts.kernels,
-                              counted(facts.fallbacks, "fallback"), counted(facts.pins, "pin")));
+       fmt::format("{} exact, {} predicted{}", count("exact"), count("predicted"),
+                   count("split") > 0 ? fmt::format("; {} of them for split math", count("split")) : ""));
+  if (const int64_t waiting = count("awaiting_verify"); waiting > 0)
+    line("imported", counted(waiting, "winner") + " that the drop-in serves after `gemmsmith verify`");
+  line("kernels", fmt::format("{} served, with {} and {}", count("kernels"),
+                              counted(count("fallbacks"), "fallback"), counted(count("pins"), "pin")));
   std::vector<std::string> outcomes;
-  outcomes.reserve(facts.measurements.size());
-  for (const auto& [outcome, count] : facts.measurements)
-    outcomes.push_back(fmt::format("{} {}", count, name_of(outcome)));
+  for (const auto& item : facts["measurements"].items())
+    outcomes.push_back(item.value().dump() + " " + item.key());
   line("measurements", outcomes.empty() ? "none" : join(outcomes, ", "));
-  if (!facts.newest.empty()) line("newest", facts.newest);
-  for (const auto& [under, count] : facts.versions) {
-    std::vector<std::string> parts{under.compiler, under.driver, under.vendor};
+  if (count("winners") > 0) line("newest", facts["newest"]);
+  for (const Json& under : facts["versions"]) {
+    std::vector<std::string> parts{under["compiler"], under["driver"], under["vendor"]};
     std::erase(parts, "");
-    line("timed under", fmt::format("{} ({})", join(parts, "; "), counted(count, "winner")));
+    line("timed under", fmt::format("{} ({})", join(parts, "; "), counted(under["winners"], "winner")));
   }
-  if (facts.staleness.winners > 0) {
-    line("stale", counted(facts.staleness.winners, "winner") +
+  if (count("stale") > 0) {
+    line("stale", counted(count("stale"), "winner") +
                       ": the stored code still runs, and `gemmsmith tune` times it again");
-    for (const auto& [cause, count] : facts.staleness.causes) line("", fmt::format("{} ({})", cause, count));
-  } else if (facts.exact > 0 && facts.staleness.unchecked.empty()) {
+    for (const auto& cause : facts["stale_causes"].items())
+      line("", cause.key() + " (" + cause.value().dump() + ")");
+  } else if (count("exact") > 0 && facts["unchecked"].empty()) {
     line("evidence", "up to date");
   }
-  for (const std::string& part : facts.staleness.unchecked) line("not compared", part);
+  for (const Json& part : facts["unchecked"]) line("not compared", part);
 }
 
 class DbInfo : public Command {
@@ -123,21 +107,13 @@ class DbInfo : public Command {
   int run() override {
     Store store = Store::open_for_reading(path_);
     const Contents contents = contents_of(store, Extent::workloads);
-    format_ = store.format();
-    std::vector<DeviceFacts> devices;
-    devices.reserve(contents.devices.size());
-    for (const Contents::OfDevice& part : contents.devices) devices.push_back(facts_of(store, part.catalog));
-    if (json_) {
-      print_json(contents, devices);
-    } else {
-      print_text(contents, devices);
-    }
+    json_ ? print_json(store, contents) : print_text(store, contents);
     return 0;
   }
 
  private:
-  void print_json(const Contents& contents, const std::vector<DeviceFacts>& devices) const {
-    Json json = {{"schema_version", format_},
+  void print_json(const Store& store, const Contents& contents) const {
+    Json json = {{"schema_version", store.format()},
                  {"bytes", std::filesystem::file_size(path_)},
                  {"unreadable_rows", contents.passed_over},
                  {"workloads", Json::array()},
@@ -148,26 +124,26 @@ class DbInfo : public Command {
                                    {"calls", total_calls(workload)},
                                    {"date", date}});
     }
-    for (const DeviceFacts& facts : devices) json["devices"].push_back(json_of(facts));
+    for (const auto& part : contents.devices) json["devices"].push_back(facts_of(store, part.catalog));
     fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
   }
 
-  void print_text(const Contents& contents, const std::vector<DeviceFacts>& devices) const {
+  void print_text(const Store& store, const Contents& contents) const {
     fmt::print("{}: {}, schema version {}, every checksum holds\n", path_,
-               human_bytes(static_cast<double>(std::filesystem::file_size(path_))), format_);
+               human_bytes(static_cast<double>(std::filesystem::file_size(path_))), store.format());
     if (contents.passed_over > 0)
       fmt::print("passed over {} that a newer gemmsmith wrote\n", counted(contents.passed_over, "row"));
     for (const auto& [workload, date] : contents.workloads) {
       fmt::print("workload {}: {}, {}\n", printable(workload.name),
                  counted(std::ssize(workload.entries), "problem"), counted(total_calls(workload), "call"));
     }
-    for (const DeviceFacts& facts : devices) print(facts);
-    if (devices.empty()) fmt::print("nothing has been tuned into it yet\n");
+    for (const auto& part : contents.devices)
+      print_device(part.catalog.device, facts_of(store, part.catalog));
+    if (contents.devices.empty()) fmt::print("nothing has been tuned into it yet\n");
   }
 
   std::string path_;
   bool json_ = false;
-  int64_t format_ = 0;
 };
 
 }  // namespace

@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "solutiondb/merge.h"
+#include "solutiondb/contents.h"
 #include "tools/cli/command.h"
 #include "tools/cli/db/output_files.h"
 
