@@ -1,3 +1,4 @@
+// What the selector is asked, and what it answers.
 #pragma once
 
 #include <cstddef>
@@ -16,12 +17,18 @@ struct Request {
   bool operator==(const Request&) const = default;
 };
 
+/// Exact: timed and checked for this very problem, on this kind of device.
 enum class Match : uint8_t { none, predicted, exact };
 constexpr Spellings<3> spellings(Match) { return {"none", "predicted", "exact"}; }
 
 /// Where a choice comes from.
-enum class Basis : uint8_t { pin, winner, neighbours, fallback };
-constexpr Spellings<4> spellings(Basis) { return {"pin", "winner", "neighbours", "fallback"}; }
+enum class Basis : uint8_t {
+  pin,
+  winner,      ///< The problem's own.
+  like_call,   ///< The winner of the same shape with the other kind of beta, or with the default `compute`.
+  neighbours,  ///< Kernels that won on other shapes.
+  fallback,
+};
 
 struct Choice {
   Match match = Match::none;  ///< With Basis::pin, none means that the problem is left to the vendor.
@@ -29,11 +36,22 @@ struct Choice {
   Solution solution;
   size_t workspace_bytes = 0;
   double time_us = 0;  ///< Measured if the match is exact.
-  /// The vendor's time over ours. A prediction has the least of its neighbours', and only if they are near
-  /// and its kernels were checked on this kind of device.
+  /// The vendor's time over ours, always from timings of the same kind of call. A prediction has the least of
+  /// its neighbours', and only if they are near and its kernels were checked on this kind of device.
   std::optional<double> speedup;
-  /// The problem's own row, or else the nearest that the same kernels won; it may be null.
+  double spread = 0;  ///< The relative uncertainty of `speedup`.
+  /// The row that the solution comes from, or else the nearest that the same kernels won; it may be null.
   const Winner* winner = nullptr;
+
+  /// Whether `speedup` is that of an imported winner's earlier kernel.
+  [[nodiscard]] bool is_stale() const { return basis == Basis::winner && !winner->measured && winner->evidence.vendor_us; }
 };
+
+/// The vendor's time over the winner's, if both were timed.
+inline std::optional<double> speedup_of(const Winner& winner) {
+  const Evidence& evidence = winner.evidence;
+  if (!evidence.vendor_us || evidence.time_us <= 0) return std::nullopt;
+  return *evidence.vendor_us / evidence.time_us;
+}
 
 }  // namespace gemmsmith

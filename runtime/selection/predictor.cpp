@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <tuple>
+#include <iterator>
 
 #include "runtime/cost_model.h"
 
@@ -10,7 +10,7 @@ namespace gemmsmith {
 namespace {
 
 constexpr size_t kNeighbours = 12;
-/// How many of a candidate's own wins tell how far the model is off for it.
+/// How many of an option's own wins tell how far the model is off for it.
 constexpr size_t kOwnWins = 6;
 /// The model's favourites that are weighed even though they won at no neighbour.
 constexpr size_t kOutsiders = 16;
@@ -18,27 +18,43 @@ constexpr size_t kOutsiders = 16;
 constexpr double kPriorWeight = 0.5;
 /// What a loser is taken to have lost by, at least.
 constexpr double kLosingMargin = 0.05;
-/// The handicap of a candidate that has won nowhere nearby: the model's favourite is often its worst mistake.
+/// The handicap of an option that has won nowhere nearby: the model's favourite is often its worst mistake.
 constexpr double kUnprovenMargin = 0.25;
+/// Added to the distance of a win on another kind of device or with an earlier kernel, and in another mode.
+constexpr float kSecondHand = 0.1F, kOtherMath = 1;
+/// A prediction's speed-up comes from this many wins, within this distance.
+constexpr size_t kWitnesses = 3;
+constexpr float kWitnessDistance = 2;
 
-std::array<float, 4> place_of(const Problem& problem) {
-  const auto log_of = [](int64_t size) { return std::log2(static_cast<float>(std::max<int64_t>(size, 1))); };
-  return {log_of(problem.m), log_of(problem.n), log_of(problem.k), log_of(problem.batch)};
+/// All of a problem but its sizes. A speed-up holds only among calls that agree in all of this: the vendor
+/// and we each take other paths for beta, a bias, pointer arrays or TF32.
+Problem kind_of_call(Problem p) {
+  p.m = p.n = p.k = p.batch = p.lda = p.ldb = p.ldc = p.ldd = 0;
+  p.stride_a = p.stride_b = p.stride_c = p.stride_d = 0;
+  p.groups = std::min<int64_t>(p.groups, 1);
+  return p;
 }
 
-/// Which operands have columns and members on 16-byte boundaries, as the fastest kernels need.
-int aligned_operands(const Problem& p) {
-  const auto aligned = [](int64_t elements, Type type) { return elements * size_of(type) % 16 == 0 ? 1 : 0; };
-  return aligned(p.lda | p.stride_a, p.type) + 2 * aligned(p.ldb | p.stride_b, p.type) +
-         4 * aligned(p.ldd | p.stride_d, p.out_type);
+Settings without_tile_order(Settings settings) {
+  settings.group = 1;
+  return settings;
 }
 
-/// In doublings of size: how much else sets two problems apart.
-double layout_distance(const Problem& a, const Problem& b) {
-  const bool same_form =
-      a.trans_a == b.trans_a && a.trans_b == b.trans_b && a.side == b.side && a.batch_kind == b.batch_kind;
-  return (same_form ? 0 : 4) + (aligned_operands(a) == aligned_operands(b) ? 0 : 1) +
-         (a.beta_zero == b.beta_zero && a.bias == b.bias ? 0 : 0.1);
+template <class Key>
+std::vector<Neighbour> nearest_in(const std::map<Key, NeighbourIndex>& indexes, const Key& key,
+                                  const Position& to, size_t count, float limit = Position::kUnrelated) {
+  const auto found = indexes.find(key);
+  return found == indexes.end() ? std::vector<Neighbour>() : found->second.nearest(to, count, limit);
+}
+
+template <class Key>
+using Groups = std::map<Key, std::vector<NeighbourIndex::Point>>;
+
+template <class Key>
+std::map<Key, NeighbourIndex> indexed(Groups<Key> groups) {
+  std::map<Key, NeighbourIndex> indexes;
+  for (auto& [key, points] : groups) indexes[key].add(std::move(points));
+  return indexes;
 }
 
 double weight_at(double distance) { return 1 / (0.001 + distance * distance); }
@@ -56,176 +72,171 @@ class WeightedMean {
   double sum_, weight_;
 };
 
-/// Nothing if the solution, with its own settings, is refused.
-std::optional<double> model_us(const Problem& problem, const Solution& solution, const DeviceInfo& device,
-                               size_t workspace_limit = SIZE_MAX) {
-  const Layout layout = lay_out(problem, solution);
-  if (layout.refusal != nullptr || layout.workspace_bytes > workspace_limit) return std::nullopt;
-  return estimate_us(layout, solution, device);
-}
-
 /// log(the winner's measured time / the model's time for `solution` on its problem), if that is legal there.
-std::optional<double> surprise(const Winner& winner, const Solution& solution, const DeviceInfo& device) {
-  const double model = model_us(winner.problem, solution, device).value_or(0);
-  if (model <= 0 || winner.evidence.time_us <= 0) return std::nullopt;
-  return std::log(winner.evidence.time_us / model);
-}
-
-bool differ_only_in_group(Settings a, const Settings& b) {
-  a.group = b.group;
-  return a == b;
+std::optional<double> model_error(const Winner& winner, const Solution& solution, const DeviceInfo& device) {
+  const Layout layout = lay_out(winner.problem, solution);
+  const double model_us = layout.refusal == nullptr ? estimate_us(layout, solution, device) : 0;
+  if (model_us <= 0 || winner.evidence.time_us <= 0) return std::nullopt;
+  return std::log(winner.evidence.time_us / model_us);
 }
 
 }  // namespace
 
-bool Predictor::Candidate::won_at(const Neighbour& neighbour) const {
-  return neighbour.known->recipe == recipe &&
-         differ_only_in_group(neighbour.known->winner->solution.settings, solution.settings);
+Predictor::Predictor(const std::vector<Catalog>& catalogs, DeviceInfo device) : device_(std::move(device)) {
+  for (const Catalog& catalog : catalogs) {
+    for (const Winner& winner : catalog.winners) {
+      const size_t lineup = lineup_of(winner.solution);
+      lineups_[lineup].has_won = true;
+      lineups_[lineup].checked_here |= winner.checked && catalog.device.same_kind(device_);
+      if (!winner.measured && !speedup_of(winner)) continue;
+      wins_.push_back({&winner, &catalog.device, {lineup, without_tile_order(winner.solution.settings)}});
+    }
+    for (const Solution& fallback : catalog.fallbacks) lineup_of(fallback);
+  }
+  for (const Math math : kAll<Math>) index_wins(math);
 }
 
-size_t Predictor::recipe_of(const Solution& solution) {
-  const auto [entry, added] = recipe_numbers_.try_emplace({solution.plan, solution.kernels}, recipes_.size());
-  if (added) recipes_.push_back({&solution});
+size_t Predictor::lineup_of(const Solution& solution) {
+  const auto [entry, added] = lineup_numbers_.try_emplace({solution.plan, solution.kernels}, lineups_.size());
+  if (added) lineups_.push_back({&solution});
   return entry->second;
 }
 
-void Predictor::add_winner(const Winner& winner, const DeviceInfo& tuned_on) {
-  const size_t recipe = recipe_of(winner.solution);
-  const bool measured_here = winner.measured && tuned_on.same_kind(device_);
-  recipes_[recipe].has_won = true;
-  recipes_[recipe].checked_here |= measured_here;
-  known_.push_back({&winner, &tuned_on, recipe, place_of(winner.problem), measured_here});
+void Predictor::index_wins(Math math) {
+  std::vector<NeighbourIndex::Point> all;
+  Groups<size_t> by_lineup;
+  Groups<Variant> by_variant;
+  Groups<Problem> by_kind_of_call;
+  for (size_t id = 0; id < wins_.size(); ++id) {
+    const auto& [winner, device, variant] = wins_[id];
+    if (winner->math > math || (math != Math::ieee && !can_split(winner->problem.type))) continue;
+    const bool here = device->same_kind(device_);
+    const float handicap = (here && winner->measured ? 0 : kSecondHand) + (winner->math == math ? 0 : kOtherMath);
+    const NeighbourIndex::Point point{Position(winner->problem, handicap), id};
+    all.push_back(point);
+    by_lineup[variant.first].push_back(point);
+    by_variant[variant].push_back(point);
+    if (here && winner->checked) by_kind_of_call[kind_of_call(winner->problem)].push_back(point);
+  }
+  Indexes& indexes = indexes_.at(static_cast<size_t>(math));
+  indexes.all.add(std::move(all));
+  indexes.by_lineup = indexed(std::move(by_lineup));
+  indexes.by_variant = indexed(std::move(by_variant));
+  indexes.by_kind_of_call = indexed(std::move(by_kind_of_call));
 }
 
-Predictor::Surroundings Predictor::surroundings_of(const Request& request) const {
-  const Problem& problem = request.problem;
-  const std::array<float, 4> place = place_of(problem);
-  std::vector<Neighbour> all;
-  for (const Known& known : known_) {
-    const Winner& winner = *known.winner;
-    const Problem& other = winner.problem;
-    if (std::tie(other.op, other.type, other.out_type) !=
-        std::tie(problem.op, problem.type, problem.out_type))
-      continue;
-    if (!winner.measured || winner.math > request.math) continue;
-    double distance = layout_distance(problem, other) + (known.measured_here ? 0 : 0.1);
-    // Winners of the other mode say little about this one.
-    if (winner.math != request.math) distance += 1;
-    for (size_t i = 0; i < place.size(); ++i) distance += std::abs(place[i] - known.place[i]);
-    all.push_back({&known, distance});
+/// Fastest first.
+std::vector<Predictor::Option> Predictor::legal_options(const Request& request,
+                                                        const Position& position) const {
+  std::vector<Option> options;
+  for (size_t lineup = 0; lineup < lineups_.size(); ++lineup) {
+    const Solution& stored = *lineups_[lineup].solution;
+    if (stored.math() > request.math) continue;
+    std::vector<Settings> tried = sensible_settings(request.problem, stored, device_);
+    const Winner* nearest_win = nullptr;
+    for (const Neighbour& win : nearest_in(indexes(request.math).by_lineup, lineup, position, 1)) {
+      nearest_win = wins_[win.id].winner;
+      // The model hardly tells one order of tiles from another, so the nearest measured order is kept.
+      for (Settings& settings : tried) settings.group = nearest_win->solution.settings.group;
+      tried.push_back(nearest_win->solution.settings);
+    }
+    std::ranges::sort(tried);
+    tried.erase(std::ranges::unique(tried, {}, without_tile_order).begin(), tried.end());
+    for (const Settings& settings : tried) {
+      Solution solution = stored;
+      solution.settings = settings;
+      const Layout layout = lay_out(request.problem, solution);
+      if (layout.refusal != nullptr || layout.workspace_bytes > request.workspace_limit) continue;
+      const double time_us = estimate_us(layout, solution, device_);
+      options.push_back({{lineup, without_tile_order(settings)},
+                         {.match = Match::predicted,
+                          .basis = lineups_[lineup].has_won ? Basis::neighbours : Basis::fallback,
+                          .solution = std::move(solution),
+                          .workspace_bytes = layout.workspace_bytes,
+                          .time_us = time_us,
+                          .winner = nearest_win}});
+    }
   }
-  std::ranges::stable_sort(all, {}, &Neighbour::distance);
-  Surroundings around{.wins = std::vector<std::vector<Neighbour>>(recipes_.size())};
-  for (const Neighbour& neighbour : all) {
-    if (around.nearest.size() < kNeighbours) around.nearest.push_back(neighbour);
-    around.wins[neighbour.known->recipe].push_back(neighbour);
-  }
-  return around;
+  std::ranges::stable_sort(options, {}, [](const Option& option) { return option.choice.time_us; });
+  return options;
 }
 
-/// The factor from the model's time to the real one. Where the candidate won, that was measured. Where it
-/// lost, it was at least as slow as the winner, which exposes a candidate that the model flatters.
-double Predictor::correction(const Candidate& candidate, const Surroundings& around) {
-  if (around.nearest.empty()) return 1;
-  const auto add_win = [](WeightedMean& mean, const Neighbour& win) {
-    const Known& known = *win.known;
-    if (const auto value = surprise(*known.winner, known.winner->solution, *known.device)) {
-      mean.add(*value, weight_at(win.distance));
+/// The factor from the model's time to the real one. Where the option won, that was measured. Where it lost,
+/// it was at least as slow as the winner, which exposes an option that the model flatters.
+double Predictor::correction(const Option& option, std::span<const Neighbour> nearest,
+                             std::span<const Neighbour> own_wins) const {
+  if (nearest.empty()) return 1;
+  const auto add_win = [this](WeightedMean& mean, const Neighbour& neighbour) {
+    const Win& win = wins_[neighbour.id];
+    if (const auto error = model_error(*win.winner, win.winner->solution, *win.device)) {
+      mean.add(*error, weight_at(neighbour.distance));
     }
   };
   WeightedMean of_all(0, kPriorWeight / 10);
-  for (const Neighbour& neighbour : around.nearest) add_win(of_all, neighbour);
+  for (const Neighbour& neighbour : nearest) add_win(of_all, neighbour);
   WeightedMean of_own(of_all.value() + kUnprovenMargin, kPriorWeight);
-  size_t wins = 0;
-  for (const Neighbour& win : around.wins[candidate.recipe]) {
-    if (candidate.won_at(win) && wins++ < kOwnWins) add_win(of_own, win);
-  }
+  for (const Neighbour& win : own_wins) add_win(of_own, win);
 
+  const Solution& solution = option.choice.solution;
   WeightedMean result(of_own.value(), kPriorWeight);
-  for (const Neighbour& neighbour : around.nearest) {
-    const Known& known = *neighbour.known;
-    if (candidate.won_at(neighbour)) {
+  for (const Neighbour& neighbour : nearest) {
+    const Win& win = wins_[neighbour.id];
+    if (win.variant == option.variant) {
       add_win(result, neighbour);
-    } else if (candidate.solution.math() <= known.winner->math) {
-      const auto bound = surprise(*known.winner, candidate.solution, *known.device);
+    } else if (solution.math() <= win.winner->math) {
+      const auto bound = model_error(*win.winner, solution, *win.device);
       if (bound) result.add(std::max(of_own.value(), *bound + kLosingMargin), weight_at(neighbour.distance));
     }
   }
   return std::exp(result.value());
 }
 
-/// By the uncorrected model, fastest first.
-std::vector<Predictor::Candidate> Predictor::legal_candidates(const Request& request,
-                                                              const Surroundings& around) const {
-  std::vector<Candidate> candidates;
-  for (size_t recipe = 0; recipe < recipes_.size(); ++recipe) {
-    Solution solution = *recipes_[recipe].solution;
-    if (solution.math() > request.math) continue;
-    std::vector<Settings> options = sensible_settings(request.problem, solution, device_);
-    if (!around.wins[recipe].empty()) {
-      // The model hardly tells one order of tiles from another, so the nearest measured order is kept.
-      const Settings& as_won = around.wins[recipe].front().known->winner->solution.settings;
-      for (Settings& settings : options) settings.group = as_won.group;
-      options.push_back(as_won);
-    }
-    std::ranges::sort(options);
-    options.erase(std::unique(options.begin(), options.end(), differ_only_in_group), options.end());
-    for (const Settings& settings : options) {
-      solution.settings = settings;
-      const auto time_us = model_us(request.problem, solution, device_, request.workspace_limit);
-      if (time_us) candidates.push_back({recipe, solution, *time_us});
-    }
+/// The winners whose speed-up holds for the request. One whose own kernels are not legal here says nothing.
+std::vector<const Winner*> Predictor::witnesses(const Request& request, const Position& position,
+                                                const std::vector<Option>& legal) const {
+  std::vector<const Winner*> found;
+  for (const Neighbour& neighbour : nearest_in(indexes(request.math).by_kind_of_call, kind_of_call(request.problem),
+                                               position, kWitnesses, kWitnessDistance)) {
+    const Win& win = wins_[neighbour.id];
+    const auto has_its_kernels = [&](const Option& option) { return option.variant.first == win.variant.first; };
+    if (speedup_of(*win.winner) && std::ranges::any_of(legal, has_its_kernels)) found.push_back(win.winner);
   }
-  std::ranges::stable_sort(candidates, {}, &Candidate::model_us);
-  return candidates;
+  return found;
 }
 
 std::vector<Choice> Predictor::rank(const Request& request) const {
-  const Surroundings around = surroundings_of(request);
-  const std::vector<Candidate> candidates = legal_candidates(request, around);
-  const std::optional<double> speedup = least_speedup(around.nearest, candidates);
+  const Position position(request.problem);
+  const Indexes& index = indexes(request.math);
+  const std::vector<Neighbour> nearest = index.all.nearest(position, kNeighbours);
+  std::vector<Option> options = legal_options(request, position);
+  std::optional<double> speedup;
+  double spread = 0;
+  for (const Winner* witness : witnesses(request, position, options)) {
+    speedup = std::min(speedup.value_or(HUGE_VAL), speedup_of(*witness).value_or(0));
+    spread = std::max(spread, witness->evidence.spread);
+  }
+
   std::vector<Choice> weighed, rest;
   size_t outsiders = 0;
-  for (const Candidate& candidate : candidates) {
-    const Recipe& recipe = recipes_[candidate.recipe];
-    const std::vector<Neighbour>& wins = around.wins[candidate.recipe];
-    Choice choice{.match = Match::predicted,
-                  .basis = recipe.has_won ? Basis::neighbours : Basis::fallback,
-                  .solution = candidate.solution,
-                  .workspace_bytes = lay_out(request.problem, candidate.solution).workspace_bytes,
-                  .time_us = candidate.model_us,
-                  .winner = wins.empty() ? nullptr : wins.front().known->winner};
-    const auto won_at = [&](const Neighbour& neighbour) { return candidate.won_at(neighbour); };
-    if (std::ranges::none_of(around.nearest, won_at) && outsiders++ >= kOutsiders) {
+  for (Option& option : options) {
+    Choice& choice = option.choice;
+    const auto won_at = [&](const Neighbour& neighbour) { return wins_[neighbour.id].variant == option.variant; };
+    if (std::ranges::none_of(nearest, won_at) && outsiders++ >= kOutsiders) {
       rest.push_back(std::move(choice));
       continue;
     }
-    choice.time_us *= correction(candidate, around);
-    if (recipe.checked_here) choice.speedup = speedup;
+    choice.time_us *= correction(option, nearest, nearest_in(index.by_variant, option.variant, position, kOwnWins));
+    if (lineups_[option.variant.first].checked_here) choice.speedup = speedup;
+    choice.spread = spread;
     weighed.push_back(std::move(choice));
   }
   std::ranges::stable_sort(weighed, {}, &Choice::time_us);
+  // The speed-up is that of the best choice; the others fall short of it.
   for (Choice& choice : weighed) {
     if (choice.speedup && choice.time_us > 0) *choice.speedup *= weighed.front().time_us / choice.time_us;
   }
   std::ranges::move(rest, std::back_inserter(weighed));
   return weighed;
-}
-
-/// A neighbour whose own kernels are not legal here says nothing about this problem.
-std::optional<double> Predictor::least_speedup(const std::vector<Neighbour>& nearest,
-                                               const std::vector<Candidate>& legal) {
-  constexpr size_t kWitnesses = 3;
-  constexpr double kNear = 2;
-  std::optional<double> least;
-  for (size_t i = 0; i < std::min(kWitnesses, nearest.size()) && nearest[i].distance < kNear; ++i) {
-    const Known& known = *nearest[i].known;
-    const Evidence& evidence = known.winner->evidence;
-    if (!known.measured_here || !evidence.vendor_us || evidence.time_us <= 0) continue;
-    if (std::ranges::count(legal, known.recipe, &Candidate::recipe) == 0) continue;
-    least = std::min(least.value_or(HUGE_VAL), *evidence.vendor_us / evidence.time_us);
-  }
-  return least;
 }
 
 }  // namespace gemmsmith

@@ -4,68 +4,68 @@
 #include <array>
 #include <map>
 #include <optional>
+#include <span>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "runtime/selection/choice.h"
+#include "runtime/selection/neighbours.h"
 
 namespace gemmsmith {
 
 /// Ranks the kernels of a database by the cost model, corrected by what was measured on nearby problems.
-/// Whatever is added must outlive it. Its const members are thread-safe.
+/// The catalogs must outlive it. Thread-safe.
 class Predictor {
  public:
-  explicit Predictor(DeviceInfo device) : device_(std::move(device)) {}
-
-  void add_winner(const Winner& winner, const DeviceInfo& tuned_on);
-  void add_fallback(const Solution& solution) { recipe_of(solution); }
+  Predictor(const std::vector<Catalog>& catalogs, DeviceInfo device);
 
   /// Legal solutions, fastest first, with settings for this problem.
   [[nodiscard]] std::vector<Choice> rank(const Request& request) const;
 
  private:
   /// A plan and its kernels, whatever the settings.
-  struct Recipe {
+  struct Lineup {
     const Solution* solution;
     bool has_won = false;
     bool checked_here = false;
   };
-  struct Known {
+  /// A lineup's number, and settings with the tile order left out. The model errs differently for each
+  /// split-K, so each is judged apart.
+  using Variant = std::pair<size_t, Settings>;
+  /// A winner that was timed. A Neighbour's id is its place in `wins_`.
+  struct Win {
     const Winner* winner;
     const DeviceInfo* device;
-    size_t recipe;
-    std::array<float, 4> place;  ///< log2 of m, n, k and batch.
-    bool measured_here;
+    Variant variant;
   };
-  struct Neighbour {
-    const Known* known;
-    double distance;
+  /// The wins that count in one math mode.
+  struct Indexes {
+    NeighbourIndex all;
+    std::map<size_t, NeighbourIndex> by_lineup;
+    std::map<Variant, NeighbourIndex> by_variant;
+    std::map<Problem, NeighbourIndex> by_kind_of_call;  ///< Only those checked on this kind of device.
   };
-  /// The measured winners of a request's operation and types, nearest first.
-  struct Surroundings {
-    std::vector<Neighbour> nearest;
-    std::vector<std::vector<Neighbour>> wins;  ///< Of each recipe, however far.
-  };
-  /// A recipe with settings. The model errs differently for each split of K, so each is judged apart.
-  struct Candidate {
-    size_t recipe;
-    Solution solution;
-    double model_us;
-
-    [[nodiscard]] bool won_at(const Neighbour& neighbour) const;
+  /// A legal way to run the requested problem.
+  struct Option {
+    Variant variant;
+    Choice choice;  ///< With the time of the uncorrected model.
   };
 
-  size_t recipe_of(const Solution& solution);
-  [[nodiscard]] Surroundings surroundings_of(const Request& request) const;
-  [[nodiscard]] std::vector<Candidate> legal_candidates(const Request& request,
-                                                        const Surroundings& around) const;
-  static double correction(const Candidate& candidate, const Surroundings& around);
-  static std::optional<double> least_speedup(const std::vector<Neighbour>& nearest,
-                                             const std::vector<Candidate>& legal);
+  size_t lineup_of(const Solution& solution);
+  void index_wins(Math math);
+  [[nodiscard]] const Indexes& indexes(Math math) const { return indexes_.at(static_cast<size_t>(math)); }
+  [[nodiscard]] std::vector<Option> legal_options(const Request& request, const Position& position) const;
+  [[nodiscard]] double correction(const Option& option, std::span<const Neighbour> nearest,
+                                  std::span<const Neighbour> own_wins) const;
+  [[nodiscard]] std::vector<const Winner*> witnesses(const Request& request, const Position& position,
+                                                     const std::vector<Option>& legal) const;
 
   DeviceInfo device_;
-  std::vector<Known> known_;
-  std::vector<Recipe> recipes_;
-  std::map<std::pair<std::string, std::map<Role, KernelPtr>>, size_t> recipe_numbers_;
+  std::vector<Win> wins_;
+  std::vector<Lineup> lineups_;
+  std::map<std::pair<std::string, std::map<Role, KernelPtr>>, size_t> lineup_numbers_;
+  std::array<Indexes, kAll<Math>.size()> indexes_;
 };
 
 }  // namespace gemmsmith

@@ -1,8 +1,11 @@
 #include "runtime/selection/selector.h"
 
-#include <algorithm>
-#include <cstdlib>
+#include <fmt/core.h>
 
+#include <algorithm>
+#include <span>
+
+#include "problems/support.h"
 #include "runtime/cost_model.h"
 #include "solutiondb/store.h"
 
@@ -21,23 +24,40 @@ Choice first_usable(std::vector<Choice> choices, const Selector::Filter& usable)
   return {};
 }
 
-Choice choice_of(const Winner& winner) {
-  const Evidence& evidence = winner.evidence;
-  const bool compared = winner.measured && evidence.vendor_us && evidence.time_us > 0;
-  return {.match = winner.measured ? Match::exact : Match::predicted,
-          .basis = Basis::winner,
-          .solution = winner.solution,
-          .time_us = evidence.time_us,
-          .speedup = compared ? std::optional(*evidence.vendor_us / evidence.time_us) : std::nullopt,
-          .winner = &winner};
+/// The problem, and then the calls of its shape whose solutions are right for it too: any kernel takes any
+/// beta, and may be more accurate than was asked.
+std::vector<Problem> with_like_calls(const Problem& problem) {
+  std::vector<Problem> calls;
+  for (const Compute compute : {problem.compute, Compute::standard}) {
+    for (const bool beta_zero : {problem.beta_zero, !problem.beta_zero}) {
+      Problem call = problem;
+      call.compute = compute;
+      call.beta_zero = beta_zero;
+      if (std::ranges::count(calls, call) == 0) calls.push_back(call);
+    }
+  }
+  return calls;
+}
+
+/// Its evidence counts only if it was timed on the very problem.
+Choice choice_of(const Winner& winner, const Problem& problem) {
+  Choice choice{
+      .match = Match::predicted, .basis = Basis::like_call, .solution = winner.solution, .winner = &winner};
+  if (winner.problem != problem) return choice;
+  choice.basis = Basis::winner;
+  if (winner.measured) choice.match = Match::exact;
+  choice.time_us = winner.evidence.time_us;
+  choice.speedup = speedup_of(winner);
+  choice.spread = winner.evidence.spread;
+  return choice;
 }
 
 /// A pin has evidence only if it names a winner.
-Choice choice_of(const Pin& pin, const std::array<const Winner*, 2>& winners) {
+Choice choice_of(const Pin& pin, std::span<const Winner* const> winners, const Problem& problem) {
   if (!pin.solution) return {.match = Match::none, .basis = Basis::pin};
   Choice choice{.match = Match::predicted, .solution = *pin.solution};
   for (const Winner* winner : winners) {
-    if (winner != nullptr && winner->solution.name() == pin.solution->name()) choice = choice_of(*winner);
+    if (winner != nullptr && winner->solution.name() == pin.solution->name()) choice = choice_of(*winner, problem);
   }
   choice.basis = Basis::pin;
   return choice;
@@ -66,10 +86,8 @@ bool takes_any_pointers(const Problem& problem, const Layout& layout) {
 }
 
 Selector::Selector(std::vector<Catalog> catalogs, const DeviceInfo& device)
-    : catalogs_(std::move(catalogs)), device_(device), predictor_(device) {
+    : catalogs_(std::move(catalogs)), device_(device), predictor_(catalogs_, device) {
   for (const Catalog& catalog : catalogs_) {
-    for (const Winner& winner : catalog.winners) predictor_.add_winner(winner, catalog.device);
-    for (const Solution& fallback : catalog.fallbacks) predictor_.add_fallback(fallback);
     if (!catalog.device.same_kind(device)) continue;
     for (const Pin& pin : catalog.pins) rows_[pin.problem].pin = &pin;
     for (const Winner& winner : catalog.winners) {
@@ -78,27 +96,25 @@ Selector::Selector(std::vector<Catalog> catalogs, const DeviceInfo& device)
   }
 }
 
-std::optional<double> Selector::predicted_speedup(const Request& request, const Solution& solution) const {
-  for (const Choice& choice : predictor_.rank(request)) {
-    if (choice.solution.plan == solution.plan && choice.solution.kernels == solution.kernels)
-      return choice.speedup;
+void Selector::predict_speedup(const Request& request, Choice& choice) const {
+  for (const Choice& predicted : predictor_.rank(request)) {
+    if (predicted.solution.plan != choice.solution.plan || predicted.solution.kernels != choice.solution.kernels) continue;
+    choice.speedup = predicted.speedup;
+    choice.spread = predicted.spread;
+    return;
   }
-  return std::nullopt;
 }
 
-/// The legal ones among the problem's own rows and those for the other kind of beta, most wanted first.
+/// The legal ones among the rows of the problem and of like calls, most wanted first.
 std::vector<Choice> Selector::stored_choices(const Request& request) const {
-  Problem other_beta = request.problem;
-  other_beta.beta_zero = !other_beta.beta_zero;
   std::vector<Choice> choices;
-  for (const Problem& problem : {request.problem, other_beta}) {
-    const auto found = rows_.find(problem);
+  for (const Problem& call : with_like_calls(request.problem)) {
+    const auto found = rows_.find(call);
     if (found == rows_.end()) continue;
     const auto& [pin, winners] = found->second;
-    if (pin != nullptr) choices.push_back(choice_of(*pin, winners));
-    for (const Math math : {Math::split, Math::ieee}) {
-      const Winner* winner = winners.at(static_cast<size_t>(math));
-      if (winner != nullptr && math <= request.math) choices.push_back(choice_of(*winner));
+    if (pin != nullptr) choices.push_back(choice_of(*pin, winners, request.problem));
+    for (auto math = static_cast<int>(request.math); math >= 0; --math) {
+      if (const Winner* winner = winners.at(math)) choices.push_back(choice_of(*winner, request.problem));
     }
   }
 
@@ -109,10 +125,7 @@ std::vector<Choice> Selector::stored_choices(const Request& request) const {
       if (layout.refusal != nullptr || layout.workspace_bytes > request.workspace_limit) continue;
       if (choice.solution.math() > request.math) continue;
       choice.workspace_bytes = layout.workspace_bytes;
-      if (choice.match == Match::predicted) {
-        choice.time_us = estimate_us(layout, choice.solution, device_);
-        if (choice.basis != Basis::pin) choice.speedup = predicted_speedup(request, choice.solution);
-      }
+      if (choice.match == Match::predicted) choice.time_us = estimate_us(layout, choice.solution, device_);
     }
     legal.push_back(std::move(choice));
   }
@@ -122,8 +135,10 @@ std::vector<Choice> Selector::stored_choices(const Request& request) const {
 Choice Selector::choose(Request request, const Filter& usable) const {
   request = with_effective_math(request);
   Choice stored = first_usable(stored_choices(request), usable);
-  if (stored.match != Match::none || stored.basis == Basis::pin) return stored;
-  return first_usable(predictor_.rank(request), usable);
+  if (stored.basis == Basis::pin) return stored;
+  if (stored.match == Match::none) return first_usable(predictor_.rank(request), usable);
+  if (stored.match == Match::predicted && !stored.is_stale()) predict_speedup(request, stored);
+  return stored;
 }
 
 Choice Selector::choose_for_any_pointers(const Problem& problem, const Filter& usable) const {
@@ -140,6 +155,22 @@ Choice Selector::choose_for_any_pointers(const Problem& problem, const Filter& u
   }
   std::ranges::stable_sort(choices, {}, &Choice::time_us);
   return first_usable(std::move(choices), usable);
+}
+
+std::string Selector::why_none(const Problem& problem, const Choice& choice) const {
+  if (choice.basis == Basis::pin) return "it is pinned to the vendor library";
+  if (const auto why = why_unsupported(problem)) return *why;
+  Problem tiny = problem;
+  tiny.m = tiny.n = tiny.k = tiny.batch = 1;
+  for (const Catalog& catalog : catalogs_) {
+    for (const Solution& fallback : catalog.fallbacks) {
+      if (lay_out(packed(tiny), fallback).refusal != nullptr) continue;
+      if (const char* refusal = lay_out(problem, fallback).refusal) {
+        return fmt::format("it is too large for the database's kernels ({}); divide it into smaller calls", refusal);
+      }
+    }
+  }
+  return "the database has no kernel for this operation and type; tune such a problem first";
 }
 
 std::vector<Choice> Selector::predictions(Request request) const {

@@ -1,7 +1,9 @@
 // Picks a solution for a problem from a database's catalogs. Nothing here touches a device or a file.
 #pragma once
 
+#include <array>
 #include <functional>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -35,6 +37,8 @@ class Selector {
   [[nodiscard]] Choice choose_for_any_pointers(const Problem& problem, const Filter& usable = {}) const;
   /// Every legal solution, as `choose` would rank them for a problem with no pin or winner.
   [[nodiscard]] std::vector<Choice> predictions(Request request) const;
+  /// For a choice whose match is none.
+  [[nodiscard]] std::string why_none(const Problem& problem, const Choice& choice) const;
 
   [[nodiscard]] const std::vector<Catalog>& catalogs() const { return catalogs_; }
 
@@ -42,12 +46,11 @@ class Selector {
   /// What this kind of device holds for one problem.
   struct Rows {
     const Pin* pin = nullptr;
-    std::array<const Winner*, 2> winners{};  ///< By Math.
+    std::array<const Winner*, kAll<Math>.size()> winners{};  ///< By Math.
   };
 
   [[nodiscard]] std::vector<Choice> stored_choices(const Request& request) const;
-  [[nodiscard]] std::optional<double> predicted_speedup(const Request& request,
-                                                        const Solution& solution) const;
+  void predict_speedup(const Request& request, Choice& choice) const;
 
   std::vector<Catalog> catalogs_;
   DeviceInfo device_;

@@ -28,11 +28,15 @@ class TwoGpus {
       Winner winner = winner_of(problem, device);
       winner.solution = with_mock_code(winner.solution);
       winner.measured = device.platform == Platform::cuda;
+      if (!winner.measured) winner.checked = false, winner.evidence.vendor_us.reset();
       const Solution fallback = with_mock_code(fallbacks_for(problem, device).at(0));
       store.put_winner(device, winner);
       store.put_fallback(device, fallback);
       store.put_measurements(device,
                              {{.problem = problem, .solution = fallback, .time_us = 500, .samples = 1}});
+      winner.problem = gemm(1024, 2048, 4096);
+      winner.measured = winner.checked = false;
+      store.put_winner(device, winner);
       store.put_pin(device, {gemm(1024, 8, 4096), std::nullopt});
     }
   }
@@ -70,6 +74,13 @@ TEST_CASE("query answers for every device, with no GPU") {
   CHECK(json("-r f32_r -n 100 --arch sm_90").at(0)["match"] == "predicted");
   CHECK(json("-r f64_r -n 96 --arch sm_90").at(0)["match"] == "none");
   CHECK(json("-r f32_r -n 8 --arch sm_90").at(0)["pinned"] == true);
+  CHECK_THAT(database.query("-r f64_r -n 96"), holds("no kernel for this operation and type"));
+
+  const auto imported = json("-r f32_r -n 2048 --arch sm_90").at(0);
+  CHECK(imported["match"] == "predicted");
+  CHECK(imported["speedup"] == 2.0);
+  CHECK(imported["checked"] == false);
+  CHECK_THAT(database.query("-r f32_r -n 2048 --arch sm_90 --explain"), holds("gemmsmith verify"));
 
   CHECK_THAT(database.query("-r f32_r -n 96"), holds("exact") && holds("2.00x") && holds("predicted"));
   CHECK_THAT(database.query("-r f32_r -n 100 --explain"),

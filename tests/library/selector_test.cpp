@@ -23,15 +23,75 @@ double model_us(const Problem& problem, const Solution& solution) {
   return estimate_us(layout, solution, hopper());
 }
 
-TEST_CASE("a tuned problem gets its winner, whatever beta is") {
-  Problem problem = gemm(1024, 96, 4096, Type::f16);
+TEST_CASE("a tuned problem gets its winner") {
+  const Problem problem = gemm(1024, 96, 4096, Type::f16);
   const Catalog catalog = catalog_for(problem);
   const Selector selector({catalog}, hopper());
-  problem.beta_zero = GENERATE(true, false);
   const Choice choice = selector.choose({problem});
   CHECK(choice.match == Match::exact);
   CHECK(choice.solution.name() == catalog.winners[0].solution.name());
   CHECK(choice.speedup == 2.0);
+}
+
+TEST_CASE("evidence vouches only for the kind of call that was timed") {
+  const Problem timed = gemm(1024, 96, 4096, Type::f16);
+  std::vector<Problem> others(5, timed);
+  others[0].beta_zero = false;
+  others[1].compute = Compute::f16;
+  others[2].bias = true;
+  others[3].batch_kind = BatchKind::pointers;
+  others[4].trans_b = Trans::transpose;
+  for (size_t i = 0; i < others.size(); ++i) {
+    CAPTURE(i);
+    const Problem other = packed(others[i]);
+    Catalog catalog = catalog_for(timed);
+    const Choice alone = Selector({catalog}, hopper()).choose({other});
+    CHECK(alone.match == Match::predicted);
+    CHECK_FALSE(alone.speedup);
+    if (i >= 2) continue;
+    CHECK(alone.solution.name() == catalog.winners[0].solution.name());
+
+    Winner nearby = catalog.winners[0];
+    nearby.problem = other;
+    nearby.problem.n = 88;
+    nearby.evidence.vendor_us = nearby.evidence.time_us / 2;
+    catalog.winners.push_back(nearby);
+    const Selector selector({catalog}, hopper());
+    CHECK(selector.choose({other}).speedup == 0.5);
+    CHECK(selector.choose({gemm(1024, 90, 4096, Type::f16)}).speedup == 2.0);
+  }
+}
+
+TEST_CASE("the winner of a call that allows less accuracy is not the winner of one that does not") {
+  Problem relaxed = gemm(1024, 96, 4096);
+  relaxed.compute = Compute::tf32;
+  const Selector selector({catalog_for(relaxed)}, hopper());
+  CHECK(selector.choose({relaxed}).match == Match::exact);
+  CHECK(selector.choose({gemm(1024, 96, 4096)}).basis == Basis::neighbours);
+  CHECK_FALSE(selector.choose({gemm(1024, 96, 4096)}).speedup);
+}
+
+TEST_CASE("an imported winner keeps its stale speed-up, and vouches for others only once it is checked") {
+  const Problem problem = gemm(1024, 96, 4096, Type::f16);
+  Catalog catalog = catalog_for(problem);
+  catalog.winners[0].measured = false;
+  const bool checked = catalog.winners[0].checked = GENERATE(false, true);
+  const Selector selector({catalog}, hopper());
+  const Choice choice = selector.choose({problem});
+  CHECK(choice.match == Match::predicted);
+  CHECK(choice.is_stale());
+  CHECK(choice.speedup == 2.0);
+  CHECK(selector.choose({gemm(1024, 88, 4096, Type::f16)}).speedup.has_value() == checked);
+}
+
+TEST_CASE("a card keeps its winners under another name, and with a little less memory") {
+  const Problem problem = gemm(1024, 96, 4096, Type::f16);
+  DeviceInfo renamed = hopper();
+  renamed.model = "Graphics Device";
+  renamed.memory_bytes = 85'017'493'504;  // What an H100 of 80 GiB reports.
+  CHECK(Selector({catalog_for(problem)}, renamed).choose({problem}).match == Match::exact);
+  renamed.units = 114;
+  CHECK(Selector({catalog_for(problem)}, renamed).choose({problem}).match == Match::predicted);
 }
 
 TEST_CASE("a winner is not applied at a size where it is poor") {
@@ -97,7 +157,7 @@ TEST_CASE("another GPU of the architecture gets predictions, with no claim of sp
   const Problem problem = gemm(1024, 1024, 1024, Type::f16);
   const Catalog catalog = catalog_for(problem);
   DeviceInfo other = hopper();
-  other.model = "NVIDIA H200";
+  other.memory_bytes = int64_t{GENERATE(94, 141)} << 30;  // An H100 NVL, and an H200.
   const Selector selector({catalog}, other);
   const Choice choice = selector.choose({problem});
   CHECK(choice.match == Match::predicted);

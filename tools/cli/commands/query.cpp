@@ -31,6 +31,7 @@ struct RunnerUp {
 struct Answer {
   Problem problem;
   Choice choice;
+  std::string why_none;
   std::vector<RunnerUp> runners_up;
 };
 
@@ -83,7 +84,7 @@ Json to_json(const Winner& winner) {
 }
 
 const Winner* evidence_of(const Choice& choice) {
-  return choice.winner != nullptr && choice.winner->measured ? choice.winner : nullptr;
+  return choice.winner != nullptr && (choice.winner->measured || choice.is_stale()) ? choice.winner : nullptr;
 }
 
 Json to_json(const Answer& answer, const DeviceInfo& device, bool explain) {
@@ -95,12 +96,15 @@ Json to_json(const Answer& answer, const DeviceInfo& device, bool explain) {
             {"arch", device.arch},
             {"units", device.units},
             {"pinned", choice.basis == Basis::pin}};
-  if (choice.match != Match::none) {
+  if (choice.match == Match::none) {
+    json["reason"] = answer.why_none;
+  } else {
     json.update(to_json(choice.solution, choice.time_us));
     json["workspace_bytes"] = choice.workspace_bytes;
     json["speedup"] = or_null(choice.speedup);
     json["vendor_us"] =
         or_null(choice.match == Match::exact ? choice.winner->evidence.vendor_us : std::nullopt);
+    if (choice.is_stale()) json["checked"] = choice.winner->checked;
   }
   if (!explain) return json;
   json["evidence"] = evidence_of(choice) == nullptr ? Json() : to_json(*choice.winner);
@@ -117,12 +121,12 @@ std::string time_of(double microseconds, bool measured) {
 
 void print_table(const std::vector<Answer>& answers) {
   Table table({"problem", "match", ">time", ">vs vendor", ">workspace", "solution"});
-  for (const auto& [problem, choice, others] : answers) {
-    const std::string match =
-        std::string(name_of(choice.match)) + (choice.basis == Basis::pin ? " (pinned)" : "");
+  for (const auto& [problem, choice, why_none, others] : answers) {
+    std::string match(name_of(choice.match));
+    if (choice.basis == Basis::pin) match += " (pinned)";
+    if (choice.is_stale()) match += choice.winner->checked ? " (stale)" : " (stale, unchecked)";
     if (choice.match == Match::none) {
-      table.add(
-          {describe(problem), match, "", "", "", choice.basis == Basis::pin ? "the vendor library" : ""});
+      table.add({describe(problem), match, "", "", "", choice.basis == Basis::pin ? "the vendor library" : why_none});
       continue;
     }
     const bool exact = choice.match == Match::exact;
@@ -133,14 +137,23 @@ void print_table(const std::vector<Answer>& answers) {
   table.print();
 }
 
-const char* reason_for(const Choice& choice) {
-  if (choice.basis == Basis::pin)
-    return choice.match == Match::none ? "pinned to the vendor library" : "pinned";
-  if (choice.match == Match::none) return "no kernel for this operation and type";
-  if (choice.match == Match::exact) return "the winner of tuning";
-  if (choice.basis == Basis::winner) return "the cost model's pick, stored but never timed";
-  return choice.basis == Basis::fallback ? "the fallback"
-                                         : "the best of other problems' winners, by the cost model";
+const char* origin_of(const Choice& choice) {
+  switch (choice.basis) {
+    case Basis::pin:
+      return "pinned";
+    case Basis::winner:
+      if (choice.match == Match::exact) return "the winner of tuning";
+      if (!choice.is_stale()) return "the cost model's pick, stored but never timed";
+      return choice.winner->checked ? "an imported winner whose kernel has changed; checked since, but not timed"
+                                    : "an imported winner whose kernel has changed; the drop-in serves it after `gemmsmith verify`";
+    case Basis::like_call:
+      return "the winner of this shape with another beta or compute";
+    case Basis::neighbours:
+      return "the best of other problems' winners, by the cost model";
+    case Basis::fallback:
+      return "the fallback";
+  }
+  return "";
 }
 
 void print_evidence(const Winner& winner) {
@@ -157,7 +170,7 @@ void print_evidence(const Winner& winner) {
 
 void print_explanation(const Answer& answer) {
   const Choice& choice = answer.choice;
-  fmt::print("\n{}: {}, {}\n", describe(answer.problem), name_of(choice.match), reason_for(choice));
+  fmt::print("\n{}: {}, {}\n", describe(answer.problem), name_of(choice.match), choice.match == Match::none ? answer.why_none : origin_of(choice));
   if (choice.match != Match::none) {
     std::vector<std::string> parameters;
     for (const auto& [key, value] : choice.solution.main_kernel().info.parameters) {
@@ -238,6 +251,7 @@ class Query final : public Command {
     std::vector<Answer> answers;
     for (const WorkloadEntry& entry : workload.entries) {
       Answer& answer = answers.emplace_back(Answer{entry.problem, selector_->choose({entry.problem, math})});
+      if (answer.choice.match == Match::none) answer.why_none = selector_->why_none(entry.problem, answer.choice);
       if (explain_)
         answer.runners_up = runners_up(answer, math, store.measurements(device, entry.problem), *selector_);
     }
