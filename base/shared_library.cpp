@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <link.h>
 
 #include <climits>
 #include <cstdlib>
@@ -14,13 +15,17 @@
 namespace gemmsmith {
 namespace {
 
-struct Candidate {
+struct LibraryFile {
   std::string file;
   bool chosen;  ///< By the user, who would not want another in its place.
 };
 
-std::vector<Candidate> candidates(const LibrarySearch& search) {
-  std::vector<Candidate> all;
+std::vector<LibraryFile> candidates(const LibrarySearch& search) {
+  std::vector<LibraryFile> all;
+  for (const std::string& path : loaded_libraries()) {
+    const std::string name = path.substr(path.rfind('/') + 1);
+    if (!search.loaded_prefix.empty() && name.starts_with(search.loaded_prefix)) all.push_back({path, true});
+  }
   const auto add = [&](const std::string& installation, const std::string& name, bool chosen) {
     if (installation.empty()) return;
     for (const char* folder : {"lib64", "lib"}) {
@@ -51,6 +56,16 @@ std::string fetched(const std::string& toolkit) {
 }
 
 }  // namespace
+
+std::vector<std::string> loaded_libraries() {
+  std::vector<std::string> paths;
+  const auto add = [](dl_phdr_info* library, size_t, void* list) {
+    if (*library->dlpi_name != '\0') static_cast<decltype(paths)*>(list)->emplace_back(library->dlpi_name);
+    return 0;
+  };
+  dl_iterate_phdr(add, &paths);
+  return paths;
+}
 
 LibrarySearch in_cuda(std::vector<std::string> names) {
   return {std::move(names), {"CUDA_HOME", "CUDA_PATH"}, {"/usr/local/cuda", fetched("cuda")}};

@@ -11,7 +11,12 @@ struct LibrarySearch {
   std::vector<std::string> names;      ///< File names, best first.
   std::vector<std::string> variables;  ///< Environment variables naming an installation; these come first.
   std::vector<std::string> installations;  ///< Tried for each name that the system's loader does not find.
+  /// If set, and the process has loaded a library whose file name starts so, that one comes before all others.
+  std::string loaded_prefix;
 };
+
+/// The paths of the libraries that this process has loaded, in that order.
+std::vector<std::string> loaded_libraries();
 
 LibrarySearch in_cuda(std::vector<std::string> names);
 LibrarySearch in_rocm(std::vector<std::string> names);

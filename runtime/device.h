@@ -18,15 +18,20 @@ namespace gemmsmith {
 /// A hipStream_t or cudaStream_t. The CPU ignores it, and finishes each launch before returning.
 using Stream = void*;
 
-struct OutOfMemory : Error {
+/// The same call may succeed later: something ran short, such as file descriptors.
+struct TransientError : Error {
   using Error::Error;
+};
+
+struct OutOfMemory : TransientError {
+  using TransientError::TransientError;
 };
 
 /// A one-dimensional grid.
 struct Grid {
   unsigned blocks = 1;
   int cluster = 1;  ///< Blocks in a cluster.
-  /// Start while the previous launch, of the same plan, drains. Needs KernelInfo::dependent_launch.
+  /// Programmatic dependent launch (PDL): start while the previous kernel drains. Needs KernelInfo::dependent_launch.
   bool overlap_previous = false;
 };
 

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
-#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -13,6 +12,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "base/host.h"
 #include "base/text.h"
 #include "runtime/devices/thread_pool.h"
 
@@ -47,8 +47,7 @@ int thread_count() {
     throw InputError(fmt::format("GEMMSMITH_THREADS is {}; set it to a number from 1 to {}, or unset it",
                                  in_quotes(text), kMostThreads));
   }
-  cpu_set_t allowed;
-  return sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : 1;
+  return usable_cores();
 }
 
 int64_t bytes_of_pages(int which) { return sysconf(which) * sysconf(_SC_PAGESIZE); }
@@ -73,7 +72,12 @@ class HostModule final : public Module {
   HostModule(const Kernel& kernel, std::shared_ptr<ThreadPool> pool, int threads)
       : pool_(std::move(pool)), threads_(threads), scratch_bytes_(kernel.info.shared_bytes) {
     const auto fail = [&](const char* why) {
-      throw Error(fmt::format("cannot load the kernel {}: {}", kernel.info.name, why));
+      const std::string message = fmt::format("cannot load the kernel {}: {}", kernel.info.name, why);
+      // The loader gives its reason only as text.
+      for (const int shortage : {EMFILE, ENFILE, ENOMEM, ENOSPC}) {
+        if (contains(why, std::strerror(shortage))) throw TransientError(message);
+      }
+      throw Error(message);
     };
     const int descriptor = memfd_create("gemmsmith-kernel", MFD_CLOEXEC);
     if (descriptor >= 0) file_.reset(fdopen(descriptor, "w"));

@@ -15,6 +15,8 @@ using Handle = void*;
 
 constexpr int kOutOfMemory = 2;
 constexpr int kNoDevice = 100;
+constexpr int kSystemCallFailed = 304;
+constexpr int kIllegalDuringCapture = 900;
 constexpr unsigned kNonBlockingStream = 1;
 constexpr int kRelaxedCapture = 2;
 
@@ -67,7 +69,7 @@ constexpr int kRelaxedCapture = 2;
   X(cuTensorMapEncodeTiled, int, TensorMap*, int, uint32_t, void*, const uint64_t*, const uint64_t*, \
     const uint32_t*, const uint32_t*, int, int, int, int)
 
-// From CUDA 12.3, whose graphs are the first with edges that let kernels overlap.
+// From CUDA 12.3, whose graphs are the first with edges for programmatic dependent launch (PDL).
 #define GEMMSMITH_CUDA_EDGE_ENTRIES(X) \
   X(cuStreamGetCaptureInfo_v3, int, gpu::Handle, int*, uint64_t*, gpu::Handle*, const gpu::Handle**, \
     const cuda::EdgeData**, size_t*) \
@@ -79,6 +81,9 @@ constexpr int kRelaxedCapture = 2;
 
 #define GEMMSMITH_HIP_ENTRIES(X) \
   X(hipGetErrorString, const char*, int) \
+  X(hipPeekAtLastError, int, void) \
+  X(hipGetLastError, int, void) \
+  X(hipThreadExchangeStreamCaptureMode, int, int*) \
   X(hipGetDevice, int, int*) \
   X(hipSetDevice, int, int) \
   X(hipMemcpyAsync, int, void*, const void*, size_t, int, gpu::Handle) \
@@ -107,7 +112,7 @@ constexpr int kMaxDynamicShared = 8, kAllowLargeClusters = 14;           // Of f
 constexpr int kClusterDimension = 4, kProgrammaticSerialization = 6;     // Of launches.
 constexpr int kNoInterleave = 0, kPromoteTo256Bytes = 3, kZeroFill = 0;  // Of tensor maps.
 
-/// The copy engine only moves bits, so unsigned integers stand for every type.
+/// TMA only moves bits, so unsigned integers stand for every type.
 constexpr int tensor_type(int element_bytes) { return element_bytes == 8 ? 4 : element_bytes / 2; }
 constexpr int swizzle_mode(int bytes) { return bytes == 128 ? 3 : bytes / 32; }
 

@@ -101,7 +101,9 @@ class GpuDevice::GpuGraph final : public Graph {
 };
 
 GpuDevice::GpuDevice(Platform platform, int ordinal, const gpu::Calls& calls, const gpu::AttributeIds& ids)
-    : ordinal_(ordinal), calls_(calls), ids_(ids) {
+    : ordinal_(ordinal), calls_(calls) {
+  // Some devices, such as those that share the host's memory, leave some of these out.
+  const auto figure = [this](int id) { return std::max(1, attribute(id)); };
   char name[256] = {};
   size_t memory_bytes = 0;
   calls.name(name, sizeof name - 1, ordinal);
@@ -109,24 +111,10 @@ GpuDevice::GpuDevice(Platform platform, int ordinal, const gpu::Calls& calls, co
   info_ = {.platform = platform,
            .model = name,
            .units = figure(ids.units),
+           .clock_ghz = figure(ids.clock_khz) / 1e6,
+           .memory_gb_per_s = figure(ids.memory_clock_khz) / 1e6 * 2 * figure(ids.memory_bus_bits) / 8,
            .cache_bytes = attribute(ids.l2_bytes),
            .memory_bytes = static_cast<int64_t>(memory_bytes)};
-  bytes_per_memory_clock_ = 2.0 * figure(ids.memory_bus_bits) / 8;
-}
-
-int GpuDevice::figure(int id) const { return std::max(1, attribute(id)); }
-
-const DeviceInfo& GpuDevice::info() const {
-  std::call_once(clocks_known_, [this] {
-    info_.clock_ghz = figure(ids_.clock_khz) / 1e6;
-    info_.memory_gb_per_s = figure(ids_.memory_clock_khz) / 1e6 * bytes_per_memory_clock_;
-  });
-  return info_;
-}
-
-const std::string& arch_of(const Device& device) {
-  const auto* gpu = dynamic_cast<const GpuDevice*>(&device);
-  return gpu != nullptr ? gpu->arch() : device.info().arch;
 }
 
 void GpuDevice::check(int status, std::string_view doing) const {
@@ -134,6 +122,7 @@ void GpuDevice::check(int status, std::string_view doing) const {
   const std::string message = fmt::format("{}:{} failed while {}: {} (error {})", name_of(info_.platform),
                                           ordinal_, doing, explain(status), status);
   if (status == gpu::kOutOfMemory) throw OutOfMemory(message);
+  if (status == gpu::kSystemCallFailed || status == gpu::kIllegalDuringCapture) throw TransientError(message);
   throw Error(message);
 }
 

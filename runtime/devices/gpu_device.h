@@ -12,11 +12,10 @@ namespace gemmsmith {
 
 class GpuDevice : public Device, public std::enable_shared_from_this<GpuDevice> {
  public:
-  [[nodiscard]] const DeviceInfo& info() const final;
-  [[nodiscard]] const std::string& arch() const { return info_.arch; }
-  std::shared_ptr<Module> load(const Kernel& kernel) final;
+  [[nodiscard]] const DeviceInfo& info() const final { return info_; }
+  std::shared_ptr<Module> load(const Kernel& kernel) override;
   void make_current() final { switch_to(context_); }
-  Buffer allocate(size_t bytes) final;
+  Buffer allocate(size_t bytes) override;
   [[nodiscard]] size_t free_bytes() const final;
   void copy(void* to, const void* from, size_t bytes, Stream stream) final;
   void fill(void* to, uint8_t value, size_t bytes, Stream stream) final;
@@ -40,11 +39,10 @@ class GpuDevice : public Device, public std::enable_shared_from_this<GpuDevice> 
     KernelInfo info;
   };
 
-  /// Fills `info_` but for the architecture and the speeds, taking memory to move two bits a clock on each
-  /// line.
+  /// Fills `info_` but for the architecture, taking memory to move two bits a clock on each line.
   GpuDevice(Platform platform, int ordinal, const gpu::Calls& calls, const gpu::AttributeIds& ids);
 
-  /// Throws Error, or OutOfMemory, unless `status` is success.
+  /// Throws Error, or one of its kinds in device.h, unless `status` is success.
   void check(int status, std::string_view doing) const;
   [[nodiscard]] int attribute(int id) const;
 
@@ -67,8 +65,7 @@ class GpuDevice : public Device, public std::enable_shared_from_this<GpuDevice> 
 
   const int ordinal_;
   Context context_ = 0;
-  mutable DeviceInfo info_;
-  double bytes_per_memory_clock_ = 0;
+  DeviceInfo info_;
 
  private:
   class Scope;
@@ -77,8 +74,6 @@ class GpuDevice : public Device, public std::enable_shared_from_this<GpuDevice> 
   class GpuGraph;
   using Owned = std::shared_ptr<void>;
 
-  /// An attribute that some devices, such as those that share the host's memory, leave out.
-  [[nodiscard]] int figure(int id) const;
   /// Destroys `handle` with its last owner, and keeps the device open until then.
   Owned own(gpu::Handle handle, int (*destroy)(gpu::Handle));
   Owned record(Stream stream, const std::function<void()>& issue);
@@ -86,14 +81,9 @@ class GpuDevice : public Device, public std::enable_shared_from_this<GpuDevice> 
   [[nodiscard]] bool allocated_here(const void* address) const;
 
   const gpu::Calls& calls_;
-  const gpu::AttributeIds ids_;
-  mutable std::once_flag clocks_known_;
   mutable std::mutex mutex_;
   std::map<const std::byte*, const std::byte*> allocations_;  ///< From each one's end to its start.
 };
-
-/// Quicker than a GPU's first `info`, which has to ask the hardware for its clocks.
-const std::string& arch_of(const Device& device);
 
 /// Each count throws Error, with the reason, rather than return 0.
 int count_cuda_devices();

@@ -1,6 +1,8 @@
 // AMD GPUs, through the HIP runtime of ROCm 5, 6 or 7.
 #include <fmt/core.h>
 
+#include <future>
+
 #include "runtime/devices/gpu_device.h"
 
 namespace gemmsmith {
@@ -31,8 +33,10 @@ struct Runtime : gpu::Calls {
 const Runtime& runtime() {
   static const Runtime loaded = [] {
     try {
-      return Runtime(
-          SharedLibrary(in_rocm({"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"}), "hipInit"));
+      LibrarySearch search = in_rocm({"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"});
+      // PyTorch brings a runtime of its own. A second one would know nothing of its streams and memory.
+      search.loaded_prefix = "libamdhip64";
+      return Runtime(SharedLibrary(search, "hipInit"));
     } catch (const Error& error) {
       throw Error(
           fmt::format("no HIP runtime ({}); install ROCm, or set ROCM_PATH to its folder", error.what()));
@@ -41,14 +45,32 @@ const Runtime& runtime() {
   return loaded;
 }
 
+/// HIP keeps each thread's last error until it is read, so the application's next check would find ours. This
+/// does `work`, which may fail, and leaves the thread's last error as it was.
+template <class Work>
+auto keeping_last_error(const Work& work) {
+  if (runtime().hipPeekAtLastError() != 0) {
+    // The application's own error could not be put back, so another thread takes the risk.
+    return std::async(std::launch::async, [&work] {
+      int mode = gpu::kRelaxedCapture;
+      runtime().hipThreadExchangeStreamCaptureMode(&mode);
+      return work();
+    }).get();
+  }
+  struct Clear {
+    ~Clear() { runtime().hipGetLastError(); }
+  } const clear;
+  return work();
+}
+
 /// HIP reports the memory's command clock, whose ratio to the data rate goes with the kind of memory, and it
 /// leaves out the cache behind L2.
-void correct_memory_figures(DeviceInfo& info, double& bytes_per_clock) {
+void correct_memory_figures(DeviceInfo& info) {
   if (info.arch.starts_with("gfx94") || info.arch.starts_with("gfx95")) {
-    bytes_per_clock *= 2;  // HBM3
+    info.memory_gb_per_s *= 2;  // HBM3
     info.cache_bytes = 256 << 20;
   } else if (info.arch.starts_with("gfx1")) {
-    bytes_per_clock *= 8;  // GDDR6
+    info.memory_gb_per_s *= 8;  // GDDR6
   }
 }
 
@@ -63,10 +85,16 @@ class HipDevice final : public GpuDevice {
     info_.arch = target.substr(0, colon);
     if (colon != std::string::npos) info_.features = target.substr(colon + 1);
     if (info_.model.empty()) info_.model = "AMD " + info_.arch;
-    correct_memory_figures(info_, bytes_per_memory_clock_);
+    correct_memory_figures(info_);
   }
 
   [[nodiscard]] std::string driver_version() const override { return runtime_.describe(); }
+  std::shared_ptr<Module> load(const Kernel& kernel) override {
+    return keeping_last_error([&] { return GpuDevice::load(kernel); });
+  }
+  Buffer allocate(size_t bytes) override {
+    return keeping_last_error([&] { return GpuDevice::allocate(bytes); });
+  }
 
  private:
   [[nodiscard]] std::string explain(int status) const override { return runtime_.hipGetErrorString(status); }
@@ -86,8 +114,11 @@ class HipDevice final : public GpuDevice {
   int launch(const Function& function, const Grid& grid, const KernelArgs& args,
              Stream stream) const override {
     void* arguments[] = {const_cast<KernelArgs*>(&args)};
-    return runtime_.hipModuleLaunchKernel(function.handle, grid.blocks, 1, 1, function.info.threads, 1, 1,
+    const bool had_error = runtime_.hipPeekAtLastError() != 0;
+    const int status = runtime_.hipModuleLaunchKernel(function.handle, grid.blocks, 1, 1, function.info.threads, 1, 1,
                                           function.info.shared_bytes, stream, arguments, nullptr);
+    if (status != 0 && !had_error) runtime_.hipGetLastError();  // We report it ourselves.
+    return status;
   }
 
   int upload(gpu::Handle graph, Stream stream) const override {
@@ -101,8 +132,10 @@ class HipDevice final : public GpuDevice {
 
 int count_hip_devices() {
   int count = 0;
-  runtime().init(0);  // Releases disagree on its status when there is no GPU; the count's is reliable.
-  const int status = runtime().count_devices(&count);
+  const int status = keeping_last_error([&count] {
+    runtime().init(0);  // Releases disagree on its status when there is no GPU; the count's is reliable.
+    return runtime().count_devices(&count);
+  });
   if (status == 0 && count > 0) return count;
   if (status == 0 || status == gpu::kNoDevice) {
     throw Error(fmt::format("{} found no GPU; if there is one, check that you may use /dev/kfd",
@@ -112,6 +145,8 @@ int count_hip_devices() {
                           runtime().hipGetErrorString(status), status));
 }
 
-std::shared_ptr<Device> open_hip_device(int ordinal) { return std::make_shared<HipDevice>(ordinal); }
+std::shared_ptr<Device> open_hip_device(int ordinal) {
+  return keeping_last_error([ordinal] { return std::make_shared<HipDevice>(ordinal); });
+}
 
 }  // namespace gemmsmith

@@ -1,18 +1,14 @@
 #pragma once
 
 #include <atomic>
-#include <condition_variable>
 #include <cstddef>
-#include <cstdint>
-#include <mutex>
-#include <thread>
-#include <vector>
 
 #include "solutiondb/kernel_args.h"
 
 namespace gemmsmith {
 
 /// Runs the blocks of host kernels. The caller works too, and never waits for a thread to wake.
+/// A forked child, which inherits no threads, starts its own.
 class ThreadPool {
  public:
   using Entry = void (*)(const KernelArgs* args, unsigned block, char* scratch);
@@ -25,23 +21,12 @@ class ThreadPool {
   void run(Entry entry, const KernelArgs& args, unsigned blocks, size_t scratch_bytes);
 
  private:
-  struct Job;
+  class Workers;
 
-  void serve();
-  void announce();
-  template <class Condition>
-  void await(std::condition_variable& signal, Condition holds);
+  Workers& workers_of_this_process();
 
   int threads_;
-  std::mutex caller_;  ///< Held by the launch that has the workers.
-  std::vector<std::thread> workers_;
-
-  std::atomic<Job*> job_ = nullptr;
-  std::atomic<uint64_t> announcements_ = 0;
-  std::atomic<int> working_ = 0;  ///< Workers that may be looking at the job.
-  std::atomic<bool> stopping_ = false;
-  std::mutex sleep_;
-  std::condition_variable announced_, finished_;
+  std::atomic<Workers*> workers_ = nullptr;  ///< Owned, unless they were inherited.
 };
 
 }  // namespace gemmsmith

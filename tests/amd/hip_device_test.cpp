@@ -1,7 +1,9 @@
 // The hip device from end to end, on the stand-in runtime.
+#include <dlfcn.h>
 #include <gemmsmith/gemmsmith.h>
 
 #include "base/host.h"
+#include "base/processes/process.h"
 #include "tests/cli/program.h"
 #include "tests/kernels/support/reference.h"
 #include "tests/kernels/support/staging.h"
@@ -66,6 +68,38 @@ TEST_CASE("tune, query and the C API work through the hip device") {
   const std::shared_ptr<gemmsmith_handle> handle(opened, gemmsmith_close);
   CHECK(multiply(opened, 72, 40, 52) == GEMMSMITH_MATCH_EXACT);
   CHECK(multiply(opened, 33, 70, 19) == GEMMSMITH_MATCH_PREDICTED);
+}
+
+// A process binds its HIP runtime once, so this runs in one of its own.
+TEST_CASE("application: with a HIP runtime of its own", "[.]") {
+  // As in a wheel: under a name that no search would try, and opened locally.
+  const ScratchFolder wheel, rocm;
+  std::filesystem::copy_file(STAND_IN_HIP, wheel / "libamdhip64-0a1b2c.so");
+  void* own = dlopen((wheel / "libamdhip64-0a1b2c.so").c_str(), RTLD_NOW | RTLD_LOCAL);
+  REQUIRE(own != nullptr);
+  std::filesystem::create_directory(rocm / "lib");
+  std::filesystem::create_symlink(STAND_IN_HIP, rocm / "lib/libamdhip64.so.7");
+  const ScopedVariable path("ROCM_PATH", rocm.path());
+  const auto device = open_device("hip:0");
+  CHECK(dlopen(STAND_IN_HIP, RTLD_NOW | RTLD_NOLOAD) == nullptr);
+
+  const auto take_last_error = reinterpret_cast<int (*)()>(dlsym(own, "hipGetLastError"));
+  const auto set_device = reinterpret_cast<int (*)(int)>(dlsym(own, "hipSetDevice"));
+  for (const int ordinal : {0, 9}) {
+    const int own_error = set_device(ordinal);
+    CHECK((own_error != 0) == (ordinal == 9));
+    CHECK_THROWS_AS(device->allocate(size_t{1} << 50), OutOfMemory);
+    CHECK_THROWS_AS(device->load({.code = std::string(256, 'x')}), Error);
+    CHECK(device->allocate(64) != nullptr);
+    CHECK(take_last_error() == own_error);
+  }
+}
+
+TEST_CASE("the hip device uses the application's runtime, and leaves its last error as it was") {
+  Process application({std::filesystem::read_symlink("/proc/self/exe"), "application: with a HIP runtime of its own"});
+  const bool succeeded = application.wait();
+  INFO(application.output());
+  CHECK(succeeded);
 }
 #else
 TEST_CASE("the stand-in runtime is built") { report_skip("HIP's headers are not installed"); }
