@@ -2,13 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <array>
 #include <cstring>
-#include <mutex>
 #include <set>
 
+#include "base/fork.h"
 #include "base/text.h"
-#include "runtime/devices/gpu_device.h"
 #include "solutiondb/store.h"
 
 namespace gemmsmith {
@@ -18,7 +17,7 @@ template <class Real>
 ScalarArg read_scalar(const void* scalar, bool complex) {
   std::array<Real, 2> parts{};
   std::memcpy(parts.data(), scalar, sizeof(Real) * (complex ? 2 : 1));
-  return {nullptr, parts[0], parts[1]};
+  return {nullptr, static_cast<double>(parts[0]), static_cast<double>(parts[1])};
 }
 
 std::string kind_of(const DeviceInfo& device) {
@@ -27,20 +26,14 @@ std::string kind_of(const DeviceInfo& device) {
 
 }  // namespace
 
-Library::Library(CatalogSource catalogs, std::shared_ptr<Device> device, unsigned long long* redone)
-    : catalogs_(std::move(catalogs)), modules_(std::move(device)), redone_(redone) {}
+Library::Library(std::vector<Catalog> catalogs, std::shared_ptr<Device> device, unsigned long long* redone)
+    : platform(device->info().platform),
+      redone(redone),
+      selector_(std::move(catalogs), device->info()),
+      modules_(std::move(device)) {}
 
-const Selector& Library::selector() {
-  const std::lock_guard lock(selector_mutex_);
-  if (!selector_) {
-    selector_.emplace(catalogs_(device().info()), device().info());
-    catalogs_ = nullptr;
-  }
-  return *selector_;
-}
-
-const Selection* Library::remembered(const Request& request) {
-  const std::shared_lock lock(mutex_);
+const Selection* Library::remembered(const Request& request) const {
+  const std::shared_lock lock(lookup_mutex());
   const auto found = selections_.find(request);
   return found == selections_.end() ? nullptr : &found->second;
 }
@@ -49,41 +42,51 @@ const Selection& Library::select(const Request& request) {
   if (const Selection* selection = remembered(request)) return *selection;
   // Loading kernels takes milliseconds, so other threads' lookups go on meanwhile.
   Selection selection = prepare(request);
-  const std::unique_lock lock(mutex_);
-  return selections_.try_emplace(request, std::move(selection)).first->second;
+  const std::unique_lock lock(lookup_mutex());
+  const auto [entry, added] = selections_.try_emplace(request, std::move(selection));
+  count_ = selections_.size();
+  return entry->second;
+}
+
+Launcher Library::launcher_for(const Problem& problem, const Solution& solution) {
+  const DelayFork delay;  // The module cache has a lock.
+  return {problem, solution, modules_};
 }
 
 Selection Library::prepare(Request request) {
+  const DelayFork delay;
   request.problem = canonical(request.problem);
   const Problem& problem = request.problem;
   if (const auto why = why_invalid(problem)) throw InputError(fmt::format("{}: {}", describe(problem), *why));
 
-  Selection selection{problem, device().info().platform, redone_};
-  std::string why_none = "the database has no kernel for this operation and type; tune such a problem first";
+  Selection selection{{}, this, problem};
+  std::string failure;
   const auto load_into = [&](std::optional<Launcher>& launcher) {
     return [&, launcher = &launcher](const Solution& solution) {
       try {
-        launcher->emplace(problem, solution, modules_);
-      } catch (const OutOfMemory&) {
-        throw;  // It may pass, so no slower choice is remembered.
+        *launcher = launcher_for(problem, solution);
+      } catch (const TransientError&) {
+        throw;  // So that neither a slower choice nor the lack of one is remembered.
       } catch (const Error& error) {
-        why_none = error.what();
+        failure = error.what();
       }
       return launcher->has_value();
     };
   };
 
-  selection.choice = selector().choose(request, load_into(selection.launcher));
+  selection.choice = selector_.choose(request, load_into(selection.launcher));
   if (!selection.launcher) {
-    if (selection.choice.basis == Basis::pin) why_none = "it is pinned to the vendor library";
-    selection.why_none = fmt::format("{}: {}", describe(problem), why_none);
+    if (failure.empty() || selection.choice.basis == Basis::pin) failure = selector_.why_none(problem, selection.choice);
+    selection.why_none = fmt::format("{}: {}", describe(problem), failure);
   } else if (!takes_any_pointers(problem, selection.launcher->layout())) {
-    std::ignore = selector().choose_for_any_pointers(problem, load_into(selection.for_any_pointers));
+    Choice fallback = selector_.choose_for_any_pointers(problem, load_into(selection.fallback_launcher));
+    if (selection.fallback_launcher) selection.fallback = std::move(fallback.solution);
   }
   return selection;
 }
 
 void Library::load_kernels() {
+  const DelayFork delay;
   std::set<KernelPtr> tried;
   std::string failure;
   const auto load = [&](const Solution& solution) {
@@ -95,7 +98,7 @@ void Library::load_kernels() {
       }
     }
   };
-  for (const Catalog& catalog : selector().catalogs()) {
+  for (const Catalog& catalog : selector_.catalogs()) {
     for (const Winner& winner : catalog.winners) load(winner.solution);
     for (const Solution& fallback : catalog.fallbacks) load(fallback);
     for (const Pin& pin : catalog.pins) load(pin.solution.value_or(Solution{}));
@@ -113,19 +116,11 @@ std::vector<Catalog> read_catalogs(const Store& store, const DeviceInfo& device)
                   store.path(), kinds.empty() ? "no device" : join(kinds, ", "), kind_of(device)));
 }
 
-CatalogSource catalog_source(const Store& store, const Device& device) {
-  return catalog_source(read_catalogs(store, device.info()));
-}
-
-CatalogSource catalog_source(std::vector<Catalog> catalogs) {
-  return [catalogs = std::move(catalogs)](const DeviceInfo&) mutable { return std::move(catalogs); };
-}
-
 ScalarArg scalar_from(const void* scalar, Type type, bool on_device) {
   if (on_device) return {scalar, 0, 0};
-  const bool is_double = type == Type::f64 || type == Type::c64;
-  return is_double ? read_scalar<double>(scalar, is_complex(type))
-                   : read_scalar<float>(scalar, is_complex(type));
+  const Type part = real_of(accumulator_of(type));
+  if (is_integer(part)) return read_scalar<int32_t>(scalar, false);
+  return part == Type::f64 ? read_scalar<double>(scalar, is_complex(type)) : read_scalar<float>(scalar, is_complex(type));
 }
 
 bool may_be_nonzero(const ScalarArg& scalar) {
@@ -134,12 +129,12 @@ bool may_be_nonzero(const ScalarArg& scalar) {
 
 const char* why_invalid(const Problem& problem, const Call& call, Platform platform) {
   if (problem.m == 0 || problem.n == 0 || problem.batch == 0) return nullptr;
-  const bool solves = problem.op == Op::trsm;
+  const OpInfo& op = info_of(problem.op);
   const bool multiplies = problem.k != 0 && may_be_nonzero(call.alpha);
   if (call.d == nullptr) return "d is null";
   if (call.a == nullptr && multiplies) return "a is null, but alpha is not zero";
-  if (call.b == nullptr && multiplies && !solves) return "b is null, but alpha is not zero";
-  if (call.c == nullptr && may_be_nonzero(call.beta) && !solves) return "c is null, but beta is not zero";
+  if (call.b == nullptr && multiplies && op.has_b && !op.in_place) return "b is null, but alpha is not zero";
+  if (call.c == nullptr && may_be_nonzero(call.beta) && op.has_beta) return "c is null, but beta is not zero";
   if (call.c == call.d && (problem.ldc != problem.ldd || problem.stride_c != problem.stride_d)) {
     return "c is d, but their leading dimensions or strides differ";
   }
@@ -150,6 +145,7 @@ const char* why_invalid(const Problem& problem, const Call& call, Platform platf
     const int bytes = size_of(type) / (platform == Platform::cpu && is_complex(type) ? 2 : 1);
     return (reinterpret_cast<uintptr_t>(pointer) & (bytes - 1U)) != 0;
   };
+  // An array of pointers is aligned as one of doubles is.
   const bool strided = problem.batch_kind == BatchKind::strided;
   const Type in = strided ? problem.type : Type::f64, out = strided ? problem.out_type : Type::f64;
   if (misaligned(call.a, in) || misaligned(call.b, in) || misaligned(call.c, out) ||

@@ -1,17 +1,20 @@
 // A database opened on a device: what the C API and the drop-in are made of.
 #pragma once
 
-#include <functional>
+#include <atomic>
 #include <memory>
-#include <mutex>
 #include <optional>
-#include <shared_mutex>
 #include <string>
 #include <unordered_map>
 #include <vector>
 
 #include "runtime/launcher.h"
 #include "runtime/selection/selector.h"
+
+/// What the C API hands out: a Selection, or else a CompactSelection.
+struct gemmsmith_solution {
+  bool is_compact = false;
+};
 
 namespace gemmsmith {
 
@@ -20,34 +23,43 @@ struct NothingTuned : Error {
   using Error::Error;
 };
 
-/// A choice with its kernels loaded.
-struct Selection {
+class Library;
+
+/// A choice with its kernels loaded and its launches laid out.
+struct Selection : gemmsmith_solution {
+  const Library* library;
   Problem problem;  ///< Canonical.
-  Platform platform;
-  unsigned long long* redone;  ///< For the Call.
   Choice choice;
   std::string why_none;              ///< Set if, and only if, there is no launcher.
   std::optional<Launcher> launcher;  ///< Of the choice.
-  std::optional<Launcher> for_any_pointers;
+  /// The fallback, for pointers that the choice does not accept.
+  std::optional<Solution> fallback;
+  std::optional<Launcher> fallback_launcher;
 };
 
-/// Hands over a device's catalogs, once, with no access to a file.
-using CatalogSource = std::function<std::vector<Catalog>(const DeviceInfo&)>;
-
-/// Thread-safe.
+/// Thread-safe, and usable in a forked child as far as its device is.
 class Library {
  public:
-  /// The catalogs are taken when first needed. See KernelArgs::redone.
-  Library(CatalogSource catalogs, std::shared_ptr<Device> device, unsigned long long* redone = nullptr);
+  /// See KernelArgs::redone.
+  Library(std::vector<Catalog> catalogs, std::shared_ptr<Device> device, unsigned long long* redone = nullptr);
 
-  /// Remembers the answer, which lives as long as the library. Throws InputError for an invalid problem.
+  /// Chooses and loads. Throws InputError for an invalid problem, and TransientError if a kernel that would
+  /// be chosen may load later.
+  Selection prepare(Request request);
+  /// The same, but the answer is remembered, and lives as long as the library.
   const Selection& select(const Request& request);
   /// Null unless `select` has answered this request.
-  const Selection* remembered(const Request& request);
+  const Selection* remembered(const Request& request) const;
+  /// Whether callers should stop adding to what is remembered, which takes a kilobyte or two each.
+  [[nodiscard]] bool is_full() const { return count_ >= kMostSelections; }
   /// Tries every kernel, and then throws the first failure.
   void load_kernels();
+  /// For a solution that `prepare` has chosen for the problem before.
+  Launcher launcher_for(const Problem& problem, const Solution& solution);
 
-  [[nodiscard]] Device& device() const { return modules_.device(); }
+  static constexpr size_t kMostSelections = 1 << 15;
+  const Platform platform;
+  unsigned long long* const redone;
 
  private:
   struct RequestHash {
@@ -56,24 +68,16 @@ class Library {
     }
   };
 
-  const Selector& selector();
-  Selection prepare(Request request);
-
-  std::mutex selector_mutex_;
-  CatalogSource catalogs_;  ///< Until there is a selector.
-  std::optional<Selector> selector_;
+  const Selector selector_;
   ModuleCache modules_;
-  unsigned long long* redone_;
-  std::shared_mutex mutex_;
-  std::unordered_map<Request, Selection, RequestHash> selections_;
+  std::unordered_map<Request, Selection, RequestHash> selections_;  ///< Under lookup_mutex().
+  std::atomic<size_t> count_ = 0;
 };
 
 /// What the store holds for the device. Throws NothingTuned if that is nothing.
 std::vector<Catalog> read_catalogs(const Store& store, const DeviceInfo& device);
-CatalogSource catalog_source(const Store& store, const Device& device);
-CatalogSource catalog_source(std::vector<Catalog> catalogs);
 
-/// A host scalar of the compute type of `type`, or a pointer to one on the device.
+/// Alpha or beta for inputs of `type`: a value of its accumulator's type, or a pointer to one on the device.
 ScalarArg scalar_from(const void* scalar, Type type, bool on_device);
 bool may_be_nonzero(const ScalarArg& scalar);
 

@@ -8,7 +8,7 @@ source "$(dirname "$0")/scripts/setup.sh"
 install_packages build
 say "Building"
 [[ -f build/CMakeCache.txt ]] || cmake -B build -DGEMMSMITH_TESTS=OFF
-cmake --build build --target gemmsmith_cli gemmsmith
+cmake --build build --target gemmsmith_cli gemmsmith gemmsmith_preload
 
 run() {
   say "gemmsmith $*"

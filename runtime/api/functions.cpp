@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <array>
 #include <cstdio>
+#include <new>
 
+#include "base/fork.h"
+#include "runtime/api/compact_selections.h"
 #include "runtime/api/internals.h"
+#include "runtime/api/sized_structs.h"
 #include "runtime/library.h"
 #include "solutiondb/store.h"
 
@@ -13,6 +17,7 @@ using namespace gemmsmith;
 
 struct gemmsmith_handle {
   Library library;
+  CompactSelections overflow;  ///< Those that came after the library was full.
 };
 
 namespace {
@@ -41,6 +46,8 @@ gemmsmith_status guarded(Work work) noexcept {
     return fail(GEMMSMITH_NO_SOLUTION, error.what());
   } catch (const NoDevice& error) {
     return fail(GEMMSMITH_NO_DEVICE, error.what());
+  } catch (const std::bad_alloc&) {
+    return fail(GEMMSMITH_FAILED, "the host is out of memory");
   } catch (const std::exception& error) {
     return fail(GEMMSMITH_FAILED, error.what());
   }
@@ -52,24 +59,6 @@ T& required(T* pointer, const char* name) {
   return *pointer;
 }
 
-/// A caller built against a later header may pass a larger struct, as long as it uses none of the new fields.
-template <class Struct>
-Struct& sized(Struct* pointer, const char* name) {
-  constexpr size_t kLargest = 4096;
-  const size_t size = required(pointer, name).size;
-  if (size < sizeof(Struct) || size > kLargest) {
-    throw InputError(fmt::format("the {}'s size is {}, not {}; start it with its _INIT macro", name, size,
-                                 sizeof(Struct)));
-  }
-  const auto* bytes = reinterpret_cast<const char*>(pointer);
-  if (std::is_const_v<Struct> &&
-      std::any_of(bytes + sizeof(Struct), bytes + size, [](char byte) { return byte != 0; })) {
-    throw InputError(
-        fmt::format("the {} sets fields that gemmsmith {} does not know", name, gemmsmith_version()));
-  }
-  return *pointer;
-}
-
 std::shared_ptr<Device> device_named(const char* name) {
   try {
     return open_device(name == nullptr ? "" : name);
@@ -78,46 +67,112 @@ std::shared_ptr<Device> device_named(const char* name) {
   }
 }
 
-Call call_from(const gemmsmith_call& call, const Selection& selection) {
-  const Problem& problem = selection.problem;
-  const bool solves = problem.op == Op::trsm;
+gemmsmith_status answer(const Selection& selection, gemmsmith_selection& result) {
+  if (!selection.launcher) return fail(GEMMSMITH_NO_SOLUTION, selection.why_none.c_str());
+  const Choice& choice = selection.choice;
+  result = {.size = sizeof result,
+            .solution = &selection,
+            .kernel = choice.solution.main_kernel().info.name.c_str(),
+            .workspace_bytes = choice.workspace_bytes,
+            .time_us = choice.time_us,
+            .speedup = choice.speedup.value_or(0),
+            .match = static_cast<gemmsmith_match>(choice.match)};
+  return GEMMSMITH_OK;
+}
+
+gemmsmith_status answer(const CompactSelection& selection, gemmsmith_selection& result) {
+  result = {.size = sizeof result,
+            .solution = &selection,
+            .kernel = selection.shared->solutions.front().main_kernel().info.name.c_str(),
+            .workspace_bytes = selection.workspace_bytes,
+            .time_us = selection.time_us,
+            .speedup = selection.speedup,
+            .match = static_cast<gemmsmith_match>(selection.match)};
+  return GEMMSMITH_OK;
+}
+
+gemmsmith_status look_up(gemmsmith_handle& handle, const CRequest& given, gemmsmith_selection& result) {
+  const Request request{from_c(given.problem), static_cast<Math>(given.math), given.workspace_limit};
+  Library& library = handle.library;
+  if (!library.is_full()) return answer(library.select(request), result);
+  if (const Selection* known = library.remembered(request)) return answer(*known, result);
+  if (const CompactSelection* known = handle.overflow.find(given)) return answer(*known, result);
+  const Selection fresh = library.prepare(request);
+  return fresh.launcher ? answer(handle.overflow.add(given, fresh, library), result) : answer(fresh, result);
+}
+
+/// Throws InputError unless some kernel could run the call.
+Call checked_call(const gemmsmith_call& call, const Problem& problem, size_t workspace_bytes,
+                  const Library& library) {
+  const OpInfo& op = info_of(problem.op);
   const auto scalar = [&](const void* pointer, const char* name) {
     return scalar_from(&required(static_cast<const char*>(pointer), name), problem.type,
                        call.scalars_on_device != 0);
   };
-  const size_t needed = selection.choice.workspace_bytes;
   const size_t given = call.workspace == nullptr ? 0 : call.workspace_bytes;
-  if (given < needed) {
+  if (given < workspace_bytes) {
     throw InputError(
         fmt::format("the workspace has {} bytes, but {} are needed; pass more, or select with a lower limit",
-                    given, needed));
+                    given, workspace_bytes));
   }
-  return {.a = call.a,
-          .b = solves ? nullptr : call.b,
-          .c = solves ? nullptr : call.c,
-          .d = call.d,
-          .bias = problem.bias ? call.bias : nullptr,
-          .alpha = scalar(call.alpha, "alpha"),
-          .beta = solves ? ScalarArg{} : scalar(call.beta, "beta"),
-          .workspace = call.workspace,
-          .stream = call.stream,
-          .redone = selection.redone};
+  const Call result{.a = call.a,
+                    .b = op.has_b && !op.in_place ? call.b : nullptr,
+                    .c = op.has_beta ? call.c : nullptr,
+                    .d = call.d,
+                    .bias = problem.bias ? call.bias : nullptr,
+                    .alpha = scalar(call.alpha, "alpha"),
+                    .beta = op.has_beta ? scalar(call.beta, "beta") : ScalarArg{},
+                    .workspace = call.workspace,
+                    .stream = call.stream,
+                    .redone = library.redone};
+  if (const char* why = why_invalid(problem, result, library.platform)) throw InputError(why);
+  return result;
+}
+
+/// Returns whether the launcher accepted the pointers.
+bool try_launch(const Launcher& launcher, const Call& call, const Problem& problem, int member_alignment) {
+  if (!launcher.accepts(call, member_alignment != 0 ? member_alignment : size_of(problem.type))) return false;
+  launcher.run(call);
+  return true;
+}
+
+bool run(const Selection& selection, const gemmsmith_call& given) {
+  const Problem& problem = selection.problem;
+  const Call call = checked_call(given, problem, selection.choice.workspace_bytes, *selection.library);
+  for (const auto* launcher : {&selection.launcher, &selection.fallback_launcher}) {
+    if (launcher->has_value() && try_launch(**launcher, call, problem, given.member_alignment)) return true;
+  }
+  return false;
+}
+
+bool run(const CompactSelection& selection, const gemmsmith_call& given) {
+  const Problem problem = selection.problem();
+  Library& library = *selection.shared->library;
+  const Call call = checked_call(given, problem, selection.workspace_bytes, library);
+  for (const Solution& solution : selection.shared->solutions) {
+    if (try_launch(library.launcher_for(problem, solution), call, problem, given.member_alignment)) return true;
+  }
+  return false;
 }
 
 }  // namespace
 
 Handle gemmsmith::open_handle(std::vector<Catalog> catalogs, std::shared_ptr<Device> device,
                               unsigned long long* redone) {
-  return {new gemmsmith_handle{{catalog_source(std::move(catalogs)), std::move(device), redone}},
-          &gemmsmith_close};
+  return {new gemmsmith_handle{{std::move(catalogs), std::move(device), redone}, {}}, &gemmsmith_close};
+}
+
+gemmsmith_status gemmsmith::select(gemmsmith_handle& handle, const Request& request, gemmsmith_selection& selection) {
+  return guarded([&] { return answer(handle.library.select(request), selection); });
 }
 
 gemmsmith_status gemmsmith_open(const char* path, const char* device, gemmsmith_handle** handle) {
   return guarded([&] {
     required(handle, "handle") = nullptr;
+    const DelayFork delay;  // SQLite has locks of its own.
     const Store store = Store::open_for_reading(&required(path, "path"));
     const std::shared_ptr<Device> opened = device_named(device);
-    *handle = new gemmsmith_handle{{catalog_source(store, *opened), opened}};
+    *handle = open_handle(read_catalogs(store, opened->info()), opened).release();
     return GEMMSMITH_OK;
   });
 }
@@ -134,40 +189,27 @@ gemmsmith_status gemmsmith_load_kernels(gemmsmith_handle* handle) {
 gemmsmith_status gemmsmith_select(gemmsmith_handle* handle, const gemmsmith_problem* problem,
                                   gemmsmith_math math, size_t workspace_limit,
                                   gemmsmith_selection* selection) {
-  return guarded([&]() -> gemmsmith_status {
-    gemmsmith_selection& result = sized(selection, "selection");
-    result = {.size = result.size};
+  return guarded([&] {
+    gemmsmith_selection result = GEMMSMITH_SELECTION_INIT;
+    copy_out(result, selection, "selection");  // What a failure leaves.
     if (math != GEMMSMITH_MATH_IEEE && math != GEMMSMITH_MATH_SPLIT) {
       throw InputError(
           fmt::format("math is {}, but must be GEMMSMITH_MATH_IEEE or GEMMSMITH_MATH_SPLIT", math));
     }
-    const Request request{from_c(sized(problem, "problem")), static_cast<Math>(math), workspace_limit};
-    const Selection& selected = required(handle, "handle").library.select(request);
-    if (!selected.launcher) return fail(GEMMSMITH_NO_SOLUTION, selected.why_none.c_str());
-    const Choice& choice = selected.choice;
-    result = {.size = result.size,
-              .solution = reinterpret_cast<const gemmsmith_solution*>(&selected),
-              .kernel = choice.solution.main_kernel().info.name.c_str(),
-              .workspace_bytes = choice.workspace_bytes,
-              .time_us = choice.time_us,
-              .speedup = choice.speedup.value_or(0),
-              .match = static_cast<gemmsmith_match>(choice.match)};
-    return GEMMSMITH_OK;
+    const CRequest request{copy_in<gemmsmith_problem>(problem, GEMMSMITH_PROBLEM_INIT, "problem"), math, workspace_limit};
+    const gemmsmith_status status = look_up(required(handle, "handle"), request, result);
+    copy_out(result, selection, "selection");
+    return status;
   });
 }
 
 gemmsmith_status gemmsmith_run(const gemmsmith_solution* solution, const gemmsmith_call* call) {
   return guarded([&]() -> gemmsmith_status {
-    const Selection& selection = required(reinterpret_cast<const Selection*>(solution), "solution");
-    const Call checked = call_from(sized(call, "call"), selection);
-    if (const char* why = why_invalid(selection.problem, checked, selection.platform)) throw InputError(why);
-    const int alignment =
-        call->member_alignment != 0 ? call->member_alignment : size_of(selection.problem.type);
-    for (const auto* launcher : {&selection.launcher, &selection.for_any_pointers}) {
-      if (!launcher->has_value() || !(*launcher)->accepts(checked, alignment)) continue;
-      (*launcher)->run(checked);
-      return GEMMSMITH_OK;
-    }
+    const gemmsmith_solution& selection = required(solution, "solution");
+    const auto given = copy_in<gemmsmith_call>(call, GEMMSMITH_CALL_INIT, "call");
+    const bool ran = selection.is_compact ? run(static_cast<const CompactSelection&>(selection), given)
+                                          : run(static_cast<const Selection&>(selection), given);
+    if (ran) return GEMMSMITH_OK;
     return fail(GEMMSMITH_NO_SOLUTION,
                 "no kernel takes pointers with this alignment; align them to 256 bytes");
   });

@@ -2,14 +2,15 @@
 
 #include <fmt/core.h>
 
+#include "problems/support.h"
 #include "runtime/api/internals.h"
 
 namespace gemmsmith {
 namespace {
 
+/// The bounds are the header's: our own enums have more values than it offers.
 template <class Enum>
-Enum checked(int32_t value, const char* field, int32_t first = 0) {
-  const auto last = static_cast<int32_t>(first + spellings(Enum{}).size() - 1);
+Enum checked(int32_t value, const char* field, int32_t first, int32_t last) {
   if (value >= first && value <= last) return static_cast<Enum>(value - first);
   throw InputError(
       fmt::format("the problem's {} is {}, but must be from {} to {}", field, value, first, last));
@@ -26,6 +27,7 @@ void copy_sizes(To& to, const From& from) {
 }  // namespace
 
 gemmsmith_problem to_c(const Problem& problem) {
+  if (const auto why = why_unsupported(problem)) throw InputError(fmt::format("{}: {}", describe(problem), *why));
   gemmsmith_problem result{.size = sizeof result,
                            .op = static_cast<int32_t>(problem.op),
                            .type = static_cast<int32_t>(problem.type) + GEMMSMITH_F16,
@@ -45,18 +47,22 @@ gemmsmith_problem to_c(const Problem& problem) {
 Problem from_c(const gemmsmith_problem& problem) {
   if (problem.reserved != 0)
     throw InputError("the problem's reserved field is not 0; start it with its _INIT macro");
-  const int32_t out_type = problem.out_type == 0 ? problem.type : problem.out_type;
-  Problem result{.op = checked<Op>(problem.op, "op"),
-                 .type = checked<Type>(problem.type, "type", GEMMSMITH_F16),
-                 .out_type = checked<Type>(out_type, "out_type", GEMMSMITH_F16),
-                 .trans_a = checked<Trans>(problem.trans_a, "trans_a"),
-                 .trans_b = checked<Trans>(problem.trans_b, "trans_b"),
-                 .side = checked<Side>(problem.side, "side"),
-                 .uplo = checked<Uplo>(problem.uplo, "uplo"),
-                 .diag = checked<Diag>(problem.diag, "diag"),
-                 .batch_kind = checked<BatchKind>(problem.batch_kind, "batch_kind"),
-                 .bias = problem.bias != 0,
-                 .beta_zero = problem.beta_zero != 0};
+  const auto type = [](int32_t value, const char* field) {
+    return checked<Type>(value, field, GEMMSMITH_F16, GEMMSMITH_C64);
+  };
+  Problem result{
+      .op = checked<Op>(problem.op, "op", 0, GEMMSMITH_OP_TRSM),
+      .type = type(problem.type, "type"),
+      .out_type = type(problem.out_type == 0 ? problem.type : problem.out_type, "out_type"),
+      .batch_kind = checked<BatchKind>(problem.batch_kind, "batch_kind", 0, GEMMSMITH_BATCH_POINTERS),
+      .bias = problem.bias != 0,
+      .beta_zero = problem.beta_zero != 0};
+  const OpInfo& op = info_of(result.op);
+  if (op.uses_trans_a()) result.trans_a = checked<Trans>(problem.trans_a, "trans_a", 0, GEMMSMITH_TRANS_C);
+  if (op.uses_trans_b()) result.trans_b = checked<Trans>(problem.trans_b, "trans_b", 0, GEMMSMITH_TRANS_C);
+  if (op.uses_side()) result.side = checked<Side>(problem.side, "side", 0, GEMMSMITH_RIGHT);
+  if (op.uses_uplo()) result.uplo = checked<Uplo>(problem.uplo, "uplo", 0, GEMMSMITH_LOWER);
+  if (op.uses_diag()) result.diag = checked<Diag>(problem.diag, "diag", 0, GEMMSMITH_UNIT);
   copy_sizes(result, problem);
   if (problem.ldd == 0) {
     result.ldd = problem.ldc;

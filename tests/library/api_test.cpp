@@ -1,16 +1,22 @@
 // The C API on real devices.
+#include <malloc.h>
 #include <sys/inotify.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <fstream>
 #include <thread>
+#include <utility>
 
 #include "base/processes/process.h"
 #include "base/text.h"
 #include "runtime/api/internals.h"
+#include "runtime/library.h"
 #include "tests/library/databases.h"
 #include "tests/support/catch.h"
+#include "tests/support/environment.h"
 #include "tests/support/folders.h"
 
 namespace gemmsmith::test {
@@ -115,12 +121,11 @@ TEST_CASE("the example in C runs a winner through the shared library") {
   CHECK_THAT(example.output(), holds("(exact match): 24576 of 24576 outputs are right"));
 }
 
-TEST_CASE("the shared library exports the C API alone") {
-  Process symbols({"nm", "--dynamic", "--defined-only", "--format=posix", GEMMSMITH_LIBRARY});
-  REQUIRE(symbols.wait());
-  const std::string listing = symbols.output();
-  CHECK_THAT(listing, holds("gemmsmith_run@@GEMMSMITH_0"));
-  for (const std::string_view line : split(trim(listing), '\n')) CHECK(lower(line).starts_with("gemmsmith_"));
+TEST_CASE("a program that was compiled with the first release's header still works") {
+  Process program({GEMMSMITH_RELEASE1_PROGRAM, small_database().path});
+  const bool succeeded = program.wait();
+  INFO(program.output());
+  CHECK(succeeded);
 }
 
 TEST_CASE("opening says what is wrong") {
@@ -141,7 +146,7 @@ TEST_CASE("opening says what is wrong") {
   CHECK(gemmsmith_open(nullptr, "cpu", nullptr) == GEMMSMITH_BAD_ARGUMENT);
 }
 
-TEST_CASE("threads share the first selection from a shipped database whose file is gone") {
+TEST_CASE("threads share the first selection from a database whose file is gone") {
   const Problem problem = gemm(256, 96, 64);
   const Database database(catalog_of(cpu(), {winner_of(problem, cpu())}));
   const Handle handle = database.open();
@@ -168,10 +173,110 @@ TEST_CASE("selecting names the field that is wrong") {
   check([](auto& p) { p.batch = 4; }, GEMMSMITH_BAD_ARGUMENT, "stride_c");
   check([](auto& p) { p.lda = 48; }, GEMMSMITH_BAD_ARGUMENT, "lda");
   check([](auto& p) { p.type = 0; }, GEMMSMITH_BAD_ARGUMENT, "type is 0");
+  check([](auto& p) { p.type = GEMMSMITH_C64 + 1; }, GEMMSMITH_BAD_ARGUMENT, "type is 7");
+  check([](auto& p) { p.op = GEMMSMITH_OP_TRSM + 1; }, GEMMSMITH_BAD_ARGUMENT, "op is 4");
+  check([](auto& p) { p.m = p.lda = p.ldc = p.ldd = int64_t{1} << 45; }, GEMMSMITH_NO_SOLUTION, "too large");
   check([](auto& p) { p.trans_b = 'T'; }, GEMMSMITH_BAD_ARGUMENT, "trans_b");
   check([](auto& p) { p.reserved = 1; }, GEMMSMITH_BAD_ARGUMENT, "reserved");
   check([](auto& p) { p.size = 0; }, GEMMSMITH_BAD_ARGUMENT, "_INIT");
   check([](auto& p) { p.type = p.out_type = GEMMSMITH_F64; }, GEMMSMITH_NO_SOLUTION, "no kernel");
+}
+
+TEST_CASE("fields that the operation does not use may hold anything") {
+  for (const Op op : {Op::gemm, Op::symm, Op::trsm}) {
+    const Problem problem = packed({.op = op, .m = 8, .n = 8, .k = 8});
+    gemmsmith_problem given = to_c(problem);
+    if (op == Op::gemm) given.side = given.uplo = 99;
+    if (op != Op::gemm) given.trans_b = 99, given.k = -5;
+    if (op != Op::trsm) given.diag = 99;
+    if (op == Op::symm) given.trans_a = 99;
+    CHECK(canonical(from_c(given)) == problem);
+  }
+}
+
+TEST_CASE("a problem that has no kernels is refused by name, and never run as a simpler one") {
+  Problem problem = gemm(256, 96, 64);
+  problem.activation = Activation::gelu;
+  CHECK_THROWS_WITH(to_c(problem), holds("a fused gelu"));
+  gemmsmith_selection selection = GEMMSMITH_SELECTION_INIT;
+  CHECK(gemmsmith::select(*small_database().open(), {problem}, selection) == GEMMSMITH_NO_SOLUTION);
+  CHECK_THAT(gemmsmith_last_error(), holds("no kernels for a fused gelu"));
+}
+
+TEST_CASE("a smaller struct is read and written no farther than its size") {
+  const Handle handle = small_database().open();
+  gemmsmith_problem problem = to_c(gemm(8, 8, 8));
+  problem.size = offsetof(gemmsmith_problem, reserved);
+  problem.reserved = 99;
+  gemmsmith_selection selection{.size = offsetof(gemmsmith_selection, match), .match = 99};
+  CHECK(gemmsmith_select(handle.get(), &problem, GEMMSMITH_MATH_IEEE, 0, &selection) == GEMMSMITH_OK);
+  CHECK(selection.solution != nullptr);
+  CHECK(selection.match == 99);
+}
+
+TEST_CASE("a shortage of file descriptors is not remembered") {
+  const Handle handle = small_database().open();
+  const gemmsmith_problem problem = to_c(gemm(256, 96, 64));
+  gemmsmith_selection selection = GEMMSMITH_SELECTION_INIT;
+  // With one to spare it is the loader that fails, and with none, what comes before it.
+  const int lowest_free = Descriptor(dup(STDOUT_FILENO)).number(), spare = GENERATE(0, 1);
+  if (GEMMSMITH_SANITIZED) return report_skip("a sanitizer needs file descriptors of its own");
+  rlimit usual{};
+  getrlimit(RLIMIT_NOFILE, &usual);
+  const rlimit tight{static_cast<rlim_t>(lowest_free + spare), usual.rlim_max};
+  REQUIRE(setrlimit(RLIMIT_NOFILE, &tight) == 0);
+  const gemmsmith_status status = gemmsmith_select(handle.get(), &problem, GEMMSMITH_MATH_IEEE, SIZE_MAX, &selection);
+  setrlimit(RLIMIT_NOFILE, &usual);
+  CHECK(status == GEMMSMITH_FAILED);
+  CHECK_THAT(gemmsmith_last_error(), holds("Too many open files"));
+  CHECK(select(handle, gemm(256, 96, 64)).match == GEMMSMITH_MATCH_EXACT);
+}
+
+TEST_CASE("a full handle keeps little for each new request, and all its solutions stay valid") {
+  const Handle handle = small_database().open();
+  const Problem tuned = gemm(256, 96, 64), early = gemm(33, 7, 5);
+  const gemmsmith_selection first = select(handle, early);
+  // Those with no solution are the quickest to fill it with.
+  for (int64_t m = 1; std::cmp_less(m, Library::kMostSelections); ++m) select(handle, gemm(m, 1, 1, Type::f64));
+  const gemmsmith_selection late = select(handle, tuned);
+  REQUIRE(late.solution->is_compact);
+
+  constexpr int kRequests = 2000;
+  const auto heap_bytes = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
+  const size_t before = heap_bytes();
+  for (int n = 1; n <= kRequests; ++n) select(handle, gemm(1000, n, 1000));
+  CHECK(heap_bytes() < before + size_t{kRequests} * 300);  // The pool of 150 bytes each grows in steps.
+
+  CHECK(select(handle, early).solution == first.solution);
+  CHECK(select(handle, tuned).solution == late.solution);
+  CHECK((late.match == GEMMSMITH_MATCH_EXACT && late.speedup == 2));
+  CHECK(multiplies(handle, early));
+  CHECK(multiplies(handle, tuned));
+  CHECK(multiplies(handle, gemm(1000, 3, 1000), 1));
+  CHECK(select(handle, gemm(2, 2, 2, Type::c32)).match == GEMMSMITH_MATCH_NONE);
+}
+
+TEST_CASE("a forked child selects, runs and closes, whatever its parent's threads were doing") {
+  if (GEMMSMITH_SANITIZED) return report_skip("sanitizers do not support threads after a fork");
+  const ScopedVariable threads("GEMMSMITH_THREADS", "4");
+  Handle handle = small_database().open();
+  const Problem many_tiles = gemm(640, 640, 16);
+  REQUIRE(multiplies(handle, many_tiles));
+  const std::jthread busy([&](const std::stop_token& stop) {
+    for (int n = 1; !stop.stop_requested(); ++n) multiplies(handle, gemm(640, 400 + n % 300, 2));
+  });
+  for (int i = 0; i < 20; ++i) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(120);  // A hang becomes a failure.
+      const bool right = i % 2 == 0 || (multiplies(handle, many_tiles) && multiplies(handle, gemm(50, 9, 3)));
+      handle.reset();
+      _exit(right ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    REQUIRE(status == 0);
+  }
 }
 
 TEST_CASE("a struct from a later header is taken unless it uses the later fields") {

@@ -49,10 +49,8 @@ Runner Evaluator::counting(const Runner& runner) const {
 Evaluation Evaluator::evaluate(const Problem& problem, Math math,
                                const std::function<void(const Runner&, double, Evaluation&)>& work) {
   constexpr int kMemberAlignment = 256;  // The workbench's is no worse.
-  const gemmsmith_problem described = to_c(problem);
   gemmsmith_selection selection = GEMMSMITH_SELECTION_INIT;
-  const gemmsmith_math mode = math == Math::split ? GEMMSMITH_MATH_SPLIT : GEMMSMITH_MATH_IEEE;
-  if (gemmsmith_select(handle_.get(), &described, mode, SIZE_MAX, &selection) != GEMMSMITH_OK) {
+  if (select(*handle_, {problem, math}, selection) != GEMMSMITH_OK) {
     const std::string why = gemmsmith_last_error();
     const std::string named = describe(problem) + ": ";
     return {.left_to_vendor = std::ranges::count(left_to_vendor_, problem) != 0,

@@ -1,7 +1,10 @@
 /* gemmsmith: runs the tuned kernels of a database. Open it, select a solution for a problem, run it.
  *
  * Every function may be called from any thread. None exits, throws or changes the current device.
+ * A forked child may run and close a "cpu" handle of its parent; GPU drivers allow no such thing.
+ *
  * Structs start with their size, so that later versions can append fields: begin each with its _INIT macro.
+ * Fields that the caller's struct lacks take their defaults. Those that the library lacks must be 0.
  */
 #ifndef GEMMSMITH_GEMMSMITH_H
 #define GEMMSMITH_GEMMSMITH_H
@@ -70,7 +73,7 @@ enum { GEMMSMITH_MATCH_NONE = 0, GEMMSMITH_MATCH_PREDICTED = 1, GEMMSMITH_MATCH_
  *   SYMM, HEMM  D = alpha A B + beta C, or alpha B A + beta C on the right
  *   TRSM        op(A) X = alpha B, or X op(A) = alpha B on the right; X overwrites B
  *
- * Fields that the operation does not use are ignored. */
+ * Fields that the operation does not use are ignored, but a bias is refused for all but GEMM. */
 typedef struct gemmsmith_problem {
   size_t size;
   int64_t batch; /* 1 after GEMMSMITH_PROBLEM_INIT, which sets the rest to 0. */
@@ -86,7 +89,7 @@ typedef struct gemmsmith_problem {
   gemmsmith_diag diag;
   gemmsmith_batch_kind batch_kind;
   int32_t bias;      /* Nonzero: m values are added to every column of every batch member. */
-  int32_t beta_zero; /* Nonzero if beta will be 0. It only steers the choice: any beta may be run. */
+  int32_t beta_zero; /* Nonzero if beta will be 0. Any beta may be run: this steers choice and evidence. */
   int32_t reserved;  /* 0 */
 } gemmsmith_problem;
 
@@ -100,7 +103,8 @@ typedef struct gemmsmith_selection {
   const char* kernel;     /* The name of its main kernel. */
   size_t workspace_bytes; /* What each run needs. */
   double time_us;         /* Measured if the match is exact, else estimated. */
-  /* The vendor library's time over ours; for a prediction, the least among nearby problems. 0 if unknown. */
+  /* The vendor library's time over ours; for a prediction, the least among nearby calls of the same kind, or
+   * that of an imported winner before its kernel changed. 0 if unknown. */
   double speedup;
   gemmsmith_match match;
   int32_t reserved;
@@ -148,7 +152,8 @@ GEMMSMITH_API gemmsmith_status gemmsmith_load_kernels(gemmsmith_handle* handle);
 
 /* Picks a solution that needs at most `workspace_limit` bytes, and loads its kernels. For every operation and
  * type that was tuned there is one, even with a limit of 0, unless the problem is pinned to the vendor's
- * library. The handle remembers each answer, so asking again is cheap. */
+ * library. The handle remembers each answer, so asking again is cheap. After 32768 distinct requests it keeps
+ * under 200 bytes for each new one, whose runs then lay out their launches anew, in host memory. */
 GEMMSMITH_API gemmsmith_status gemmsmith_select(gemmsmith_handle* handle, const gemmsmith_problem* problem,
                                                 gemmsmith_math math, size_t workspace_limit,
                                                 gemmsmith_selection* selection);

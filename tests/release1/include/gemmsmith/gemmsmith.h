@@ -1,0 +1,170 @@
+/* gemmsmith: runs the tuned kernels of a database. Open it, select a solution for a problem, run it.
+ *
+ * Every function may be called from any thread. None exits, throws or changes the current device.
+ * Structs start with their size, so that later versions can append fields: begin each with its _INIT macro.
+ */
+#ifndef GEMMSMITH_GEMMSMITH_H
+#define GEMMSMITH_GEMMSMITH_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#if defined(__GNUC__)
+#define GEMMSMITH_API __attribute__((visibility("default")))
+#else
+#define GEMMSMITH_API
+#endif
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* After any status but GEMMSMITH_OK, gemmsmith_last_error() says what went wrong. */
+typedef int32_t gemmsmith_status;
+enum {
+  GEMMSMITH_OK = 0,
+  GEMMSMITH_NO_SOLUTION = 1,  /* Nothing in the database serves this: call the vendor's library. */
+  GEMMSMITH_BAD_ARGUMENT = 2, /* Nothing was launched. */
+  GEMMSMITH_BAD_DATABASE = 3, /* Missing, damaged, foreign, or newer than this library. */
+  GEMMSMITH_NO_DEVICE = 4,
+  GEMMSMITH_FAILED = 5 /* The device or the system failed, or memory ran out. */
+};
+
+typedef int32_t gemmsmith_op;
+enum { GEMMSMITH_OP_GEMM = 0, GEMMSMITH_OP_SYMM = 1, GEMMSMITH_OP_HEMM = 2, GEMMSMITH_OP_TRSM = 3 };
+
+/* C32 and C64 are pairs of float and of double. */
+typedef int32_t gemmsmith_type;
+enum {
+  GEMMSMITH_F16 = 1,
+  GEMMSMITH_BF16 = 2,
+  GEMMSMITH_F32 = 3,
+  GEMMSMITH_F64 = 4,
+  GEMMSMITH_C32 = 5,
+  GEMMSMITH_C64 = 6
+};
+
+typedef int32_t gemmsmith_trans;
+enum { GEMMSMITH_TRANS_N = 0, GEMMSMITH_TRANS_T = 1, GEMMSMITH_TRANS_C = 2 };
+typedef int32_t gemmsmith_side;
+enum { GEMMSMITH_LEFT = 0, GEMMSMITH_RIGHT = 1 };
+typedef int32_t gemmsmith_uplo;
+enum { GEMMSMITH_UPPER = 0, GEMMSMITH_LOWER = 1 };
+typedef int32_t gemmsmith_diag;
+enum { GEMMSMITH_NON_UNIT = 0, GEMMSMITH_UNIT = 1 };
+typedef int32_t gemmsmith_batch_kind;
+enum { GEMMSMITH_BATCH_STRIDED = 0, GEMMSMITH_BATCH_POINTERS = 1 };
+
+/* IEEE multiplies FP32 with FP32 instructions. SPLIT also allows products of narrow pieces on matrix units.
+ */
+typedef int32_t gemmsmith_math;
+enum { GEMMSMITH_MATH_IEEE = 0, GEMMSMITH_MATH_SPLIT = 1 };
+
+/* EXACT: timed and checked for this problem on this kind of device. */
+typedef int32_t gemmsmith_match;
+enum { GEMMSMITH_MATCH_NONE = 0, GEMMSMITH_MATCH_PREDICTED = 1, GEMMSMITH_MATCH_EXACT = 2 };
+
+/* One column-major BLAS call, less its pointers and scalars. Sizes and strides count elements.
+ *
+ *   GEMM        D = alpha op(A) op(B) + beta C + bias; D is m x n
+ *   SYMM, HEMM  D = alpha A B + beta C, or alpha B A + beta C on the right
+ *   TRSM        op(A) X = alpha B, or X op(A) = alpha B on the right; X overwrites B
+ *
+ * Fields that the operation does not use are ignored. */
+typedef struct gemmsmith_problem {
+  size_t size;
+  int64_t batch; /* 1 after GEMMSMITH_PROBLEM_INIT, which sets the rest to 0. */
+  int64_t m, n, k;
+  int64_t lda, ldb, ldc, ldd; /* With ldd 0, D has C's leading dimension and stride. */
+  int64_t stride_a, stride_b, stride_c, stride_d;
+  gemmsmith_op op;
+  gemmsmith_type type;     /* Of A and B. */
+  gemmsmith_type out_type; /* Of C, D and the bias: 0 for `type`, or F32 with 16-bit inputs. */
+  gemmsmith_trans trans_a, trans_b;
+  gemmsmith_side side;
+  gemmsmith_uplo uplo;
+  gemmsmith_diag diag;
+  gemmsmith_batch_kind batch_kind;
+  int32_t bias;      /* Nonzero: m values are added to every column of every batch member. */
+  int32_t beta_zero; /* Nonzero if beta will be 0. It only steers the choice: any beta may be run. */
+  int32_t reserved;  /* 0 */
+} gemmsmith_problem;
+
+typedef struct gemmsmith_handle gemmsmith_handle;
+typedef struct gemmsmith_solution gemmsmith_solution;
+
+/* Its pointers are valid until the handle is closed. */
+typedef struct gemmsmith_selection {
+  size_t size;
+  const gemmsmith_solution* solution;
+  const char* kernel;     /* The name of its main kernel. */
+  size_t workspace_bytes; /* What each run needs. */
+  double time_us;         /* Measured if the match is exact, else estimated. */
+  /* The vendor library's time over ours; for a prediction, the least among nearby problems. 0 if unknown. */
+  double speedup;
+  gemmsmith_match match;
+  int32_t reserved;
+} gemmsmith_selection;
+
+/* The pointers of one run, all on the device but for alpha and beta. In a batch of pointers, a, b, c and d
+ * are arrays of pointers. TRSM takes B as d, and ignores b, c and beta. */
+typedef struct gemmsmith_call {
+  size_t size;
+  const void* a; /* A and B are not read when alpha is 0. */
+  const void* b;
+  const void* c; /* Not read when beta is 0. It may be d, if both have one layout. */
+  void* d;
+  const void* bias;
+  const void* alpha; /* Of the problem's type; float for 16-bit types. */
+  const void* beta;
+  /* May hold anything. Align it to 256 bytes, and share it only among runs that are ordered. */
+  void* workspace;
+  size_t workspace_bytes;
+  void* stream;              /* A cudaStream_t or hipStream_t. The CPU ignores it. */
+  int32_t scalars_on_device; /* Nonzero: alpha and beta point to device memory. */
+  int32_t member_alignment;  /* Bytes that divide every pointer in the arrays; 0 for an element's size. */
+} gemmsmith_call;
+
+/* clang-format off */
+#define GEMMSMITH_PROBLEM_INIT \
+  {sizeof(gemmsmith_problem), 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+#define GEMMSMITH_SELECTION_INIT {sizeof(gemmsmith_selection), NULL, NULL, 0, 0, 0, 0, 0}
+#define GEMMSMITH_CALL_INIT \
+  {sizeof(gemmsmith_call), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, 0}
+/* clang-format on */
+
+/* Reads the database at `path` for "cpu", "cuda:N" or "hip:N"; NULL means the first GPU, else the CPU. The
+ * file is never touched again. It holds executable code: trust it as you would a library. On failure *handle
+ * is NULL; the status is GEMMSMITH_NO_SOLUTION if the file has nothing for the device's architecture. */
+GEMMSMITH_API gemmsmith_status gemmsmith_open(const char* path, const char* device,
+                                              gemmsmith_handle** handle);
+
+/* Accepts NULL. The handle's runs must have finished, and graphs that captured them must not be replayed. */
+GEMMSMITH_API void gemmsmith_close(gemmsmith_handle* handle);
+
+/* Loads every kernel now, so that no later gemmsmith_select waits for one. If some do not load it returns
+ * GEMMSMITH_FAILED, and the handle works without them. */
+GEMMSMITH_API gemmsmith_status gemmsmith_load_kernels(gemmsmith_handle* handle);
+
+/* Picks a solution that needs at most `workspace_limit` bytes, and loads its kernels. For every operation and
+ * type that was tuned there is one, even with a limit of 0, unless the problem is pinned to the vendor's
+ * library. The handle remembers each answer, so asking again is cheap. */
+GEMMSMITH_API gemmsmith_status gemmsmith_select(gemmsmith_handle* handle, const gemmsmith_problem* problem,
+                                                gemmsmith_math math, size_t workspace_limit,
+                                                gemmsmith_selection* selection);
+
+/* Launches on the call's stream. On a GPU it allocates nothing, never waits, and can be captured in a graph;
+ * on the CPU it returns when done. Pointers that are aligned less than the solution needs go to a slower
+ * kernel. */
+GEMMSMITH_API gemmsmith_status gemmsmith_run(const gemmsmith_solution* solution, const gemmsmith_call* call);
+
+/* This thread's latest failure, valid until its next. Never NULL; do not free it. */
+GEMMSMITH_API const char* gemmsmith_last_error(void);
+
+/* Such as "0.1.0". */
+GEMMSMITH_API const char* gemmsmith_version(void);
+
+#ifdef __cplusplus
+}
+#endif
+#endif
