@@ -11,7 +11,8 @@ struct LibrarySearch {
   std::vector<std::string> names;      ///< File names, best first.
   std::vector<std::string> variables;  ///< Environment variables naming an installation; these come first.
   std::vector<std::string> installations;  ///< Tried for each name that the system's loader does not find.
-  /// If set, and the process has loaded a library whose file name starts so, that one comes before all others.
+  /// If set, and the process has loaded a library whose file name starts so, that one comes before all
+  /// others.
   std::string loaded_prefix;
 };
 

@@ -1,5 +1,5 @@
-// Distributions ship no static fmt, and its header-only form would slow the compile of every file. So this one
-// file is compiled header-only, and keeps the functions that <fmt/core.h> leaves to the shared library.
+// Distributions ship no static fmt, and its header-only form would slow the compile of every file. So this
+// one file is compiled header-only, and keeps the functions that <fmt/core.h> leaves to the shared library.
 #include <fmt/format.h>
 
 #include <cstdio>

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <optional>
+
 #include "dropin/routines.h"
 #include "dropin/server.h"
 #include "dropin/symbols.h"
@@ -9,12 +11,12 @@
 namespace gemmsmith::preload {
 namespace {
 
-/// The arguments of any form, by the names in routines.h. Those that a form lacks keep these values.
+/// The arguments of any form, by the names in signatures.h. Those that a form lacks keep these values.
 struct Arguments {
   void* handle;
   Op op;
   Type type;
-  int trans_a = kAbsent, trans_b = kAbsent, side = kAbsent, uplo = kAbsent, diag = kAbsent;
+  int trans_a = kNoCode, trans_b = kNoCode, side = kNoCode, uplo = kNoCode, diag = kNoCode;
   int m = 0, n = 0, k = 0, batch = 1, lda = 0, ldb = 0, ldc = 0, ldd = 0;
   int64_t stride_a = 0, stride_b = 0, stride_c = 0, stride_d = 0;
   const void *alpha = nullptr, *beta = nullptr, *a = nullptr, *b = nullptr;
@@ -25,7 +27,7 @@ struct Arguments {
   uint32_t flags = 0;
 };
 
-void read_problem(const Blas& vendor, const Arguments& given, Intercepted& out) {
+void read_problem(const HandleDialect& vendor, const Arguments& given, Intercepted& out) {
   const bool has_d = given.d.has_value();
   Problem& problem = out.problem = {.op = given.op,
                                     .type = given.type,
@@ -42,16 +44,13 @@ void read_problem(const Blas& vendor, const Arguments& given, Intercepted& out) 
                                     .stride_b = given.stride_b,
                                     .stride_c = given.stride_c,
                                     .stride_d = has_d ? given.stride_d : given.stride_c};
-  if (given.op == Op::gemm || given.op == Op::trsm) {
-    problem.trans_a = out.decode(vendor.words.trans, given.trans_a, "the transpose of A");
-  }
-  if (given.op == Op::gemm) {
-    problem.trans_b = out.decode(vendor.words.trans, given.trans_b, "the transpose of B");
-  } else {
-    problem.side = out.decode(vendor.words.side, given.side, "the side");
-    problem.uplo = out.decode(vendor.words.uplo, given.uplo, "the triangle");
-  }
-  if (given.op == Op::trsm) problem.diag = out.decode(vendor.words.diag, given.diag, "the diagonal");
+  const OpInfo& op = info_of(given.op);
+  const OptionCodes& codes = vendor.options;
+  if (op.uses_trans_a()) problem.trans_a = out.decode(codes.trans, given.trans_a, "the transpose of A");
+  if (op.uses_trans_b()) problem.trans_b = out.decode(codes.trans, given.trans_b, "the transpose of B");
+  if (op.uses_side()) problem.side = out.decode(codes.side, given.side, "the side");
+  if (op.uses_uplo()) problem.uplo = out.decode(codes.uplo, given.uplo, "the triangle");
+  if (op.uses_diag()) problem.diag = out.decode(codes.diag, given.diag, "the diagonal");
   if (given.compute_type) {
     out.set_types({*given.a_type, *given.b_type, *given.c_type, given.d_type.value_or(*given.c_type)},
                   *given.compute_type);
@@ -59,26 +58,27 @@ void read_problem(const Blas& vendor, const Arguments& given, Intercepted& out) 
   out.call = {.a = given.a, .b = given.b, .c = given.c, .d = given.d.value_or(given.c)};
 }
 
-void check_algorithm(const Arguments& given, Intercepted& out) {
+void check_algorithm(const HandleDialect& vendor, const Arguments& given, Intercepted& out) {
   if (!given.algorithm) return;
   // For FP32, cuBLAS's "tensor" default allows inputs to be rounded.
-  const bool is_default =
-      out.vendor.platform == Platform::hip
-          ? given.algorithm == kRocblasDefaultAlgorithm && given.solution == 0 && given.flags == 0
-          : given.algorithm == blas::kCublasDefaultAlgorithm ||
-                (given.algorithm == kCublasTensorAlgorithm && !can_split(out.problem.type));
-  if (!is_default) out.refuse("it names an algorithm or sets flags");
+  const bool tensor_default = vendor.platform == Platform::cuda &&
+                              given.algorithm == kCublasTensorAlgorithm &&
+                              real_of(out.problem.type) != Type::f32;
+  if ((given.algorithm != vendor.default_algorithm && !tensor_default) || given.solution != 0 ||
+      given.flags != 0) {
+    out.refuse("it names an algorithm or sets flags");
+  }
 }
 
 /// PyTorch leaves a handle in TF32 mode whatever the type, so it matters which types a mode concerns.
 bool affects(int math_mode, Type type) {
   if (math_mode == kDefaultMath) return false;
-  if (math_mode == kCublasPedanticMath || can_split(type)) return true;
-  return size_of(type) > 2 && math_mode > kCublasTf32Math;
+  if (math_mode == kCublasPedanticMath || real_of(type) == Type::f32) return true;
+  return !is_narrow(type) && math_mode > kCublas.tf32_math;  // The later modes emulate FP32 or FP64.
 }
 
 /// `routine` is the vendor's own, and tells which library the handle belongs to.
-void read_handle(const Blas& vendor, const Arguments& given, const void* routine, Intercepted& out) {
+void read_handle(const HandleDialect& vendor, const Arguments& given, const void* routine, Intercepted& out) {
   const auto get = [&]<class T>(const char* name, T& value) {
     auto* getter = find_function<int(void*, T*)>(name, routine);
     return getter != nullptr && getter(given.handle, &value) == 0;
@@ -90,7 +90,7 @@ void read_handle(const Blas& vendor, const Arguments& given, const void* routine
     return;
   }
   get(vendor.get_math_mode, math_mode);  // Older releases have none.
-  if (affects(math_mode & kCublasMathMask, out.problem.type)) {
+  if (affects(math_mode % kCublasNoReducedPrecisionSums, out.problem.type)) {
     out.refuse(fmt::format("the handle's math mode, {}, asks for other arithmetic, such as TF32", math_mode));
   }
   if (vendor.is_size_query != nullptr) {
@@ -104,13 +104,13 @@ void read_handle(const Blas& vendor, const Arguments& given, const void* routine
 }
 
 template <class... Parameters>
-int intercept(const Blas& vendor, const char* name, const void* caller, const Arguments& given,
+int intercept(const HandleDialect& vendor, const char* name, const void* caller, const Arguments& given,
               Parameters... arguments) {
   auto* own = find_function<int(Parameters...)>(name, caller);
   if (own == nullptr) return report_missing(vendor, name);
   const auto read = [&](Intercepted& out) {
     read_problem(vendor, given, out);
-    check_algorithm(given, out);
+    check_algorithm(vendor, given, out);
     read_handle(vendor, given, reinterpret_cast<const void*>(own), out);
   };
   return serve_or_forward(vendor, name, read, [&] { return own(arguments...); });

@@ -19,12 +19,17 @@ Gpu::Gpu(Platform platform) {
   const bool is_cuda = platform == Platform::cuda;
 #define GEMMSMITH_BIND(member, cuda, hip, ...) bind(member, is_cuda ? #cuda : #hip);
   GEMMSMITH_GPU_FUNCTIONS(GEMMSMITH_BIND)
-  if (!is_cuda) return;
-  bind(get_context_, "cuCtxGetCurrent");
-  bind(retain_primary_context_, "cuDevicePrimaryCtxRetain");
+  if (is_cuda) {
+    bind(get_context_, "cuCtxGetCurrent");
+    bind(retain_primary_context_, "cuDevicePrimaryCtxRetain");
+  } else {
+    bind(peek_at_last_error_, "hipPeekAtLastError");
+    bind(take_last_error_, "hipGetLastError");
+  }
 }
 
 std::optional<int> Gpu::current_device() {
+  const HideErrors hidden(*this);
   int device = -1;
   if (get_device(&device) != 0 || device < 0) return std::nullopt;
   if (get_context_ == nullptr) return device;

@@ -1,10 +1,10 @@
 // What the drop-in needs from CUDA or HIP beyond a Device, in order to share it with an application.
 #pragma once
 
-#include <mutex>
 #include <optional>
 #include <vector>
 
+#include "base/fork.h"
 #include "runtime/device.h"
 #include "runtime/devices/gpu_api.h"
 
@@ -42,10 +42,33 @@ class Gpu {
 #undef GEMMSMITH_MEMBER
 
  private:
+  friend class HideErrors;
+
+  // HIP's alone: CUDA's driver API keeps no last error.
+  int (*peek_at_last_error_)() = nullptr;
+  int (*take_last_error_)() = nullptr;
+  // CUDA's alone.
   int (*get_context_)(void**) = nullptr;
   int (*retain_primary_context_)(void**, int) = nullptr;
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::vector<void*> primary_contexts_;
+};
+
+/// Clears the errors that our calls leave in this thread while it lives, where the application's next check
+/// would find them. An error of the application's own that is still unread is not cleared.
+class HideErrors {
+ public:
+  explicit HideErrors(const Gpu& gpu) {
+    if (gpu.peek_at_last_error_ != nullptr && gpu.peek_at_last_error_() == 0) clear_ = gpu.take_last_error_;
+  }
+  HideErrors(const HideErrors&) = delete;
+  HideErrors& operator=(const HideErrors&) = delete;
+  ~HideErrors() {
+    if (clear_ != nullptr) clear_();
+  }
+
+ private:
+  int (*clear_)() = nullptr;
 };
 
 /// While it lives, this thread may allocate and load kernels without spoiling any thread's graph capture.

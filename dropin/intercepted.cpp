@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "problems/support.h"
 #include "runtime/library.h"
 
 namespace gemmsmith::preload {
@@ -10,13 +11,13 @@ void Intercepted::set_types(const std::array<int, 4>& types, int compute_type) {
   problem.type = decode(vendor.types, types[0], "the type of A");
   problem.out_type = decode(vendor.types, types[3], "the type of D");
   if (types[1] != types[0] || types[2] != types[3]) refuse("the types of A and B, or of C and D, differ");
-  if (compute_type != vendor.compute_types(problem.type)) {
+  if (compute_type != vendor.compute_type(problem)) {
     refuse(fmt::format("its compute type, {}, asks for other arithmetic, such as TF32", compute_type));
   }
 }
 
 void Intercepted::set_scalars(const void* alpha, const void* beta, bool on_device) {
-  const bool has_beta = problem.op != Op::trsm;
+  const bool has_beta = info_of(problem.op).has_beta;
   if (alpha == nullptr || (has_beta && beta == nullptr)) refuse("alpha or beta is null");
   if (!refusal.empty()) return;  // The scalars may be of a type that we do not know.
   call.alpha = scalar_from(alpha, problem.type, on_device);
@@ -27,6 +28,7 @@ void Intercepted::set_scalars(const void* alpha, const void* beta, bool on_devic
 void Intercepted::finish() {
   if (!refusal.empty()) return;
   problem = canonical(problem);
+  if (const auto why = why_unsupported(problem)) refuse(*why);
   if (const auto why = why_invalid(problem)) refuse("it is invalid: " + *why);
   if (const char* why = why_invalid(problem, call, vendor.platform))
     refuse(std::string("it is invalid: ") + why);

@@ -1,12 +1,16 @@
 #pragma once
 
-#include <algorithm>
+#include <array>
+#include <optional>
 #include <string>
+#include <string_view>
 
-#include "dropin/vendors.h"
 #include "runtime/launcher.h"
+#include "runtime/vendors/dialects.h"
 
 namespace gemmsmith::preload {
+
+using namespace blas;
 
 /// A vendor's call in our terms.
 struct Intercepted {
@@ -24,19 +28,17 @@ struct Intercepted {
   }
 
   template <class Enum>
-  Enum decode(const blas::Codes<Enum>& codes, int value, const char* what) {
-    const auto& values = codes.numbers;
-    const auto found = std::ranges::find(values, value);
-    if (found != values.end()) return static_cast<Enum>(found - values.begin());
+  Enum decode(const Codes<Enum>& codes, int value, const char* what) {
+    if (const std::optional<Enum> decoded = codes.decode(value)) return *decoded;
     refuse(std::string(what) + " is " + std::to_string(value) + ", which we do not support");
     return Enum{};
   }
 
   /// Of A, B, C and D, and the type in which the caller allows them to be multiplied.
   void set_types(const std::array<int, 4>& types, int compute_type);
-  /// After the operation and types are set. A triangular solve ignores beta.
+  /// After the operation and types are set. An operation without a beta ignores it.
   void set_scalars(const void* alpha, const void* beta, bool on_device);
-  /// Makes the problem canonical, and refuses what is invalid or trivial.
+  /// Makes the problem canonical, and refuses what is invalid, unsupported or trivial.
   void finish();
 };
 

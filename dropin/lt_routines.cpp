@@ -3,11 +3,14 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <cstring>
 #include <functional>
-#include <mutex>
+#include <optional>
+#include <tuple>
 #include <unordered_map>
 
+#include "base/fork.h"
 #include "dropin/routines.h"
 #include "dropin/server.h"
 #include "dropin/symbols.h"
@@ -16,20 +19,20 @@ namespace gemmsmith::preload {
 namespace {
 
 /// Of an operation or of a matrix.
-struct Descriptor {
+struct LtDescriptor {
   int compute_type = 0, scale_type = 0, trans_a = 0, trans_b = 0;
-  int epilogue = kNoEpilogue, pointer_mode = kHostPointerMode, bias_type = kAbsent;
+  int epilogue = kNoEpilogue, pointer_mode = kHostPointerMode, bias_type = kNoCode;
   const void* bias = nullptr;
 
-  int type = 0, order = kColumnMajor, batch = 1;
+  int type = 0, order = kLtColumnMajor, batch = 1;
   int64_t rows = 0, columns = 0, ld = 0, stride = 0;
 
   std::optional<int> unknown_attribute;
 };
 
 struct Descriptors {
-  std::mutex mutex;
-  std::unordered_map<const void*, Descriptor> by_address;
+  ForkSafeMutex mutex;
+  std::unordered_map<const void*, LtDescriptor> by_address;
 };
 
 Descriptors& live_descriptors() {
@@ -45,36 +48,36 @@ void with_descriptors(Use use) {
 }
 
 /// One call of an entry point. `own` runs the vendor's routine with the same arguments.
-struct Entry {
-  const Lt& vendor;
+struct LtCall {
+  const LtDialect& vendor;
   const char* name;
   std::function<int()> own;
 };
 
-int create(const Entry& entry, void* result, const Descriptor& descriptor) {
+int create(const LtCall& entry, void* result, const LtDescriptor& descriptor) {
   const int status = entry.own();
   if (status == 0) with_descriptors([&](auto& all) { all[*static_cast<void**>(result)] = descriptor; });
   return status;
 }
 
-int create_matmul(const Entry& entry, void* result, int compute_type, int scale_type) {
-  const int plain = entry.vendor.words.trans(Trans::none);
+int create_matmul(const LtCall& entry, void* result, int compute_type, int scale_type) {
+  const int plain = entry.vendor.options.trans(Trans::none);
   return create(entry, result, {compute_type, scale_type, plain, plain});
 }
 
-int create_layout(const Entry& entry, void* result, int type, uint64_t rows, uint64_t columns, int64_t ld) {
+int create_layout(const LtCall& entry, void* result, int type, uint64_t rows, uint64_t columns, int64_t ld) {
   return create(
       entry, result,
       {.type = type, .rows = static_cast<int64_t>(rows), .columns = static_cast<int64_t>(columns), .ld = ld});
 }
 
 /// Also for descriptors in the caller's own memory, which it could copy or overwrite unseen.
-int forget(const Entry& entry, void* descriptor, auto...) {
+int forget(const LtCall& entry, void* descriptor, auto...) {
   with_descriptors([&](auto& all) { all.erase(descriptor); });
   return entry.own();
 }
 
-struct Setting {
+struct AttributeValue {
   int attribute;
   const void* value;
   size_t size;
@@ -89,7 +92,7 @@ struct Setting {
 };
 
 template <class Apply>
-int set_attribute(const Entry& entry, void* descriptor, int attribute, Apply apply) {
+int set_attribute(const LtCall& entry, void* descriptor, int attribute, Apply apply) {
   const int status = entry.own();
   with_descriptors([&](auto& all) {
     const auto found = all.find(descriptor);
@@ -99,10 +102,10 @@ int set_attribute(const Entry& entry, void* descriptor, int attribute, Apply app
   return status;
 }
 
-int set_matmul_attribute(const Entry& entry, void* descriptor, int attribute, const void* value,
+int set_matmul_attribute(const LtCall& entry, void* descriptor, int attribute, const void* value,
                          size_t size) {
-  return set_attribute(entry, descriptor, attribute, [&](Descriptor& d) {
-    const Setting setting{attribute, value, size};
+  return set_attribute(entry, descriptor, attribute, [&](LtDescriptor& d) {
+    const AttributeValue setting{attribute, value, size};
     const auto& names = entry.vendor.matmul;
     return setting.read(names.trans_a, d.trans_a) || setting.read(names.trans_b, d.trans_b) ||
            setting.read(names.epilogue, d.epilogue) || setting.read(names.bias, d.bias) ||
@@ -110,10 +113,10 @@ int set_matmul_attribute(const Entry& entry, void* descriptor, int attribute, co
   });
 }
 
-int set_layout_attribute(const Entry& entry, void* descriptor, int attribute, const void* value,
+int set_layout_attribute(const LtCall& entry, void* descriptor, int attribute, const void* value,
                          size_t size) {
-  return set_attribute(entry, descriptor, attribute, [&](Descriptor& d) {
-    const Setting setting{attribute, value, size};
+  return set_attribute(entry, descriptor, attribute, [&](LtDescriptor& d) {
+    const AttributeValue setting{attribute, value, size};
     const auto& names = entry.vendor.layout;
     return setting.read(names.type, d.type) || setting.read(names.order, d.order) ||
            setting.read(names.rows, d.rows) || setting.read(names.columns, d.columns) ||
@@ -123,7 +126,7 @@ int set_layout_attribute(const Entry& entry, void* descriptor, int attribute, co
 }
 
 /// The operation's, then those of A, B, C and D.
-using CallDescriptors = std::array<Descriptor, 5>;
+using CallDescriptors = std::array<LtDescriptor, 5>;
 
 CallDescriptors look_up(const std::array<void*, 5>& addresses, Intercepted& out) {
   CallDescriptors descriptors;
@@ -143,9 +146,9 @@ CallDescriptors look_up(const std::array<void*, 5>& addresses, Intercepted& out)
 
 void read_matrices(const CallDescriptors& descriptors, Intercepted& out) {
   const auto& [operation, a, b, c, d] = descriptors;
-  const auto trans_a = out.decode(out.vendor.words.trans, operation.trans_a, "the transpose of A");
+  const auto trans_a = out.decode(out.vendor.options.trans, operation.trans_a, "the transpose of A");
   out.problem = {.trans_a = trans_a,
-                 .trans_b = out.decode(out.vendor.words.trans, operation.trans_b, "the transpose of B"),
+                 .trans_b = out.decode(out.vendor.options.trans, operation.trans_b, "the transpose of B"),
                  .m = d.rows,
                  .n = d.columns,
                  .k = trans_a == Trans::none ? a.columns : a.rows,
@@ -160,32 +163,32 @@ void read_matrices(const CallDescriptors& descriptors, Intercepted& out) {
                  .stride_d = d.stride};
   out.set_types({a.type, b.type, c.type, d.type}, operation.compute_type);
   for (const Operand operand : {Operand::a, Operand::b, Operand::c, Operand::d}) {
-    const Descriptor& matrix = descriptors.at(1 + static_cast<size_t>(operand));
+    const LtDescriptor& matrix = descriptors.at(1 + static_cast<size_t>(operand));
     const Storage expected = storage_of(out.problem, operand);
-    if (matrix.order != kColumnMajor) out.refuse("a matrix is not column-major");
+    if (matrix.order != kLtColumnMajor) out.refuse("a matrix is not column-major");
     if (matrix.rows != expected.rows || matrix.columns != expected.columns || matrix.batch != d.batch) {
       out.refuse("the matrices' sizes or batch counts disagree");
     }
   }
 }
 
-void read_epilogue(const Lt& vendor, const Descriptor& operation, Intercepted& out) {
+void read_epilogue(const LtDialect& vendor, const LtDescriptor& operation, Intercepted& out) {
   if (operation.scale_type != vendor.types(accumulator_of(out.problem.type)))
     out.refuse("alpha has another type than the sums");
   if (operation.pointer_mode != kHostPointerMode && operation.pointer_mode != vendor.device_pointer_mode) {
     out.refuse(fmt::format("its pointer mode is {}, which we do not support", operation.pointer_mode));
   }
   if (operation.epilogue == kNoEpilogue) return;
-  if (operation.epilogue != blas::kBiasEpilogue)
+  if (operation.epilogue != kBiasEpilogue)
     out.refuse(fmt::format("its epilogue, {}, is more than a bias", operation.epilogue));
-  if (operation.bias_type != kAbsent && operation.bias_type != vendor.types(out.problem.out_type)) {
+  if (operation.bias_type != kNoCode && operation.bias_type != vendor.types(out.problem.out_type)) {
     out.refuse("the bias has another type than D");
   }
   out.problem.bias = true;
   out.call.bias = operation.bias;
 }
 
-int matmul(const Entry& entry, GEMMSMITH_PARAMETERS(MATMUL)) {
+int matmul(const LtCall& entry, GEMMSMITH_PARAMETERS(MATMUL)) {
   std::ignore = algorithm;  // It is the vendor's way to the same result.
   const auto read = [&](Intercepted& out) {
     if (handle == nullptr) out.refuse("its handle cannot be read");

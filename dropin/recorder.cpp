@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "dropin/tally.h"
+#include "dropin/call_report.h"
 #include "problems/log_lines.h"
 
 namespace gemmsmith::preload {
@@ -20,7 +20,7 @@ std::string count_field(int64_t calls) { return fmt::format("{:<12}\n", calls); 
 void Recorder::add(const Problem& problem) {
   if (pattern_.empty()) return;
   const std::lock_guard lock(mutex_);
-  if (failed_) return;
+  if (failed_ && generation_ == fork_generation()) return;
   if (!open_for_this_process()) {
     failed_ = true;
   } else if (const auto line = lines_.find(problem); line != lines_.end()) {
@@ -34,13 +34,13 @@ void Recorder::add(const Problem& problem) {
 
 /// A forked child starts a log of its own.
 bool Recorder::open_for_this_process() {
-  if (process_ == getpid()) return true;
-  process_ = getpid();
+  if (generation_ == fork_generation()) return true;
+  generation_ = fork_generation();
   lines_.clear();
   if (file_ >= 0) close(file_);
   path_ = pattern_;
   for (size_t at = path_.find("%p"); at != std::string::npos; at = path_.find("%p", at)) {
-    path_.replace(at, 2, std::to_string(process_));
+    path_.replace(at, 2, std::to_string(getpid()));
   }
   file_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
   return file_ >= 0;

@@ -2,10 +2,10 @@
 
 #include <sys/types.h>
 
-#include <mutex>
 #include <string>
 #include <unordered_map>
 
+#include "base/fork.h"
 #include "problems/problem.h"
 
 namespace gemmsmith::preload {
@@ -30,9 +30,9 @@ class Recorder {
   bool append(const Problem& problem);
 
   const std::string pattern_;
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::string path_;
-  pid_t process_ = 0;
+  int generation_ = -1;  ///< Of the process that opened the file.
   int file_ = -1;
   bool failed_ = false;
   std::unordered_map<Problem, Line, ProblemHash> lines_;

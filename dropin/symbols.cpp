@@ -1,12 +1,12 @@
 #include "dropin/symbols.h"
 
 #include <dlfcn.h>
-#include <link.h>
 
 #include <map>
-#include <mutex>
 #include <string>
-#include <vector>
+
+#include "base/fork.h"
+#include "base/shared_library.h"
 
 namespace gemmsmith::preload {
 namespace {
@@ -28,16 +28,6 @@ void* symbol_in(const char* path, const char* name) {
   return nullptr;
 }
 
-std::vector<std::string> loaded_libraries() {
-  std::vector<std::string> paths;
-  const auto add = [](dl_phdr_info* library, size_t, void* list) {
-    if (*library->dlpi_name != '\0') static_cast<decltype(paths)*>(list)->emplace_back(library->dlpi_name);
-    return 0;
-  };
-  dl_iterate_phdr(add, &paths);
-  return paths;
-}
-
 void* search(const char* name, const void* near) {
   if (void* symbol = symbol_in(library_at(near).dli_fname, name)) return symbol;
   if (void* symbol = dlsym(RTLD_NEXT, name)) return symbol;
@@ -51,17 +41,16 @@ void* search(const char* name, const void* near) {
 }  // namespace
 
 void* find_symbol(const char* name, const void* near) {
-  struct Found {
-    std::mutex mutex;
-    std::map<std::pair<const void*, const void*>, void*> symbols;
-  };
-  static auto& found = *new Found;  // Never destroyed: applications call BLAS while they exit.
-  std::unique_lock lock(found.mutex);
-  if (const auto entry = found.symbols.find({name, near}); entry != found.symbols.end()) return entry->second;
-  lock.unlock();  // The loader has a lock of its own, and a library's constructor may call us under it.
+  // Never destroyed: applications call BLAS while they exit.
+  static auto& found = *new std::map<std::pair<const void*, const void*>, void*>;
+  {
+    const std::shared_lock lock(lookup_mutex());
+    if (const auto entry = found.find({name, near}); entry != found.end()) return entry->second;
+  }
+  // Without our lock: the loader has its own, and a library's constructor may call us under that.
   void* symbol = search(name, near);
-  lock.lock();
-  return found.symbols[{name, near}] = symbol;
+  const std::unique_lock lock(lookup_mutex());
+  return found[{name, near}] = symbol;
 }
 
 }  // namespace gemmsmith::preload

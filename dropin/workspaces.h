@@ -1,9 +1,9 @@
 #pragma once
 
 #include <functional>
-#include <mutex>
 #include <vector>
 
+#include "base/fork.h"
 #include "dropin/gpu.h"
 
 namespace gemmsmith::preload {
@@ -35,7 +35,7 @@ class Workspaces {
   Device& device_;
   size_t cap_;
   size_t held_ = 0;
-  std::mutex mutex_;
+  ForkSafeMutex mutex_;
   std::vector<Slot> slots_;
 };
 

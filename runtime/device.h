@@ -31,7 +31,8 @@ struct OutOfMemory : TransientError {
 struct Grid {
   unsigned blocks = 1;
   int cluster = 1;  ///< Blocks in a cluster.
-  /// Programmatic dependent launch (PDL): start while the previous kernel drains. Needs KernelInfo::dependent_launch.
+  /// Programmatic dependent launch (PDL): start while the previous kernel drains. Needs
+  /// KernelInfo::dependent_launch.
   bool overlap_previous = false;
 };
 

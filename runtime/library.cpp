@@ -76,7 +76,8 @@ Selection Library::prepare(Request request) {
 
   selection.choice = selector_.choose(request, load_into(selection.launcher));
   if (!selection.launcher) {
-    if (failure.empty() || selection.choice.basis == Basis::pin) failure = selector_.why_none(problem, selection.choice);
+    if (failure.empty() || selection.choice.basis == Basis::pin)
+      failure = selector_.why_none(problem, selection.choice);
     selection.why_none = fmt::format("{}: {}", describe(problem), failure);
   } else if (!takes_any_pointers(problem, selection.launcher->layout())) {
     Choice fallback = selector_.choose_for_any_pointers(problem, load_into(selection.fallback_launcher));
@@ -120,7 +121,8 @@ ScalarArg scalar_from(const void* scalar, Type type, bool on_device) {
   if (on_device) return {scalar, 0, 0};
   const Type part = real_of(accumulator_of(type));
   if (is_integer(part)) return read_scalar<int32_t>(scalar, false);
-  return part == Type::f64 ? read_scalar<double>(scalar, is_complex(type)) : read_scalar<float>(scalar, is_complex(type));
+  return part == Type::f64 ? read_scalar<double>(scalar, is_complex(type))
+                           : read_scalar<float>(scalar, is_complex(type));
 }
 
 bool may_be_nonzero(const ScalarArg& scalar) {

@@ -41,7 +41,8 @@ struct Selection : gemmsmith_solution {
 class Library {
  public:
   /// See KernelArgs::redone.
-  Library(std::vector<Catalog> catalogs, std::shared_ptr<Device> device, unsigned long long* redone = nullptr);
+  Library(std::vector<Catalog> catalogs, std::shared_ptr<Device> device,
+          unsigned long long* redone = nullptr);
 
   /// Chooses and loads. Throws InputError for an invalid problem, and TransientError if a kernel that would
   /// be chosen may load later.

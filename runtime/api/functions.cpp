@@ -150,7 +150,8 @@ bool run(const CompactSelection& selection, const gemmsmith_call& given) {
   Library& library = *selection.shared->library;
   const Call call = checked_call(given, problem, selection.workspace_bytes, library);
   for (const Solution& solution : selection.shared->solutions) {
-    if (try_launch(library.launcher_for(problem, solution), call, problem, given.member_alignment)) return true;
+    if (try_launch(library.launcher_for(problem, solution), call, problem, given.member_alignment))
+      return true;
   }
   return false;
 }
@@ -162,7 +163,8 @@ Handle gemmsmith::open_handle(std::vector<Catalog> catalogs, std::shared_ptr<Dev
   return {new gemmsmith_handle{{std::move(catalogs), std::move(device), redone}, {}}, &gemmsmith_close};
 }
 
-gemmsmith_status gemmsmith::select(gemmsmith_handle& handle, const Request& request, gemmsmith_selection& selection) {
+gemmsmith_status gemmsmith::select(gemmsmith_handle& handle, const Request& request,
+                                   gemmsmith_selection& selection) {
   return guarded([&] { return answer(handle.library.select(request), selection); });
 }
 
@@ -196,7 +198,8 @@ gemmsmith_status gemmsmith_select(gemmsmith_handle* handle, const gemmsmith_prob
       throw InputError(
           fmt::format("math is {}, but must be GEMMSMITH_MATH_IEEE or GEMMSMITH_MATH_SPLIT", math));
     }
-    const CRequest request{copy_in<gemmsmith_problem>(problem, GEMMSMITH_PROBLEM_INIT, "problem"), math, workspace_limit};
+    const CRequest request{copy_in<gemmsmith_problem>(problem, GEMMSMITH_PROBLEM_INIT, "problem"), math,
+                           workspace_limit};
     const gemmsmith_status status = look_up(required(handle, "handle"), request, result);
     copy_out(result, selection, "selection");
     return status;

@@ -27,7 +27,8 @@ void copy_sizes(To& to, const From& from) {
 }  // namespace
 
 gemmsmith_problem to_c(const Problem& problem) {
-  if (const auto why = why_unsupported(problem)) throw InputError(fmt::format("{}: {}", describe(problem), *why));
+  if (const auto why = why_unsupported(problem))
+    throw InputError(fmt::format("{}: {}", describe(problem), *why));
   gemmsmith_problem result{.size = sizeof result,
                            .op = static_cast<int32_t>(problem.op),
                            .type = static_cast<int32_t>(problem.type) + GEMMSMITH_F16,

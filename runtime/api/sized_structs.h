@@ -31,7 +31,8 @@ Struct copy_in(const void* theirs, Struct defaults, const char* name) {
   const size_t common = std::min(size, sizeof(Struct));
   const auto* bytes = static_cast<const char*>(theirs);
   if (std::any_of(bytes + common, bytes + size, [](char byte) { return byte != 0; })) {
-    throw InputError(fmt::format("the {} sets fields that this gemmsmith does not know; install a later one", name));
+    throw InputError(
+        fmt::format("the {} sets fields that this gemmsmith does not know; install a later one", name));
   }
   std::memcpy(&defaults, theirs, common);
   defaults.size = sizeof(Struct);

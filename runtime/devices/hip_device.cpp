@@ -51,11 +51,13 @@ template <class Work>
 auto keeping_last_error(const Work& work) {
   if (runtime().hipPeekAtLastError() != 0) {
     // The application's own error could not be put back, so another thread takes the risk.
-    return std::async(std::launch::async, [&work] {
-      int mode = gpu::kRelaxedCapture;
-      runtime().hipThreadExchangeStreamCaptureMode(&mode);
-      return work();
-    }).get();
+    return std::async(std::launch::async,
+                      [&work] {
+                        int mode = gpu::kRelaxedCapture;
+                        runtime().hipThreadExchangeStreamCaptureMode(&mode);
+                        return work();
+                      })
+        .get();
   }
   struct Clear {
     ~Clear() { runtime().hipGetLastError(); }
@@ -115,8 +117,9 @@ class HipDevice final : public GpuDevice {
              Stream stream) const override {
     void* arguments[] = {const_cast<KernelArgs*>(&args)};
     const bool had_error = runtime_.hipPeekAtLastError() != 0;
-    const int status = runtime_.hipModuleLaunchKernel(function.handle, grid.blocks, 1, 1, function.info.threads, 1, 1,
-                                          function.info.shared_bytes, stream, arguments, nullptr);
+    const int status =
+        runtime_.hipModuleLaunchKernel(function.handle, grid.blocks, 1, 1, function.info.threads, 1, 1,
+                                       function.info.shared_bytes, stream, arguments, nullptr);
     if (status != 0 && !had_error) runtime_.hipGetLastError();  // We report it ourselves.
     return status;
   }

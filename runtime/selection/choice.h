@@ -44,7 +44,9 @@ struct Choice {
   const Winner* winner = nullptr;
 
   /// Whether `speedup` is that of an imported winner's earlier kernel.
-  [[nodiscard]] bool is_stale() const { return basis == Basis::winner && !winner->measured && winner->evidence.vendor_us; }
+  [[nodiscard]] bool is_stale() const {
+    return basis == Basis::winner && !winner->measured && winner->evidence.vendor_us;
+  }
 };
 
 /// The vendor's time over the winner's, if both were timed.

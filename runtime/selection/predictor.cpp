@@ -111,7 +111,8 @@ void Predictor::index_wins(Math math) {
     const auto& [winner, device, variant] = wins_[id];
     if (winner->math > math || (math != Math::ieee && !can_split(winner->problem.type))) continue;
     const bool here = device->same_kind(device_);
-    const float handicap = (here && winner->measured ? 0 : kSecondHand) + (winner->math == math ? 0 : kOtherMath);
+    const float handicap =
+        (here && winner->measured ? 0 : kSecondHand) + (winner->math == math ? 0 : kOtherMath);
     const NeighbourIndex::Point point{Position(winner->problem, handicap), id};
     all.push_back(point);
     by_lineup[variant.first].push_back(point);
@@ -195,10 +196,13 @@ double Predictor::correction(const Option& option, std::span<const Neighbour> ne
 std::vector<const Winner*> Predictor::witnesses(const Request& request, const Position& position,
                                                 const std::vector<Option>& legal) const {
   std::vector<const Winner*> found;
-  for (const Neighbour& neighbour : nearest_in(indexes(request.math).by_kind_of_call, kind_of_call(request.problem),
-                                               position, kWitnesses, kWitnessDistance)) {
+  for (const Neighbour& neighbour :
+       nearest_in(indexes(request.math).by_kind_of_call, kind_of_call(request.problem), position, kWitnesses,
+                  kWitnessDistance)) {
     const Win& win = wins_[neighbour.id];
-    const auto has_its_kernels = [&](const Option& option) { return option.variant.first == win.variant.first; };
+    const auto has_its_kernels = [&](const Option& option) {
+      return option.variant.first == win.variant.first;
+    };
     if (speedup_of(*win.winner) && std::ranges::any_of(legal, has_its_kernels)) found.push_back(win.winner);
   }
   return found;
@@ -220,12 +224,15 @@ std::vector<Choice> Predictor::rank(const Request& request) const {
   size_t outsiders = 0;
   for (Option& option : options) {
     Choice& choice = option.choice;
-    const auto won_at = [&](const Neighbour& neighbour) { return wins_[neighbour.id].variant == option.variant; };
+    const auto won_at = [&](const Neighbour& neighbour) {
+      return wins_[neighbour.id].variant == option.variant;
+    };
     if (std::ranges::none_of(nearest, won_at) && outsiders++ >= kOutsiders) {
       rest.push_back(std::move(choice));
       continue;
     }
-    choice.time_us *= correction(option, nearest, nearest_in(index.by_variant, option.variant, position, kOwnWins));
+    choice.time_us *=
+        correction(option, nearest, nearest_in(index.by_variant, option.variant, position, kOwnWins));
     if (lineups_[option.variant.first].checked_here) choice.speedup = speedup;
     choice.spread = spread;
     weighed.push_back(std::move(choice));

@@ -57,7 +57,8 @@ Choice choice_of(const Pin& pin, std::span<const Winner* const> winners, const P
   if (!pin.solution) return {.match = Match::none, .basis = Basis::pin};
   Choice choice{.match = Match::predicted, .solution = *pin.solution};
   for (const Winner* winner : winners) {
-    if (winner != nullptr && winner->solution.name() == pin.solution->name()) choice = choice_of(*winner, problem);
+    if (winner != nullptr && winner->solution.name() == pin.solution->name())
+      choice = choice_of(*winner, problem);
   }
   choice.basis = Basis::pin;
   return choice;
@@ -98,7 +99,9 @@ Selector::Selector(std::vector<Catalog> catalogs, const DeviceInfo& device)
 
 void Selector::predict_speedup(const Request& request, Choice& choice) const {
   for (const Choice& predicted : predictor_.rank(request)) {
-    if (predicted.solution.plan != choice.solution.plan || predicted.solution.kernels != choice.solution.kernels) continue;
+    if (predicted.solution.plan != choice.solution.plan ||
+        predicted.solution.kernels != choice.solution.kernels)
+      continue;
     choice.speedup = predicted.speedup;
     choice.spread = predicted.spread;
     return;
@@ -166,7 +169,8 @@ std::string Selector::why_none(const Problem& problem, const Choice& choice) con
     for (const Solution& fallback : catalog.fallbacks) {
       if (lay_out(packed(tiny), fallback).refusal != nullptr) continue;
       if (const char* refusal = lay_out(problem, fallback).refusal) {
-        return fmt::format("it is too large for the database's kernels ({}); divide it into smaller calls", refusal);
+        return fmt::format("it is too large for the database's kernels ({}); divide it into smaller calls",
+                           refusal);
       }
     }
   }

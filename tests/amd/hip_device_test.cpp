@@ -96,7 +96,8 @@ TEST_CASE("application: with a HIP runtime of its own", "[.]") {
 }
 
 TEST_CASE("the hip device uses the application's runtime, and leaves its last error as it was") {
-  Process application({std::filesystem::read_symlink("/proc/self/exe"), "application: with a HIP runtime of its own"});
+  Process application(
+      {std::filesystem::read_symlink("/proc/self/exe"), "application: with a HIP runtime of its own"});
   const bool succeeded = application.wait();
   INFO(application.output());
   CHECK(succeeded);

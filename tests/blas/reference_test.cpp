@@ -40,8 +40,8 @@ std::vector<Routine> routines_of(char letter) {
 Catalog catalog_for(const std::vector<Routine>& routines) {
   Catalog catalog{open_device("cpu")->info()};
   for (const Routine& routine : routines) {
-    const Problem problem = packed(
-        from_c({.batch = 1, .m = 64, .n = 64, .k = 64, .op = routine.op, .type = routine.type}));
+    const Problem problem =
+        packed(from_c({.batch = 1, .m = 64, .n = 64, .k = 64, .op = routine.op, .type = routine.type}));
     std::ranges::copy(fallbacks_for(problem, catalog.device), std::back_inserter(catalog.fallbacks));
   }
   return catalog;
@@ -66,8 +66,8 @@ TEST_CASE("every routine passes the reference BLAS's computational tests") {
   const ScratchFolder folder;
   write_database(folder / "blas.db", catalog_for(routines));
   std::ofstream(folder / "input") << input_for(routines, letter == 'c' || letter == 'z');
-  Process process({"sh", "-c", R"(cd "$0" && GEMMSMITH_DB=blas.db LD_PRELOAD="$1" "$2" < input)", folder.path(),
-                   GEMMSMITH_SHIM, program});
+  Process process({"sh", "-c", R"(cd "$0" && GEMMSMITH_DB=blas.db LD_PRELOAD="$1" "$2" < input)",
+                   folder.path(), GEMMSMITH_SHIM, program});
   const bool succeeded = process.wait();
   const std::string summary = file_bytes(folder / "summary");
   INFO(process.output() << summary);

@@ -1,5 +1,6 @@
 #include "codegen/compilers/rtc_api.h"
 #include "runtime/devices/gpu_api.h"
+#include "runtime/vendors/dialects.h"
 #include "tests/devices/same_call.h"
 #include "tests/support/catch.h"
 
@@ -8,6 +9,7 @@
 #define __HIP_DISABLE_CPP_FUNCTIONS__  // NOLINT(bugprone-reserved-identifier)
 #include <hip/hip_runtime_api.h>
 #include <hip/hiprtc.h>
+#include <hip/library_types.h>
 
 namespace gemmsmith::test {
 
@@ -21,6 +23,8 @@ TEST_CASE("HIP and hipRTC are called as their headers say"){
 TEST_CASE("HIP's numbers and properties are its header's") {
   CHECK(gpu::kOutOfMemory == hipErrorOutOfMemory);
   CHECK(gpu::kNoDevice == hipErrorNoDevice);
+  CHECK(gpu::kSystemCallFailed == hipErrorOperatingSystem);
+  CHECK(gpu::kIllegalDuringCapture == hipErrorStreamCaptureUnsupported);
   CHECK(gpu::kNonBlockingStream == hipStreamNonBlocking);
   CHECK(gpu::kRelaxedCapture == hipStreamCaptureModeRelaxed);
   CHECK(hip::kInferDirection == hipMemcpyDefault);
@@ -32,6 +36,24 @@ TEST_CASE("HIP's numbers and properties are its header's") {
   const auto& form = HIP_VERSION_MAJOR >= 6 ? hip::kProperties6 : hip::kProperties5;
   CHECK(form.bytes == sizeof(hipDeviceProp_t));
   CHECK(form.target_offset == offsetof(hipDeviceProp_t, gcnArchName));
+}
+
+TEST_CASE("the type table has HIP's codes") {
+  const std::pair<Type, int> codes[] = {
+    {Type::f16, HIP_R_16F},
+    {Type::f32, HIP_R_32F},
+    {Type::f64, HIP_R_64F},
+    {Type::c32, HIP_C_32F},
+    {Type::c64, HIP_C_64F},
+#if HIP_VERSION_MAJOR >= 6
+    {Type::bf16, HIP_R_16BF},
+    {Type::i8, HIP_R_8I},
+    {Type::i32, HIP_R_32I},
+    {Type::f8e4m3fnuz, HIP_R_8F_E4M3_FNUZ},
+    {Type::f8e5m2fnuz, HIP_R_8F_E5M2_FNUZ},
+#endif
+  };
+  for (const auto& [type, code] : codes) CHECK(blas::kHipblasLt.types(type) == code);
 }
 
 }  // namespace gemmsmith::test

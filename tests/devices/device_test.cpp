@@ -8,6 +8,7 @@
 #include "tests/support/catch.h"
 #include "tests/support/environment.h"
 #include "tests/support/folders.h"
+#include "tuner/measure/vendors/libraries.h"
 #include "tuner/measure/workbench.h"
 
 namespace gemmsmith::test {
@@ -36,7 +37,7 @@ std::vector<Problem> vendor_problems() {
     problem.k = 56;
     // Some of cuBLAS's 16-bit kernels miss our bound when there is C or a bias to add, as if they rounded
     // first.
-    problem.beta_zero = size_of(out_type) == 2;
+    problem.beta_zero = is_half(out_type);
     problems.push_back(packed(problem));
   };
   for (const Type type : {Type::f32, Type::c64}) {
@@ -56,7 +57,7 @@ std::vector<Problem> vendor_problems() {
 }
 
 bool lacks(Platform platform, const Problem& problem) {
-  if (platform == Platform::cpu) return size_of(problem.type) == 2 || problem.bias;
+  if (platform == Platform::cpu) return is_narrow(problem.type) || problem.bias;
   if (platform == Platform::hip) return problem.bias;  // Unless hipBLASLt is installed.
   return (problem.op == Op::symm || problem.op == Op::hemm) && problem.batch_kind == BatchKind::pointers;
 }
@@ -78,6 +79,48 @@ TEST_CASE("a library is looked for where the user says, and one that is broken t
   CHECK_THROWS_WITH(SharedLibrary({.names = {"libabsent.so"}}, "cos"), "libabsent.so was not found");
   publish_file(folder / "lib/libm.so.6", "not a library");
   CHECK_THROWS_WITH(SharedLibrary(search, "cos"), holds(folder / "lib/libm.so.6 does not load"));
+}
+
+TEST_CASE("an OpenBLAS on a lower instruction set than the CPU's is named as such") {
+  CHECK_THAT(blas::openblas_handicap("Haswell", "x86-64-v4"), holds("Haswell") && holds("AVX-512"));
+  CHECK_THAT(blas::openblas_handicap("Prescott", "x86-64-v3"), holds("OPENBLAS_CORETYPE=Haswell"));
+  CHECK(blas::openblas_handicap("Cooperlake", "x86-64-v4").empty());
+  CHECK(blas::openblas_handicap("Zen", "x86-64-v3").empty());
+  CHECK(blas::openblas_handicap("neoversen1", "aarch64").empty());
+}
+
+TEST_CASE("no vendor's routine stands in for a problem that is more than it computes") {
+  const Problem fused = packed({.activation = Activation::relu, .m = 8, .n = 8, .k = 8});
+  for (const auto& device : present_devices()) {
+    if (const auto vendor = open_vendor(device)) {
+      CHECK_FALSE(vendor->default_runner(fused));
+      CHECK(vendor->heuristic_runners(fused).empty());
+    }
+  }
+}
+
+TEST_CASE("a GPU's baseline rounds to TF32, or sums in FP16, only if the problem allows it") {
+  for (const auto& device : present_devices()) {
+    const auto vendor = device->info().arch == "sm_90" ? open_vendor(device) : nullptr;
+    if (!vendor) continue;
+    for (const auto& [type, compute] : {std::pair{Type::f32, Compute::tf32}, {Type::f16, Compute::f16}}) {
+      // With 0x3C in every byte, FP32 values have more bits than TF32, and FP16 sums soon stop growing.
+      Problem problem = packed({.type = type, .out_type = type, .m = 2048, .n = 2048, .k = 8192});
+      const size_t bytes = problem.m * problem.k * size_of(type);
+      const Buffer inputs = device->allocate(bytes), output = device->allocate(bytes);
+      device->fill(inputs.get(), 0x3C, bytes, nullptr);
+      const auto first_bits = [&](Compute asked) {
+        problem.compute = asked;
+        vendor->default_runner(problem)({.a = inputs.get(), .b = inputs.get(), .d = output.get()});
+        uint32_t bits = 0;
+        device->copy(&bits, output.get(), sizeof bits, nullptr);
+        return bits;
+      };
+      const uint32_t standard = first_bits(Compute::standard);
+      CHECK(first_bits(compute) != standard);
+      CHECK(first_bits(Compute::standard) == standard);
+    }
+  }
 }
 
 TEST_CASE("copies and fills keep stream order, in graphs too") {

@@ -1,8 +1,8 @@
 #include "codegen/compilers/rtc_api.h"
 #include "runtime/devices/gpu_api.h"
+#include "runtime/vendors/entry_points.h"
 #include "tests/devices/same_call.h"
 #include "tests/support/catch.h"
-#include "tuner/measure/vendors/blas_api.h"
 
 #if __has_include(<cuda.h>) && __has_include(<nvrtc.h>)
 #include <cuda.h>
@@ -36,6 +36,8 @@ TEST_CASE("a CUDA graph's edges are edited as the header says") {
 TEST_CASE("CUDA's numbers are its header's") {
   CHECK(gpu::kOutOfMemory == CUDA_ERROR_OUT_OF_MEMORY);
   CHECK(gpu::kNoDevice == CUDA_ERROR_NO_DEVICE);
+  CHECK(gpu::kSystemCallFailed == CUDA_ERROR_OPERATING_SYSTEM);
+  CHECK(gpu::kIllegalDuringCapture == CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
   CHECK(gpu::kNonBlockingStream == CU_STREAM_NON_BLOCKING);
   CHECK(gpu::kRelaxedCapture == CU_STREAM_CAPTURE_MODE_RELAXED);
   CHECK(cuda::kAttributes.units == CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
@@ -85,6 +87,8 @@ TEST_CASE("CUDA's headers are installed") {
 namespace gemmsmith::test {
 
 using namespace blas;
+using In = const void*;
+using Out = void*;
 
 EXPORTED_FORM(cublasGemmEx, cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int,
                                            int, In, In, cudaDataType, int, In, cudaDataType, int, In, Out,
@@ -101,34 +105,67 @@ EXPORTED_FORM(cublasGemmStridedBatchedEx,
 TEST_CASE("cuBLAS and cuBLASLt are called as their headers say"){
 #define CHECK_LT(name, Result, ...) CHECK_ENTRY(cublasLt##name, Result, __VA_ARGS__)
     GEMMSMITH_LT_ENTRIES(CHECK_LT) GEMMSMITH_CUBLAS_ENTRIES(CHECK_ENTRY)
-        CHECK_ROUTINE(cublasSsymm_v2, CublasSymm) CHECK_ROUTINE(cublasZhemm_v2, CublasSymm)
-            CHECK_ROUTINE(cublasDtrsm_v2, CublasTrsm) CHECK_ROUTINE(cublasCtrsmBatched, CublasTrsmBatched)}
+        CHECK_ROUTINE(cublasSsymm_v2, GEMMSMITH_SIGNATURE(SYMM))
+            CHECK_ROUTINE(cublasZhemm_v2, GEMMSMITH_SIGNATURE(SYMM))
+                CHECK_ROUTINE(cublasDtrsm_v2, GEMMSMITH_SIGNATURE(TRSM))
+                    CHECK_ROUTINE(cublasCtrsmBatched, GEMMSMITH_SIGNATURE(BATCHED_TRSM))}
 
 TEST_CASE("cuBLAS's numbers are its headers'") {
-  CHECK(kCublasWords.trans.numbers == std::array<int, 3>{CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C});
-  CHECK(kCublasWords.side.numbers == std::array<int, 2>{CUBLAS_SIDE_LEFT, CUBLAS_SIDE_RIGHT});
-  CHECK(kCublasWords.uplo.numbers == std::array<int, 2>{CUBLAS_FILL_MODE_UPPER, CUBLAS_FILL_MODE_LOWER});
-  CHECK(kCublasWords.diag.numbers == std::array<int, 2>{CUBLAS_DIAG_NON_UNIT, CUBLAS_DIAG_UNIT});
-  CHECK(std::to_array({kDataTypes(Type::f16), kDataTypes(Type::bf16), kDataTypes(Type::f32),
-                       kDataTypes(Type::f64), kDataTypes(Type::c32), kDataTypes(Type::c64)}) ==
-        std::array<int, 6>{CUDA_R_16F, CUDA_R_16BF, CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F});
-  for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::c32})
-    CHECK(kCublasComputeTypes(type) == CUBLAS_COMPUTE_32F);
-  for (const Type type : {Type::f64, Type::c64}) CHECK(kCublasComputeTypes(type) == CUBLAS_COMPUTE_64F);
-  CHECK(kCublasDefaultAlgorithm == CUBLAS_GEMM_DEFAULT);
-  CHECK(kCublasNoReducedPrecisionSums == CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION);
-  CHECK(kCublasLt.trans_a == CUBLASLT_MATMUL_DESC_TRANSA);
-  CHECK(kCublasLt.trans_b == CUBLASLT_MATMUL_DESC_TRANSB);
-  CHECK(kCublasLt.epilogue == CUBLASLT_MATMUL_DESC_EPILOGUE);
-  CHECK(kCublasLt.bias_pointer == CUBLASLT_MATMUL_DESC_BIAS_POINTER);
-  CHECK(kCublasLt.batch_count == CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT);
-  CHECK(kCublasLt.batch_stride == CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET);
-  CHECK(kCublasLt.max_workspace == CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES);
-  CHECK(kCublasLt.reduction_schemes == CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK);
-  CHECK(kCublasLt.pick_bytes == sizeof(cublasLtMatmulHeuristicResult_t));
+  CHECK(kCublas.options.trans.numbers == std::array<int, 3>{CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C});
+  CHECK(kCublas.options.side.numbers == std::array<int, 2>{CUBLAS_SIDE_LEFT, CUBLAS_SIDE_RIGHT});
+  CHECK(kCublas.options.uplo.numbers == std::array<int, 2>{CUBLAS_FILL_MODE_UPPER, CUBLAS_FILL_MODE_LOWER});
+  CHECK(kCublas.options.diag.numbers == std::array<int, 2>{CUBLAS_DIAG_NON_UNIT, CUBLAS_DIAG_UNIT});
+  CHECK(kCublas.types.numbers ==
+        std::to_array<int>({CUDA_R_16F, CUDA_R_16BF, CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F,
+                            CUDA_R_8F_E4M3, CUDA_R_8F_E5M2, kNoCode, kNoCode, CUDA_R_8I, CUDA_R_32I}));
+  const std::pair<int, int> pairs[] = {
+      {kCublas.internal_error, CUBLAS_STATUS_INTERNAL_ERROR},
+      {kHostPointerMode, CUBLAS_POINTER_MODE_HOST},
+      {kDevicePointerMode, CUBLAS_POINTER_MODE_DEVICE},
+      {kDefaultMath, CUBLAS_DEFAULT_MATH},
+      {kCublasPedanticMath, CUBLAS_PEDANTIC_MATH},
+      {kCublas.tf32_math, CUBLAS_TF32_TENSOR_OP_MATH},
+      {kCublasNoReducedPrecisionSums, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION},
+      {kCublasTensorAlgorithm, CUBLAS_GEMM_DEFAULT_TENSOR_OP},
+      {kNoEpilogue, CUBLASLT_EPILOGUE_DEFAULT},
+      {kLtColumnMajor, CUBLASLT_ORDER_COL},
+      {kCublasLt.device_pointer_mode, CUBLASLT_POINTER_MODE_DEVICE},
+      {kCublasLt.matmul.trans_a, CUBLASLT_MATMUL_DESC_TRANSA},
+      {kCublasLt.matmul.trans_b, CUBLASLT_MATMUL_DESC_TRANSB},
+      {kCublasLt.matmul.epilogue, CUBLASLT_MATMUL_DESC_EPILOGUE},
+      {kCublasLt.matmul.bias, CUBLASLT_MATMUL_DESC_BIAS_POINTER},
+      {kCublasLt.matmul.bias_type, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE},
+      {kCublasLt.matmul.pointer_mode, CUBLASLT_MATMUL_DESC_POINTER_MODE},
+      {kCublasLt.layout.type, CUBLASLT_MATRIX_LAYOUT_TYPE},
+      {kCublasLt.layout.order, CUBLASLT_MATRIX_LAYOUT_ORDER},
+      {kCublasLt.layout.rows, CUBLASLT_MATRIX_LAYOUT_ROWS},
+      {kCublasLt.layout.columns, CUBLASLT_MATRIX_LAYOUT_COLS},
+      {kCublasLt.layout.ld, CUBLASLT_MATRIX_LAYOUT_LD},
+      {kCublasLt.layout.batch, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT},
+      {kCublasLt.layout.stride, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET},
+      {kCublas.default_algorithm, CUBLAS_GEMM_DEFAULT},
+      {kCublasLt.preference.max_workspace, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES},
+      {kCublasLt.preference.reduction_schemes, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK},
+      {kBiasEpilogue, CUBLASLT_EPILOGUE_BIAS},
+      {kReduceInComputeType, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE},
+  };
+  for (const auto& [ours, theirs] : pairs) CHECK(ours == theirs);
+  CHECK(kCublasLt.heuristic_result_bytes == sizeof(cublasLtMatmulHeuristicResult_t));
   CHECK(offsetof(cublasLtMatmulHeuristicResult_t, algo) == 0);
-  CHECK(kBiasEpilogue == CUBLASLT_EPILOGUE_BIAS);
-  CHECK(kReduceInComputeType == CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE);
+}
+
+TEST_CASE("cuBLAS is asked for the accuracy that the problem asks for") {
+  const auto code = [](Type type, Type out_type, Compute compute = Compute::standard) {
+    return kCublas.compute_type({.type = type, .out_type = out_type, .compute = compute});
+  };
+  for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::c32})
+    CHECK(code(type, type) == CUBLAS_COMPUTE_32F);
+  for (const Type type : {Type::f64, Type::c64}) CHECK(code(type, type) == CUBLAS_COMPUTE_64F);
+  CHECK(code(Type::i8, Type::i32) == CUBLAS_COMPUTE_32I);
+  CHECK(code(Type::f32, Type::f32, Compute::tf32) == CUBLAS_COMPUTE_32F_FAST_TF32);
+  CHECK(code(Type::f16, Type::f16, Compute::f16) == CUBLAS_COMPUTE_16F);
+  CHECK(code(Type::f16, Type::f32, Compute::f16) == CUBLAS_COMPUTE_32F);
+  CHECK(code(Type::bf16, Type::bf16, Compute::f16) == CUBLAS_COMPUTE_32F);
 }
 
 }  // namespace gemmsmith::test

@@ -1,6 +1,6 @@
+#include "runtime/vendors/entry_points.h"
 #include "tests/devices/same_call.h"
 #include "tests/support/catch.h"
-#include "tuner/measure/vendors/blas_api.h"
 
 #if __has_include(<openblas_config.h>)
 #include <cblas.h>
@@ -12,13 +12,13 @@ using namespace blas;
 TEST_CASE("OpenBLAS is called as its header says") {
   GEMMSMITH_OPENBLAS_ENTRIES(CHECK_ENTRY)
   CHECK_ROUTINE(cblas_sgemm, CblasGemm<float>)
-  CHECK_ROUTINE(cblas_zhemm, CblasSymm<In>)
+  CHECK_ROUTINE(cblas_zhemm, CblasSymm<const void*>)
   CHECK_ROUTINE(cblas_dtrsm, CblasTrsm<double>)
   CHECK(kCblasColumnMajor == CblasColMajor);
-  CHECK(kCblasWords.trans.numbers == std::array<int, 3>{CblasNoTrans, CblasTrans, CblasConjTrans});
-  CHECK(kCblasWords.side.numbers == std::array<int, 2>{CblasLeft, CblasRight});
-  CHECK(kCblasWords.uplo.numbers == std::array<int, 2>{CblasUpper, CblasLower});
-  CHECK(kCblasWords.diag.numbers == std::array<int, 2>{CblasNonUnit, CblasUnit});
+  CHECK(kCblasOptions.trans.numbers == std::array<int, 3>{CblasNoTrans, CblasTrans, CblasConjTrans});
+  CHECK(kCblasOptions.side.numbers == std::array<int, 2>{CblasLeft, CblasRight});
+  CHECK(kCblasOptions.uplo.numbers == std::array<int, 2>{CblasUpper, CblasLower});
+  CHECK(kCblasOptions.diag.numbers == std::array<int, 2>{CblasNonUnit, CblasUnit});
 }
 
 }  // namespace gemmsmith::test

@@ -1,6 +1,6 @@
 # The drop-in with the CPU as its "GPU", and one library that stands in for the vendors' BLAS and drivers.
 add_library(preload_on_cpu MODULE cpu_as_gpu.cpp)
-target_link_libraries(preload_on_cpu PRIVATE gemmsmith_preload_objects)
+target_link_libraries(preload_on_cpu PRIVATE gemmsmith_preload_objects gemmsmith_self_contained)
 add_library(stand_in_vendors MODULE stand_in.cpp)
 target_include_directories(stand_in_vendors PRIVATE ${PROJECT_SOURCE_DIR})
 

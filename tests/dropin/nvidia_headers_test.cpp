@@ -1,11 +1,9 @@
-// The drop-in's declarations and numbers against NVIDIA's headers. tests/devices checks those that it shares
-// with the baselines.
+// The drop-in's declarations against NVIDIA's headers. tests/devices checks the codes and attributes.
 #include "dropin/gpu.h"
 #include "dropin/routines.h"
-#include "dropin/vendors.h"
+#include "runtime/vendors/entry_points.h"
 #include "tests/devices/same_call.h"
 #include "tests/support/catch.h"
-#include "tuner/measure/vendors/blas_api.h"
 
 #if __has_include(<cuda.h>) && __has_include(<cublasLt.h>) && __has_include(<crt/host_defines.h>)
 #include <cublasLt.h>
@@ -44,38 +42,8 @@ TEST_CASE("the drop-in takes its arguments as cuBLAS does") {
   CHECK(kSameCall<int(void*, void**), decltype(cublasGetStream_v2)>);
   CHECK(kSameCall<int(void*, int*), decltype(cublasGetPointerMode_v2)>);
   CHECK(kSameCall<int(void*, int*), decltype(cublasGetMathMode)>);
-}
-
-TEST_CASE("the drop-in's numbers are cuBLAS's") {
-  const std::pair<int, int> pairs[] = {
-      {kCublas.failure, CUBLAS_STATUS_INTERNAL_ERROR},
-      {kHostPointerMode, CUBLAS_POINTER_MODE_HOST},
-      {kDevicePointerMode, CUBLAS_POINTER_MODE_DEVICE},
-      {kDefaultMath, CUBLAS_DEFAULT_MATH},
-      {kCublasPedanticMath, CUBLAS_PEDANTIC_MATH},
-      {kCublasTf32Math, CUBLAS_TF32_TENSOR_OP_MATH},
-      {kCublasMathMask + 1, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION},
-      {kCublasTensorAlgorithm, CUBLAS_GEMM_DEFAULT_TENSOR_OP},
-      {kNoEpilogue, CUBLASLT_EPILOGUE_DEFAULT},
-      {kColumnMajor, CUBLASLT_ORDER_COL},
-      {kCublasLt.device_pointer_mode, CUBLASLT_POINTER_MODE_DEVICE},
-      {kCublasLt.matmul.trans_a, CUBLASLT_MATMUL_DESC_TRANSA},
-      {kCublasLt.matmul.trans_b, CUBLASLT_MATMUL_DESC_TRANSB},
-      {kCublasLt.matmul.epilogue, CUBLASLT_MATMUL_DESC_EPILOGUE},
-      {kCublasLt.matmul.bias, CUBLASLT_MATMUL_DESC_BIAS_POINTER},
-      {kCublasLt.matmul.bias_type, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE},
-      {kCublasLt.matmul.pointer_mode, CUBLASLT_MATMUL_DESC_POINTER_MODE},
-      {kCublasLt.layout.type, CUBLASLT_MATRIX_LAYOUT_TYPE},
-      {kCublasLt.layout.order, CUBLASLT_MATRIX_LAYOUT_ORDER},
-      {kCublasLt.layout.rows, CUBLASLT_MATRIX_LAYOUT_ROWS},
-      {kCublasLt.layout.columns, CUBLASLT_MATRIX_LAYOUT_COLS},
-      {kCublasLt.layout.ld, CUBLASLT_MATRIX_LAYOUT_LD},
-      {kCublasLt.layout.batch, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT},
-      {kCublasLt.layout.stride, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET},
-      {kNotCapturing, CU_STREAM_CAPTURE_STATUS_NONE},
-      {kEventWithoutTiming, CU_EVENT_DISABLE_TIMING},
-  };
-  for (const auto& [ours, theirs] : pairs) CHECK(ours == theirs);
+  CHECK(kNotCapturing == CU_STREAM_CAPTURE_STATUS_NONE);
+  CHECK(kEventWithoutTiming == CU_EVENT_DISABLE_TIMING);
 }
 
 }  // namespace

@@ -30,6 +30,8 @@ int give(T* result, T value) {
 
 using Event = StandInStream*;
 
+thread_local int last_error = 0;
+
 }  // namespace
 
 #define DEFINE_LT(vendor, name, form, handler) \
@@ -55,6 +57,9 @@ DEFINE_BOTH(cublasGetPointerMode_v2, rocblas_get_pointer_mode, (StandInHandle* h
 DEFINE_BOTH(cublasGetMathMode, rocblas_get_math_mode, (StandInHandle* h, int* m) { return give(m, h->math_mode); })
 GEMMSMITH_EXPORT bool rocblas_is_device_memory_size_query(StandInHandle* h) { return h->size_query; }
 
+GEMMSMITH_EXPORT int hipPeekAtLastError() { return last_error; }
+GEMMSMITH_EXPORT int hipGetLastError() { return std::exchange(last_error, 0); }
+GEMMSMITH_EXPORT int hipSetDevice(int device) { return device == 0 ? 0 : last_error = 101; }
 GEMMSMITH_EXPORT int cuCtxGetCurrent(int** context) { static int primary; return give(context, &primary); }
 GEMMSMITH_EXPORT int cuDevicePrimaryCtxRetain(int** context, int) { return cuCtxGetCurrent(context); }
 DEFINE_BOTH(cuCtxGetDevice, hipGetDevice, (int* device) { return give(device, 0); })
@@ -62,7 +67,7 @@ DEFINE_BOTH(cuStreamIsCapturing, hipStreamIsCapturing, (StandInStream* s, int* s
 DEFINE_BOTH(cuThreadExchangeStreamCaptureMode, hipThreadExchangeStreamCaptureMode, (int* mode) { thread_local int own; std::swap(own, *mode); return 0; })
 DEFINE_BOTH(cuEventCreate, hipEventCreateWithFlags, (Event** event, unsigned) { return give(event, new Event{}); })
 DEFINE_BOTH(cuEventRecord, hipEventRecord, (Event* event, StandInStream* s) { return give(event, s); })
-DEFINE_BOTH(cuEventQuery, hipEventQuery, (Event* event) { return *event != nullptr && (*event)->busy ? 600 : 0; })
+DEFINE_BOTH(cuEventQuery, hipEventQuery, (Event* event) { return *event != nullptr && (*event)->busy ? last_error = 600 : 0; })
 DEFINE_BOTH(cuEventSynchronize, hipEventSynchronize, (Event*) { return 0; })
 DEFINE_BOTH(cuStreamWaitEvent, hipStreamWaitEvent, (StandInStream*, Event*, unsigned) { return 0; })
 // clang-format on

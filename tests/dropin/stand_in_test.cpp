@@ -4,8 +4,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <csignal>
 #include <fstream>
+#include <thread>
 
 #include "base/text.h"
 #include "problems/logs/read_log.h"
@@ -63,8 +65,17 @@ Catalog tuned_catalog() {
     result.solution.settings.splits = 8;
     return result;
   };
+  const auto imported = [&](const Problem& problem, bool checked) {
+    Winner result = winner(problem);
+    result.measured = false;
+    result.checked = checked;
+    return result;
+  };
+  Winner noisy = winner(problem_of(1, 1, 900), 1.4);
+  noisy.evidence.spread = 0.5;
   return {cpu,
-          {winner(problem_of(40, 24, 16)), winner(problem_of(40, 24, 16, 3)),
+          {noisy, imported(problem_of(900, 1, 1), false), imported(problem_of(1, 900, 1), true),
+           winner(problem_of(40, 24, 16)), winner(problem_of(40, 24, 16, 3)),
            winner(problem_of(40, 24, 16, 1, true)), winner(problem_of(5, 300, 16), 0.9),
            winner(triangle_problem(Op::symm)), winner_of(triangle_problem(Op::trsm), cpu),
            splitting(problem_of(96, 96, kLong)), splitting(problem_of(96, 96, kLong, 1, true)),
@@ -110,6 +121,72 @@ TEST_CASE("the drop-in serves what beats the vendor, and says why it forwards th
   CHECK_THAT(log, holds("forwarded 1, as the handle's math mode, 3,"));
   CHECK_THAT(log, holds("rocblas_sgemm gemm f32 TN 40x24x16: served; direct.1 cpu_f32_tn_m64"));
   CHECK_THAT(output_of("products", {database_variable()}), !holds("gemmsmith:"));
+}
+
+TEST_CASE("application: weak evidence", "[.]") {
+  Device& cpu = start_application();
+  Product other_beta(cpu, 40, 24, 16);
+  other_beta.beta = 0;
+  CHECK(fate_of_sgemm(kNvidia, other_beta) == "forwarded");
+  CHECK(fate_of_sgemm(kNvidia, {cpu, 1, 1, 900}) == "forwarded");
+  CHECK(fate_of_sgemm(kNvidia, {cpu, 1, 1, 904}) == "forwarded");
+  CHECK(fate_of_sgemm(kNvidia, {cpu, 900, 1, 1}) == "forwarded");
+  CHECK(fate_of_sgemm(kNvidia, {cpu, 1, 900, 1}) == "served");
+}
+
+TEST_CASE("the drop-in trusts no lead of another beta, within its spread, or of an unchecked kernel") {
+  CHECK_THAT(output_of("weak evidence", {database_variable(), "GEMMSMITH_LOG=1"}),
+             holds("forwarded 1, as it is not tuned, and no similar problem vouches") &&
+                 holds("forwarded 2, as its lead is within the spread") &&
+                 holds("forwarded 1, as its kernel has changed since it was tuned; run `gemmsmith verify`"));
+}
+
+TEST_CASE("application: HIP's last error", "[.]") {
+  Device& cpu = start_application();
+  void* hip = dlopen(GEMMSMITH_STAND_IN, RTLD_NOW);
+  const auto take_last_error = reinterpret_cast<int (*)()>(dlsym(hip, "hipGetLastError"));
+  const auto set_device = reinterpret_cast<int (*)(int)>(dlsym(hip, "hipSetDevice"));
+  const Product product(cpu, 96, 96, kLong);
+  StandInStream busy{.busy = true}, other;
+  CHECK(fate_of_sgemm(kAmd, product, {&busy}) == "served");
+  CHECK(fate_of_sgemm(kAmd, product, {&other}) == "served");  // We find the first stream's event not ready.
+  CHECK(take_last_error() == 0);
+  const int own = set_device(9);
+  CHECK(fate_of_sgemm(kAmd, product, {&other}) == "served");
+  CHECK((own != 0 && take_last_error() == own));
+}
+
+TEST_CASE("the drop-in leaves no HIP error behind, and keeps the application's") {
+  output_of("HIP's last error", {database_variable()});
+}
+
+TEST_CASE("application: forks", "[.]") {
+  Device& cpu = start_application();
+  const std::jthread busy([](const std::stop_token& stop) {
+    const auto sgemm = ROUTINE(GEMM, "cublasSgemm_v2");
+    while (!stop.stop_requested()) sgemm(nullptr, 0, 0, 1, 1, 1, {}, {}, 1, {}, 1, {}, {}, 1);
+  });
+  REQUIRE(fate_of_sgemm(kNvidia, {cpu, 40, 24, 16}) == "served");
+  for (int i = 0; i < 20; ++i) {
+    const pid_t child = fork();
+    if (child == 0) {
+      alarm(120);  // A hang becomes a failure.
+      std::exit(i % 2 == 0 || fate_of_sgemm(kNvidia, {cpu, 40, 24, 16}) == "served" ? 0 : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    REQUIRE(status == 0);
+  }
+}
+
+TEST_CASE("a forked child is served, and reports its own calls if it made any") {
+  const ScratchFolder folder;
+  const std::string log =
+      output_of("forks", {database_variable(), "GEMMSMITH_LOG=1", "GEMMSMITH_RECORD=" + folder / "%p"});
+  const std::vector<std::string_view> lines = split(log, '\n');
+  CHECK(std::ranges::count(lines, "gemmsmith: served 1 of 1 call") >= 10);
+  CHECK(std::ranges::count_if(lines, [](auto line) { return line.starts_with("gemmsmith: served"); }) == 11);
+  CHECK(std::distance(std::filesystem::directory_iterator(folder.path()), {}) == 11);
 }
 
 TEST_CASE("application: other forms", "[.]") {

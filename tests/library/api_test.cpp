@@ -225,7 +225,8 @@ TEST_CASE("a shortage of file descriptors is not remembered") {
   getrlimit(RLIMIT_NOFILE, &usual);
   const rlimit tight{static_cast<rlim_t>(lowest_free + spare), usual.rlim_max};
   REQUIRE(setrlimit(RLIMIT_NOFILE, &tight) == 0);
-  const gemmsmith_status status = gemmsmith_select(handle.get(), &problem, GEMMSMITH_MATH_IEEE, SIZE_MAX, &selection);
+  const gemmsmith_status status =
+      gemmsmith_select(handle.get(), &problem, GEMMSMITH_MATH_IEEE, SIZE_MAX, &selection);
   setrlimit(RLIMIT_NOFILE, &usual);
   CHECK(status == GEMMSMITH_FAILED);
   CHECK_THAT(gemmsmith_last_error(), holds("Too many open files"));
@@ -237,7 +238,8 @@ TEST_CASE("a full handle keeps little for each new request, and all its solution
   const Problem tuned = gemm(256, 96, 64), early = gemm(33, 7, 5);
   const gemmsmith_selection first = select(handle, early);
   // Those with no solution are the quickest to fill it with.
-  for (int64_t m = 1; std::cmp_less(m, Library::kMostSelections); ++m) select(handle, gemm(m, 1, 1, Type::f64));
+  for (int64_t m = 1; std::cmp_less(m, Library::kMostSelections); ++m)
+    select(handle, gemm(m, 1, 1, Type::f64));
   const gemmsmith_selection late = select(handle, tuned);
   REQUIRE(late.solution->is_compact);
 

@@ -21,9 +21,18 @@ static void expect(int holds, const char* condition) {
 }
 
 int main(int argc, char** argv) {
-  struct { gemmsmith_problem value; char after[sizeof JUNK]; } problem = {GEMMSMITH_PROBLEM_INIT, JUNK};
-  struct { gemmsmith_selection value; char after[sizeof JUNK]; } selection = {GEMMSMITH_SELECTION_INIT, JUNK};
-  struct { gemmsmith_call value; char after[sizeof JUNK]; } call = {GEMMSMITH_CALL_INIT, JUNK};
+  struct {
+    gemmsmith_problem value;
+    char after[sizeof JUNK];
+  } problem = {GEMMSMITH_PROBLEM_INIT, JUNK};
+  struct {
+    gemmsmith_selection value;
+    char after[sizeof JUNK];
+  } selection = {GEMMSMITH_SELECTION_INIT, JUNK};
+  struct {
+    gemmsmith_call value;
+    char after[sizeof JUNK];
+  } call = {GEMMSMITH_CALL_INIT, JUNK};
   gemmsmith_handle* handle = NULL;
   EXPECT(argc == 2 && strlen(gemmsmith_version()) > 0);
   EXPECT(gemmsmith_open(argv[1], "cuda:99", &handle) == GEMMSMITH_NO_DEVICE);
@@ -53,7 +62,8 @@ int main(int argc, char** argv) {
   for (int i = 0; i < M * N; ++i) c[i] = (float)(i % 3);
   for (int i = 0; i < M; ++i) bias[i] = (float)i;
   const float alpha = 2, beta = 3;
-  call.value = (gemmsmith_call){sizeof(gemmsmith_call), a, b, c, d, bias, &alpha, &beta, workspace, sizeof workspace, NULL, 0, 0};
+  call.value = (gemmsmith_call){sizeof(gemmsmith_call), a,    b, c, d, bias, &alpha, &beta, workspace,
+                                sizeof workspace,       NULL, 0, 0};
   EXPECT(gemmsmith_run(s->solution, &call.value) == GEMMSMITH_OK);
   for (int i = 0; i < M * N; ++i) {
     float sum = 0;

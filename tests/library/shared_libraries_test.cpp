@@ -30,7 +30,8 @@ TEST_CASE("the shared libraries export only their own names") {
 
 TEST_CASE("the shared libraries need only glibc") {
   if (GEMMSMITH_SANITIZED) return report_skip("a sanitizer needs the shared C++ runtime");
-  const std::string listing = output_of({"readelf", "--dynamic", GENERATE(GEMMSMITH_LIBRARY, GEMMSMITH_PRELOAD)});
+  const std::string listing =
+      output_of({"readelf", "--dynamic", GENERATE(GEMMSMITH_LIBRARY, GEMMSMITH_PRELOAD)});
   CHECK_THAT(listing, holds("[libc.so."));
   const std::regex glibc(R"(\[(lib(c|m|dl|rt|pthread)\.so|ld-linux))");
   for (const std::string_view line : split(listing, '\n')) {

@@ -13,13 +13,15 @@ namespace gemmsmith {
 /// Issues one call of a fixed problem on `call.stream`: one of ours, or a vendor's.
 using Runner = std::function<void(const Call&)>;
 
-/// Runners bring their own workspace, take scalars by value, can be captured in a graph, and accumulate as we
-/// do. They work in place on `call.d`, and ignore `call.c`.
+/// Runners bring their own workspace, take scalars by value, can be captured in a graph, and are as accurate
+/// as the problem's `compute` asks. They work in place on `call.d`, and ignore `call.c`.
 class Vendor {
  public:
   virtual ~Vendor() = default;
   /// Name and version.
   [[nodiscard]] virtual std::string version() const = 0;
+  /// A warning for users if the library is running below its best, which flatters our kernels; else "".
+  [[nodiscard]] virtual std::string handicap() const { return ""; }
   /// What an application gets by default; empty if the library has no such routine.
   virtual Runner default_runner(const Problem& problem) = 0;
   /// Its first eight heuristic picks, where it has them.

@@ -37,13 +37,13 @@ std::vector<Winner> withhold(std::vector<Catalog>& catalogs, const DeviceInfo& d
   return withheld;
 }
 
-struct Trial {
+struct WithheldProblem {
   const Winner* winner;
   Solution pick;
   double loss = 0;
 };
 
-double loss_of(const Trial& trial, ModuleCache& modules, Workbench& workbench) {
+double loss_of(const WithheldProblem& trial, ModuleCache& modules, Workbench& workbench) {
   const Winner& winner = *trial.winner;
   const Launcher tuned(winner.problem, winner.solution, modules), picked(winner.problem, trial.pick, modules);
   workbench.set_problem(winner.problem,
@@ -54,14 +54,14 @@ double loss_of(const Trial& trial, ModuleCache& modules, Workbench& workbench) {
   return times[1].time_us / times[0].time_us - 1;
 }
 
-void print_losses(std::vector<Trial> trials) {
+void print_losses(std::vector<WithheldProblem> trials) {
   constexpr size_t kWorst = 8;
   std::vector<double> losses(trials.size());
-  std::ranges::transform(trials, losses.begin(), &Trial::loss);
+  std::ranges::transform(trials, losses.begin(), &WithheldProblem::loss);
   const double mean = std::accumulate(losses.begin(), losses.end(), 0.0) / static_cast<double>(losses.size());
   fmt::print("loss to the tuned winner: mean {:.2f}%, median {:.2f}%, 95th percentile {:.2f}%\n", 100 * mean,
              100 * quantile(losses, 0.5), 100 * quantile(losses, 0.95));
-  std::ranges::sort(trials, std::greater(), &Trial::loss);
+  std::ranges::sort(trials, std::greater(), &WithheldProblem::loss);
   for (size_t i = 0; i < std::min(kWorst, trials.size()) && trials[i].loss > 0; ++i) {
     fmt::print("{:6.1f}%  {}\n         picked {}\n         tuned  {}\n", 100 * trials[i].loss,
                describe(trials[i].winner->problem), trials[i].pick.name(), trials[i].winner->solution.name());
@@ -83,11 +83,12 @@ void measure_holdout(const std::string& database, Math math) {
   Compiler compiler(architecture(device->info().arch));
   Workbench workbench(device, compiler);
   ModuleCache modules(device);
-  std::vector<Trial> trials;
+  std::vector<WithheldProblem> trials;
   int same = 0;
   const auto deadline = std::chrono::steady_clock::now() + kTimeLimit;
   for (const Winner& winner : withheld) {
-    Trial& trial = trials.emplace_back(Trial{&winner, selector.choose({winner.problem, math}).solution});
+    WithheldProblem& trial =
+        trials.emplace_back(WithheldProblem{&winner, selector.choose({winner.problem, math}).solution});
     if (trial.pick.name() == winner.solution.name()) {
       ++same;
     } else {

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
+#include <functional>
 
 #include "runtime/api/internals.h"
 #include "solutiondb/store.h"
 #include "tools/benchmarks/library/benchmarks.h"
-#include "tuner/measure/vendors/blas_api.h"
+#include "tuner/measure/vendors/matmul_lt.h"
 
 namespace gemmsmith {
 namespace {
@@ -48,12 +49,13 @@ void time_lookups(const Action& lookup, Costs& costs) {
 
 /// The smallest plain GEMM whose winner is one launch, and zeroed operands for it.
 struct Subject {
-  Subject(const std::string& database, const std::shared_ptr<Device>& device) : device(*device) {
+  Subject(const std::string& database, const std::shared_ptr<Device>& device) : device(device) {
     const Catalog catalog = Store::open_for_reading(database).catalog(device->info());
     for (const Winner& winner : catalog.winners) {
       const Problem& p = winner.problem;
       const bool plain = p.op == Op::gemm && p.batch == 1 && p.batch_kind == BatchKind::strided && !p.bias &&
-                         accumulator_of(p.type) == Type::f32 && winner.math == Math::ieee;
+                         p.compute == Compute::standard && accumulator_of(p.type) == Type::f32 &&
+                         winner.math == Math::ieee;
       if (plain && lay_out(p, winner.solution).steps.size() == 1 &&
           (problem.m == 0 || flops(p) < flops(problem))) {
         problem = p;
@@ -70,15 +72,15 @@ struct Subject {
   }
 
   [[nodiscard]] double run_us(const Action& run) const {
-    const double result = median_us(run, kRuns, [this] { device.synchronize(stream.get()); });
-    device.synchronize(stream.get());
+    const double result = median_us(run, kRuns, [this] { device->synchronize(stream.get()); });
+    device->synchronize(stream.get());
     return result;
   }
 
-  Device& device;
+  std::shared_ptr<Device> device;
   Problem problem;
-  OwnedStream stream = device.create_stream();
-  Buffer a, b, d, workspace = device.allocate(kWorkspaceBytes);
+  OwnedStream stream = device->create_stream();
+  Buffer a, b, d, workspace = device->allocate(kWorkspaceBytes);
   float alpha = 1, beta = 0;
 };
 
@@ -110,74 +112,39 @@ Costs our_costs(const std::string& database, const Subject& subject) {
 }
 
 /// Loading its libraries is not counted against it.
-class Cublas {
- public:
-  explicit Cublas(const Subject& subject) : subject_(subject) {
-    GEMMSMITH_CUBLAS_ENTRIES(GEMMSMITH_BIND_ENTRY)
-#define GEMMSMITH_BIND_LT(name, ...) lt.bind(name, "cublasLt" #name);
-    GEMMSMITH_LT_ENTRIES(GEMMSMITH_BIND_LT)
-  }
-
-  [[nodiscard]] Costs costs() const {
-    blas::Handle handle = nullptr;
-    const auto open = [&] { check(cublasCreate_v2(&handle)); };
-    Costs costs{time_us(open), median_us(open, 1, [&] { cublasDestroy_v2(handle); })};
-    time_heuristic(costs);
-    check(cublasSetStream_v2(handle, subject_.stream.get()));
-    check(cublasSetWorkspace_v2(handle, subject_.workspace.get(), kWorkspaceBytes));
-    const Problem& p = subject_.problem;
-    const int in = blas::kDataTypes(p.type);
-    costs.run = subject_.run_us([&] {
-      check(cublasGemmEx(handle, blas::kCublasWords.trans(p.trans_a), blas::kCublasWords.trans(p.trans_b),
-                         p.m, p.n, p.k, &subject_.alpha, subject_.a.get(), in, p.lda, subject_.b.get(), in,
-                         p.ldb, &subject_.beta, subject_.d.get(), blas::kDataTypes(p.out_type), p.ldd,
-                         blas::kCublasComputeTypes(p.type), blas::kCublasDefaultAlgorithm));
-    });
-    return costs;
-  }
-
- private:
-  static void check(int status) {
+Costs cublas_costs(const Subject& subject) {
+  using blas::kCublas;
+  const auto check = [](int status) {
     if (status != 0) throw Error(fmt::format("cuBLAS failed with status {}", status));
-  }
+  };
+  const blas::CublasApi api;
+  void* handle = nullptr;
+  const auto open = [&] { check(api.cublasCreate_v2(&handle)); };
+  Costs costs{time_us(open), median_us(open, 1, [&] { api.cublasDestroy_v2(handle); })};
 
-  /// With the descriptors made beforehand. Later lookups find the heuristic's own cache warm.
-  void time_heuristic(Costs& costs) const {
-    const Problem& p = subject_.problem;
-    const blas::LtDialect& words = blas::kCublasLt;
-    blas::Handle handle = nullptr, operation = nullptr, preference = nullptr;
-    check(Create(&handle));
-    check(MatmulDescCreate(&operation, words.compute_type(p.type), blas::kDataTypes(Type::f32)));
-    for (const auto& [attribute, trans] : {std::pair{words.trans_a, p.trans_a}, {words.trans_b, p.trans_b}}) {
-      const int value = words.trans(trans);
-      check(MatmulDescSetAttribute(operation, attribute, &value, sizeof value));
-    }
-    check(MatmulPreferenceCreate(&preference));
-    check(MatmulPreferenceSetAttribute(preference, words.max_workspace, &kWorkspaceBytes,
-                                       sizeof kWorkspaceBytes));
-    const auto layout_of = [&](Operand operand) {
-      const Storage matrix = storage_of(p, operand);
-      blas::Handle layout = nullptr;
-      check(
-          MatrixLayoutCreate(&layout, blas::kDataTypes(matrix.type), matrix.rows, matrix.columns, matrix.ld));
-      return layout;
-    };
-    blas::Handle a = layout_of(Operand::a), b = layout_of(Operand::b), d = layout_of(Operand::d);
-    std::vector<std::byte> pick(words.pick_bytes);
-    int found = 0;
-    time_lookups(
-        [&] {
-          check(MatmulAlgoGetHeuristic(handle, operation, a, b, d, d, preference, 1, pick.data(), &found));
-        },
-        costs);
-  }
+  // The descriptors are made beforehand. Later lookups find the heuristic's own cache warm.
+  const Problem& p = subject.problem;
+  const blas::MatmulLt lt(api.lt, blas::kCublasLt, subject.device, subject.workspace, kWorkspaceBytes);
+  const blas::MatmulLt::Descriptors descriptors = lt.descriptors_of(p);
+  std::vector<std::byte> pick(blas::kCublasLt.heuristic_result_bytes);
+  time_lookups(
+      [&] {
+        if (lt.ask_heuristic(descriptors, pick) != 1)
+          throw Error("cuBLASLt has no algorithm for " + describe(p));
+      },
+      costs);
 
-  const Subject& subject_;
-  const SharedLibrary lt{in_cuda({"libcublasLt.so.13", "libcublasLt.so.12"}), "cublasLtCreate"};
-  const SharedLibrary library{lt.beside({"libcublas.so.13", "libcublas.so.12"}), "cublasCreate_v2"};
-  GEMMSMITH_CUBLAS_ENTRIES(GEMMSMITH_DECLARE_ENTRY)
-  GEMMSMITH_LT_ENTRIES(GEMMSMITH_DECLARE_ENTRY)
-};
+  check(api.cublasSetStream_v2(handle, subject.stream.get()));
+  check(api.cublasSetWorkspace_v2(handle, subject.workspace.get(), kWorkspaceBytes));
+  const int in = kCublas.types(p.type);
+  costs.run = subject.run_us([&] {
+    check(api.cublasGemmEx(handle, kCublas.options.trans(p.trans_a), kCublas.options.trans(p.trans_b), p.m,
+                           p.n, p.k, &subject.alpha, subject.a.get(), in, p.lda, subject.b.get(), in, p.ldb,
+                           &subject.beta, subject.d.get(), kCublas.types(p.out_type), p.ldd,
+                           kCublas.compute_type(p), kCublas.default_algorithm));
+  });
+  return costs;
+}
 
 void print(const char* who, const Costs& costs) {
   fmt::print("{:<10} {:>12.0f} {:>12.0f} {:>12.0f} {:>10.3f} {:>10.2f}\n", who, costs.first_open,
@@ -196,13 +163,11 @@ void measure_overhead(const std::string& database) {
       device->info().model, std::filesystem::file_size(database), describe(subject.problem));
   print("gemmsmith", our_costs(database, subject));
   if (device->info().platform == Platform::cuda) {
-    print("cuBLAS", Cublas(subject).costs());
+    print("cuBLAS", cublas_costs(subject));
     fmt::print("cuBLAS's are cublasCreate, cublasLtMatmulAlgoGetHeuristic and cublasGemmEx.\n");
   }
-  fmt::print(
-      "Of each open, {:.0f} us go to the device. Our first lookup decodes a shipped database,\n"
-      "asks the device for its clocks, and loads a kernel.\n",
-      median_us([] { open_device(""); }, 1));
+  fmt::print("Of each open, {:.0f} us go to the device. Our first lookup loads a kernel.\n",
+             median_us([] { open_device(""); }, 1));
 }
 
 }  // namespace gemmsmith

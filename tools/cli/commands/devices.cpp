@@ -4,6 +4,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/units.h"
 #include "tools/cli/version.h"
+#include "tuner/measure/vendor.h"
 
 namespace gemmsmith::cli {
 namespace {
@@ -21,6 +22,8 @@ void print_device(const std::string& name) {
   }
   fmt::print("        compiler: {}\n", compiler_found(info.platform));
   fmt::print("        baseline: {}\n", baseline_found(info.platform));
+  const std::unique_ptr<Vendor> vendor = info.platform == Platform::cpu ? open_vendor(device) : nullptr;
+  if (vendor && !vendor->handicap().empty()) fmt::print("        warning:  {}\n", vendor->handicap());
 }
 
 class Devices : public Command {

@@ -126,7 +126,8 @@ void print_table(const std::vector<Answer>& answers) {
     if (choice.basis == Basis::pin) match += " (pinned)";
     if (choice.is_stale()) match += choice.winner->checked ? " (stale)" : " (stale, unchecked)";
     if (choice.match == Match::none) {
-      table.add({describe(problem), match, "", "", "", choice.basis == Basis::pin ? "the vendor library" : why_none});
+      table.add({describe(problem), match, "", "", "",
+                 choice.basis == Basis::pin ? "the vendor library" : why_none});
       continue;
     }
     const bool exact = choice.match == Match::exact;
@@ -144,8 +145,10 @@ const char* origin_of(const Choice& choice) {
     case Basis::winner:
       if (choice.match == Match::exact) return "the winner of tuning";
       if (!choice.is_stale()) return "the cost model's pick, stored but never timed";
-      return choice.winner->checked ? "an imported winner whose kernel has changed; checked since, but not timed"
-                                    : "an imported winner whose kernel has changed; the drop-in serves it after `gemmsmith verify`";
+      return choice.winner->checked
+                 ? "an imported winner whose kernel has changed; checked since, but not timed"
+                 : "an imported winner whose kernel has changed; the drop-in serves it after `gemmsmith "
+                   "verify`";
     case Basis::like_call:
       return "the winner of this shape with another beta or compute";
     case Basis::neighbours:
@@ -170,7 +173,8 @@ void print_evidence(const Winner& winner) {
 
 void print_explanation(const Answer& answer) {
   const Choice& choice = answer.choice;
-  fmt::print("\n{}: {}, {}\n", describe(answer.problem), name_of(choice.match), choice.match == Match::none ? answer.why_none : origin_of(choice));
+  fmt::print("\n{}: {}, {}\n", describe(answer.problem), name_of(choice.match),
+             choice.match == Match::none ? answer.why_none : origin_of(choice));
   if (choice.match != Match::none) {
     std::vector<std::string> parameters;
     for (const auto& [key, value] : choice.solution.main_kernel().info.parameters) {
@@ -251,7 +255,8 @@ class Query final : public Command {
     std::vector<Answer> answers;
     for (const WorkloadEntry& entry : workload.entries) {
       Answer& answer = answers.emplace_back(Answer{entry.problem, selector_->choose({entry.problem, math})});
-      if (answer.choice.match == Match::none) answer.why_none = selector_->why_none(entry.problem, answer.choice);
+      if (answer.choice.match == Match::none)
+        answer.why_none = selector_->why_none(entry.problem, answer.choice);
       if (explain_)
         answer.runners_up = runners_up(answer, math, store.measurements(device, entry.problem), *selector_);
     }
