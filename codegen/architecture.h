@@ -31,7 +31,7 @@ struct Architecture {
 
   [[nodiscard]] bool is_gpu() const { return platform != Platform::cpu; }
   [[nodiscard]] bool is_hopper() const { return platform == Platform::cuda && version == 90; }
-  /// Thread block clusters and dependent launch.
+  /// Thread block clusters and programmatic dependent launch (PDL).
   [[nodiscard]] bool has_clusters() const { return platform == Platform::cuda && version >= 90; }
   /// How many blocks fit on one unit.
   [[nodiscard]] int blocks_per_unit(int threads, int registers, int shared_bytes) const;

@@ -17,7 +17,7 @@
 namespace gemmsmith {
 namespace {
 
-struct Job {
+struct Compilation {
   KernelPtr kernel;
   std::atomic<bool> taken = false;
   std::promise<KernelPtr> promise;
@@ -33,7 +33,7 @@ class Compiler::Pool {
         toolchain_(open_toolchain(arch.platform)),
         version_(toolchain_->version()),
         options_(toolchain_->options(arch.name)),
-        recipe_(toolchain_->fingerprint() + '\n' + join(options_, " ") + '\n'),
+        fingerprint_(toolchain_->fingerprint() + '\n' + join(options_, " ") + '\n'),
         workers_(arch.platform, deadline),
         most_threads_(threads > 0 ? threads : usable_cores()) {
     toolchain_->require(arch.name);
@@ -43,36 +43,36 @@ class Compiler::Pool {
     for (auto& thread : threads_) thread.request_stop();
     workers_.stop();
     threads_.clear();
-    for (Job* job : queue_) {
+    for (Compilation* job : queue_) {
       if (!job->taken) fail(*job, "compiling was stopped");
     }
   }
 
   [[nodiscard]] const std::string& version() const { return version_; }
-  [[nodiscard]] std::string id_of(const std::string& source) const { return content_hash(recipe_ + source); }
+  [[nodiscard]] std::string id_of(const std::string& source) const { return content_hash(fingerprint_ + tokens_of(source)); }
 
-  Job& job_for(const KernelPtr& kernel) {
+  Compilation& job_for(const KernelPtr& kernel) {
     const std::string key = kernel->info.name + content_hash(kernel->source);
     const std::lock_guard lock(mutex_);
-    Job& job = jobs_[key];
+    Compilation& job = jobs_[key];
     if (!job.kernel) job.kernel = kernel;
     return job;
   }
 
-  void enqueue(Job& job) {
+  void enqueue(Compilation& job) {
     if (job.taken) return;
     const std::lock_guard lock(mutex_);
     queue_.push_back(&job);
     if (std::ssize(threads_) < most_threads_) {
       threads_.emplace_back([this](const std::stop_token& stop) {
-        while (Job* next = dequeue(stop)) run(*next);
+        while (Compilation* next = dequeue(stop)) run(*next);
       });
     }
     queued_.notify_one();
   }
 
   /// Does nothing if another thread has begun it.
-  void run(Job& job) {
+  void run(Compilation& job) {
     if (job.taken.exchange(true)) return;
     try {
       job.promise.set_value(build(*job.kernel));
@@ -82,11 +82,11 @@ class Compiler::Pool {
   }
 
  private:
-  Job* dequeue(const std::stop_token& stop) {
+  Compilation* dequeue(const std::stop_token& stop) {
     std::unique_lock lock(mutex_);
     queued_.wait(lock, stop, [&] { return !queue_.empty(); });
     if (stop.stop_requested()) return nullptr;
-    Job* job = queue_.front();
+    Compilation* job = queue_.front();
     queue_.pop_front();
     return job;
   }
@@ -107,7 +107,7 @@ class Compiler::Pool {
     return std::make_shared<const Kernel>(std::move(kernel));
   }
 
-  void fail(Job& job, std::string_view why) const {
+  void fail(Compilation& job, std::string_view why) const {
     job.taken = true;
     job.promise.set_exception(std::make_exception_ptr(CompileError(fmt::format(
         "{} did not compile for {} with {}: {}", job.kernel->info.name, arch_.name, version_, why))));
@@ -117,15 +117,15 @@ class Compiler::Pool {
   const std::unique_ptr<Toolchain> toolchain_;
   const std::string version_;
   const std::vector<std::string> options_;
-  const std::string recipe_;  ///< All but the source that decides the code.
+  const std::string fingerprint_;  ///< All but the source that decides the code.
   const CompileCache cache_;
   CompileWorkers workers_;
   const int most_threads_;
 
   std::mutex mutex_;
   std::condition_variable_any queued_;
-  std::map<std::string, Job> jobs_;
-  std::deque<Job*> queue_;
+  std::map<std::string, Compilation> jobs_;
+  std::deque<Compilation*> queue_;
   std::vector<std::jthread> threads_;
 };
 
@@ -139,13 +139,13 @@ const std::string& Compiler::version() const { return pool_->version(); }
 std::string Compiler::id_of(const std::string& source) const { return pool_->id_of(source); }
 
 std::shared_future<KernelPtr> Compiler::submit(const KernelPtr& kernel) {
-  Job& job = pool_->job_for(kernel);
+  Compilation& job = pool_->job_for(kernel);
   pool_->enqueue(job);
   return job.result;
 }
 
 KernelPtr Compiler::compile(const KernelPtr& kernel) {
-  Job& job = pool_->job_for(kernel);
+  Compilation& job = pool_->job_for(kernel);
   pool_->run(job);
   return std::shared_future(job.result).get();
 }

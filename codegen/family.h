@@ -14,6 +14,7 @@ struct Parameter {
   std::string key;  ///< As in `--param`; in capitals, the kernel's macro.
   std::string tag;  ///< Lower-case letters that stand for it in kernel names.
   std::vector<int> choices;
+  int preset = 0;  ///< What a name means that leaves it out, as those older than the parameter do.
 };
 
 /// One kernel that a family might generate.
@@ -50,7 +51,8 @@ class Family {
   std::vector<Parameter> parameters_;
 };
 
-/// A family whose rules read the values as the fields of a struct. A parameter is one field and one row.
+/// A family whose rules read the values as the fields of a struct. A parameter is one field and one row;
+/// the field's initial value is its preset.
 template <class Config>
 class FamilyOf : public Family {
  public:
@@ -71,7 +73,7 @@ class FamilyOf : public Family {
 
   FamilyOf(Header header, const std::vector<Row>& rows) : Family(std::move(header)) {
     for (const Row& row : rows) {
-      parameters_.push_back({row.key, row.tag, row.choices});
+      parameters_.push_back({row.key, row.tag, row.choices, Config{}.*row.field});
       fields_.push_back(row.field);
     }
   }

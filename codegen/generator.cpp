@@ -1,15 +1,17 @@
 #include "codegen/generator.h"
-#include "problems/support.h"
+
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <mutex>
 #include <tuple>
 
 #include "base/error.h"
 #include "codegen/family.h"
+#include "problems/support.h"
 
 namespace gemmsmith {
 namespace {
@@ -27,7 +29,7 @@ std::vector<Signature> all_signatures() {
     if (!has_kernels(type)) continue;
     for (int layout = 0; layout < 4; ++layout) {
       signatures.push_back({type, type, layout >= 2, layout % 2 == 1});
-      if (accumulator_of(type) != type) signatures.push_back({type, Type::f32, layout >= 2, layout % 2 == 1});
+      if (is_narrow(type)) signatures.push_back({type, accumulator_of(type), layout >= 2, layout % 2 == 1});
     }
   }
   return signatures;
@@ -39,6 +41,7 @@ KernelPtr make_kernel(const Family& family, const Instance& instance) {
   KernelInfo& info = kernel->info = family.describe(instance);
   info.role = family.header().role;
   info.signature = instance.signature;
+  info.abi = kKernelAbi;
   info.name = family.header().name + "_" + spell(instance.signature);
   for (size_t i = 0; i < instance.values.size(); ++i) {
     info.name += fmt::format("_{}{}", family.parameters()[i].tag, instance.values[i]);
@@ -76,10 +79,13 @@ bool consume(std::string_view& text, const std::string& prefix) {
   return true;
 }
 
+InputError no_kernel(std::string_view name, const Architecture& arch, const std::string& why) {
+  return InputError(fmt::format("there is no kernel {} for {}: {}", name, arch.name, why));
+}
+
+/// The values need not be legal.
 std::pair<const Family*, Instance> parse_name(std::string_view name, const Architecture& arch) {
-  const auto refuse = [&](const std::string& why) {
-    return InputError(fmt::format("there is no kernel {} for {}: {}", name, arch.name, why));
-  };
+  const auto refuse = [&](const std::string& why) { return no_kernel(name, arch, why); };
   std::string_view rest = name;
   const auto family = std::ranges::find_if(
       families(), [&](const Family* f) { return consume(rest, f->header().name + "_"); });
@@ -94,19 +100,26 @@ std::pair<const Family*, Instance> parse_name(std::string_view name, const Archi
 
   Instance instance{&arch, *signature, {}};
   for (const Parameter& parameter : (*family)->parameters()) {
-    int value = -1;
-    if (consume(rest, "_" + parameter.tag)) {
-      rest.remove_prefix(std::from_chars(rest.data(), rest.data() + rest.size(), value).ptr - rest.data());
+    int& value = instance.values.emplace_back(parameter.preset);
+    if (std::string_view digits = rest; consume(digits, "_" + parameter.tag)) {
+      const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
+      if (error == std::errc()) rest.remove_prefix(end - rest.data());
     }
-    if (std::ranges::count(parameter.choices, value) == 0) {
-      throw refuse(
-          fmt::format("_{} must come next, with one of the values of {}", parameter.tag, parameter.key));
-    }
-    instance.values.push_back(value);
   }
   if (!rest.empty()) throw refuse(fmt::format("\"{}\" is left over", rest));
-  if (const char* why = (*family)->why_illegal(instance)) throw refuse(why);
   return {*family, instance};
+}
+
+std::pair<const Family*, Instance> parse_legal_name(std::string_view name, const Architecture& arch) {
+  const auto [family, instance] = parse_name(name, arch);
+  for (size_t i = 0; i < instance.values.size(); ++i) {
+    const Parameter& parameter = family->parameters()[i];
+    if (std::ranges::count(parameter.choices, instance.values[i]) == 0) {
+      throw no_kernel(name, arch, fmt::format("_{} must give one of the values of {}", parameter.tag, parameter.key));
+    }
+  }
+  if (const char* why = family->why_illegal(instance)) throw no_kernel(name, arch, why);
+  return {family, instance};
 }
 
 }  // namespace
@@ -126,12 +139,27 @@ const KernelSpace& kernel_space(const Architecture& arch, Role role, const Signa
 }
 
 KernelPtr kernel_named(std::string_view name, const Architecture& arch) {
-  const auto [family, instance] = parse_name(name, arch);
+  const auto [family, instance] = parse_legal_name(name, arch);
   return make_kernel(*family, instance);
 }
 
+KernelPtr successor_of(std::string_view name, const Architecture& arch) {
+  const auto [family, old] = parse_name(name, arch);
+  KernelPtr nearest;
+  double least = HUGE_VAL;
+  for (const KernelPtr& kernel : kernel_space(arch, family->header().role, old.signature).kernels) {
+    if (!kernel->info.name.starts_with(family->header().name + "_")) continue;
+    double distance = 0;
+    for (size_t i = 0; i < old.values.size(); ++i) {
+      distance += std::abs(std::log((kernel->info.parameters[i].second + 1.0) / (old.values[i] + 1.0)));
+    }
+    if (distance < least) std::tie(nearest, least) = std::pair{kernel, distance};
+  }
+  return nearest ? nearest : kernel_named(name, arch);
+}
+
 std::string generate_source(std::string_view name, const Architecture& arch) {
-  const auto [family, instance] = parse_name(name, arch);
+  const auto [family, instance] = parse_legal_name(name, arch);
   const KernelPtr kernel = make_kernel(*family, instance);
   const KernelInfo& info = kernel->info;
 

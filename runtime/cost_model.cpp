@@ -17,8 +17,8 @@ constexpr double kMemoryEfficiency = 0.87;
 double overlapped(double a, double b) { return std::sqrt(std::hypot(a * a, b * b)); }
 
 /// A cluster stays within a group of about 16 units, so large ones leave some idle.
-int64_t usable_units(const Step& step, const KernelInfo& kernel, const DeviceInfo& device) {
-  const int units_per_cluster = static_cast<int>(ceil_div(step.cluster, kernel.cost.blocks_per_unit));
+int64_t usable_units(const Launch& launch, const KernelInfo& kernel, const DeviceInfo& device) {
+  const int units_per_cluster = static_cast<int>(ceil_div(launch.cluster, kernel.cost.blocks_per_unit));
   if (units_per_cluster <= 2) return device.units;
   return std::max(1, device.units * 15 / 16 / units_per_cluster * units_per_cluster);
 }
@@ -32,64 +32,64 @@ double packing_block_cycles(const KernelArgs& args, const KernelCost& cost) {
 }
 
 /// The cycles that a K step's loads take a group of neighbouring units, which fetch what they share only
-/// once. Known only for persistent kernels, whose neighbours work in step.
-double neighbourhood_cycles(const Step& step, const KernelInfo& kernel) {
+/// once. Known only for persistent kernels, whose neighbours work in launch.
+double neighbourhood_cycles(const Launch& launch, const KernelInfo& kernel) {
   if (!kernel.persistent) return 0;
-  const double tiles = std::max(1.0, kUnitsPerGroup / static_cast<double>(step.args.splits));
-  const double band = std::min(tiles, static_cast<double>(step.args.group) * kernel.cluster_m);
-  const double columns = std::min(tiles / band, static_cast<double>(step.args.tiles_n));
+  const double tiles = std::max(1.0, kUnitsPerGroup / static_cast<double>(launch.args.splits));
+  const double band = std::min(tiles, static_cast<double>(launch.args.group) * kernel.cluster_m);
+  const double columns = std::min(tiles / band, static_cast<double>(launch.args.tiles_n));
   const double lines = (tiles / columns * kernel.tile_m + columns * kernel.tile_n) * kUnitsPerGroup / tiles;
-  const double scatter = step.cluster > 1 ? 1.4 : 1;  // Successive clusters go to different groups.
+  const double scatter = launch.cluster > 1 ? 1.4 : 1;  // Successive clusters go to different groups.
   return scatter * lines * kernel.tile_k * size_of(kernel.signature.type) / kGroupBytesPerCycle;
 }
 
-/// The cycles that a K step's loads take the last tile along n: the copy engine is slower to fill lines with
+/// The cycles that a K step's loads take the last tile along n: TMA is slower to fill lines with
 /// zeros than to fetch them.
-double edge_cycles(const Step& step, const KernelInfo& kernel) {
+double edge_cycles(const Launch& launch, const KernelInfo& kernel) {
   if (kernel.box_b.inner == 0 || kernel.signature.trans_b) return 0;
-  const auto absent = static_cast<double>(round_up(step.args.n, kernel.tile_n) - step.args.n);
+  const auto absent = static_cast<double>(round_up(launch.args.n, kernel.tile_n) - launch.args.n);
   const double lines = kernel.tile_m + kernel.tile_n + absent * (kZeroFillCost - 1);
   return lines * kernel.tile_k * size_of(kernel.signature.type) / kCacheBytesPerCycle;
 }
 
 /// The cycles in which one unit runs `blocks` side by side, if no K step takes less than `least_step`.
-double round_cycles(int64_t blocks, const Step& step, const KernelInfo& kernel, double least_step = 0) {
+double round_cycles(int64_t blocks, const Launch& launch, const KernelInfo& kernel, double least_step = 0) {
   if (blocks == 0) return 0;
   const KernelCost& cost = kernel.cost;
-  if (cost.pack_cycles > 0) return static_cast<double>(blocks) * packing_block_cycles(step.args, cost);
+  if (cost.pack_cycles > 0) return static_cast<double>(blocks) * packing_block_cycles(launch.args, cost);
   const double maths =
       static_cast<double>(kernel.tile_m) * kernel.tile_n * kernel.tile_k / cost.macs_per_cycle;
   const double lines = static_cast<double>(kernel.tile_m) / kernel.cluster_n +
                        static_cast<double>(kernel.tile_n) / kernel.cluster_m;
   const double loads = lines * kernel.tile_k * size_of(kernel.signature.type) / kCacheBytesPerCycle;
-  const double step_cycles = std::max({least_step, cost.step_cycles, neighbourhood_cycles(step, kernel),
+  const double step_cycles = std::max({least_step, cost.step_cycles, neighbourhood_cycles(launch, kernel),
                                        static_cast<double>(blocks) * overlapped(maths, loads)});
   // Slices in a cluster meet at two barriers, and exchange a tile of sums.
-  const bool sums_in_cluster = step.cluster > kernel.cluster_m * kernel.cluster_n;
+  const bool sums_in_cluster = launch.cluster > kernel.cluster_m * kernel.cluster_n;
   const double exchange = sums_in_cluster ? 900 + kernel.tile_m * kernel.tile_n / 16.0 : 0;
-  return static_cast<double>(step.k_steps) * step_cycles + cost.tile_cycles + exchange;
+  return static_cast<double>(launch.k_steps) * step_cycles + cost.tile_cycles + exchange;
 }
 
-double step_us(const Step& step, const KernelInfo& kernel, const DeviceInfo& device) {
-  const int64_t per_unit = ceil_div(step.args.blocks, usable_units(step, kernel, device));
+double launch_us(const Launch& launch, const KernelInfo& kernel, const DeviceInfo& device) {
+  const int64_t per_unit = ceil_div(launch.args.blocks, usable_units(launch, kernel, device));
   const int64_t at_once = std::max(kernel.cost.blocks_per_unit, 1);
   const int64_t full_rounds = per_unit / at_once;
-  const double cycles = static_cast<double>(full_rounds) * round_cycles(at_once, step, kernel) +
-                        round_cycles(per_unit % at_once, step, kernel) +
-                        round_cycles(1, step, kernel, edge_cycles(step, kernel)) -
-                        round_cycles(1, step, kernel);
+  const double cycles = static_cast<double>(full_rounds) * round_cycles(at_once, launch, kernel) +
+                        round_cycles(per_unit % at_once, launch, kernel) +
+                        round_cycles(1, launch, kernel, edge_cycles(launch, kernel)) -
+                        round_cycles(1, launch, kernel);
   return overlapped(cycles / (device.clock_ghz * 1e3),
-                    step.bytes / (device.memory_gb_per_s * 1e3 * kMemoryEfficiency));
+                    launch.bytes / (device.memory_gb_per_s * 1e3 * kMemoryEfficiency));
 }
 
 }  // namespace
 
 double estimate_us(const Layout& layout, const Solution& solution, const DeviceInfo& device) {
   double total = 0;
-  for (const Step& step : layout.steps) {
-    const KernelInfo& kernel = solution.kernels.at(step.role)->info;
-    const bool overlaps = &step != layout.steps.data() && kernel.dependent_launch;
-    total += (overlaps ? kOverlappedLaunchUs : kLaunchUs) + step_us(step, kernel, device);
+  for (const Launch& launch : layout.launches) {
+    const KernelInfo& kernel = solution.kernels.at(launch.role)->info;
+    const bool overlaps = &launch != layout.launches.data() && kernel.dependent_launch;
+    total += (overlaps ? kOverlappedLaunchUs : kLaunchUs) + launch_us(launch, kernel, device);
   }
   return total;
 }

@@ -9,9 +9,10 @@
 #include <vector>
 
 #include "base/error.h"
+#include "runtime/arguments.h"
 #include "solutiondb/device_info.h"
 #include "solutiondb/kernel.h"
-#include "solutiondb/kernel_args.h"
+
 
 namespace gemmsmith {
 
@@ -31,8 +32,7 @@ struct OutOfMemory : TransientError {
 struct Grid {
   unsigned blocks = 1;
   int cluster = 1;  ///< Blocks in a cluster.
-  /// Programmatic dependent launch (PDL): start while the previous kernel drains. Needs
-  /// KernelInfo::dependent_launch.
+  /// PDL: start while the previous kernel, which may be the caller's, still runs. Needs KernelInfo::dependent_launch.
   bool overlap_previous = false;
 };
 
@@ -43,7 +43,7 @@ class Module {
   /// How many blocks run at once on the whole device, in clusters of `cluster`; 0 if such a cluster cannot.
   [[nodiscard]] virtual int resident_blocks(int cluster) const = 0;
   /// Allocates nothing on the device, never waits for it, and can be captured in a graph.
-  virtual void launch(const Grid& grid, const KernelArgs& args, Stream stream) const = 0;
+  virtual void launch(const Grid& grid, const Arguments& arguments, Stream stream) const = 0;
 };
 
 /// Launches recorded for replay.

@@ -24,23 +24,17 @@ void bind_scalar(ScalarSource source, const Call& call, ScalarArg& scalar, Kerne
   }
 }
 
-KernelArgs bind(const Step& step, const Call& call) {
-  KernelArgs args = step.args;
+KernelArgs bind(const Launch& launch, const Call& call) {
+  KernelArgs args = launch.args;
   // One struct serves inputs and outputs; kernels write only through D and the workspace.
-  args.a.data = const_cast<void*>(pointer_of(step.a, call));
-  args.b.data = const_cast<void*>(pointer_of(step.b, call));
-  args.c.data = const_cast<void*>(pointer_of(step.c, call));
-  args.d.data = const_cast<void*>(pointer_of(step.d, call));
-  bind_scalar(step.alpha, call, args.alpha, args);
-  bind_scalar(step.beta, call, args.beta, args);
-  const auto in_workspace = [&call](std::optional<size_t> offset) -> void* {
-    return offset ? static_cast<std::byte*>(call.workspace) + *offset : nullptr;
-  };
-  args.partials = in_workspace(step.partials);
-  args.packed_a.data = in_workspace(step.packed_a);
-  args.packed_b.data = in_workspace(step.packed_b);
-  args.scales_a = static_cast<float*>(in_workspace(step.scales_a));
-  args.scales_b = static_cast<float*>(in_workspace(step.scales_b));
+  args.a.data = const_cast<void*>(pointer_of(launch.a, call));
+  args.b.data = const_cast<void*>(pointer_of(launch.b, call));
+  args.c.data = const_cast<void*>(pointer_of(launch.c, call));
+  args.d.data = const_cast<void*>(pointer_of(launch.d, call));
+  bind_scalar(launch.alpha, call, args.alpha, args);
+  bind_scalar(launch.beta, call, args.beta, args);
+  args.workspace = static_cast<char*>(call.workspace);
+  if (launch.partials) args.partials = args.workspace + *launch.partials;
   args.redone = call.redone;
   return args;
 }
@@ -61,15 +55,15 @@ Launcher::Launcher(const Problem& problem, const Solution& solution, ModuleCache
   if (layout_.refusal != nullptr) {
     throw Error(fmt::format("{} cannot run {}: {}", solution.name(), describe(problem), layout_.refusal));
   }
-  for (const Step& step : layout_.steps) {
-    const Kernel& kernel = *solution.kernels.at(step.role);
-    Grid grid{step.args.blocks, step.cluster, kernel.info.dependent_launch};
+  for (const Launch& launch : layout_.launches) {
+    const Kernel& kernel = *solution.kernels.at(launch.role);
+    Grid grid{launch.args.blocks, launch.cluster, launch.may_overlap && kernel.info.dependent_launch};
     // Slices that add up in a cluster do so in the memory that a next tile would be loading into.
     const bool persistent =
-        kernel.info.persistent && step.cluster == kernel.info.cluster_m * kernel.info.cluster_n;
+        kernel.info.persistent && launch.cluster == kernel.info.cluster_m * kernel.info.cluster_n;
     std::shared_ptr<Module> module = modules.load(kernel);
-    if (persistent || step.cluster > 1) {
-      const unsigned resident = module->resident_blocks(step.cluster);
+    if (persistent || launch.cluster > 1) {
+      const unsigned resident = module->resident_blocks(launch.cluster);
       if (resident == 0)
         throw Error(fmt::format("a cluster of {} does not fit the device", kernel.info.name));
       if (persistent) grid.blocks = std::min(grid.blocks, resident);
@@ -90,13 +84,13 @@ bool Launcher::accepts(const Call& call, int member_alignment) const {
 
 void Launcher::run(const Call& call) const {
   for (size_t i = 0; i < loaded_.size(); ++i) {
-    KernelArgs args = bind(layout_.steps[i], call);
-    args.bias = bias_ ? call.bias : nullptr;
+    Arguments arguments{bind(layout_.launches[i], call), layout_.launches[i].plan_args};
+    arguments.common.bias = bias_ ? call.bias : nullptr;
     Grid grid = loaded_[i].grid;
     for (unsigned left = grid.blocks; left > 0; left -= grid.blocks) {
       grid.blocks = std::min(left, kBlocksPerLaunch);
-      loaded_[i].module->launch(grid, args, call.stream);
-      args.first_block += grid.blocks;
+      loaded_[i].module->launch(grid, arguments, call.stream);
+      arguments.common.first_block += grid.blocks;
     }
   }
 }

@@ -63,7 +63,7 @@ class Launcher {
   Layout layout_;
   bool pointer_arrays_;
   bool bias_;
-  std::vector<Loaded> loaded_;  ///< One for each step.
+  std::vector<Loaded> loaded_;  ///< One for each launch.
 };
 
 }  // namespace gemmsmith

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "problems/problem.h"
+#include "runtime/arguments.h"
 #include "solutiondb/device_info.h"
-#include "solutiondb/kernel_args.h"
 #include "solutiondb/solution.h"
 
 namespace gemmsmith {
@@ -24,14 +24,15 @@ enum class ScalarSource : uint8_t {
 };
 
 /// One launch, less the pointers and scalars that come with the call.
-struct Step {
+struct Launch {
   Role role = Role::gemm;
   KernelArgs args{};
+  PlanArgs plan_args;
   Source a = Source::a, b = Source::b, c = Source::c, d = Source::d;
   ScalarSource alpha = ScalarSource::alpha, beta = ScalarSource::beta;
-  /// Byte offsets into the workspace, for the arguments of the same names.
-  std::optional<size_t> partials, packed_a, packed_b, scales_a, scales_b;
+  std::optional<int64_t> partials;  ///< Bytes into the workspace.
   int cluster = 1;
+  bool may_overlap = true;  ///< With the kernel before it, if its own kernel supports PDL.
 
   /// For the cost model: K steps of each of `args.blocks`, and bytes to and from memory.
   int64_t k_steps = 0;
@@ -41,19 +42,19 @@ struct Step {
 struct Layout {
   /// Why the solution cannot serve the problem. If set, the rest means nothing.
   const char* refusal = nullptr;
-  std::vector<Step> steps;  ///< None for a problem with no output.
+  std::vector<Launch> launches;  ///< None for a problem with no output.
   size_t workspace_bytes = 0;
   /// Bytes that must divide the call's pointers, or the members' pointers in an array, by Operand.
   std::array<int, 4> alignment{1, 1, 1, 1};
 
   /// Sets workspace aside, and returns its offset.
-  size_t reserve(size_t bytes);
+  int64_t reserve(int64_t bytes);
 };
 
 /// Bytes that must divide the workspace's address.
 constexpr size_t kWorkspaceAlignment = 256;
 
-/// `problem` is canonical and valid. An unknown plan kind is a refusal.
+/// `problem` is canonical and valid. An unknown plan is a refusal.
 Layout lay_out(const Problem& problem, const Solution& solution);
 
 /// The few settings worth trying for the solution's plan and kernels on this problem. Some may be refused.

@@ -1,9 +1,11 @@
 #include "runtime/tensor_views.h"
 
+#include "solutiondb/prepass_args.h"
+
 namespace gemmsmith {
 namespace {
 
-constexpr int kElementBytes = 2;  // Only 16-bit values go through the copy engine.
+constexpr int kElementBytes = 2;  // Only 16-bit values go through TMA.
 constexpr uint64_t kAlignment = 16;
 
 /// Members that share one matrix are described as one.
@@ -21,12 +23,16 @@ TensorView view_of(const MatrixArg& matrix, int64_t inner, int64_t outer, int64_
 
 }  // namespace
 
-std::array<TensorView, 3> tensor_views(const KernelInfo& kernel, const KernelArgs& args) {
+std::array<TensorView, 3> tensor_views(const KernelInfo& kernel, const Arguments& arguments) {
+  const KernelArgs& args = arguments.common;
   if (kernel.reads_pieces) {
-    const int64_t columns = args.n * (is_complex(kernel.signature.type) ? 2 : 1);
+    const auto pieces = [&args](const CopyArg& copy, int64_t lines, int64_t members, const Box& box) {
+      return view_of({args.workspace + copy.start, copy.ld, copy.stride}, copy.ld, lines, members, box);
+    };
+    const auto [a, b] = arguments.plan.as<PrepassArgs>();
     const int64_t folds = args.folded ? args.batch : 1;
-    return {view_of(args.packed_a, args.packed_a.ld, args.m * folds, args.batch / folds, kernel.box_a),
-            view_of(args.packed_b, args.packed_b.ld, columns, args.batch, kernel.box_b), TensorView{}};
+    return {pieces(a, args.m * folds, args.batch / folds, kernel.box_a),
+            pieces(b, args.n * parts_of(kernel.signature.type), args.batch, kernel.box_b), TensorView{}};
   }
   const auto operand = [&args](const MatrixArg& matrix, int64_t rows, int64_t columns, const Box& box) {
     return matrix.transposed ? view_of(matrix, columns, rows, args.batch, box)

@@ -3,12 +3,11 @@
 #include <array>
 #include <cstdint>
 
-#include "solutiondb/kernel.h"
-#include "solutiondb/kernel_args.h"
+#include "runtime/arguments.h"
 
 namespace gemmsmith {
 
-/// An operand as Hopper's copy engine is to see it. The box is {box.inner, box.outer, 1}.
+/// An operand as TMA is to see it. The box is {box.inner, box.outer, 1}.
 struct TensorView {
   void* base = nullptr;  ///< Null if the launch does not use this operand's map.
   int element_bytes = 0;
@@ -21,6 +20,6 @@ struct TensorView {
 inline bool takes_tensor_maps(const KernelInfo& kernel) { return kernel.box_a.inner != 0; }
 
 /// Of A, B and D.
-std::array<TensorView, 3> tensor_views(const KernelInfo& kernel, const KernelArgs& args);
+std::array<TensorView, 3> tensor_views(const KernelInfo& kernel, const Arguments& arguments);
 
 }  // namespace gemmsmith

@@ -14,7 +14,7 @@ GEMMSMITH_FIELDS(DeviceInfo, platform, model, arch, features, units, clock_ghz, 
 GEMMSMITH_FIELDS(Signature, type, out_type, trans_a, trans_b)
 GEMMSMITH_FIELDS(Box, inner, outer, swizzle_bytes)
 GEMMSMITH_FIELDS(KernelCost, macs_per_cycle, step_cycles, tile_cycles, blocks_per_unit, pack_cycles)
-GEMMSMITH_FIELDS(KernelInfo, name, parameters, role, signature, math, tile_m, tile_n, tile_k, threads,
+GEMMSMITH_FIELDS(KernelInfo, name, parameters, role, signature, math, abi, tile_m, tile_n, tile_k, threads,
                  shared_bytes, cluster_m, cluster_n, box_a, box_b, box_d, align_a, align_b, align_d,
                  max_extent, max_ld, max_cluster_splits, writes_partials, persistent, dependent_launch,
                  pointer_arrays, mirrors, folds, reads_pieces, cost)

@@ -31,7 +31,7 @@ struct Signature {
   auto operator<=>(const Signature&) const = default;
 };
 
-/// What one transfer of Hopper's copy engine moves, in elements. All zero if the engine is not used.
+/// What one transfer of TMA moves, in elements. All zero if the kernel does not use TMA.
 struct Box {
   int inner = 0;  ///< Along the contiguous dimension.
   int outer = 0;
@@ -49,12 +49,17 @@ struct KernelCost {
   double pack_cycles = 0;
 };
 
+/// What new kernels are compiled for.
+constexpr int kKernelAbi = 2;
+
 struct KernelInfo {
   std::string name;  ///< Spells the parameters, and is the entry point's symbol.
   std::vector<std::pair<std::string, int>> parameters;  ///< For people only.
   Role role = Role::gemm;
   Signature signature;
   Math math = Math::ieee;
+
+  int abi = 1;  ///< The form of its arguments: see runtime/arguments.h.
 
   int tile_m = 1, tile_n = 1, tile_k = 1;
   int threads = 1;
@@ -69,7 +74,7 @@ struct KernelInfo {
   int max_cluster_splits = 1;                 ///< Slices of K that can add up within a cluster.
   bool writes_partials = false;               ///< Can leave slices of K to a reduce kernel.
   bool persistent = false;                    ///< A resident grid walks over all blocks' work.
-  bool dependent_launch = false;  ///< Waits for the previous kernel itself, so it may be started early.
+  bool dependent_launch = false;  ///< Waits for the previous kernel itself, so it may start early (PDL).
   bool pointer_arrays = false;    ///< Honours MatrixArg::indirect.
   bool mirrors = false;           ///< Honours MatrixArg::structure: symmetric and Hermitian operands.
   bool folds = false;             ///< Honours KernelArgs::folded.
@@ -89,7 +94,7 @@ struct Kernel {
   KernelInfo info;
   std::string arch;
   /// The rest is empty until the kernel is compiled.
-  std::string id;        ///< A hash of source, options and compiler.
+  std::string id;        ///< A hash of the source's tokens, options and compiler.
   std::string compiler;  ///< Name and version.
   std::string source;    ///< Self-contained. Shipped databases leave it out.
   std::string code;      ///< A cubin, an AMD code object or a host shared library.

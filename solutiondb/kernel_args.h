@@ -1,5 +1,6 @@
-// The one argument of every kernel. This text is compiled into the host code and into each kernel, so it
-// includes nothing. Stored kernels depend on the layout: fields may be appended, and never changed.
+// The first argument of every kernel. This text is compiled into the host code and into each kernel, so it
+// includes nothing. Stored kernels depend on the layout: fields may be appended, and never changed. What only
+// one plan needs goes into a further argument of that plan's own, such as prepass_args.h.
 #pragma once
 
 namespace gemmsmith {
@@ -21,7 +22,7 @@ struct MatrixArg {
   long long stride;
   long long offset;
   int indirect;
-  int transposed;  ///< The product uses the transpose. GEMM kernels have this compiled in.
+  int transposed;  ///< GEMM kernels have this compiled in. A solve on the right has it set for X.
   int conjugated;
   int structure;  ///< Structure bits.
 };
@@ -36,32 +37,30 @@ struct ScalarArg {
 struct KernelArgs {
   MatrixArg a, b, c, d;
   ScalarArg alpha, beta;
-  const void* gate;  ///< If not null, a scalar on the device; while it is zero, so is alpha.
+  const void* gate;  ///< If not null, a scalar on the device. If that is zero, alpha counts as zero.
   const void* bias;  ///< m values of the output type, or null.
   long long m, n, k, batch;
 
+  // The schedule: see codegen/kernels/common/schedule.h.
   unsigned first_block;  ///< Added to the block index: a huge grid takes several launches.
   unsigned blocks;       ///< Of all those launches. A persistent kernel runs them on a smaller grid.
   int tiles_m, tiles_n;  ///< Tiles of one batch member, rounded up to whole clusters.
   int group;             ///< Tiles are visited in bands of this many clusters along m.
-  int splits;            ///< Slices of K; none is empty unless k is 0.
+  int splits;            ///< Split-K: the number of slices. None is empty unless k is 0.
   long long slice_k;     ///< The length of a slice: whole K steps.
-  /// Where slices leave their unscaled sums, in the compute type, as [split][member][column][row] with no
+  /// Where slices leave their unscaled sums, in the compute type, as [slice][member][column][row] with no
   /// padding. Null if the slices form a cluster and add up among themselves.
   void* partials;
   /// The batch shares B and runs as one product of m * batch rows, which `tiles_m` then covers.
   int folded;
-  int right_side;  ///< A triangular solve has A on the right.
-
-  MatrixArg packed_a, packed_b;  ///< Where a pre-pass writes the operands; `data` is null for one it skips.
-  float* scales_a;               ///< Powers of two that undo the scaling of split operands.
-  float* scales_b;
-  unsigned long long* redone;  ///< If not null, counts the outputs that a split kernel redid exactly.
-  /// 1 or -1 to sum K upwards or downwards, as terms tend to grow in a triangular solve; 0 for any order.
+  /// 1 or -1 to sum K upwards or downwards, which keeps growing terms last; 0 for any order.
   int k_order;
+
+  char* workspace;
+  unsigned long long* redone;  ///< If not null, counts the outputs that the guard of split math redid.
 };
 
-/// An opaque description of an operand for Hopper's copy engine.
+/// A CUtensorMap: the opaque description of an operand for TMA, Hopper's tensor memory accelerator.
 struct alignas(64) TensorMap {
   unsigned long long bits[16];
 };

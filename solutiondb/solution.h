@@ -9,14 +9,14 @@ namespace gemmsmith {
 
 /// A plan's run-time choices. They cost no compile, and are chosen afresh for an unseen shape.
 struct Settings {
-  int splits = 1;  ///< Slices of K. It changes the bits of the result.
+  int splits = 1;  ///< Split-K: the number of slices. It changes the bits of the result.
   int group = 1;   ///< See KernelArgs::group.
   int leaf = 0;    ///< The order of the diagonal blocks of a triangular solve.
 
   auto operator<=>(const Settings&) const = default;
 };
 
-/// A plan kind plus kernels by role.
+/// A plan plus kernels by role.
 struct Solution {
   std::string plan;  ///< With its version, such as "direct.1". See runtime/plans.
   std::map<Role, KernelPtr> kernels;

@@ -29,9 +29,6 @@ struct Candidates {
 Candidates candidates_for(const Problem& problem, Math math, const DeviceInfo& device,
                           const Restriction& restriction = {});
 
-/// A GEMM kernel that takes any size, alignment and kind of batch. Not compiled.
-KernelPtr general_gemm(const Signature& signature, bool mirrors, const DeviceInfo& device);
-
 /// Solutions that between them accept every valid problem with this one's operation and types, at any
 /// alignment and with no workspace. Not compiled.
 std::vector<Solution> fallbacks_for(const Problem& problem, const DeviceInfo& device);

@@ -43,7 +43,7 @@ constexpr auto kHalfTilings = std::to_array<Tiling>({{128, 128, 16, 8, 8, 1, 2},
 constexpr Tiling kGeneralTiling{64, 64, 8, 4, 4, 1, 2};
 
 std::span<const Tiling> tilings_for(Type type) {
-  if (size_of(type) == 2) return kHalfTilings;
+  if (is_half(type)) return kHalfTilings;
   if (size_of(type) == 4) return kF32Tilings;
   if (size_of(type) == 8) return kEightByteTilings;
   return kSixteenByteTilings;
@@ -53,7 +53,7 @@ const char* why_useless_vectors(const Config& config, const Architecture& arch, 
   const bool a = config.vector_a != 0, b = config.vector_b != 0;
   if (!a && !b) return nullptr;
   if (size_of(signature.type) == 16) return "elements are vectors already";
-  if (!has_async_copies(arch) || size_of(signature.type) == 2) {
+  if (!has_async_copies(arch) || is_half(signature.type)) {
     return a && b ? nullptr : "one operand alone gains little from vectors";
   }
   // An asynchronous copy can transpose an element, but a vector along K has to pass through registers.
@@ -71,7 +71,7 @@ double efficiency(const Config& config, const Signature& signature, int threads)
   constexpr double kStalls = 0.9, kLoopInstructions = 20, kPerVectorByte = 1.0 / 4, kPerElement = 8.5;
   const int size = size_of(signature.type);
   const double multiplies = config.patch_m * config.patch_n * (is_complex(signature.type) ? 4.0 : 1.0);
-  const double reads = (config.patch_m + config.patch_n) * (size == 2 ? 1.5 : size / 10.0);
+  const double reads = (config.patch_m + config.patch_n) * (is_half(signature.type) ? 1.5 : size / 10.0);
   const auto copies = [&](int lines, bool vectors) {
     const double per_element = config.general != 0 ? 30 : vectors ? size * kPerVectorByte : kPerElement;
     return per_element * lines * config.tile_k / threads;
@@ -84,20 +84,20 @@ double efficiency(const Config& config, const Signature& signature, int threads)
 
 TiledKernel kernel_of(const Config& config, const Architecture& arch, const Signature& signature) {
   constexpr int kRowPadBytes = 16, kOtherRegisters = 32;
-  const Type compute = accumulator_of(signature.type);
+  const Type accumulator = accumulator_of(signature.type);
   const int threads = config.patches();
   const int values = config.patch_m * config.patch_n + 2 * (config.patch_m + config.patch_n);
   const int loaded_bytes = (config.tile_m + config.tile_n) * config.tile_k * size_of(signature.type);
   const int pointers = config.vector_a != 0 && config.vector_b != 0 ? 0 : 16;
   const int loading =
       has_async_copies(arch) && config.general == 0 ? pointers : 32 + loaded_bytes / threads / 4;
-  const bool is_double = compute == Type::f64 || compute == Type::c64;
-  const double peak = (is_double ? arch.rates.fma_f64 : arch.rates.fma_f32) / (is_complex(compute) ? 4 : 1);
+  const bool is_double = real_of(accumulator) == Type::f64;
+  const double peak = (is_double ? arch.rates.fma_f64 : arch.rates.fma_f32) / (is_complex(accumulator) ? 4 : 1);
   return {.tiling = config,
           .vector_a = config.vector_a != 0,
           .vector_b = config.vector_b != 0,
           .threads = threads,
-          .registers = values * size_of(compute) / 4 + kOtherRegisters + loading,
+          .registers = values * size_of(accumulator) / 4 + kOtherRegisters + loading,
           .stage_bytes = loaded_bytes + 2 * config.tile_k * kRowPadBytes,
           .macs_per_cycle = peak * efficiency(config, signature, threads)};
 }

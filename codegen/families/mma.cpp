@@ -75,7 +75,7 @@ bool splits(const Architecture& arch, Type type) {
 std::span<const Tiling> tilings_for(const Architecture& arch, Type type) {
   if (splits(arch, type) && type == Type::f32) return kSplitF32Tilings;
   if (splits(arch, type)) return kSplitC32Tilings;
-  if (size_of(type) == 2) return kHalfTilings;
+  if (is_half(type)) return kHalfTilings;
   if (size_of(type) == 4) return kF32Tilings;
   if (size_of(type) == 8) return kEightByteTilings;
   return kSixteenByteTilings;
@@ -85,7 +85,7 @@ std::span<const Tiling> tilings_for(const Architecture& arch, Type type) {
 double peak_rate(const Architecture& arch, Type type) {
   // Hopper keeps its full rate for wgmma.
   const double f16_rate = arch.rates.matrix_f16 * (arch.is_hopper() ? 0.65 : 1);
-  if (size_of(type) == 2) return f16_rate;
+  if (is_half(type)) return f16_rate;
   if (splits(arch, type)) return f16_rate / 4;
   return can_split(type) ? arch.rates.matrix_f32 : arch.rates.matrix_f64;
 }
@@ -99,7 +99,7 @@ struct Reading {
 
 Reading reading_of(const Architecture& arch, Type type) {
   const int size = size_of(type);
-  if (arch.matrix_unit == MatrixUnit::mma_sync) return {size == 2 ? 4 : splits(arch, type) ? 2 : 1, 4, 8};
+  if (arch.matrix_unit == MatrixUnit::mma_sync) return {is_half(type) ? 4 : splits(arch, type) ? 2 : 1, 4, 8};
   if (arch.matrix_unit == MatrixUnit::mfma) return {16 / size, 4, 16};
   return arch.version >= 0x1200 ? Reading{8, 2, 16} : Reading{16, 1, 16};
 }
@@ -119,7 +119,7 @@ int registers_of(const Config& config, const Architecture& arch, Type type, int 
   const int sums = config.patch_m * config.patch_n / arch.wave * size_of(accumulator_of(type)) / 4;
   const int fragments = (config.patch_m + config.patch_n) / reading.lines * reading.run * size_of(type) / 4;
   const int loaded = (config.tile_m + config.tile_n) * config.tile_k / threads;
-  const bool held = !has_async_copies(arch) || (size_of(type) == 2 && config.vector_a == 0);
+  const bool held = !has_async_copies(arch) || (is_half(type) && config.vector_a == 0);
   const int loading = !held ? 0 : config.vector_a != 0 ? loaded * size_of(type) / 4 : loaded * 2;
   return (splits(arch, type) ? 2 * sums + 3 * fragments : sums + 2 * fragments) + loading + kOthers;
 }

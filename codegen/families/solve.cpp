@@ -17,7 +17,7 @@ struct Config {
 
 /// Side, triangle, transpose and diagonal are run-time arguments.
 bool is_solvable(const Signature& signature) {
-  return size_of(signature.type) > 2 && !signature.trans_a && !signature.trans_b;
+  return !is_narrow(signature.type) && !signature.trans_a && !signature.trans_b;
 }
 
 KernelInfo leaf_record(const Config& config) {
@@ -29,7 +29,7 @@ KernelInfo leaf_record(const Config& config) {
 }
 
 double scalar_macs_per_cycle(const Architecture& arch, Type type) {
-  const bool doubles = type == Type::f64 || type == Type::c64;
+  const bool doubles = real_of(type) == Type::f64;
   return (doubles ? arch.rates.fma_f64 : arch.rates.fma_f32) / (is_complex(type) ? 4 : 1);
 }
 

@@ -9,7 +9,7 @@ namespace gemmsmith {
 namespace {
 
 constexpr int kSlabRows = 64, kStepK = 64, kLineBytes = 128, kMostStages = 16;
-constexpr int kBarrierBytes = kMostStages * 32, kScaleBytes = 2048, kBoardColumnBytes = (kSlabRows + 4) * 4;
+constexpr int kBarrierBytes = kMostStages * 32, kScaleBytes = 2048, kPanelColumnBytes = (kSlabRows + 4) * 4;
 
 struct Config {
   int tile_m = 128;
@@ -22,30 +22,30 @@ struct Config {
 
 /// What follows from the parameters. codegen/kernels/wgmma/shape.h lays shared memory out to match.
 struct Shape {
-  bool pieces, a_along_k, b_along_k;
-  int compute_groups, slabs;
+  bool pieces, a_k_major, b_k_major;
+  int consumers, slabs;
   int store_columns = 8, staged_boxes = 0, held_registers = 0;
-  int board_columns, staging_bytes;
+  int panel_columns, staging_bytes;
   int stages, shared_bytes;
   bool sums_in_cluster;
 
   Shape(const Config& config, const Architecture& arch, const Signature& signature)
       : pieces(can_split(signature.type)),
-        a_along_k(pieces || signature.trans_a),
-        b_along_k(pieces || !signature.trans_b),
-        compute_groups(config.pingpong || config.tile_m > kSlabRows ? 2 : 1),
-        slabs(config.tile_m / kSlabRows / (config.pingpong ? 1 : compute_groups)) {
-    if (size_of(signature.out_type) == 2) plan_staging(config);
-    board_columns = std::min(config.tile_n, pieces && config.tile_n % 32 != 0 ? 16 : 32);
+        a_k_major(pieces || signature.trans_a),
+        b_k_major(pieces || !signature.trans_b),
+        consumers(config.pingpong || config.tile_m > kSlabRows ? 2 : 1),
+        slabs(config.tile_m / kSlabRows / (config.pingpong ? 1 : consumers)) {
+    if (is_half(signature.out_type)) plan_staging(config);
+    panel_columns = std::min(config.tile_n, pieces && config.tile_n % 32 != 0 ? 16 : 32);
     staging_bytes = static_cast<int>(round_up(
-        std::max(staged_boxes * store_columns * kLineBytes, board_columns * kBoardColumnBytes), 1024));
+        std::max(staged_boxes * store_columns * kLineBytes, panel_columns * kPanelColumnBytes), 1024));
     const int stage_bytes = (config.tile_m + config.tile_n) * kLineBytes * (pieces ? 2 : 1);
-    const int tail_bytes = kBarrierBytes + (pieces ? compute_groups * kScaleBytes : 0);
-    const int other_bytes = compute_groups * staging_bytes + tail_bytes;
+    const int tail_bytes = kBarrierBytes + (pieces ? consumers * kScaleBytes : 0);
+    const int other_bytes = consumers * staging_bytes + tail_bytes;
     stages = std::min((arch.shared_per_block - other_bytes) / stage_bytes, kMostStages);
     shared_bytes = stages * stage_bytes + other_bytes;
-    const int board_bytes = config.tile_m / kSlabRows * config.tile_n * kBoardColumnBytes;
-    sums_in_cluster = !config.pingpong && board_bytes <= shared_bytes - tail_bytes;
+    const int slab_bytes = config.tile_m / kSlabRows * config.tile_n * kPanelColumnBytes;
+    sums_in_cluster = !config.pingpong && slab_bytes <= shared_bytes - tail_bytes;
   }
 
   /// The widest boxes that divide the tile, and that halve it closely enough if half is held back.
@@ -74,7 +74,7 @@ std::string instruction_macros(int tile_n, Type type) {
       "#define WGMMA_TEXT \"{{ .reg .pred add; setp.ne.b32 add, %{6}, 0; "
       "wgmma.mma_async.sync.aligned.m64n{1}k16.f32.{2}.{2} {{{3}}}, %{4}, %{5}, add, 1, 1, %{7}, %{8}; "
       "}}\"\n",
-      operands, tile_n, type == Type::bf16 ? "bf16" : "f16", registers, sums, sums + 1, sums + 2, sums + 3,
+      operands, tile_n, name_of(is_half(type) ? type : Type::f16), registers, sums, sums + 1, sums + 2, sums + 3,
       sums + 4);
 }
 
@@ -97,19 +97,19 @@ class Wgmma : public FamilyOf<Config> {
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
     const bool pieces = can_split(signature.type) && !signature.trans_a && !signature.trans_b;
-    return arch.is_hopper() && (size_of(signature.type) == 2 || pieces);
+    return arch.is_hopper() && (is_half(signature.type) || pieces);
   }
 
   [[nodiscard]] std::string prologue(const Instance& instance) const override {
     const Config config = config_of(instance);
     const Shape shape(config, *instance.arch, instance.signature);
     return fmt::format(
-               "#define COMPUTE_GROUPS {}\n#define STAGES {}\n#define STORE_COLUMNS {}\n#define STAGED_BOXES "
+               "#define CONSUMERS {}\n#define STAGES {}\n#define STORE_COLUMNS {}\n#define STAGED_BOXES "
                "{}\n"
-               "#define BOARD_COLUMNS {}\n#define STAGING_BYTES {}\n#define SUMS_IN_CLUSTER {:d}\n#define "
+               "#define PANEL_COLUMNS {}\n#define STAGING_BYTES {}\n#define SUMS_IN_CLUSTER {:d}\n#define "
                "CHUNK {}\n",
-               shape.compute_groups, shape.stages, shape.store_columns, shape.staged_boxes,
-               shape.board_columns, shape.staging_bytes, shape.sums_in_cluster,
+               shape.consumers, shape.stages, shape.store_columns, shape.staged_boxes,
+               shape.panel_columns, shape.staging_bytes, shape.sums_in_cluster,
                shape.pieces ? kPiecesChunk : 0) +
            instruction_macros(config.tile_n, instance.signature.type);
   }
@@ -124,7 +124,7 @@ class Wgmma : public FamilyOf<Config> {
       return "the sums do not fit the registers";
     }
     if (shape.stages < 3) return "fewer than three stages fit";
-    if (!shape.b_along_k && config.tile_n % kStepK != 0) return "a transposed B comes in 64 columns";
+    if (!shape.b_k_major && config.tile_n % kStepK != 0) return "a transposed B comes in 64 columns";
     if (config.tile_n % (8 * config.cluster_m) != 0) return "B does not divide among the cluster";
     if (shape.pieces && (shape.slabs > 1 || config.tile_n < 32))
       return "pieces need one slab of 32 columns or more";
@@ -152,14 +152,14 @@ class Wgmma : public FamilyOf<Config> {
     info.tile_m = config.tile_m;
     info.tile_n = config.tile_n / parts;
     info.tile_k = shape.pieces ? kPiecesChunk / parts : kStepK;
-    info.threads = (shape.compute_groups + 1) * 128;
+    info.threads = (shape.consumers + 1) * 128;
     info.shared_bytes = shape.shared_bytes;
     info.cluster_m = config.cluster_m;
     info.cluster_n = config.cluster_n;
-    info.box_a = {kStepK, (shape.a_along_k ? config.tile_m : kStepK) / config.cluster_n, kLineBytes};
-    info.box_b = {kStepK, (shape.b_along_k ? config.tile_n : kStepK) / config.cluster_m, kLineBytes};
-    if (size_of(signature.out_type) == 2) info.box_d = {kSlabRows, shape.store_columns, kLineBytes};
-    info.max_extent = 1 << 28;  // The copy engine's coordinates have 32 bits.
+    info.box_a = {kStepK, (shape.a_k_major ? config.tile_m : kStepK) / config.cluster_n, kLineBytes};
+    info.box_b = {kStepK, (shape.b_k_major ? config.tile_n : kStepK) / config.cluster_m, kLineBytes};
+    if (is_half(signature.out_type)) info.box_d = {kSlabRows, shape.store_columns, kLineBytes};
+    info.max_extent = 1 << 28;  // TMA's coordinates have 32 bits.
     info.max_ld = int64_t{1} << 38;
     info.max_cluster_splits = shape.sums_in_cluster ? 8 : 1;
     info.writes_partials = !config.pingpong;
@@ -174,7 +174,7 @@ class Wgmma : public FamilyOf<Config> {
     // Narrow instructions wait on their reads of A from shared memory.
     const double utilisation = 0.86 * config.tile_n / std::max(config.tile_n + 4.0, 32 + config.tile_n / 2.0);
     const double products = shape.pieces ? 3.3 * parts * parts : 1;
-    const double stores = config.tile_m * config.tile_n / (size_of(signature.out_type) == 2 ? 40.0 : 10.0);
+    const double stores = config.tile_m * config.tile_n / (is_half(signature.out_type) ? 40.0 : 10.0);
     info.cost = {.macs_per_cycle = arch.rates.matrix_f16 * utilisation / products,
                  .step_cycles = 1300.0 / shape.stages * (shape.pieces ? 2 : 1),
                  .tile_cycles = 300 + stores * (config.pingpong ? 0.3 : 1)};

@@ -5,8 +5,6 @@
 #include "codegen/kernels/common/epilogue.h"
 #include "codegen/kernels/cpu/panels.h"
 
-using Lanes = Real __attribute__((vector_size(TARGET_CPU)));
-constexpr int kLanes = TARGET_CPU / sizeof(Real);
 constexpr int kRows = PATCH_VECTORS * kLanes;
 constexpr int kColumns = 6;
 
@@ -32,7 +30,7 @@ struct PanelOfB {
 /// What all patches of a K step share.
 struct Step {
   const KernelArgs& args;
-  Compute alpha, beta;
+  Epilogue epilogue;
   int depth;
   bool first, last;
 };
@@ -45,27 +43,28 @@ DEVICE T* corner_of(const MatrixArg& matrix, const Region& region) {
   return member_of<T>(matrix, region.member) + region.row + region.column * matrix.ld;
 }
 
-DEVICE Lanes load(const Real* from) {
+template <class T>
+DEVICE auto load(const T* from) {
   Lanes lanes;
   __builtin_memcpy(&lanes, from, sizeof lanes);
   return lanes;
 }
 
-/// The epilogue in whole vectors, for outputs of the compute type. Returns how many rows it wrote.
+/// Stores whole vectors, for outputs of the accumulator's type. Returns how many rows it wrote.
 template <class T>
 DEVICE int store_vectors(const Step& step, const Region& strip, const T* sums) {
   const KernelArgs& args = step.args;
-  const T alpha = step.alpha, beta = step.beta;
+  const Epilogue epilogue = step.epilogue;
   const T* bias = args.bias == nullptr ? nullptr : static_cast<const T*>(args.bias) + strip.row;
-  const T* c = is_zero(beta) ? nullptr : corner_of<const T>(args.c, strip);
+  const T* c = epilogue.reads_c() ? corner_of<const T>(args.c, strip) : nullptr;
   T* d = corner_of<T>(args.d, strip);
   const int rows = strip.rows / kLanes * kLanes;
   for (int j = 0; j < strip.columns; ++j, d += args.d.ld, sums += TILE_M) {
     const T* old = c == nullptr ? nullptr : c + j * args.c.ld;
     for (int i = 0; i < rows; i += kLanes) {
-      Lanes result = bias == nullptr ? Lanes{} : load(bias + i);
-      if (old != nullptr) result += beta * load(old + i);
-      result += alpha * load(sums + i);
+      auto addend = bias == nullptr ? Lanes{} : load(bias + i);
+      if (old != nullptr) addend = epilogue.addend(load(old + i), addend);
+      const Lanes result = epilogue.finish(load(sums + i), addend);
       __builtin_memcpy(d + i, &result, sizeof result);
     }
   }
@@ -77,10 +76,10 @@ void store(const Step& step, const Region& strip, const Real* sums) {
   int row = 0;
   if constexpr (kSame<T, Real>) row = store_vectors<T>(step, strip, sums);
   for (; row < strip.rows; ++row) {
-    const OutputRows<1> output(step.args, step.alpha, step.beta, {strip.member, strip.row + row});
+    const OutputRows<1> output(step.args, step.epilogue, {strip.member, strip.row + row});
     for (int j = 0; j < strip.columns; ++j) {
       const Real* parts = sums + j * kParts * TILE_M + row;
-      const Compute sum = make_number(parts[0], parts[(kParts - 1) * TILE_M]);
+      const Acc sum = make_number(parts[0], parts[(kParts - 1) * TILE_M]);
       output.store(strip.column + j, {sum}, output.addend(strip.column + j));
     }
   }
@@ -125,7 +124,7 @@ __attribute__((noinline)) void multiply_strip(const Step& step, const Region& st
                                               const PanelOfB& b, Lanes* sums) {
   const Real* columns[kWide];
   for (int j = 0; j < kWide; ++j) columns[j] = b.first + least(j, strip.columns - 1) * b.column_stride;
-  const MatrixArg& output = is_zero(step.beta) ? step.args.d : step.args.c;
+  const MatrixArg& output = step.epilogue.reads_c() ? step.args.c : step.args.d;
   const Out* corner = corner_of<const Out>(output, strip);
 
   const Lanes* a = reinterpret_cast<const Lanes*>(packed_a);
@@ -169,7 +168,7 @@ DEVICE Region region_of(const KernelArgs& args, const Tile& place) {
 /// A slice of K is a plain product whose D is its part of the partial sums.
 DEVICE KernelArgs for_slice(KernelArgs args, const Tile& place) {
   if (args.partials == nullptr) return args;
-  args.d = {partials_of(args, place.split, {0, 0}), args.m, args.m * args.n};
+  args.d = {partials_of(args, place.slice, {0, 0}), args.m, args.m * args.n};
   args.alpha = {nullptr, is_zero(alpha_of(args)) ? 0.0 : 1.0};
   args.beta = {};
   args.bias = nullptr;
@@ -181,8 +180,8 @@ HOST_KERNEL(const KernelArgs* arguments, unsigned block, char* memory) {
   const KernelArgs args = for_slice(*arguments, place);
   Scratch& scratch = *reinterpret_cast<Scratch*>(memory);
   const Region tile = region_of(args, place);
-  Step step{args, alpha_of(args), value_of(args.beta)};
-  const i64 k = is_zero(step.alpha) ? 0 : place.k_end - place.k_begin;
+  Step step{args, epilogue_of(args)};
+  const i64 k = is_zero(step.epilogue.alpha) ? 0 : place.k_end - place.k_begin;
   const i64 steps = most<i64>(1, (k + TILE_K - 1) / TILE_K);
   const i64 depth = ((k + steps - 1) / steps + 3) / 4 * 4;  // Even steps, in whole quads.
   const In* a = k == 0 ? nullptr : member_of<const In>(args.a, tile.member);

@@ -2,12 +2,9 @@
 // vectors, and solves a few rows at a time in registers.
 #include "codegen/kernels/solve/system.h"
 
-constexpr int kParts = kComplex ? 2 : 1;
-constexpr int kLanes = TARGET_CPU / sizeof(Real);
 constexpr int kVectors = STRIP / kLanes;
 constexpr int kRows = 4;
 
-typedef Real Lanes __attribute__((vector_size(TARGET_CPU)));
 
 /// One row of the strip, with real and imaginary parts apart.
 struct Row {

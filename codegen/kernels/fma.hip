@@ -9,15 +9,15 @@ struct Strips {
   static constexpr int kThreads = kLines / kCount;
   static constexpr int kWidth = common_divisor(kCount, least<int>(kWidest, 4));
   // Padded so that a loader that transposes hits all banks.
-  static constexpr int kLoaded = Source::kAlongK ? Source::kVector : 1;
-  using Layout = LineMajor<kLines, kLoaded, !Source::kAlongK ? 0 : kLoaded == 1 ? 16 : 32>;
+  static constexpr int kLoaded = Source::kKMajor ? Source::kVector : 1;
+  using Layout = LineMajor<kLines, kLoaded, !Source::kKMajor ? 0 : kLoaded == 1 ? 16 : 32>;
   static constexpr int kDepth = TILE_K / K_GROUPS;
 
   DEVICE int line(int i) const { return (i / kWidth * kThreads + thread) * kWidth + i % kWidth; }
 
   DEVICE int origin(int group) const { return Layout::offset(line(0), group * kDepth); }
 
-  DEVICE void read(const In* origin, int k, Compute (&values)[kCount]) const {
+  DEVICE void read(const In* origin, int k, Acc (&values)[kCount]) const {
     const In* first = origin + Layout::offset(0, k);
 #pragma unroll
     for (int i = 0; i < kCount; i += kWidth) {
@@ -57,7 +57,7 @@ class FmaProduct {
  public:
   using LayoutA = Rows::Layout;
   using LayoutB = Columns::Layout;
-  using Run = Vector<Compute, Rows::kWidth>;
+  using Run = Vector<Acc, Rows::kWidth>;
   static constexpr int kChunks = TILE_K / K_GROUPS;
   static constexpr bool kGuarded = false;
   /// NVIDIA's registers lie in two banks, even and odd, and a vector access ties its values to neighbouring
@@ -65,7 +65,7 @@ class FmaProduct {
   static constexpr bool kSwapsFloats = TARGET_SM && kSame<Real, float>;
 
   struct Fragments {
-    Compute a[THREAD_M], b[THREAD_N];
+    Acc a[THREAD_M], b[THREAD_N];
   };
 
   /// 32 lanes cover 8 by 4 patches in Z order. Each four then share both their strips in pairs, which halves
@@ -94,7 +94,7 @@ class FmaProduct {
   /// Snakes through the patch, so that every multiply can reuse a register of the one before. Complex numbers
   /// take two rounds: one for the real parts of B, and one for the imaginary parts.
   DEVICE void multiply(const Fragments& fragments, int) {
-    constexpr int kParts = kComplex ? 2 : 1, kDown = THREAD_M * kParts;
+    constexpr int kDown = THREAD_M * kParts;
 #pragma unroll
     for (int round = 0; round < kParts * THREAD_N; ++round) {
 #pragma unroll
@@ -123,11 +123,11 @@ class FmaProduct {
  private:
   Rows rows_;
   Columns columns_;
-  Compute sums_[THREAD_N][THREAD_M] = {};
+  Acc sums_[THREAD_N][THREAD_M] = {};
 };
 
 KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
-  const u32 block = args.first_block + block_index();
+  const u32 block = block_number(args);
 #if GENERAL
   compute_tile<FmaProduct<false>, GeneralLoader>(args, block);
 #else

@@ -3,8 +3,8 @@
 #include "codegen/kernels/mma/fragments.h"
 #include "codegen/kernels/tiled/block.h"
 
-/// `Instruction` is TheAtom, as a parameter so that only split FP32 need have what only it uses, `kCoarse`
-/// too.
+/// A wave's sums; see tiled/block.h. `Instruction` is always TheAtom: as a template parameter, it need have the
+/// members of split FP32 only if it splits. `kCoarse` picks its cheaper form, which long sums can afford.
 template <class Instruction, bool kCoarse>
 class MmaProduct {
   using FragmentA = Fragment<OperandA, TILE_M, WAVE_M>;
@@ -12,7 +12,6 @@ class MmaProduct {
   static constexpr int kStack = TheAtom::kStackA;
   static constexpr int kAtomsM = FragmentA::kSlots / kStack, kAtomsN = FragmentB::kSlots;
   static constexpr int kGroupDepth = TILE_K / K_GROUPS;
-  static constexpr int kParts = kComplex ? 2 : 1;
   static constexpr u32 kWavesM = TILE_M / WAVE_M, kWavesN = TILE_N / WAVE_N;
 
   using Sums = Vector<Real, kStack * TheAtom::kSums>;
@@ -20,7 +19,7 @@ class MmaProduct {
  public:
   using LayoutA = FragmentA::Layout;
   using LayoutB = FragmentB::Layout;
-  using Run = Vector<Compute, FragmentA::kWidth>;
+  using Run = Vector<Acc, FragmentA::kWidth>;
   static constexpr int kChunks = kGroupDepth / kChunkDepth;
   static constexpr bool kGuarded = TheAtom::kSplits;
   static constexpr bool kSwapsFloats = false;
@@ -58,8 +57,8 @@ class MmaProduct {
   }
 
 #if TARGET_SM
-  /// A barrier, too.
-  DEVICE bool any_spoilt_in_block() const {
+  /// Whether any sum of the block is not finite. It is also a barrier.
+  DEVICE bool block_needs_redo() const {
     Real probes[4] = {};
     for_each_sum([&](int part, int i, int j, int e) {
       probes[e] = multiply_add(sums_[part][i][j].at[e], Real{0}, probes[e]);
@@ -153,7 +152,7 @@ class MmaProduct {
     });
   }
 
-  DEVICE Compute sum(int slot, int j, int e) const {
+  DEVICE Acc sum(int slot, int j, int e) const {
     const int i = slot / kStack, at = slot % kStack * TheAtom::kSums + e;
     return conjugate_if(conjugate_a_, make_number(sums_[0][i][j].at[at], sums_[kParts - 1][i][j].at[at]));
   }
@@ -162,13 +161,6 @@ class MmaProduct {
   Patch sums_[kParts] = {};
   Patch step_sums_[kParts];
 };
-
-/// AMD deals blocks to its XCDS dies in turn, and each has its own cache. Renumbered, a die's blocks are
-/// neighbours.
-DEVICE u32 renumbered(u32 block, u32 blocks) {
-  const u32 die = block % XCDS;
-  return die * (blocks / XCDS) + least(die, blocks % XCDS) + block / XCDS;
-}
 
 template <class Instruction>
 DEVICE void compute(const KernelArgs& args, u32 block) {
@@ -182,6 +174,5 @@ DEVICE void compute(const KernelArgs& args, u32 block) {
 }
 
 KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
-  const u32 block = renumbered(args.first_block + block_index(), args.blocks);
-  compute<TheAtom>(args, block);
+  compute<TheAtom>(args, block_number_by_die<XCDS>(args));
 }

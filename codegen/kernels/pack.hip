@@ -4,8 +4,8 @@
 using Square = Patch<EDGE, EDGE>;
 static_assert(EDGE * Square::kPitch * sizeof(In) <= SHARED_BYTES);
 
-KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
-  const Square patch(args, args.first_block + block_index());
+KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args, ARGUMENT PrepassArgs prepass) {
+  const Square patch(args, prepass);
   await_previous_kernel();
   release_next_kernel();
   if (is_zero(alpha_of(args))) return;
@@ -21,7 +21,7 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
   const i64 first_column = along_k ? patch.first_line : patch.first_k;
   if (first_row + row >= (along_k ? args.k : patch.lines)) return;
   const int columns = least<i64>((along_k ? patch.lines : args.k) - first_column, EDGE);
-  In* target = member_of<In>(patch.target, patch.member) + first_row + row + first_column * patch.target.ld;
+  In* target = in_workspace<In>(args, patch.target.start) + patch.member * patch.target.stride + first_row + row + first_column * patch.target.ld;
 #pragma unroll
   for (int j = column; j < column + EDGE; j += kAbreast) {
     if (j < columns)

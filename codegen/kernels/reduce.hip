@@ -1,29 +1,29 @@
-// Adds up the slices of a K split, in slice order, and finishes D.
+// The second launch of split-K: adds up the partial sums in slice order, and finishes D.
 #include "codegen/kernels/common/epilogue.h"
 
-using Sums = Vector<Compute, ROWS>;
+using Sums = Vector<Acc, ROWS>;
 constexpr int kInFlight = 8;
 
 KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
   // The plan keeps the outputs below 2^31.
   const u32 outputs = args.m * args.n * args.batch;
-  const u32 first = ((args.first_block + block_index()) * THREADS + thread_index()) * ROWS;
+  const u32 first = ((block_number(args)) * THREADS + thread_index()) * ROWS;
   const u32 column = first / static_cast<u32>(args.m);
   const u32 member = column / static_cast<u32>(args.n);
   await_previous_kernel();
   release_next_kernel();
   if (first >= outputs) return;
 
-  const OutputRows<ROWS> rows(args, alpha_of(args), value_of(args.beta), {member, first - column * args.m});
+  const OutputRows<ROWS> rows(args, epilogue_of(args), {member, first - column * args.m});
   const Sums addend = rows.addend(column - member * args.n);
-  const Compute* partials = static_cast<const Compute*>(args.partials) + first;
+  const Acc* partials = static_cast<const Acc*>(args.partials) + first;
   Sums sums{};
-  for (i64 split = 0; split < args.splits; split += kInFlight) {
+  for (i64 slice = 0; slice < args.splits; slice += kInFlight) {
     Sums slices[kInFlight] = {};
 #pragma unroll
     for (int s = 0; s < kInFlight; ++s) {
-      if (split + s < args.splits)
-        slices[s] = *reinterpret_cast<const Sums*>(partials + (split + s) * outputs);
+      if (slice + s < args.splits)
+        slices[s] = *reinterpret_cast<const Sums*>(partials + (slice + s) * outputs);
     }
 #pragma unroll
     for (int s = 0; s < kInFlight; ++s) {

@@ -1,6 +1,7 @@
 // Solves with a triangle of up to ORDER rows. Each block keeps a strip of right-hand sides in shared memory,
 // and its waves take panels of 16 rows in turn. In each step one wave finishes its panel by substitution,
 // while the others subtract solved panels from theirs. Nothing is inverted but the diagonal.
+#include "codegen/kernels/common/schedule.h"
 #include "codegen/kernels/solve/staging.h"
 #include "codegen/kernels/solve/update.h"
 
@@ -131,14 +132,15 @@ DEVICE void solve_strip(const System& system, Staged& staged) {
 }
 
 KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
-  const u32 block = args.first_block + block_index();
+  const u32 block = block_number(args);
   const System system = system_of(args, block);
   if (is_zero(system.alpha)) {
     await_previous_kernel();
     return for_each_in_strip(system, [&](int i, int j) { system.x(i, j) = In{}; });
   }
 
-  // No launch of the plan writes the triangle, so it can be read while the previous one runs.
+  // Alpha, the pointer arrays and the triangle are read before the wait: no launch of the plan writes them, and
+  // the plan's first launch starts only once the caller's kernels have ended.
   Staged& staged = *reinterpret_cast<Staged*>(shared_memory());
   stage_corners(system, staged);
   prefetch_triangle(system, block % args.tiles_n, args.tiles_n);

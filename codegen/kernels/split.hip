@@ -10,7 +10,6 @@
 // (im, re), whose products with A's are the real and the imaginary sum.
 #include "codegen/kernels/common/prepass.h"
 
-constexpr int kParts = kComplex ? 2 : 1;
 constexpr int kRun = 64;
 constexpr int kRuns = CHUNK / kRun;
 using Chunks = Patch<LINES, CHUNK / kParts>;
@@ -63,8 +62,8 @@ DEVICE void store_pieces(f16* run, float first, float second) {
   *reinterpret_cast<Vector<f16, 2>*>(run + kRun) = low;
 }
 
-KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
-  const Chunks patch(args, args.first_block + block_index());
+KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args, ARGUMENT PrepassArgs prepass) {
+  const Chunks patch(args, prepass);
   await_previous_kernel();
   release_next_kernel();
   if (is_zero(alpha_of(args))) return;
@@ -76,8 +75,8 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
   const i64 chunk = patch.first_k * kParts / CHUNK, ld = patch.target.ld;
   const i64 all_lines = patch.lines * copies * (patch.target.stride == 0 ? 1 : args.batch);
   const i64 first_line = (patch.member * patch.lines + patch.first_line) * copies;
-  float* scales = (patch.of_b ? args.scales_b : args.scales_a) + chunk * all_lines + first_line;
-  f16* pieces = static_cast<f16*>(patch.target.data) + first_line * ld + 2 * (chunk * CHUNK + lane);
+  float* scales = in_workspace<float>(args, patch.target.scales) + chunk * all_lines + first_line;
+  f16* pieces = in_workspace<f16>(args, patch.target.start) + first_line * ld + 2 * (chunk * CHUNK + lane);
   const int runs = least<i64>(kRuns, ld / (2 * kRun) - chunk * kRuns);
   const int lines = least<i64>(LINES, patch.lines - patch.first_line);
 

@@ -1,7 +1,13 @@
-// GEMM on Hopper. One thread loads through the copy engine while one or two warpgroups multiply and store;
-// they share a tile, or with PINGPONG take turns at the matrix unit, each on its own. Blocks are persistent.
+// GEMM on Hopper: persistent, warp-specialised blocks.
+//
+//     producer thread --TMA--> ring of STAGES stages --wgmma--> consumers' registers --epilogue--> D
+//        load.h                full / empty mbarriers            multiply.h                       store_*.h
+//
+// One producer thread runs ahead, tile after tile, and fills each stage with one K step of A and B. One or two
+// consumer warpgroups multiply the stages and hand them back. They either share a tile or, with PINGPONG, each
+// have their own, so that one stores while the other multiplies. Blocks of a cluster share loads by multicast.
 #include "codegen/kernels/wgmma/step.h"
-#include "codegen/kernels/wgmma/store_boxes.h"
+#include "codegen/kernels/wgmma/store_tma.h"
 #if CHUNK
 #include "codegen/kernels/wgmma/multiply_pieces.h"
 #else
@@ -9,23 +15,23 @@
 #endif
 
 template <class Store>
-DEVICE void compute_tiles(const KernelArgs& args, u32 shared, int group, Compute alpha, Store store) {
+DEVICE void consume_tiles(const KernelArgs& args, const PrepassArgs& pieces, u32 shared, int group, Store store) {
   constexpr int kBoth = 2 * kWarpgroup;
   // A vote tells the compiler that the warp agrees, which keeps the ring in uniform registers.
-  const bool skips_product = __all_sync(~0U, is_zero(alpha));
+  const bool skips_product = __all_sync(~0U, is_zero(store.epilogue.alpha));
   Stage stage{shared};
-  for (u32 block = args.first_block + block_index() + (PINGPONG ? group * gridDim.x : 0); block < args.blocks;
-       block += gridDim.x * (PINGPONG ? 2 : 1)) {
-    if (PINGPONG && block >= gridDim.x) {
+  for (ItemWalk walk = own_items(args).after(PINGPONG ? group : 0); walk.exists(args);
+       walk = walk.after(PINGPONG ? 2 : 1)) {
+    if (PINGPONG && !walk.is_first()) {
       // Past the other warpgroup's tile. Ping-pong never splits K.
       stage.skip(skips_product ? 1 : (args.k + kStepK - 1) / kStepK);
       sync_threads(kTurnBarrier + group, kBoth);
     }
     const auto pass_turn = [&] {
-      if (PINGPONG && block + gridDim.x < args.blocks) signal_threads(kTurnBarrier + 1 - group, kBoth);
+      if (PINGPONG && walk.after(1).exists(args)) signal_threads(kTurnBarrier + 1 - group, kBoth);
     };
     const auto flush = [&] { store.flush(); };
-    const Tile tile = stage.read_note(args);
+    const Tile tile = stage.announced_tile(args);
     Sums sums;
     if (skips_product) {
       sums = {};
@@ -34,46 +40,46 @@ DEVICE void compute_tiles(const KernelArgs& args, u32 shared, int group, Compute
       flush();
       pass_turn();
     } else {
-      multiply(args, tile, group, steps_of(tile), stage, sums, flush, pass_turn);
+      multiply(args, pieces, tile, group, stage, sums, flush, pass_turn);
     }
-    store.store(args, tile, alpha, sums);
+    store.store(args, tile, sums);
   }
   store.finish();
 }
 
-DEVICE void compute(const KernelArgs& args, const TensorMaps& maps, u32 shared, int group) {
+DEVICE void consume(const KernelArgs& args, const TensorMaps& maps, const PrepassArgs& pieces, u32 shared, int group) {
   await_previous_kernel();
-  const Compute alpha = alpha_of(args), beta = value_of(args.beta);
+  const Epilogue epilogue = epilogue_of(args);
   const bool sums_in_cluster = SUMS_IN_CLUSTER && args.splits > 1 && args.partials == nullptr;
-  if (sizeof(Out) == 2 && __all_sync(~0U, BoxStore::serves(args, beta))) {
-    compute_tiles(args, shared, group, alpha, BoxStore(maps.d, shared, group));
+  if (sizeof(Out) == 2 && __all_sync(~0U, TmaStore::serves(args, epilogue))) {
+    consume_tiles(args, pieces, shared, group, TmaStore(maps.d, shared, group, epilogue));
   } else {
-    compute_tiles(args, shared, group, alpha, GeneralStore{group, sums_in_cluster, beta});
+    consume_tiles(args, pieces, shared, group, GeneralStore{group, sums_in_cluster, epilogue});
   }
   // Other blocks may still be using this one's shared memory.
   if (kClusterBlocks > 1 || sums_in_cluster) meet_cluster();
 }
 
-KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args, ARGUMENT TensorMaps maps) {
+KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args, ARGUMENT TensorMaps maps, ARGUMENT PrepassArgs pieces) {
   const u32 shared = shared_address(shared_memory());
   const int warp = __shfl_sync(~0U, thread_id() / 32, 0);
-  if (warp == kLoaderWarp + 1 && elected()) {
-    prefetch_map(maps.a);
-    prefetch_map(maps.b);
+  if (warp == kProducerWarp + 1 && elected()) {
+    prefetch_tensor_map(maps.a);
+    prefetch_tensor_map(maps.b);
   }
   Tile first{};
-  if (warp == kLoaderWarp) first = tile_of(args, args.first_block + block_index());
+  if (warp == kProducerWarp) first = tile_of(args, block_number(args));
   set_up_ring(shared, warp);
   release_next_kernel();
 
-  if (warp >= kLoaderWarp) {
-    if (COMPUTE_GROUPS > 1) shrink_registers<40>();
-    if (warp != kLoaderWarp) return;
+  if (warp >= kProducerWarp) {
+    if (CONSUMERS > 1) shrink_registers<40>();
+    if (warp != kProducerWarp) return;
     await_previous_kernel();
     const bool skips_product = __all_sync(~0U, is_zero(alpha_of(args)));
-    if (elected()) load_tiles(args, maps, shared, first, skips_product);
+    if (elected()) produce_tiles(args, maps, pieces, shared, first, skips_product);
   } else {
-    if (COMPUTE_GROUPS > 1) grow_registers<232>();
-    compute(args, maps, shared, warp / 4);
+    if (CONSUMERS > 1) grow_registers<232>();
+    consume(args, maps, pieces, shared, warp / 4);
   }
 }

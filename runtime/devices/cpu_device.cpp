@@ -70,7 +70,7 @@ DeviceInfo describe_host() {
 class HostModule final : public Module {
  public:
   HostModule(const Kernel& kernel, std::shared_ptr<ThreadPool> pool, int threads)
-      : pool_(std::move(pool)), threads_(threads), scratch_bytes_(kernel.info.shared_bytes) {
+      : pool_(std::move(pool)), threads_(threads), scratch_bytes_(kernel.info.shared_bytes), info_(kernel.info) {
     const auto fail = [&](const char* why) {
       const std::string message = fmt::format("cannot load the kernel {}: {}", kernel.info.name, why);
       // The loader gives its reason only as text.
@@ -92,14 +92,15 @@ class HostModule final : public Module {
   }
 
   [[nodiscard]] int resident_blocks(int cluster) const override { return cluster == 1 ? threads_ : 0; }
-  void launch(const Grid& grid, const KernelArgs& args, Stream) const override {
-    pool_->run(entry_, args, grid.blocks, scratch_bytes_);
+  void launch(const Grid& grid, const Arguments& args, Stream) const override {
+    pool_->run(entry_, ParameterList(info_, args).first(), grid.blocks, scratch_bytes_);
   }
 
  private:
   std::shared_ptr<ThreadPool> pool_;
   int threads_;
   size_t scratch_bytes_;
+  KernelInfo info_;
   /// Stays open: the loader knows a library by its path, so no other may get this descriptor meanwhile.
   std::unique_ptr<FILE, int (*)(FILE*)> file_{nullptr, &std::fclose};
   std::unique_ptr<void, int (*)(void*)> library_{nullptr, &dlclose};

@@ -100,7 +100,7 @@ class CudaDevice final : public GpuDevice {
     return driver_.cuOccupancyMaxActiveClusters(&clusters, function.handle, &shape) == 0 ? clusters : 0;
   }
 
-  int launch(const Function& function, const Grid& grid, const KernelArgs& args,
+  int launch(const Function& function, const Grid& grid, const Arguments& args,
              Stream stream) const override {
     TensorMaps maps{};
     if (takes_tensor_maps(function.info)) {
@@ -110,9 +110,8 @@ class CudaDevice final : public GpuDevice {
       encode(d, maps.d);
     }
     const Configuration shape(function.info, grid, stream);
-    void* arguments[] = {const_cast<KernelArgs*>(&args),
-                         &maps};  // The driver reads as many as the kernel has.
-    return driver_.cuLaunchKernelEx(&shape, function.handle, arguments, nullptr);
+    ParameterList parameters(function.info, args, takes_tensor_maps(function.info) ? &maps : nullptr);
+    return driver_.cuLaunchKernelEx(&shape, function.handle, parameters.data(), nullptr);
   }
 
   int upload(gpu::Handle graph, Stream stream) const override { return driver_.cuGraphUpload(graph, stream); }

@@ -48,7 +48,7 @@ class GpuDevice::GpuModule final : public Module {
     return cluster * device_.resident_clusters(function_, cluster);
   }
 
-  void launch(const Grid& grid, const KernelArgs& args, Stream stream) const override {
+  void launch(const Grid& grid, const Arguments& args, Stream stream) const override {
     const Scope scope(device_);
     if (const int status = device_.launch(function_, grid, args, stream); status != 0) {
       device_.check(status, "launching " + function_.info.name);

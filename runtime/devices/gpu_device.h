@@ -54,7 +54,7 @@ class GpuDevice : public Device, public std::enable_shared_from_this<GpuDevice> 
   [[nodiscard]] virtual int prepare(const Function&) const { return 0; }
   /// For clusters of more than one block.
   [[nodiscard]] virtual int resident_clusters(const Function&, int /*cluster*/) const { return 0; }
-  virtual int launch(const Function& function, const Grid& grid, const KernelArgs& args,
+  virtual int launch(const Function& function, const Grid& grid, const Arguments& args,
                      Stream stream) const = 0;
   virtual int upload(gpu::Handle graph, Stream stream) const = 0;
 

@@ -113,13 +113,13 @@ class HipDevice final : public GpuDevice {
     return runtime_.hipMemcpyAsync(to, from, bytes, hip::kInferDirection, stream);
   }
 
-  int launch(const Function& function, const Grid& grid, const KernelArgs& args,
+  int launch(const Function& function, const Grid& grid, const Arguments& args,
              Stream stream) const override {
-    void* arguments[] = {const_cast<KernelArgs*>(&args)};
+    ParameterList parameters(function.info, args);
     const bool had_error = runtime_.hipPeekAtLastError() != 0;
     const int status =
         runtime_.hipModuleLaunchKernel(function.handle, grid.blocks, 1, 1, function.info.threads, 1, 1,
-                                       function.info.shared_bytes, stream, arguments, nullptr);
+                                       function.info.shared_bytes, stream, parameters.data(), nullptr);
     if (status != 0 && !had_error) runtime_.hipGetLastError();  // We report it ourselves.
     return status;
   }

@@ -1,4 +1,4 @@
-// The plan kinds. Stored kernels rely on what a kind does, so a change of behaviour takes a new version.
+// The plans. Stored kernels rely on what a plan does, so a change of behaviour takes a new version.
 #pragma once
 
 #include <string_view>
@@ -7,20 +7,24 @@
 
 namespace gemmsmith {
 
-/// A product's K is split within a cluster, or through the workspace if the solution has a reduce kernel.
 constexpr std::string_view kDirectPlan = "direct.1";  ///< The GEMM kernel reads the caller's operands.
 constexpr std::string_view kPackedPlan = "packed.1";  ///< What it cannot read is copied first.
 constexpr std::string_view kPiecesPlan = "pieces.1";  ///< FP32 operands are split into FP16 pieces first.
 constexpr std::string_view kTrsmPlan = "trsm.1";      ///< Halves a triangle until it fits the solve kernel.
 
-void lay_out_direct(const Problem& problem, const Solution& solution, Layout& layout);
-void lay_out_packed(const Problem& problem, const Solution& solution, Layout& layout);
-void lay_out_pieces(const Problem& problem, const Solution& solution, Layout& layout);
-void lay_out_trsm(const Problem& problem, const Solution& solution, Layout& layout);
+struct Plan {
+  std::string_view name;
+  bool (*serves)(Op);
+  std::vector<Role> roles;  ///< Those that it cannot do without.
+  void (*lay_out)(const Problem&, const Solution&, Layout&);
+  /// See `sensible_settings`.
+  std::vector<Settings> (*settings)(const Problem&, const Solution&, const DeviceInfo&);
+};
 
-std::vector<Settings> product_settings(const Problem& problem, const Solution& solution,
-                                       const DeviceInfo& device);
-std::vector<Settings> trsm_settings(const Problem& problem, const Solution& solution,
-                                    const DeviceInfo& device);
+// Each is defined in the file of its name.
+Plan direct_plan();
+Plan packed_plan();
+Plan pieces_plan();
+Plan trsm_plan();
 
 }  // namespace gemmsmith

@@ -2,16 +2,20 @@
 
 #include <algorithm>
 
+#include "runtime/plans/plans.h"
+#include "runtime/plans/schedule.h"
+
 namespace gemmsmith {
 namespace {
 
-constexpr int64_t kMostIndices =
-    INT32_MAX;  // Kernels number blocks, folded rows and partial sums in 32 bits.
+/// Kernels number blocks and partial sums in 32 bits.
+constexpr int64_t kMostIndices = INT32_MAX;
 constexpr int kMostClusterBlocks = 8;
 /// A persistent kernel whose slices add up in a cluster needs a block for each tile, all in one launch.
 constexpr int64_t kMostSlicedBlocks = 1 << 21;
 
-const char* why_unreadable(const KernelArgs& args, const KernelInfo& kernel) {
+const char* why_unreadable(const KernelArgs& args, const Solution& solution) {
+  const KernelInfo& kernel = solution.kernels.at(Role::gemm)->info;
   if (std::max({args.m, args.n, args.k, args.batch}) > kernel.max_extent) return "a size is too large";
   if (std::max({args.a.ld, args.b.ld, args.c.ld, args.d.ld}) > kernel.max_ld) {
     return "a leading dimension is too large";
@@ -19,8 +23,8 @@ const char* why_unreadable(const KernelArgs& args, const KernelInfo& kernel) {
   if ((args.a.indirect || args.b.indirect || args.d.indirect) && !kernel.pointer_arrays) {
     return "the kernel takes no pointer arrays";
   }
-  if (kernel.box_a.inner != 0 && args.k == 0) return "the copy engine cannot describe an empty operand";
-  if (kernel.reads_pieces) return args.packed_a.ld != 0 ? nullptr : "the kernel needs its operands split";
+  if (kernel.box_a.inner != 0 && args.k == 0) return "TMA cannot describe an empty operand";
+  if (kernel.reads_pieces) return solution.plan == kPiecesPlan ? nullptr : "the kernel needs its operands split";
   if (kernel.signature.trans_a != (args.a.transposed != 0) ||
       kernel.signature.trans_b != (args.b.transposed != 0)) {
     return "the kernel is for other transposes";
@@ -46,15 +50,15 @@ void demand_alignment(Source source, int bytes, Layout& layout) {
   alignment = std::max(alignment, bytes);
 }
 
-void demand_alignment(const Step& step, const KernelInfo& kernel, Layout& layout) {
-  demand_alignment(step.a, kernel.align_a, layout);
-  demand_alignment(step.b, kernel.align_b, layout);
-  demand_alignment(step.c, kernel.align_d, layout);
-  demand_alignment(step.d, kernel.align_d, layout);
+void demand_alignment(const Launch& launch, const KernelInfo& kernel, Layout& layout) {
+  demand_alignment(launch.a, kernel.align_a, layout);
+  demand_alignment(launch.b, kernel.align_b, layout);
+  demand_alignment(launch.c, kernel.align_d, layout);
+  demand_alignment(launch.d, kernel.align_d, layout);
 }
 
-double output_bytes(const Step& step, Type type) {
-  const KernelArgs& args = step.args;
+double output_bytes(const Launch& launch, Type type) {
+  const KernelArgs& args = launch.args;
   return static_cast<double>(args.m) * static_cast<double>(args.n * args.batch) * size_of(type);
 }
 
@@ -81,13 +85,13 @@ const char* why_unsplittable(const KernelArgs& args, const Solution& solution) {
   return nullptr;
 }
 
-void append_reduction(Step step, const KernelInfo& reduce, Layout& layout) {
-  step.role = Role::reduce;
-  step.cluster = 1;
-  step.k_steps = step.args.splits;
-  step.bytes = output_bytes(step, reduce.signature.out_type);
-  demand_alignment(step, reduce, layout);
-  append_step(step, ceil_div(step.args.m * step.args.n * step.args.batch, reduce.tile_m), layout);
+void append_reduction(Launch launch, const KernelInfo& reduce, Layout& layout) {
+  launch.role = Role::reduce;
+  launch.cluster = 1;
+  launch.k_steps = launch.args.splits;
+  launch.bytes = output_bytes(launch, reduce.signature.out_type);
+  demand_alignment(launch, reduce, layout);
+  append_launch(launch, ceil_div(launch.args.m * launch.args.n * launch.args.batch, reduce.tile_m), layout);
 }
 
 }  // namespace
@@ -97,9 +101,9 @@ MatrixArg matrix_arg(const Problem& problem, Operand operand) {
   return {.ld = storage.ld, .stride = storage.stride, .indirect = problem.batch_kind == BatchKind::pointers};
 }
 
-Step whole_product(const Problem& problem) {
-  Step step;
-  KernelArgs& args = step.args;
+Launch whole_product(const Problem& problem) {
+  Launch launch;
+  KernelArgs& args = launch.args;
   args.a = matrix_arg(problem, Operand::a);
   args.b = matrix_arg(problem, Operand::b);
   args.c = matrix_arg(problem, Operand::c);
@@ -112,15 +116,15 @@ Step whole_product(const Problem& problem) {
     matrix->transposed = trans != Trans::none;
     matrix->conjugated = trans == Trans::conjugate;
   }
-  if (problem.op == Op::gemm) return step;
+  const Form form = info_of(problem.op).a;
+  if (form == Form::general) return launch;
 
-  args.a.structure =
-      (problem.uplo == Uplo::upper ? kUpper : kLower) | (problem.op == Op::hemm ? kHermitian : 0);
+  args.a.structure = (problem.uplo == Uplo::upper ? kUpper : kLower) | (form == Form::hermitian ? kHermitian : 0);
   if (problem.side == Side::right) {
     std::swap(args.a, args.b);
-    std::swap(step.a, step.b);
+    std::swap(launch.a, launch.b);
   }
-  return step;
+  return launch;
 }
 
 bool is_aligned(const MatrixArg& matrix, Type type, int bytes) {
@@ -131,32 +135,21 @@ int64_t distinct_members(const MatrixArg& matrix, int64_t batch) {
   return matrix.stride == 0 && !matrix.indirect ? 1 : batch;
 }
 
-bool would_fold(const KernelArgs& args, const KernelInfo& kernel) {
-  if (!kernel.folds || args.batch < 2 || args.b.stride != 0 || args.b.indirect) return false;
-  if (kernel.reads_pieces && args.a.stride == 0) return false;
-  // No vector access may cross from one member into the next.
-  const bool a_fits = args.a.transposed || args.m * size_of(kernel.signature.type) % kernel.align_a == 0;
-  const bool d_fits = args.m * size_of(kernel.signature.out_type) % kernel.align_d == 0;
-  return a_fits && d_fits && args.m <= kMostIndices / 2 / args.batch;
-}
-
-void append_step(Step step, int64_t blocks, Layout& layout) {
+void append_launch(Launch launch, int64_t blocks, Layout& layout) {
   if (blocks > kMostIndices) layout.refusal = "too many blocks";
-  step.args.blocks = static_cast<unsigned>(blocks);
-  layout.steps.push_back(step);
+  launch.args.blocks = static_cast<unsigned>(blocks);
+  layout.launches.push_back(launch);
 }
 
-void append_product(Step product, const Solution& solution, Layout& layout) {
+void append_product(Launch product, const Solution& solution, Layout& layout) {
   const KernelInfo& kernel = solution.kernels.at(Role::gemm)->info;
   KernelArgs& args = product.args;
-  const int64_t k_steps = ceil_div(args.k, kernel.tile_k);
+  const int64_t blocks = schedule_tiles(args, kernel, solution.settings);
   product.role = Role::gemm;
-  product.k_steps = ceil_div(k_steps, solution.settings.splits);
-  args.slice_k = product.k_steps * kernel.tile_k;
-  args.splits = k_steps == 0 ? 1 : static_cast<int>(ceil_div(k_steps, product.k_steps));
+  product.k_steps = args.slice_k / kernel.tile_k;
   const bool reduces = args.splits > 1 && solution.has(Role::reduce);
 
-  const char* refusal = why_unreadable(args, kernel);
+  const char* refusal = why_unreadable(args, solution);
   if (refusal == nullptr && !can_write(args, kernel)) refusal = "C or D is not aligned for the kernel";
   if (refusal == nullptr && solution.settings.splits > 1) refusal = why_unsplittable(args, solution);
   if (refusal != nullptr) {
@@ -164,25 +157,17 @@ void append_product(Step product, const Solution& solution, Layout& layout) {
     return;
   }
 
-  args.folded = would_fold(args, kernel);
-  const int64_t tiles_m =
-      round_up(ceil_div(args.m * (args.folded ? args.batch : 1), kernel.tile_m), kernel.cluster_m);
-  const int64_t tiles_n = round_up(ceil_div(args.n, kernel.tile_n), kernel.cluster_n);
-  args.tiles_m = static_cast<int>(tiles_m);
-  args.tiles_n = static_cast<int>(tiles_n);
-  args.group = static_cast<int>(std::min<int64_t>(solution.settings.group, tiles_m / kernel.cluster_m));
   product.cluster = kernel.cluster_m * kernel.cluster_n * (reduces ? 1 : args.splits);
 
   const double partial_bytes = output_bytes(product, accumulator_of(kernel.signature.type)) * args.splits;
   product.bytes = input_bytes(args, kernel.signature.type) +
                   (reduces ? partial_bytes : output_bytes(product, kernel.signature.out_type));
-  if (reduces) product.partials = layout.reserve(static_cast<size_t>(partial_bytes));
+  if (reduces) product.partials = layout.reserve(static_cast<int64_t>(partial_bytes));
   demand_alignment(product, kernel, layout);
-  const int64_t blocks = tiles_m * tiles_n * args.splits * (args.folded ? 1 : args.batch);
   if (kernel.persistent && args.splits > 1 && !reduces && blocks > kMostSlicedBlocks) {
     layout.refusal = "too many tiles to slice K within clusters";
   }
-  append_step(product, blocks, layout);
+  append_launch(product, blocks, layout);
   if (reduces) append_reduction(product, solution.kernels.at(Role::reduce)->info, layout);
 }
 

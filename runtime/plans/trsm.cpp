@@ -11,6 +11,9 @@ namespace {
 constexpr int kLeafStep = 64;  // Cuts at its multiples keep the products aligned, and their tiles whole.
 constexpr int kStepsToSubstitute = 12;  // What a block on the diagonal costs, in blocks below it.
 
+/// No memory holds a larger triangle, and its list of launches would take long to make.
+constexpr int64_t kLargestOrder = 1 << 20;
+
 /// Rows of the triangle, and the rows or columns of B that go with them.
 struct Range {
   int64_t first, size;
@@ -53,52 +56,52 @@ class Halving {
   }
 
   /// A launch that overwrites part of B.
-  [[nodiscard]] Step step_on(Range range, int64_t k) const {
-    Step step{.b = Source::d, .c = Source::d};
-    KernelArgs& args = step.args;
+  [[nodiscard]] Launch launch_on(Range range, int64_t k) const {
+    Launch launch{.b = Source::d, .c = Source::d};
+    KernelArgs& args = launch.args;
     args.c = args.d = part_of_b(range);
     args.m = right_ ? problem_.m : range.size;
     args.n = right_ ? range.size : problem_.n;
     args.k = k;
     args.batch = problem_.batch;
-    return step;
+    return launch;
   }
 
   void append_update(Range solved, Range rest, bool fresh) {
-    Step step = step_on(rest, solved.size);
-    KernelArgs& args = step.args;
+    Launch launch = launch_on(rest, solved.size);
+    KernelArgs& args = launch.args;
     args.a = right_ ? part_of_b(solved) : part_of_a(rest, solved);
     args.b = right_ ? part_of_a(solved, rest) : part_of_b(solved);
     args.k_order = solved.first < rest.first ? 1 : -1;
-    if (right_) std::swap(step.a, step.b);
-    step.alpha = ScalarSource::constant_unless_alpha_is_zero;
+    if (right_) std::swap(launch.a, launch.b);
+    launch.alpha = ScalarSource::constant_unless_alpha_is_zero;
     args.alpha.real = -1;
-    step.beta = fresh ? ScalarSource::alpha : ScalarSource::constant;
+    launch.beta = fresh ? ScalarSource::alpha : ScalarSource::constant;
     args.beta.real = 1;
-    append_product(step, solution_, layout_);
+    append_product(launch, solution_, layout_);
   }
 
   void append_leaf(Range range, bool fresh) {
     const KernelInfo& kernel = solution_.kernels.at(Role::solve)->info;
-    Step step = step_on(range, range.size);
-    KernelArgs& args = step.args;
-    step.role = Role::solve;
-    step.alpha = fresh ? ScalarSource::alpha : ScalarSource::constant_unless_alpha_is_zero;
-    step.beta = ScalarSource::constant;
+    Launch launch = launch_on(range, range.size);
+    KernelArgs& args = launch.args;
+    launch.role = Role::solve;
+    launch.alpha = fresh ? ScalarSource::alpha : ScalarSource::constant_unless_alpha_is_zero;
+    launch.beta = ScalarSource::constant;
     args.alpha.real = 1;
     args.a = part_of_a(range, range);
     args.a.structure =
         (problem_.uplo == Uplo::upper ? kUpper : kLower) | (problem_.diag == Diag::unit ? kUnitDiagonal : 0);
-    args.right_side = right_;
+    args.d.transposed = right_;
 
     const int64_t right_hand_sides = right_ ? problem_.m : problem_.n;
     const int64_t strips = ceil_div(right_hand_sides, kernel.tile_n);
     const int64_t panels = ceil_div(range.size, kernel.tile_k);
     args.tiles_n = static_cast<int>(strips);
-    step.k_steps = panels * (panels - 1) / 2 + panels * kStepsToSubstitute;
-    step.bytes = (2.0 * right_hand_sides + 0.5 * range.size) *
+    launch.k_steps = panels * (panels - 1) / 2 + panels * kStepsToSubstitute;
+    launch.bytes = (2.0 * right_hand_sides + 0.5 * range.size) *
                  static_cast<double>(range.size * problem_.batch) * size_of(problem_.type);
-    append_step(step, strips * problem_.batch, layout_);
+    append_launch(launch, strips * problem_.batch, layout_);
   }
 
   const Problem& problem_;
@@ -107,16 +110,18 @@ class Halving {
   bool right_;
 };
 
-}  // namespace
-
 void lay_out_trsm(const Problem& problem, const Solution& solution, Layout& layout) {
   const int leaf = solution.settings.leaf;
   if (leaf < 1 || leaf > solution.kernels.at(Role::solve)->info.max_extent) {
     layout.refusal = "the leaf does not fit the solve kernel";
   } else if (problem.k > leaf && !solution.has(Role::gemm)) {
     layout.refusal = "the triangle is too large for one launch";
+  } else if (problem.k > kLargestOrder) {
+    layout.refusal = "the triangle's order is above the limit of 1048576";
   }
   Halving(problem, solution, layout).solve({0, problem.k}, true);
+  // Solve kernels read the caller's inputs before they wait for the previous kernel, which may be writing them.
+  if (layout.refusal == nullptr) layout.launches.front().may_overlap = false;
 }
 
 std::vector<Settings> trsm_settings(const Problem& problem, const Solution& solution, const DeviceInfo&) {
@@ -125,6 +130,12 @@ std::vector<Settings> trsm_settings(const Problem& problem, const Solution& solu
   const int64_t order = std::max<int64_t>(problem.k, 1);
   const int64_t leaf = std::min(most, round_up(ceil_div(order, ceil_div(order, most)), kLeafStep));
   return {{.group = solution.has(Role::gemm) ? 16 : 1, .leaf = static_cast<int>(leaf)}};
+}
+
+}  // namespace
+
+Plan trsm_plan() {
+  return {kTrsmPlan, [](Op op) { return op == Op::trsm; }, {Role::solve}, lay_out_trsm, trsm_settings};
 }
 
 }  // namespace gemmsmith

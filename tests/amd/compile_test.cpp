@@ -71,7 +71,7 @@ void check_instructions(const Kernel& kernel, const std::string& disassembler) {
 void check_metadata(const Kernel& kernel) {
   const AmdKernel metadata = read_code_object(kernel.code).at(0);
   CHECK(metadata.name == kernel.info.name);
-  REQUIRE(metadata.arguments.size() == 1);
+  REQUIRE(metadata.arguments.size() == (kernel.info.role == Role::pack ? 2 : 1));
   CHECK(metadata.arguments[0].offset == 0);
   CHECK(metadata.arguments[0].bytes == sizeof(KernelArgs));
   CHECK(metadata.wave == architecture(kernel.arch).wave);

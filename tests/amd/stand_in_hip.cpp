@@ -176,11 +176,13 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned blocks, unsign
       shared + kernel.static_shared_bytes > kSharedBytes) {
     return fail(hipErrorInvalidConfiguration);
   }
-  if (kernel.arguments.size() != 1 || kernel.arguments[0].bytes != sizeof(KernelArgs))
+  if (kernel.arguments.empty() || kernel.arguments[0].bytes != sizeof(KernelArgs))
     return fail(hipErrorInvalidValue);
   const emulator::LaunchShape shape{blocks, 1, static_cast<int>(threads), kernel.wave,
                                     static_cast<int>(shared)};
-  return submit(stream, [function, shape, args = *static_cast<KernelArgs*>(arguments[0])] {
+  Arguments args{*static_cast<KernelArgs*>(arguments[0])};
+  if (kernel.arguments.size() > 1) args.plan = *static_cast<PlanArgs*>(arguments[1]);
+  return submit(stream, [function, shape, args] {
     if (!function->program)
       function->program.emplace(function->metadata.name, source_of(function->metadata.name));
     emulator::run(*function->program, shape, args, memory);

@@ -28,11 +28,11 @@ class EmulatedModule final : public Module {
     return cluster <= (arch_.has_clusters() ? kMostBlocksInCluster : 1) ? 2 * cluster : 0;
   }
 
-  void launch(const Grid& grid, const KernelArgs& args, Stream) const override {
+  void launch(const Grid& grid, const Arguments& args, Stream) const override {
     if (resident_blocks(grid.cluster) == 0) {
       throw Fault(fmt::format("{} has no clusters of {}", arch_.name, grid.cluster));
     }
-    run(program_, {grid.blocks, grid.cluster, info_.threads, arch_.wave, info_.shared_bytes}, args, *memory_);
+    run(program_, {grid.blocks, grid.cluster, info_.threads, arch_.wave, info_.shared_bytes, grid.overlap_previous}, args, *memory_);
   }
 
  private:
@@ -63,7 +63,7 @@ class EmulatedDevice final : public Device {
   [[nodiscard]] std::string driver_version() const override { return "emulator"; }
 
   std::shared_ptr<Module> load(const Kernel& kernel) override {
-    if (takes_tensor_maps(kernel.info)) throw Error(kernel.info.name + ": the emulator has no copy engine");
+    if (takes_tensor_maps(kernel.info)) throw Error(kernel.info.name + ": the emulator has no TMA");
     if (kernel.info.shared_bytes > arch_.shared_per_block) {
       throw Fault(fmt::format("{} needs more shared memory than {} has", kernel.info.name, arch_.name));
     }
@@ -78,8 +78,14 @@ class EmulatedDevice final : public Device {
             [memory = memory_](std::byte* first) { memory->release(first); }};
   }
   [[nodiscard]] size_t free_bytes() const override { return kMemoryBytes; }
-  void copy(void* to, const void* from, size_t bytes, Stream) override { std::memmove(to, from, bytes); }
-  void fill(void* to, uint8_t value, size_t bytes, Stream) override { std::memset(to, value, bytes); }
+  void copy(void* to, const void* from, size_t bytes, Stream) override {
+ std::memmove(to, from, bytes);
+ memory_->note_write(to);
+ }
+  void fill(void* to, uint8_t value, size_t bytes, Stream) override {
+ std::memset(to, value, bytes);
+ memory_->note_write(to);
+ }
 
   OwnedStream create_stream() override { return nullptr; }
   void synchronize(Stream) override {}

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <utility>
 
 #include "tests/emulator/matrix_instructions.h"
 #include "tests/emulator/threads.h"
@@ -27,9 +28,9 @@ struct CopyQueue {
   int committed_groups = 0;
 };
 
-class Launch final : public Machine {
+class GridRun final : public Machine {
  public:
-  Launch(const Program& program, const LaunchShape& shape, const Memory& memory)
+  GridRun(const Program& program, const LaunchShape& shape, Memory& memory)
       : program_(program),
         shape_(shape),
         memory_(memory),
@@ -41,16 +42,19 @@ class Launch final : public Machine {
     stack_bytes = threads_.stacks().bytes;
   }
 
-  void run_cluster(unsigned first_block, const KernelArgs& args) {
+  void run_cluster(unsigned first_block, const Arguments& args) {
     first_block_ = first_block;
     std::memset(shared_.data(), kPoison, shared_.size() * sizeof(Page));
     queues_.assign(shape_.cluster * shape_.threads, {});
+    overlapping_.assign(queues_.size(), shape_.overlaps);
     try {
       threads_.run([&] { program_.enter(*this, args); }, first_block / shape_.cluster % 2 == 1);
     } catch (const Fault& fault) {
       throw Fault(fmt::format("{}, block {}, thread {}: {}", program_.name(), block_index(), thread_index(),
                               fault.what()));
     }
+    // The next kernel waits only for this one, so the wait must be passed on.
+    if (std::ranges::count(overlapping_, false) == 0) throw Fault(program_.name() + " never waits for the previous kernel");
   }
 
   [[nodiscard]] int thread_index() const override { return threads_.current() % shape_.threads; }
@@ -88,7 +92,7 @@ class Launch final : public Machine {
     PendingCopy copy{to, {}, bytes, queue.committed_groups};
     if (wanted) {
       check_alignment(from, bytes);
-      check_access(from, bytes);
+      check_access(from, bytes, false);
       std::memcpy(copy.data.data(), from, bytes);
     }
     std::memset(to, kPoison, bytes);
@@ -106,17 +110,24 @@ class Launch final : public Machine {
     });
   }
 
-  void check_access(const void* address, unsigned long bytes) override {
+  void await_previous_kernel() override { overlapping_[threads_.current()] = false; }
+
+  void check_access(const void* address, unsigned long bytes, bool writes) override {
     if (Extent{shared_.data(), shared_.size() * sizeof(Page)}.holds(address, 1)) {
       return check_cluster_access(static_cast<const char*>(address) - shared_of(0), bytes);
     }
-    if (recent_[0].holds(address, bytes)) return;
-    std::swap(recent_[0], recent_[1]);
-    if (recent_[0].holds(address, bytes)) return;
-    recent_[0] = memory_.buffer_before(address);
-    if (recent_[0].holds(address, bytes) || program_.owns(address)) return;
-    threads_.fail(fmt::format("out of bounds: {} bytes at {}, where the nearest buffer has {} bytes at {}",
-                              bytes, address, recent_[0].bytes, recent_[0].first));
+    if (!recent_[0].holds(address, bytes)) std::swap(recent_[0], recent_[1]);
+    if (!recent_[0].holds(address, bytes)) recent_[0] = memory_.buffer_before(address);
+    const Extent& buffer = recent_[0];
+    if (!buffer.holds(address, bytes)) {
+      if (program_.owns(address)) return;
+      threads_.fail(fmt::format("out of bounds: {} bytes at {}, where the nearest buffer has {} bytes at {}",
+                                bytes, address, buffer.bytes, buffer.first));
+    }
+    if (overlapping_[threads_.current()] && (writes || memory_.is_in_flight(buffer))) {
+      threads_.fail(fmt::format("it uses {} before it waits for the previous kernel", address));
+    }
+    if (writes && std::exchange(last_written_, buffer.first) != buffer.first) memory_.note_write(address);
   }
 
   void report_misaligned(const void* address, int alignment, int line) override {
@@ -155,26 +166,29 @@ class Launch final : public Machine {
 
   const Program& program_;
   LaunchShape shape_;
-  const Memory& memory_;
+  Memory& memory_;
   Threads threads_;
   unsigned first_block_ = 0;
   std::vector<LaneOperands> lanes_;  ///< What the running wave brings to a matrix instruction.
   std::vector<CopyQueue> queues_;    ///< By thread.
-  size_t shared_stride_;             ///< A gap follows each block's shared memory.
+  std::vector<bool> overlapping_;  ///< By thread: it has yet to wait for the previous kernel.
+  const void* last_written_ = nullptr;
+  size_t shared_stride_; ///< A gap follows each block's shared memory.
   mutable std::vector<Page> shared_;
   std::array<Extent, 2> recent_;  ///< The buffers last used.
 };
 
 }  // namespace
 
-void run(const Program& program, const LaunchShape& shape, const KernelArgs& args, const Memory& memory) {
+void run(const Program& program, const LaunchShape& shape, const Arguments& args, Memory& memory) {
   if (shape.blocks == 0 || shape.blocks % shape.cluster != 0) {
     throw Fault(fmt::format("{}: a grid of {} blocks in clusters of {}", program.name(), shape.blocks,
                             shape.cluster));
   }
   static std::mutex turn;
   const std::scoped_lock lock(turn);
-  Launch launch(program, shape, memory);
+  if (!shape.overlaps) memory.settle();
+  GridRun launch(program, shape, memory);
   for (unsigned block = 0; block < shape.blocks; block += shape.cluster) launch.run_cluster(block, args);
 }
 

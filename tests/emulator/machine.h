@@ -26,7 +26,9 @@ class Machine {
   virtual void commit_copies() = 0;
   virtual void await_copies(int groups_left) = 0;
 
-  virtual void check_access(const void* address, unsigned long bytes) = 0;
+  virtual void await_previous_kernel() = 0;
+
+  virtual void check_access(const void* address, unsigned long bytes, bool writes) = 0;
   virtual void report_misaligned(const void* address, int alignment, int line) = 0;
 
   /// All threads' stacks. Accesses to them are too many to check.

@@ -14,6 +14,7 @@ void* Memory::allocate(size_t bytes) {
   std::memset(buffer, kPoison, bytes);
   const std::scoped_lock lock(mutex_);
   buffers_[buffer] = bytes;
+  in_flight_.insert(buffer);
   return buffer;
 }
 
@@ -30,6 +31,22 @@ Extent Memory::buffer_before(const void* address) const {
   if (found == buffers_.begin()) return {};
   --found;
   return {found->first, found->second};
+}
+
+void Memory::note_write(const void* address) {
+  const Extent buffer = buffer_before(address);
+  const std::scoped_lock lock(mutex_);
+  if (buffer.holds(address, 1)) in_flight_.insert(buffer.first);
+}
+
+void Memory::settle() {
+  const std::scoped_lock lock(mutex_);
+  in_flight_.clear();
+}
+
+bool Memory::is_in_flight(const Extent& buffer) const {
+  const std::scoped_lock lock(mutex_);
+  return in_flight_.contains(buffer.first);
 }
 
 }  // namespace gemmsmith::emulator

@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <mutex>
+#include <set>
 
 namespace gemmsmith::emulator {
 
@@ -29,9 +30,16 @@ class Memory {
   /// The last buffer that starts at or before `address`; empty if there is none.
   [[nodiscard]] Extent buffer_before(const void* address) const;
 
+ /// A buffer is in flight from when it is allocated or written, as if by a kernel that has not ended, until a
+  /// launch that does not overlap settles them all.
+  void note_write(const void* address);
+  void settle();
+  [[nodiscard]] bool is_in_flight(const Extent& buffer) const;
+
  private:
   mutable std::mutex mutex_;
   std::map<const void*, size_t> buffers_;
+  std::set<const void*> in_flight_;
 };
 
 }  // namespace gemmsmith::emulator

@@ -65,9 +65,9 @@ Program::Program(std::string name, const std::string& source) : name_(std::move(
   if (entry_ == nullptr) throw Error(fmt::format("the source of {} has no kernel of that name", name_));
 }
 
-void Program::enter(Machine& machine, const KernelArgs& args) const {
+void Program::enter(Machine& machine, const Arguments& args) const {
   *machine_ = &machine;
-  entry_(args);
+  entry_(args.common, args.plan);  // A kernel with one parameter ignores the second.
 }
 
 bool Program::owns(const void* address) const {

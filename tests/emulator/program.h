@@ -5,7 +5,7 @@
 #include <string>
 
 #include "base/error.h"
-#include "solutiondb/kernel_args.h"
+#include "runtime/arguments.h"
 #include "tests/emulator/machine.h"
 #include "tests/emulator/memory.h"
 
@@ -22,6 +22,7 @@ struct LaunchShape {
   int threads = 1;
   int wave = 32;
   int shared_bytes = 0;
+  bool overlaps = false;  ///< With the previous kernel, until each thread waits for that.
 };
 
 class Program {
@@ -31,18 +32,18 @@ class Program {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   /// Runs one thread.
-  void enter(Machine& machine, const KernelArgs& args) const;
+  void enter(Machine& machine, const Arguments& args) const;
   /// Whether `address` lies in the program's own constants.
   [[nodiscard]] bool owns(const void* address) const;
 
  private:
   std::string name_;
   std::shared_ptr<void> library_;
-  void (*entry_)(KernelArgs) = nullptr;
+  void (*entry_)(KernelArgs, PlanArgs) = nullptr;
   Machine** machine_ = nullptr;
 };
 
 /// Runs a grid to its end, and throws Fault at the first. Launches take turns.
-void run(const Program& program, const LaunchShape& shape, const KernelArgs& args, const Memory& memory);
+void run(const Program& program, const LaunchShape& shape, const Arguments& args, Memory& memory);
 
 }  // namespace gemmsmith::emulator

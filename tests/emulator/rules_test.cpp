@@ -107,6 +107,8 @@ KERNEL(64, 1)(ARGUMENT KernelArgs args) {
       t < 32 ? await_copies<0>() : await_copies<1>();
       global[t] = shared[t];
       break;
+    case 11: shared[t] = global[t]; await_previous_kernel(); break;
+    case 12: await_previous_kernel(); global[t] = 3; break;
     case 10: {
       Vector<float, 4> sums{{1, -1}};
       const u32 factor = bit_cast<u32>(t % 4 == 0 ? 0x1.001p-20F : 0.F), minus_one = bit_cast<u32>(-1.F);
@@ -119,15 +121,15 @@ KERNEL(64, 1)(ARGUMENT KernelArgs args) {
 })";
 
 /// Runs a case on two blocks in a cluster, and returns the 64 values of global memory.
-std::vector<float> run_case(int number) {
+std::vector<float> run_case(int number, bool overlaps = false) {
   static const Program program(
       "cases", assemble_source("#define KERNEL_NAME cases\n#define TYPE f32\n#define OUT_TYPE f32", "cases",
                                architecture("sm_90"), {{"cases", kCases}}));
   Memory memory;
   const std::shared_ptr<float> global(static_cast<float*>(memory.allocate(256)),
                                       [&](float* p) { memory.release(p); });
-  run(program, {.blocks = 2, .cluster = 2, .threads = 64, .shared_bytes = 256},
-      {.d = {global.get()}, .k = number}, memory);
+  run(program, {.blocks = 2, .cluster = 2, .threads = 64, .shared_bytes = 256, .overlaps = overlaps},
+      {{.d = {global.get()}, .k = number}}, memory);
   return {global.get(), global.get() + 64};
 }
 
@@ -140,6 +142,13 @@ TEST_CASE("what a GPU forbids is a fault") {
   CHECK_THROWS_WITH(run_case(5), holds("different barriers"));
   CHECK_THROWS_WITH(run_case(6), holds("a block that ended"));
   CHECK_THROWS_WITH(run_case(7), holds("two halves of a wave"));
+}
+
+TEST_CASE("a kernel that overlaps the previous one must wait before it uses memory") {
+  CHECK_NOTHROW(run_case(11));
+  CHECK_THROWS_WITH(run_case(11, true), holds("before it waits"));
+  CHECK(run_case(12, true)[0] == 3);
+  CHECK_THROWS_WITH(run_case(99, true), holds("never waits"));
 }
 
 TEST_CASE("shared memory is poison until it is written, or its copy is awaited") {

@@ -130,7 +130,7 @@ TEST_CASE("a triangle smaller than any leaf is solved in one launch") {
     for (int j = 0; j < 3; ++j) CHECK(x.at(0, j) == 1.0);
   }
   const Candidates candidates = candidates_for(example.problem, Math::ieee, architecture("gfx942").typical);
-  CHECK(lay_out(example.problem, candidates.ranked.at(0).solution).steps.size() == 1);
+  CHECK(lay_out(example.problem, candidates.ranked.at(0).solution).launches.size() == 1);
 }
 
 TEST_CASE("every architecture has a few dozen ways to solve, none with workspace") {

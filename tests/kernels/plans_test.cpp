@@ -31,6 +31,24 @@ KERNEL(64, 1)(ARGUMENT KernelArgs args) {
 }
 )";
 
+// Lets the next kernel start at once, and only much later makes the m copies of the list at `gate`.
+constexpr std::string_view kLateWriterSource = R"(
+#include "codegen/kernels/common/platform.h"
+struct Copy { char* to; const char* from; u64 bytes; };
+KERNEL(64, 1)(ARGUMENT KernelArgs args) {
+  release_next_kernel();
+  const volatile Copy* copies = static_cast<const volatile Copy*>(args.gate);
+  for (int turn = 0; turn < 1000; ++turn) turn += copies->bytes == ~0ULL;
+  for (int i = 0; i < args.m; ++i) {
+    char* to = copies[i].to;
+    const char* from = copies[i].from;
+    for (u64 at = block_index() * 64 + thread_index(), end = copies[i].bytes; at < end; at += args.blocks * 64) {
+      to[at] = from[at];
+    }
+  }
+}
+)";
+
 KernelPtr kernel_of(std::string_view text, const Architecture& arch) {
   const int shared_bytes = text == kSquatterSource ? arch.shared_per_block : 0;
   return std::make_shared<Kernel>(
@@ -55,7 +73,7 @@ class Squatter {
         evicted_(device.allocate(4)) {
     device.fill(evicted_.get(), 0, 4, own_.get());
     device.synchronize(own_.get());
-    module.launch({.blocks = static_cast<unsigned>(device.info().units * 7 / 8)}, {.gate = evicted_.get()},
+    module.launch({.blocks = static_cast<unsigned>(device.info().units * 7 / 8)}, {{.gate = evicted_.get()}},
                   own_.get());
   }
   ~Squatter() {
@@ -97,7 +115,51 @@ void expect_repeatable(Rig& rig, const Trial& trial, const Module* squatter, Ran
   }
 }
 
+/// Operands, bias, scalars and pointer arrays all hold zeros until the kernel before the call writes them.
+void expect_to_wait_for_inputs(Rig& rig, const Trial& trial, const Module& writer, Random& random) {
+  Device& device = *rig.device();
+  const Launcher launcher = rig.launcher(trial.problem, trial.solution);
+  const Example example = random_example(trial.problem, random);
+  const Staging staging(device, example, launcher.layout().workspace_bytes, {.scalars_on_device = true});
+  const Call& call = staging.call();
+  struct Copy {
+    std::byte *to, *from;
+    size_t bytes;
+  };
+  std::vector<Copy> copies;
+  std::vector<Buffer> originals;
+  for (const std::span<std::byte> buffer : staging.buffers()) {
+    const Buffer& original = originals.emplace_back(device.allocate(buffer.size()));
+    device.copy(original.get(), buffer.data(), buffer.size(), call.stream);
+    copies.push_back({buffer.data(), original.get(), buffer.size()});
+  }
+  const Buffer list = device.allocate(copies.size() * sizeof(Copy));
+  device.copy(list.get(), copies.data(), copies.size() * sizeof(Copy), call.stream);
+  launcher.run(call);
+  const Matrices expected = staging.result();
+
+  constexpr unsigned kBlocks = 32;
+  for (int run = 0; run < 3; ++run) {
+    for (const Copy& copy : copies) device.fill(copy.to, 0, copy.bytes, call.stream);
+    writer.launch({.blocks = kBlocks}, {{.gate = list.get(), .m = std::ssize(copies), .blocks = kBlocks}}, call.stream);
+    launcher.run(call);
+    CHECK((staging.result().bytes == expected.bytes));
+  }
+}
+
 }  // namespace
+
+TEST_CASE("Each kind of plan waits for a kernel that is still writing its inputs", "[plans]") {
+  for (Rig& rig : rigs()) {
+    if (!rig.is_gpu()) continue;
+    const std::shared_ptr<Module> writer = module_of(kLateWriterSource, rig);
+    Random random(6);
+    for (const Trial& trial : rig.sample()) {
+      INFO(context(rig, trial.problem, trial.solution));
+      CHECK_NOTHROW(expect_to_wait_for_inputs(rig, trial, *writer, random));
+    }
+  }
+}
 
 TEST_CASE("Each kind of plan repeats its bits in a graph, on any workspace, and beside another stream",
           "[plans]") {
@@ -129,7 +191,7 @@ TEST_CASE("Timed calls overlap only if that is asked for, and launches within a 
       device.copy(marks.get(), seen.data(), sizeof seen, stream.get());
       const Runner runner = [&](const Call& call) {
         for (int i = 0; i < launches; ++i)
-          lingerer->launch({.overlap_previous = true}, {.partials = marks.get()}, call.stream);
+          lingerer->launch({.overlap_previous = true}, {{.partials = marks.get()}}, call.stream);
       };
       rig.workbench().set_problem(packed({.m = 1, .n = 1, .k = 1}), 0);
       rig.workbench().time({runner}, 50, {.warm_up = false, .overlap = allowed});

@@ -1,1 +1,1 @@
-gemmsmith_test(plans USES gemmsmith_tuner)
+gemmsmith_test(plans USES gemmsmith_reference)

@@ -36,6 +36,31 @@ TEST_CASE("a name that spells no kernel is refused with the reason") {
   CHECK_THROWS_AS(architecture("pentium"), InputError);
 }
 
+TEST_CASE("an older name may leave a parameter out, or hold a value that is gone") {
+  const Architecture& hopper = architecture("sm_90");
+  const std::string whole = kernel_named("wgmma_f16_tn_m128_n128_p0_cm1_cn2_h0", hopper)->info.name;
+  CHECK(kernel_named("wgmma_f16_tn_m128_n128_cn2", hopper)->info.name == whole);
+  CHECK(successor_of(whole, hopper)->info.name == whole);
+  CHECK(successor_of("wgmma_f16_tn_m128_n130_p0_cm1_cn2_h0", hopper)->info.name == whole);
+  CHECK(successor_of("wgmma_f16_tn_m128_n128_p0_cm1_cn4_h0", hopper)->info.name == whole);
+  CHECK_THROWS_WITH(successor_of("wgmma_f16_tn_q7", hopper), holds("left over"));
+}
+
+TEST_CASE("a kernel's identity ignores comments and white space, and nothing else") {
+  CHECK(tokens_of("int  x = 1; // one\n/* two */\n  f( x ,y );") == tokens_of("int x=1;f(x,y);"));
+  CHECK(tokens_of("#define A 1 \\\n + 2 // three\nx") == tokens_of("#define A 1+2\nx"));
+  for (const auto& [one, other] : {std::pair{"int x;", "intx;"},
+                                   {"a - -b", "a--b"},
+                                   {"#define A (x)", "#define A(x)"},
+                                   {"#define A 1\n+ 2", "#define A 1 + 2"},
+                                   {R"(asm("a  b"))", R"(asm("a b"))"},
+                                   {R"(f("\" // a"))", R"(f("\" // b"))"}}) {
+    CHECK(tokens_of(one) != tokens_of(other));
+  }
+  const Compiler compiler(architecture("x86-64"));
+  CHECK(compiler.id_of("int x; // a") == compiler.id_of("int  x;"));
+}
+
 TEST_CASE("generated source includes nothing") {
   const std::string source = generate_source("reduce_f32_nn_r4", architecture("gfx942:xnack-"));
   CHECK_THAT(source, holds("#define ROWS 4"));

@@ -5,6 +5,8 @@
 #include "runtime/cost_model.h"
 #include "runtime/plans/plans.h"
 #include "runtime/tensor_views.h"
+#include "solutiondb/prepass_args.h"
+#include "tests/kernels/support/sample.h"
 #include "tests/support/catch.h"
 #include "tuner/candidates.h"
 
@@ -32,7 +34,7 @@ TEST_CASE("slices cover K, and none is empty") {
     const Problem problem = gemm(Type::f16, 64, 48, k);
     for (const Candidate& candidate : candidates_for(problem, Math::ieee, h100()).ranked) {
       const Layout layout = lay_out(problem, candidate.solution);
-      const KernelArgs& args = std::ranges::find(layout.steps, Role::gemm, &Step::role)->args;
+      const KernelArgs& args = std::ranges::find(layout.launches, Role::gemm, &Launch::role)->args;
       REQUIRE(args.splits == candidate.solution.settings.splits);
       REQUIRE(args.splits * args.slice_k >= k);
       REQUIRE((args.splits - 1) * args.slice_k < k);
@@ -40,15 +42,15 @@ TEST_CASE("slices cover K, and none is empty") {
   }
 }
 
-TEST_CASE("only operands that the copy engine cannot address are packed") {
+TEST_CASE("only operands that TMA cannot address are packed") {
   Problem problem = gemm(Type::f16, 1024, 1024, 1024);
   problem.ldb = 1025;
   CHECK(candidates_for(problem, Math::ieee, h100(), {{"family", {"wgmma"}}, {"plan", {"direct"}}})
             .ranked.empty());
   const Layout layout = lay_out(problem, best(problem, {{"family", {"wgmma"}}, {"splits", {"1"}}}));
-  REQUIRE(layout.steps.size() == 2);
-  CHECK(!layout.steps[0].packed_a);
-  CHECK(layout.steps[1].b == Source::workspace);
+  REQUIRE(layout.launches.size() == 2);
+  CHECK(layout.launches[0].plan_args.as<PrepassArgs>().a.blocks == 0);
+  CHECK(layout.launches[1].b == Source::workspace);
   CHECK(layout.workspace_bytes == 1024 * 1024 * 2);
   CHECK(layout.alignment == std::array{16, 1, 1, 1});
 }
@@ -62,10 +64,10 @@ TEST_CASE("pieces take the room of their operands, and a shared B is split once"
   CHECK(layout.workspace_bytes >= lines * (128 + 1) * 4);
   CHECK(layout.workspace_bytes < lines * (128 + 1) * 4 + 4 * kWorkspaceAlignment);
 
-  KernelArgs args = layout.steps.back().args;
-  alignas(16) std::array<char, 16> memory{};
-  args.packed_a.data = args.packed_b.data = memory.data();
-  const auto views = tensor_views(solution.main_kernel().info, args);
+  KernelArgs args = layout.launches.back().args;
+  std::vector<char> memory(layout.workspace_bytes);
+  args.workspace = memory.data();
+  const auto views = tensor_views(solution.main_kernel().info, {args, layout.launches.back().plan_args});
   CHECK(args.folded == 1);
   CHECK(views[0].extents == std::array<uint64_t, 3>{256, 49 * 32, 1});
   CHECK(views[1].extents == std::array<uint64_t, 3>{256, 256, 1});
@@ -129,6 +131,45 @@ TEST_CASE("fallbacks accept any problem with no workspace") {
       }
     }
   }
+}
+
+TEST_CASE("every architecture has candidates and a fallback for every operation and type") {
+  std::vector<std::string> names = {"sm_70", "sm_75", "sm_120", "gfx906", "gfx1032"};
+  for (const Architecture& arch : known_architectures()) names.push_back(arch.name);
+  for (const std::string& name : names) {
+    const DeviceInfo& device = architecture(name).typical;
+    for (Problem problem : test::operations_and_types()) {
+      problem.m = problem.k = 512, problem.n = 64;
+      problem = packed(problem);
+      INFO(name << " " << describe(problem));
+      CHECK(!candidates_for(problem, Math::ieee, device).ranked.empty());
+      CHECK(std::ranges::any_of(fallbacks_for(problem, device), [&](const Solution& solution) {
+        return lay_out(problem, solution).refusal == nullptr;
+      }));
+    }
+  }
+}
+
+TEST_CASE("a solve does not overlap the caller's kernel, which may be writing its triangle") {
+  for (const int64_t order : {128, 4096}) {
+    const Problem problem = packed({.op = Op::trsm, .m = order, .n = 256});
+    CHECK(!lay_out(problem, best(problem, {})).launches.front().may_overlap);
+  }
+}
+
+TEST_CASE("a triangle beyond any memory is refused before its launches are listed") {
+  const Problem problem = packed({.op = Op::trsm, .m = 100'000'000, .n = 1});
+  const Layout layout = lay_out(problem, fallbacks_for(problem, h100()).front());
+  CHECK_THAT(layout.refusal, holds("order is above the limit"));
+  CHECK(layout.launches.empty());
+}
+
+TEST_CASE("a problem with no kernels is never run as a simpler one") {
+  Problem problem = gemm(Type::bf16, 64, 64, 64);
+  const Solution solution = best(problem, {});
+  problem.activation = Activation::gelu;
+  CHECK_THAT(lay_out(problem, solution).refusal, holds("no kernel"));
+  CHECK_THROWS_WITH(candidates_for(problem, Math::ieee, h100()), holds("gelu"));
 }
 
 TEST_CASE("the model sees a second wave begin") {

@@ -41,7 +41,7 @@ void Instruments::launch(Job job) const {
   KernelArgs args{};
   static_assert(sizeof job <= offsetof(KernelArgs, gate), "the fields that a device may read stay zero");
   std::memcpy(&args, static_cast<void*>(&job), sizeof job);
-  module_->launch({.blocks = static_cast<unsigned>(ceil_div(threads, Job::kThreads))}, args, stream());
+  module_->launch({.blocks = static_cast<unsigned>(ceil_div(threads, Job::kThreads))}, {args}, stream());
 }
 
 void Instruments::fill(View view, Fill fill) const {

@@ -24,7 +24,7 @@ class Successors {
   std::shared_future<KernelPtr> queued(const std::string& name) {
     const auto known = kernels_.find(name);
     if (known != kernels_.end()) return known->second;
-    return kernels_[name] = compiler_.submit(kernel_named(name, *arch_));
+    return kernels_[name] = compiler_.submit(successor_of(name, *arch_));
   }
 
   Solution compiled(const Solution& exported) {

@@ -1,8 +1,38 @@
-// From sums to D: alpha, beta, bias and one rounding, or else partial sums for the reduce kernel.
+// The epilogue of every family. A store path decides how values move; what they become is decided here.
 #pragma once
 
 #include "codegen/kernels/common/operands.h"
 #include "codegen/kernels/common/schedule.h"
+
+/// D = alpha sums + (beta C + bias), in the accumulator's type. The store then rounds once.
+/// `T` is Acc or, on the CPU, a vector of them.
+struct Epilogue {
+  Acc alpha, beta;
+
+  /// If not, C must not be read.
+  DEVICE bool reads_c() const { return !is_zero(beta); }
+  /// The addend of a row's outputs when C is not read.
+  DEVICE static Acc bias_of(const KernelArgs& args, i64 row) {
+    return args.bias == nullptr ? Acc{} : widen(static_cast<const Out*>(args.bias)[row]);
+  }
+  template <class T>
+  DEVICE T addend(T c, T bias) const {
+    return multiply_add(beta, c, bias);
+  }
+  template <class T>
+  DEVICE T finish(T sum, T addend) const {
+    return multiply_add(alpha, sum, addend);
+  }
+};
+
+DEVICE Epilogue epilogue_of(const KernelArgs& args) { return {alpha_of(args), value_of(args.beta)}; }
+
+/// Whether every `kRun`th row of C or D starts an aligned vector.
+template <int kRun>
+DEVICE bool holds_runs(const MatrixArg& matrix) {
+  const u64 bytes = reinterpret_cast<u64>(matrix.data) | (matrix.ld | matrix.stride | matrix.offset) * sizeof(Out);
+  return !matrix.indirect && bytes % (kRun * sizeof(Out)) == 0;
+}
 
 /// One instruction, which NVIDIA's compiler would sometimes break up.
 template <class T, int N>
@@ -20,58 +50,55 @@ DEVICE void store_global(T* to, const Vector<T, N>& values) {
   *reinterpret_cast<Vector<T, N>*>(to) = values;
 }
 
-/// `kRows` consecutive rows of one batch member. More than one need aligned C and D, and must all exist.
+/// The epilogue on `kRows` consecutive rows of one batch member in global memory. More than one need aligned C and D, and must all exist.
 template <int kRows = 1>
 class OutputRows {
  public:
-  DEVICE OutputRows(const KernelArgs& args, Compute alpha, Compute beta, MemberRow at)
-      : args_(args), alpha_(alpha), beta_(beta) {
-    c_ = in_global_memory(is_zero(beta) ? nullptr : member_of<const Out>(args.c, at.member) + at.row);
+  DEVICE OutputRows(const KernelArgs& args, Epilogue epilogue, MemberRow at) : args_(args), epilogue_(epilogue) {
+    c_ = in_global_memory(epilogue.reads_c() ? member_of<const Out>(args.c, at.member) + at.row : nullptr);
     d_ = member_of<Out>(args.d, at.member) + at.row;
 #pragma unroll
-    for (int i = 0; i < kRows; ++i) {
-      bias_.at[i] = args.bias == nullptr ? Compute{} : widen(static_cast<const Out*>(args.bias)[at.row + i]);
-    }
+    for (int i = 0; i < kRows; ++i) bias_.at[i] = Epilogue::bias_of(args, at.row + i);
   }
 
   /// Columns count from this many further on, so that a loop can name them by constants.
   DEVICE void skip(i64 columns) {
-    if (!is_zero(beta_)) c_ += columns * args_.c.ld;
+    if (epilogue_.reads_c()) c_ += columns * args_.c.ld;
     d_ += columns * args_.d.ld;
   }
 
   /// The addend of every column when beta is zero.
-  DEVICE Vector<Compute, kRows> bias() const { return bias_; }
+  DEVICE Vector<Acc, kRows> bias() const { return bias_; }
 
   /// What `store` adds the sums to. Fetch several columns before storing any: C may be D.
-  DEVICE Vector<Compute, kRows> addend(i64 column) const {
+  DEVICE Vector<Acc, kRows> addend(i64 column) const {
     Vector<Out, kRows> old{};
-    if (!is_zero(beta_)) old = *reinterpret_cast<const Vector<Out, kRows>*>(c_ + column * args_.c.ld);
-    Vector<Compute, kRows> result;
+    if (epilogue_.reads_c()) old = *reinterpret_cast<const Vector<Out, kRows>*>(c_ + column * args_.c.ld);
+    Vector<Acc, kRows> result;
 #pragma unroll
-    for (int i = 0; i < kRows; ++i) result.at[i] = multiply_add(beta_, widen(old.at[i]), bias_.at[i]);
+    for (int i = 0; i < kRows; ++i) result.at[i] = epilogue_.addend(widen(old.at[i]), bias_.at[i]);
     return result;
   }
 
-  DEVICE void store(i64 column, const Vector<Compute, kRows>& sums,
-                    const Vector<Compute, kRows>& addend) const {
+  DEVICE void store(i64 column, const Vector<Acc, kRows>& sums,
+                    const Vector<Acc, kRows>& addend) const {
     Vector<Out, kRows> result;
 #pragma unroll
     for (int i = 0; i < kRows; ++i)
-      result.at[i] = narrow<Out>(multiply_add(alpha_, sums.at[i], addend.at[i]));
+      result.at[i] = narrow<Out>(epilogue_.finish(sums.at[i], addend.at[i]));
     store_global(d_ + column * args_.d.ld, result);
   }
 
  private:
   const KernelArgs& args_;
-  Compute alpha_, beta_;
-  Vector<Compute, kRows> bias_;
+  Epilogue epilogue_;
+  Vector<Acc, kRows> bias_;
   const Out* c_;
   Out* d_;
 };
 
-/// Column 0 of a row's partial sums; columns are `args.m` apart.
-DEVICE Compute* partials_of(const KernelArgs& args, int split, MemberRow at) {
-  return in_global_memory(static_cast<Compute*>(args.partials)) +
-         (split * args.batch + at.member) * args.n * args.m + at.row;
+/// Column 0 of a row's partial sums, which split-K leaves for the reduce kernel; columns are `args.m` apart.
+DEVICE Acc* partials_of(const KernelArgs& args, int slice, MemberRow at) {
+  return in_global_memory(static_cast<Acc*>(args.partials)) +
+         (slice * args.batch + at.member) * args.n * args.m + at.row;
 }

@@ -25,38 +25,39 @@ constexpr bool kSame<A, A> = true;
 
 template <class T>
 struct Traits {
-  using Compute = float;
+  using Acc = float;
   using Real = float;
 };
 template <>
 struct Traits<double> {
-  using Compute = double;
+  using Acc = double;
   using Real = double;
 };
 template <class R>
 struct Traits<Complex<R>> {
-  using Compute = Complex<R>;
+  using Acc = Complex<R>;
   using Real = R;
 };
 
 using In = TYPE;
 using Out = OUT_TYPE;
-using Compute = Traits<In>::Compute;
+using Acc = Traits<In>::Acc;  ///< The accumulator: the type of sums, alpha and beta.
 using Real = Traits<In>::Real;
-constexpr bool kComplex = !kSame<Compute, Real>;
+constexpr bool kComplex = !kSame<Acc, Real>;
+constexpr int kParts = kComplex ? 2 : 1;
 /// Elements in a GPU's widest access.
 constexpr int kWidest = 16 / sizeof(In);
 
-/// To the type's compute type.
+/// To the type's accumulator.
 template <class T>
 DEVICE T widen(T value) {
   return value;
 }
 DEVICE float widen(bf16 value) { return bit_cast<float>(u32{value.bits} << 16); }
 
-/// From the type's compute type, rounding to nearest.
+/// From the type's accumulator, rounding to nearest.
 template <class T>
-DEVICE T narrow(typename Traits<T>::Compute value) {
+DEVICE T narrow(typename Traits<T>::Acc value) {
   return value;
 }
 
@@ -94,6 +95,9 @@ DEVICE double multiply_add(double a, double b, double c) { return fma(a, b, c); 
 #elif TARGET_CPU  // Fused where the instruction exists; the builtin would call a slow library elsewhere.
 DEVICE float multiply_add(float a, float b, float c) { return a * b + c; }
 DEVICE double multiply_add(double a, double b, double c) { return a * b + c; }
+using Lanes = Real __attribute__((vector_size(TARGET_CPU)));
+constexpr int kLanes = TARGET_CPU / sizeof(Real);
+DEVICE Lanes multiply_add(Real a, Lanes b, Lanes c) { return a * b + c; }
 #else
 DEVICE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 DEVICE double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
@@ -139,8 +143,8 @@ DEVICE Complex<R> real_part(Complex<R> value) {
   return {value.re, 0};
 }
 
-/// A number of the compute type; a real one drops `im`.
-template <class T = Compute>
+/// A number of the accumulator's type; a real one drops `im`.
+template <class T = Acc>
 DEVICE T make_number(Real re, Real im = 0) {
   if constexpr (kComplex) {
     return T{re, im};

@@ -3,14 +3,14 @@
 
 #include "codegen/kernels/common/numbers.h"
 
-DEVICE Compute value_of(const ScalarArg& scalar) {
-  if (scalar.pointer != nullptr) return *static_cast<const Compute*>(scalar.pointer);
+DEVICE Acc value_of(const ScalarArg& scalar) {
+  if (scalar.pointer != nullptr) return *static_cast<const Acc*>(scalar.pointer);
   return make_number(scalar.real, scalar.imaginary);
 }
 
 /// When it is zero, A and B must not be read.
-DEVICE Compute alpha_of(const KernelArgs& args) {
-  if (args.gate != nullptr && is_zero(*static_cast<const Compute*>(args.gate))) return Compute{};
+DEVICE Acc alpha_of(const KernelArgs& args) {
+  if (args.gate != nullptr && is_zero(*static_cast<const Acc*>(args.gate))) return Acc{};
   return value_of(args.alpha);
 }
 
@@ -24,10 +24,15 @@ DEVICE T* in_global_memory(T* pointer) {
 }
 
 template <class T>
+DEVICE T* in_workspace(const KernelArgs& args, i64 byte) {
+  return in_global_memory(reinterpret_cast<T*>(args.workspace + byte));
+}
+
+template <class T>
 DEVICE T* member_of(const MatrixArg& matrix, i64 member) {
 #if TARGET_SM && !defined(GEMMSMITH_EMULATED)
-  // NVIDIA's does so only for a pointer from an array, and a cast can crash NVRTC 13.0. So such a pointer
-  // counts as a distance from the array.
+  // NVIDIA's compiler takes generic accesses for a pointer from an array, and a cast to global memory can crash
+  // NVRTC 13.0. So such a pointer is expressed as a distance from the array, which it knows to be global.
   const i64 bytes = matrix.indirect
                         ? static_cast<const u64*>(matrix.data)[member] - reinterpret_cast<u64>(matrix.data)
                         : member * matrix.stride * sizeof(T);

@@ -61,12 +61,13 @@ DEVICE char* shared_memory() {
 #endif
 #endif
 
-// Within a plan, a kernel may start while the one before it drains (KernelInfo::dependent_launch).
+// Programmatic dependent launch (PDL): a kernel may start while the one before it, which may be the caller's,
+// is still running (KernelInfo::dependent_launch).
 #if TARGET_SM >= 90 && !defined(GEMMSMITH_EMULATED)
 /// Call before the first access to global memory.
 DEVICE void await_previous_kernel() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
 DEVICE void release_next_kernel() { asm volatile("griddepcontrol.launch_dependents;"); }
-#else
+#elif !defined(GEMMSMITH_EMULATED)
 DEVICE void await_previous_kernel() {}
 DEVICE void release_next_kernel() {}
 #endif
@@ -90,6 +91,15 @@ DEVICE constexpr T most(T a, T b) {
   return a < b ? b : a;
 }
 
+DEVICE constexpr int common_divisor(int a, int b) {
+  while (b != 0) {
+    const int rest = a % b;
+    a = b;
+    b = rest;
+  }
+  return a;
+}
+
 /// N values that move in one instruction. The host needs no alignment for that.
 template <class T, int N>
 #if TARGET_CPU
@@ -99,3 +109,13 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Vector {
 #endif
   T at[N];
 };
+
+template <int N, class T>
+DEVICE Vector<T, N> load_vector(const T* from) {
+  return *reinterpret_cast<const Vector<T, N>*>(from);
+}
+
+template <int N, class T>
+DEVICE void store_vector(T* to, const Vector<T, N>& values) {
+  *reinterpret_cast<Vector<T, N>*>(to) = values;
+}

@@ -3,6 +3,8 @@
 #pragma once
 
 #include "codegen/kernels/common/operands.h"
+#include "codegen/kernels/common/schedule.h"
+#include "solutiondb/prepass_args.h"
 
 template <int kLines, int kDepth>
 struct Patch {
@@ -10,18 +12,16 @@ struct Patch {
 
   bool of_b;
   MatrixArg source;  ///< Element (line, k).
-  MatrixArg target;
+  CopyArg target;
   i64 lines;  ///< Of the whole operand.
   i64 member, first_line, first_k;
 
-  /// A's patches come first. runtime/plans/prepass.cpp counts them to match.
-  DEVICE Patch(const KernelArgs& args, u32 block) {
-    const u32 patches_k = (args.k + kDepth - 1) / kDepth;
-    const u32 members_a = args.packed_a.data == nullptr ? 0 : args.packed_a.stride == 0 ? 1 : args.batch;
-    const u32 blocks_a = static_cast<u32>((args.m + kLines - 1) / kLines) * patches_k * members_a;
+  DEVICE Patch(const KernelArgs& args, const PrepassArgs& copies) {
+    const u32 patches_k = (args.k + kDepth - 1) / kDepth, blocks_a = copies.a.blocks;
+    u32 block = block_number(args);
     of_b = block >= blocks_a;
     source = of_b ? args.b : args.a;
-    target = of_b ? args.packed_b : args.packed_a;
+    target = of_b ? copies.b : copies.a;
     lines = of_b ? args.n : args.m;
     if (of_b) {
       block -= blocks_a;

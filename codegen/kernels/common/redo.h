@@ -24,7 +24,7 @@ DEVICE void redo_row(const KernelArgs& args, const Tile& tile, i64 row, ColumnOf
   int redone = 0;
 #pragma unroll
   for (int j = 0; j < kCount; ++j) {
-    sum_at(j) = Compute{};
+    sum_at(j) = Acc{};
     redone += column_of(j) < args.n;
   }
 #pragma unroll 1

@@ -1,4 +1,5 @@
-// Which tile and which slice of K a block works on. runtime/plans/product.cpp counts the blocks to match.
+// The tile scheduler of every family. Work comes in numbered items, each one slice of K of one tile of D.
+// A block takes the item of its own number and, if it is persistent, every grid-size-th after that.
 #pragma once
 
 #include "codegen/kernels/common/platform.h"
@@ -6,7 +7,7 @@
 struct Tile {
   i64 row, column;  ///< Of its first output. In a cluster, a tile may lie wholly outside D.
   i64 member;
-  int split;
+  int slice;  ///< Of split-K.
   i64 k_begin, k_end;
 };
 
@@ -25,8 +26,14 @@ DEVICE u32 quotient(u32 dividend, u32 divisor) {
   return dividend / divisor;
 }
 
-/// From fastest to slowest, a block's number counts: its place in the cluster along m and n, its slice of K,
-/// clusters down a band, along the band, bands, and batch members. Bands keep neighbours' operands in cache.
+/// From fastest to slowest, an item's number counts: its place in the cluster, its slice of K, clusters down a
+/// band, clusters along the band, bands, and batch members. Tiles that run at the same time then share rows of
+/// A and columns of B, which stay in cache. With bands of 2 (`group`), 4 x 3 tiles go in this order:
+///
+///     0  2  4
+///     1  3  5
+///     6  8 10
+///     7  9 11
 template <int kTileM, int kTileN, int kClusterM = 1, int kClusterN = 1, bool kSmall = TARGET_SM != 0>
 DEVICE Tile tile_of(const KernelArgs& args, u32 block) {
   if constexpr (kSmall) {
@@ -35,7 +42,7 @@ DEVICE Tile tile_of(const KernelArgs& args, u32 block) {
   const u32 in_cluster = block % (kClusterM * kClusterN);
   const u32 cluster = block / (kClusterM * kClusterN);
   u32 rest = quotient<kSmall>(cluster, args.splits);
-  const u32 split = cluster - rest * args.splits;
+  const u32 slice = cluster - rest * args.splits;
 
   const u32 clusters_m = args.tiles_m / kClusterM, clusters_n = args.tiles_n / kClusterN;
   const u32 member = quotient<kSmall>(rest, clusters_m * clusters_n);
@@ -47,12 +54,32 @@ DEVICE Tile tile_of(const KernelArgs& args, u32 block) {
 
   const i64 tile_m = (band_start + rest - along_band * band_height) * kClusterM + in_cluster % kClusterM;
   const i64 tile_n = along_band * kClusterN + in_cluster / kClusterM;
-  const i64 k_begin = split * args.slice_k;
+  const i64 k_begin = slice * args.slice_k;
   return {tile_m * kTileM,         tile_n * kTileN, member,
-          static_cast<int>(split), k_begin,         least(args.k, k_begin + args.slice_k)};
+          static_cast<int>(slice), k_begin,         least(args.k, k_begin + args.slice_k)};
 }
 
-/// Rows of the product that the tiles cover.
+#if !TARGET_CPU
+DEVICE u32 block_number(const KernelArgs& args) { return args.first_block + block_index(); }
+
+/// AMD deals blocks to its dies in turn, and each die has its own cache. Renumbered, a die gets neighbours.
+template <u32 kDies>
+DEVICE u32 block_number_by_die(const KernelArgs& args) {
+  const u32 block = block_number(args), die = block % kDies;
+  return die * (args.blocks / kDies) + least(die, args.blocks % kDies) + block / kDies;
+}
+#endif
+
+/// The items of one persistent block in a grid of `grid` blocks.
+struct ItemWalk {
+  u32 item, grid;
+
+  DEVICE bool exists(const KernelArgs& args) const { return item < args.blocks; }
+  DEVICE bool is_first() const { return item < grid; }
+  DEVICE ItemWalk after(int items) const { return {item + items * grid, grid}; }
+};
+
+/// Rows of the product that the tiles cover. A folded batch shares B, and its members' rows are stacked.
 DEVICE i64 product_rows(const KernelArgs& args) { return args.folded ? args.m * args.batch : args.m; }
 
 struct MemberRow {

@@ -4,7 +4,6 @@
 
 #include "codegen/kernels/common/operands.h"
 
-constexpr int kParts = kComplex ? 2 : 1;
 
 template <class T>
 DEVICE void put(Real* to, int, T value) {

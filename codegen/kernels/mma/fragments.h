@@ -25,8 +25,8 @@ template <class Source, int kTileLines, int kWaveLines>
 struct Fragment {
   static constexpr int kSlots = kWaveLines / TheAtom::kLines;
   /// Neighbouring lines that one lane holds.
-  static constexpr int kWidth = Source::kAlongK ? 1 : common_divisor(kSlots, kWidest);
-  using Layout = Either<Source::kAlongK, DepthMajor<kTileLines, TheAtom::kDepthPadBytes>,
+  static constexpr int kWidth = Source::kKMajor ? 1 : common_divisor(kSlots, kWidest);
+  using Layout = Either<Source::kKMajor, DepthMajor<kTileLines, TheAtom::kDepthPadBytes>,
                         LineMajor<kTileLines, TheAtom::kRun, TheAtom::line_pad_bytes(kWidth * sizeof(In))>>;
 
   /// The line of the wave that the instruction sees as `line`, when it is given this slot.
@@ -41,7 +41,7 @@ struct Fragment {
   }
 
   DEVICE void read(const In* origin, int chunk) {
-    constexpr int kDeep = Source::kAlongK ? least(TheAtom::kRun, kWidest) : 1;
+    constexpr int kDeep = Source::kKMajor ? least(TheAtom::kRun, kWidest) : 1;
 #pragma unroll
     for (int slot = 0; slot < kSlots; slot += kWidth) {
 #pragma unroll

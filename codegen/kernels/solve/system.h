@@ -17,7 +17,7 @@ struct System {
   Strided<const In> l;  ///< Not yet conjugated. Its address means nothing if alpha is zero.
   Strided<In> x;        ///< B, until X replaces it.
   int order, columns;
-  Compute alpha;
+  Acc alpha;
   bool conjugated, unit;
 };
 
@@ -25,19 +25,19 @@ DEVICE System system_of(const KernelArgs& args, u32 block) {
   const u32 member = block / args.tiles_n;
   const i64 first_column = i64{block % args.tiles_n} * STRIP;
   const int order = args.k;
-  const Compute alpha = alpha_of(args);
+  const Acc alpha = alpha_of(args);
 
-  const bool flipped = args.a.transposed != args.right_side;
+  const bool right = args.d.transposed != 0, flipped = (args.a.transposed != 0) != right;
   Strided<const In> l{is_zero(alpha) ? nullptr : member_of<const In>(args.a, member), flipped ? args.a.ld : 1,
                       flipped ? 1 : args.a.ld};
-  Strided<In> x{member_of<In>(args.d, member), args.right_side ? args.d.ld : 1,
-                args.right_side ? 1 : args.d.ld};
+  Strided<In> x{member_of<In>(args.d, member), right ? args.d.ld : 1,
+                right ? 1 : args.d.ld};
   x.first += first_column * x.column_step;
   if (((args.a.structure & kLower) != 0) == flipped) {
     l = {l.first + (order - 1) * (l.row_step + l.column_step), -l.row_step, -l.column_step};
     x = {x.first + (order - 1) * x.row_step, -x.row_step, x.column_step};
   }
-  const int columns = least<i64>(STRIP, (args.right_side ? args.m : args.n) - first_column);
+  const int columns = least<i64>(STRIP, (right ? args.m : args.n) - first_column);
   return {l, x, order, columns, alpha, args.a.conjugated != 0, (args.a.structure & kUnitDiagonal) != 0};
 }
 

@@ -1,11 +1,15 @@
-// One block's work in the fma and mma families. They differ only in their Product, which holds a thread's
-// sums:
+// One block's work in the fma and mma families: one tile of D.
+//
+//     global memory --load--> stages in shared memory --multiply--> sums in registers --store--> D
+//                   loader.h                          main_loop.h                     output.h
+//
+// The families differ only in their Product, which holds a thread's sums:
 //   LayoutA, LayoutB        how it wants a stage laid out
 //   origin_a, origin_b      where in a stage the thread starts to read
 //   kChunks, read, multiply the parts of a step, and what is done with each
 //   group                   the thread's K group
 //   Run, for_each_run       the sums, in runs down a column; kSwapsFloats if neighbouring floats are swapped
-//   kGuarded                whether sums that are not finite are redone; it then has any_spoilt_in_block
+//   kGuarded                whether sums that are not finite are redone; it then has block_needs_redo
 #pragma once
 
 #include "codegen/kernels/tiled/main_loop.h"
@@ -16,7 +20,7 @@ DEVICE void prefetch_addends([[maybe_unused]] const KernelArgs& args, [[maybe_un
 #if TARGET_SM
   constexpr int kShortProduct = 1024;
   constexpr u32 kCacheLine = 128 / sizeof(Out), kPerColumn = (TILE_M + kCacheLine - 1) / kCacheLine;
-  if (args.slice_k > kShortProduct || tile.split != 0 || args.folded) return;
+  if (args.slice_k > kShortProduct || tile.slice != 0 || args.folded) return;
   if (args.partials != nullptr || is_zero(value_of(args.beta))) return;
   const Out* c = member_of<const Out>(args.c, tile.member);
 #pragma unroll 1
@@ -29,15 +33,16 @@ DEVICE void prefetch_addends([[maybe_unused]] const KernelArgs& args, [[maybe_un
 
 template <class Product, template <class, class> class LoaderOf = Loader>
 DEVICE void compute_tile(const KernelArgs& args, u32 block, int stagger = 0) {
-  // Large tiles are in no hurry, and integer division leaves their place in registers that the warp shares.
-  constexpr bool kHurried = TARGET_SM && TILE_M * TILE_N < 128 * 96;
-  const Tile tile = tile_of<TILE_M, TILE_N, 1, 1, kHurried>(args, block);
+  // Division by floats is sooner, which matters to small tiles. Integer division keeps the tile's position in
+  // uniform registers, which leaves large tiles more of their own.
+  constexpr bool kByFloats = TARGET_SM && TILE_M * TILE_N < 128 * 96;
+  const Tile tile = tile_of<TILE_M, TILE_N, 1, 1, kByFloats>(args, block);
   await_previous_kernel();
   release_next_kernel();
-  const Compute alpha = args.k == 0 ? Compute{} : alpha_of(args);
+  const Acc alpha = args.k == 0 ? Acc{} : alpha_of(args);
 
   Product product(args);
   multiply_slice<LoaderOf>(args, tile, !is_zero(alpha), stagger, product,
                            [&] { prefetch_addends(args, tile); });
-  store_tile(args, tile, alpha, value_of(args.beta), product);
+  store_tile(args, tile, {alpha, value_of(args.beta)}, product);
 }

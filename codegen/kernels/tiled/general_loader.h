@@ -42,10 +42,10 @@ class GeneralLoader {
 
   static DEVICE u32 number_of(int i) { return thread_index() + i * THREADS; }
   static DEVICE int line_of(int i) {
-    return Source::kAlongK ? number_of(i) / TILE_K : number_of(i) % Layout::kLines;
+    return Source::kKMajor ? number_of(i) / TILE_K : number_of(i) % Layout::kLines;
   }
   static DEVICE int depth_of(int i) {
-    return Source::kAlongK ? number_of(i) % TILE_K : number_of(i) / Layout::kLines;
+    return Source::kKMajor ? number_of(i) % TILE_K : number_of(i) / Layout::kLines;
   }
 
   In* stage_;

@@ -28,10 +28,10 @@ class Loader {
     lines_ = least<int>((kIsA ? product_rows(args) : args.n) - first_line, Layout::kLines);
     inner_ = static_cast<u32>(thread_index()) % kInnerThreads * kVector;
     outer_ = static_cast<u32>(thread_index()) / kInnerThreads;
-    to_ = stage + (kAlongK ? Layout::offset(outer_, inner_) : Layout::offset(inner_, outer_));
+    to_ = stage + (kKMajor ? Layout::offset(outer_, inner_) : Layout::offset(inner_, outer_));
     ld_ = matrix.ld;
 
-    if constexpr (kAlongK) {
+    if constexpr (kKMajor) {
       const In* corner = member(tile.member) + (k_begin + inner_);
 #pragma unroll
       for (int j = 0; j < kOuterCopies; ++j)
@@ -46,20 +46,20 @@ class Loader {
     }
   }
 
-  DEVICE void skip(Index steps) { skipped_ += steps * (kAlongK ? i64{TILE_K} : i64{TILE_K} * ld_); }
+  DEVICE void skip(Index steps) { skipped_ += steps * (kKMajor ? i64{TILE_K} : i64{TILE_K} * ld_); }
 
   /// Starts on the last step, at which it stands, and of which `depth` values of K exist. The rest become
   /// zeros.
   DEVICE void start_last(int depth) {
-    if (kVector > 1 && depth == TILE_K && (kAlongK || lines_ % kVector == 0)) {
+    if (kVector > 1 && depth == TILE_K && (kKMajor || lines_ % kVector == 0)) {
       copy({true, 0}, 0, 1);
       fetch({true, 0});
       return;
     }
 
     for_each_copy([&](int i, int j) {
-      const bool exists = (kAlongK ? inner(i) : outer(j)) < depth;
-      const int valid = !exists ? 0 : kVector == 1 ? 1 : kAlongK ? depth - inner(i) : lines_ - inner(i);
+      const bool exists = (kKMajor ? inner(i) : outer(j)) < depth;
+      const int valid = !exists ? 0 : kVector == 1 ? 1 : kKMajor ? depth - inner(i) : lines_ - inner(i);
       if constexpr (!kAsync) {
         held_[i][j] = valid >= kVector ? load_vector<kVector>(source(i, j)) : padded(source(i, j), valid);
       } else if (valid > 0 && valid < kVector) {
@@ -105,20 +105,20 @@ class Loader {
 
  private:
   static constexpr bool kIsA = kSame<Source, OperandA>;
-  static constexpr bool kAlongK = Source::kAlongK;
+  static constexpr bool kKMajor = Source::kKMajor;
   static constexpr int kVector = Source::kVector;
   static constexpr int kBytes = kVector * sizeof(In);
-  static constexpr bool kTransposes = kAlongK != Layout::kDepthMajor;
+  static constexpr bool kTransposes = kKMajor != Layout::kDepthMajor;
   static constexpr bool kAsync = TARGET_SM >= 80 && kBytes >= 4 && (kVector == 1 || !kTransposes);
 
   // Neighbouring threads run along the inner, contiguous dimension. Along K, eight of them fill a sector, and
   // with four lines they hit all banks of a transposed stage. More make longer reads, but need more pointers.
-  static constexpr int kInner = kAlongK ? TILE_K : Layout::kLines;
-  static constexpr int kOuter = kAlongK ? Layout::kLines : TILE_K;
+  static constexpr int kInner = kKMajor ? TILE_K : Layout::kLines;
+  static constexpr int kOuter = kKMajor ? Layout::kLines : TILE_K;
   static constexpr int kMostPointers = 8;
-  static constexpr int kMostAlongK =
+  static constexpr int kMostThreadsOnK =
       kTransposes ? 8 : most(8, power_of_two_within(THREADS* kMostPointers / kOuter));
-  static constexpr int kInnerThreads = common_divisor(kInner / kVector, kAlongK ? kMostAlongK : THREADS);
+  static constexpr int kInnerThreads = common_divisor(kInner / kVector, kKMajor ? kMostThreadsOnK : THREADS);
   static constexpr int kOuterThreads = THREADS / kInnerThreads;
   static constexpr int kInnerCopies = kInner / kVector / kInnerThreads;
   static constexpr int kOuterCopies = (kOuter + kOuterThreads - 1) / kOuterThreads;
@@ -147,7 +147,7 @@ class Loader {
   DEVICE const In* ld_after(const In* from, u32 count) const { return from + u64{count} * ld_; }
 
   DEVICE const In* source(int i, int j) const {
-    if constexpr (!kAlongK) return ld_after(first_[i] + skipped_, j * kOuterThreads);
+    if constexpr (!kKMajor) return ld_after(first_[i] + skipped_, j * kOuterThreads);
     i64 bytes = skipped_ * sizeof(In);
 #if TARGET_SM && !defined(GEMMSMITH_EMULATED)
     asm("" : "+l"(bytes));  // Or the compiler keeps indices, and scales each one in every step.
@@ -159,10 +159,10 @@ class Loader {
   /// From the thread's own place.
   static DEVICE constexpr int target(int i, int j) {
     const int along = i * kInnerThreads * kVector, across = j * kOuterThreads;
-    return kAlongK ? Layout::offset(across, along) : Layout::offset(along, across);
+    return kKMajor ? Layout::offset(across, along) : Layout::offset(along, across);
   }
 
-  const In* first_[kAlongK ? kOuterCopies : kInnerCopies];  ///< One for each of the thread's lines.
+  const In* first_[kKMajor ? kOuterCopies : kInnerCopies];  ///< One for each of the thread's lines.
   In* to_;  ///< The thread's own place in the stage that is being filled.
   i64 skipped_ = 0;
   u32 ld_;

@@ -4,16 +4,21 @@
 
 #include "codegen/kernels/tiled/loader.h"
 
-/// The order of a tile's K steps. A partial one goes first, so that the loop sees only full ones.
+/// The order in which a tile takes its K steps, which are numbered 0 to `last`. Only the last can be partial.
+/// It goes first, so that the main loop sees only full steps. With four steps:
+///
+///     any order    3, 0, 1, 2
+///     downwards    3, 2, 1, 0
+///     upwards      0, 1, 2, 3   if the last is full
+///     staggered    3, 1, 2, 0   for one tile; its neighbours start elsewhere, on other memory channels
 class StepOrder {
  public:
-  /// With `stagger`, neighbouring tiles start up to that many steps apart, and so on other memory channels.
   DEVICE StepOrder(const KernelArgs& args, const Tile& tile, Index length, int stagger) {
     const int k_order = sizeof(In) > 2 ? args.k_order : 0;
     last_ = most<Index>(length - 1, 0) / TILE_K;
     first_depth = length - last_ * TILE_K;
-    // Only a forward solve runs upwards, and more of the matrix follows its last step, should a vector
-    // overhang.
+    // Going upwards, the last step gets no test of its edges. That is safe, as only the updates of a solve go
+    // upwards, and more of their matrix follows.
     first = k_order > 0 && first_depth == TILE_K ? 0 : last_;
     wraps_ = stagger != 0 && k_order == 0;
     second = wraps_ ? (tile.row / TILE_M + tile.column / TILE_N) % stagger : 0;
@@ -22,12 +27,13 @@ class StepOrder {
     if (k_order < 0 || first != last_) second = first + direction_;
   }
 
+  /// What the loaders do on the `number`th turn of the loop.
   DEVICE Turn turn(Index number) const {
     return {number <= last_, wraps_ && second + number == last_ ? 1 - last_ : direction_};
   }
 
   Index first, second;  ///< The steps of turns 0 and 1.
-  int first_depth;
+  int first_depth;      ///< How much of K the first has.
 
  private:
   Index last_;

@@ -9,7 +9,7 @@
 
 DEVICE constexpr int columns_that_fit() {
   int columns = TILE_N;
-  while (K_GROUPS * column_offset(columns) * sizeof(Compute) > SHARED_BYTES) columns /= 2;
+  while (K_GROUPS * column_offset(columns) * sizeof(Acc) > SHARED_BYTES) columns /= 2;
   return columns;
 }
 
@@ -23,7 +23,7 @@ class Panel {
   DEVICE Panel(const KernelArgs& args, const Tile& tile, int first)
       : args_(args),
         tile_(tile),
-        sums_(reinterpret_cast<Compute*>(shared_memory())),
+        sums_(reinterpret_cast<Acc*>(shared_memory())),
         first_(first),
         column_(tile.column + first),
         rows_(least<Index>(product_rows(args) - tile.row, TILE_M)),
@@ -31,7 +31,7 @@ class Panel {
 
   template <class Product>
   DEVICE void take(const Product& product) {
-    Compute* const own = sums_ + product.group() * kGroupElements;
+    Acc* const own = sums_ + product.group() * kGroupElements;
     product.for_each_run([&](int row, int column, const typename Product::Run& run) {
       const u32 place = column - first_;
       if (kColumns == TILE_N || place < kColumns) store_vector(own + column_offset(place) + row, run);
@@ -39,8 +39,8 @@ class Panel {
   }
 
   DEVICE void add_groups() {
-    for_each_run([&](Compute* run) {
-      Vector<Compute, kRun> total = load_vector<kRun>(run);
+    for_each_run([&](Acc* run) {
+      Vector<Acc, kRun> total = load_vector<kRun>(run);
 #pragma unroll
       for (int group = 1; group < K_GROUPS; ++group)
         add(total, load_vector<kRun>(run + group * kGroupElements));
@@ -55,13 +55,13 @@ class Panel {
 #pragma unroll 1
     for (int item = thread_index(); item < TILE_M * kColumns / kCount; item += THREADS) {
       const int row = item % TILE_M, first = item / TILE_M * kCount;
-      Compute sums[kCount];
+      Acc sums[kCount];
 #pragma unroll
       for (int j = 0; j < kCount; ++j)
-        sums[j] = first + j < end_ ? sums_[column_offset(first + j) + row] : Compute{};
+        sums[j] = first + j < end_ ? sums_[column_offset(first + j) + row] : Acc{};
       redo_row<kCount>(
           args_, tile_, tile_.row + row, [&](int j) { return column_ + first + j; },
-          [&](int j) -> Compute& { return sums[j]; });
+          [&](int j) -> Acc& { return sums[j]; });
 #pragma unroll
       for (int j = 0; j < kCount; ++j) sums_[column_offset(first + j) + row] = sums[j];
     }
@@ -72,14 +72,14 @@ class Panel {
   DEVICE void add_cluster() {
     constexpr int kMostSlices = 8;
     const int columns = most(end_, 0);
-    begin_ = share_of(columns, tile_.split);
-    end_ = share_of(columns, tile_.split + 1);
-    for_each_run([&](Compute* run) {
-      Vector<Compute, kRun> parts[kMostSlices] = {};
+    begin_ = share_of(columns, tile_.slice);
+    end_ = share_of(columns, tile_.slice + 1);
+    for_each_run([&](Acc* run) {
+      Vector<Acc, kRun> parts[kMostSlices] = {};
 #pragma unroll
       for (int slice = 0; slice < kMostSlices; ++slice) {
         if (slice < args_.splits)
-          parts[slice] = load_vector<kRun>(static_cast<const Compute*>(shared_of_block(run, slice)));
+          parts[slice] = load_vector<kRun>(static_cast<const Acc*>(shared_of_block(run, slice)));
       }
 #pragma unroll
       for (int slice = 1; slice < kMostSlices; ++slice) add(parts[0], parts[slice]);
@@ -90,10 +90,10 @@ class Panel {
 
   /// `kRows` above 1 needs m to be a multiple of it, and C and D to be aligned to match.
   template <int kRows>
-  DEVICE void store(Compute alpha, Compute beta) const {
+  DEVICE void store(Epilogue epilogue) const {
     constexpr int kLanes = common_divisor(TILE_M / kRows, THREADS);
     constexpr int kAcross = THREADS / kLanes;
-    using Sums = Vector<Compute, kRows>;
+    using Sums = Vector<Acc, kRows>;
     const int first = begin_ + static_cast<u32>(thread_index()) / kLanes;
     if (first >= end_) return;
 #pragma unroll 1
@@ -101,14 +101,14 @@ class Panel {
       const MemberRow at = unfold(args_, tile_.member, tile_.row + row);
       Walk<kRows, kAcross> walk(sums_ + column_offset(first), row, end_ - first);
       if (args_.partials != nullptr) {
-        Compute* to = partials_of(args_, tile_.split, at) + (column_ + first) * args_.m;
+        Acc* to = partials_of(args_, tile_.slice, at) + (column_ + first) * args_.m;
         walk.finish([] { return Sums{}; },
                     [&](const Sums& sums, const Sums&) {
                       store_global(to, sums);
                       to += kAcross * args_.m;
                     });
       } else {
-        store_outputs(walk, OutputRows<kRows>(args_, alpha, beta, at), column_ + first, !is_zero(beta));
+        store_outputs(walk, OutputRows<kRows>(args_, epilogue, at), column_ + first, epilogue.reads_c());
       }
       if (kLanes * kRows == TILE_M) break;
     }
@@ -123,7 +123,7 @@ class Panel {
   using Walk =
       RowWalk<kRows, kAcross, kSwapped, least(kMostInBatch, power_of_two_within(kColumns / kAcross))>;
 
-  static DEVICE void add(Vector<Compute, kRun>& total, const Vector<Compute, kRun>& part) {
+  static DEVICE void add(Vector<Acc, kRun>& total, const Vector<Acc, kRun>& part) {
 #pragma unroll
     for (int i = 0; i < kRun; ++i) total.at[i] = total.at[i] + part.at[i];
   }
@@ -144,7 +144,7 @@ class Panel {
   template <int kRows, int kAcross>
   static DEVICE void store_outputs(Walk<kRows, kAcross>& walk, OutputRows<kRows> d, i64 column,
                                    bool reads_c) {
-    using Sums = Vector<Compute, kRows>;
+    using Sums = Vector<Acc, kRows>;
     d.skip(column);
     OutputRows<kRows> c = d;
     const auto store = [&](const Sums& sums, const Sums& addend) {
@@ -163,31 +163,25 @@ class Panel {
 
   const KernelArgs& args_;
   const Tile& tile_;
-  Compute* sums_;
+  Acc* sums_;
   int first_;     ///< In the tile.
   Index column_;  ///< The same column, in D.
   int rows_;
   int begin_ = 0, end_;  ///< The columns of the panel that exist and are this block's to store.
 };
 
-DEVICE bool holds_runs(const MatrixArg& matrix) {
-  const u64 bytes =
-      reinterpret_cast<u64>(matrix.data) | (matrix.ld | matrix.stride | matrix.offset) * sizeof(Out);
-  return !matrix.indirect && bytes % (kRun * sizeof(Out)) == 0;
-}
-
-DEVICE bool stores_runs(const KernelArgs& args, Compute beta) {
+DEVICE bool stores_runs(const KernelArgs& args, Epilogue epilogue) {
   if (kRun == 1 || args.m % kRun != 0) return false;
-  return args.partials != nullptr || (holds_runs(args.d) && (is_zero(beta) || holds_runs(args.c)));
+  if (args.partials != nullptr) return true;
+  return holds_runs<kRun>(args.d) && (!epilogue.reads_c() || holds_runs<kRun>(args.c));
 }
 
 template <class Product>
-DEVICE void store_tile(const KernelArgs& args, const Tile& tile, Compute alpha, Compute beta,
-                       const Product& product) {
+DEVICE void store_tile(const KernelArgs& args, const Tile& tile, Epilogue epilogue, const Product& product) {
   using OwnPanel = Panel<Product::kSwapsFloats>;
-  [[maybe_unused]] bool spoilt = false;
+  [[maybe_unused]] bool needs_redo = false;
   if constexpr (Product::kGuarded) {
-    spoilt = product.any_spoilt_in_block();
+    needs_redo = product.block_needs_redo();
   } else {
     sync_block();
   }
@@ -202,7 +196,7 @@ DEVICE void store_tile(const KernelArgs& args, const Tile& tile, Compute alpha, 
       panel.add_groups();
     }
     if constexpr (Product::kGuarded) {
-      if (spoilt) {
+      if (needs_redo) {
         sync_block();
         panel.redo();
       }
@@ -215,10 +209,10 @@ DEVICE void store_tile(const KernelArgs& args, const Tile& tile, Compute alpha, 
     }
 #endif
     sync_block();
-    if (stores_runs(args, beta)) {
-      panel.template store<kRun>(alpha, beta);
+    if (stores_runs(args, epilogue)) {
+      panel.template store<kRun>(epilogue);
     } else {
-      panel.template store<1>(alpha, beta);
+      panel.template store<1>(epilogue);
     }
 #if TARGET_SM >= 90
     if (clustered) meet_cluster();  // The others may still be reading this block's sums.

@@ -4,21 +4,21 @@
 #include "codegen/kernels/tiled/stage.h"
 
 /// Sums in the widest access.
-constexpr int kRun = 16 / sizeof(Compute);
+constexpr int kRun = 16 / sizeof(Acc);
 
 /// Where a column of sums starts. The padding spreads neighbouring columns over the banks.
 DEVICE constexpr int column_offset(int column) { return column * (TILE_M + kRun); }
 
 /// A product may leave each pair of neighbouring floats swapped: two real rows, or a complex number's parts.
 template <bool kSwapped, int N>
-DEVICE Vector<Compute, N> swap_floats_if(const Vector<Compute, N>& run) {
+DEVICE Vector<Acc, N> swap_floats_if(const Vector<Acc, N>& run) {
   if constexpr (kSwapped && sizeof(run) > sizeof(float)) {
     using Floats = Vector<float, sizeof(run) / sizeof(float)>;
     const Floats floats = bit_cast<Floats>(run);
     Floats swapped;
 #pragma unroll
     for (u32 i = 0; i < sizeof(run) / sizeof(float); ++i) swapped.at[i] = floats.at[i ^ 1];
-    return bit_cast<Vector<Compute, N>>(swapped);
+    return bit_cast<Vector<Acc, N>>(swapped);
   } else {
     return run;
   }
@@ -29,7 +29,7 @@ DEVICE Vector<Compute, N> swap_floats_if(const Vector<Compute, N>& run) {
 template <int kRows, int kAcross, bool kSwapped, int kLargest>
 class RowWalk {
  public:
-  DEVICE RowWalk(const Compute* first_column, int row, u32 columns)
+  DEVICE RowWalk(const Acc* first_column, int row, u32 columns)
       : next_(first_column + (kSwapped && kRows == 1 && !kComplex ? row ^ 1 : row)),
         left_((columns + kAcross - 1) / kAcross) {}
 
@@ -46,7 +46,7 @@ class RowWalk {
  private:
   template <int kCount, class Fetch, class Store>
   DEVICE void batch(Fetch& fetch, Store& store) {
-    Vector<Compute, kRows> fetched[kCount], sums[kCount];
+    Vector<Acc, kRows> fetched[kCount], sums[kCount];
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
       fetched[i] = fetch();
@@ -57,6 +57,6 @@ class RowWalk {
     next_ += column_offset(kCount * kAcross);
   }
 
-  const Compute* next_;
+  const Acc* next_;
   u32 left_;
 };

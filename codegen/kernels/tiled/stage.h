@@ -3,15 +3,6 @@
 
 #include "codegen/kernels/common/numbers.h"
 
-DEVICE constexpr int common_divisor(int a, int b) {
-  while (b != 0) {
-    const int rest = a % b;
-    a = b;
-    b = rest;
-  }
-  return a;
-}
-
 DEVICE constexpr int power_of_two_within(int limit) {
   int power = 1;
   while (power * 2 <= limit) power *= 2;
@@ -39,15 +30,15 @@ struct LineMajor {
 };
 
 template <bool kFirst, class First, class Second>
-struct Choice {
+struct Conditional {
   using Type = First;
 };
 template <class First, class Second>
-struct Choice<false, First, Second> {
+struct Conditional<false, First, Second> {
   using Type = Second;
 };
 template <bool kFirst, class First, class Second>
-using Either = typename Choice<kFirst, First, Second>::Type;
+using Either = typename Conditional<kFirst, First, Second>::Type;
 
 #if GENERAL
 using Index = i64;
@@ -61,22 +52,12 @@ DEVICE In* bytes_after(In* pointer, int bytes) {
   return reinterpret_cast<In*>(reinterpret_cast<char*>(pointer) + bytes);
 }
 
-template <int N, class T>
-DEVICE Vector<T, N> load_vector(const T* from) {
-  return *reinterpret_cast<const Vector<T, N>*>(from);
-}
-
-template <int N, class T>
-DEVICE void store_vector(T* to, const Vector<T, N>& values) {
-  *reinterpret_cast<Vector<T, N>*>(to) = values;
-}
-
 /// What a kernel knows of an operand when it is compiled.
 template <bool kIsA>
 struct Operand {
   static constexpr bool kTransposed = kIsA ? TRANS_A : TRANS_B;
   /// Whether K is the contiguous dimension in global memory.
-  static constexpr bool kAlongK = kIsA == kTransposed;
+  static constexpr bool kKMajor = kIsA == kTransposed;
   /// Elements in one global access.
   static constexpr int kVector = (kIsA ? VECTOR_A : VECTOR_B) ? kWidest : 1;
 

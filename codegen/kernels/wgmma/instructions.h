@@ -71,37 +71,37 @@ DEVICE void await_phase(u32 barrier, u32 parity) {
       : "memory");
 }
 
-// The copy engine.
+// TMA, the tensor memory accelerator. It moves a box of a tensor between global and shared memory.
 
 struct BoxOrigin {
   int inner, outer, member;
 };
 
-DEVICE void prefetch_map(const TensorMap& map) { asm volatile("prefetch.tensormap [%0];" ::"l"(&map)); }
-DEVICE void load_box(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier) {
+DEVICE void prefetch_tensor_map(const TensorMap& map) { asm volatile("prefetch.tensormap [%0];" ::"l"(&map)); }
+DEVICE void tma_load(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier) {
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
       " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(to),
       "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.member), "r"(barrier)
       : "memory");
 }
-DEVICE void multicast_box(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier, u16 ranks) {
+DEVICE void tma_multicast(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier, u16 ranks) {
   asm volatile(
       "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
       " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
       "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.member), "r"(barrier), "h"(ranks)
       : "memory");
 }
-DEVICE void store_box(const TensorMap& map, BoxOrigin at, u32 from) {
+DEVICE void tma_store(const TensorMap& map, BoxOrigin at, u32 from) {
   asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(&map),
                "r"(at.inner), "r"(at.outer), "r"(at.member), "r"(from)
                : "memory");
 }
 DEVICE void commit_stores() { asm volatile("cp.async.bulk.commit_group;" ::: "memory"); }
 DEVICE void await_stores_read() { asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory"); }
-DEVICE void publish_to_copy_engine() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
+DEVICE void fence_for_tma() { asm volatile("fence.proxy.async.shared::cta;" ::: "memory"); }
 
-// The matrix unit.
+// wgmma, the matrix instruction of a warpgroup of four warps.
 
 template <int kRegisters>
 DEVICE void shrink_registers() {
@@ -117,16 +117,16 @@ DEVICE void grow_registers() {
 using Accumulator = float[TILE_N / 2];
 
 /// sums = A B, plus the old sums if `add`, over 16 of K. The WGMMA_ macros come from the family.
-template <bool kAAcrossK, bool kBAcrossK>
-DEVICE void multiply_async(Accumulator& sums, u64 a, u64 b, bool add) {
+template <bool kMnMajorA, bool kMnMajorB>
+DEVICE void wgmma(Accumulator& sums, u64 a, u64 b, bool add) {
   asm volatile(WGMMA_TEXT
                : WGMMA_SUMS(sums)
-               : "l"(a), "l"(b), "r"(int{add}), "n"(int{kAAcrossK}), "n"(int{kBAcrossK}));
+               : "l"(a), "l"(b), "r"(int{add}), "n"(int{kMnMajorA}), "n"(int{kMnMajorB}));
 }
-DEVICE void begin_multiplies() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
-DEVICE void commit_multiplies() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
+DEVICE void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
+DEVICE void wgmma_commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
 template <int kPending>
-DEVICE void await_multiplies() {
+DEVICE void wgmma_wait() {
   asm volatile("wgmma.wait_group.sync.aligned %0;" ::"n"(kPending) : "memory");
 }
 /// Keeps the compiler from moving reads of the sums above the wait for them.

@@ -3,21 +3,22 @@
 
 #include "codegen/kernels/wgmma/step.h"
 
-/// Sums `steps` stages, at least one. It calls `early` after a few steps, and `last` while the final step is
+/// Sums the tile's steps, of which it has at least one. It calls `early` after a few steps, and `last` while the final step is
 /// in flight: work done there is hidden behind the matrix unit's.
 template <class Early, class Last>
-DEVICE void multiply(const KernelArgs&, const Tile&, int group, int steps, Stage& stage, Sums& sums,
+DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, int group, Stage& stage, Sums& sums,
                      Early early, Last last) {
   const auto issue = [&](const Stage& full, int slice, bool add) {
 #pragma unroll
     for (int slab = 0; slab < kSlabs; ++slab) {
       const u32 a = full.a() + (Sums::first_row(group) + slab * kSlabRows) * kLineBytes;
-      multiply_async<TileA::kAcrossK, TileB::kAcrossK>(sums.slabs[slab], TileA::descriptor(a, slice),
+      wgmma<TileA::kMnMajor, TileB::kMnMajor>(sums.slabs[slab], TileA::descriptor(a, slice),
                                                        TileB::descriptor(full.b(), slice), add);
     }
   };
 
-  Steps run(stage);
+  const int steps = steps_of(tile);
+  WgmmaChain run(stage);
   run.multiply(true, issue);
   const int early_steps = least(steps, 4);
 #pragma unroll 1

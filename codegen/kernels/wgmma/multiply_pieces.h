@@ -4,6 +4,7 @@
 // and drained into the totals with ordinary rounding.
 #pragma once
 
+#include "codegen/kernels/common/operands.h"
 #include "codegen/kernels/wgmma/step.h"
 
 static_assert(kSlabs == 1);
@@ -13,14 +14,14 @@ constexpr float kLowPieceWeight = 0x1p-11F;
 /// The scales of this thread's rows and of the tile's columns, chunk by chunk.
 class Scales {
  public:
-  DEVICE Scales(const KernelArgs& args, const Tile& tile, int group) {
-    const bool batched_a = args.packed_a.stride != 0, batched_b = args.packed_b.stride != 0;
+  DEVICE Scales(const KernelArgs& args, const PrepassArgs& pieces, const Tile& tile, int group) {
+    const bool batched_a = pieces.a.stride != 0, batched_b = pieces.b.stride != 0;
     lines_a_ = args.m * (batched_a ? args.batch : 1);
     lines_b_ = args.n * kParts * (batched_b ? args.batch : 1);
     const i64 chunk = tile.k_begin * kParts / CHUNK;
-    a_ = args.scales_a + chunk * lines_a_ + (batched_a ? tile.member * args.m : 0) + tile.row +
+    a_ = in_workspace<float>(args, pieces.a.scales) + chunk * lines_a_ + (batched_a ? tile.member * args.m : 0) + tile.row +
          Sums::first_row(group);
-    b_ = args.scales_b + chunk * lines_b_ + ((batched_b ? tile.member * args.n : 0) + tile.column) * kParts;
+    b_ = in_workspace<float>(args, pieces.b.scales) + chunk * lines_b_ + ((batched_b ? tile.member * args.n : 0) + tile.column) * kParts;
     rows_left_ = product_rows(args) - tile.row - Sums::first_row(group);
     columns_left_ = (args.n - tile.column) * kParts;
   }
@@ -40,12 +41,12 @@ class Scales {
 
   /// Hands the columns' scales round the warp. Pair 4g of the result is for this thread's columns of group g.
   DEVICE const Vector<float, 2>* share() const {
-    float* board = reinterpret_cast<float*>(shared_memory() + kScalesOffset) + thread_id() / 32 * 128;
+    float* shared = reinterpret_cast<float*>(shared_memory() + kScalesOffset) + thread_id() / 32 * 128;
     __syncwarp();
 #pragma unroll
-    for (int i = 0; i < kPerLane; ++i) board[32 * i + thread_id() % 32] = fetched_[i];
+    for (int i = 0; i < kPerLane; ++i) shared[32 * i + thread_id() % 32] = fetched_[i];
     __syncwarp();
-    return reinterpret_cast<const Vector<float, 2>*>(board) + thread_id() % 4;
+    return reinterpret_cast<const Vector<float, 2>*>(shared) + thread_id() % 4;
   }
 
   /// Whether a line in this warp's part of the chunk has lost bits.
@@ -68,8 +69,8 @@ class Scales {
 };
 
 /// In scaled units, a lossy line adds an error below 2^-13 to a chunk's sum. Against a sum above 2^14 / K
-/// that is an eighth of the error bound at most; smaller sums are spoiled, so that they get redone.
-DEVICE void spoil_doubtful(Accumulator& high, const float (&of_row)[2], const Vector<float, 2>* of_columns,
+/// that is an eighth of the error bound at most; smaller sums become NaN, so that they get redone.
+DEVICE void mark_for_redo(Accumulator& high, const float (&of_row)[2], const Vector<float, 2>* of_columns,
                            i64 k) {
   const float doubtful = __fdividef(0x1p14F, k);
 #pragma unroll
@@ -80,26 +81,26 @@ DEVICE void spoil_doubtful(Accumulator& high, const float (&of_row)[2], const Ve
   }
 }
 
-/// Sums `steps` stages, at least one. Sums that the pieces could not hold come out not finite.
+/// Sums the tile's steps, of which it has at least one. Sums that the pieces could not hold come out not finite.
 template <class Early, class Last>
-DEVICE void multiply(const KernelArgs& args, const Tile& tile, int group, int steps, Stage& stage, Sums& sums,
+DEVICE void multiply(const KernelArgs& args, const PrepassArgs& pieces, const Tile& tile, int group, Stage& stage, Sums& sums,
                      Early, Last) {
-  Scales scales(args, tile, group);
+  Scales scales(args, pieces, tile, group);
   sums = {};
   Accumulator high, low, &total = sums.slabs[0];
   const auto issue = [&](const Stage& full, int slice, bool add) {
     const u32 offset = Sums::first_row(group) * kLineBytes;
     const auto a = [&](int plane) { return TileA::descriptor(full.a(plane) + offset, slice); };
     const auto b = [&](int plane) { return TileB::descriptor(full.b(plane), slice); };
-    multiply_async<false, false>(low, a(1), b(0), add);
-    multiply_async<false, false>(high, a(0), b(0), add);
-    multiply_async<false, false>(low, a(0), b(1), true);
+    wgmma<false, false>(low, a(1), b(0), add);
+    wgmma<false, false>(high, a(0), b(0), add);
+    wgmma<false, false>(low, a(0), b(1), true);
   };
 
 #pragma unroll 1
-  for (; steps > 0; steps -= kStepsPerChunk) {
+  for (int steps = steps_of(tile); steps > 0; steps -= kStepsPerChunk) {
     scales.fetch();
-    Steps chunk_steps(stage);
+    WgmmaChain chunk_steps(stage);
     chunk_steps.multiply(true, issue);
 #pragma unroll 1
     for (int step = 1; step < least(steps, kStepsPerChunk); ++step) chunk_steps.multiply(false, issue);
@@ -108,7 +109,7 @@ DEVICE void multiply(const KernelArgs& args, const Tile& tile, int group, int st
     chunk_steps.finish();
     pin(high);
     pin(low);
-    if (lossy) spoil_doubtful(high, scales.of_row, of_columns, args.k);
+    if (lossy) mark_for_redo(high, scales.of_row, of_columns, args.k);
 #pragma unroll
     for (int g = 0; g < TILE_N / 8; ++g) {
       const Vector<float, 2> of_column = of_columns[4 * g];

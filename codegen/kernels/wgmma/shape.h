@@ -3,36 +3,38 @@
 
 #include "codegen/kernels/common/schedule.h"
 #include "codegen/kernels/wgmma/instructions.h"
+#include "solutiondb/prepass_args.h"
 
 /// FP32 arrives as a high and a low FP16 piece; a complex product, as a real one with K and N doubled.
 constexpr bool kPieces = sizeof(In) > 2;
 constexpr int kPlanes = kPieces ? 2 : 1;
-constexpr int kParts = kComplex ? 2 : 1;
 
 constexpr int kStepK = 64;  // Of 16-bit values: one swizzled line.
 constexpr int kLineBytes = 128;
-constexpr int kSlabRows = 64;
-constexpr int kGroupsPerTile = PINGPONG ? 1 : COMPUTE_GROUPS;
+constexpr int kSlabRows = 64;  // A slab is the rows of one wgmma instruction.
+constexpr int kGroupsPerTile = PINGPONG ? 1 : CONSUMERS;
 constexpr int kSlabs = TILE_M / kSlabRows / kGroupsPerTile;  // Of one warpgroup.
-constexpr int kLoaderWarp = 4 * COMPUTE_GROUPS;
+constexpr int kProducerWarp = 4 * CONSUMERS;
 constexpr int kTileColumns = TILE_N / kParts;
 constexpr int kClusterBlocks = CLUSTER_M * CLUSTER_N;
 
-// Shared memory holds the stages, each warpgroup's staging for stores, each stage's barriers and note of
-// its tile, and each warp's scales.
+// Shared memory holds the stages, each warpgroup's staging for stores, each stage's barriers and
+// announced tile, and each warp's scales.
 constexpr int kStageBytes = (TILE_M + TILE_N) * kLineBytes * kPlanes;
 constexpr int kStagingOffset = STAGES * kStageBytes;
-constexpr int kBarriersOffset = kStagingOffset + COMPUTE_GROUPS * STAGING_BYTES;
-constexpr int kNotesOffset = kBarriersOffset + STAGES * 16;
-constexpr int kScalesOffset = kNotesOffset + STAGES * 16;
-static_assert(kScalesOffset + (kPieces ? COMPUTE_GROUPS * 4 * 512 : 0) <= SHARED_BYTES);
+constexpr int kBarriersOffset = kStagingOffset + CONSUMERS * STAGING_BYTES;
+constexpr int kTilesOffset = kBarriersOffset + STAGES * 16;
+constexpr int kScalesOffset = kTilesOffset + STAGES * 16;
+static_assert(kScalesOffset + (kPieces ? CONSUMERS * 4 * 512 : 0) <= SHARED_BYTES);
 
 // Names of barriers; the warpgroup's number is added to the first two.
-constexpr int kStagingBarrier = 1, kTurnBarrier = 4, kComputeBarrier = 7;
+constexpr int kStagingBarrier = 1, kTurnBarrier = 4, kConsumersBarrier = 7;
 
 DEVICE Tile tile_of(const KernelArgs& args, u32 block) {
   return tile_of<TILE_M, kTileColumns, CLUSTER_M, CLUSTER_N>(args, block);
 }
+
+DEVICE ItemWalk own_items(const KernelArgs& args) { return {block_number(args), gridDim.x}; }
 
 DEVICE int steps_of(const Tile& tile) { return ((tile.k_end - tile.k_begin) * kParts + kStepK - 1) / kStepK; }
 
@@ -43,7 +45,7 @@ struct Sums {
 
   Accumulator slabs[kSlabs];
 
-  DEVICE Compute at(int i, int j) const {
+  DEVICE Acc at(int i, int j) const {
     const float* pair = slabs[i / 2] + j * kParts / 2 * 4 + i % 2 * 2;
     return make_number(pair[j * kParts % 2], pair[1]);
   }

@@ -5,10 +5,9 @@
 #include "codegen/kernels/wgmma/shape.h"
 
 /// Returns false, having stored nothing, if there is an addend, a sum to redo, or a tile cut short along n.
-DEVICE bool store_from_registers(const KernelArgs& args, const Tile& tile, int group, Compute alpha,
-                                 Compute beta, const Sums& sums) {
+DEVICE bool store_from_registers(const KernelArgs& args, const Tile& tile, int group, Epilogue epilogue, const Sums& sums) {
   const bool partial = args.partials != nullptr;
-  const bool plain = partial || (is_zero(beta) && args.bias == nullptr);
+  const bool plain = partial || (!epilogue.reads_c() && args.bias == nullptr);
   if (!plain || tile.column + kTileColumns > args.n) return false;
   float probes[4] = {};  // Zero times a sum is zero unless the sum is not finite.
 #pragma unroll
@@ -16,7 +15,7 @@ DEVICE bool store_from_registers(const KernelArgs& args, const Tile& tile, int g
   const bool finite = probes[0] + probes[1] + probes[2] + probes[3] == 0;
   if (!all_of_threads(kStagingBarrier + group, kWarpgroup, finite)) return false;
 
-  const Compute scale = partial ? make_number(1) : alpha;
+  if (partial) epilogue.alpha = make_number(1);
   i64 ld = partial ? args.m : args.d.ld;
   asm volatile("" : "+l"(ld));  // Or its multiples would take up registers throughout the main loop.
 #pragma unroll
@@ -24,12 +23,12 @@ DEVICE bool store_from_registers(const KernelArgs& args, const Tile& tile, int g
     const i64 row = tile.row + Sums::row(group, i);
     if (row >= product_rows(args)) continue;
     const MemberRow at = unfold(args, tile.member, row);
-    Compute* to =
-        partial ? partials_of(args, tile.split, at) : member_of<Compute>(args.d, at.member) + at.row;
+    Acc* to =
+        partial ? partials_of(args, tile.slice, at) : member_of<Acc>(args.d, at.member) + at.row;
     to += (tile.column + Sums::column(0)) * ld;
 #pragma unroll
     for (int j = 0; j < Sums::kColumns; ++j) {
-      *to = scale * sums.at(i, j);
+      *to = epilogue.finish(sums.at(i, j), Acc{});
       to += (Sums::column(j + 1) - Sums::column(j)) * ld;
     }
   }

@@ -8,15 +8,16 @@ gemmsmith::emulator::Machine* emulated_machine;
 #define HOOK __attribute__((visibility("hidden"), no_sanitize("thread", "alignment")))
 
 HOOK void __tsan_init() {}
-HOOK void __tsan_read_range(void* address, long bytes) {
+HOOK void check(void* address, long bytes, bool writes) {
   const unsigned long in_stacks = static_cast<const char*>(address) - emulated_machine->stacks;
-  if (in_stacks >= emulated_machine->stack_bytes) emulated_machine->check_access(address, bytes);
+  if (in_stacks >= emulated_machine->stack_bytes) emulated_machine->check_access(address, bytes, writes);
 }
-HOOK void __tsan_write_range(void* address, long bytes) { __tsan_read_range(address, bytes); }
+HOOK void __tsan_read_range(void* address, long bytes) { check(address, bytes, false); }
+HOOK void __tsan_write_range(void* address, long bytes) { check(address, bytes, true); }
 
-#define HOOKS(bytes)                                                                 \
-  HOOK void __tsan_read##bytes(void* address) { __tsan_read_range(address, bytes); } \
-  HOOK void __tsan_write##bytes(void* address) { __tsan_read_range(address, bytes); }
+#define HOOKS(bytes) \
+  HOOK void __tsan_read##bytes(void* address) { check(address, bytes, false); } \
+  HOOK void __tsan_write##bytes(void* address) { check(address, bytes, true); }
 HOOKS(1)
 HOOKS(2)
 HOOKS(4)
@@ -24,7 +25,7 @@ HOOKS(8)
 HOOKS(16)
 
 HOOK unsigned __tsan_atomic32_fetch_add(volatile void* sum, unsigned more, int) {
-  __tsan_read_range(const_cast<void*>(sum), sizeof more);
+  check(const_cast<void*>(sum), sizeof more, true);
   return (*static_cast<volatile unsigned*>(sum) += more) - more;
 }
 

@@ -11,6 +11,9 @@ UNCHECKED void sync_wave() { emulated_machine->sync_wave(); }
 UNCHECKED void sync_block() { emulated_machine->sync_block(); }
 UNCHECKED char* shared_memory() { return emulated_machine->shared_memory(); }
 
+UNCHECKED void await_previous_kernel() { emulated_machine->await_previous_kernel(); }
+UNCHECKED void release_next_kernel() {}
+
 template <class T>
 T atomicAdd(T* total, T more) {
   return (*total += more) - more;

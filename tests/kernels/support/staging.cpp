@@ -33,7 +33,9 @@ Staging::Staging(Device& device, const Example& example, size_t workspace_bytes,
 
 std::byte* Staging::allocate(size_t bytes) {
   std::byte* first = buffers_.emplace_back(device_.allocate(std::max<size_t>(bytes, 1))).get();
-  if (bytes != 0) device_.fill(first, 0xFF, bytes, call_.stream);
+  if (bytes == 0) return first;
+  device_.fill(first, 0xFF, bytes, call_.stream);
+  spans_.emplace_back(first, bytes);
   return first;
 }
 

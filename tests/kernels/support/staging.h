@@ -1,6 +1,8 @@
 // An example in a device's memory.
 #pragma once
 
+#include <span>
+
 #include "runtime/launcher.h"
 #include "tests/kernels/support/example.h"
 
@@ -21,6 +23,8 @@ class Staging {
 
   /// On a stream of its own.
   [[nodiscard]] const Call& call() const { return call_; }
+  /// All the memory that the call uses.
+  [[nodiscard]] const std::vector<std::span<std::byte>>& buffers() const { return spans_; }
   /// Puts D back as it began.
   void reset();
   /// Waits for the stream. Throws Error if D's guard bytes or padding have changed.
@@ -39,6 +43,7 @@ class Staging {
   Passing passing_;
   OwnedStream stream_;
   std::vector<Buffer> buffers_;
+  std::vector<std::span<std::byte>> spans_;
   Matrices initial_d_;
   std::byte* d_ = nullptr;
   Call call_;

@@ -56,7 +56,7 @@ struct Subject {
       const bool plain = p.op == Op::gemm && p.batch == 1 && p.batch_kind == BatchKind::strided && !p.bias &&
                          p.compute == Compute::standard && accumulator_of(p.type) == Type::f32 &&
                          winner.math == Math::ieee;
-      if (plain && lay_out(p, winner.solution).steps.size() == 1 &&
+      if (plain && lay_out(p, winner.solution).launches.size() == 1 &&
           (problem.m == 0 || flops(p) < flops(problem))) {
         problem = p;
       }

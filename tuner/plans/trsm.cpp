@@ -1,11 +1,10 @@
-#include "tuner/trsm_candidates.h"
-
+// The leaves and products that are worth pairing for a triangular solve.
 #include <algorithm>
 
 #include "codegen/generator.h"
 #include "runtime/cost_model.h"
 #include "runtime/plans/plans.h"
-#include "tuner/candidates.h"
+#include "tuner/plans/plans.h"
 
 namespace gemmsmith {
 namespace {
@@ -30,7 +29,7 @@ Solution pair_of(const KernelPtr& leaf, const KernelPtr& gemm) {
 class Pairing {
  public:
   Pairing(const Problem& problem, const DeviceInfo& device,
-          const std::function<bool(const Solution&)>& allowed)
+          const Filter& allowed)
       : problem_(problem), device_(device), allowed_(allowed) {}
 
   /// For leaves of one order. The best product hardly depends on which, so each list is walked alone.
@@ -61,7 +60,7 @@ class Pairing {
     for (const KernelPtr& leaf : leaves) {
       for (const KernelPtr& gemm : gemms) {
         Solution pair = pair_of(leaf, gemm);
-        pair.settings = trsm_settings(problem_, pair, device_).front();
+        pair.settings = sensible_settings(problem_, pair, device_).front();
         if (pair.math() != Math::ieee || !allowed_(pair)) continue;
         if (const auto estimate = best_settings(problem_, pair, device_, 0))
           ranked.emplace(estimate->time_us, pair);
@@ -76,13 +75,13 @@ class Pairing {
 
   const Problem& problem_;
   const DeviceInfo& device_;
-  const std::function<bool(const Solution&)>& allowed_;
+  const Filter& allowed_;
 };
 
 }  // namespace
 
-std::vector<Solution> trsm_plans(const Problem& problem, const DeviceInfo& device,
-                                 const std::function<bool(const Solution&)>& allowed) {
+Offers trsm_offers(const Problem& problem, const DeviceInfo& device,
+                                 const Filter& allowed) {
   std::map<int64_t, Kernels, std::greater<>> by_order;
   for (const KernelPtr& leaf : leaves_for(problem.type, device))
     by_order[leaf->info.max_extent].push_back(leaf);
@@ -93,19 +92,23 @@ std::vector<Solution> trsm_plans(const Problem& problem, const DeviceInfo& devic
     if (!plans.empty() && ceil_div(problem.k, order) > kMostLeaves) break;
     Pairing(problem, device, allowed).add(leaves, plans);
   }
-  return plans;
+  Offers offers;
+  for (Solution& plan : plans) offers.solutions.push_back({std::move(plan)});
+  return offers;
 }
 
-std::vector<Solution> trsm_fallbacks(Type type, const DeviceInfo& device) {
-  // A middling leaf: every device has those of this order.
+std::vector<Solution> trsm_fallbacks(const Problem& problem, const DeviceInfo& device) {
+  // The first leaf of a middling order, or of the next smaller one that the device has room for.
   constexpr int kOrder = 192;
-  const KernelPtr& leaf = *std::ranges::find(leaves_for(type, device), kOrder,
-                                             [](const KernelPtr& kernel) { return kernel->info.max_extent; });
+  const Type type = problem.type;
+  const KernelPtr leaf = std::ranges::max(leaves_for(type, device), {}, [](const KernelPtr& kernel) {
+    return kernel->info.max_extent <= kOrder ? kernel->info.max_extent : 0;
+  });
   std::vector<Solution> fallbacks;
   for (const Signature signature :
        {Signature{type, type}, {type, type, true, false}, {type, type, false, true}}) {
     fallbacks.push_back(pair_of(leaf, general_gemm(signature, false, device)));
-    fallbacks.back().settings.leaf = kOrder;
+    fallbacks.back().settings.leaf = static_cast<int>(leaf->info.max_extent);
   }
   return fallbacks;
 }

@@ -1,14 +1,24 @@
-// Which K splits and tile orders are worth trying for a product.
+#include "runtime/plans/schedule.h"
+
 #include <algorithm>
 #include <set>
 
-#include "runtime/plans/plans.h"
 #include "runtime/plans/product.h"
 
 namespace gemmsmith {
 namespace {
 
 constexpr int64_t kBandRows = 2048;  // About the height of one wave of tiles, if it is to be square.
+
+/// Whether the kernel runs the batch as one taller product. Kernels number its rows in 32 bits.
+bool would_fold(const KernelArgs& args, const KernelInfo& kernel) {
+  if (!kernel.folds || args.batch < 2 || args.b.stride != 0 || args.b.indirect) return false;
+  if (kernel.reads_pieces && args.a.stride == 0) return false;
+  // No vector access may cross from one member into the next.
+  const bool a_fits = args.a.transposed || args.m * size_of(kernel.signature.type) % kernel.align_a == 0;
+  const bool d_fits = args.m * size_of(kernel.signature.out_type) % kernel.align_d == 0;
+  return a_fits && d_fits && args.m <= INT32_MAX / 2 / args.batch;
+}
 
 std::set<int> splits_for(int64_t tiles, int64_t k_steps, const Solution& solution, const DeviceInfo& device) {
   const KernelInfo& kernel = solution.main_kernel().info;
@@ -39,15 +49,28 @@ std::set<int> splits_for(int64_t tiles, int64_t k_steps, const Solution& solutio
 
 }  // namespace
 
+int64_t schedule_tiles(KernelArgs& args, const KernelInfo& kernel, const Settings& settings) {
+  const int64_t k_steps = ceil_div(args.k, kernel.tile_k), slice_steps = ceil_div(k_steps, settings.splits);
+  args.slice_k = slice_steps * kernel.tile_k;
+  args.splits = k_steps == 0 ? 1 : static_cast<int>(ceil_div(k_steps, slice_steps));
+  args.folded = would_fold(args, kernel);
+  const int64_t members = args.folded ? 1 : args.batch;
+  const int64_t tiles_m = round_up(ceil_div(args.m * (args.folded ? args.batch : 1), kernel.tile_m), kernel.cluster_m);
+  const int64_t tiles_n = round_up(ceil_div(args.n, kernel.tile_n), kernel.cluster_n);
+  args.tiles_m = static_cast<int>(tiles_m);
+  args.tiles_n = static_cast<int>(tiles_n);
+  args.group = static_cast<int>(std::min<int64_t>(settings.group, tiles_m / kernel.cluster_m));
+  return tiles_m * tiles_n * args.splits * members;
+}
+
 std::vector<Settings> product_settings(const Problem& problem, const Solution& solution,
                                        const DeviceInfo& device) {
   const KernelInfo& kernel = solution.main_kernel().info;
-  const bool folded = would_fold(whole_product(problem).args, kernel);
+  KernelArgs args = whole_product(problem).args;
+  const int64_t tiles = schedule_tiles(args, kernel, {});
   const int64_t cluster_rows = int64_t{kernel.tile_m} * kernel.cluster_m;
-  const int64_t clusters_m = ceil_div(problem.m * (folded ? problem.batch : 1), cluster_rows);
-  const int64_t tiles = clusters_m * kernel.cluster_m * (folded ? 1 : problem.batch) *
-                        round_up(ceil_div(problem.n, kernel.tile_n), kernel.cluster_n);
-  if (tiles == 0) return {Settings{}};
+  const int64_t clusters_m = args.tiles_m / kernel.cluster_m;
+  if (tiles == 0 || tiles > INT32_MAX) return {Settings{}};
 
   const auto band = [&](int64_t rows) {
     return static_cast<int>(std::min(ceil_div(rows, cluster_rows), clusters_m));

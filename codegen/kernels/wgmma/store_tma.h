@@ -1,39 +1,38 @@
-// The fast way out for 16-bit results: through shared memory and the copy engine, which clips them to D.
+// The fast store for 16-bit results: through shared memory and TMA, which clips them to D.
 #pragma once
 
-#include "codegen/kernels/wgmma/store.h"
+#include "codegen/kernels/wgmma/store_general.h"
 
 /// A warpgroup's results leave in boxes of one slab by STORE_COLUMNS. Staging may hold only half of them; the
 /// rest wait in registers until `flush`, so that the next tile can start while the first half drains.
-class BoxStore {
+class TmaStore {
  public:
-  /// The engine clips a column only to a multiple of 16 bytes.
-  DEVICE static bool serves(const KernelArgs& args, Compute beta) {
-    return is_zero(beta) && args.splits == 1 && args.m % 8 == 0 && holds_runs<Out, 8>(args.d);
+  /// TMA clips a column only to a multiple of 16 bytes.
+  DEVICE static bool serves(const KernelArgs& args, Epilogue epilogue) {
+    return !epilogue.reads_c() && args.splits == 1 && args.m % 8 == 0 && holds_runs<8>(args.d);
   }
 
-  DEVICE BoxStore(const TensorMap& map, u32 shared, int group)
-      : map_(map), staging_(shared + kStagingOffset + group * STAGING_BYTES), group_(group) {
-    if (leads()) prefetch_map(map);
+  DEVICE TmaStore(const TensorMap& map, u32 shared, int group, Epilogue epilogue)
+      : epilogue(epilogue), map_(map), staging_(shared + kStagingOffset + group * STAGING_BYTES), group_(group) {
+    if (leads()) prefetch_tensor_map(map);
   }
 
   template <class T = Out, class S>
-  DEVICE void store(const KernelArgs& args, const Tile& tile, typename Traits<T>::Compute alpha, S& sums) {
+  DEVICE void store(const KernelArgs& args, const Tile& tile, S& sums) {
     if constexpr (sizeof(T) == 2) {
       origin_ = {static_cast<int>(tile.row) + Sums::first_row(group_), static_cast<int>(tile.column),
                  static_cast<int>(tile.member)};
-      float bias[Sums::kRows] = {};
+      typename Traits<T>::Acc bias[Sums::kRows] = {};
       if (args.bias != nullptr) {
 #pragma unroll
         for (int i = 0; i < Sums::kRows; ++i) {
-          const i64 row = least(tile.row + Sums::row(group_, i), args.m - 1);
-          bias[i] = widen(static_cast<const T*>(args.bias)[row]);
+          bias[i] = Epilogue::bias_of(args, least(tile.row + Sums::row(group_, i), args.m - 1));
         }
       }
       const auto pair_of = [&](int eight, int half) {
         const int i = eight / kEightsPerSlab * 2 + half, j = eight % kEightsPerSlab * 2;
-        return narrow_pair<T>(multiply_add(alpha, sums.at(i, j), bias[i]),
-                              multiply_add(alpha, sums.at(i, j + 1), bias[i]));
+        return narrow_pair<T>(epilogue.finish( sums.at(i, j), bias[i]),
+                              epilogue.finish( sums.at(i, j + 1), bias[i]));
       };
       send<0, STAGED_BOXES>(pair_of);
 #pragma unroll
@@ -51,11 +50,13 @@ class BoxStore {
     holding_ = false;
   }
 
-  /// Staging must outlive the engine's reads.
+  /// Staging must outlive TMA's reads.
   DEVICE void finish() {
     flush();
     if (leads()) await_stores_read();
   }
+
+ const Epilogue epilogue;
 
  private:
   // Columns count in eights, slab after slab.
@@ -80,13 +81,13 @@ class BoxStore {
       store_transposed(address + (eight - kFirstBox * kEightsPerBox) * 8 * kLineBytes, pair_of(eight, 0),
                        pair_of(eight, 1));
     }
-    publish_to_copy_engine();
+    fence_for_tma();
     sync_threads(kStagingBarrier + group_, kWarpgroup);
     if (!leads()) return;
 #pragma unroll
     for (int box = kFirstBox; box < kEndBox; ++box) {
       const int columns = box * STORE_COLUMNS;
-      store_box(
+      tma_store(
           map_,
           {origin_.inner + columns / TILE_N * kSlabRows, origin_.outer + columns % TILE_N, origin_.member},
           staging_ + (box - kFirstBox) * STORE_COLUMNS * kLineBytes);

@@ -1,0 +1,45 @@
+// An FP32 product from FP16 pieces. codegen/kernels/split.hip describes how they lie in the workspace.
+#include "runtime/plans/plans.h"
+#include "runtime/plans/prepass.h"
+#include "runtime/plans/schedule.h"
+
+namespace gemmsmith {
+namespace {
+
+constexpr int64_t kPieceRun = 64;  // Along K, this many high pieces alternate with as many low ones.
+
+void lay_out_pieces(const Problem& problem, const Solution& solution, Layout& layout) {
+  const KernelInfo& kernel = solution.kernels.at(Role::gemm)->info;
+  const KernelInfo& splitter = solution.kernels.at(Role::split)->info;
+  if (!kernel.reads_pieces || kernel.tile_k != splitter.tile_k) {
+    layout.refusal = "the kernel does not read these pieces";
+    return;
+  }
+  Launch product = whole_product(problem);
+  Prepass split(product, splitter);
+
+  // A complex product runs as a real one with K and N doubled.
+  const int64_t parts = parts_of(problem.type);
+  const int64_t ld = 2 * round_up(problem.k * parts, kPieceRun);
+  const int64_t scales_per_line = ceil_div(problem.k, kernel.tile_k);
+  const auto pieces_of = [&](const MatrixArg& operand, int64_t lines, int64_t copies) -> CopyArg {
+    const int64_t members = distinct_members(operand, problem.batch), all_lines = lines * copies * members;
+    return {.start = layout.reserve(all_lines * ld * size_of(Type::f16)),
+            .scales = layout.reserve(all_lines * scales_per_line * size_of(Type::f32)),
+            .ld = ld,
+            .stride = members > 1 ? lines * copies * ld : 0,
+            .blocks = split.cover(operand, lines)};
+  };
+  const PrepassArgs pieces{pieces_of(product.args.a, problem.m, 1), pieces_of(product.args.b, problem.n, parts)};
+  split.append(pieces, layout);
+  product.plan_args.set(pieces);
+  if (layout.refusal == nullptr) append_product(product, solution, layout);
+}
+
+}  // namespace
+
+Plan pieces_plan() {
+  return {kPiecesPlan, is_one_product, {Role::gemm, Role::split}, lay_out_pieces, product_settings};
+}
+
+}  // namespace gemmsmith

@@ -1,0 +1,16 @@
+// The host's side of the tile scheduler (codegen/kernels/common/schedule.h): how a product is cut into items.
+#pragma once
+
+#include "runtime/layout.h"
+
+namespace gemmsmith {
+
+/// Fills in the schedule of `args` from its operands and sizes, and returns the number of items. There may be
+/// fewer slices of K than `settings` asks for.
+int64_t schedule_tiles(KernelArgs& args, const KernelInfo& kernel, const Settings& settings);
+
+/// The slices of K and the tile orders that are worth trying for a product.
+std::vector<Settings> product_settings(const Problem& problem, const Solution& solution,
+                                       const DeviceInfo& device);
+
+}  // namespace gemmsmith
