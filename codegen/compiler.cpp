@@ -49,7 +49,9 @@ class Compiler::Pool {
   }
 
   [[nodiscard]] const std::string& version() const { return version_; }
-  [[nodiscard]] std::string id_of(const std::string& source) const { return content_hash(fingerprint_ + tokens_of(source)); }
+  [[nodiscard]] std::string id_of(const std::string& source) const {
+    return content_hash(fingerprint_ + tokens_of(source));
+  }
 
   Compilation& job_for(const KernelPtr& kernel) {
     const std::string key = kernel->info.name + content_hash(kernel->source);

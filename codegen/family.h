@@ -1,6 +1,7 @@
 // A kernel family: one source file, its parameters, and the rules for combining them.
 #pragma once
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -37,6 +38,11 @@ class Family {
   [[nodiscard]] const std::vector<Parameter>& parameters() const { return parameters_; }
 
   [[nodiscard]] virtual bool serves(const Architecture& arch, const Signature& signature) const = 0;
+  /// Values of the leading parameters that go together, for a family that lists them. The others combine
+  /// freely.
+  [[nodiscard]] virtual std::set<std::vector<int>> tilings(const Architecture&, const Signature&) const {
+    return {std::vector<int>{}};
+  }
   /// Why these values make no kernel, or none worth timing; null if they do.
   [[nodiscard]] virtual const char* why_illegal(const Instance& instance) const = 0;
   /// The record of a legal instance. The generator adds name, parameters, role and signature.

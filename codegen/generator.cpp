@@ -1,6 +1,5 @@
 #include "codegen/generator.h"
 
-
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -63,13 +62,16 @@ void add_family(const Family& family, const Architecture& arch, const Signature&
                 KernelSpace& space) {
   Instance instance{&arch, signature, std::vector<int>(family.parameters().size())};
   std::map<const char*, int> rejected;
-  for_each_combination(family, instance, 0, [&] {
-    if (const char* why = family.why_illegal(instance)) {
-      ++rejected[why];
-    } else {
-      space.kernels.push_back(make_kernel(family, instance));
-    }
-  });
+  for (const std::vector<int>& tiling : family.tilings(arch, signature)) {
+    std::ranges::copy(tiling, instance.values.begin());
+    for_each_combination(family, instance, tiling.size(), [&] {
+      if (const char* why = family.why_illegal(instance)) {
+        ++rejected[why];
+      } else {
+        space.kernels.push_back(make_kernel(family, instance));
+      }
+    });
+  }
   for (const auto& [why, count] : rejected) space.rejected[family.header().name + ": " + why] += count;
 }
 
@@ -115,8 +117,15 @@ std::pair<const Family*, Instance> parse_legal_name(std::string_view name, const
   for (size_t i = 0; i < instance.values.size(); ++i) {
     const Parameter& parameter = family->parameters()[i];
     if (std::ranges::count(parameter.choices, instance.values[i]) == 0) {
-      throw no_kernel(name, arch, fmt::format("_{} must give one of the values of {}", parameter.tag, parameter.key));
+      throw no_kernel(name, arch,
+                      fmt::format("_{} must give one of the values of {}", parameter.tag, parameter.key));
     }
+  }
+  const auto begins_name = [&values = instance.values](const std::vector<int>& tiling) {
+    return std::equal(tiling.begin(), tiling.end(), values.begin());
+  };
+  if (std::ranges::none_of(family->tilings(arch, instance.signature), begins_name)) {
+    throw no_kernel(name, arch, "not among the tilings worth timing");
   }
   if (const char* why = family->why_illegal(instance)) throw no_kernel(name, arch, why);
   return {family, instance};

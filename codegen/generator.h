@@ -19,8 +19,8 @@ struct KernelSpace {
 /// Every legal kernel of every family. Computed once, and thread-safe.
 const KernelSpace& kernel_space(const Architecture& arch, Role role, const Signature& signature);
 
-/// The kernel that a name spells, not compiled. A parameter that the name leaves out takes its default. Throws
-/// InputError, with the reason, if there is none.
+/// The kernel that a name spells, not compiled. A parameter that the name leaves out takes its default.
+/// Throws InputError, with the reason, if there is none.
 KernelPtr kernel_named(std::string_view name, const Architecture& arch);
 
 /// For a name from an earlier release: that kernel or, if its values have left the search, the nearest of its

@@ -14,13 +14,14 @@ ParameterList::ParameterList(const KernelInfo& kernel, const Arguments& argument
   const auto place = [&](const CopyArg& copy, int64_t byte) {
     return copy.blocks == 0 ? nullptr : args.workspace + byte;
   };
-  abi1_ = {.right_side = args.d.transposed,
-           .packed_a = {.data = place(a, a.start), .ld = a.ld, .stride = a.stride, .transposed = a.transposed},
-           .packed_b = {.data = place(b, b.start), .ld = b.ld, .stride = b.stride, .transposed = b.transposed},
-           .scales_a = place(a, a.scales),
-           .scales_b = place(b, b.scales),
-           .redone = args.redone,
-           .k_order = args.k_order};
+  abi1_ = {
+      .right_side = args.d.transposed,
+      .packed_a = {.data = place(a, a.start), .ld = a.ld, .stride = a.stride, .transposed = a.transposed},
+      .packed_b = {.data = place(b, b.start), .ld = b.ld, .stride = b.stride, .transposed = b.transposed},
+      .scales_a = place(a, a.scales),
+      .scales_b = place(b, b.scales),
+      .redone = args.redone,
+      .k_order = args.k_order};
   std::memcpy(abi1_.as_today.data(), &args, abi1_.as_today.size());
   addresses_[0] = &abi1_;
 }

@@ -13,7 +13,6 @@
 #include "solutiondb/device_info.h"
 #include "solutiondb/kernel.h"
 
-
 namespace gemmsmith {
 
 /// A hipStream_t or cudaStream_t. The CPU ignores it, and finishes each launch before returning.
@@ -32,7 +31,8 @@ struct OutOfMemory : TransientError {
 struct Grid {
   unsigned blocks = 1;
   int cluster = 1;  ///< Blocks in a cluster.
-  /// PDL: start while the previous kernel, which may be the caller's, still runs. Needs KernelInfo::dependent_launch.
+  /// PDL: start while the previous kernel, which may be the caller's, still runs. Needs
+  /// KernelInfo::dependent_launch.
   bool overlap_previous = false;
 };
 

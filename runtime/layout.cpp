@@ -19,7 +19,8 @@ const Plan* plan_for(const Problem& problem, const Solution& solution) {
     return kernel.abi <= kKernelAbi && kernel.signature.type == problem.type &&
            kernel.signature.out_type == problem.out_type;
   };
-  return std::ranges::all_of(plan->roles, present) && std::ranges::all_of(solution.kernels, usable) ? plan : nullptr;
+  return std::ranges::all_of(plan->roles, present) && std::ranges::all_of(solution.kernels, usable) ? plan
+                                                                                                    : nullptr;
 }
 
 }  // namespace

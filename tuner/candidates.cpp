@@ -25,9 +25,12 @@ PlanGroup plans_for(const Problem& problem) {
   switch (problem.op) {
     case Op::gemm:
     case Op::symm:
-    case Op::hemm: return {product_offers, product_fallbacks};
-    case Op::trsm: return {trsm_offers, trsm_fallbacks};
-    default: throw Error(fmt::format("no plan serves {}", name_of(problem.op)));
+    case Op::hemm:
+      return {product_offers, product_fallbacks};
+    case Op::trsm:
+      return {trsm_offers, trsm_fallbacks};
+    default:
+      throw Error(fmt::format("no plan serves {}", name_of(problem.op)));
   }
 }
 
@@ -115,10 +118,12 @@ Candidates candidates_for(const Problem& problem, Math math, const DeviceInfo& d
                           const Restriction& restriction) {
   if (!restriction.empty()) validate(restriction);
   Ranker ranker(problem, device, restriction);
-  Offers offers = plans_for(problem).offers(problem, device, [&](const Solution& s) { return ranker.allowed(s); });
+  Offers offers =
+      plans_for(problem).offers(problem, device, [&](const Solution& s) { return ranker.allowed(s); });
   Candidates result{.rejected = std::move(offers.rejected)};
   for (Alternatives& alternatives : offers.solutions) {
-    if (!alternatives.empty() && alternatives.front().math() <= math) ranker.add(std::move(alternatives), result);
+    if (!alternatives.empty() && alternatives.front().math() <= math)
+      ranker.add(std::move(alternatives), result);
   }
   ranker.finish(result);
   return result;

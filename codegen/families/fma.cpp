@@ -92,7 +92,8 @@ TiledKernel kernel_of(const Config& config, const Architecture& arch, const Sign
   const int loading =
       has_async_copies(arch) && config.general == 0 ? pointers : 32 + loaded_bytes / threads / 4;
   const bool is_double = real_of(accumulator) == Type::f64;
-  const double peak = (is_double ? arch.rates.fma_f64 : arch.rates.fma_f32) / (is_complex(accumulator) ? 4 : 1);
+  const double peak =
+      (is_double ? arch.rates.fma_f64 : arch.rates.fma_f32) / (is_complex(accumulator) ? 4 : 1);
   return {.tiling = config,
           .vector_a = config.vector_a != 0,
           .vector_b = config.vector_b != 0,
@@ -127,15 +128,23 @@ class FmaFamily final : public FamilyOf<Config> {
     return arch.is_gpu();
   }
 
+  [[nodiscard]] std::set<std::vector<int>> tilings(const Architecture& arch,
+                                                   const Signature& signature) const override {
+    auto values = values_of(tilings_for(signature.type), arch);
+    values.merge(values_of({&kGeneralTiling, 1}, arch));
+    return values;
+  }
+
  private:
   [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
                                    const Signature& signature) const override {
     if (config.general != 0) {
-      return config == kGeneralTiling && config.vector_a + config.vector_b == 0
-                 ? nullptr
-                 : "one general kernel is enough";
+      const bool plain = config == kGeneralTiling && config.vector_a + config.vector_b == 0;
+      return plain ? nullptr : "one general kernel is enough";
     }
-    if (!is_among(config, tilings_for(signature.type), arch)) return "not among the tilings worth timing";
+    // Without asynchronous copies, it is also a tiling of the 16-byte types.
+    if (config == kGeneralTiling && (has_async_copies(arch) || size_of(signature.type) < 16))
+      return "only the general kernel has this tiling";
     if (const char* why = why_useless_vectors(config, arch, signature)) return why;
     return why_too_large(kernel_of(config, arch, signature), arch);
   }

@@ -196,13 +196,17 @@ class MmaFamily final : public FamilyOf<Config> {
     return arch.matrix_unit != MatrixUnit::none && peak_rate(arch, signature.type) > 0;
   }
 
+  [[nodiscard]] std::set<std::vector<int>> tilings(const Architecture& arch,
+                                                   const Signature& signature) const override {
+    return values_of(tilings_for(arch, signature.type), arch);
+  }
+
  private:
   [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
                                    const Signature& signature) const override {
     const Type type = signature.type;
     if (const char* why = why_useless_order(config, arch)) return why;
     if (const char* why = why_useless_vectors(config, signature)) return why;
-    if (!is_among(config, tilings_for(arch, type), arch)) return "not among the tilings worth timing";
     const Reading reading = reading_of(arch, type);
     if (config.tile_k % (config.k_groups * reading.run * reading.shares) != 0) {
       return "a K group's share of the step is less than one read";

@@ -50,11 +50,13 @@ bool has_async_copies(const Architecture& arch) {
   return arch.platform == Platform::cuda && arch.version >= 80;
 }
 
-bool is_among(const Tiling& tiling, std::span<const Tiling> tilings, const Architecture& arch) {
-  return std::ranges::any_of(tilings, [&](Tiling listed) {
-    if (!has_async_copies(arch)) listed.stages = 2;
-    return listed == tiling;
-  });
+std::set<std::vector<int>> values_of(std::span<const Tiling> tilings, const Architecture& arch) {
+  std::set<std::vector<int>> values;
+  for (const Tiling& t : tilings) {
+    values.insert({t.tile_m, t.tile_n, t.tile_k, t.patch_m, t.patch_n, t.k_groups,
+                   has_async_copies(arch) ? t.stages : 2});
+  }
+  return values;
 }
 
 const char* why_too_large(const TiledKernel& kernel, const Architecture& arch) {

@@ -30,8 +30,9 @@ struct TiledKernel {
 
 bool has_async_copies(const Architecture& arch);
 
-/// `tilings` are written for asynchronous copies. Loads through registers need only two stages.
-bool is_among(const Tiling& tiling, std::span<const Tiling> tilings, const Architecture& arch);
+/// For Family::tilings. They are written for asynchronous copies: loads through registers need only two
+/// stages.
+std::set<std::vector<int>> values_of(std::span<const Tiling> tilings, const Architecture& arch);
 
 /// Why the unit cannot hold one such block; null if it can.
 const char* why_too_large(const TiledKernel& kernel, const Architecture& arch);

@@ -74,8 +74,8 @@ std::string instruction_macros(int tile_n, Type type) {
       "#define WGMMA_TEXT \"{{ .reg .pred add; setp.ne.b32 add, %{6}, 0; "
       "wgmma.mma_async.sync.aligned.m64n{1}k16.f32.{2}.{2} {{{3}}}, %{4}, %{5}, add, 1, 1, %{7}, %{8}; "
       "}}\"\n",
-      operands, tile_n, name_of(is_half(type) ? type : Type::f16), registers, sums, sums + 1, sums + 2, sums + 3,
-      sums + 4);
+      operands, tile_n, name_of(is_half(type) ? type : Type::f16), registers, sums, sums + 1, sums + 2,
+      sums + 3, sums + 4);
 }
 
 class Wgmma : public FamilyOf<Config> {
@@ -108,9 +108,8 @@ class Wgmma : public FamilyOf<Config> {
                "{}\n"
                "#define PANEL_COLUMNS {}\n#define STAGING_BYTES {}\n#define SUMS_IN_CLUSTER {:d}\n#define "
                "CHUNK {}\n",
-               shape.consumers, shape.stages, shape.store_columns, shape.staged_boxes,
-               shape.panel_columns, shape.staging_bytes, shape.sums_in_cluster,
-               shape.pieces ? kPiecesChunk : 0) +
+               shape.consumers, shape.stages, shape.store_columns, shape.staged_boxes, shape.panel_columns,
+               shape.staging_bytes, shape.sums_in_cluster, shape.pieces ? kPiecesChunk : 0) +
            instruction_macros(config.tile_n, instance.signature.type);
   }
 

@@ -5,7 +5,6 @@
 constexpr int kVectors = STRIP / kLanes;
 constexpr int kRows = 4;
 
-
 /// One row of the strip, with real and imaginary parts apart.
 struct Row {
   Lanes parts[kParts][kVectors];

@@ -3,8 +3,8 @@
 #include "codegen/kernels/mma/fragments.h"
 #include "codegen/kernels/tiled/block.h"
 
-/// A wave's sums; see tiled/block.h. `Instruction` is always TheAtom: as a template parameter, it need have the
-/// members of split FP32 only if it splits. `kCoarse` picks its cheaper form, which long sums can afford.
+/// A wave's sums; see tiled/block.h. `Instruction` is always TheAtom: as a template parameter, it need have
+/// the members of split FP32 only if it splits. `kCoarse` picks its cheaper form, which long sums can afford.
 template <class Instruction, bool kCoarse>
 class MmaProduct {
   using FragmentA = Fragment<OperandA, TILE_M, WAVE_M>;

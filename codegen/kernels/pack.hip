@@ -21,7 +21,8 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args, ARGUMENT PrepassArgs 
   const i64 first_column = along_k ? patch.first_line : patch.first_k;
   if (first_row + row >= (along_k ? args.k : patch.lines)) return;
   const int columns = least<i64>((along_k ? patch.lines : args.k) - first_column, EDGE);
-  In* target = in_workspace<In>(args, patch.target.start) + patch.member * patch.target.stride + first_row + row + first_column * patch.target.ld;
+  In* target = in_workspace<In>(args, patch.target.start) + patch.member * patch.target.stride + first_row +
+               row + first_column * patch.target.ld;
 #pragma unroll
   for (int j = column; j < column + EDGE; j += kAbreast) {
     if (j < columns)

@@ -139,8 +139,8 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
     return for_each_in_strip(system, [&](int i, int j) { system.x(i, j) = In{}; });
   }
 
-  // Alpha, the pointer arrays and the triangle are read before the wait: no launch of the plan writes them, and
-  // the plan's first launch starts only once the caller's kernels have ended.
+  // Alpha, the pointer arrays and the triangle are read before the wait: no launch of the plan writes them,
+  // and the plan's first launch starts only once the caller's kernels have ended.
   Staged& staged = *reinterpret_cast<Staged*>(shared_memory());
   stage_corners(system, staged);
   prefetch_triangle(system, block % args.tiles_n, args.tiles_n);

@@ -3,9 +3,10 @@
 //     producer thread --TMA--> ring of STAGES stages --wgmma--> consumers' registers --epilogue--> D
 //        load.h                full / empty mbarriers            multiply.h                       store_*.h
 //
-// One producer thread runs ahead, tile after tile, and fills each stage with one K step of A and B. One or two
-// consumer warpgroups multiply the stages and hand them back. They either share a tile or, with PINGPONG, each
-// have their own, so that one stores while the other multiplies. Blocks of a cluster share loads by multicast.
+// One producer thread runs ahead, tile after tile, and fills each stage with one K step of A and B. One or
+// two consumer warpgroups multiply the stages and hand them back. They either share a tile or, with PINGPONG,
+// each have their own, so that one stores while the other multiplies. Blocks of a cluster share loads by
+// multicast.
 #include "codegen/kernels/wgmma/step.h"
 #include "codegen/kernels/wgmma/store_tma.h"
 #if CHUNK
@@ -15,7 +16,8 @@
 #endif
 
 template <class Store>
-DEVICE void consume_tiles(const KernelArgs& args, const PrepassArgs& pieces, u32 shared, int group, Store store) {
+DEVICE void consume_tiles(const KernelArgs& args, const PrepassArgs& pieces, u32 shared, int group,
+                          Store store) {
   constexpr int kBoth = 2 * kWarpgroup;
   // A vote tells the compiler that the warp agrees, which keeps the ring in uniform registers.
   const bool skips_product = __all_sync(~0U, is_zero(store.epilogue.alpha));
@@ -47,7 +49,8 @@ DEVICE void consume_tiles(const KernelArgs& args, const PrepassArgs& pieces, u32
   store.finish();
 }
 
-DEVICE void consume(const KernelArgs& args, const TensorMaps& maps, const PrepassArgs& pieces, u32 shared, int group) {
+DEVICE void consume(const KernelArgs& args, const TensorMaps& maps, const PrepassArgs& pieces, u32 shared,
+                    int group) {
   await_previous_kernel();
   const Epilogue epilogue = epilogue_of(args);
   const bool sums_in_cluster = SUMS_IN_CLUSTER && args.splits > 1 && args.partials == nullptr;
@@ -60,7 +63,8 @@ DEVICE void consume(const KernelArgs& args, const TensorMaps& maps, const Prepas
   if (kClusterBlocks > 1 || sums_in_cluster) meet_cluster();
 }
 
-KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args, ARGUMENT TensorMaps maps, ARGUMENT PrepassArgs pieces) {
+KERNEL(THREADS, BLOCKS_PER_UNIT)
+(ARGUMENT KernelArgs args, ARGUMENT TensorMaps maps, ARGUMENT PrepassArgs pieces) {
   const u32 shared = shared_address(shared_memory());
   const int warp = __shfl_sync(~0U, thread_id() / 32, 0);
   if (warp == kProducerWarp + 1 && elected()) {

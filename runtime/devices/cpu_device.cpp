@@ -70,7 +70,10 @@ DeviceInfo describe_host() {
 class HostModule final : public Module {
  public:
   HostModule(const Kernel& kernel, std::shared_ptr<ThreadPool> pool, int threads)
-      : pool_(std::move(pool)), threads_(threads), scratch_bytes_(kernel.info.shared_bytes), info_(kernel.info) {
+      : pool_(std::move(pool)),
+        threads_(threads),
+        scratch_bytes_(kernel.info.shared_bytes),
+        info_(kernel.info) {
     const auto fail = [&](const char* why) {
       const std::string message = fmt::format("cannot load the kernel {}: {}", kernel.info.name, why);
       // The loader gives its reason only as text.

@@ -1,4 +1,5 @@
-// A product whose kernel cannot read an operand (misaligned, otherwise transposed, or symmetric) reads a copy.
+// A product whose kernel cannot read an operand (misaligned, otherwise transposed, or symmetric) reads a
+// copy.
 #include "runtime/plans/plans.h"
 #include "runtime/plans/prepass.h"
 #include "runtime/plans/schedule.h"

@@ -30,7 +30,8 @@ void lay_out_pieces(const Problem& problem, const Solution& solution, Layout& la
             .stride = members > 1 ? lines * copies * ld : 0,
             .blocks = split.cover(operand, lines)};
   };
-  const PrepassArgs pieces{pieces_of(product.args.a, problem.m, 1), pieces_of(product.args.b, problem.n, parts)};
+  const PrepassArgs pieces{pieces_of(product.args.a, problem.m, 1),
+                           pieces_of(product.args.b, problem.n, parts)};
   split.append(pieces, layout);
   product.plan_args.set(pieces);
   if (layout.refusal == nullptr) append_product(product, solution, layout);

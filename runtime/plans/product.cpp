@@ -24,7 +24,8 @@ const char* why_unreadable(const KernelArgs& args, const Solution& solution) {
     return "the kernel takes no pointer arrays";
   }
   if (kernel.box_a.inner != 0 && args.k == 0) return "TMA cannot describe an empty operand";
-  if (kernel.reads_pieces) return solution.plan == kPiecesPlan ? nullptr : "the kernel needs its operands split";
+  if (kernel.reads_pieces)
+    return solution.plan == kPiecesPlan ? nullptr : "the kernel needs its operands split";
   if (kernel.signature.trans_a != (args.a.transposed != 0) ||
       kernel.signature.trans_b != (args.b.transposed != 0)) {
     return "the kernel is for other transposes";
@@ -119,7 +120,8 @@ Launch whole_product(const Problem& problem) {
   const Form form = info_of(problem.op).a;
   if (form == Form::general) return launch;
 
-  args.a.structure = (problem.uplo == Uplo::upper ? kUpper : kLower) | (form == Form::hermitian ? kHermitian : 0);
+  args.a.structure =
+      (problem.uplo == Uplo::upper ? kUpper : kLower) | (form == Form::hermitian ? kHermitian : 0);
   if (problem.side == Side::right) {
     std::swap(args.a, args.b);
     std::swap(launch.a, launch.b);

@@ -9,7 +9,9 @@ namespace gemmsmith {
 MatrixArg matrix_arg(const Problem& problem, Operand operand);
 
 /// Whether the operation is one general product, once a symmetric operand is mirrored.
-constexpr bool is_one_product(Op op) { return info_of(op).a != Form::triangular && info_of(op).c == Form::general; }
+constexpr bool is_one_product(Op op) {
+  return info_of(op).a != Form::triangular && info_of(op).c == Form::general;
+}
 
 /// Such an operation as one product: operands, scalars and sizes, but no tiles yet.
 Launch whole_product(const Problem& problem);

@@ -100,7 +100,7 @@ class Halving {
     args.tiles_n = static_cast<int>(strips);
     launch.k_steps = panels * (panels - 1) / 2 + panels * kStepsToSubstitute;
     launch.bytes = (2.0 * right_hand_sides + 0.5 * range.size) *
-                 static_cast<double>(range.size * problem_.batch) * size_of(problem_.type);
+                   static_cast<double>(range.size * problem_.batch) * size_of(problem_.type);
     append_launch(launch, strips * problem_.batch, layout_);
   }
 
@@ -120,7 +120,8 @@ void lay_out_trsm(const Problem& problem, const Solution& solution, Layout& layo
     layout.refusal = "the triangle's order is above the limit of 1048576";
   }
   Halving(problem, solution, layout).solve({0, problem.k}, true);
-  // Solve kernels read the caller's inputs before they wait for the previous kernel, which may be writing them.
+  // Solve kernels read the caller's inputs before they wait for the previous kernel, which may be writing
+  // them.
   if (layout.refusal == nullptr) layout.launches.front().may_overlap = false;
 }
 

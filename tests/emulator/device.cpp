@@ -32,7 +32,9 @@ class EmulatedModule final : public Module {
     if (resident_blocks(grid.cluster) == 0) {
       throw Fault(fmt::format("{} has no clusters of {}", arch_.name, grid.cluster));
     }
-    run(program_, {grid.blocks, grid.cluster, info_.threads, arch_.wave, info_.shared_bytes, grid.overlap_previous}, args, *memory_);
+    run(program_,
+        {grid.blocks, grid.cluster, info_.threads, arch_.wave, info_.shared_bytes, grid.overlap_previous},
+        args, *memory_);
   }
 
  private:
@@ -79,13 +81,13 @@ class EmulatedDevice final : public Device {
   }
   [[nodiscard]] size_t free_bytes() const override { return kMemoryBytes; }
   void copy(void* to, const void* from, size_t bytes, Stream) override {
- std::memmove(to, from, bytes);
- memory_->note_write(to);
- }
+    std::memmove(to, from, bytes);
+    memory_->note_write(to);
+  }
   void fill(void* to, uint8_t value, size_t bytes, Stream) override {
- std::memset(to, value, bytes);
- memory_->note_write(to);
- }
+    std::memset(to, value, bytes);
+    memory_->note_write(to);
+  }
 
   OwnedStream create_stream() override { return nullptr; }
   void synchronize(Stream) override {}

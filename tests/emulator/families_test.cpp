@@ -101,7 +101,8 @@ TEST_CASE("a removed barrier and a wrong lane map each show") {
 
 TEST_CASE("a removed wait for the previous kernel shows") {
   Random random(1);
-  const Trial trial = damaged(trial_of_family("mma", "sm_90"), "void compute_tile", "await_previous_kernel();", "");
+  const Trial trial =
+      damaged(trial_of_family("mma", "sm_90"), "void compute_tile", "await_previous_kernel();", "");
   CHECK_THAT(what_is_wrong(trial, "sm_90", random), test::holds("before it waits"));
 }
 
@@ -112,7 +113,11 @@ TEST_CASE("the named kernel matches Eigen", "[.named]") {
   const KernelPtr kernel = kernel_named(text.substr(text.find(':') + 1), architecture(arch));
   const auto [type, out_type, trans_a, trans_b] = kernel->info.signature;
   const bool solves = kernel->info.role == Role::solve;
-  const Problem kind{.op = solves ? Op::trsm : Op::gemm, .type = type, .out_type = out_type, .trans_a = static_cast<Trans>(trans_a), .trans_b = static_cast<Trans>(trans_b)};
+  const Problem kind{.op = solves ? Op::trsm : Op::gemm,
+                     .type = type,
+                     .out_type = out_type,
+                     .trans_a = static_cast<Trans>(trans_a),
+                     .trans_b = static_cast<Trans>(trans_b)};
   const auto& reducers = kernel_space(architecture(arch), Role::reduce, {type, out_type}).kernels;
 
   Random random(3);

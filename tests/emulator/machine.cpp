@@ -54,7 +54,8 @@ class GridRun final : public Machine {
                               fault.what()));
     }
     // The next kernel waits only for this one, so the wait must be passed on.
-    if (std::ranges::count(overlapping_, false) == 0) throw Fault(program_.name() + " never waits for the previous kernel");
+    if (std::ranges::count(overlapping_, false) == 0)
+      throw Fault(program_.name() + " never waits for the previous kernel");
   }
 
   [[nodiscard]] int thread_index() const override { return threads_.current() % shape_.threads; }
@@ -171,9 +172,9 @@ class GridRun final : public Machine {
   unsigned first_block_ = 0;
   std::vector<LaneOperands> lanes_;  ///< What the running wave brings to a matrix instruction.
   std::vector<CopyQueue> queues_;    ///< By thread.
-  std::vector<bool> overlapping_;  ///< By thread: it has yet to wait for the previous kernel.
+  std::vector<bool> overlapping_;    ///< By thread: it has yet to wait for the previous kernel.
   const void* last_written_ = nullptr;
-  size_t shared_stride_; ///< A gap follows each block's shared memory.
+  size_t shared_stride_;  ///< A gap follows each block's shared memory.
   mutable std::vector<Page> shared_;
   std::array<Extent, 2> recent_;  ///< The buffers last used.
 };

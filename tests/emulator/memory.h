@@ -30,8 +30,8 @@ class Memory {
   /// The last buffer that starts at or before `address`; empty if there is none.
   [[nodiscard]] Extent buffer_before(const void* address) const;
 
- /// A buffer is in flight from when it is allocated or written, as if by a kernel that has not ended, until a
-  /// launch that does not overlap settles them all.
+  /// A buffer is in flight from when it is allocated or written, as if by a kernel that has not ended, until
+  /// a launch that does not overlap settles them all.
   void note_write(const void* address);
   void settle();
   [[nodiscard]] bool is_in_flight(const Extent& buffer) const;

@@ -141,7 +141,8 @@ void expect_to_wait_for_inputs(Rig& rig, const Trial& trial, const Module& write
   constexpr unsigned kBlocks = 32;
   for (int run = 0; run < 3; ++run) {
     for (const Copy& copy : copies) device.fill(copy.to, 0, copy.bytes, call.stream);
-    writer.launch({.blocks = kBlocks}, {{.gate = list.get(), .m = std::ssize(copies), .blocks = kBlocks}}, call.stream);
+    writer.launch({.blocks = kBlocks}, {{.gate = list.get(), .m = std::ssize(copies), .blocks = kBlocks}},
+                  call.stream);
     launcher.run(call);
     CHECK((staging.result().bytes == expected.bytes));
   }

@@ -28,8 +28,7 @@ Solution pair_of(const KernelPtr& leaf, const KernelPtr& gemm) {
 
 class Pairing {
  public:
-  Pairing(const Problem& problem, const DeviceInfo& device,
-          const Filter& allowed)
+  Pairing(const Problem& problem, const DeviceInfo& device, const Filter& allowed)
       : problem_(problem), device_(device), allowed_(allowed) {}
 
   /// For leaves of one order. The best product hardly depends on which, so each list is walked alone.
@@ -80,8 +79,7 @@ class Pairing {
 
 }  // namespace
 
-Offers trsm_offers(const Problem& problem, const DeviceInfo& device,
-                                 const Filter& allowed) {
+Offers trsm_offers(const Problem& problem, const DeviceInfo& device, const Filter& allowed) {
   std::map<int64_t, Kernels, std::greater<>> by_order;
   for (const KernelPtr& leaf : leaves_for(problem.type, device))
     by_order[leaf->info.max_extent].push_back(leaf);

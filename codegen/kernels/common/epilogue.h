@@ -30,7 +30,8 @@ DEVICE Epilogue epilogue_of(const KernelArgs& args) { return {alpha_of(args), va
 /// Whether every `kRun`th row of C or D starts an aligned vector.
 template <int kRun>
 DEVICE bool holds_runs(const MatrixArg& matrix) {
-  const u64 bytes = reinterpret_cast<u64>(matrix.data) | (matrix.ld | matrix.stride | matrix.offset) * sizeof(Out);
+  const u64 bytes =
+      reinterpret_cast<u64>(matrix.data) | (matrix.ld | matrix.stride | matrix.offset) * sizeof(Out);
   return !matrix.indirect && bytes % (kRun * sizeof(Out)) == 0;
 }
 
@@ -50,11 +51,13 @@ DEVICE void store_global(T* to, const Vector<T, N>& values) {
   *reinterpret_cast<Vector<T, N>*>(to) = values;
 }
 
-/// The epilogue on `kRows` consecutive rows of one batch member in global memory. More than one need aligned C and D, and must all exist.
+/// The epilogue on `kRows` consecutive rows of one batch member in global memory. More than one need aligned
+/// C and D, and must all exist.
 template <int kRows = 1>
 class OutputRows {
  public:
-  DEVICE OutputRows(const KernelArgs& args, Epilogue epilogue, MemberRow at) : args_(args), epilogue_(epilogue) {
+  DEVICE OutputRows(const KernelArgs& args, Epilogue epilogue, MemberRow at)
+      : args_(args), epilogue_(epilogue) {
     c_ = in_global_memory(epilogue.reads_c() ? member_of<const Out>(args.c, at.member) + at.row : nullptr);
     d_ = member_of<Out>(args.d, at.member) + at.row;
 #pragma unroll
@@ -80,12 +83,10 @@ class OutputRows {
     return result;
   }
 
-  DEVICE void store(i64 column, const Vector<Acc, kRows>& sums,
-                    const Vector<Acc, kRows>& addend) const {
+  DEVICE void store(i64 column, const Vector<Acc, kRows>& sums, const Vector<Acc, kRows>& addend) const {
     Vector<Out, kRows> result;
 #pragma unroll
-    for (int i = 0; i < kRows; ++i)
-      result.at[i] = narrow<Out>(epilogue_.finish(sums.at[i], addend.at[i]));
+    for (int i = 0; i < kRows; ++i) result.at[i] = narrow<Out>(epilogue_.finish(sums.at[i], addend.at[i]));
     store_global(d_ + column * args_.d.ld, result);
   }
 

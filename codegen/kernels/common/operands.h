@@ -31,8 +31,9 @@ DEVICE T* in_workspace(const KernelArgs& args, i64 byte) {
 template <class T>
 DEVICE T* member_of(const MatrixArg& matrix, i64 member) {
 #if TARGET_SM && !defined(GEMMSMITH_EMULATED)
-  // NVIDIA's compiler takes generic accesses for a pointer from an array, and a cast to global memory can crash
-  // NVRTC 13.0. So such a pointer is expressed as a distance from the array, which it knows to be global.
+  // NVIDIA's compiler takes generic accesses for a pointer from an array, and a cast to global memory can
+  // crash NVRTC 13.0. So such a pointer is expressed as a distance from the array, which it knows to be
+  // global.
   const i64 bytes = matrix.indirect
                         ? static_cast<const u64*>(matrix.data)[member] - reinterpret_cast<u64>(matrix.data)
                         : member * matrix.stride * sizeof(T);

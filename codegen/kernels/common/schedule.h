@@ -26,9 +26,9 @@ DEVICE u32 quotient(u32 dividend, u32 divisor) {
   return dividend / divisor;
 }
 
-/// From fastest to slowest, an item's number counts: its place in the cluster, its slice of K, clusters down a
-/// band, clusters along the band, bands, and batch members. Tiles that run at the same time then share rows of
-/// A and columns of B, which stay in cache. With bands of 2 (`group`), 4 x 3 tiles go in this order:
+/// From fastest to slowest, an item's number counts: its place in the cluster, its slice of K, clusters down
+/// a band, clusters along the band, bands, and batch members. Tiles that run at the same time then share rows
+/// of A and columns of B, which stay in cache. With bands of 2 (`group`), 4 x 3 tiles go in this order:
 ///
 ///     0  2  4
 ///     1  3  5

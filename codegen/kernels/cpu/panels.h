@@ -4,7 +4,6 @@
 
 #include "codegen/kernels/common/operands.h"
 
-
 template <class T>
 DEVICE void put(Real* to, int, T value) {
   *to = value;

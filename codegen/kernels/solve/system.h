@@ -30,8 +30,7 @@ DEVICE System system_of(const KernelArgs& args, u32 block) {
   const bool right = args.d.transposed != 0, flipped = (args.a.transposed != 0) != right;
   Strided<const In> l{is_zero(alpha) ? nullptr : member_of<const In>(args.a, member), flipped ? args.a.ld : 1,
                       flipped ? 1 : args.a.ld};
-  Strided<In> x{member_of<In>(args.d, member), right ? args.d.ld : 1,
-                right ? 1 : args.d.ld};
+  Strided<In> x{member_of<In>(args.d, member), right ? args.d.ld : 1, right ? 1 : args.d.ld};
   x.first += first_column * x.column_step;
   if (((args.a.structure & kLower) != 0) == flipped) {
     l = {l.first + (order - 1) * (l.row_step + l.column_step), -l.row_step, -l.column_step};

@@ -58,7 +58,7 @@ struct Stage {
   /// Finding a tile takes several divisions, so the producer announces it with the tile's first stage.
   DEVICE void announce(const Tile& tile) const {
     tile_slot() = {static_cast<int>(tile.row), static_cast<int>(tile.column), static_cast<int>(tile.member),
-              tile.slice};
+                   tile.slice};
   }
   DEVICE Tile announced_tile(const KernelArgs& args) const {
     await_full();
@@ -99,8 +99,8 @@ DEVICE void set_up_ring(u32 shared, int warp) {
 
 /// One thread loads for the whole block. Blocks whose tile lies outside D still load their parts. When alpha
 /// is zero, A and B must not be read, and each tile gets one empty stage that announces it.
-DEVICE void produce_tiles(const KernelArgs& args, const TensorMaps& maps, const PrepassArgs& pieces, u32 shared, Tile tile,
-                       bool skips_product) {
+DEVICE void produce_tiles(const KernelArgs& args, const TensorMaps& maps, const PrepassArgs& pieces,
+                          u32 shared, Tile tile, bool skips_product) {
   const u32 rank = kClusterBlocks == 1 ? 0 : rank_in_cluster();
   const int part_b = rank % CLUSTER_M, part_a = rank / CLUSTER_M % CLUSTER_N;
   const u16 share_a = (1 | 1 << CLUSTER_M * (CLUSTER_N - 1)) << (rank - part_a * CLUSTER_M);

@@ -3,17 +3,17 @@
 
 #include "codegen/kernels/wgmma/step.h"
 
-/// Sums the tile's steps, of which it has at least one. It calls `early` after a few steps, and `last` while the final step is
-/// in flight: work done there is hidden behind the matrix unit's.
+/// Sums the tile's steps, of which it has at least one. It calls `early` after a few steps, and `last` while
+/// the final step is in flight: work done there is hidden behind the matrix unit's.
 template <class Early, class Last>
-DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, int group, Stage& stage, Sums& sums,
-                     Early early, Last last) {
+DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, int group, Stage& stage,
+                     Sums& sums, Early early, Last last) {
   const auto issue = [&](const Stage& full, int slice, bool add) {
 #pragma unroll
     for (int slab = 0; slab < kSlabs; ++slab) {
       const u32 a = full.a() + (Sums::first_row(group) + slab * kSlabRows) * kLineBytes;
       wgmma<TileA::kMnMajor, TileB::kMnMajor>(sums.slabs[slab], TileA::descriptor(a, slice),
-                                                       TileB::descriptor(full.b(), slice), add);
+                                              TileB::descriptor(full.b(), slice), add);
     }
   };
 

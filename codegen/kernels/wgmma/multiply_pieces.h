@@ -19,9 +19,10 @@ class Scales {
     lines_a_ = args.m * (batched_a ? args.batch : 1);
     lines_b_ = args.n * kParts * (batched_b ? args.batch : 1);
     const i64 chunk = tile.k_begin * kParts / CHUNK;
-    a_ = in_workspace<float>(args, pieces.a.scales) + chunk * lines_a_ + (batched_a ? tile.member * args.m : 0) + tile.row +
-         Sums::first_row(group);
-    b_ = in_workspace<float>(args, pieces.b.scales) + chunk * lines_b_ + ((batched_b ? tile.member * args.n : 0) + tile.column) * kParts;
+    a_ = in_workspace<float>(args, pieces.a.scales) + chunk * lines_a_ +
+         (batched_a ? tile.member * args.m : 0) + tile.row + Sums::first_row(group);
+    b_ = in_workspace<float>(args, pieces.b.scales) + chunk * lines_b_ +
+         ((batched_b ? tile.member * args.n : 0) + tile.column) * kParts;
     rows_left_ = product_rows(args) - tile.row - Sums::first_row(group);
     columns_left_ = (args.n - tile.column) * kParts;
   }
@@ -71,7 +72,7 @@ class Scales {
 /// In scaled units, a lossy line adds an error below 2^-13 to a chunk's sum. Against a sum above 2^14 / K
 /// that is an eighth of the error bound at most; smaller sums become NaN, so that they get redone.
 DEVICE void mark_for_redo(Accumulator& high, const float (&of_row)[2], const Vector<float, 2>* of_columns,
-                           i64 k) {
+                          i64 k) {
   const float doubtful = __fdividef(0x1p14F, k);
 #pragma unroll
   for (int i = 0; i < TILE_N / 2; ++i) {
@@ -81,10 +82,11 @@ DEVICE void mark_for_redo(Accumulator& high, const float (&of_row)[2], const Vec
   }
 }
 
-/// Sums the tile's steps, of which it has at least one. Sums that the pieces could not hold come out not finite.
+/// Sums the tile's steps, of which it has at least one. Sums that the pieces could not hold come out not
+/// finite.
 template <class Early, class Last>
-DEVICE void multiply(const KernelArgs& args, const PrepassArgs& pieces, const Tile& tile, int group, Stage& stage, Sums& sums,
-                     Early, Last) {
+DEVICE void multiply(const KernelArgs& args, const PrepassArgs& pieces, const Tile& tile, int group,
+                     Stage& stage, Sums& sums, Early, Last) {
   Scales scales(args, pieces, tile, group);
   sums = {};
   Accumulator high, low, &total = sums.slabs[0];

@@ -1,5 +1,5 @@
-// The store for any type and alignment, and for split-K. The sums pass through shared memory in panels, so that
-// stores are whole lines, their code stays short, and the slices of a cluster can add up.
+// The store for any type and alignment, and for split-K. The sums pass through shared memory in panels, so
+// that stores are whole lines, their code stays short, and the slices of a cluster can add up.
 #pragma once
 
 #include "codegen/kernels/common/epilogue.h"
@@ -118,12 +118,12 @@ DEVICE void post_panel(const KernelArgs& args, const Tile& tile, int group, cons
 
 /// Alone, a warpgroup posts and stores panel by panel in its staging. In a cluster of slices it posts whole
 /// slabs over the stages, which a block with one tile has finished with.
-DEVICE void store_sums(const KernelArgs& args, const Tile& tile, int group, bool in_cluster, Epilogue epilogue, const Sums& sums) {
+DEVICE void store_sums(const KernelArgs& args, const Tile& tile, int group, bool in_cluster,
+                       Epilogue epilogue, const Sums& sums) {
   constexpr int kRun = 16 / sizeof(Acc), kSlabSums = kTileColumns * kPanelPitch;
   static_assert(kPanelColumns * kPanelPitch * sizeof(Acc) <= STAGING_BYTES);
   static_assert(!SUMS_IN_CLUSTER || TILE_M / kSlabRows * kSlabSums * sizeof(Acc) <= kBarriersOffset);
-  const bool whole_runs =
-      args.m % kRun == 0 && holds_runs<kRun>(args.c) && holds_runs<kRun>(args.d);
+  const bool whole_runs = args.m % kRun == 0 && holds_runs<kRun>(args.c) && holds_runs<kRun>(args.d);
   if (in_cluster) sync_threads(kConsumersBarrier, CONSUMERS * kWarpgroup);
 
 #pragma unroll 1

@@ -5,7 +5,8 @@
 #include "codegen/kernels/wgmma/shape.h"
 
 /// Returns false, having stored nothing, if there is an addend, a sum to redo, or a tile cut short along n.
-DEVICE bool store_from_registers(const KernelArgs& args, const Tile& tile, int group, Epilogue epilogue, const Sums& sums) {
+DEVICE bool store_from_registers(const KernelArgs& args, const Tile& tile, int group, Epilogue epilogue,
+                                 const Sums& sums) {
   const bool partial = args.partials != nullptr;
   const bool plain = partial || (!epilogue.reads_c() && args.bias == nullptr);
   if (!plain || tile.column + kTileColumns > args.n) return false;
@@ -23,8 +24,7 @@ DEVICE bool store_from_registers(const KernelArgs& args, const Tile& tile, int g
     const i64 row = tile.row + Sums::row(group, i);
     if (row >= product_rows(args)) continue;
     const MemberRow at = unfold(args, tile.member, row);
-    Acc* to =
-        partial ? partials_of(args, tile.slice, at) : member_of<Acc>(args.d, at.member) + at.row;
+    Acc* to = partial ? partials_of(args, tile.slice, at) : member_of<Acc>(args.d, at.member) + at.row;
     to += (tile.column + Sums::column(0)) * ld;
 #pragma unroll
     for (int j = 0; j < Sums::kColumns; ++j) {

@@ -13,7 +13,10 @@ class TmaStore {
   }
 
   DEVICE TmaStore(const TensorMap& map, u32 shared, int group, Epilogue epilogue)
-      : epilogue(epilogue), map_(map), staging_(shared + kStagingOffset + group * STAGING_BYTES), group_(group) {
+      : epilogue(epilogue),
+        map_(map),
+        staging_(shared + kStagingOffset + group * STAGING_BYTES),
+        group_(group) {
     if (leads()) prefetch_tensor_map(map);
   }
 
@@ -31,8 +34,8 @@ class TmaStore {
       }
       const auto pair_of = [&](int eight, int half) {
         const int i = eight / kEightsPerSlab * 2 + half, j = eight % kEightsPerSlab * 2;
-        return narrow_pair<T>(epilogue.finish( sums.at(i, j), bias[i]),
-                              epilogue.finish( sums.at(i, j + 1), bias[i]));
+        return narrow_pair<T>(epilogue.finish(sums.at(i, j), bias[i]),
+                              epilogue.finish(sums.at(i, j + 1), bias[i]));
       };
       send<0, STAGED_BOXES>(pair_of);
 #pragma unroll
@@ -56,7 +59,7 @@ class TmaStore {
     if (leads()) await_stores_read();
   }
 
- const Epilogue epilogue;
+  const Epilogue epilogue;
 
  private:
   // Columns count in eights, slab after slab.

@@ -15,7 +15,7 @@ HOOK void check(void* address, long bytes, bool writes) {
 HOOK void __tsan_read_range(void* address, long bytes) { check(address, bytes, false); }
 HOOK void __tsan_write_range(void* address, long bytes) { check(address, bytes, true); }
 
-#define HOOKS(bytes) \
+#define HOOKS(bytes)                                                            \
   HOOK void __tsan_read##bytes(void* address) { check(address, bytes, false); } \
   HOOK void __tsan_write##bytes(void* address) { check(address, bytes, true); }
 HOOKS(1)
