@@ -12,7 +12,7 @@ namespace gemmsmith::preload {
 namespace {
 
 /// The arguments of any form, by the names in signatures.h. Those that a form lacks keep these values.
-struct Arguments {
+struct GivenArguments {
   void* handle;
   Op op;
   Type type;
@@ -27,7 +27,7 @@ struct Arguments {
   uint32_t flags = 0;
 };
 
-void read_problem(const HandleDialect& vendor, const Arguments& given, Intercepted& out) {
+void read_problem(const HandleDialect& vendor, const GivenArguments& given, Intercepted& out) {
   const bool has_d = given.d.has_value();
   Problem& problem = out.problem = {.op = given.op,
                                     .type = given.type,
@@ -58,7 +58,7 @@ void read_problem(const HandleDialect& vendor, const Arguments& given, Intercept
   out.call = {.a = given.a, .b = given.b, .c = given.c, .d = given.d.value_or(given.c)};
 }
 
-void check_algorithm(const HandleDialect& vendor, const Arguments& given, Intercepted& out) {
+void check_algorithm(const HandleDialect& vendor, const GivenArguments& given, Intercepted& out) {
   if (!given.algorithm) return;
   // For FP32, cuBLAS's "tensor" default allows inputs to be rounded.
   const bool tensor_default = vendor.platform == Platform::cuda &&
@@ -78,7 +78,8 @@ bool affects(int math_mode, Type type) {
 }
 
 /// `routine` is the vendor's own, and tells which library the handle belongs to.
-void read_handle(const HandleDialect& vendor, const Arguments& given, const void* routine, Intercepted& out) {
+void read_handle(const HandleDialect& vendor, const GivenArguments& given, const void* routine,
+                 Intercepted& out) {
   const auto get = [&]<class T>(const char* name, T& value) {
     auto* getter = find_function<int(void*, T*)>(name, routine);
     return getter != nullptr && getter(given.handle, &value) == 0;
@@ -104,7 +105,7 @@ void read_handle(const HandleDialect& vendor, const Arguments& given, const void
 }
 
 template <class... Parameters>
-int intercept(const HandleDialect& vendor, const char* name, const void* caller, const Arguments& given,
+int intercept(const HandleDialect& vendor, const char* name, const void* caller, const GivenArguments& given,
               Parameters... arguments) {
   auto* own = find_function<int(Parameters...)>(name, caller);
   if (own == nullptr) return report_missing(vendor, name);
@@ -121,7 +122,7 @@ int intercept(const HandleDialect& vendor, const char* name, const void* caller,
 #define GEMMSMITH_GIVE(type, name) given.name = name;
 #define GEMMSMITH_DEFINE(vendor, name, form, op, type)                                              \
   GEMMSMITH_EXPORT int name(GEMMSMITH_PARAMETERS(form)) {                                           \
-    Arguments given{handle, Op::op, Type::type};                                                    \
+    GivenArguments given{handle, Op::op, Type::type};                                               \
     GEMMSMITH_##form(GEMMSMITH_GIVE);                                                               \
     return intercept(vendor, #name, __builtin_return_address(0), given, GEMMSMITH_ARGUMENTS(form)); \
   }

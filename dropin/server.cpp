@@ -66,7 +66,7 @@ struct DeviceState {
   Workspaces workspaces;
 };
 
-class Server {
+class DropIn {
  public:
   std::optional<int> serve(Intercepted& call) {
     call.finish();
@@ -112,6 +112,7 @@ class Server {
       if (device) return state_of(gpu, platform, *device);
       why_none = "the thread is not in a device's primary context";
     } catch (const Error& error) {
+      if (may_pass(error)) throw;
       unusable_ = true;
       warn(fmt::format("{}; every call goes to the vendor's library", error.what()));
     }
@@ -120,17 +121,18 @@ class Server {
 
   /// A database may well suit only some of a machine's devices.
   DeviceState* state_of(const Gpu& gpu, Platform platform, int device) {
-    const auto [entry, is_new] = devices_.try_emplace({platform, device});
-    if (!is_new) return entry->second.get();
+    if (const auto known = devices_.find({platform, device}); known != devices_.end())
+      return known->second.get();
+    std::unique_ptr<DeviceState> state;
     const std::string name = fmt::format("{}:{}", name_of(platform), device);
     const RelaxedCapture relaxed(gpu);
     try {
       const Store store = Store::open_for_reading(database_);
-      entry->second = std::make_unique<DeviceState>(gpu, store, open_device(name), workspace_cap_);
+      state = std::make_unique<DeviceState>(gpu, store, open_device(name), workspace_cap_);
     } catch (const NothingTuned& error) {
       warn(fmt::format("{}; every call on {} goes to the vendor's library", error.what(), name));
     }
-    return entry->second.get();
+    return (devices_[{platform, device}] = std::move(state)).get();
   }
 
   const Selection* select(DeviceState& state, const Problem& problem) const {
@@ -179,11 +181,11 @@ class Server {
 
 /// Made at the first call, so processes that merely inherit LD_PRELOAD stay silent. Never destroyed: at exit
 /// the driver may already be gone, and other threads may still be calling.
-Server& server() {
-  static Server& one = []() -> Server& {
+DropIn& drop_in() {
+  static DropIn& one = []() -> DropIn& {
     const DelayFork delay;
-    std::atexit([] { server().report().print_summary(); });
-    return *new Server;
+    std::atexit([] { drop_in().report().print_summary(); });
+    return *new DropIn;
   }();
   return one;
 }
@@ -192,9 +194,9 @@ Server& server() {
 
 std::optional<int> serve(Intercepted& call) noexcept {
   try {
-    return server().serve(call);
+    return drop_in().serve(call);
   } catch (const std::exception& error) {
-    return server().recover(call, error.what());
+    return drop_in().recover(call, error.what());
   }
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cerrno>
 #include <cstring>
 #include <set>
 
@@ -43,9 +44,9 @@ const Selection& Library::select(const Request& request) {
   // Loading kernels takes milliseconds, so other threads' lookups go on meanwhile.
   Selection selection = prepare(request);
   const std::unique_lock lock(lookup_mutex());
-  const auto [entry, added] = selections_.try_emplace(request, std::move(selection));
+  const Selection& kept = selections_.try_emplace(request, std::move(selection)).first->second;
   count_ = selections_.size();
-  return entry->second;
+  return kept;
 }
 
 Launcher Library::launcher_for(const Problem& problem, const Solution& solution) {
@@ -65,9 +66,8 @@ Selection Library::prepare(Request request) {
     return [&, launcher = &launcher](const Solution& solution) {
       try {
         *launcher = launcher_for(problem, solution);
-      } catch (const TransientError&) {
-        throw;  // So that neither a slower choice nor the lack of one is remembered.
       } catch (const Error& error) {
+        if (may_pass(error)) throw;  // So that neither a slower choice nor the lack of one is remembered.
         failure = error.what();
       }
       return launcher->has_value();
@@ -105,6 +105,13 @@ void Library::load_kernels() {
     for (const Pin& pin : catalog.pins) load(pin.solution.value_or(Solution{}));
   }
   if (!failure.empty()) throw Error(failure);
+}
+
+bool may_pass(const Error& error) {
+  // The loader and SQLite give the system's reason only as text.
+  const auto named = [&error](int shortage) { return contains(error.what(), std::strerror(shortage)); };
+  return dynamic_cast<const TransientError*>(&error) != nullptr || named(EMFILE) || named(ENFILE) ||
+         named(ENOMEM);
 }
 
 std::vector<Catalog> read_catalogs(const Store& store, const DeviceInfo& device) {

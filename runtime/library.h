@@ -75,6 +75,9 @@ class Library {
   std::atomic<size_t> count_ = 0;
 };
 
+/// Whether the same call may succeed later, because something ran short.
+bool may_pass(const Error& error);
+
 /// What the store holds for the device. Throws NothingTuned if that is nothing.
 std::vector<Catalog> read_catalogs(const Store& store, const DeviceInfo& device);
 

@@ -75,12 +75,7 @@ class HostModule final : public Module {
         scratch_bytes_(kernel.info.shared_bytes),
         info_(kernel.info) {
     const auto fail = [&](const char* why) {
-      const std::string message = fmt::format("cannot load the kernel {}: {}", kernel.info.name, why);
-      // The loader gives its reason only as text.
-      for (const int shortage : {EMFILE, ENFILE, ENOMEM, ENOSPC}) {
-        if (contains(why, std::strerror(shortage))) throw TransientError(message);
-      }
-      throw Error(message);
+      throw Error(fmt::format("cannot load the kernel {}: {}", kernel.info.name, why));
     };
     const int descriptor = memfd_create("gemmsmith-kernel", MFD_CLOEXEC);
     if (descriptor >= 0) file_.reset(fdopen(descriptor, "w"));

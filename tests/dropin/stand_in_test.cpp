@@ -1,6 +1,7 @@
 // The drop-in between an application and stand-ins for the vendors' libraries. The CPU runs what is served.
 #include "tests/dropin/stand_in.h"
 
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -158,6 +159,22 @@ TEST_CASE("application: HIP's last error", "[.]") {
 
 TEST_CASE("the drop-in leaves no HIP error behind, and keeps the application's") {
   output_of("HIP's last error", {database_variable()});
+}
+
+TEST_CASE("application: short of files", "[.]") {
+  const Product product(start_application(), 40, 24, 16);
+  rlimit usual{};
+  getrlimit(RLIMIT_NOFILE, &usual);
+  const rlimit none{0, usual.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &none);
+  const std::string first = fate_of_sgemm(kNvidia, product);
+  setrlimit(RLIMIT_NOFILE, &usual);
+  CHECK(first == "forwarded");
+  CHECK(fate_of_sgemm(kNvidia, product) == "served");
+}
+
+TEST_CASE("the drop-in opens the database again after a shortage of file descriptors") {
+  CHECK_THAT(output_of("short of files", {database_variable()}), holds("Too many open files"));
 }
 
 TEST_CASE("application: forks", "[.]") {
