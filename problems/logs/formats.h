@@ -48,10 +48,10 @@ using BlockFormat = std::unique_ptr<BlockReader>(std::string_view head, const Op
 BlockFormat cublas_log_reader, table_reader;
 
 // Each list is tried in order. A TunableOp line may end in a profile line, so it comes before those.
-constexpr std::array kDocumentFormats = {&kJson, &kTensileLogic, &kTensileConfiguration, &kSuite};
-constexpr std::array kLineFormats = {&kBenchCommand, &kTunableOp,    &kProfileLine,
-                                     &kLtTrace,      &kRocblasTrace, &kTensileSizes};
-constexpr std::array kBlockFormats = {&cublas_log_reader, &table_reader};
+inline constexpr std::array kDocumentFormats = {&kJson, &kTensileLogic, &kTensileConfiguration, &kSuite};
+inline constexpr std::array kLineFormats = {&kBenchCommand, &kTunableOp,    &kProfileLine,
+                                            &kLtTrace,      &kRocblasTrace, &kTensileSizes};
+inline constexpr std::array kBlockFormats = {&cublas_log_reader, &table_reader};
 
 /// Streams a log through the line and block formats.
 void read_lines(Lines& lines, const Options& options, Collector& collector);
