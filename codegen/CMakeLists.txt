@@ -4,7 +4,3 @@ target_include_directories(gemmsmith_codegen SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS kernels/*)
 gemmsmith_embed(gemmsmith_codegen kernel_files ${kernel_files} ${PROJECT_SOURCE_DIR}/solutiondb/kernel_args.h
                 ${PROJECT_SOURCE_DIR}/solutiondb/prepass_args.h)
-
-# Workers are the program itself, started afresh: see base/processes/main_hook.cpp.
-target_link_options(gemmsmith_codegen INTERFACE
-  "$<$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>:LINKER:--wrap=main,--undefined=main>")

@@ -2,10 +2,7 @@ find_package(Catch2 REQUIRED)
 
 add_library(gemmsmith_test_main STATIC main.cpp)
 target_compile_options(gemmsmith_test_main PRIVATE -O0)
-target_link_libraries(gemmsmith_test_main PUBLIC Catch2::Catch2)
-if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
-  target_link_libraries(gemmsmith_test_main PUBLIC Catch2::Catch2WithMain)
-endif()
+target_link_libraries(gemmsmith_test_main PUBLIC Catch2::Catch2 PRIVATE gemmsmith_base)
 
 # gemmsmith_test(NAME USES targets...): this folder's *_test.cpp files as the program and test NAME_test.
 function(gemmsmith_test name)

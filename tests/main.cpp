@@ -1,4 +1,13 @@
-#if !__has_include(<catch2/catch_test_macros.hpp>)
-#define CATCH_CONFIG_MAIN
+#if __has_include(<catch2/catch_session.hpp>)
+#include <catch2/catch_session.hpp>
+#else
+#define CATCH_CONFIG_RUNNER
 #include <catch2/catch.hpp>
 #endif
+
+#include "base/processes/worker.h"
+
+int main(int argc, char** argv) {
+  gemmsmith::serve_if_worker(argc, argv);
+  return Catch::Session().run(argc, argv);
+}

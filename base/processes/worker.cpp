@@ -24,8 +24,8 @@ namespace {
 
 constexpr std::string_view kWorkerFlag = "--gemmsmith-worker";
 
-/// Without the hook before `main`, a worker would run the whole program again, and start workers of its own.
-bool hook_has_run = false;
+/// Without `serve_if_worker`, a worker would run the whole program again, and start workers of its own.
+bool can_serve = false;
 
 std::map<std::string, WorkerRole::Serve>& roles() {
   static std::map<std::string, WorkerRole::Serve> all;
@@ -49,7 +49,7 @@ void append_size(std::string& frame, uint64_t size) {
 }
 
 std::pair<Descriptor, Descriptor> socket_pair() {
-  if (!hook_has_run) throw Error("this program cannot start workers: link it with -Wl,--wrap=main");
+  if (!can_serve) throw Error("this program cannot start workers: its main must call serve_if_worker");
   int ends[2];
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
     throw Error(fmt::format("cannot start a worker process: {}", std::strerror(errno)));
@@ -131,7 +131,7 @@ std::optional<Message> Worker::receive(std::chrono::duration<double> patience) {
 }
 
 void serve_if_worker(int argc, char** argv) {
-  hook_has_run = true;
+  can_serve = true;
   if (argc != 3 || argv[1] != kWorkerFlag || !roles().contains(argv[2])) return;
   prctl(PR_SET_NAME, "gemmsmith-work");
   fcntl(Process::kChannel, F_SETFD, FD_CLOEXEC);

@@ -1,7 +1,7 @@
 // Worker processes, for work that may crash or hang.
 //
 // A worker is this same program started afresh, so it is safe whatever threads or GPU contexts the parent
-// has. It turns off just before `main`, with all globals initialised, in any program that links this library.
+// has. A program that starts workers calls `serve_if_worker` at the top of `main`.
 #pragma once
 
 #include <chrono>

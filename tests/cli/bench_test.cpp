@@ -102,9 +102,12 @@ TEST_CASE("bench times winners and predictions, and writes a row for each proble
 TEST_CASE("bench --kernel runs a kernel that the database lacks, and refuses one that cannot serve") {
   const Database database;
   const DeviceInfo device = open_device("cpu")->info();
-  const std::string other =
-      candidates_for(kTuned, Math::ieee, device).ranked.back().solution.main_kernel().info.name;
-  REQUIRE(other != database.kernel_name);
+  std::string other;
+  for (const Candidate& candidate : candidates_for(kTuned, Math::ieee, device).ranked) {
+    const std::string& name = candidate.solution.main_kernel().info.name;
+    if (!contains(name, database.kernel_name)) other = name;
+  }
+  REQUIRE(!other.empty());
   const Result bench = database.command("bench --kernel " + other + kTunedFlags);
   CHECK(bench.status == 0);
   CHECK_THAT(bench.out, holds(other) && !holds(database.kernel_name));

@@ -9,6 +9,7 @@
 #include <cstring>
 #include <map>
 
+#include "base/processes/worker.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
@@ -153,4 +154,7 @@ int run(int argc, char** argv) {
 }  // namespace
 }  // namespace gemmsmith::cli
 
-int main(int argc, char** argv) { return gemmsmith::cli::run(argc, argv); }
+int main(int argc, char** argv) {
+  gemmsmith::serve_if_worker(argc, argv);
+  return gemmsmith::cli::run(argc, argv);
+}

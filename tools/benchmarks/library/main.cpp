@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/processes/worker.h"
 #include "tools/benchmarks/library/benchmarks.h"
 
 using namespace gemmsmith;
@@ -13,6 +14,7 @@ double gemmsmith::quantile(std::vector<double> values, double share) {
 }
 
 int main(int count, char** arguments) try {
+  gemmsmith::serve_if_worker(count, arguments);
   const std::vector<std::string> words(arguments + 1, arguments + count);
   const auto math = from_name<Math>(words.size() == 3 ? words[2] : "ieee");
   if (words.size() == 2 && words[0] == "overhead") {
