@@ -10,7 +10,7 @@
 
 namespace gemmsmith::tuner {
 
-struct Entrant {
+struct BatchEntry {
   Solution solution;
   double expected_us = 0;  ///< Sizes its samples and its deadline.
   bool check = false;      ///< Time it only if its output is right.
@@ -19,8 +19,8 @@ struct Entrant {
 /// Solutions whose samples are interleaved. Clocks drift, so times compare only within one batch.
 struct Batch {
   Problem problem;
-  std::vector<Entrant> entrants;
-  Effort effort;  ///< With no samples, entrants are only checked.
+  std::vector<BatchEntry> entries;
+  Effort effort;  ///< With no samples, entries are only checked.
   bool vendor = false;
 };
 
@@ -30,6 +30,7 @@ struct Failure {
   std::string kernel;  ///< The one at fault, where that is known.
 };
 
+/// What came of one entry.
 struct Trial {
   Solution solution;  ///< Compiled, as far as it would.
   std::optional<Failure> failure;
@@ -38,8 +39,8 @@ struct Trial {
 };
 
 struct BatchResult {
-  std::vector<Trial> trials;  ///< One for each entrant.
-  std::optional<double> vendor_us;
+  std::vector<Trial> trials;  ///< One for each entry.
+  std::optional<Timing> vendor;
   /// The problem itself could not be set up, and nothing was tried.
   std::optional<Failure> failure;
 };

@@ -12,6 +12,7 @@ struct Budget {
   double seconds = std::numeric_limits<double>::infinity();
   Stopwatch clock;
 
+  [[nodiscard]] bool limited() const { return seconds < std::numeric_limits<double>::infinity(); }
   /// Until `share` of it is spent.
   [[nodiscard]] double left(double share = 1) const { return share * seconds - clock.seconds(); }
 };
@@ -19,6 +20,7 @@ struct Budget {
 struct Goals {
   Math math = Math::ieee;   ///< Math::split tunes both modes.
   bool exhaustive = false;  ///< Check and time every candidate.
+  bool fresh = false;       ///< Trust no timing or crash of an earlier run.
   size_t max_kernels = 0;   ///< Of the main kernels that winners use; 0 for no limit.
   Budget budget;
 };

@@ -34,27 +34,27 @@ std::set<Problem> probes_like(const Problem& like) {
 
 }  // namespace
 
-LiveLab::LiveLab(const Job& job, const DeviceInfo& device, std::vector<Card*> cards)
+LiveLab::LiveLab(const TuningJob& job, const DeviceInfo& device, std::vector<Card*> cards)
     : job_(job), cards_(std::move(cards)), arch_(architecture(device.arch)), compiler_(arch_) {
   facilities_ = {.device = device,
                  .versions = cards_.empty() ? Versions{} : cards_.front()->versions(),
                  .cards = static_cast<int>(cards_.size()),
-                 .lanes = arch_.is_gpu() ? 3 : 1,
+                 .threads_per_card = arch_.is_gpu() ? 3 : 1,
                  .cores = usable_cores()};
   facilities_.versions.compiler = compiler_.version();
 }
 
-Past LiveLab::open_database() {
+History LiveLab::open_database() {
   Store store = Store::open_for_writing(job_.database);
   const DeviceInfo& device = facilities_.device;
-  Past past{store.catalog(device).winners, store.measurements(device), store.workloads()};
+  History history{store.catalog(device).winners, store.measurements(device), store.workloads()};
   store.transaction([&] {
     // What is assumed of an absent device must not replace what was read from a real one.
     if (!cards_.empty()) store.put_device(device);
     for (const Workload& workload : job_.workloads) store.put_workload(workload);
   });
   recorder_.emplace(std::move(store));
-  return past;
+  return history;
 }
 
 void LiveLab::heed_stop() const {
@@ -85,7 +85,7 @@ void LiveLab::submit(const Solution& solution) {
   }
 }
 
-void LiveLab::order(const Solution& solution) {
+void LiveLab::request(const Solution& solution) {
   // Compiling in the background would disturb the CPU's timings.
   if (arch_.is_gpu() || cards_.empty()) submit(solution);
 }
@@ -120,10 +120,10 @@ Trial LiveLab::build(const Solution& solution) {
 
 BatchResult LiveLab::run(int card, const Batch& batch) {
   heed_stop();
-  for (const Entrant& entrant : batch.entrants) submit(entrant.solution);
+  for (const BatchEntry& entry : batch.entries) submit(entry.solution);
   BatchResult result;
-  for (const Entrant& entrant : batch.entrants)
-    result.trials.push_back(await(entrant.solution, job_.goals.budget));
+  for (const BatchEntry& entry : batch.entries)
+    result.trials.push_back(await(entry.solution, job_.goals.budget));
   cards_.at(card)->run(batch, result);
   return result;
 }
@@ -133,7 +133,8 @@ void LiveLab::record(Findings findings) {
     if (row.outcome == Outcome::timed) continue;
     const std::scoped_lock lock(mutex_);
     const std::string kernel = row.solution.main_kernel().info.name;
-    mishaps_.try_emplace({row.outcome, kernel}, Mishap{row}).first->second.problems.insert(row.problem);
+    failures_.try_emplace({row.outcome, kernel}, FailureGroup{row})
+        .first->second.problems.insert(row.problem);
   }
   recorder_->post([findings = std::move(findings), device = facilities_.device](Store& store) {
     if (!findings.measurements.empty()) store.put_measurements(device, findings.measurements);
@@ -146,15 +147,15 @@ void LiveLab::show(const Progress& progress) {
   if (job_.show) job_.show(facilities_.device, progress);
 }
 
-std::vector<Mishap> LiveLab::mishaps() const {
+std::vector<FailureGroup> LiveLab::failures() const {
   const std::scoped_lock lock(mutex_);
-  std::vector<Mishap> all;
-  all.reserve(mishaps_.size());
-  for (const auto& [key, mishap] : mishaps_) all.push_back(mishap);
+  std::vector<FailureGroup> all;
+  all.reserve(failures_.size());
+  for (const auto& [key, group] : failures_) all.push_back(group);
   return all;
 }
 
-void LiveLab::order_fallbacks() {
+void LiveLab::request_fallbacks() {
   std::set<std::tuple<Op, Type, Type>> kinds;
   for (const Workload& workload : job_.workloads) {
     for (const WorkloadEntry& entry : workload.entries) {
@@ -173,9 +174,9 @@ std::optional<Failure> LiveLab::check_fallback(Problem& problem, const Solution&
   for (const Problem& probe : probes_like(problem)) {
     const Layout layout = lay_out(probe, fallback);
     if (layout.refusal != nullptr || cards_.empty()) continue;
-    const Entrant entrant{fallback, estimate_us(layout, fallback, facilities_.device), true};
+    const BatchEntry entry{fallback, estimate_us(layout, fallback, facilities_.device), true};
     BatchResult result{.trials = {Trial{fallback}}};
-    cards_.front()->run({probe, {entrant}, {.samples = 0}}, result);
+    cards_.front()->run({probe, {entry}, {.samples = 0}}, result);
     problem = probe;
     if (result.failure) throw Error("cannot check kernels on this device: " + result.failure->detail);
     if (result.trials.front().failure) return result.trials.front().failure;

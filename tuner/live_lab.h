@@ -6,7 +6,7 @@
 
 #include "codegen/compiler.h"
 #include "tuner/recorder.h"
-#include "tuner/search/campaign.h"
+#include "tuner/search/search.h"
 #include "tuner/tune.h"
 
 namespace gemmsmith::tuner {
@@ -15,28 +15,28 @@ namespace gemmsmith::tuner {
 class LiveLab final : public Lab {
  public:
   /// With no cards it can build, but not run.
-  LiveLab(const Job& job, const DeviceInfo& device, std::vector<Card*> cards);
+  LiveLab(const TuningJob& job, const DeviceInfo& device, std::vector<Card*> cards);
 
   [[nodiscard]] const Facilities& facilities() const override { return facilities_; }
   std::vector<Candidate> candidates(const Problem& problem, Math math) override;
   std::string identity(const Kernel& kernel) override;
   KernelPtr renewed(const KernelPtr& kernel) override;
-  void order(const Solution& solution) override;
+  void request(const Solution& solution) override;
   Trial build(const Solution& solution) override;
   BatchResult run(int card, const Batch& batch) override;
   void record(Findings findings) override;
   void show(const Progress& progress) override;
 
   /// Stores the job's workloads, and returns what was there before. Call it before anything is recorded.
-  Past open_database();
+  History open_database();
   void flush() { recorder_->flush(); }
 
   /// Starts compiling the fallbacks of each operation and type in the job.
-  void order_fallbacks();
+  void request_fallbacks();
   /// Stores those that pass their checks. Returns whether none failed.
   bool store_fallbacks();
 
-  [[nodiscard]] std::vector<Mishap> mishaps() const;
+  [[nodiscard]] std::vector<FailureGroup> failures() const;
 
  private:
   void submit(const Solution& solution);
@@ -44,7 +44,7 @@ class LiveLab final : public Lab {
   std::optional<Failure> check_fallback(Problem& problem, const Solution& fallback);
   void heed_stop() const;
 
-  const Job& job_;
+  const TuningJob& job_;
   std::vector<Card*> cards_;
 
   const Architecture& arch_;
@@ -55,7 +55,7 @@ class LiveLab final : public Lab {
   std::optional<Recorder> recorder_;
 
   mutable std::mutex mutex_;
-  std::map<std::pair<Outcome, std::string>, Mishap> mishaps_;
+  std::map<std::pair<Outcome, std::string>, FailureGroup> failures_;
 };
 
 }  // namespace gemmsmith::tuner

@@ -9,49 +9,56 @@
 namespace gemmsmith::tuner {
 namespace {
 
-std::vector<Standing> standings_of(const Campaign& campaign) {
-  std::vector<Standing> standings;
-  for (const Shape& shape : campaign.shapes) {
+std::vector<ShapeReport> rows_of(const Search& search) {
+  std::vector<ShapeReport> rows;
+  for (const Shape& shape : search.shapes) {
     for (const Math math : shape.modes) {
-      Standing standing{.problem = shape.problem, .math = math, .has_candidates = !shape.choices.empty()};
-      for (const auto& [workload, calls] : shape.calls) standing.calls += calls;
-      if (const auto& served = shape.served[math]) {
-        standing.winner = {shape.problem, math, campaign.solution(shape, served->choice), served->measured,
-                           served->evidence};
+      ShapeReport row{.problem = shape.problem,
+                      .math = math,
+                      .calls = shape.total_calls(),
+                      .has_candidates = !shape.candidates.empty()};
+      if (const auto& incumbent = shape.incumbent[math]) {
+        row.winner = {shape.problem, math, search.solution(shape, incumbent->candidate), incumbent->measured,
+                      incumbent->evidence};
       }
-      standings.push_back(std::move(standing));
+      rows.push_back(std::move(row));
     }
   }
-  return standings;
+  return rows;
 }
 
-Report carry_out(const Job& job, const DeviceInfo& device, const std::vector<Card*>& cards,
-                 const std::function<void(Campaign&)>& work) {
+Report carry_out(const TuningJob& job, const DeviceInfo& device, const std::vector<Card*>& cards,
+                 const std::function<void(Search&)>& work) {
   LiveLab lab(job, device, cards);
-  lab.order_fallbacks();
+  lab.request_fallbacks();
   Report report{.device = device, .versions = lab.facilities().versions, .cards = lab.facilities().cards};
-  std::optional<Campaign> campaign;
+  if (!cards.empty()) report.vendor_handicap = cards.front()->vendor_handicap();
+  std::optional<Search> search;
   try {
-    campaign.emplace(lab, job.goals, job.workloads, lab.open_database());
-    report.already_tuned = std::ranges::count_if(campaign->shapes, &Shape::settled);
+    search.emplace(lab, job.goals, job.workloads, lab.open_database());
+    report.already_tuned = std::ranges::count_if(search->shapes, &Shape::settled);
     report.fallbacks_stored = lab.store_fallbacks();
-    work(*campaign);
+    work(*search);
   } catch (const Interrupted&) {
     report.interrupted = true;
   }
   lab.flush();
-  report.mishaps = lab.mishaps();
-  if (campaign) {
-    report.standings = standings_of(*campaign);
-    report.trials = campaign->trials;
-    report.loss = loss_of_winners(*campaign);
+  report.failures = lab.failures();
+  if (search) {
+    report.rows = rows_of(*search);
+    report.left_out = search->left_out;
+    report.unfinished = std::ranges::count_if(search->shapes, [](const Shape& shape) {
+      return !shape.candidates.empty() && !shape.unusable && !shape.settled();
+    });
+    report.trials = search->trials;
+    report.loss = loss_of_winners(*search);
   }
   return report;
 }
 
 }  // namespace
 
-std::vector<Report> tune(const Job& job, const Cards& cards) {
+std::vector<Report> tune(const TuningJob& job, const Cards& cards) {
   std::vector<std::vector<Card*>> kinds;
   for (const auto& card : cards) {
     const auto kind = std::ranges::find_if(
@@ -60,12 +67,12 @@ std::vector<Report> tune(const Job& job, const Cards& cards) {
   }
   std::vector<Report> reports(kinds.size());
   in_parallel(static_cast<int>(kinds.size()),
-              [&](int i) { reports[i] = carry_out(job, kinds[i].front()->device(), kinds[i], search); });
+              [&](int i) { reports[i] = carry_out(job, kinds[i].front()->device(), kinds[i], run_search); });
   return reports;
 }
 
-Report predict(const Job& job, const DeviceInfo& device) {
-  return carry_out(job, device, {}, [](Campaign& campaign) { predict_winners(campaign, true); });
+Report predict(const TuningJob& job, const DeviceInfo& device) {
+  return carry_out(job, device, {}, [](Search& search) { predict_winners(search, true); });
 }
 
 }  // namespace gemmsmith::tuner

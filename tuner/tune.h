@@ -17,7 +17,7 @@
 
 namespace gemmsmith::tuner {
 
-struct Job {
+struct TuningJob {
   std::string database;
   std::vector<Workload> workloads;
   Goals goals;
@@ -30,13 +30,13 @@ struct Job {
 };
 
 /// The trials of one kernel that failed in the same way.
-struct Mishap {
+struct FailureGroup {
   Measurement first;
   std::set<Problem> problems;
 };
 
 /// How one shape stands in one math mode.
-struct Standing {
+struct ShapeReport {
   Problem problem;
   Math math = Math::ieee;
   double calls = 0;
@@ -48,20 +48,23 @@ struct Standing {
 struct Report {
   DeviceInfo device;
   Versions versions;
+  std::string vendor_handicap;  ///< See Vendor::handicap.
   int cards = 0;
-  std::vector<Standing> standings;
+  std::vector<ShapeReport> rows;
   size_t already_tuned = 0;  ///< Shapes.
+  size_t left_out = 0;       ///< Shapes that the budget kept out of the search, and so of `rows`.
+  size_t unfinished = 0;     ///< Shapes that a later run would search again.
   size_t trials = 0;         ///< Candidates tried.
   Loss loss;                 ///< Of the kernel set.
-  std::vector<Mishap> mishaps;
+  std::vector<FailureGroup> failures;
   bool fallbacks_stored = true;
   bool interrupted = false;
 };
 
 /// Each kind of device tunes every shape, and cards of one kind share the work.
-std::vector<Report> tune(const Job& job, const Cards& cards);
+std::vector<Report> tune(const TuningJob& job, const Cards& cards);
 
 /// With no device: compiles and stores the cost model's picks. Measured winners stay.
-Report predict(const Job& job, const DeviceInfo& device);
+Report predict(const TuningJob& job, const DeviceInfo& device);
 
 }  // namespace gemmsmith::tuner

@@ -56,8 +56,15 @@ void Process::kill() {
   wait();
 }
 
+bool Process::was_killed() const {
+  return WIFSIGNALED(status_) && (WTERMSIG(status_) == SIGKILL || WTERMSIG(status_) == SIGTERM);
+}
+
 std::string Process::ending() const {
-  if (WIFSIGNALED(status_)) return fmt::format("crashed ({})", strsignal(WTERMSIG(status_)));
+  if (WIFSIGNALED(status_)) {
+    return fmt::format("{} ({})", was_killed() ? "was stopped from outside" : "crashed",
+                       strsignal(WTERMSIG(status_)));
+  }
   return fmt::format("exited with status {}", WEXITSTATUS(status_));
 }
 

@@ -37,6 +37,9 @@ class Process {
   void kill();
   /// Once it has ended: such as "exited with status 1".
   [[nodiscard]] std::string ending() const;
+  /// Once it has ended: whether by a signal that no fault of its own raises, such as the out-of-memory
+  /// killer's.
+  [[nodiscard]] bool was_killed() const;
   /// Standard output and error so far, or their end if they are long.
   [[nodiscard]] std::string output() const;
 

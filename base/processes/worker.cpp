@@ -17,6 +17,7 @@
 #include <map>
 #include <thread>
 
+#include "base/stopwatch.h"
 #include "base/text.h"
 
 namespace gemmsmith {
@@ -99,11 +100,11 @@ std::optional<Message> Channel::receive() const {
 }
 
 bool Channel::ready(std::chrono::duration<double> patience) const {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch waited;
   pollfd link{.fd = socket_.number(), .events = POLLIN};
   for (;;) {
-    const std::chrono::duration<double> left = patience - (std::chrono::steady_clock::now() - start);
-    const int events = poll(&link, 1, static_cast<int>(std::ceil(std::clamp(left.count(), 0.0, 1e6) * 1000)));
+    const double left = std::clamp(patience.count() - waited.seconds(), 0.0, 1e6);
+    const int events = poll(&link, 1, static_cast<int>(std::ceil(left * 1000)));
     if (events >= 0 || errno != EINTR) return events != 0;
   }
 }
@@ -126,8 +127,10 @@ std::optional<Message> Worker::receive(std::chrono::duration<double> patience) {
   const std::string output = process_.output();
   const auto last_words =
       trim(std::string_view(output).substr(output.size() - std::min(output.size(), kLastBytes)));
-  throw WorkerLost(fmt::format("the worker process {}{}{}", process_.ending(), last_words.empty() ? "" : ": ",
-                               last_words));
+  const std::string why =
+      fmt::format("the worker process {}{}{}", process_.ending(), last_words.empty() ? "" : ": ", last_words);
+  if (process_.was_killed()) throw WorkerKilled(why);
+  throw WorkerLost(why);
 }
 
 void serve_if_worker(int argc, char** argv) {

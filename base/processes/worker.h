@@ -22,6 +22,11 @@ struct WorkerLost : Error {
   using Error::Error;
 };
 
+/// Something outside ended the worker, so its work is not to blame.
+struct WorkerKilled : WorkerLost {
+  using WorkerLost::WorkerLost;
+};
+
 /// One end of the link between a worker and its parent. One thread may send while another receives.
 class Channel {
  public:

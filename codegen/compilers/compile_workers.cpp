@@ -29,6 +29,14 @@ Compiled CompileWorkers::compile(const std::string& source, const std::vector<st
   Message request{std::string(name_of(platform_)), folder.path(), source};
   request.insert(request.end(), options.begin(), options.end());
 
+  try {
+    return ask(request);
+  } catch (const WorkerKilled&) {
+    return ask(request);
+  }
+}
+
+Compiled CompileWorkers::ask(const Message& request) {
   const auto worker = borrow();
   try {
     worker->send(request);
@@ -40,6 +48,7 @@ Compiled CompileWorkers::compile(const std::string& source, const std::vector<st
   } catch (const Error&) {
     const std::lock_guard lock(mutex_);
     busy_.erase(worker);
+    idle_.clear();  // Whatever ended this one may have ended them too.
     throw;
   }
 }

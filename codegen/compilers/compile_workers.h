@@ -16,7 +16,7 @@ class CompileWorkers {
   CompileWorkers(Platform platform, std::chrono::duration<double> deadline)
       : platform_(platform), deadline_(deadline) {}
 
-  /// Throws Error if the compiler crashes or hangs.
+  /// Throws Error if the compiler crashes or hangs. One that is killed from outside gets a second try.
   Compiled compile(const std::string& source, const std::vector<std::string>& options);
   /// Makes running and later compiles fail at once.
   void stop();
@@ -24,6 +24,7 @@ class CompileWorkers {
  private:
   using Workers = std::list<Worker>;
   Workers::iterator borrow();
+  Compiled ask(const Message& request);
 
   Platform platform_;
   std::chrono::duration<double> deadline_;

@@ -158,6 +158,12 @@ TEST_CASE("Speed-ups are the vendor's time over ours, on the problems that it ha
   CHECK_FALSE(cli::speedup_over(&cli::Score::vendor_best_us, scores));
 }
 
+TEST_CASE("Noisy timings are counted, and the noisiest is named") {
+  CHECK(cli::noise_warning({{.spread = 0.02}}).empty());
+  CHECK_THAT(cli::noise_warning({{.spread = 0.02}, {.problem = kTuned, .spread = 0.59}, {.spread = 0.2}}),
+             holds("2 of 3 timings") && holds("59% on " + describe(kTuned)));
+}
+
 TEST_CASE("The floor is a launch plus the slower of arithmetic and traffic") {
   DeviceInfo device = architecture("sm_90").typical;
   device.units = 100;

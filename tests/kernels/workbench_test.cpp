@@ -133,7 +133,9 @@ TEST_CASE("Reading what must not be read, or ignoring an argument, is caught", "
 }
 
 TEST_CASE("Lost precision is caught on random data, though small integers survive it", "[workbench]") {
-  const Problem problem = gemm(Type::f32, 40, 30, 20);
+  Problem problem = gemm(Type::f32, 40, 30, 20);
+  problem.compute =
+      GENERATE(Compute::standard, Compute::tf32);  // Which relaxes only the vendor's arithmetic.
   for (Rig& rig : rigs()) {
     const Runner right = runner_of(rig, problem);
     const Runner chopping = [&](const Call& call) {

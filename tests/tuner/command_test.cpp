@@ -2,10 +2,13 @@
 #include <fmt/core.h>
 
 #include <csignal>
+#include <functional>
+#include <memory>
 #include <thread>
 
 #include "base/processes/process.h"
 #include "base/stopwatch.h"
+
 #include "solutiondb/store.h"
 #include "tests/cli/program.h"
 #include "tests/support/catch.h"
@@ -17,11 +20,9 @@ namespace {
 /// Small shapes and one kernel, so that a run is soon over.
 class Scenario {
  public:
-  static constexpr size_t kShapes = 60;
-
-  Scenario() {
+  explicit Scenario(size_t shapes = 60) : shapes(shapes) {
     std::ofstream log(folder / "shapes.sh");
-    for (size_t i = 0; i < kShapes; ++i) {
+    for (size_t i = 0; i < shapes; ++i) {
       log << fmt::format("rocblas-bench -f gemm -r f32_r -m 96 -n {} -k 64 --lda 96 --ldb 64 --ldc 96\n",
                          40 + i);
     }
@@ -44,7 +45,8 @@ class Scenario {
     return dates;
   }
 
-  /// Signals the process whose id is in the file `pid_file`, once there is a winner.
+  /// Signals the process whose id is in the file `pid_file`, once there is a winner. It may have ended by
+  /// then.
   void signal_after_first_winner(const std::string& pid_file, int signal) const {
     const auto has_winner = [this] {
       try {
@@ -53,13 +55,13 @@ class Scenario {
         return false;  // Not created yet.
       }
     };
-    for (const tuner::Stopwatch waited; !has_winner() && waited.seconds() < 300;) {
+    for (const Stopwatch waited; !has_winner() && waited.seconds() < 300;) {
       std::this_thread::sleep_for(std::chrono::milliseconds(10));
     }
     pid_t pid = 0;
     std::ifstream(folder / pid_file) >> pid;
     REQUIRE(pid > 0);
-    REQUIRE(kill(pid, signal) == 0);
+    kill(pid, signal);
   }
 
   /// Runs `line`, which must finish the job and leave alone what is there.
@@ -67,29 +69,46 @@ class Scenario {
     Store::open_for_reading(database).check();
     const auto before = measured();
     REQUIRE(!before.empty());
-    CHECK(before.size() < kShapes);
+    CHECK(before.size() < shapes);
     const Result result = run(line);
     CAPTURE(result.err);
     CHECK(result.status == 0);
     CHECK_THAT(result.out,
-               holds(fmt::format("{} shapes measured ({} before this run)", kShapes, before.size())));
-    CHECK(measured().size() == kShapes);
+               holds(fmt::format("{} shapes measured ({} before this run)", shapes, before.size())));
+    CHECK(measured().size() == shapes);
   }
 
+  size_t shapes;
   ScopedVariable one_thread{"GEMMSMITH_THREADS", "1"};
   ScratchFolder folder;
   std::string database = folder / "test.db";
 };
 
+/// A quick run may end before a signal arrives, so `interrupt` is given more shapes until it leaves some
+/// undone.
+std::unique_ptr<Scenario> interrupted(const std::function<void(const Scenario&)>& interrupt) {
+  for (size_t shapes = 60;; shapes *= 3) {
+    auto scenario = std::make_unique<Scenario>(shapes);
+    interrupt(*scenario);
+    if (scenario->measured().size() < shapes) return scenario;
+    REQUIRE(shapes < 5000);
+  }
+}
+
 TEST_CASE("after kill -9 or Ctrl-C the winners are intact, and the same command resumes") {
-  const Scenario scenario;
   const int signal = GENERATE(SIGKILL, SIGINT);
-  Process tuner(
-      {"sh", "-c", fmt::format("echo $$ >'{}'; exec {}", scenario.folder / "pid", scenario.command())});
-  scenario.signal_after_first_winner("pid", signal);
-  CHECK(!tuner.wait());
-  if (signal == SIGINT) CHECK_THAT(tuner.output(), holds("the same command carries on"));
-  scenario.check_resumes(scenario.command());
+  bool succeeded = false;
+  std::string output;
+  const auto scenario = interrupted([&](const Scenario& attempt) {
+    Process tuner(
+        {"sh", "-c", fmt::format("echo $$ >'{}'; exec {}", attempt.folder / "pid", attempt.command())});
+    attempt.signal_after_first_winner("pid", signal);
+    succeeded = tuner.wait();
+    output = tuner.output();
+  });
+  CHECK(!succeeded);
+  if (signal == SIGINT) CHECK_THAT(output, holds("the same command carries on"));
+  scenario->check_resumes(scenario->command());
 }
 
 TEST_CASE("a database that cannot grow ends the run with a message, and keeps its winners") {
@@ -108,23 +127,43 @@ TEST_CASE("several tuners write one database at once") {
   CHECK(first.wait());
   CHECK(second.wait());
   Store::open_for_reading(scenario.database).check();
-  CHECK(scenario.measured().size() == Scenario::kShapes);
+  CHECK(scenario.measured().size() == scenario.shapes);
+}
+
+#ifdef GEMMSMITH_MPIEXEC
+/// Open MPI on the loopback interface, with more ranks than cores, and as any user.
+const std::string kMpiSettings =
+    "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 "
+    "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo ";
+#endif
+
+TEST_CASE("tasks that a launcher started but MPI did not connect refuse to tune") {
+  const Scenario scenario;
+#ifdef GEMMSMITH_MPIEXEC
+  const Result result = run(kMpiSettings + "SLURM_STEP_NUM_TASKS=4 " + scenario.command());
+  CHECK_THAT(result.err, holds("4 tasks were launched") && holds("--mpi=pmix"));
+#else
+  const Result result = run("SLURM_STEP_NUM_TASKS=4 " + scenario.command());
+#endif
+  CHECK(result.status == 2);
+  CHECK(!std::filesystem::exists(scenario.database));
 }
 
 TEST_CASE("three ranks leave one database, and resume after a rank is killed") {
 #ifdef GEMMSMITH_MPIEXEC
-  const Scenario scenario;
-  std::ofstream(scenario.folder / "rank.sh") << fmt::format(
-      "echo $$ >'{}'$OMPI_COMM_WORLD_RANK$PMI_RANK\nexec {}\n", scenario.folder / "pid", scenario.command());
-  const std::string line = fmt::format(
-      "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 "
-      "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo "
-      "exec '{}' -n 3 --bind-to none sh '{}' </dev/null",
-      GEMMSMITH_MPIEXEC, scenario.folder / "rank.sh");
-  Process job({"sh", "-c", line});
-  scenario.signal_after_first_winner("pid2", SIGKILL);
-  CHECK(!job.wait());
-  scenario.check_resumes(line);
+  std::string line;
+  bool succeeded = false;
+  const auto scenario = interrupted([&](const Scenario& attempt) {
+    std::ofstream(attempt.folder / "rank.sh") << fmt::format(
+        "echo $$ >'{}'$OMPI_COMM_WORLD_RANK$PMI_RANK\nexec {}\n", attempt.folder / "pid", attempt.command());
+    line = fmt::format("{} exec '{}' -n 3 --bind-to none sh '{}' </dev/null", kMpiSettings, GEMMSMITH_MPIEXEC,
+                       attempt.folder / "rank.sh");
+    Process job({"sh", "-c", line});
+    attempt.signal_after_first_winner("pid2", SIGKILL);
+    succeeded = job.wait();
+  });
+  CHECK(!succeeded);
+  scenario->check_resumes(line);
   CHECK_THAT(run(line).out, holds("on 3 devices"));
 #else
   report_skip("MPI is not installed");
@@ -139,6 +178,7 @@ TEST_CASE("bad flags and an absent device give one message, and no database") {
       {"tune --device cpu --param tile_m", "--param is \"tile_m\""},
       {"tune --device cpu --param tile=64", "no parameter"},
       {"tune --device cpu --param tile_m=7", "leaves no candidate"},
+
       {"compile --arch z80", "z80"},
   }));
   const ScratchFolder folder;
@@ -148,6 +188,15 @@ TEST_CASE("bad flags and an absent device give one message, and no database") {
   CHECK(result.status == 2);
   CHECK_THAT(result.err, holds(message));
   CHECK(!std::filesystem::exists(folder / "new.db"));
+}
+
+TEST_CASE("a budget that measures nothing says so, and --fresh searches again") {
+  const Scenario scenario(2);
+  CHECK_THAT(run(scenario.command() + " --budget 0.001s").out,
+             holds("before anything was measured") && holds("larger --budget"));
+  CHECK_THAT(run(scenario.command()).out, holds("2 shapes measured, ") && !holds("budget"));
+  CHECK_THAT(run(scenario.command()).out, holds("(2 before this run), 0 candidates tried"));
+  CHECK_THAT(run(scenario.command() + " --fresh").out, holds("2 shapes measured, 2 candidates tried"));
 }
 
 TEST_CASE("a dry run lists candidates and rejections") {

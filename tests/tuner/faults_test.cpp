@@ -1,6 +1,8 @@
 // Candidates that misbehave for real, in worker processes on the CPU.
 #include <fmt/core.h>
 
+#include <fstream>
+
 #include "codegen/generator.h"
 #include "runtime/plans/plans.h"
 #include "solutiondb/store.h"
@@ -16,7 +18,7 @@ namespace {
 constexpr std::string_view kSource = R"(
 #include "codegen/kernels/common/platform.h"
 #include "solutiondb/kernel_args.h"
-extern "C" int pause();
+extern "C" int pause(), raise(int), unlink(const char*);
 HOST_KERNEL(const gemmsmith::KernelArgs* args, unsigned, char*) {
   long long n = args->n, k = args->k;
   static int calls = 0;
@@ -54,7 +56,7 @@ class Rig {
   void add_honest() { add("honest", "for (volatile int spin = 0; spin < 3000000; spin = spin + 1) {}"); }
 
   tuner::Report tune(const std::vector<Problem>& problems, bool exhaustive) {
-    tuner::Job job{
+    tuner::TuningJob job{
         .database = folder_ / "test.db", .workloads = {{"test"}}, .goals = {.exhaustive = exhaustive}};
     for (const Problem& problem : problems) job.workloads[0].entries.push_back({problem, 1, 1});
     job.candidates = [this](const Problem&, Math, const DeviceInfo&) { return candidates_; };
@@ -128,8 +130,28 @@ TEST_CASE("a hang, a crash and a failed compile each cost one row, which names t
                                        {"crashes_when_timed", Outcome::faulted},
                                        {"crashes_when_timed", Outcome::faulted},
                                        {"no_compile", Outcome::compile_failed}});
-  CHECK(report.mishaps.size() == 4);
+  CHECK(report.failures.size() == 4);
   CHECK(rig.store().catalog(rig.device()).fallbacks.size() == 4);
+}
+
+TEST_CASE("a worker that is killed from outside, or stalls once, costs no kernel its place") {
+  const ScratchFolder folder;
+  const auto once = [&folder](const char* name, const char* condition, const char* action) {
+    std::ofstream(folder / name) << "still to come";
+    return fmt::format("if ({} && unlink(\"{}\") == 0) {}", condition, folder / name, action);
+  };
+  Rig rig;
+  rig.add("killed_in_check", once("check", "true", "raise(9)"));
+  rig.add("killed_when_timed", once("time", "calls > 2", "raise(9)"));
+  rig.add("stalls", once("stall", "true", "pause()"));
+  rig.add("always_killed", "raise(9)");
+  const Problem problem = product(40, 21, 30);
+  rig.tune({problem}, true);
+  for (const char* name : {"check", "time", "stall"}) CHECK(!std::filesystem::exists(folder / name));
+  for (const char* name : {"killed_in_check", "killed_when_timed", "stalls"}) {
+    CHECK(rig.rows(problem).at(name).outcome == Outcome::timed);
+  }
+  CHECK(rig.rows(problem).at("always_killed").outcome == Outcome::out_of_memory);
 }
 
 TEST_CASE("a shape too large for memory costs one row") {
@@ -141,7 +163,8 @@ TEST_CASE("a shape too large for memory costs one row") {
   REQUIRE(rig.rows(huge).size() == 1);
   CHECK(rig.rows(huge).begin()->second.outcome == Outcome::out_of_memory);
   CHECK(rig.winner(huge).empty());
-  CHECK(rig.winner(small) == "plain");
+  CHECK_THAT(rig.rows(huge).begin()->second.detail, holds("MiB are free"));
+  CHECK(!rig.winner(small).empty());
 }
 
 TEST_CASE("stale evidence and changed kernels are timed again, and pins stay") {

@@ -1,7 +1,10 @@
 // The search's rules, on invented timings that the cost model gets badly wrong.
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <thread>
+#include <latch>
+#include <mutex>
+#include <utility>
 
 #include "codegen/architecture.h"
 #include "runtime/cost_model.h"
@@ -174,8 +177,13 @@ TEST_CASE("cards share the shapes, each shape keeps to one, and a lost card's wo
   const int lost_from = GENERATE(3, 1, 0);
   lab.mischief = [&](int card, const Problem&, const Solution&) -> std::optional<Failure> {
     if (card >= lost_from) throw tuner::CardLost("gone");
-    std::this_thread::sleep_for(std::chrono::microseconds(100));
     return {};
+  };
+  // No card starts until each has taken a shape, however the threads are scheduled.
+  std::latch all_have_work(3);
+  std::array<std::once_flag, 3> started;
+  lab.before_batch = [&](int card) {
+    std::call_once(started.at(card), [&] { all_have_work.arrive_and_wait(); });
   };
   if (lost_from == 0) {
     CHECK_THROWS_AS(lab.tune(), tuner::CardLost);
@@ -188,7 +196,7 @@ TEST_CASE("cards share the shapes, each shape keeps to one, and a lost card's wo
     CHECK(cards.size() == 1);
     used.insert(*cards.begin());
   }
-  CHECK((used.size() > 1) == (lost_from > 1));
+  CHECK(std::ssize(used) == lost_from);
 }
 
 TEST_CASE("shapes that the budget does not reach get predictions, and a later run measures them") {
@@ -205,13 +213,89 @@ TEST_CASE("shapes that the budget does not reach get predictions, and a later ru
   CHECK(count_measured(lab) == invented().shapes.size());
 }
 
+TEST_CASE("a search whose survey the budget cut short is done again, once") {
+  ReplayLab lab(invented());
+  SECTION("too few kernels could be compiled") {
+    // With so long a budget nothing depends on the clock, but a round can afford only a few compiles.
+    lab.setting.compile_seconds = 1e5;
+    lab.tune({.budget = {1e6}});
+  }
+  SECTION("the compiler was too slow") {
+    bool late = true;
+    lab.before_batch = [&late](int) {
+      if (std::exchange(late, false)) throw tuner::OutOfTime();
+    };
+    lab.tune();
+    lab.before_batch = nullptr;
+  }
+  CHECK(count_measured(lab) == invented().shapes.size());
+  for (const auto& [key, winner] : lab.winners) CHECK(winner.evidence.search.empty());
+  lab.tune();
+  CHECK(lab.spent.cards.size() == invented().shapes.size());
+  CHECK(lab.loss_of_bests(Math::ieee).workload < 0.01);
+  lab.tune();
+  CHECK(lab.spent.batches == 0);
+}
+
+TEST_CASE("a fresh search trusts no earlier timing or crash, but remembers a wrong answer") {
+  const auto& [problem, shape] = *invented().shapes.begin();
+  const Solution &slow = shape.timings[0].solution, &fast = shape.timings[1].solution;
+  const auto [outcome, fresh, forgiven] =
+      GENERATE(table<Outcome, bool, bool>({{Outcome::faulted, true, true},
+                                           {Outcome::faulted, false, false},
+                                           {Outcome::timed_out, false, true},
+                                           {Outcome::wrong, true, false}}));
+  const Recording recording{invented().device, {{problem, {1, {{slow, 100}, {fast, 50}}}}}};
+  ReplayLab lab(recording);
+  lab.mischief = [&fast, outcome = outcome](int, const Problem&,
+                                            const Solution& solution) -> std::optional<Failure> {
+    if (solution.name() != fast.name()) return {};
+    return Failure{outcome};
+  };
+  lab.tune({.exhaustive = true});
+  REQUIRE(lab.winners.begin()->second.solution.name() == slow.name());
+  lab.mischief = nullptr;
+  lab.measurements.at({problem, slow.name()}).time_us = fresh ? 1 : 100;
+  lab.tune({.exhaustive = !fresh, .fresh = fresh});
+  CHECK(lab.winners.begin()->second.solution.name() == (forgiven ? fast : slow).name());
+  CHECK(lab.measurements.at({problem, slow.name()}).time_us > 80);
+  CHECK((lab.measurements.at({problem, fast.name()}).outcome == Outcome::timed) == forgiven);
+}
+
+TEST_CASE("a budget bounds the work on any number of shapes, and goes to those not yet measured") {
+  const Solution& solution = invented().shapes.begin()->second.timings[0].solution;
+  Recording recording{invented().device};
+  for (int n = 1; n <= 43000; ++n)
+    recording.shapes[packed({.m = 64, .n = n, .k = 64})] = {1, {{solution, 10}}};
+  const Problem heaviest = recording.shapes.rbegin()->first,
+                next = std::next(recording.shapes.rbegin())->first;
+  ReplayLab lab(recording);
+  const Winner measured{heaviest, Math::ieee, solution, true, {.time_us = 10}};
+  const tuner::Search search(lab, {.budget = {10}}, {recording.workload()}, {.winners = {measured}});
+  CHECK(lab.spent.ranked <= 5000);
+  CHECK(search.shapes.size() + search.left_out == 43000);
+  CHECK(std::ranges::count(search.shapes, next, &tuner::Shape::problem) == 1);
+  CHECK(std::ranges::count(search.shapes, heaviest, &tuner::Shape::problem) == 0);
+}
+
+TEST_CASE("a winner's spread covers the vendor's noise too") {
+  const auto& [problem, shape] = *invented().shapes.begin();
+  const Recording recording{invented().device, {{problem, {1, {shape.timings[0]}}}}};
+  ReplayLab lab(recording);
+  lab.vendor_us = [](const Problem&) { return 1e6; };
+  lab.vendor_spread = 0.5;
+  lab.tune();
+  CHECK(lab.winners.begin()->second.evidence.spread > 0.5);
+  CHECK(lab.winners.begin()->second.evidence.spread < 0.51);
+}
+
 TEST_CASE("the cover is the fewest kernels within both tolerances") {
   // Kernel 0 is second everywhere; each shape has a best of its own.
   const auto demands = [](double heavy_us, double light_us) {
-    return std::vector<tuner::Demand>{{{{1, 0, 100}, {0, 1, heavy_us}}, {{0, 1000}}},
-                                      {{{2, 0, 100}, {0, 1, light_us}}, {{0, 1}}},
-                                      {{{3, 0, 100}, {0, 1, 101}}, {{0, 1}}},
-                                      {{{0, 0, 100}}, {{0, 1}}}};
+    return std::vector<tuner::CoverItem>{{{{1, 0, 100}, {0, 1, heavy_us}}, {{0, 1000}}},
+                                         {{{2, 0, 100}, {0, 1, light_us}}, {{0, 1}}},
+                                         {{{3, 0, 100}, {0, 1, 101}}, {{0, 1}}},
+                                         {{{0, 0, 100}}, {{0, 1}}}};
   };
   const std::set<int> start = GENERATE(std::set<int>{}, std::set<int>{0, 1, 2, 3});
   CHECK(tuner::cover(demands(100.5, 105), start, 0).kernels == std::set{0});

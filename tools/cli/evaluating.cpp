@@ -29,8 +29,7 @@ OpenDatabase::OpenDatabase(const EvaluationFlags& flags) {
   compiler = std::make_unique<Compiler>(architecture(device->info().arch));
 }
 
-void Tally::add(const Problem& problem, const Evaluation& evaluation) {
-  using namespace std::chrono_literals;
+void EvaluationLog::add(const Problem& problem, const Evaluation& evaluation) {
   const bool redraws = is_terminal(stderr);
   const char* const erase_line = redraws ? "\r\x1b[K" : "";
   ++done_;
@@ -46,13 +45,13 @@ void Tally::add(const Problem& problem, const Evaluation& evaluation) {
   }
   if (done_ == total_) {
     fmt::print(stderr, "{}", erase_line);
-  } else if (Clock::now() - shown_ > (redraws ? 200ms : 10s)) {
+  } else if (since_shown_.seconds() > (redraws ? 0.2 : 10)) {
     fmt::print(stderr, "{}{} of {} problems done{}", erase_line, done_, total_, redraws ? "" : "\n");
-    shown_ = Clock::now();
+    since_shown_ = {};
   }
 }
 
-std::string Tally::text() const {
+std::string EvaluationLog::text() const {
   std::vector<std::string> parts;
   for (const auto& [count, what] : {std::pair{exact_, "exact"},
                                     {predicted_, "predicted"},

@@ -1,10 +1,10 @@
 // What `bench` and `verify` share.
 #pragma once
 
-#include <chrono>
 #include <string>
 #include <vector>
 
+#include "base/stopwatch.h"
 #include "tools/cli/command.h"
 #include "tuner/measure/evaluator.h"
 
@@ -27,9 +27,9 @@ struct OpenDatabase {
 };
 
 /// Follows a run of evaluations on standard error: progress, and each failure.
-class Tally {
+class EvaluationLog {
  public:
-  explicit Tally(size_t total) : total_(total) {}
+  explicit EvaluationLog(size_t total) : total_(total) {}
 
   void add(const Problem& problem, const Evaluation& evaluation);
   /// Such as "373 problems: 370 exact, 2 predicted, 1 failed".
@@ -37,11 +37,9 @@ class Tally {
   [[nodiscard]] int exit_status() const { return failed_ == 0 ? 0 : 1; }
 
  private:
-  using Clock = std::chrono::steady_clock;
-
   size_t total_;
   size_t done_ = 0, exact_ = 0, predicted_ = 0, left_out_ = 0, failed_ = 0;
-  Clock::time_point shown_ = Clock::now();
+  Stopwatch since_shown_;
 };
 
 }  // namespace gemmsmith::cli

@@ -9,8 +9,8 @@
 #include <cstring>
 #include <map>
 
-#include "base/processes/worker.h"
 #include "base/error.h"
+#include "base/processes/worker.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/terminal.h"

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "tools/cli/table.h"
 #include "tools/cli/units.h"
+#include "tuner/measure/workbench.h"
 
 namespace gemmsmith::cli {
 namespace {
@@ -21,6 +22,7 @@ double total(const std::vector<Score>& scores, Each each) {
   return sum;
 }
 
+bool is_noisy(const Score& score) { return score.spread > kNoisySpread; }
 double weight_of(const Score& score) { return static_cast<double>(score.calls) * score.time_us; }
 std::string ratio(double value) { return fmt::format("{:.3f}x", value); }
 std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); }
@@ -92,13 +94,14 @@ void print_heaviest(std::vector<Score> scores, size_t count) {
   headings.emplace_back("kernel");
   Table table(headings);
   for (const Score& score : scores) {
-    std::vector<std::string> row{percent(weight_of(score) / all_us),
-                                 describe(score.problem),
-                                 std::to_string(score.calls),
-                                 human_duration(score.time_us * 1e-6),
-                                 human_duration(score.floor_us * 1e-6),
-                                 score.vendor_us ? ratio(*score.vendor_us / score.time_us) : "",
-                                 fmt::format("{:.1f}", gflops(score.problem, score.time_us))};
+    std::vector<std::string> row{
+        percent(weight_of(score) / all_us),
+        describe(score.problem),
+        std::to_string(score.calls),
+        human_duration(score.time_us * 1e-6),
+        human_duration(score.floor_us * 1e-6),
+        score.vendor_us ? ratio(*score.vendor_us / score.time_us) + (is_noisy(score) ? "?" : "") : "",
+        fmt::format("{:.1f}", gflops(score.problem, score.time_us))};
     std::ranges::move(recorded_cells(score.recorded, labels), std::back_inserter(row));
     row.push_back(printable(score.kernel));
     table.add(row);
@@ -116,6 +119,15 @@ void print_summary(const std::vector<Score>& scores) {
   for (const auto& [name, group] : groups) add_summary(name, group, table);
   if (groups.size() > 1) add_summary("all", scores, table);
   table.print();
+}
+
+std::string noise_warning(const std::vector<Score>& scores) {
+  const auto noisy = std::ranges::count_if(scores, is_noisy);
+  if (noisy == 0) return "";
+  const Score& worst = *std::ranges::max_element(scores, {}, &Score::spread);
+  return fmt::format("Warning: {} of {} are noisy (marked ?), by up to {:.0f}% on {}. Is the machine busy?",
+                     noisy, counted(std::ssize(scores), "timing"), 100 * worst.spread,
+                     describe(worst.problem));
 }
 
 }  // namespace gemmsmith::cli

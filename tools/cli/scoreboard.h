@@ -19,6 +19,7 @@ struct Score {
   std::optional<double> vendor_us, vendor_best_us;
   std::string kernel;
   std::vector<RecordedSpeed> recorded;
+  double spread = 0;  ///< The relative uncertainty of the ratio to the vendor, or of the time alone.
 };
 
 /// Ratios of a baseline's time over ours.
@@ -54,5 +55,8 @@ double gflops(const Problem& problem, double time_us);
 void print_heaviest(std::vector<Score> scores, size_t count);
 /// Speed and speed-ups, in all and for each operation and type if there are several.
 void print_summary(const std::vector<Score>& scores);
+
+/// A warning that counts the noisy scores and names the noisiest; "" if there are none.
+std::string noise_warning(const std::vector<Score>& scores);
 
 }  // namespace gemmsmith::cli

@@ -9,6 +9,7 @@
 
 #include "base/text.h"
 #include "tools/cli/command.h"
+#include "tools/cli/supported.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/units.h"
 
@@ -55,11 +56,11 @@ Restriction TuningFlags::restriction() const {
   return restriction;
 }
 
-tuner::Job TuningFlags::job() const {
-  tuner::Job job{.database = database_,
-                 .goals = {.math = *from_name<Math>(math_)},
-                 .show = show_progress,
-                 .stop = &stop_requested};
+tuner::TuningJob TuningFlags::job() const {
+  tuner::TuningJob job{.database = database_,
+                       .goals = {.math = *from_name<Math>(math_)},
+                       .show = show_progress,
+                       .stop = &stop_requested};
   if (!max_kernels_.empty()) {
     const int64_t limit = to_integer(max_kernels_).value_or(0);
     if (limit < 1)
@@ -71,7 +72,7 @@ tuner::Job TuningFlags::job() const {
                                                  const DeviceInfo& device) {
     return candidates_for(problem, math, device, restriction).ranked;
   };
-  job.workloads = input_.workloads();
+  job.workloads = only_supported(input_.workloads());
   return job;
 }
 
@@ -79,7 +80,7 @@ void TuningFlags::require_database() const {
   if (database_.empty()) throw InputError("--db is required: name the database to create or add to");
 }
 
-void TuningFlags::prepare(const tuner::Job& job, const DeviceInfo& device) const {
+void TuningFlags::prepare(const tuner::TuningJob& job, const DeviceInfo& device) const {
   const auto has_candidates = [&](const WorkloadEntry& entry) {
     return !job.candidates(entry.problem, job.goals.math, device).empty();
   };

@@ -15,11 +15,11 @@ class TuningFlags {
 
   [[nodiscard]] Restriction restriction() const;
   /// Reads the input.
-  [[nodiscard]] tuner::Job job() const;
+  [[nodiscard]] tuner::TuningJob job() const;
   void require_database() const;
   /// Throws InputError if `--param` leaves no problem any candidate. From here on, the first Ctrl-C or
   /// SIGTERM ends the job in good order.
-  void prepare(const tuner::Job& job, const DeviceInfo& device) const;
+  void prepare(const tuner::TuningJob& job, const DeviceInfo& device) const;
 
  private:
   Input input_;
@@ -36,6 +36,6 @@ void show_progress(const DeviceInfo& device, const tuner::Progress& progress);
 void clear_progress();
 
 /// Prints what came of a job, and then throws Error if it failed.
-void print_reports(const tuner::Job& job, const std::vector<tuner::Report>& reports);
+void print_reports(const tuner::TuningJob& job, const std::vector<tuner::Report>& reports);
 
 }  // namespace gemmsmith::cli

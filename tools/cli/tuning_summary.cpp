@@ -8,42 +8,41 @@
 #include "tools/cli/tuning.h"
 #include "tools/cli/units.h"
 #include "tuner/measure/floor.h"
-#include "tuner/search/campaign.h"
+#include "tuner/search/search.h"
 
 namespace gemmsmith::cli {
 namespace {
 
 using tuner::Report;
-using tuner::Standing;
+using tuner::ShapeReport;
 
-constexpr size_t kHeaviest = 8, kMishapsOfAKind = 12;
+constexpr size_t kHeaviest = 8, kShownOfAKind = 12;
 
-bool is_measured(const Standing& standing) { return standing.winner && standing.winner->measured; }
+bool is_measured(const ShapeReport& row) { return row.winner && row.winner->measured; }
 
 /// A type with no split mode runs the same in both, and so counts in both.
 std::vector<Score> scores_of(const Report& report, Math math) {
   std::vector<Score> scores;
-  for (const Standing& standing : report.standings) {
-    if (!is_measured(standing) || (standing.math != math && can_split(standing.problem.type))) continue;
-    const Winner& winner = *standing.winner;
-    scores.push_back({.problem = standing.problem,
-                      .calls = static_cast<int64_t>(standing.calls),
+  for (const ShapeReport& row : report.rows) {
+    if (!is_measured(row) || (row.math != math && can_split(row.problem.type))) continue;
+    const Winner& winner = *row.winner;
+    scores.push_back({.problem = row.problem,
+                      .calls = static_cast<int64_t>(row.calls),
                       .time_us = winner.evidence.time_us,
-                      .floor_us = floor_us(standing.problem, math, report.device),
+                      .floor_us = floor_us(row.problem, math, report.device),
                       .vendor_us = winner.evidence.vendor_us,
-                      .kernel = winner.solution.main_kernel().info.name});
+                      .kernel = winner.solution.main_kernel().info.name,
+                      .spread = winner.evidence.spread});
   }
   return scores;
 }
 
 void print_counts(const Report& report, Math math) {
-  int64_t measured = 0, predicted = 0, bare = 0, restricted = 0;
-  for (const Standing& standing : report.standings) {
-    if (standing.math != tuner::modes_for(standing.problem, math).back()) continue;
-    ++(is_measured(standing)     ? measured
-       : standing.winner         ? predicted
-       : standing.has_candidates ? bare
-                                 : restricted);
+  auto bare = static_cast<int64_t>(report.left_out);
+  int64_t measured = 0, predicted = 0, restricted = 0;
+  for (const ShapeReport& row : report.rows) {
+    if (row.math != tuner::modes_for(row.problem, math).back()) continue;
+    ++(is_measured(row) ? measured : row.winner ? predicted : row.has_candidates ? bare : restricted);
   }
   std::vector<std::string> parts;
   if (report.cards > 0 || measured > 0) parts.push_back(counted(measured, "shape") + " measured");
@@ -58,8 +57,8 @@ void print_counts(const Report& report, Math math) {
 
 void print_kernel_set(const Report& report, size_t limit) {
   std::set<std::string> kernels;
-  for (const Standing& standing : report.standings) {
-    if (standing.winner) kernels.insert(standing.winner->solution.main_kernel().info.name);
+  for (const ShapeReport& row : report.rows) {
+    if (row.winner) kernels.insert(row.winner->solution.main_kernel().info.name);
   }
   if (kernels.empty()) return;
   fmt::print("The winners use {}", counted(std::ssize(kernels), "kernel"));
@@ -74,28 +73,39 @@ void print_kernel_set(const Report& report, size_t limit) {
 }
 
 /// Spills are routine, and only counted.
-void print_mishaps(const Report& report) {
-  std::map<Outcome, std::vector<const tuner::Mishap*>> by_outcome;
-  for (const tuner::Mishap& mishap : report.mishaps) by_outcome[mishap.first.outcome].push_back(&mishap);
-  for (const auto& [outcome, mishaps] : by_outcome) {
-    fmt::print("\n{}: {}\n", name_of(outcome), counted(std::ssize(mishaps), "kernel"));
+void print_failures(const Report& report) {
+  std::map<Outcome, std::vector<const tuner::FailureGroup*>> by_outcome;
+  for (const tuner::FailureGroup& group : report.failures) by_outcome[group.first.outcome].push_back(&group);
+  for (const auto& [outcome, failures] : by_outcome) {
+    fmt::print("\n{}: {}\n", name_of(outcome), counted(std::ssize(failures), "kernel"));
     if (outcome == Outcome::spilled) continue;
-    for (size_t i = 0; i < std::min(kMishapsOfAKind, mishaps.size()); ++i) {
-      const auto& [first, problems] = *mishaps[i];
+    for (size_t i = 0; i < std::min(kShownOfAKind, failures.size()); ++i) {
+      const auto& [first, problems] = *failures[i];
       fmt::print("  {} on {}{}\n    {}\n", first.solution.name(), describe(first.problem),
                  problems.size() > 1 ? fmt::format(" and {} more", problems.size() - 1) : "",
                  printable(split(first.detail, '\n').front()));
     }
-    if (mishaps.size() > kMishapsOfAKind)
-      fmt::print("  and {} more, all in the database\n", mishaps.size() - kMishapsOfAKind);
+    if (failures.size() > kShownOfAKind)
+      fmt::print("  and {} more, all in the database\n", failures.size() - kShownOfAKind);
   }
 }
 
-void print_report(const tuner::Job& job, const Report& report) {
+void print_budget_advice(const Report& report) {
+  const auto unfinished = static_cast<int64_t>(report.unfinished + report.left_out);
+  if (unfinished == 0) return;
+  const bool none = std::ranges::none_of(report.rows, is_measured);
+  fmt::print(
+      "{}. Compiled kernels and timings are kept: run the command again, with a larger --budget or none.\n",
+      none ? "The budget ran out before anything was measured"
+           : "The budget cut short the search of " + counted(unfinished, "shape"));
+}
+
+void print_report(const tuner::TuningJob& job, const Report& report) {
   print_counts(report, job.goals.math);
   print_kernel_set(report, job.goals.max_kernels);
   if (!report.versions.vendor.empty()) fmt::print("The vendor library is {}.\n", report.versions.vendor);
-  const bool both_modes = std::ranges::count(report.standings, Math::split, &Standing::math) > 0;
+  if (!report.vendor_handicap.empty()) fmt::print("Warning: {}\n", report.vendor_handicap);
+  const bool both_modes = std::ranges::count(report.rows, Math::split, &ShapeReport::math) > 0;
   for (const Math math : {Math::ieee, Math::split}) {
     const std::vector<Score> scores = scores_of(report, math);
     if (scores.empty() || report.cards == 0 || (math == Math::split && !both_modes)) continue;
@@ -104,9 +114,13 @@ void print_report(const tuner::Job& job, const Report& report) {
     print_heaviest(scores, kHeaviest);
     fmt::print("\n");
     print_summary(scores);
+    if (const std::string warning = noise_warning(scores); !warning.empty()) {
+      fmt::print("{} Tune again with --fresh when it is quiet.\n", warning);
+    }
   }
-  print_mishaps(report);
+  print_failures(report);
   fmt::print("\n");
+  if (job.goals.budget.limited() && !report.interrupted) print_budget_advice(report);
 }
 
 /// Why a report counts as a failure; null if it does not.
@@ -114,14 +128,14 @@ const char* why_failed(const Report& report) {
   if (report.interrupted)
     return "stopped early; what was found is saved, and the same command carries on from there";
   if (!report.fallbacks_stored) return "a fallback kernel failed, so some problems have no solution";
-  const bool none_won = std::ranges::none_of(
-      report.standings, [](const Standing& standing) { return standing.winner.has_value(); });
-  return none_won && !report.mishaps.empty() ? "no candidate worked on any shape" : nullptr;
+  const bool none_won =
+      std::ranges::none_of(report.rows, [](const ShapeReport& row) { return row.winner.has_value(); });
+  return none_won && !report.failures.empty() ? "no candidate worked on any shape" : nullptr;
 }
 
 }  // namespace
 
-void print_reports(const tuner::Job& job, const std::vector<Report>& reports) {
+void print_reports(const tuner::TuningJob& job, const std::vector<Report>& reports) {
   clear_progress();
   for (const Report& report : reports) print_report(job, report);
   fmt::print("Saved in {} after {}.", job.database, human_duration(job.goals.budget.clock.seconds()));

@@ -12,9 +12,18 @@ constexpr uint8_t kNan = 0xFF;  // In every type.
 // A stray result may well be a NaN, so one of the two passes surrounds D with another byte.
 constexpr uint8_t kFraction = 0xA5;
 
+size_t guarded_bytes(const Problem& problem, Slot slot) {
+  const bool unused = slot == kC && problem.beta_zero && can_work_in_place(problem);
+  return (unused ? 0 : bytes_in(problem, slot)) + 2 * kGuardBytes;
+}
+
 }  // namespace
 
-size_t Checker::guarded_bytes(Slot slot) const { return bytes_in(problem_, slot) + 2 * kGuardBytes; }
+size_t Checker::bytes_for(const Problem& problem) {
+  size_t bytes = 0;
+  for (const Slot slot : kSlots) bytes += guarded_bytes(problem, slot);
+  return bytes;
+}
 
 void Checker::set_problem(const Problem& problem, size_t workspace_bytes) {
   problem_ = problem;
@@ -22,39 +31,39 @@ void Checker::set_problem(const Problem& problem, size_t workspace_bytes) {
   workspace_.reserve(instruments_, workspace_bytes_ + kGuardBytes);
   redone_.reserve(instruments_, sizeof(unsigned long long));
   for (const Slot slot : kSlots) {
-    const bool unused = slot == kC && problem.beta_zero && can_work_in_place(problem);
-    slabs_[slot].reserve(instruments_, unused ? kGuardBytes : guarded_bytes(slot));
+    slabs_[slot].reserve(instruments_, guarded_bytes(problem, slot));
     views_[slot] = view_of(problem, slot, slabs_[slot].data() + kGuardBytes);
   }
 }
 
-Equation Checker::run(const Runner& runner, const Recipe& recipe, Setting setting) {
+Equation Checker::run(const Runner& runner, const TestData& data, Pass pass) {
   Device& device = instruments_.device();
   const Stream stream = instruments_.stream();
-  const bool c_is_d = setting.in_place && can_work_in_place(problem_);
+  const bool c_is_d = pass.in_place && can_work_in_place(problem_);
   for (const Slot slot : kSlots) {
     if (slot == kC && c_is_d && problem_.beta_zero) continue;
-    device.fill(slabs_[slot].data(), slot == kD ? setting.around_d : kNan, guarded_bytes(slot), stream);
+    device.fill(slabs_[slot].data(), slot == kD ? pass.around_d : kNan, guarded_bytes(problem_, slot),
+                stream);
     const bool poison = (slot == kC && problem_.beta_zero) ||
-                        (slot == kD && problem_.op != Op::trsm && (problem_.beta_zero || !setting.in_place));
+                        (slot == kD && !is_solve(problem_) && (problem_.beta_zero || !pass.in_place));
     View view = along_k(problem_, slot, views_[slot]);
     if (slot == kBias) view.columns = std::min(view.columns, 1LL);
-    if (!poison) instruments_.fill(view, recipe.fills[slot]);
+    if (!poison) instruments_.fill(view, data.fills[slot]);
   }
   device.fill(workspace(), kNan, workspace_bytes_, stream);
-  device.fill(workspace_.data() + workspace_bytes_, setting.around_d, kGuardBytes, stream);
+  device.fill(workspace_.data() + workspace_bytes_, pass.around_d, kGuardBytes, stream);
   device.fill(redone_.data(), 0, sizeof(unsigned long long), stream);
 
   PerSlot<View> passed = views_;
   if (c_is_d) passed[kC] = views_[kD];
   std::vector<void*> pointers;
   append_member_pointers(problem_, passed, pointers);
-  Call call = with_scalars(call_on(problem_, passed, arrays_.upload(instruments_, pointers)), recipe);
+  Call call = with_scalars(call_on(problem_, passed, arrays_.upload(instruments_, pointers)), data);
   call.workspace = workspace();
   call.stream = stream;
   call.redone = redone_.as<unsigned long long>();
   runner(call);
-  return equation_of(problem_, views_, recipe.alpha, recipe.beta);
+  return equation_of(problem_, views_, data.alpha, data.beta);
 }
 
 std::string Checker::stray_write(uint8_t around_d) {
@@ -68,14 +77,14 @@ std::string Checker::stray_write(uint8_t around_d) {
   } else {
     instruments_.fill(d, {Pattern::bytes, around_d});
   }
-  const auto offset = instruments_.find_other_than(around_d, slabs_[kD].data(), guarded_bytes(kD));
+  const auto offset = instruments_.find_other_than(around_d, slabs_[kD].data(), guarded_bytes(problem_, kD));
   if (!offset) return {};
   return fmt::format("it wrote outside D, near byte {} from its start",
                      static_cast<int64_t>(*offset - kGuardBytes));
 }
 
 std::string Checker::on_integers(const Runner& runner) {
-  const Equation equation = run(runner, integer_recipe(problem_), {problem_.beta_zero, kNan});
+  const Equation equation = run(runner, integer_data(problem_), {problem_.beta_zero, kNan});
   if (const std::optional<Position> at = checksums_.first_mismatch(equation)) {
     return fmt::format("on small integers, row {}, column {} of member {} is wrong", at->row, at->column,
                        at->member);
@@ -85,7 +94,7 @@ std::string Checker::on_integers(const Runner& runner) {
 
 Verdict Checker::on_random_data(const Runner& runner, Distribution distribution) {
   const Accuracy accuracy =
-      sampler_.measure(run(runner, random_recipe(problem_, distribution), {true, kFraction}));
+      sampler_.measure(run(runner, random_data(problem_, distribution), {true, kFraction}));
   const std::string detail =
       accuracy.excess.empty() ? stray_write(kFraction) : "on random data, " + accuracy.excess;
   const auto redone = static_cast<double>(instruments_.download<unsigned long long>(redone_.data(), 1)[0]);

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "tuner/measure/checksums.h"
-#include "tuner/measure/recipes.h"
 #include "tuner/measure/sampler.h"
+#include "tuner/measure/test_data.h"
 
 namespace gemmsmith::measure {
 
@@ -12,6 +12,8 @@ class Checker {
   explicit Checker(const Instruments& instruments)
       : instruments_(instruments), checksums_(instruments), sampler_(instruments) {}
 
+  /// Of the operands that `set_problem` allocates.
+  static size_t bytes_for(const Problem& problem);
   void set_problem(const Problem& problem, size_t workspace_bytes);
   [[nodiscard]] void* workspace() const { return workspace_.data(); }
 
@@ -21,14 +23,13 @@ class Checker {
   Verdict on_random_data(const Runner& runner, Distribution distribution);
 
  private:
-  struct Setting {
+  struct Pass {
     bool in_place;
     uint8_t around_d;  ///< The byte in its guards and padding, and in D itself unless it is read.
   };
 
-  [[nodiscard]] size_t guarded_bytes(Slot slot) const;
   /// Returns what the operands must now satisfy.
-  Equation run(const Runner& runner, const Recipe& recipe, Setting setting);
+  Equation run(const Runner& runner, const TestData& data, Pass pass);
   /// Where the call wrote outside D and the workspace; empty if nowhere. It erases D.
   std::string stray_write(uint8_t around_d);
 

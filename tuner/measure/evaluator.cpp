@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "tuner/measure/api_runner.h"
 
@@ -84,6 +85,7 @@ Evaluation Evaluator::bench(const Problem& problem, Math math, const BenchEffort
 
     std::vector<Runner> runners{ours};
     if (const Runner usual = vendor() == nullptr ? nullptr : vendor()->default_runner(problem)) {
+      // Its error is reported and never judged: `compute` may allow it less accuracy than we keep.
       evaluation.vendor_error = workbench_.check_sample(usual).error;
       runners.push_back(usual);
       const auto picks = effort.screening ? vendor()->heuristic_runners(problem) : std::vector<Runner>{};
@@ -95,6 +97,7 @@ Evaluation Evaluator::bench(const Problem& problem, Math math, const BenchEffort
     }
     const std::vector<Timing> timings = workbench_.time(runners, expected_us, effort.timing);
     evaluation.timing = timings[0];
+    evaluation.ratio_spread = std::hypot(timings[0].spread, timings.size() > 1 ? timings[1].spread : 0);
     if (timings.size() > 1) evaluation.vendor_us = timings[1].time_us;
     if (timings.size() > 2) evaluation.vendor_best_us = std::min(timings[1].time_us, timings[2].time_us);
   });

@@ -18,6 +18,7 @@ struct Evaluation {
   Verdict verdict;  ///< Its detail also says why there is no match, or why the call failed.
   std::optional<Timing> timing;
   std::optional<double> vendor_us, vendor_best_us, vendor_error;
+  double ratio_spread = 0;  ///< The relative uncertainty of the vendor's time over ours, or of ours alone.
 };
 
 struct BenchEffort {

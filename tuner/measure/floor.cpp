@@ -9,8 +9,8 @@ namespace {
 
 double multiply_adds_per_cycle(Type type, Math math, const Architecture::Rates& rates) {
   constexpr double kProductsOfPieces = 3;
-  if (size_of(type) == 2) return std::max(rates.matrix_f16, rates.fma_f32);
-  if (!can_split(type)) return std::max(rates.matrix_f64, rates.fma_f64);
+  if (is_half(type)) return std::max(rates.matrix_f16, rates.fma_f32);
+  if (real_of(type) == Type::f64) return std::max(rates.matrix_f64, rates.fma_f64);
   const double split = math == Math::split ? rates.matrix_f16 / kProductsOfPieces : 0;
   return std::max({rates.fma_f32, rates.matrix_f32, split});
 }

@@ -14,7 +14,7 @@ const std::map<std::string_view, std::string_view>& workbench_files();
 namespace measure {
 
 KernelPtr workbench_kernel(const Architecture& arch) {
-  Kernel kernel{.info = {.name = "workbench", .threads = arch.is_gpu() ? Job::kThreads : 1},
+  Kernel kernel{.info = {.name = "workbench", .threads = arch.is_gpu() ? Task::kThreads : 1},
                 .arch = arch.name};
   kernel.source = assemble_source("#define KERNEL_NAME workbench\n", "tuner/measure/kernels/workbench.hip",
                                   arch, workbench_files());
@@ -34,32 +34,32 @@ Walk Instruments::walk(int64_t members, int64_t rows, int64_t columns, bool rows
   return {rows, columns, members, lanes, run, ceil_div(columns, lanes * run)};
 }
 
-void Instruments::launch(Job job) const {
-  const Walk& walk = job.walk;
+void Instruments::launch(Task task) const {
+  const Walk& walk = task.walk;
   const int64_t threads = walk.lanes * walk.rows * walk.stretches * walk.members;
   if (threads == 0) return;
   KernelArgs args{};
-  static_assert(sizeof job <= offsetof(KernelArgs, gate), "the fields that a device may read stay zero");
-  std::memcpy(&args, static_cast<void*>(&job), sizeof job);
-  module_->launch({.blocks = static_cast<unsigned>(ceil_div(threads, Job::kThreads))}, {args}, stream());
+  static_assert(sizeof task <= offsetof(KernelArgs, gate), "the fields that a device may read stay zero");
+  std::memcpy(&args, static_cast<void*>(&task), sizeof task);
+  module_->launch({.blocks = static_cast<unsigned>(ceil_div(threads, Task::kThreads))}, {args}, stream());
 }
 
 void Instruments::fill(View view, Fill fill) const {
   const int64_t members = distinct_members(view);
   if (fill.pattern == Pattern::softmax) {
     const Walk whole_rows{view.rows, view.columns, members, 1, view.columns, 1};
-    return launch({.action = Job::Action::fill, .walk = whole_rows, .view = view, .fill = fill});
+    return launch({.action = Task::Action::fill, .walk = whole_rows, .view = view, .fill = fill});
   }
   fill.cancelling.k_is_row = view.row_step == 1;
   if (fill.cancelling.k_is_row) view = transposed(view);
-  launch({.action = Job::Action::fill,
+  launch({.action = Task::Action::fill,
           .walk = walk(members, view.rows, view.columns, true),
           .view = view,
           .fill = fill});
 }
 
 void Instruments::weigh(const View& view, const Weigh& weigh) const {
-  launch({.action = Job::Action::weigh,
+  launch({.action = Task::Action::weigh,
           .walk = walk(view.members, view.rows, view.columns, view.column_step == 1),
           .view = view,
           .weigh = weigh});
@@ -67,7 +67,7 @@ void Instruments::weigh(const View& view, const Weigh& weigh) const {
 
 void Instruments::gather(const View& view, const Gather& gather, int64_t members, int64_t rows,
                          int64_t columns) const {
-  launch({.action = Job::Action::gather,
+  launch({.action = Task::Action::gather,
           .walk = walk(members, rows, columns, true),
           .view = view,
           .gather = gather});
@@ -76,7 +76,8 @@ void Instruments::gather(const View& view, const Gather& gather, int64_t members
 void Instruments::scan(uint8_t value, const void* first, size_t bytes) const {
   const Scan scan{static_cast<const unsigned long long*>(first), value * 0x0101010101010101ULL,
                   reinterpret_cast<long long*>(found_.get())};
-  launch({.action = Job::Action::scan, .walk = walk(1, 1, bytes / sizeof scan.expected, true), .scan = scan});
+  launch(
+      {.action = Task::Action::scan, .walk = walk(1, 1, bytes / sizeof scan.expected, true), .scan = scan});
 }
 
 void Instruments::read_zeros(const void* first, size_t bytes) const { scan(0, first, bytes); }

@@ -1,4 +1,4 @@
-// The workbench's hands on the device: one stream, and the jobs of its kernel.
+// The kernel that fills and inspects operands, and the stream on which all measuring happens.
 #pragma once
 
 #include <memory>
@@ -7,14 +7,14 @@
 
 #include "codegen/compiler.h"
 #include "runtime/device.h"
-#include "tuner/measure/kernels/job.h"
+#include "tuner/measure/kernels/task.h"
 
 namespace gemmsmith::measure {
 
 /// The kernel that fills and inspects operands, with its source and not compiled.
 KernelPtr workbench_kernel(const Architecture& arch);
 
-/// What returns nothing is only queued.
+/// Members that return nothing only queue their work.
 class Instruments {
  public:
   Instruments(std::shared_ptr<Device> device, Compiler& compiler);
@@ -25,6 +25,7 @@ class Instruments {
 
   /// Writes the stored elements only. K runs along the view's rows, from column to column.
   void fill(View view, Fill fill) const;
+  /// Adds up each row, weighted, modulo 2^32.
   void weigh(const View& view, const Weigh& weigh) const;
   /// The sizes are those of the lists.
   void gather(const View& view, const Gather& gather, int64_t members, int64_t rows, int64_t columns) const;
@@ -43,7 +44,7 @@ class Instruments {
  private:
   [[nodiscard]] Walk walk(int64_t members, int64_t rows, int64_t columns, bool rows_are_contiguous) const;
   void scan(uint8_t value, const void* first, size_t bytes) const;
-  void launch(Job job) const;
+  void launch(Task task) const;
 
   std::shared_ptr<Device> device_;
   OwnedStream stream_;

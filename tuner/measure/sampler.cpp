@@ -106,11 +106,12 @@ std::vector<Part> parts_of(const Equation& equation, const Sample& sample) {
 }
 
 double error_bound(const Equation& equation, double magnitudes, double right_value) {
-  const Format format = equation.result.view.format;
-  const double roundoff = format == Format::twofold ? 0x1p-53 : 0x1p-24;
-  const double bound = static_cast<double>(equation.left.columns + 16) * roundoff * magnitudes;
-  if (format == Format::half) return bound + std::max((right_value + bound) * 0x1p-11, 0x1p-25);
-  return format == Format::brain ? bound + (right_value + bound) * 0x1p-8 : bound;
+  const Type type = equation.type;
+  const double bound =
+      static_cast<double>(equation.left.columns + 16) * roundoff_of(accumulator_of(type)) * magnitudes;
+  if (!is_narrow(type)) return bound;
+  const double underflow = type == Type::f16 ? 0x1p-25 : 0;  // Half of the least subnormal.
+  return bound + std::max((right_value + bound) * roundoff_of(type), underflow);
 }
 
 std::string text_of(std::complex<double> value) {
@@ -118,13 +119,13 @@ std::string text_of(std::complex<double> value) {
   return fmt::format("{:.9g}{:+.9g}i", value.real(), value.imag());
 }
 
-struct Tally {
+struct ErrorSums {
   double squared_error = 0, squared_norm = 0;
   std::string excess;
 };
 
 void compare_member(const Equation& equation, const Sample& sample, int64_t member,
-                    const std::vector<Values>& values, Tally& tally) {
+                    const std::vector<Values>& values, ErrorSums& sums) {
   const Values product = times_transposed(values[kLeft], values[kRightTransposed]);
   const Plane sizes = times_transposed(values[kLeft].magnitudes(), values[kRightTransposed].magnitudes());
   const auto size_of = [](std::complex<double> value) { return std::sqrt(std::norm(value)); };
@@ -138,11 +139,11 @@ void compare_member(const Equation& equation, const Sample& sample, int64_t memb
         magnitudes += size_of(addend);
       }
       const std::complex<double> found = equation.result.factor * values[kResult].at(i, j);
-      tally.squared_error += std::norm(found - expected);
-      tally.squared_norm += std::norm(expected);
+      sums.squared_error += std::norm(found - expected);
+      sums.squared_norm += std::norm(expected);
       const double bound = error_bound(equation, magnitudes, size_of(expected));
-      if ((std::isfinite(bound) && size_of(found - expected) <= bound) || !tally.excess.empty()) continue;
-      tally.excess =
+      if ((std::isfinite(bound) && size_of(found - expected) <= bound) || !sums.excess.empty()) continue;
+      sums.excess =
           fmt::format("row {}, column {} of member {} is {}, but must be within {:.3g} of {}", sample.rows[i],
                       sample.columns[j], member, text_of(found), bound, text_of(expected));
     }
@@ -173,14 +174,14 @@ Accuracy Sampler::measure(const Equation& equation) {
   }
   const auto gathered = instruments_.download<double>(values_.data(), count);
 
-  Tally tally;
+  ErrorSums sums;
   for (int64_t i = 0; i < members; ++i) {
     std::vector<Values> values;
     values.reserve(parts.size());
     for (const Part& part : parts) values.push_back(part.values_of(i, gathered));
-    compare_member(equation, sample, sample.members[i], values, tally);
+    compare_member(equation, sample, sample.members[i], values, sums);
   }
-  return {tally.squared_error == 0 ? 0 : std::sqrt(tally.squared_error / tally.squared_norm), tally.excess};
+  return {sums.squared_error == 0 ? 0 : std::sqrt(sums.squared_error / sums.squared_norm), sums.excess};
 }
 
 }  // namespace gemmsmith::measure

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
+#include <fstream>
 #include <utility>
 
+#include "base/stopwatch.h"
 #include "runtime/devices/call_sequence.h"
 
 namespace gemmsmith::measure {
@@ -17,16 +19,45 @@ double median_of(std::vector<double> values) {
   return (values[values.size() / 2] + values[(values.size() - 1) / 2]) / 2;
 }
 
-Timing summarise(std::vector<double> samples) {
-  // From the median absolute deviation of normal data to the standard error of their median.
-  constexpr double kToStandardError = 1.48 * 1.25;
-  const double median = median_of(samples);
-  for (double& sample : samples) sample = std::abs(sample - median);
-  const double error = kToStandardError * median_of(samples) / std::sqrt(samples.size());
-  return {median, median > 0 ? error / median : 0, static_cast<int>(samples.size())};
+/// How long this thread has been ready to run while other work held the cores, as Linux counts it.
+double waited_for_core_us() {
+  double running_ns = 0, waiting_ns = 0;
+  std::ifstream("/proc/thread-self/schedstat") >> running_ns >> waiting_ns;
+  return waiting_ns / 1000;
+}
+
+bool is_used(const Problem& problem, Slot slot) {
+  if (slot == kB) return !is_solve(problem);
+  return slot != kC || !can_work_in_place(problem);
+}
+
+int64_t bytes_of_set(const Problem& problem) {
+  int64_t bytes = 1;
+  for (const Slot slot : kSlots) bytes += is_used(problem, slot) ? bytes_in(problem, slot) : 0;
+  return bytes;
+}
+
+double worst_spread(const std::vector<Timing>& timings) {
+  return std::ranges::max(timings, {}, &Timing::spread).spread;
 }
 
 }  // namespace
+
+Timing summarise(const std::vector<double>& samples, const std::vector<double>& waits) {
+  // From the median absolute deviation of normal data to the standard error of their median.
+  constexpr double kToStandardError = 1.48 * 1.25;
+  const double median = median_of(samples), fastest = std::ranges::min(samples);
+  if (fastest <= 0) return {median, 0, static_cast<int>(samples.size())};
+  std::vector<double> deviations, delays;
+  for (size_t i = 0; i < samples.size(); ++i) {
+    deviations.push_back(std::abs(samples[i] / median - 1));
+    delays.push_back(waits[i] / std::max(samples[i] - waits[i], samples[i] / 1000));
+  }
+  // Disturbances only ever slow a sample, so one fast sample casts doubt on many slow ones that agree.
+  const double scatter = std::max(kToStandardError * median_of(deviations), median / fastest - 1);
+  return {median, std::max(scatter / std::sqrt(samples.size()), median_of(delays)),
+          static_cast<int>(samples.size())};
+}
 
 Timer::Timer(const Instruments& instruments)
     : instruments_(instruments), rotation_bytes_(2 * instruments.device().info().cache_bytes) {
@@ -35,25 +66,25 @@ Timer::Timer(const Instruments& instruments)
   instruments.device().fill(zeros_.get(), 0, rotation_bytes_, instruments.stream());
 }
 
-bool Timer::is_used(Slot slot) const {
-  if (slot == kB) return problem_.op != Op::trsm;
-  return slot != kC || !can_work_in_place(problem_);
+int64_t Timer::sets_for(const Problem& problem) const {
+  const auto touched = static_cast<int64_t>(least_bytes(problem)) + 1;
+  const int64_t room =
+      std::max<int64_t>(instruments_.device().info().memory_bytes / 8 / bytes_of_set(problem), 1);
+  return std::min(std::clamp<int64_t>(ceil_div(rotation_bytes_, touched), 2, kMostCalls), room);
 }
+
+size_t Timer::bytes_for(const Problem& problem) const { return sets_for(problem) * bytes_of_set(problem); }
 
 void Timer::set_problem(const Problem& problem, void* workspace) {
   problem_ = problem;
   workspace_ = workspace;
   prepared_.reset();
-  int64_t set_bytes = 1;
-  for (const Slot slot : kSlots) set_bytes += is_used(slot) ? bytes_in(problem, slot) : 0;
-  const auto touched = static_cast<int64_t>(least_bytes(problem)) + 1;
-  const int64_t room = std::max<int64_t>(instruments_.device().info().memory_bytes / 8 / set_bytes, 1);
-  sets_ = std::min(std::clamp<int64_t>(ceil_div(rotation_bytes_, touched), 2, kMostCalls), room);
+  sets_ = sets_for(problem);
   for (const Slot slot : kSlots) {
     Pool& pool = pools_[slot];
     // Cleared first, in case the allocation throws.
     const size_t filled = std::exchange(pool.filled_bytes, 0);
-    if (!pool.slab.reserve(instruments_, is_used(slot) ? sets_ * bytes_in(problem, slot) : 0)) {
+    if (!pool.slab.reserve(instruments_, is_used(problem_, slot) ? sets_ * bytes_in(problem, slot) : 0)) {
       pool.filled_bytes = filled;
     }
   }
@@ -62,7 +93,7 @@ void Timer::set_problem(const Problem& problem, void* workspace) {
 PerSlot<View> Timer::views_of(int64_t set) const {
   PerSlot<View> views;
   for (const Slot slot : kSlots) {
-    const Slot source = is_used(slot) ? slot : kD;
+    const Slot source = is_used(problem_, slot) ? slot : kD;
     views[slot] = view_of(problem_, source, pools_[source].slab.data() + set * bytes_in(problem_, source));
   }
   return views;
@@ -79,7 +110,7 @@ void Timer::fill_pool(Slot slot, Fill fill) {
   }
   const Type type = type_in(problem_, slot);
   // Results of earlier products are as good a C as any, but a solve starts afresh.
-  if (pool.contents != std::tuple(type, fill.pattern) || problem_.op == Op::trsm) pool.filled_bytes = 0;
+  if (pool.contents != std::tuple(type, fill.pattern) || is_solve(problem_)) pool.filled_bytes = 0;
   pool.contents = {type, fill.pattern};
   const size_t bytes = sets_ * bytes_in(problem_, slot);
   if (bytes <= pool.filled_bytes) return;
@@ -92,9 +123,9 @@ void Timer::fill_pool(Slot slot, Fill fill) {
 
 void Timer::prepare_calls(Distribution distribution) {
   if (prepared_ == distribution) return;
-  const Recipe recipe = repeatable_recipe(problem_, distribution);
+  const TestData data = repeatable_data(problem_, distribution);
   for (const Slot slot : kSlots) {
-    if (is_used(slot)) fill_pool(slot, recipe.fills[slot]);
+    if (is_used(problem_, slot)) fill_pool(slot, data.fills[slot]);
   }
   std::vector<void*> pointers;
   for (int64_t set = 0; set < sets_; ++set) append_member_pointers(problem_, views_of(set), pointers);
@@ -104,7 +135,7 @@ void Timer::prepare_calls(Distribution distribution) {
     Call call = call_on(problem_, views_of(set), arrays + set * (pointers.size() / sets_));
     call.workspace = workspace_;
     call.stream = instruments_.stream();
-    calls_.push_back(with_scalars(call, recipe));
+    calls_.push_back(with_scalars(call, data));
   }
   prepared_ = distribution;
 }
@@ -133,7 +164,6 @@ std::vector<Timing> Timer::time(const std::vector<Runner>& runners, double expec
                                 Distribution distribution) {
   if (runners.empty()) return {};
   prepare_calls(distribution);
-  const Stream stream = instruments_.stream();
   const int64_t wanted = std::max<int64_t>(std::llround(effort.sample_us / std::max(expected_us, 1.0)), 1);
   const int64_t replays = ceil_div(wanted, kMostCalls);
   const int64_t calls = wanted / replays;
@@ -144,27 +174,44 @@ std::vector<Timing> Timer::time(const std::vector<Runner>& runners, double expec
     graphs.push_back(capture(runner, calls, effort.overlap));
   }
 
-  std::vector<size_t> order;
-  for (int round = 0; round < std::max(effort.samples, 1); ++round) {
-    for (size_t i = 0; i < runners.size(); ++i) order.push_back(i);
-    std::shuffle(order.end() - std::ssize(runners), order.end(), shuffler_);
+  constexpr int kRetakes = 2;
+  constexpr double kMostRetakeSeconds = 2;
+  const Stopwatch spent;
+  std::vector<Timing> steadiest = sample(graphs, effort.samples, replays, calls);
+  for (int retake = 0; effort.retake_if_noisy && retake < kRetakes; ++retake) {
+    if (worst_spread(steadiest) <= kNoisySpread || spent.seconds() > kMostRetakeSeconds) break;
+    std::vector<Timing> again = sample(graphs, effort.samples, replays, calls);
+    if (worst_spread(again) < worst_spread(steadiest)) steadiest = std::move(again);
   }
-  event(2 * order.size());
-  empty_cache();  // A head start for the host.
+  return steadiest;
+}
+
+std::vector<Timing> Timer::sample(const std::vector<std::unique_ptr<Graph>>& graphs, int samples,
+                                  int64_t replays, int64_t calls) {
+  const Stream stream = instruments_.stream();
+  std::vector<size_t> order;
+  for (int round = 0; round < std::max(samples, 1); ++round) {
+    for (size_t i = 0; i < graphs.size(); ++i) order.push_back(i);
+    std::shuffle(order.end() - std::ssize(graphs), order.end(), shuffler_);
+  }
+  const auto per_call = [&](double us) { return us / static_cast<double>(calls * replays); };
+  const auto waited_us = [this] { return instruments_.on_gpu() ? 0 : waited_for_core_us(); };
+  std::vector<std::vector<double>> times(graphs.size()), waits(graphs.size());
+  event(2 * order.size());  // Creates them all, before any is timed.
+  empty_cache();            // A head start for the host.
   for (size_t i = 0; i < order.size(); ++i) {
     empty_cache();
+    const double waited_before = waited_us();
     event(2 * i).record(stream);
     for (int64_t replay = 0; replay < replays; ++replay) graphs[order[i]]->launch(stream);
     event(2 * i + 1).record(stream);
+    waits[order[i]].push_back(per_call(waited_us() - waited_before));
   }
-
-  std::vector<std::vector<double>> samples(runners.size());
   for (size_t i = 0; i < order.size(); ++i) {
-    const double elapsed = event(2 * i + 1).microseconds_since(event(2 * i));
-    samples[order[i]].push_back(elapsed / static_cast<double>(calls * replays));
+    times[order[i]].push_back(per_call(event(2 * i + 1).microseconds_since(event(2 * i))));
   }
-  std::vector<Timing> timings(runners.size());
-  std::ranges::transform(samples, timings.begin(), summarise);
+  std::vector<Timing> timings(graphs.size());
+  std::ranges::transform(times, waits, timings.begin(), summarise);
   return timings;
 }
 

@@ -6,14 +6,20 @@
 #include <tuple>
 
 #include "tuner/measure/instruments.h"
-#include "tuner/measure/recipes.h"
+#include "tuner/measure/test_data.h"
 
 namespace gemmsmith::measure {
+
+/// The median of some samples, and its uncertainty. `waits` has the part of each sample that was spent
+/// waiting for a CPU core.
+Timing summarise(const std::vector<double>& samples, const std::vector<double>& waits);
 
 class Timer {
  public:
   explicit Timer(const Instruments& instruments);
 
+  /// Of the operands that `set_problem` allocates.
+  [[nodiscard]] size_t bytes_for(const Problem& problem) const;
   void set_problem(const Problem& problem, void* workspace);
   std::vector<Timing> time(const std::vector<Runner>& runners, double expected_us, const Effort& effort,
                            Distribution distribution);
@@ -26,7 +32,7 @@ class Timer {
     size_t filled_bytes = 0;
   };
 
-  [[nodiscard]] bool is_used(Slot slot) const;
+  [[nodiscard]] int64_t sets_for(const Problem& problem) const;
   [[nodiscard]] PerSlot<View> views_of(int64_t set) const;
   void fill_pool(Slot slot, Fill fill);
   void prepare_calls(Distribution distribution);
@@ -34,6 +40,8 @@ class Timer {
   void empty_cache() const;
   std::unique_ptr<Graph> capture(const Runner& runner, int64_t calls, bool overlap);
   Event& event(size_t index);
+  std::vector<Timing> sample(const std::vector<std::unique_ptr<Graph>>& graphs, int samples, int64_t replays,
+                             int64_t calls);
 
   const Instruments& instruments_;
   size_t rotation_bytes_;

@@ -1,5 +1,7 @@
 #include "tuner/measure/views.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -18,9 +20,24 @@ Storage storage_in(const Problem& problem, Slot slot) {
   return storage;
 }
 
-View::Rest rest_of(Op op) {
-  if (op == Op::trsm) return View::Rest::zero;
-  return op == Op::hemm ? View::Rest::conjugate_mirror : View::Rest::mirror;
+View::Rest rest_of(Form form) {
+  if (form == Form::triangular) return View::Rest::zero;
+  return form == Form::hermitian ? View::Rest::conjugate_mirror : View::Rest::mirror;
+}
+
+Format format_of(Type type) {
+  switch (real_of(type)) {
+    case Type::f16:
+      return Format::f16;
+    case Type::bf16:
+      return Format::bf16;
+    case Type::f32:
+      return Format::f32;
+    case Type::f64:
+      return Format::f64;
+    default:
+      throw Error(fmt::format("the workbench cannot fill or check {} operands", name_of(type)));
+  }
 }
 
 }  // namespace
@@ -33,14 +50,12 @@ size_t bytes_in(const Problem& problem, Slot slot) {
 }
 
 View flat_view(Type type, std::byte* first, int64_t count) {
-  using enum Format;
-  constexpr std::array kFormats = {half, brain, single, twofold, single, twofold};
   return {.data = reinterpret_cast<char*>(first),
           .rows = 1,
           .columns = count,
           .members = 1,
           .column_step = 1,
-          .format = kFormats[static_cast<size_t>(type)],
+          .format = format_of(type),
           .complex = is_complex(type)};
 }
 
@@ -56,9 +71,9 @@ View view_of(const Problem& problem, Slot slot, std::byte* first) {
     view.data += (problem.batch - 1) * storage.stride * size_of(storage.type);
     view.member_step = -storage.stride;
   }
-  if (slot == kA && problem.op != Op::gemm) {
+  if (slot == kA && info_of(problem.op).a != Form::general) {
     view.stored = problem.uplo == Uplo::upper ? View::Stored::upper : View::Stored::lower;
-    view.rest = rest_of(problem.op);
+    view.rest = rest_of(info_of(problem.op).a);
     view.unit_diagonal = problem.diag == Diag::unit;
   }
   const Trans trans = slot == kA ? problem.trans_a : slot == kB ? problem.trans_b : Trans::none;
@@ -98,7 +113,7 @@ Call call_on(const Problem& problem, const PerSlot<View>& views, void* const* ar
     const bool is_d = slot == kC && views[kC].data == views[kD].data;
     return static_cast<void*>(const_cast<void**>(arrays + (is_d ? kD : slot) * problem.batch));
   };
-  const bool solve = problem.op == Op::trsm;
+  const bool solve = is_solve(problem);
   return {.a = pointer(kA),
           .b = pointer(solve ? kD : kB),
           .c = pointer(solve ? kD : kC),
@@ -106,17 +121,12 @@ Call call_on(const Problem& problem, const PerSlot<View>& views, void* const* ar
           .bias = problem.bias ? views[kBias].data : nullptr};
 }
 
-std::array<View, 2> factors_of(const Problem& problem, const PerSlot<View>& views) {
-  const View& other = views[problem.op == Op::trsm ? kD : kB];
-  if (problem.side == Side::left) return {views[kA], other};
-  return {other, views[kA]};
-}
-
 Equation equation_of(const Problem& problem, const PerSlot<View>& views, std::complex<double> alpha,
                      std::complex<double> beta) {
-  const auto [left, right] = factors_of(problem, views);
-  if (problem.op == Op::trsm) return {{alpha, views[kB]}, 1, left, right, {}};
-  Equation equation{{1, views[kD]}, alpha, left, right, {}};
+  View left = views[kA], right = views[is_solve(problem) ? kD : kB];
+  if (problem.side == Side::right) std::swap(left, right);
+  if (is_solve(problem)) return {{alpha, views[kB]}, 1, left, right, {}, problem.out_type};
+  Equation equation{{1, views[kD]}, alpha, left, right, {}, problem.out_type};
   if (beta != 0.0) equation.addends.push_back({beta, views[kC]});
   if (problem.bias) equation.addends.push_back({1, views[kBias]});
   return equation;

@@ -8,7 +8,7 @@
 
 #include "problems/problem.h"
 #include "runtime/launcher.h"
-#include "tuner/measure/kernels/job.h"
+#include "tuner/measure/kernels/task.h"
 
 namespace gemmsmith::measure {
 
@@ -17,6 +17,9 @@ enum Slot : int { kA, kB, kC, kD, kBias };
 constexpr std::array kSlots = {kA, kB, kC, kD, kBias};
 template <class T>
 using PerSlot = std::array<T, kSlots.size()>;
+
+/// Whether the result overwrites B, and is checked by multiplying it back.
+constexpr bool is_solve(const Problem& problem) { return info_of(problem.op).in_place; }
 
 Type type_in(const Problem& problem, Slot slot);
 /// From the first element of the batch to the last, rounded up to keep what follows well aligned.
@@ -38,9 +41,6 @@ void append_member_pointers(const Problem& problem, const PerSlot<View>& views, 
 /// A call on these operands. `arrays` is the device's copy of what `append_member_pointers` added.
 Call call_on(const Problem& problem, const PerSlot<View>& views, void* const* arrays);
 
-/// The factors of a problem's product: A and B, or A and the solution, in the order of their side.
-std::array<View, 2> factors_of(const Problem& problem, const PerSlot<View>& views);
-
 struct Term {
   std::complex<double> factor;
   View view;
@@ -52,6 +52,7 @@ struct Equation {
   std::complex<double> alpha;
   View left, right;
   std::vector<Term> addends;
+  Type type;  ///< Of the result.
 };
 
 Equation equation_of(const Problem& problem, const PerSlot<View>& views, std::complex<double> alpha,

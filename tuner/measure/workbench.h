@@ -16,15 +16,18 @@ struct Timing {
   int samples = 0;
 };
 
+/// A timing, or a ratio of timings, with more spread than this is noisy.
+constexpr double kNoisySpread = 0.1;
+
 /// How long to time each runner.
 struct Effort {
   int samples = 3;
   double sample_us = 200;  ///< A sample holds as many back-to-back calls as fill this time, and at least one.
   /// One untimed call first, outside any graph. A runner that has not yet run may need it to initialise.
   bool warm_up = true;
-  /// Lets a call start while the one before it drains, if it asks to. Otherwise every runner's calls are
-  /// apart.
+  /// Lets a call start while the one before it drains, if it asks to (PDL).
   bool overlap = false;
+  bool retake_if_noisy = false;  ///< Time all runners again, up to twice, and keep the steadiest attempt.
 };
 
 /// Of the random operands. `relu` is Gaussian with negative values made zero. `softmax` is Gaussian too, but
@@ -48,8 +51,8 @@ class Workbench {
   /// For timing and checking from now on. It starts as uniform.
   void set_distribution(Distribution distribution);
 
-  /// Lays out operands for `problem`, and workspace for its runners. Quick unless the pool must grow.
-  /// Throws OutOfMemory.
+  /// Lays out operands for `problem`, and workspace for its runners. Quick unless its memory must grow.
+  /// Throws OutOfMemory, before allocating if the sizes show it, and Error for a problem that has no kernels.
   void set_problem(const Problem& problem, size_t workspace_bytes);
 
   /// By graph replay on random data and rotating buffers, with the runners' samples interleaved.
@@ -60,6 +63,7 @@ class Workbench {
   /// integers for equality, and on random data within the error bound.
   Verdict check(const Runner& runner);
   /// The second half of `check` alone. It suits vendors' runners too, as D starts as a copy of C.
+  /// The bound is always that of the type's own accuracy, whatever `compute` allows.
   Verdict check_sample(const Runner& runner);
 
  private:

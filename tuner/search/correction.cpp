@@ -13,7 +13,7 @@ using Vector = Eigen::VectorXd;
 
 /// The prior variance of each weight that is a recipe's own.
 constexpr double kOwnVariance = 0.03 * 0.03;
-/// Weights and offsets are solved for in turn, this many times.
+/// Weights and offsets are solved for alternately, this many times.
 constexpr int kSweeps = 12;
 
 Vector to_vector(const Features& features) {
@@ -27,8 +27,9 @@ struct Slot {
 
 struct RecipeFit {
   std::vector<Slot> slots;
-  /// How much of what its traits predict survives its own observations. Empty if it has none.
-  Matrix trust;
+  /// The shrinkage matrix: the weight of its traits' prediction against its own observations. Empty without
+  /// any.
+  Matrix shrinkage;
   Vector evidence;  ///< The precision-weighted sum of features times error.
   Vector mean = Vector::Zero(kFeatures);
 
@@ -58,11 +59,11 @@ class Fit {
       const RecipeFit& recipe = recipes_[i];
       Matrix draws = recipe.inherited(shared_draws);
       Matrix own = std::sqrt(kOwnVariance) * noise(kFeatures);
-      if (recipe.trust.size() != 0) {
-        draws = recipe.trust * draws;
-        own = Matrix(Eigen::LLT<Matrix>(recipe.trust).matrixL()) * own;
+      if (recipe.shrinkage.size() != 0) {
+        draws = recipe.shrinkage * draws;
+        own = Matrix(Eigen::LLT<Matrix>(recipe.shrinkage).matrixL()) * own;
       }
-      const Matrix mean = recipe.trust.size() != 0 ? Matrix(recipe.mean) : recipe.inherited(shared_);
+      const Matrix mean = recipe.shrinkage.size() != 0 ? Matrix(recipe.mean) : recipe.inherited(shared_);
       for (int feature = 0; feature < kFeatures; ++feature) {
         all[i].mean[feature] = static_cast<float>(mean(feature, 0));
         for (int draw = 0; draw < kDraws; ++draw) {
@@ -99,7 +100,7 @@ class Fit {
       shapes_ = std::max(shapes_, observation.shape + 1);
     }
     for (const auto& [recipe, sum] : precision) {
-      recipes_[recipe].trust = Eigen::LLT<Matrix>(sum).solve(identity);
+      recipes_[recipe].shrinkage = Eigen::LLT<Matrix>(sum).solve(identity);
       observed_.push_back(&recipes_[recipe]);
     }
   }
@@ -107,7 +108,7 @@ class Fit {
   void factor(const Vector& prior) {
     Matrix precision = prior.asDiagonal();
     for (const RecipeFit* recipe : observed_) {
-      const Matrix gained = (Matrix::Identity(kFeatures, kFeatures) - recipe->trust) / kOwnVariance;
+      const Matrix gained = (Matrix::Identity(kFeatures, kFeatures) - recipe->shrinkage) / kOwnVariance;
       for (const Slot& row : recipe->slots) {
         for (const Slot& column : recipe->slots) {
           precision.block(row.start, column.start, row.size, column.size) +=
@@ -139,13 +140,13 @@ class Fit {
     }
     Matrix evidence = Matrix::Zero(posterior_.rows(), 1);
     for (const RecipeFit* recipe : observed_) {
-      const Vector passed_up = recipe->trust * recipe->evidence;
+      const Vector passed_up = recipe->shrinkage * recipe->evidence;
       for (const Slot& slot : recipe->slots)
         evidence.middleRows(slot.start, slot.size) += passed_up.head(slot.size);
     }
     shared_ = posterior_.solve(evidence);
     for (RecipeFit* recipe : observed_) {
-      recipe->mean = recipe->trust * Vector(recipe->inherited(shared_) + kOwnVariance * recipe->evidence);
+      recipe->mean = recipe->shrinkage * Vector(recipe->inherited(shared_) + kOwnVariance * recipe->evidence);
     }
   }
 

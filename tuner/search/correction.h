@@ -18,6 +18,7 @@ constexpr int kDraws = 32;
 using Features = std::array<float, kFeatures>;
 using Draws = std::array<float, kDraws>;
 
+/// A categorical property that recipes share, such as a family or a parameter's value.
 struct Trait {
   std::string name;
   double prior = 0;          ///< The standard deviation of each of its weights.

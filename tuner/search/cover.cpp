@@ -7,41 +7,41 @@
 namespace gemmsmith::tuner {
 namespace {
 
-/// A demand that no member serves counts as this many times slower.
+/// A item that no member serves counts as this many times slower.
 constexpr double kUnserved = 1e6;
 /// Kernels are removed only within this part of the tolerances, so that a little noise does not add them
 /// back.
 constexpr double kMargin = 0.9;
-/// Replacing every held offer, each of which takes a check, weighs as much as this loss.
-constexpr double kUpheaval = 0.03;
+/// Replacing every incumbent, each of which takes a check, weighs as much as this loss.
+constexpr double kChangeCost = 0.03;
 
 bool within(const Loss& loss, double margin) {
   return loss.workload <= margin * kWorkloadTolerance && loss.shape <= margin * kShapeTolerance;
 }
 
-double best_of(const Demand& demand) { return demand.offers.front().time_us; }
+double best_of(const CoverItem& item) { return item.options.front().time_us; }
 
-std::map<int, double> totals_of(const std::vector<Demand>& demands, const std::vector<double>& times_us) {
+std::map<int, double> totals_of(const std::vector<CoverItem>& items, const std::vector<double>& times_us) {
   std::map<int, double> totals;
-  for (size_t i = 0; i < demands.size(); ++i) {
-    for (const auto& [workload, calls] : demands[i].calls) totals[workload] += calls * times_us[i];
+  for (size_t i = 0; i < items.size(); ++i) {
+    for (const auto& [workload, calls] : items[i].calls) totals[workload] += calls * times_us[i];
   }
   return totals;
 }
 
-std::vector<double> bests_of(const std::vector<Demand>& demands) {
-  std::vector<double> bests(demands.size());
-  std::ranges::transform(demands, bests.begin(), best_of);
+std::vector<double> bests_of(const std::vector<CoverItem>& items) {
+  std::vector<double> bests(items.size());
+  std::ranges::transform(items, bests.begin(), best_of);
   return bests;
 }
 
 class Coverer {
  public:
-  Coverer(const std::vector<Demand>& demands, const std::set<int>& start)
-      : demands_(demands), best_totals_(totals_of(demands, bests_of(demands))) {
+  Coverer(const std::vector<CoverItem>& items, const std::set<int>& start)
+      : items_(items), best_totals_(totals_of(items, bests_of(items))) {
     int kernels = 0;
-    for (const Demand& demand : demands) {
-      for (const Offer& offer : demand.offers) kernels = std::max(kernels, offer.kernel + 1);
+    for (const CoverItem& item : items) {
+      for (const CoverOption& option : item.options) kernels = std::max(kernels, option.kernel + 1);
     }
     member_.resize(kernels);
     for (const int kernel : start) {
@@ -50,17 +50,17 @@ class Coverer {
   }
 
   void grow() {
-    for (auto now = times(); !within(loss_of(demands_, now), 1); now = times()) {
-      const std::map<int, double> totals = totals_of(demands_, now);
+    for (auto now = times(); !within(loss_of(items_, now), 1); now = times()) {
+      const std::map<int, double> totals = totals_of(items_, now);
       const auto too_slow = [&](int workload) {
         return totals.at(workload) > best_totals_.at(workload) * (1 + kWorkloadTolerance);
       };
       std::vector<double> gains(member_.size());
-      for (size_t i = 0; i < demands_.size(); ++i) {
-        const double share = share_of(demands_[i], too_slow), before = harm(demands_[i], share, now[i]);
-        for (const Offer& offer : demands_[i].offers) {
-          if (offer.time_us >= now[i]) break;
-          gains[offer.kernel] += before - harm(demands_[i], share, offer.time_us);
+      for (size_t i = 0; i < items_.size(); ++i) {
+        const double share = share_of(items_[i], too_slow), before = harm(items_[i], share, now[i]);
+        for (const CoverOption& option : items_[i].options) {
+          if (option.time_us >= now[i]) break;
+          gains[option.kernel] += before - harm(items_[i], share, option.time_us);
         }
       }
       const auto best = std::ranges::max_element(gains);
@@ -69,13 +69,14 @@ class Coverer {
     }
   }
 
-  /// A member that is needed once is needed for good, as removing others only makes it more so.
+  /// Removes the least missed members while the tolerances hold, and then down to `limit`. One that cannot go
+  /// is not tried again, as removing others only makes it more needed.
   void prune(size_t limit) {
     std::set<int> needed;
     while (const auto kernel = least_missed(needed)) {
-      const Loss before = loss_of(demands_, times());
+      const Loss before = loss_of(items_, times());
       member_[*kernel] = 0;
-      const Loss after = loss_of(demands_, times());
+      const Loss after = loss_of(items_, times());
       if (after.workload > std::max(before.workload, kMargin * kWorkloadTolerance) ||
           after.shape > std::max(before.shape, kMargin * kShapeTolerance)) {
         member_[*kernel] = 1;
@@ -86,37 +87,38 @@ class Coverer {
       const auto kernel = least_missed(needed);
       if (!kernel) return;
       member_[*kernel] = 0;
-      if (loss_of(demands_, times()).shape >= kUnserved / 2) {
+      if (loss_of(items_, times()).shape >= kUnserved / 2) {
         member_[*kernel] = 1;
         needed.insert(*kernel);
       }
     }
   }
 
-  /// Every demand gets its fastest member, and then as many as the tolerances allow get back what they held.
+  /// Every item gets its fastest member, and then as many as the tolerances allow keep their incumbent.
   [[nodiscard]] Cover assign() const {
-    std::vector<Offer> assigned;
+    std::vector<CoverOption> assigned;
     std::vector<std::pair<double, size_t>> changes;
-    for (size_t i = 0; i < demands_.size(); ++i) {
-      const Demand& demand = demands_[i];
-      assigned.push_back(*fastest(demand));
-      if (demand.held < 0) continue;
-      const Offer& held = demand.offers[demand.held];
-      if (member_[held.kernel] == 0 || held.time_us > best_of(demand) * (1 + kShapeTolerance)) continue;
-      changes.emplace_back(share_of(demand) * (held.time_us - assigned[i].time_us), i);
+    for (size_t i = 0; i < items_.size(); ++i) {
+      const CoverItem& item = items_[i];
+      assigned.push_back(*fastest(item));
+      if (item.incumbent < 0) continue;
+      const CoverOption& incumbent = item.options[item.incumbent];
+      if (member_[incumbent.kernel] == 0 || incumbent.time_us > best_of(item) * (1 + kShapeTolerance))
+        continue;
+      changes.emplace_back(share_of(item) * (incumbent.time_us - assigned[i].time_us), i);
     }
     std::ranges::sort(changes);
-    std::map<int, double> totals = totals_of(demands_, times());
+    std::map<int, double> totals = totals_of(items_, times());
     for (const auto& [harm, i] : changes) {
-      const Offer& held = demands_[i].offers[demands_[i].held];
-      const double extra_us = held.time_us - assigned[i].time_us;
+      const CoverOption& incumbent = items_[i].options[items_[i].incumbent];
+      const double extra_us = incumbent.time_us - assigned[i].time_us;
       const auto affords = [&](const auto& entry) {
         return totals[entry.first] + entry.second * extra_us <=
                best_totals_.at(entry.first) * (1 + kWorkloadTolerance);
       };
-      if (!std::ranges::all_of(demands_[i].calls, affords)) continue;
-      for (const auto& [workload, calls] : demands_[i].calls) totals[workload] += calls * extra_us;
-      assigned[i] = held;
+      if (!std::ranges::all_of(items_[i].calls, affords)) continue;
+      for (const auto& [workload, calls] : items_[i].calls) totals[workload] += calls * extra_us;
+      assigned[i] = incumbent;
     }
     return {members(), assigned};
   }
@@ -130,54 +132,54 @@ class Coverer {
     return kernels;
   }
 
-  [[nodiscard]] const Offer* fastest(const Demand& demand, int without = -1) const {
-    for (const Offer& offer : demand.offers) {
-      if (member_[offer.kernel] != 0 && offer.kernel != without) return &offer;
+  [[nodiscard]] const CoverOption* fastest(const CoverItem& item, int without = -1) const {
+    for (const CoverOption& option : item.options) {
+      if (member_[option.kernel] != 0 && option.kernel != without) return &option;
     }
     return nullptr;
   }
 
-  static double time_of(const Demand& demand, const Offer* offer) {
-    return offer != nullptr ? offer->time_us : kUnserved * best_of(demand);
+  static double time_of(const CoverItem& item, const CoverOption* option) {
+    return option != nullptr ? option->time_us : kUnserved * best_of(item);
   }
 
   [[nodiscard]] std::vector<double> times() const {
     std::vector<double> times_us;
-    times_us.reserve(demands_.size());
-    for (const Demand& demand : demands_) times_us.push_back(time_of(demand, fastest(demand)));
+    times_us.reserve(items_.size());
+    for (const CoverItem& item : items_) times_us.push_back(time_of(item, fastest(item)));
     return times_us;
   }
 
-  /// How much a microsecond more on this demand slows the workloads that count, as a part of their time.
+  /// How much a microsecond more on this item slows the workloads that count, as a part of their time.
   template <class Counts>
-  [[nodiscard]] double share_of(const Demand& demand, const Counts& counts) const {
+  [[nodiscard]] double share_of(const CoverItem& item, const Counts& counts) const {
     double share = 0;
-    for (const auto& [workload, calls] : demand.calls) {
+    for (const auto& [workload, calls] : item.calls) {
       if (calls > 0 && counts(workload)) share += calls / best_totals_.at(workload);
     }
     return share;
   }
-  [[nodiscard]] double share_of(const Demand& demand) const {
-    return share_of(demand, [](int) { return true; });
+  [[nodiscard]] double share_of(const CoverItem& item) const {
+    return share_of(item, [](int) { return true; });
   }
 
-  /// A shape beyond its tolerance weighs as much as an average one that is twice as slow, and more.
-  [[nodiscard]] double harm(const Demand& demand, double share, double time_us) const {
-    const double slowdown = time_us / best_of(demand);
-    const double beyond =
-        slowdown - 1 > kShapeTolerance ? slowdown / static_cast<double>(demands_.size()) : 0;
+  /// What the cover minimises: the item's share of the time, plus a penalty if it is beyond the shape
+  /// tolerance.
+  [[nodiscard]] double harm(const CoverItem& item, double share, double time_us) const {
+    const double slowdown = time_us / best_of(item);
+    const double beyond = slowdown - 1 > kShapeTolerance ? slowdown / static_cast<double>(items_.size()) : 0;
     return share * time_us + beyond;
   }
 
   [[nodiscard]] std::optional<int> least_missed(const std::set<int>& needed) const {
     std::vector<double> missed(member_.size());
-    for (const Demand& demand : demands_) {
-      const Offer* first = fastest(demand);
-      const double share = share_of(demand);
-      missed[first->kernel] += harm(demand, share, time_of(demand, fastest(demand, first->kernel))) -
-                               harm(demand, share, first->time_us);
-      if (demand.held >= 0)
-        missed[demand.offers[demand.held].kernel] += kUpheaval / static_cast<double>(demands_.size());
+    for (const CoverItem& item : items_) {
+      const CoverOption* first = fastest(item);
+      const double share = share_of(item);
+      missed[first->kernel] +=
+          harm(item, share, time_of(item, fastest(item, first->kernel))) - harm(item, share, first->time_us);
+      if (item.incumbent >= 0)
+        missed[item.options[item.incumbent].kernel] += kChangeCost / static_cast<double>(items_.size());
     }
     std::optional<int> least;
     for (const int kernel : members()) {
@@ -186,27 +188,27 @@ class Coverer {
     return least;
   }
 
-  const std::vector<Demand>& demands_;
+  const std::vector<CoverItem>& items_;
   std::map<int, double> best_totals_;
   std::vector<char> member_;  ///< By kernel.
 };
 
 }  // namespace
 
-Cover cover(const std::vector<Demand>& demands, const std::set<int>& kernels, size_t limit) {
-  Coverer coverer(demands, kernels);
+Cover cover(const std::vector<CoverItem>& items, const std::set<int>& kernels, size_t limit) {
+  Coverer coverer(items, kernels);
   coverer.grow();
   coverer.prune(limit);
   return coverer.assign();
 }
 
-Loss loss_of(const std::vector<Demand>& demands, const std::vector<double>& times_us) {
+Loss loss_of(const std::vector<CoverItem>& items, const std::vector<double>& times_us) {
   Loss loss;
-  for (size_t i = 0; i < demands.size(); ++i) {
-    loss.shape = std::max(loss.shape, times_us[i] / best_of(demands[i]) - 1);
+  for (size_t i = 0; i < items.size(); ++i) {
+    loss.shape = std::max(loss.shape, times_us[i] / best_of(items[i]) - 1);
   }
-  const std::map<int, double> best_totals = totals_of(demands, bests_of(demands));
-  for (const auto& [workload, total] : totals_of(demands, times_us)) {
+  const std::map<int, double> best_totals = totals_of(items, bests_of(items));
+  for (const auto& [workload, total] : totals_of(items, times_us)) {
     if (total > 0) loss.workload = std::max(loss.workload, total / best_totals.at(workload) - 1);
   }
   return loss;

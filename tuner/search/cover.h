@@ -1,4 +1,4 @@
-// The fewest kernels that serve every shape nearly as well as its own best would.
+// A greedy set cover: the fewest kernels that serve every shape nearly as well as its own best would.
 #pragma once
 
 #include <cstddef>
@@ -11,17 +11,18 @@ namespace gemmsmith::tuner {
 /// How much slower than with per-shape bests each workload, and any one shape, may be.
 constexpr double kWorkloadTolerance = 0.01, kShapeTolerance = 0.10;
 
-struct Offer {
+/// A kernel, and its time on one shape.
+struct CoverOption {
   int kernel = 0;
-  int choice = 0;
+  int candidate = 0;
   double time_us = 0;
 };
 
 /// One shape in one math mode.
-struct Demand {
-  std::vector<Offer> offers;    ///< Fastest first, one for each kernel, and at least one.
-  std::map<int, double> calls;  ///< By workload.
-  int held = -1;                ///< An offer that is cheaper to keep than to replace.
+struct CoverItem {
+  std::vector<CoverOption> options;  ///< Fastest first, one for each kernel, and at least one.
+  std::map<int, double> calls;       ///< By workload.
+  int incumbent = -1;                ///< The present winner's option: keeping it saves a check.
 };
 
 struct Loss {
@@ -31,14 +32,14 @@ struct Loss {
 
 struct Cover {
   std::set<int> kernels;
-  std::vector<Offer> assigned;  ///< One for each demand.
+  std::vector<CoverOption> assigned;  ///< One for each item.
 };
 
 /// Adds to `kernels` until the tolerances hold, then removes all that it can. A `limit` other than 0
-/// overrides the tolerances, but never leaves a demand unserved.
-Cover cover(const std::vector<Demand>& demands, const std::set<int>& kernels, size_t limit);
+/// overrides the tolerances, but never leaves a item unserved.
+Cover cover(const std::vector<CoverItem>& items, const std::set<int>& kernels, size_t limit);
 
-/// What it costs to serve each demand in the given time.
-Loss loss_of(const std::vector<Demand>& demands, const std::vector<double>& times_us);
+/// What it costs to serve each item in the given time.
+Loss loss_of(const std::vector<CoverItem>& items, const std::vector<double>& times_us);
 
 }  // namespace gemmsmith::tuner

@@ -17,6 +17,12 @@ constexpr float kBusyBytesPerCycle = 60;
 /// Near 1 where `size` is far below `scale`, and near 0 where it is far above.
 float smallness(float size, float scale) { return scale / (scale + size); }
 
+/// Whether a leading dimension or stride rules out 16-byte accesses.
+bool misaligned(const Problem& p) {
+  return (p.lda | p.ldb | p.stride_a | p.stride_b) % (16 / size_of(p.type)) != 0 ||
+         (p.ldd | p.stride_d) % (16 / size_of(p.out_type)) != 0;
+}
+
 }  // namespace
 
 std::vector<Trait> traits_of(const Solution& recipe) {
@@ -39,44 +45,44 @@ FeatureMaker::FeatureMaker(const Shape& shape, const DeviceInfo& device)
     : problem_(shape.problem),
       units_(static_cast<float>(device.units)),
       memory_us_(static_cast<float>(least_bytes(problem_) / (device.memory_gb_per_s * 1e3))),
-      best_estimate_us_(shape.choices.front().estimate_us),
+      best_estimate_us_(shape.candidates.front().estimate_us),
       aspect_(std::tanh(std::log2(static_cast<float>(problem_.m) / static_cast<float>(problem_.n)) / 4)),
       misaligned_(misaligned(problem_) ? 1 : 0) {}
 
-Features FeatureMaker::of(const Choice& choice, const KernelInfo& kernel) const {
+Features FeatureMaker::of(const ShapeCandidate& candidate, const KernelInfo& kernel) const {
   const auto real = [](int64_t value) { return static_cast<float>(value); };
-  const float splits = real(choice.settings.splits);
+  const float splits = real(candidate.settings.splits);
   const float tiles = real(ceil_div(problem_.m, kernel.tile_m)) * real(ceil_div(problem_.n, kernel.tile_n));
   const float area = real(kernel.tile_m) * real(kernel.tile_n);
   const float blocks_per_unit = tiles * real(problem_.batch) * splits / units_;
   const float waves = blocks_per_unit / real(kernel.cost.blocks_per_unit);
-  const float grouping = std::log2(real(std::max(1, choice.settings.group))) / 4;
+  const float grouping = std::log2(real(std::max(1, candidate.settings.group))) / 4;
   const float lines = real(kernel.tile_m + kernel.tile_n);
   const float shared_lines =
       real(kernel.tile_m) / real(kernel.cluster_n) + real(kernel.tile_n) / real(kernel.cluster_m);
   const float flow =
       lines * real(size_of(problem_.type)) * static_cast<float>(kernel.cost.macs_per_cycle) / area;
-  // How far loads set the pace.
+  // Near 1 where loading the tiles, and not multiplying them, limits the speed.
   const float loading = 1 - smallness(flow * flow, kBusyBytesPerCycle * kBusyBytesPerCycle);
   return {
       1,
       smallness(real(problem_.k) / splits, 512) - 0.4F,  // The share of prologue and epilogue.
       smallness(blocks_per_unit, 2) - 0.4F,
-      smallness(choice.estimate_us, 10) - 0.2F,  // The share of the launch.
-      std::min(1.0F, memory_us_ / choice.estimate_us) - 0.3F,
+      smallness(candidate.estimate_us, 10) - 0.2F,  // The share of the launch.
+      std::min(1.0F, memory_us_ / candidate.estimate_us) - 0.3F,
       misaligned_ / 2,
       splits > 1 ? 0.4F : 0,
       std::log2(splits) / 6,
       1 - waves / std::ceil(waves),  // The idle part of the last wave.
       1 - real(problem_.m) * real(problem_.n) / (tiles * area),
-      std::min(1.5F, std::log(choice.estimate_us / best_estimate_us_)),
+      std::min(1.5F, std::log(candidate.estimate_us / best_estimate_us_)),
       std::log2(area / 8192) / 4,
       aspect_ / 2,
       grouping * (1 - smallness(waves, 2)) / 2,
       1.5F * (loading - 0.3F),
-      4 * loading * (1 - shared_lines / lines),  // What a cluster is hoped to save, which is often far less.
+      4 * loading * (1 - shared_lines / lines),  // The loads that a cluster saves, which the model overrates.
       problem_.beta_zero ? 0 : 0.3F,
-      std::log2(choice.settings.leaf > 0 ? real(choice.settings.leaf) / 64 : real(problem_.batch)) / 8};
+      std::log2(candidate.settings.leaf > 0 ? real(candidate.settings.leaf) / 64 : real(problem_.batch)) / 8};
 }
 
 }  // namespace gemmsmith::tuner

@@ -10,11 +10,12 @@ namespace gemmsmith::tuner {
 
 std::vector<Trait> traits_of(const Solution& recipe);
 
-/// The ways in which an estimate goes wrong, each scaled to about plus or minus a half.
+/// The regression's inputs: the ways in which an estimate tends to go wrong, each scaled to about plus or
+/// minus a half.
 class FeatureMaker {
  public:
   FeatureMaker(const Shape& shape, const DeviceInfo& device);
-  [[nodiscard]] Features of(const Choice& choice, const KernelInfo& kernel) const;
+  [[nodiscard]] Features of(const ShapeCandidate& candidate, const KernelInfo& kernel) const;
 
  private:
   const Problem& problem_;

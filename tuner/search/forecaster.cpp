@@ -12,9 +12,9 @@ namespace {
 constexpr size_t kNeighbours = 8;
 /// A neighbour this far away counts half as much as the shape itself.
 constexpr float kReach = 0.4F;
-/// The weight of the belief that the correction misses nothing.
-constexpr float kNudgePrior = 0.7F;
-constexpr float kFirstSurprise = 0.05F, kLeastSurprise = 0.01F;
+/// Shrinks local errors towards zero, as a neighbour of this weight with no error would.
+constexpr float kLocalPrior = 0.7F;
+constexpr float kFirstDeviation = 0.05F, kLeastDeviation = 0.01F;
 
 /// Standard normal draws that are the same for the same key.
 const float* noise_for(uint64_t key) {
@@ -35,65 +35,67 @@ const float* noise_for(uint64_t key) {
 struct Forecaster::Residuals {
   std::vector<Observation> observations;  ///< Their errors are less the prediction and the offset.
   float offset = 0;
-  Draws scatter{};  ///< The part of each draw that the offset takes back.
+  Draws scatter{};  ///< The part of each draw that the shape's offset absorbs.
 };
 
 Forecaster::Forecaster(const std::vector<Shape>& shapes, const Recipes& recipes, const DeviceInfo& device)
-    : shapes_(shapes), recipes_(recipes), device_(device), surprise_(kFirstSurprise) {}
+    : shapes_(shapes), recipes_(recipes), device_(device), residual_deviation_(kFirstDeviation) {}
 
-void Forecaster::count_results(size_t added) {
+void Forecaster::add_neighbour(const Shape& shape) {
+  const size_t index = index_of(shape);
+  if (shape.results.size() < 2 || is_neighbour_[index]) return;
+  is_neighbour_[index] = true;
+  neighbours_.add({{Position(shape.problem), index}});
+}
+
+void Forecaster::note_results(const Shape& shape, size_t added) {
+  add_neighbour(shape);
   results_ += added;
   if (results_ >= fitted_results_ + fitted_results_ / 3 + 40) fit();
 }
 
+/// Each type is fitted apart: types share no kernels, and several small fits are quicker than one large one.
 void Forecaster::fit() {
-  std::set<Type> types;
-  likeness_.clear();
+  struct Data {
+    std::vector<std::vector<Trait>> traits;
+    std::vector<Observation> observations;
+    std::vector<Weights> weights;
+  };
+  std::map<Type, Data> by_type;
+  std::vector<std::pair<Data*, int>> places;  // By recipe.
+  for (int recipe = 0; recipe < recipes_.size(); ++recipe) {
+    const Solution& solution = recipes_[recipe].solution;
+    Data& data = by_type[solution.main_kernel().info.signature.type];
+    places.emplace_back(&data, data.traits.size());
+    data.traits.push_back(traits_of(solution));
+  }
+  is_neighbour_.resize(shapes_.size());
   results_ = 0;
   for (const Shape& shape : shapes_) {
-    types.insert(shape.problem.type);
-    likeness_.emplace_back(shape.problem);
+    add_neighbour(shape);
     results_ += shape.results.size();
+    for (const Observation& observation : observations_of(shape)) {
+      const auto [data, place] = places[observation.recipe];
+      data->observations.emplace_back(observation).recipe = place;
+    }
   }
   fitted_results_ = results_;
-  weights_.resize(recipes_.size());
-  for (const Type type : types) fit_type(type);
-  measure_surprise();
+  for (auto& [type, data] : by_type) data.weights = fit_correction(data.traits, data.observations);
+  weights_.clear();
+  for (const auto& [data, place] : places) weights_.push_back(data->weights[place]);
+  estimate_deviation();
 }
 
-/// Types share no kernels, and several small fits are quicker than one large one.
-void Forecaster::fit_type(Type type) {
-  std::vector<int> members, place(recipes_.size(), -1);
-  std::vector<std::vector<Trait>> traits;
-  std::vector<Observation> observations;
-  for (const Shape& shape : shapes_) {
-    if (shape.problem.type != type) continue;
-    for (const Choice& choice : shape.choices) {
-      if (place[choice.recipe] >= 0) continue;
-      place[choice.recipe] = static_cast<int>(members.size());
-      members.push_back(choice.recipe);
-      traits.push_back(traits_of(recipes_[choice.recipe].solution));
-    }
-    for (Observation& observation : observations_of(shape)) {
-      observation.recipe = place[observation.recipe];
-      observations.push_back(observation);
-    }
-  }
-  if (members.empty()) return;
-  const std::vector<Weights> fitted = fit_correction(traits, observations);
-  for (size_t i = 0; i < members.size(); ++i) weights_[members[i]] = fitted[i];
-}
-
-/// Only contenders count: how wrong the model is about a slow kernel decides nothing.
-void Forecaster::measure_surprise() {
+/// Only candidates near the best count: how wrong the model is about a slow kernel decides nothing.
+void Forecaster::estimate_deviation() {
   constexpr double kPriorCount = 30;
-  double squares = kPriorCount * kFirstSurprise * kFirstSurprise, count = kPriorCount;
+  double squares = kPriorCount * kFirstDeviation * kFirstDeviation, count = kPriorCount;
   for (const Shape& shape : shapes_) {
     if (shape.results.size() < 3) continue;
     const Residuals residuals = residuals_of(shape);
     const double contender_us = 1.15 * shape.typical_us();
     auto observation = residuals.observations.begin();
-    for (const auto& [choice, result] : shape.results) {
+    for (const auto& [candidate, result] : shape.results) {
       const double miss = (observation++)->error;
       if (result.timing.time_us > contender_us) continue;
       squares += miss * miss;
@@ -101,7 +103,7 @@ void Forecaster::measure_surprise() {
     }
   }
   // What a fit leaves over is less than what it will miss on new data.
-  surprise_ = std::max(kLeastSurprise, static_cast<float>(1.3 * std::sqrt(squares / count)));
+  residual_deviation_ = std::max(kLeastDeviation, static_cast<float>(1.3 * std::sqrt(squares / count)));
 }
 
 std::vector<Observation> Forecaster::observations_of(const Shape& shape) const {
@@ -110,12 +112,12 @@ std::vector<Observation> Forecaster::observations_of(const Shape& shape) const {
   const FeatureMaker features(shape, device_);
   const double best_us = shape.typical_us();
   for (const auto& [index, result] : shape.results) {
-    const Choice& choice = shape.choices[index];
+    const ShapeCandidate& candidate = shape.candidates[index];
     // The slower a result, the less it may bend the fit.
     const double noise = 0.03 + 0.1 * std::log(result.timing.time_us / best_us);
-    observations.push_back({index_of(shape), choice.recipe,
-                            features.of(choice, recipes_[choice.recipe].solution.main_kernel().info),
-                            std::log(result.timing.time_us / choice.estimate_us), 1 / (noise * noise)});
+    observations.push_back({index_of(shape), candidate.recipe,
+                            features.of(candidate, recipes_[candidate.recipe].solution.main_kernel().info),
+                            std::log(result.timing.time_us / candidate.estimate_us), 1 / (noise * noise)});
   }
   return observations;
 }
@@ -136,44 +138,30 @@ Forecaster::Residuals Forecaster::residuals_of(const Shape& shape) const {
   return residuals;
 }
 
-/// The nearest shapes with results, itself among them.
-std::vector<std::pair<float, const Shape*>> Forecaster::neighbours_of(const Shape& shape) const {
-  std::vector<std::pair<float, const Shape*>> nearest;
-  const Likeness& own = likeness_[index_of(shape)];
-  for (size_t i = 0; i < shapes_.size(); ++i) {
-    if (shapes_[i].results.size() < 2) continue;
-    const float distance = own.distance(likeness_[i]);
-    if (distance < 10 * kReach) nearest.emplace_back(distance, &shapes_[i]);
-  }
-  const size_t kept = std::min(kNeighbours, nearest.size());
-  std::ranges::partial_sort(nearest, nearest.begin() + static_cast<std::ptrdiff_t>(kept));
-  nearest.resize(kept);
-  return nearest;
-}
-
-Forecaster::Nudges Forecaster::nudges_for(const Shape& shape) const {
-  Nudges nudges;
-  for (const auto& [distance, neighbour] : neighbours_of(shape)) {
+Forecaster::LocalErrors Forecaster::local_errors_of(const Shape& shape) const {
+  LocalErrors local_errors;
+  for (const auto& [id, distance] : neighbours_.nearest(Position(shape.problem), kNeighbours, 10 * kReach)) {
+    const Shape* neighbour = &shapes_[id];
     const float weight = (neighbour == &shape ? 3 : 1) * kReach / (kReach + distance);
     const Residuals residuals = residuals_of(*neighbour);
     auto observation = residuals.observations.begin();
     for (const auto& [index, result] : neighbour->results) {
-      const Choice& choice = neighbour->choices[index];
-      Nudge& nudge = nudges[{choice.recipe, choice.settings.splits}];
-      nudge.sum += weight * static_cast<float>((observation++)->error);
-      nudge.weight += weight;
+      const ShapeCandidate& candidate = neighbour->candidates[index];
+      LocalError& local = local_errors[{candidate.recipe, candidate.settings.splits}];
+      local.sum += weight * static_cast<float>((observation++)->error);
+      local.weight += weight;
     }
   }
-  return nudges;
+  return local_errors;
 }
 
 std::vector<Forecast> Forecaster::predict(const Shape& shape, const Filter& wanted, bool draw) const {
   std::vector<Forecast> forecasts;
-  if (shape.choices.empty()) return forecasts;
+  if (shape.candidates.empty()) return forecasts;
   const FeatureMaker maker(shape, device_);
   const Residuals own = residuals_of(shape);
-  const Nudges nudges = nudges_for(shape);
-  for (int index = 0; index < std::ssize(shape.choices); ++index) {
+  const LocalErrors local_errors = local_errors_of(shape);
+  for (int index = 0; index < std::ssize(shape.candidates); ++index) {
     if (!wanted(index)) continue;
     Forecast& forecast = forecasts.emplace_back(Forecast{index});
     if (shape.results.contains(index)) {
@@ -181,24 +169,25 @@ std::vector<Forecast> Forecaster::predict(const Shape& shape, const Filter& want
       forecast.draws.fill(forecast.mean);
       continue;
     }
-    const Choice& choice = shape.choices[index];
-    const Weights& weights = weights_[choice.recipe];
-    const Features features = maker.of(choice, recipes_[choice.recipe].solution.main_kernel().info);
-    const auto found = nudges.find({choice.recipe, choice.settings.splits});
-    const Nudge nudge = found == nudges.end() ? Nudge{} : found->second;
-    forecast.mean = std::log(choice.estimate_us) + weights.predict(features) + own.offset +
-                    nudge.sum / (nudge.weight + kNudgePrior);
+    const ShapeCandidate& candidate = shape.candidates[index];
+    const Weights& weights = weights_[candidate.recipe];
+    const Features features = maker.of(candidate, recipes_[candidate.recipe].solution.main_kernel().info);
+    const auto found = local_errors.find({candidate.recipe, candidate.settings.splits});
+    const LocalError local = found == local_errors.end() ? LocalError{} : found->second;
+    forecast.mean = std::log(candidate.estimate_us) + weights.predict(features) + own.offset +
+                    local.sum / (local.weight + kLocalPrior);
     if (!draw) continue;
 
-    // Most of the surprise is the kernel's, whatever its settings, and neighbours have seen some of it.
-    const float unseen = std::sqrt(kNudgePrior / (nudge.weight + kNudgePrior));
-    const uint64_t key = mixed(index_of(shape), choice.recipe * uint64_t{1024} + choice.settings.splits);
+    // Most of the unexplained error is the kernel's, whatever its settings. Timings on neighbours reduce it.
+    const float unseen = std::sqrt(kLocalPrior / (local.weight + kLocalPrior));
+    const uint64_t key =
+        mixed(index_of(shape), candidate.recipe * uint64_t{1024} + candidate.settings.splits);
     const float* of_kernel = noise_for(key);
-    const float* of_choice = noise_for(mixed(key, index));
+    const float* of_candidate = noise_for(mixed(key, index));
     const Draws scatter = weights.scatter(features);
     for (int i = 0; i < kDraws; ++i) {
       forecast.draws[i] = forecast.mean + unseen * (scatter[i] - own.scatter[i]) +
-                          surprise_ * (0.9F * unseen * of_kernel[i] + 0.25F * of_choice[i]);
+                          residual_deviation_ * (0.9F * unseen * of_kernel[i] + 0.25F * of_candidate[i]);
     }
   }
   return forecasts;

@@ -1,30 +1,32 @@
-// How long each choice would take: the estimate, corrected by all timings and then by those of nearby shapes.
+// How long each candidate would take: the estimate, corrected by all timings and then by those of nearby
+// shapes.
 #pragma once
 
 #include <functional>
 #include <map>
 #include <vector>
 
+#include "runtime/selection/neighbours.h"
 #include "tuner/search/correction.h"
 #include "tuner/search/shape.h"
 
 namespace gemmsmith::tuner {
 
-/// In log microseconds, on the shape's own scale. A choice that has been timed has no uncertainty.
+/// In log microseconds, on the shape's own scale. A candidate that has been timed has no uncertainty.
 struct Forecast {
-  int choice = 0;
+  int candidate = 0;
   float mean = 0;
   Draws draws{};
 };
 
 class Forecaster {
  public:
-  using Filter = std::function<bool(int choice)>;
+  using Filter = std::function<bool(int candidate)>;
 
   Forecaster(const std::vector<Shape>& shapes, const Recipes& recipes, const DeviceInfo& device);
 
-  /// Notes that there are new results, and fits again once they have grown by a good part.
-  void count_results(size_t added);
+  /// Notes a shape's new results, and fits again once all results have grown by a third.
+  void note_results(const Shape& shape, size_t added);
   void fit();
 
   [[nodiscard]] std::vector<Forecast> forecast(const Shape& shape, const Filter& wanted) const;
@@ -33,27 +35,28 @@ class Forecaster {
 
  private:
   struct Residuals;
-  /// What is left to add for a recipe with a number of splits, by the shapes nearby.
-  struct Nudge {
+  /// What the correction misses on nearby shapes, for one recipe and split-K factor.
+  struct LocalError {
     float sum = 0, weight = 0;
   };
-  using Nudges = std::map<std::pair<int, int>, Nudge>;
+  using LocalErrors = std::map<std::pair<int, int>, LocalError>;
 
   [[nodiscard]] std::vector<Observation> observations_of(const Shape& shape) const;
   [[nodiscard]] Residuals residuals_of(const Shape& shape) const;
-  [[nodiscard]] std::vector<std::pair<float, const Shape*>> neighbours_of(const Shape& shape) const;
-  [[nodiscard]] Nudges nudges_for(const Shape& shape) const;
+
+  [[nodiscard]] LocalErrors local_errors_of(const Shape& shape) const;
   [[nodiscard]] std::vector<Forecast> predict(const Shape& shape, const Filter& wanted, bool draw) const;
-  void fit_type(Type type);
-  void measure_surprise();
+  void add_neighbour(const Shape& shape);
+  void estimate_deviation();
   [[nodiscard]] int index_of(const Shape& shape) const { return static_cast<int>(&shape - shapes_.data()); }
 
   const std::vector<Shape>& shapes_;
   const Recipes& recipes_;
   const DeviceInfo& device_;
-  std::vector<Likeness> likeness_;
+  NeighbourIndex neighbours_;  ///< The shapes with at least two results.
+  std::vector<bool> is_neighbour_;
   std::vector<Weights> weights_;  ///< By recipe.
-  float surprise_;                ///< The standard deviation of what the correction misses.
+  float residual_deviation_;      ///< The standard deviation of what the correction misses.
   size_t results_ = 0, fitted_results_ = 0;
 };
 

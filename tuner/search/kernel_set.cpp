@@ -1,264 +1,272 @@
 // The phases that choose a set of kernels: from forecasts, from measurements, or from both.
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
+#include "tuner/search/comparison.h"
 #include "tuner/search/phases.h"
-#include "tuner/search/race.h"
 
 namespace gemmsmith::tuner {
 namespace {
 
-/// Timing what a set counts on may change the set; so may confirming its winners.
+/// Each pass may change the set: timings replace forecasts, and confirming a winner refines its time.
 constexpr int kTimingPasses = 5, kConfirmingPasses = 4;
 
-/// The demands of a cover, and whose each is.
-class Market {
+/// The items of a set cover, and the shape and math mode of each.
+class CoverInput {
  public:
-  explicit Market(const Campaign& campaign) : campaign_(campaign) {}
+  explicit CoverInput(const Search& search) : search_(search) {}
 
-  /// Keeps each kernel's fastest offer, but the present winner's even if another setting is a little faster.
-  void add(size_t index, Math math, std::vector<Offer> offers) {
-    if (offers.empty()) return;
-    const Shape& shape = campaign_.shapes[index];
-    const auto& served = shape.served[math];
-    const int holder = served && served->fresh ? served->choice : -1;
-    std::ranges::stable_sort(offers, {}, [&](const Offer& offer) {
-      return offer.choice == holder ? offer.time_us * (1 - kWorkloadTolerance) : offer.time_us;
+  /// Keeps each kernel's fastest option, but the present winner's even if another setting is a little faster.
+  void add(size_t index, Math math, std::vector<CoverOption> options) {
+    if (options.empty()) return;
+    const Shape& shape = search_.shapes[index];
+    const auto& incumbent = shape.incumbent[math];
+    const int current = incumbent && incumbent->up_to_date ? incumbent->candidate : -1;
+    std::ranges::stable_sort(options, {}, [&](const CoverOption& option) {
+      return option.candidate == current ? option.time_us * (1 - kWorkloadTolerance) : option.time_us;
     });
     std::set<int> seen;
-    std::erase_if(offers, [&seen](const Offer& offer) { return !seen.insert(offer.kernel).second; });
-    std::ranges::stable_sort(offers, {}, &Offer::time_us);
+    std::erase_if(options, [&seen](const CoverOption& option) { return !seen.insert(option.kernel).second; });
+    std::ranges::stable_sort(options, {}, &CoverOption::time_us);
 
-    Demand demand{std::move(offers)};
-    const auto held = std::ranges::find(demand.offers, holder, &Offer::choice);
-    if (held != demand.offers.end()) {
-      demand.held = static_cast<int>(held - demand.offers.begin());
-      // A workload that is not in view must not pay for this one's small set.
-      if (shape.shared && campaign_.goals.max_kernels == 0)
-        demand.offers.erase(held + 1, demand.offers.end());
+    CoverItem item{std::move(options)};
+    const auto kept = std::ranges::find(item.options, current, &CoverOption::candidate);
+    if (kept != item.options.end()) {
+      item.incumbent = static_cast<int>(kept - item.options.begin());
+      // A shape that another workload shares is not slowed for the sake of this one's small set.
+      if (shape.shared && search_.goals.max_kernels == 0)
+        item.options.erase(kept + 1, item.options.end());
     }
     // Each math mode counts as a workload of its own.
     for (const auto& [workload, calls] : shape.calls)
-      demand.calls[2 * workload + static_cast<int>(math)] = calls;
-    demands.push_back(std::move(demand));
+      item.calls[static_cast<int>(kAll<Math>.size()) * workload + static_cast<int>(math)] = calls;
+    items.push_back(std::move(item));
     owners.emplace_back(index, math);
   }
 
   [[nodiscard]] Cover cover_from(const std::set<int>& kernels) const {
-    return cover(demands, kernels, campaign_.goals.max_kernels);
+    return cover(items, kernels, search_.goals.max_kernels);
   }
 
-  std::vector<Demand> demands;
+  std::vector<CoverItem> items;
   std::vector<std::pair<size_t, Math>> owners;
 
  private:
-  const Campaign& campaign_;
+  const Search& search_;
 };
 
 using RecipeFilter = std::function<bool(const Recipe&)>;
 
-std::vector<Offer> forecast_offers(const Campaign& campaign, const Shape& shape, Math math,
-                                   const RecipeFilter& wanted) {
-  const auto usable = [&](int choice) {
-    const Recipe& recipe = campaign.recipe(shape, choice);
-    return wanted(recipe) && !recipe.suspect && shape.allows(choice, math, campaign.recipes);
+std::vector<CoverOption> forecast_options(const Search& search, const Shape& shape, Math math,
+                                          const RecipeFilter& wanted) {
+  const auto usable = [&](int candidate) {
+    const Recipe& recipe = search.recipe(shape, candidate);
+    return wanted(recipe) && !recipe.suspect && shape.allows(candidate, math, search.recipes);
   };
-  std::vector<Offer> offers;
-  for (const Forecast& forecast : campaign.forecaster.expect(shape, usable)) {
-    offers.push_back(
-        {campaign.recipe(shape, forecast.choice).kernel, forecast.choice, std::exp(forecast.mean)});
+  std::vector<CoverOption> options;
+  for (const Forecast& forecast : search.forecaster.expect(shape, usable)) {
+    options.push_back(
+        {search.recipe(shape, forecast.candidate).kernel, forecast.candidate, std::exp(forecast.mean)});
   }
-  return offers;
+  return options;
 }
 
-/// Of the shapes with a measured winner. Kernels in `hopefuls` also offer where they are untimed, at their
-/// forecast and `doubt` more, but never below the best that was timed.
-Market measured_market(const Campaign& campaign, const std::set<int>& hopefuls = {}, double doubt = 0) {
-  const auto hopeful = [&](const Recipe& recipe) {
-    return recipe.proven && hopefuls.contains(recipe.kernel);
+/// Of the shapes with a measured winner. `untimed_kernels` are options even where they have not been timed,
+/// at their forecast plus a share of `doubt`, but never below the best that was timed.
+CoverInput measured_input(const Search& search, const std::set<int>& untimed_kernels = {}, double doubt = 0) {
+  const auto may_stand_in = [&](const Recipe& recipe) {
+    return recipe.passed_check && untimed_kernels.contains(recipe.kernel);
   };
-  Market market(campaign);
-  for (size_t index = 0; index < campaign.shapes.size(); ++index) {
-    const Shape& shape = campaign.shapes[index];
+  CoverInput input(search);
+  for (size_t index = 0; index < search.shapes.size(); ++index) {
+    const Shape& shape = search.shapes[index];
     for (const Math math : shape.modes) {
-      if (shape.impossible || !shape.served[math] || !shape.served[math]->fresh) continue;
-      std::vector<Offer> offers;
-      for (const int choice : shape.standings(math, campaign.recipes)) {
-        offers.push_back({campaign.recipe(shape, choice).kernel, choice, shape.time_us(choice)});
+      if (shape.unusable || !shape.incumbent[math] || !shape.incumbent[math]->up_to_date) continue;
+      std::vector<CoverOption> options;
+      for (const int candidate : shape.ranking(math, search.recipes)) {
+        options.push_back({search.recipe(shape, candidate).kernel, candidate, shape.time_us(candidate)});
       }
-      if (!offers.empty() && !hopefuls.empty()) {
-        const double best_us = offers.front().time_us;
-        for (Offer& offer : forecast_offers(campaign, shape, math, hopeful)) {
-          offer.time_us = std::max(offer.time_us, best_us) * (1 + doubt);
-          if (!shape.results.contains(offer.choice)) offers.push_back(offer);
+      if (!options.empty() && !untimed_kernels.empty()) {
+        const double best_us = options.front().time_us;
+        for (CoverOption& option : forecast_options(search, shape, math, may_stand_in)) {
+          option.time_us = std::max(option.time_us, best_us) * (1 + doubt);
+          if (!shape.results.contains(option.candidate)) options.push_back(option);
         }
       }
-      market.add(index, math, std::move(offers));
+      input.add(index, math, std::move(options));
     }
   }
-  return market;
+  return input;
 }
 
-std::set<int> kernels_serving(const Campaign& campaign) {
+std::set<int> winning_kernels(const Search& search) {
   std::set<int> kernels;
-  for (const Shape& shape : campaign.shapes) {
-    for (const auto& served : shape.served.values) {
-      if (served && served->fresh) kernels.insert(campaign.recipe(shape, served->choice).kernel);
+  for (const Shape& shape : search.shapes) {
+    for (const auto& incumbent : shape.incumbent.values) {
+      if (incumbent && incumbent->up_to_date)
+        kernels.insert(search.recipe(shape, incumbent->candidate).kernel);
     }
   }
   return kernels;
 }
 
-using Nominees = ByMath<std::optional<int>>;
-
-/// Calls `work` for each shape that the cover assigns a choice for which `needs_work`. Returns whether any
+/// Calls `work` for each shape that the cover assigns a candidate for which `needs_work`. Returns whether any
 /// does.
-bool revisit(Campaign& campaign, const Market& market, const Cover& chosen, const std::string& phase,
-             const std::function<bool(const Shape&, Math, int choice)>& needs_work,
-             const std::function<void(const Lane&, Shape&, const Nominees&)>& work) {
-  std::map<Shape*, Nominees> nominees;
-  for (size_t i = 0; i < market.owners.size(); ++i) {
-    const auto [index, math] = market.owners[i];
-    Shape& shape = campaign.shapes[index];
-    if (needs_work(shape, math, chosen.assigned[i].choice))
-      nominees[&shape][math] = chosen.assigned[i].choice;
+bool revisit(Search& search, const CoverInput& input, const Cover& chosen, const std::string& phase,
+             const std::function<bool(const Shape&, Math, int candidate)>& needs_work,
+             const std::function<void(const SearchThread&, Shape&, const Finalists&)>& work) {
+  std::map<Shape*, Finalists> finalists;
+  for (size_t i = 0; i < input.owners.size(); ++i) {
+    const auto [index, math] = input.owners[i];
+    Shape& shape = search.shapes[index];
+    if (needs_work(shape, math, chosen.assigned[i].candidate))
+      finalists[&shape][math] = chosen.assigned[i].candidate;
   }
   std::vector<Shape*> shapes;
-  shapes.reserve(nominees.size());
-  for (const auto& [shape, choices] : nominees) shapes.push_back(shape);
-  for_each_shape(campaign, shapes, {phase},
-                 [&](const Lane& lane, Shape& shape) { work(lane, shape, nominees.at(&shape)); });
+  shapes.reserve(finalists.size());
+  for (const auto& [shape, candidates] : finalists) shapes.push_back(shape);
+  for_each_shape(search, shapes, {phase}, [&](const SearchThread& thread, Shape& shape) {
+    work(thread, shape, finalists.at(&shape));
+  });
   return !shapes.empty();
 }
 
-/// Unmeasured pairs would keep kernels in the set that others could replace. Returns the set.
-std::set<int> time_stand_ins(Campaign& campaign) {
-  const std::set<int> serving = kernels_serving(campaign);
+/// Times winning kernels on further shapes, where forecasts say that they could replace others. Returns the
+/// set.
+std::set<int> time_substitutes(Search& search) {
+  const std::set<int> serving = winning_kernels(search);
   std::set<int> kernels = serving;
-  for (int pass = 1; pass <= kTimingPasses && campaign.goals.budget.left() > 0; ++pass) {
-    const Market market = measured_market(campaign, serving, 0.003 * pass);
-    const Cover chosen = market.cover_from(kernels);
+  for (int pass = 1; pass <= kTimingPasses && search.goals.budget.left() > 0; ++pass) {
+    const CoverInput input = measured_input(search, serving, 0.003 * pass);
+    const Cover chosen = input.cover_from(kernels);
     kernels = chosen.kernels;
-    const auto untimed = [](const Shape& shape, Math, int choice) { return !shape.results.contains(choice); };
-    const auto time = [](const Lane& lane, Shape& shape, const Nominees& nominees) {
-      std::set<int> entrants;
-      for (const auto& choice : nominees.values) {
-        if (choice) entrants.insert(*choice);
-      }
-      race(lane, shape, entrants);
+    const auto untimed = [](const Shape& shape, Math, int candidate) {
+      return !shape.results.contains(candidate);
     };
-    if (!revisit(campaign, market, chosen, "choosing the kernel set", untimed, time)) break;
+    const auto time = [](const SearchThread& thread, Shape& shape, const Finalists& finalists) {
+      std::set<int> entries;
+      for (const auto& candidate : finalists.values) {
+        if (candidate) entries.insert(*candidate);
+      }
+      screen(thread, shape, entries);
+    };
+    if (!revisit(search, input, chosen, "choosing the kernel set", untimed, time)) break;
   }
   return kernels;
 }
 
-void replace_winner(const Lane& lane, Shape& shape, const Nominees& nominees) {
-  auto confirmed = confirm(lane, shape, nominees);
+void replace_winner(const SearchThread& thread, Shape& shape, const Finalists& finalists) {
+  auto confirmed = confirm(thread, shape, finalists);
   for (const Math math : shape.modes) {
-    if (confirmed[math]) confirmed[math]->evidence.search = shape.served[math]->evidence.search;
+    if (confirmed[math]) confirmed[math]->evidence.search = shape.incumbent[math]->evidence.search;
   }
-  serve(lane.campaign, shape, confirmed);
+  store_winners(thread.search, shape, confirmed);
 }
 
-/// Each shape takes its offers from the first of the filters that leaves it any.
-Market predicted_market(const Campaign& campaign, const std::vector<RecipeFilter>& filters,
-                        bool with_measured) {
-  Market market(campaign);
-  for (size_t index = 0; index < campaign.shapes.size(); ++index) {
-    const Shape& shape = campaign.shapes[index];
+/// Each shape takes its options from the first of the filters that leaves it any.
+CoverInput predicted_input(const Search& search, const std::vector<RecipeFilter>& filters,
+                           bool with_measured) {
+  CoverInput input(search);
+  for (size_t index = 0; index < search.shapes.size(); ++index) {
+    const Shape& shape = search.shapes[index];
     for (const Math math : shape.modes) {
-      if (!with_measured && shape.served[math] && shape.served[math]->measured) continue;
-      std::vector<Offer> offers;
+      // An imported winner's timings, though stale, are better evidence than a forecast.
+      const auto& incumbent = shape.incumbent[math];
+      if (!with_measured && incumbent && (incumbent->measured || incumbent->evidence.vendor_us)) continue;
+      std::vector<CoverOption> options;
       for (const RecipeFilter& wanted : filters) {
-        if (offers.empty()) offers = forecast_offers(campaign, shape, math, wanted);
+        if (options.empty()) options = forecast_options(search, shape, math, wanted);
       }
-      market.add(index, math, std::move(offers));
+      input.add(index, math, std::move(options));
     }
   }
-  return market;
+  return input;
 }
 
 /// Compiles what the cover assigns. Returns whether all of it is fit to serve.
-bool build_assigned(Campaign& campaign, const Market& market, const Cover& chosen) {
+bool build_assigned(Search& search, const CoverInput& input, const Cover& chosen) {
   std::map<int, size_t> first_user;
-  for (size_t i = 0; i < market.owners.size(); ++i) {
-    const int recipe = campaign.shapes[market.owners[i].first].choices[chosen.assigned[i].choice].recipe;
-    if (first_user.try_emplace(recipe, market.owners[i].first).second) campaign.recipes.order(recipe);
+  for (size_t i = 0; i < input.owners.size(); ++i) {
+    const int recipe = search.shapes[input.owners[i].first].candidates[chosen.assigned[i].candidate].recipe;
+    if (first_user.try_emplace(recipe, input.owners[i].first).second) search.recipes.request(recipe);
   }
   Findings failures;
   for (int done = 0; const auto& [recipe, index] : first_user) {
-    campaign.lab.show({"compiling", done++, static_cast<int>(first_user.size())});
-    const Problem& problem = campaign.shapes[index].problem;
-    const Trial trial = campaign.lab.build(campaign.recipes[recipe].solution);
-    campaign.recipes.learn(recipe, problem, trial);
+    search.lab.show({"compiling", done++, static_cast<int>(first_user.size())});
+    const Problem& problem = search.shapes[index].problem;
+    const Trial trial = search.lab.build(search.recipes[recipe].solution);
+    search.recipes.learn(recipe, problem, trial);
     if (trial.failure)
-      failures.measurements.push_back(failure_row(campaign.lab, problem, trial.solution, *trial.failure));
+      failures.measurements.push_back(failure_row(search.lab, problem, trial.solution, *trial.failure));
   }
   const bool fit = failures.measurements.empty();
-  campaign.lab.record(std::move(failures));
+  search.lab.record(std::move(failures));
   return fit;
 }
 
 }  // namespace
 
-void favour_kernels(Campaign& campaign) {
-  const Market market = predicted_market(campaign, {&Recipe::ordered}, true);
-  campaign.favoured = market.cover_from(campaign.favoured).kernels;
+void guess_kernel_set(Search& search) {
+  const CoverInput input = predicted_input(search, {&Recipe::requested}, true);
+  search.likely_kernels = input.cover_from(search.likely_kernels).kernels;
 }
 
-void shrink_kernel_set(Campaign& campaign) {
-  std::set<int> kernels = kernels_serving(campaign);
-  const size_t limit = campaign.goals.max_kernels;
+void shrink_kernel_set(Search& search) {
+  std::set<int> kernels = winning_kernels(search);
+  const size_t limit = search.goals.max_kernels;
   // With nothing new, the set that an earlier run chose stands.
-  if (campaign.trials > 0 || (limit != 0 && kernels.size() > limit)) kernels = time_stand_ins(campaign);
-  for (int pass = 0; pass < kConfirmingPasses && campaign.goals.budget.left() > 0; ++pass) {
-    const Market market = measured_market(campaign);
-    const Cover chosen = market.cover_from(kernels);
+  if (search.trials > 0 || (limit != 0 && kernels.size() > limit)) kernels = time_substitutes(search);
+  for (int pass = 0; pass < kConfirmingPasses && search.goals.budget.left() > 0; ++pass) {
+    const CoverInput input = measured_input(search);
+    const Cover chosen = input.cover_from(kernels);
     kernels = chosen.kernels;
-    const auto changes = [](const Shape& shape, Math math, int choice) {
-      return shape.served[math]->choice != choice;
+    const auto changes = [](const Shape& shape, Math math, int candidate) {
+      return shape.incumbent[math]->candidate != candidate;
     };
-    if (!revisit(campaign, market, chosen, "confirming the kernel set", changes, replace_winner)) break;
+    if (!revisit(search, input, chosen, "confirming the kernel set", changes, replace_winner)) break;
   }
 }
 
-void predict_winners(Campaign& campaign, bool compile) {
-  std::set<int> kernels = compile ? campaign.favoured : kernels_serving(campaign);
+void predict_winners(Search& search, bool compile) {
+  std::set<int> kernels = compile ? search.likely_kernels : winning_kernels(search);
   const auto wanted = [&](const Recipe& recipe) {
-    return compile || (recipe.proven && kernels.contains(recipe.kernel));
+    return compile || (recipe.passed_check && kernels.contains(recipe.kernel));
   };
-  const auto spare = [&](const Recipe& recipe) { return recipe.proven && campaign.goals.max_kernels == 0; };
+  const auto spare = [&](const Recipe& recipe) {
+    return recipe.passed_check && search.goals.max_kernels == 0;
+  };
   for (;;) {
-    const Market market = predicted_market(campaign, {wanted, spare}, false);
-    const Cover chosen = market.cover_from(kernels);
+    const CoverInput input = predicted_input(search, {wanted, spare}, false);
+    const Cover chosen = input.cover_from(kernels);
     if (compile) kernels = chosen.kernels;
-    if (!build_assigned(campaign, market, chosen)) continue;
+    if (!build_assigned(search, input, chosen)) continue;
 
     Findings findings;
-    for (size_t i = 0; i < market.owners.size(); ++i) {
-      const auto [index, math] = market.owners[i];
-      Shape& shape = campaign.shapes[index];
-      const Offer& offer = chosen.assigned[i];
+    for (size_t i = 0; i < input.owners.size(); ++i) {
+      const auto [index, math] = input.owners[i];
+      Shape& shape = search.shapes[index];
+      const CoverOption& option = chosen.assigned[i];
       const Evidence evidence{
-          .time_us = offer.time_us, .date = current_date(), .versions = campaign.lab.facilities().versions};
-      shape.served[math] = {offer.choice, evidence};
+          .time_us = option.time_us, .date = current_date(), .versions = search.lab.facilities().versions};
+      shape.incumbent[math] = {option.candidate, evidence};
       findings.winners.push_back(
-          {shape.problem, math, campaign.solution(shape, offer.choice), false, evidence});
+          {shape.problem, math, search.solution(shape, option.candidate), false, evidence});
     }
-    return campaign.lab.record(std::move(findings));
+    return search.lab.record(std::move(findings));
   }
 }
 
-Loss loss_of_winners(const Campaign& campaign) {
-  const Market market = measured_market(campaign);
+Loss loss_of_winners(const Search& search) {
+  const CoverInput input = measured_input(search);
   std::vector<double> times_us;
-  for (size_t i = 0; i < market.owners.size(); ++i) {
-    const Shape& shape = campaign.shapes[market.owners[i].first];
-    const int winner = shape.served[market.owners[i].second]->choice;
+  for (size_t i = 0; i < input.owners.size(); ++i) {
+    const Shape& shape = search.shapes[input.owners[i].first];
+    const int winner = shape.incumbent[input.owners[i].second]->candidate;
     times_us.push_back(shape.results.contains(winner) ? shape.time_us(winner)
-                                                      : market.demands[i].offers.front().time_us);
+                                                      : input.items[i].options.front().time_us);
   }
-  return loss_of(market.demands, times_us);
+  return loss_of(input.items, times_us);
 }
 
 }  // namespace gemmsmith::tuner

@@ -16,7 +16,7 @@ struct Progress {
   std::optional<double> seconds_left;
 };
 
-/// What is committed together.
+/// What is committed together. A shape's best may differ from its winner, which belongs to the kernel set.
 struct Findings {
   std::vector<Measurement> measurements;
   std::vector<Winner> bests, winners;
@@ -25,9 +25,10 @@ struct Findings {
 struct Facilities {
   DeviceInfo device;
   Versions versions;
-  int cards = 1;  ///< All of the one kind.
-  int lanes = 1;  ///< Shapes in flight on each card: one can be timed while another is thought about.
-  int cores = 1;  ///< For ranking and compiling.
+  int cards = 1;               ///< All of the one kind.
+  int threads_per_card = 1;    ///< One can use the card while the others compute forecasts.
+  int cores = 1;               ///< For ranking and compiling.
+  double compile_seconds = 2;  ///< A guess, for one kernel on one core.
 };
 
 /// Thread-safe.
@@ -44,10 +45,10 @@ class Lab {
   virtual KernelPtr renewed(const KernelPtr& kernel) = 0;
 
   /// Starts compiling.
-  virtual void order(const Solution& solution) = 0;
+  virtual void request(const Solution& solution) = 0;
   /// Waits for the compiler. A solution that spills fails.
   virtual Trial build(const Solution& solution) = 0;
-  /// Builds the entrants, and runs them. Throws CardLost or OutOfTime.
+  /// Builds the entries, and runs them. Throws CardLost or OutOfTime.
   virtual BatchResult run(int card, const Batch& batch) = 0;
 
   virtual void record(Findings findings) = 0;

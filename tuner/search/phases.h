@@ -1,34 +1,32 @@
 // The phases of a search, in order. docs/tuning.md says what each is for.
 #pragma once
 
-#include <set>
 #include <vector>
 
-#include "tuner/search/campaign.h"
 #include "tuner/search/cover.h"
+#include "tuner/search/search.h"
 
 namespace gemmsmith::tuner {
 
-/// Decides which kernels to compile, and teaches the forecaster about them on a spread of the shapes.
-void survey(Campaign& campaign, const std::vector<Shape*>& shapes);
+/// Decides which kernels to compile, and times them on a sample of the shapes, for the forecaster to learn
+/// from.
+void survey(Search& search, const std::vector<Shape*>& shapes);
 
 /// Guesses the kernel set from forecasts.
-void favour_kernels(Campaign& campaign);
-
-/// Searches each shape, and stores a confirmed winner for it.
-void find_winners(Campaign& campaign, const std::vector<Shape*>& shapes);
+void guess_kernel_set(Search& search);
 
 /// Moves the winners to a small set of kernels.
-void shrink_kernel_set(Campaign& campaign);
+void shrink_kernel_set(Search& search);
 
 /// Stores predictions for the shapes with no measured winner. With `compile` it picks few kernels from all
 /// there are; without, it keeps to those that have won elsewhere, or else have passed a check.
-void predict_winners(Campaign& campaign, bool compile);
+void predict_winners(Search& search, bool compile);
 
 /// What the winners lose against the per-shape bests.
-Loss loss_of_winners(const Campaign& campaign);
+Loss loss_of_winners(const Search& search);
 
-/// All the phases.
-void search(Campaign& campaign);
+/// All the phases: the survey, then the search of each shape, the kernel set, and predictions for what is
+/// left.
+void run_search(Search& search);
 
 }  // namespace gemmsmith::tuner

@@ -7,8 +7,9 @@
 namespace gemmsmith::tuner {
 namespace {
 
-/// On how many shapes something may hang, fault or be wrong. Each may cost a deadline and a new worker.
-constexpr size_t kStrikes = 2;
+/// A recipe or kernel is banned once it hangs, faults or is wrong on this many shapes. Each may cost a
+/// deadline and a new worker.
+constexpr size_t kMostFailures = 2;
 
 uint64_t hash_of(const std::string& text) { return std::hash<std::string>{}(text); }
 
@@ -22,7 +23,7 @@ uint64_t Recipes::key_of(const Solution& solution) {
   return key;
 }
 
-Recipes::Standing& Recipes::standing_of(const Kernel& kernel) {
+Recipes::KernelState& Recipes::state_of(const Kernel& kernel) {
   const auto [entry, added] = kernels_.try_emplace(kernel.info.name);
   if (added) entry->second = {.id = lab_.identity(kernel), .number = static_cast<int>(kernels_.size()) - 1};
   return entry->second;
@@ -31,9 +32,9 @@ Recipes::Standing& Recipes::standing_of(const Kernel& kernel) {
 int Recipes::intern(const Solution& solution, uint64_t key) {
   const auto [entry, added] = by_key_.try_emplace(key, size());
   if (added) {
-    Recipe recipe{solution, solution.math(), standing_of(solution.main_kernel()).number, key};
+    Recipe recipe{solution, solution.math(), state_of(solution.main_kernel()).number, key};
     for (const auto& [role, kernel] : solution.kernels) {
-      recipe.identity = mixed(recipe.identity, hash_of(standing_of(*kernel).id));
+      recipe.identity = mixed(recipe.identity, hash_of(state_of(*kernel).id));
     }
     recipes_.push_back(std::move(recipe));
   }
@@ -54,11 +55,11 @@ Solution Recipes::solution(int recipe, const Settings& settings) const {
   return solution;
 }
 
-void Recipes::order(int recipe) {
-  if (recipes_[recipe].ordered) return;
+void Recipes::request(int recipe) {
+  if (recipes_[recipe].requested) return;
   for (Recipe& sibling : recipes_) {
-    if (sibling.kernel == recipes_[recipe].kernel && !std::exchange(sibling.ordered, true))
-      lab_.order(sibling.solution);
+    if (sibling.kernel == recipes_[recipe].kernel && !std::exchange(sibling.requested, true))
+      lab_.request(sibling.solution);
   }
 }
 
@@ -66,7 +67,7 @@ void Recipes::learn(int recipe, const Problem& problem, const Trial& trial) {
   recipes_[recipe].solution.kernels = trial.solution.kernels;
 
   if (!trial.failure) {
-    if (trial.error) prove(recipe);
+    if (trial.error) note_passed(recipe);
   } else if (!trial.failure->kernel.empty()) {
     ban(trial.failure->kernel);
   } else if (trial.failure->outcome != Outcome::out_of_memory) {
@@ -76,24 +77,24 @@ void Recipes::learn(int recipe, const Problem& problem, const Trial& trial) {
 }
 
 void Recipes::recall(int recipe, const Measurement& measurement) {
-  if (measurement.outcome == Outcome::timed && measurement.checked) prove(recipe);
+  if (measurement.outcome == Outcome::timed && measurement.checked) note_passed(recipe);
   recipes_[recipe].suspect |= casts_doubt(measurement.outcome);
 }
 
-void Recipes::prove(int recipe) {
-  if (std::exchange(recipes_[recipe].proven, true)) return;
-  for (const auto& [role, kernel] : recipes_[recipe].solution.kernels) standing_of(*kernel).proven = true;
+void Recipes::note_passed(int recipe) {
+  if (std::exchange(recipes_[recipe].passed_check, true)) return;
+  for (const auto& [role, kernel] : recipes_[recipe].solution.kernels) state_of(*kernel).passed_check = true;
 }
 
 /// The first of the recipe's kernels that has never been right shares the blame, in all its recipes.
 void Recipes::blame(int recipe, const Problem& problem) {
   failed_on_[recipe].insert(problem);
-  if (failed_on_[recipe].size() >= kStrikes) recipes_[recipe].banned = true;
+  if (failed_on_[recipe].size() >= kMostFailures) recipes_[recipe].banned = true;
   for (const auto& [role, kernel] : recipes_[recipe].solution.kernels) {
-    Standing& standing = standing_of(*kernel);
-    if (standing.proven) continue;
-    standing.failed_on.insert(problem);
-    if (standing.failed_on.size() >= kStrikes) ban(kernel->info.name);
+    KernelState& state = state_of(*kernel);
+    if (state.passed_check) continue;
+    state.failed_on.insert(problem);
+    if (state.failed_on.size() >= kMostFailures) ban(kernel->info.name);
     return;
   }
 }

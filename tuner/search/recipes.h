@@ -1,5 +1,4 @@
-// A recipe is a plan with its kernels: a solution but for its settings, and so what is compiled and learnt
-// about.
+// A recipe is a solution without its run-time settings: a plan and its kernels. It is what gets compiled.
 #pragma once
 
 #include <cstdint>
@@ -16,10 +15,10 @@ namespace gemmsmith::tuner {
 struct Recipe {
   Solution solution;
   Math math = Math::ieee;
-  int kernel = 0;         ///< Numbers its main kernel, which several recipes may share.
-  uint64_t identity = 0;  ///< Changes with the code of any of its kernels.
-  bool ordered = false;   ///< From the compiler: timing it costs no more than any other.
-  bool proven = false;    ///< It has passed a check.
+  int kernel = 0;          ///< Numbers its main kernel, which several recipes may share.
+  uint64_t identity = 0;   ///< Changes with the code of any of its kernels.
+  bool requested = false;  ///< It is compiled, or will be soon.
+  bool passed_check = false;
   bool suspect = false;  ///< It was wrong or faulted on some shape, so it is served only for want of another.
   bool banned = false;   ///< It is tried no more.
 };
@@ -46,31 +45,31 @@ class Recipes {
   [[nodiscard]] const Recipe& operator[](int recipe) const { return recipes_[recipe]; }
   [[nodiscard]] Solution solution(int recipe, const Settings& settings) const;
 
-  /// With all that share its main kernel, as the other kernels are few.
-  void order(int recipe);
-  /// Takes the compiled kernels from a trial, and judges the recipe by how it went.
+  /// Starts compiling it, and all recipes that share its main kernel, as the other kernels are few.
+  void request(int recipe);
+  /// Takes the compiled kernels from a trial, and notes whether the recipe passed or failed.
   void learn(int recipe, const Problem& problem, const Trial& trial);
   /// The same for a trial of an earlier run.
   void recall(int recipe, const Measurement& measurement);
 
  private:
-  struct Standing {
+  struct KernelState {
     std::string id;
     int number = 0;
-    bool proven = false;
+    bool passed_check = false;
     bool banned = false;
     std::set<Problem> failed_on;
   };
 
-  Standing& standing_of(const Kernel& kernel);
-  void prove(int recipe);
+  KernelState& state_of(const Kernel& kernel);
+  void note_passed(int recipe);
   void blame(int recipe, const Problem& problem);
   void ban(const std::string& kernel);
 
   Lab& lab_;
   std::vector<Recipe> recipes_;
   std::unordered_map<uint64_t, int> by_key_;
-  std::map<std::string, Standing> kernels_;
+  std::map<std::string, KernelState> kernels_;
   std::map<int, std::set<Problem>> failed_on_;
 };
 

@@ -12,35 +12,38 @@
 
 namespace gemmsmith::tuner {
 
-/// A candidate, kept small as there are millions.
-struct Choice {
+/// A Candidate in compact form, as there are millions. The search names one by its place in its shape's list.
+struct ShapeCandidate {
   int recipe = 0;
   Settings settings;
   float estimate_us = 0;
 };
 
 struct Result {
-  /// On the scale of the shape's first batch, which later batches are matched to by the entrants they share.
+  /// On the scale of the shape's first batch, which later batches are matched to by the entries they share.
   Timing timing;
   bool checked = false;
   std::optional<double> error;  ///< If it was checked in this run.
 };
 
-struct Served {
-  int choice = 0;
+/// A shape's present winner in one math mode.
+struct Incumbent {
+  int candidate = 0;
   Evidence evidence;
   bool measured = false;
-  bool fresh = false;  ///< Measured with today's code and versions.
+  bool up_to_date = false;  ///< Measured with today's code and versions.
 };
 
 /// A value for each math mode.
 template <class T>
 struct ByMath {
-  std::array<T, 2> values{};
+  std::array<T, kAll<Math>.size()> values{};
 
   T& operator[](Math math) { return values[static_cast<size_t>(math)]; }
   const T& operator[](Math math) const { return values[static_cast<size_t>(math)]; }
 };
+
+constexpr int kAnyCard = -1;
 
 struct Shape {
   Problem problem;
@@ -48,41 +51,30 @@ struct Shape {
   std::map<int, double> calls;  ///< By workload.
   bool shared = false;          ///< A workload that is not being tuned calls it too.
   double importance = 1;        ///< What a gain of 1% here is worth. The mean is 1.
-  int card = -1;                ///< Where it was first timed.
+  int card = kAnyCard;          ///< Where it was first timed.
+  int progress = 0;  ///< Under a budget: 1 if an earlier run measured it, 2 if that finished its search.
 
-  std::vector<Choice> choices;      ///< By estimate, fastest first; a former winner may follow.
-  ByMath<std::string> fingerprint;  ///< Of the choices; see Evidence::search.
-  std::map<int, Result> results;    ///< By choice.
-  std::set<int> failed;             ///< Recipes that are not to run on it again.
-  bool impossible = false;          ///< As when it is too large for the device.
-  ByMath<std::optional<Served>> served;
+  std::vector<ShapeCandidate> candidates;  ///< By estimate, fastest first; a former winner may follow.
+  ByMath<std::string> fingerprint;         ///< Of the candidates; see Evidence::search.
+  std::map<int, Result> results;           ///< By candidate.
+  std::set<int> failed;                    ///< Recipes that are not to run on it again.
+  std::set<int> to_retry;  ///< Candidates that crashed in an earlier run, and get another trial.
+  bool unusable = false;   ///< As when it is too large for the device.
+  ByMath<std::optional<Incumbent>> incumbent;
 
-  /// Whether a search has finished on these very choices.
+  /// Whether a search has finished on these very candidates.
   [[nodiscard]] bool settled() const;
+  [[nodiscard]] double total_calls() const;
   /// The best time so far, else the best estimate.
   [[nodiscard]] double typical_us() const;
-  [[nodiscard]] double time_us(int choice) const { return results.at(choice).timing.time_us; }
-  /// -1 if it is none of the choices.
+  [[nodiscard]] double time_us(int candidate) const { return results.at(candidate).timing.time_us; }
+  /// -1 if it is none of the candidates.
   [[nodiscard]] int find(int recipe, const Settings& settings) const;
-  [[nodiscard]] bool allows(int choice, Math math, const Recipes& recipes) const;
-  /// The timed choices that may be served, fastest first.
-  [[nodiscard]] std::vector<int> standings(Math math, const Recipes& recipes) const;
-  /// Whether one timed choice is faster than another beyond noise.
-  [[nodiscard]] bool beats(int choice, int other) const;
+  [[nodiscard]] bool allows(int candidate, Math math, const Recipes& recipes) const;
+  /// The timed candidates that may be served, fastest first.
+  [[nodiscard]] std::vector<int> ranking(Math math, const Recipes& recipes) const;
+  /// Whether one timed candidate is faster than another beyond noise.
+  [[nodiscard]] bool beats(int candidate, int other) const;
 };
-
-/// How unlike two problems are to a kernel: about 1 for each doubling, and infinite if they share no kernels.
-class Likeness {
- public:
-  explicit Likeness(const Problem& problem);
-  [[nodiscard]] float distance(const Likeness& other) const;
-
- private:
-  uint64_t kind_ = 0;
-  std::array<float, 8> position_;
-};
-
-/// Whether a leading dimension or stride rules out 16-byte accesses.
-bool misaligned(const Problem& problem);
 
 }  // namespace gemmsmith::tuner

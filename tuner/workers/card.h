@@ -11,40 +11,44 @@
 
 namespace gemmsmith::tuner {
 
-/// One device, as the coordinator sees it. It runs batches under deadlines, pins each fault or hang on the
-/// solution that caused it, and carries on with a new worker. Threads take turns.
+/// One device, as the coordinator sees it. It runs batches under deadlines, finds the solution that caused
+/// each crash or hang, and carries on with a new worker. Thread-safe: batches run one at a time.
 class Card {
  public:
   /// Opens the device called `name` at the far end of `link`. Throws InputError if that fails.
   Card(std::unique_ptr<Link> link, std::string name);
 
   [[nodiscard]] const DeviceInfo& device() const { return device_; }
-  /// But for the compiler's.
+  /// Of the driver and the vendor library.
   [[nodiscard]] const Versions& versions() const { return versions_; }
+
+  [[nodiscard]] const std::string& vendor_handicap() const { return vendor_handicap_; }
 
   /// Fills in `result`, whose trials hold the compiled solutions; those that have failed already are left
   /// out. Throws CardLost.
   void run(const Batch& batch, BatchResult& result);
 
  private:
-  /// The entrants of a batch that are still in the running.
-  struct Heat;
+  /// A batch in progress.
+  struct BatchRun;
 
-  Reply ask(Request request, double patience);
+  Reply ask(Request request, double timeout);
   std::optional<Failure> stage(const Problem& problem, size_t workspace_bytes);
-  void make_room(Heat& heat);
-  Reply launch(const Heat& heat, Request request, const std::vector<size_t>& entrants);
-  void check(Heat& heat, size_t entrant);
-  std::optional<Failure> time(Heat& heat, const std::vector<size_t>& entrants, bool vendor);
-  void time_apart(Heat& heat);
-  [[nodiscard]] double patience_for(const Heat& heat, const Request& request,
-                                    const std::vector<size_t>& entrants) const;
+  void stage_batch(BatchRun& work);
+  Reply launch(const BatchRun& work, const Request& request, const std::vector<size_t>& entries);
+  Reply launch_once(const BatchRun& work, Request request, const std::vector<size_t>& entries);
+  void check(BatchRun& work, size_t entry);
+  std::optional<Failure> time(BatchRun& work, const std::vector<size_t>& entries, bool vendor);
+  void find_culprits(BatchRun& work);
+  [[nodiscard]] double timeout_for(const BatchRun& work, const Request& request,
+                                   const std::vector<size_t>& entries) const;
 
   std::mutex mutex_;
   std::unique_ptr<Link> link_;
   std::string name_;
   DeviceInfo device_;
   Versions versions_;
+  std::string vendor_handicap_;
   double slowest_answer_ = 0;  ///< Seconds, of the checks so far.
 
   /// What the present worker holds.

@@ -19,21 +19,24 @@ namespace {
 
 constexpr const char* kModule = "libgemmsmith_mpi.so";
 /// Seconds beyond a worker's own deadline after which its rank counts as dead.
-constexpr double kRankPatience = 60;
+constexpr double kRankTimeout = 60;
 constexpr double kForEver = std::numeric_limits<double>::infinity();
 
-/// As Open MPI, MPICH and Slurm tell their processes.
-bool launched_with_others() {
-  return std::ranges::any_of(std::array{"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"},
-                             [](const char* name) { return to_integer(environment(name)).value_or(1) > 1; });
+/// As Open MPI, MPICH or Slurm tells its processes. mpirun's word comes first, as it may run within Slurm.
+int64_t ranks_launched() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const auto size = to_integer(environment(name))) return *size;
+  }
+  return 1;
 }
 
-Post* join_job() {
-  if (!launched_with_others()) return nullptr;
+Messenger* join_job() {
+  const int64_t launched = ranks_launched();
+  if (launched <= 1) return nullptr;
   const auto beside_program = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
-  decltype(gemmsmith_mpi_post)* start = nullptr;
+  decltype(gemmsmith_mpi_start)* start = nullptr;
   try {
-    const char* symbol = "gemmsmith_mpi_post";
+    const char* symbol = "gemmsmith_mpi_start";
     SharedLibrary({.names = {kModule}, .installations = {beside_program}}, symbol).bind(start, symbol);
   } catch (const Error& error) {
     throw InputError(
@@ -41,28 +44,35 @@ Post* join_job() {
                     "gemmsmith again, or launch one process",
                     error.what()));
   }
-  return start();
+  Messenger* const messenger = start();
+  if (messenger->in_job().size > 1) return messenger;
+  // Each rank would take the first GPU, and spoil the others' timings.
+  messenger->finish();
+  throw InputError(fmt::format(
+      "{} tasks were launched, but MPI started this one alone; launch with srun --mpi=pmix or with the "
+      "mpirun of gemmsmith's own MPI, or launch one task with --device all",
+      launched));
 }
 
 /// One device's traffic with one rank. A message travels as the number of its parts, and then each.
-struct Line {
-  Post& post;
+struct Route {
+  Messenger& messenger;
   int rank, tag;
 
   void send(const Message& message) const {
-    post.send(rank, tag, std::to_string(message.size()));
-    for (const std::string& part : message) post.send(rank, tag, part);
+    messenger.send(rank, tag, std::to_string(message.size()));
+    for (const std::string& part : message) messenger.send(rank, tag, part);
   }
 
   /// MPI's own waiting would spin on a core that the compiler or a CPU kernel needs.
-  [[nodiscard]] std::optional<Message> receive(double patience) const {
+  [[nodiscard]] std::optional<Message> receive(double timeout) const {
     const Stopwatch waited;
     std::optional<size_t> size;
     Message message;
     while (!size || message.size() < *size) {
-      if (auto part = post.collect(rank, tag)) {
+      if (auto part = messenger.poll(rank, tag)) {
         size ? message.push_back(std::move(*part)) : void(size = std::stoul(*part));
-      } else if (waited.seconds() > patience) {
+      } else if (waited.seconds() > timeout) {
         return std::nullopt;
       } else {
         std::this_thread::sleep_for(
@@ -73,31 +83,31 @@ struct Line {
   }
 };
 
-/// A request goes with its patience as a last part. An empty message dismisses.
+/// A request goes with its timeout as a last part. An empty message tells the rank to exit.
 class RemoteLink final : public Link {
  public:
-  RemoteLink(const Line& line, std::atomic<bool>& rank_lost) : line_(line), rank_lost_(rank_lost) {}
+  RemoteLink(const Route& route, std::atomic<bool>& rank_lost) : route_(route), rank_lost_(rank_lost) {}
 
-  Reply ask(const Request& request, double patience) override {
+  Reply ask(const Request& request, double timeout) override {
     if (!silent_) {
       Message message = to_message(request);
-      message.push_back(fmt::format("{}", patience));
-      line_.send(message);
-      if (const auto answer = line_.receive(patience + kRankPatience)) return to_reply(*answer);
+      message.push_back(fmt::format("{}", timeout));
+      route_.send(message);
+      if (const auto answer = route_.receive(timeout + kRankTimeout)) return to_reply(*answer);
     }
     rank_lost_ = silent_ = true;
-    throw CardLost(fmt::format("rank {} no longer answers", line_.rank));
+    throw CardLost(fmt::format("rank {} no longer answers", route_.rank));
   }
 
  private:
-  Line line_;
+  Route route_;
   std::atomic<bool>& rank_lost_;
   bool silent_ = false;
 };
 
 }  // namespace
 
-std::vector<std::string> devices_named(const std::string& device, Post::Place on_machine) {
+std::vector<std::string> devices_named(const std::string& device, Messenger::Place on_machine) {
   if (device != "all" && (!device.empty() || on_machine.size == 1)) return {device};
   std::vector<std::string> present, own;
   for (const PlatformDevices& found : find_devices()) {
@@ -113,22 +123,24 @@ std::vector<std::string> devices_named(const std::string& device, Post::Place on
 }
 
 Fleet::Fleet(const std::string& device)
-    : post_(join_job()),
-      own_devices_(devices_named(device, post_ != nullptr ? post_->on_machine() : Post::Place{})) {
-  if (post_ == nullptr) return;
-  if (!leads()) Line{*post_, 0, 0}.send(own_devices_);
-  for (int rank = 1; leads() && rank < post_->in_job().size; ++rank) {
-    remote_devices_.push_back(*Line{*post_, rank, 0}.receive(kForEver));
+    : messenger_(join_job()),
+      own_devices_(
+          devices_named(device, messenger_ != nullptr ? messenger_->on_machine() : Messenger::Place{})) {
+  if (messenger_ == nullptr) return;
+  if (!leads()) Route{*messenger_, 0, 0}.send(own_devices_);
+  for (int rank = 1; leads() && rank < messenger_->in_job().size; ++rank) {
+    remote_devices_.push_back(*Route{*messenger_, rank, 0}.receive(kForEver));
   }
 }
 
 Fleet::~Fleet() {
-  if (post_ == nullptr) return;
+  if (messenger_ == nullptr) return;
   for (int rank = 1; rank <= std::ssize(remote_devices_); ++rank) {
-    for (int tag = 0; tag < std::ssize(remote_devices_[rank - 1]); ++tag) Line{*post_, rank, tag}.send({});
+    for (int tag = 0; tag < std::ssize(remote_devices_[rank - 1]); ++tag)
+      Route{*messenger_, rank, tag}.send({});
   }
   // Finishing would wait for ever for a rank that is lost, or for a leader that waits for this one.
-  if (!rank_lost_ && (leads() || std::uncaught_exceptions() == 0)) post_->finish();
+  if (!rank_lost_ && (leads() || std::uncaught_exceptions() == 0)) messenger_->finish();
 }
 
 Cards Fleet::open_cards() {
@@ -137,7 +149,7 @@ Cards Fleet::open_cards() {
   for (const std::string& name : own_devices_) ends.emplace_back(local_link(), name);
   for (int rank = 1; rank <= std::ssize(remote_devices_); ++rank) {
     for (int tag = 0; const std::string& name : remote_devices_[rank - 1]) {
-      ends.emplace_back(std::make_unique<RemoteLink>(Line{*post_, rank, tag++}, rank_lost_), name);
+      ends.emplace_back(std::make_unique<RemoteLink>(Route{*messenger_, rank, tag++}, rank_lost_), name);
     }
   }
   Cards cards(ends.size());
@@ -148,7 +160,7 @@ Cards Fleet::open_cards() {
 
 void Fleet::follow() {
   in_parallel(static_cast<int>(own_devices_.size()), [this](int tag) {
-    const Line leader{*post_, 0, tag};
+    const Route leader{*messenger_, 0, tag};
     const std::unique_ptr<Link> worker = local_link();
     for (Message message = *leader.receive(kForEver); !message.empty(); message = *leader.receive(kForEver)) {
       leader.send(to_message(worker->ask(to_request(message), to_real(message.back()).value())));

@@ -10,9 +10,9 @@ namespace gemmsmith::tuner {
 class Link {
  public:
   virtual ~Link() = default;
-  /// A crash, or silence for `patience` seconds, comes back as a failure that leaves the worker spent.
-  /// A spent worker is killed, and the next request starts a new one.
-  virtual Reply ask(const Request& request, double patience) = 0;
+  /// A crash, or no answer in `timeout` seconds, comes back as a failure. After a reply with `worker_lost`,
+  /// the next request starts a new worker.
+  virtual Reply ask(const Request& request, double timeout) = 0;
 };
 
 std::unique_ptr<Link> local_link();

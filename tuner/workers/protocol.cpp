@@ -5,15 +5,15 @@
 namespace gemmsmith {
 
 GEMMSMITH_FIELDS(Timing, time_us, spread, samples)
-GEMMSMITH_FIELDS(Effort, samples, sample_us, warm_up, overlap)
+GEMMSMITH_FIELDS(Effort, samples, sample_us, warm_up, overlap, retake_if_noisy)
 
 namespace tuner {
 
 GEMMSMITH_FIELDS(Failure, outcome, detail, kernel)
 GEMMSMITH_FIELDS(SolutionReference, plan, kernels, settings)
-GEMMSMITH_FIELDS(Request, verb, device, problem, workspace_bytes, new_kernels, solutions, vendor, expected_us,
-                 effort)
-GEMMSMITH_FIELDS(Reply, failure, spent, device, versions, error, timings)
+GEMMSMITH_FIELDS(Request, action, device, problem, workspace_bytes, new_kernels, solutions, vendor,
+                 expected_us, effort)
+GEMMSMITH_FIELDS(Reply, failure, worker_lost, device, versions, vendor_handicap, error, timings)
 
 Message to_message(const Request& request) {
   Message message{to_json_text(request)};

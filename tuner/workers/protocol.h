@@ -11,13 +11,13 @@
 
 namespace gemmsmith::tuner {
 
-enum class Verb : uint8_t {
+enum class Action : uint8_t {
   open,   ///< The device.
   stage,  ///< Lay out a problem's operands. This alone may be slow for reasons that are no candidate's.
   check,  ///< One solution, on the staged problem.
   time,   ///< Several, interleaved.
 };
-constexpr Spellings<4> spellings(Verb) { return {"open", "stage", "check", "time"}; }
+constexpr Spellings<4> spellings(Action) { return {"open", "stage", "check", "time"}; }
 
 /// A solution, with its kernels by id.
 struct SolutionReference {
@@ -27,7 +27,7 @@ struct SolutionReference {
 };
 
 struct Request {
-  Verb verb = Verb::open;
+  Action action = Action::open;
   std::string device;
   std::optional<Problem> problem;
   size_t workspace_bytes = 0;
@@ -40,9 +40,10 @@ struct Request {
 
 struct Reply {
   std::optional<Failure> failure;
-  bool spent = false;  ///< The failure may have damaged the worker, which must be replaced.
+  bool worker_lost = false;  ///< The worker has ended, or may be damaged, and must be replaced.
   std::optional<DeviceInfo> device;
   Versions versions;  ///< But for the compiler's.
+  std::string vendor_handicap;
   double error = 0;
   std::vector<Timing> timings;  ///< The solutions', then the vendor's if it has such a routine.
 };

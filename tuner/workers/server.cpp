@@ -1,7 +1,6 @@
 #include "tuner/workers/server.h"
 
-#include <set>
-#include <tuple>
+#include <utility>
 
 #include "tuner/workers/protocol.h"
 
@@ -24,27 +23,27 @@ class Server {
 
   Reply answer(const Request& request) {
     for (const KernelPtr& kernel : request.new_kernels) kernels_[kernel->id] = kernel;
-    switch (request.verb) {
-      case Verb::stage:
+    switch (request.action) {
+      case Action::stage:
         return stage(*request.problem, request.workspace_bytes);
-      case Verb::check:
+      case Action::check:
         return check(request.solutions.at(0));
-      case Verb::time:
+      case Action::time:
         return time(request);
-      case Verb::open:
+      case Action::open:
         break;
     }
     return {.device = device_->info(),
-            .versions = {.driver = device_->driver_version(), .vendor = vendor_ ? vendor_->version() : ""}};
+            .versions = {.driver = device_->driver_version(), .vendor = vendor_ ? vendor_->version() : ""},
+            .vendor_handicap = vendor_ ? vendor_->handicap() : ""};
   }
 
  private:
   Reply stage(const Problem& problem, size_t workspace_bytes) {
     problem_ = problem;
     workbench_.set_problem(problem, workspace_bytes);
-    // The first check of a kind may compile the checker, which must not count against a candidate's deadline.
-    const bool first = checked_kinds_.emplace(problem.op, problem.type, problem.out_type).second;
-    if (first) workbench_.check([](const Call&) {});
+    // The checker's first run loads its code, which must not count against a candidate's deadline.
+    if (!std::exchange(checker_has_run_, true)) workbench_.check([](const Call&) {});
     return {};
   }
 
@@ -81,7 +80,7 @@ class Server {
   Workbench workbench_;
   std::unique_ptr<Vendor> vendor_;
   std::map<std::string, KernelPtr> kernels_;
-  std::set<std::tuple<Op, Type, Type>> checked_kinds_;
+  bool checker_has_run_ = false;
   Problem problem_;
 };
 
@@ -98,7 +97,7 @@ void serve_device(const Channel& coordinator) {
     } catch (const NotLaunched& error) {
       return {.failure = Failure{Outcome::faulted, error.what()}};
     } catch (const std::exception& error) {
-      return {.failure = Failure{Outcome::faulted, error.what()}, .spent = true};
+      return {.failure = Failure{Outcome::faulted, error.what()}, .worker_lost = true};
     }
   };
   while (const auto message = coordinator.receive())

@@ -4,7 +4,7 @@
 
 namespace gemmsmith::tuner {
 
-/// The life of a worker process: it checks and times what it is sent, and decides nothing.
+/// The main loop of a worker process: it checks and times what it is sent, and decides nothing.
 void serve_device(const Channel& coordinator);
 
 }  // namespace gemmsmith::tuner

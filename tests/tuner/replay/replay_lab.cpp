@@ -18,16 +18,17 @@ ReplayLab::ReplayLab(const Recording& recording, unsigned seed)
 
 void ReplayLab::tune(const tuner::Goals& goals, std::vector<Workload> workloads) {
   if (workloads.empty()) workloads = {recording_.workload()};
-  tuner::Past past;
-  for (const auto& [key, winner] : winners) past.winners.push_back(winner);
-  for (const auto& [key, measurement] : measurements) past.measurements.push_back(measurement);
+  tuner::History history;
+  for (const auto& [key, winner] : winners) history.winners.push_back(winner);
+  for (const auto& [key, measurement] : measurements) history.measurements.push_back(measurement);
   spent = {};
-  tuner::Campaign campaign(*this, goals, workloads, past);
-  tuner::search(campaign);
-  spent.candidates = campaign.trials;
+  tuner::Search search(*this, goals, workloads, history);
+  tuner::run_search(search);
+  spent.candidates = search.trials;
 }
 
 std::vector<Candidate> ReplayLab::candidates(const Problem& problem, Math math) {
+  ++spent.ranked;
   std::vector<Candidate> ranked;
   for (const auto& [solution, time_us] : recording_.shapes.at(problem).timings) {
     const Layout layout = lay_out(problem, solution);
@@ -38,31 +39,32 @@ std::vector<Candidate> ReplayLab::candidates(const Problem& problem, Math math) 
   return ranked;
 }
 
-void ReplayLab::order(const Solution& solution) {
+void ReplayLab::request(const Solution& solution) {
   const std::scoped_lock lock(mutex_);
   for (const auto& [role, kernel] : solution.kernels) spent.compiled.insert(kernel->info.name);
 }
 
 tuner::BatchResult ReplayLab::run(int card, const tuner::Batch& batch) {
+  if (before_batch) before_batch(card);
   const std::scoped_lock lock(mutex_);
   std::normal_distribution<double> normal;
   const double drift = std::exp(kDrift * normal(random_));
   const double spread = kSampleNoise / std::sqrt(batch.effort.samples);
   tuner::BatchResult result;
-  for (const tuner::Entrant& entrant : batch.entrants) {
-    order(entrant.solution);
-    tuner::Trial& trial = result.trials.emplace_back(tuner::Trial{entrant.solution});
-    if (mischief) trial.failure = mischief(card, batch.problem, entrant.solution);
+  for (const tuner::BatchEntry& entry : batch.entries) {
+    request(entry.solution);
+    tuner::Trial& trial = result.trials.emplace_back(tuner::Trial{entry.solution});
+    if (mischief) trial.failure = mischief(card, batch.problem, entry.solution);
     // A wrong answer shows only in a check.
-    if (trial.failure && trial.failure->outcome == Outcome::wrong && !entrant.check) trial.failure.reset();
+    if (trial.failure && trial.failure->outcome == Outcome::wrong && !entry.check) trial.failure.reset();
     if (trial.failure) continue;
-    const double time_us = recording_.shapes.at(batch.problem).time_us(entrant.solution);
+    const double time_us = recording_.shapes.at(batch.problem).time_us(entry.solution);
     trial.timing = {time_us * drift * std::exp(spread * normal(random_)), spread, batch.effort.samples};
-    if (entrant.check) trial.error = 0;
-    spent.checks += entrant.check ? 1 : 0;
+    if (entry.check) trial.error = 0;
+    spent.checks += entry.check ? 1 : 0;
     spent.timing_us += batch.effort.samples * std::max(time_us, batch.effort.sample_us);
   }
-  if (batch.vendor && vendor_us) result.vendor_us = vendor_us(batch.problem) * drift;
+  if (batch.vendor && vendor_us) result.vendor = {vendor_us(batch.problem) * drift, vendor_spread};
   ++spent.batches;
   spent.cards[batch.problem].insert(card);
   return result;

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "tests/tuner/replay/recording.h"
-#include "tuner/search/campaign.h"
 #include "tuner/search/cover.h"
+#include "tuner/search/search.h"
 
 namespace gemmsmith::test {
 
@@ -28,8 +28,11 @@ class ReplayLab final : public tuner::Lab {
   tuner::Facilities setting;
   /// Decides whether a solution fails. It may throw.
   std::function<std::optional<tuner::Failure>(int card, const Problem&, const Solution&)> mischief;
+  /// Called before each batch, while other cards may run theirs.
+  std::function<void(int card)> before_batch;
   /// Recordings hold no vendor times, so there are none unless a test supplies them.
   std::function<double(const Problem&)> vendor_us;
+  double vendor_spread = 0;
 
   using Winners = std::map<std::pair<Problem, Math>, Winner>;
   Winners winners, bests;
@@ -37,7 +40,7 @@ class ReplayLab final : public tuner::Lab {
 
   /// What the latest search spent.
   struct Spent {
-    size_t candidates = 0, checks = 0, batches = 0;
+    size_t ranked = 0, candidates = 0, checks = 0, batches = 0;
     double timing_us = 0;
     std::set<std::string> compiled;
     std::map<Problem, std::set<int>> cards;
@@ -47,7 +50,7 @@ class ReplayLab final : public tuner::Lab {
   std::vector<Candidate> candidates(const Problem& problem, Math math) override;
   std::string identity(const Kernel& kernel) override { return kernel.id; }
   KernelPtr renewed(const KernelPtr& kernel) override { return kernel; }
-  void order(const Solution& solution) override;
+  void request(const Solution& solution) override;
   tuner::Trial build(const Solution& solution) override { return {solution}; }
   tuner::BatchResult run(int card, const tuner::Batch& batch) override;
   void record(tuner::Findings findings) override;

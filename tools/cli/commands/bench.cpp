@@ -13,6 +13,7 @@
 #include "tools/cli/evaluating.h"
 #include "tools/cli/input.h"
 #include "tools/cli/scoreboard.h"
+#include "tools/cli/supported.h"
 #include "tools/cli/units.h"
 #include "tuner/measure/floor.h"
 #include "tuner/upkeep/pinning.h"
@@ -38,13 +39,15 @@ class CsvFile {
     std::string header =
         "op,type,trans_a,trans_b,m,n,k,batch,calls,match,kernel,time_us,vendor_us,vendor_best_us,error,"
         "vendor_error,redone,spread,gflops,vendor_gflops,floor_us,math,out_type,side,uplo,diag,lda,ldb,ldc,"
-        "ldd,stride_a,stride_b,stride_c,stride_d,batch_kind,bias,beta,workload";
+        "ldd,stride_a,stride_b,stride_c,stride_d,batch_kind,bias,beta,workload,type_b,compute,scale_a,scale_"
+        "b,activation,aux,gram,groups,ratio_spread";
     for (const std::string& label : labels_) header += "," + csv_cell("recorded_gflops " + label);
     write(header);
   }
 
   void add(const std::string& workload, const Score& score, Math math, const Evaluation& result) {
     const Problem& p = score.problem;
+    const OpInfo& op = info_of(p.op);
     const auto number = [](std::optional<double> value) {
       return value ? fmt::format("{:.6g}", *value) : "";
     };
@@ -65,11 +68,14 @@ class CsvFile {
         result.vendor_us ? number(gflops(p, *result.vendor_us)) : "",
         number(score.floor_us),
         fmt::format("{},{},{},{},{},{},{},{}", name_of(math), name_of(p.out_type),
-                    word(p.op != Op::gemm, p.side), word(p.op != Op::gemm, p.uplo),
-                    word(p.op == Op::trsm, p.diag), p.lda, p.ldb, p.ldc),
+                    word(op.uses_side(), p.side), word(op.uses_uplo(), p.uplo), word(op.uses_diag(), p.diag),
+                    p.lda, p.ldb, p.ldc),
         fmt::format("{},{},{},{},{},{},{:d},{:d}", p.ldd, p.stride_a, p.stride_b, p.stride_c, p.stride_d,
                     name_of(p.batch_kind), p.bias, !p.beta_zero),
-        csv_cell(workload)};
+        csv_cell(workload),
+        fmt::format("{},{},{},{},{},{:d},{:d},{}", name_of(p.type_b.value_or(p.type)), name_of(p.compute),
+                    name_of(p.scale_a), name_of(p.scale_b), name_of(p.activation), p.aux, p.gram, p.groups),
+        if_timed(score.spread)};
     std::ranges::move(recorded_cells(score.recorded, labels_), std::back_inserter(cells));
     write(join(cells, ","));
   }
@@ -88,7 +94,7 @@ class CsvFile {
   std::unique_ptr<FILE, int (*)(FILE*)> file_;
 };
 
-struct Accuracy {
+struct LargestErrors {
   double error = 0, vendor_error = 0, redone = 0;
 
   void add(const Evaluation& result) {
@@ -124,7 +130,7 @@ class Bench final : public Command {
 
   int run() override {
     const BenchEffort effort = chosen_effort();
-    const std::vector<Workload> workloads = input_.workloads();
+    const std::vector<Workload> workloads = only_supported(input_.workloads());
     std::vector<WorkloadEntry> entries;
     for (const Workload& workload : workloads) {
       entries.insert(entries.end(), workload.entries.begin(), workload.entries.end());
@@ -139,6 +145,9 @@ class Bench final : public Command {
                overlap_ ? ", calls overlapping" : "",
                evaluator.vendor() == nullptr ? "nothing: no vendor library is installed"
                                              : evaluator.vendor()->version());
+    if (const Vendor* vendor = evaluator.vendor(); vendor != nullptr && !vendor->handicap().empty()) {
+      fmt::print("Warning: {}\n", vendor->handicap());
+    }
     int status = 0;
     for (const Workload& workload : workloads) status |= bench(workload, device, effort, evaluator);
     return status;
@@ -158,6 +167,7 @@ class Bench final : public Command {
       effort.timing = {static_cast<int>(samples), total_us / samples};
     }
     effort.timing.overlap = overlap_;
+    effort.timing.retake_if_noisy = true;
     if (effort.screening) effort.screening->overlap = overlap_;
     return effort;
   }
@@ -185,12 +195,12 @@ class Bench final : public Command {
 
   int bench(const Workload& workload, const DeviceInfo& device, const BenchEffort& effort,
             Evaluator& evaluator) {
-    Tally tally(workload.entries.size());
+    EvaluationLog log(workload.entries.size());
     std::vector<Score> scores;
-    Accuracy accuracy;
+    LargestErrors accuracy;
     for (const WorkloadEntry& entry : workload.entries) {
       const Evaluation result = evaluator.bench(entry.problem, math_, effort);
-      tally.add(entry.problem, result);
+      log.add(entry.problem, result);
       const Score score{entry.problem,
                         entry.calls,
                         result.timing.value_or(Timing{}).time_us,
@@ -198,14 +208,15 @@ class Bench final : public Command {
                         result.vendor_us,
                         result.vendor_best_us,
                         result.kernel,
-                        entry.recorded};
+                        entry.recorded,
+                        result.ratio_spread};
       if (csv_) csv_->add(workload.name, score, math_, result);
       if (!result.timing) continue;
       scores.push_back(score);
       accuracy.add(result);
     }
 
-    fmt::print("\n{}, {}\n", printable(workload.name), tally.text());
+    fmt::print("\n{}, {}\n", printable(workload.name), log.text());
     if (!scores.empty()) {
       constexpr size_t kShortList = 40, kHeaviest = 10;
       const bool whole = scores.size() <= kShortList || !recorded_labels(scores).empty();
@@ -213,9 +224,10 @@ class Bench final : public Command {
       fmt::print("\n");
       print_summary(scores);
       accuracy.print(math_);
+      if (const std::string warning = noise_warning(scores); !warning.empty()) fmt::print("{}\n", warning);
     }
     std::fflush(stdout);
-    return tally.exit_status();
+    return log.exit_status();
   }
 
   Input input_;

@@ -19,7 +19,7 @@ class Compile final : public Command {
   int run() override {
     shared_.require_database();
     const DeviceInfo& device = architecture(arch_).typical;
-    const tuner::Job job = shared_.job();
+    const tuner::TuningJob job = shared_.job();
     shared_.prepare(job, device);
     print_reports(job, {tuner::predict(job, device)});
     return 0;

@@ -30,9 +30,11 @@ class Tune final : public Command {
       : Command(app, "Find, check and store the fastest kernel for each problem",
                 "gemmsmith tune app.log --db app.db --budget 5m") {
     shared_.add_to(app);
+
     app.add_option("--device", device_, "cpu, cuda:N, hip:N or all; by default the first GPU, else the CPU");
     app.add_option("--budget", budget_, "Wall time, such as 90s or 5m; shapes not reached get predictions");
     app.add_flag("--exhaustive", exhaustive_, "Check and time every candidate");
+    app.add_flag("--fresh", fresh_, "Search again, trusting none of the database's timings");
     app.add_flag("--dry-run", dry_run_, "List the candidates, and why others were rejected");
   }
 
@@ -44,8 +46,9 @@ class Tune final : public Command {
 
  private:
   void lead(tuner::Fleet& fleet) const {
-    tuner::Job job = shared_.job();
+    tuner::TuningJob job = shared_.job();
     job.goals.exhaustive = exhaustive_;
+    job.goals.fresh = fresh_;
     if (!budget_.empty()) job.goals.budget.seconds = parse_duration(budget_, "--budget");
     if (dry_run_) return list_candidates(job);
 
@@ -61,7 +64,7 @@ class Tune final : public Command {
     fleet.follow();
   }
 
-  void list_candidates(const tuner::Job& job) const {
+  void list_candidates(const tuner::TuningJob& job) const {
     const DeviceInfo device = open_device(tuner::devices_named(device_).front())->info();
     for (const Workload& workload : job.workloads) {
       for (const WorkloadEntry& entry : workload.entries) {
@@ -73,7 +76,7 @@ class Tune final : public Command {
 
   TuningFlags shared_;
   std::string device_, budget_;
-  bool exhaustive_ = false, dry_run_ = false;
+  bool exhaustive_ = false, fresh_ = false, dry_run_ = false;
 };
 
 }  // namespace

@@ -68,14 +68,14 @@ class Verify final : public Command {
     const std::set<Task> tasks = tasks_for(workload, database.catalogs);
     Evaluator evaluator(database.catalogs, database.device, *database.compiler, flags_.distribution());
 
-    Tally tally(tasks.size());
+    EvaluationLog log(tasks.size());
     const DeviceInfo& device = database.device->info();
     const Selector selector(database.catalogs, device);
     std::vector<Winner> verdicts;
     std::map<std::string, TypeSummary> groups;
     for (const auto& [problem, math] : tasks) {
       const Evaluation evaluation = evaluator.verify(problem, math);
-      tally.add(problem, evaluation);
+      log.add(problem, evaluation);
       if (evaluation.left_to_vendor) continue;
       if (const auto winner = with_new_verdict(selector.choose({problem, math}), problem, evaluation))
         verdicts.push_back(*winner);
@@ -93,10 +93,10 @@ class Verify final : public Command {
                  fmt::format("{:.1e}", group.error), fmt::format("{:.2f}%", 100 * group.redone)});
     }
     table.print();
-    fmt::print("{}. {}\n", tally.text(),
-               tally.exit_status() == 0 ? "All passed." : "Tune those that failed again.");
+    fmt::print("{}. {}\n", log.text(),
+               log.exit_status() == 0 ? "All passed." : "Tune those that failed again.");
     if (!verdicts.empty()) save_verdicts(flags_.path, device, verdicts);
-    return tally.exit_status();
+    return log.exit_status();
   }
 
  private:

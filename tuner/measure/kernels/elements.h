@@ -3,7 +3,7 @@
 #pragma once
 
 #include "codegen/kernels/common/platform.h"
-#include "tuner/measure/kernels/job.h"
+#include "tuner/measure/kernels/task.h"
 
 using namespace gemmsmith::measure;
 
@@ -24,7 +24,7 @@ DEVICE float from_half(u32 bits) {
   return bits & 0x8000 ? -value : value;
 }
 
-/// Chops a value within range.
+/// Truncates. The value must be within FP16's range.
 DEVICE u16 to_half(float value) {
   const float size = value < 0 ? -value : value;
   const u32 magnitude =
@@ -33,16 +33,16 @@ DEVICE u16 to_half(float value) {
 }
 
 DEVICE double load(const View& view, i64 index) {
-  if (view.format == Format::single) return reinterpret_cast<const float*>(view.data)[index];
-  if (view.format == Format::twofold) return reinterpret_cast<const double*>(view.data)[index];
+  if (view.format == Format::f32) return reinterpret_cast<const float*>(view.data)[index];
+  if (view.format == Format::f64) return reinterpret_cast<const double*>(view.data)[index];
   const u32 bits = reinterpret_cast<const u16*>(view.data)[index];
-  return view.format == Format::half ? from_half(bits) : bit_cast<float>(bits << 16);
+  return view.format == Format::f16 ? from_half(bits) : bit_cast<float>(bits << 16);
 }
 
 DEVICE void store_bits(const View& view, i64 index, u64 bits) {
-  if (view.format == Format::single) {
+  if (view.format == Format::f32) {
     reinterpret_cast<u32*>(view.data)[index] = bits;
-  } else if (view.format == Format::twofold) {
+  } else if (view.format == Format::f64) {
     reinterpret_cast<u64*>(view.data)[index] = bits;
   } else {
     reinterpret_cast<u16*>(view.data)[index] = bits;
@@ -50,10 +50,10 @@ DEVICE void store_bits(const View& view, i64 index, u64 bits) {
 }
 
 DEVICE u64 bits_of(Format format, double value) {
-  if (format == Format::twofold) return bit_cast<u64>(value);
+  if (format == Format::f64) return bit_cast<u64>(value);
   const float single = static_cast<float>(value);
-  if (format == Format::half) return to_half(single);
-  return bit_cast<u32>(single) >> (format == Format::brain ? 16 : 0);
+  if (format == Format::f16) return to_half(single);
+  return bit_cast<u32>(single) >> (format == Format::bf16 ? 16 : 0);
 }
 
 /// Of the element's real part, in real numbers.

@@ -31,7 +31,7 @@ DEVICE int sign(u32 noise) { return 1 - 2 * static_cast<int>(noise & 1); }
 
 /// Never zero, so that every product counts.
 DEVICE double small_integer(u32 noise) {
-  return sign(noise) * static_cast<int>(1 + ((noise >> 16) * Job::kLargestInteger >> 16));
+  return sign(noise) * static_cast<int>(1 + ((noise >> 16) * Task::kLargestInteger >> 16));
 }
 
 DEVICE double cancelling_integer(const Cancelling& rule, u32 seed, Place at) {

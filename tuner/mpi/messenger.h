@@ -8,21 +8,21 @@
 namespace gemmsmith::tuner {
 
 /// Thread-safe. Messages from one rank with one tag arrive in order.
-class Post {
+class Messenger {
  public:
   /// Among some ranks.
   struct Place {
     int rank = 0, size = 1;
   };
 
-  virtual ~Post() = default;
+  virtual ~Messenger() = default;
   [[nodiscard]] virtual Place in_job() const = 0;
   [[nodiscard]] virtual Place on_machine() const = 0;
 
-  /// Never waits. The message moves on during later calls of `collect`.
+  /// Never waits. The message moves on during later calls of `poll`.
   virtual void send(int rank, int tag, std::string bytes) = 0;
   /// Nothing if no message has come yet.
-  virtual std::optional<std::string> collect(int rank, int tag) = 0;
+  virtual std::optional<std::string> poll(int rank, int tag) = 0;
   /// Waits for all ranks to do the same.
   virtual void finish() = 0;
 };
@@ -30,4 +30,4 @@ class Post {
 }  // namespace gemmsmith::tuner
 
 /// The module's entry point: starts MPI, once.
-extern "C" [[gnu::visibility("default")]] gemmsmith::tuner::Post* gemmsmith_mpi_post();
+extern "C" [[gnu::visibility("default")]] gemmsmith::tuner::Messenger* gemmsmith_mpi_start();

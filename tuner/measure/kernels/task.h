@@ -3,7 +3,8 @@
 
 namespace gemmsmith::measure {
 
-enum class Format : char { half, brain, single, twofold };
+/// Of a real number, or of each part of a complex one.
+enum class Format : char { f16, bf16, f32, f64 };
 
 /// A batch of matrices as the mathematics sees it. Steps count elements; a transpose just swaps them.
 struct View {
@@ -13,7 +14,7 @@ struct View {
   char* data = nullptr;
   long long rows = 0, columns = 0, members = 0;
   long long row_step = 0, column_step = 0, member_step = 0;
-  Format format = Format::single;
+  Format format = Format::f32;
   bool complex = false;
   bool conjugated = false;
   bool unit_diagonal = false;
@@ -83,7 +84,8 @@ struct Scan {
   long long* found;  ///< Gets the index of any such word.
 };
 
-struct Job {
+/// One launch's arguments.
+struct Task {
   enum class Action : char { fill, weigh, gather, scan };
   static constexpr int kThreads = 256;
   static constexpr int kLargestInteger = 3;

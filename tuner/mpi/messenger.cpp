@@ -1,4 +1,4 @@
-#include "tuner/mpi/post.h"
+#include "tuner/mpi/messenger.h"
 
 #include <mpi.h>
 
@@ -8,17 +8,17 @@
 namespace gemmsmith::tuner {
 namespace {
 
-Post::Place place_in(MPI_Comm ranks) {
-  Post::Place place;
+Messenger::Place place_in(MPI_Comm ranks) {
+  Messenger::Place place;
   MPI_Comm_rank(ranks, &place.rank);
   MPI_Comm_size(ranks, &place.size);
   return place;
 }
 
 /// MPI's errors are left fatal: the launcher then ends the job, and the same command resumes it.
-class MpiPost final : public Post {
+class MpiMessenger final : public Messenger {
  public:
-  MpiPost() {
+  MpiMessenger() {
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
     MPI_Comm machine = MPI_COMM_NULL;
@@ -33,16 +33,16 @@ class MpiPost final : public Post {
 
   void send(int rank, int tag, std::string bytes) override {
     const std::scoped_lock lock(mutex_);
-    Parcel& parcel = outgoing_.emplace_back(Parcel{std::move(bytes)});
-    MPI_Isend(parcel.bytes.data(), static_cast<int>(parcel.bytes.size()), MPI_BYTE, rank, tag, MPI_COMM_WORLD,
-              &parcel.request);
+    Outgoing& message = outgoing_.emplace_back(Outgoing{std::move(bytes)});
+    MPI_Isend(message.bytes.data(), static_cast<int>(message.bytes.size()), MPI_BYTE, rank, tag,
+              MPI_COMM_WORLD, &message.request);
   }
 
-  std::optional<std::string> collect(int rank, int tag) override {
+  std::optional<std::string> poll(int rank, int tag) override {
     const std::scoped_lock lock(mutex_);
-    outgoing_.remove_if([](Parcel& parcel) {
+    outgoing_.remove_if([](Outgoing& message) {
       int delivered = 0;
-      MPI_Test(&parcel.request, &delivered, MPI_STATUS_IGNORE);
+      MPI_Test(&message.request, &delivered, MPI_STATUS_IGNORE);
       return delivered != 0;
     });
     int arrived = 0, size = 0;
@@ -57,25 +57,25 @@ class MpiPost final : public Post {
 
   void finish() override {
     const std::scoped_lock lock(mutex_);
-    for (Parcel& parcel : outgoing_) MPI_Wait(&parcel.request, MPI_STATUS_IGNORE);
+    for (Outgoing& message : outgoing_) MPI_Wait(&message.request, MPI_STATUS_IGNORE);
     MPI_Finalize();
   }
 
  private:
-  struct Parcel {
+  struct Outgoing {
     std::string bytes;
     MPI_Request request = MPI_REQUEST_NULL;
   };
 
   Place in_job_, on_machine_;
   std::mutex mutex_;
-  std::list<Parcel> outgoing_;
+  std::list<Outgoing> outgoing_;
 };
 
 }  // namespace
 }  // namespace gemmsmith::tuner
 
-gemmsmith::tuner::Post* gemmsmith_mpi_post() {
-  static gemmsmith::tuner::MpiPost post;
-  return &post;
+gemmsmith::tuner::Messenger* gemmsmith_mpi_start() {
+  static gemmsmith::tuner::MpiMessenger messenger;
+  return &messenger;
 }

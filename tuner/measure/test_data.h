@@ -7,20 +7,20 @@
 namespace gemmsmith::measure {
 
 /// What to fill the operands with, and the scalars of the call.
-struct Recipe {
+struct TestData {
   PerSlot<Fill> fills;
   std::complex<double> alpha, beta;
 };
 
 /// Every sum is exact, and so is every output.
-Recipe integer_recipe(const Problem& problem);
-Recipe random_recipe(const Problem& problem, Distribution distribution);
+TestData integer_data(const Problem& problem);
+TestData random_data(const Problem& problem, Distribution distribution);
 /// Random too, and its output stays finite when calls are repeated in place.
-Recipe repeatable_recipe(const Problem& problem, Distribution distribution);
+TestData repeatable_data(const Problem& problem, Distribution distribution);
 
 /// The view to fill for a slot: its K runs from column to column.
 View along_k(const Problem& problem, Slot slot, const View& view);
 /// Sets the scalars of `call`.
-Call with_scalars(Call call, const Recipe& recipe);
+Call with_scalars(Call call, const TestData& data);
 
 }  // namespace gemmsmith::measure
