@@ -4,14 +4,14 @@ add_library(gemmsmith_test_main STATIC main.cpp)
 target_compile_options(gemmsmith_test_main PRIVATE -O0)
 target_link_libraries(gemmsmith_test_main PUBLIC Catch2::Catch2 PRIVATE gemmsmith_base)
 
-# gemmsmith_test(NAME USES targets...): this folder's *_test.cpp files as the program and test NAME_test.
+# gemmsmith_test(NAME USES targets... [ARGS words...]): this folder's *_test.cpp files as the program and test NAME_test.
 function(gemmsmith_test name)
-  cmake_parse_arguments(ARG "" "" "USES" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "USES;ARGS" ${ARGN})
   file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)
   add_executable(${name}_test ${sources})
   target_compile_options(${name}_test PRIVATE -O0) # Tests take longer to optimise than to run.
   target_link_libraries(${name}_test PRIVATE gemmsmith_test_main ${ARG_USES})
-  add_test(NAME ${name} COMMAND ${name}_test)
+  add_test(NAME ${name} COMMAND ${name}_test ${ARG_ARGS})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT GEMMSMITH_SOURCE_DIR=${PROJECT_SOURCE_DIR})
 endfunction()
 

@@ -1,6 +1,11 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 gemmsmith_library(gemmsmith_tuner RECURSE USES gemmsmith_codegen gemmsmith_runtime Eigen3::Eigen)
 
+if(GEMMSMITH_SANITIZE) # Unoptimised, the search's arithmetic would make its tests very slow.
+  set_source_files_properties(search/acquisition.cpp search/correction.cpp search/features.cpp search/forecaster.cpp
+                              PROPERTIES COMPILE_OPTIONS -O1)
+endif()
+
 file(GLOB workbench_files CONFIGURE_DEPENDS measure/kernels/*)
 gemmsmith_embed(gemmsmith_tuner workbench_files ${workbench_files})
 

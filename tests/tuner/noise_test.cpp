@@ -26,7 +26,7 @@ TEST_CASE("a noisy timing is taken again only where that is asked for") {
   Workbench workbench(device, compiler);
   workbench.set_problem(packed({.m = 8, .n = 8, .k = 8}), 0);
   const bool retake = GENERATE(false, true);
-  
+
   int calls = 0;
   const Runner uneven = [&calls](const Call&) {
     if (calls++ == 0) std::this_thread::sleep_for(std::chrono::milliseconds(200));

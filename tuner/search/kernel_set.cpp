@@ -35,8 +35,7 @@ class CoverInput {
     if (kept != item.options.end()) {
       item.incumbent = static_cast<int>(kept - item.options.begin());
       // A shape that another workload shares is not slowed for the sake of this one's small set.
-      if (shape.shared && search_.goals.max_kernels == 0)
-        item.options.erase(kept + 1, item.options.end());
+      if (shape.shared && search_.goals.max_kernels == 0) item.options.erase(kept + 1, item.options.end());
     }
     // Each math mode counts as a workload of its own.
     for (const auto& [workload, calls] : shape.calls)
