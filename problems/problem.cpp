@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <bit>
 
 namespace gemmsmith {
 namespace {
@@ -103,10 +102,11 @@ std::optional<std::string> why_invalid(const Problem& problem, Operand operand) 
 }  // namespace
 
 size_t ProblemHash::operator()(const Problem& p) const {
-  uint64_t hash = 0;
-  each_field(p, [&hash](std::string_view, const auto& field) {
-    const size_t word = std::hash<std::remove_cvref_t<decltype(field)>>{}(field);
-    hash = (std::rotl(hash, 23) ^ word) * 0x9E3779B97F4A7C15U;
+  // Each field has a factor of its own, known at compile time, so that no product waits for another.
+  uint64_t hash = 0, factor = 1;
+  each_field(p, [&](std::string_view, const auto& field) {
+    factor *= 0x9E3779B97F4A7C15U;
+    hash += factor * std::hash<std::remove_cvref_t<decltype(field)>>{}(field);
   });
   return hash;
 }

@@ -26,6 +26,10 @@ struct NoDevice : Error {
   using Error::Error;
 };
 
+constexpr gemmsmith_problem kDefaultProblem = GEMMSMITH_PROBLEM_INIT;
+constexpr gemmsmith_selection kNoSelection = GEMMSMITH_SELECTION_INIT;
+constexpr gemmsmith_call kDefaultCall = GEMMSMITH_CALL_INIT;
+
 /// Fixed in size, so that reporting a failure cannot fail.
 thread_local std::array<char, 1024> last_error;
 
@@ -67,31 +71,34 @@ std::shared_ptr<Device> device_named(const char* name) {
   }
 }
 
-gemmsmith_status answer(const Selection& selection, gemmsmith_selection& result) {
+gemmsmith_status answer(const Selection& selection, gemmsmith_selection* result) {
   if (!selection.launcher) return fail(GEMMSMITH_NO_SOLUTION, selection.why_none.c_str());
   const Choice& choice = selection.choice;
-  result = {.size = sizeof result,
-            .solution = &selection,
-            .kernel = choice.solution.main_kernel().info.name.c_str(),
-            .workspace_bytes = choice.workspace_bytes,
-            .time_us = choice.time_us,
-            .speedup = choice.speedup.value_or(0),
-            .match = static_cast<gemmsmith_match>(choice.match)};
+  const gemmsmith_selection ours{.size = sizeof ours,
+                                 .solution = &selection,
+                                 .kernel = choice.solution.main_kernel().info.name.c_str(),
+                                 .workspace_bytes = choice.workspace_bytes,
+                                 .time_us = choice.time_us,
+                                 .speedup = choice.speedup.value_or(0),
+                                 .match = static_cast<gemmsmith_match>(choice.match)};
+  copy_out(ours, result, "selection");
   return GEMMSMITH_OK;
 }
 
-gemmsmith_status answer(const CompactSelection& selection, gemmsmith_selection& result) {
-  result = {.size = sizeof result,
-            .solution = &selection,
-            .kernel = selection.shared->solutions.front().main_kernel().info.name.c_str(),
-            .workspace_bytes = selection.workspace_bytes,
-            .time_us = selection.time_us,
-            .speedup = selection.speedup,
-            .match = static_cast<gemmsmith_match>(selection.match)};
+gemmsmith_status answer(const CompactSelection& selection, gemmsmith_selection* result) {
+  const gemmsmith_selection ours{
+      .size = sizeof ours,
+      .solution = &selection,
+      .kernel = selection.shared->solutions.front().main_kernel().info.name.c_str(),
+      .workspace_bytes = selection.workspace_bytes,
+      .time_us = selection.time_us,
+      .speedup = selection.speedup,
+      .match = static_cast<gemmsmith_match>(selection.match)};
+  copy_out(ours, result, "selection");
   return GEMMSMITH_OK;
 }
 
-gemmsmith_status look_up(gemmsmith_handle& handle, const CRequest& given, gemmsmith_selection& result) {
+gemmsmith_status look_up(gemmsmith_handle& handle, const CRequest& given, gemmsmith_selection* result) {
   const Request request{from_c(given.problem), static_cast<Math>(given.math), given.workspace_limit};
   Library& library = handle.library;
   if (!library.is_full()) return answer(library.select(request), result);
@@ -165,7 +172,7 @@ Handle gemmsmith::open_handle(std::vector<Catalog> catalogs, std::shared_ptr<Dev
 
 gemmsmith_status gemmsmith::select(gemmsmith_handle& handle, const Request& request,
                                    gemmsmith_selection& selection) {
-  return guarded([&] { return answer(handle.library.select(request), selection); });
+  return guarded([&] { return answer(handle.library.select(request), &selection); });
 }
 
 gemmsmith_status gemmsmith_open(const char* path, const char* device, gemmsmith_handle** handle) {
@@ -192,24 +199,20 @@ gemmsmith_status gemmsmith_select(gemmsmith_handle* handle, const gemmsmith_prob
                                   gemmsmith_math math, size_t workspace_limit,
                                   gemmsmith_selection* selection) {
   return guarded([&] {
-    gemmsmith_selection result = GEMMSMITH_SELECTION_INIT;
-    copy_out(result, selection, "selection");  // What a failure leaves.
+    copy_out(kNoSelection, selection, "selection");  // What a failure leaves.
     if (math != GEMMSMITH_MATH_IEEE && math != GEMMSMITH_MATH_SPLIT) {
       throw InputError(
           fmt::format("math is {}, but must be GEMMSMITH_MATH_IEEE or GEMMSMITH_MATH_SPLIT", math));
     }
-    const CRequest request{copy_in<gemmsmith_problem>(problem, GEMMSMITH_PROBLEM_INIT, "problem"), math,
-                           workspace_limit};
-    const gemmsmith_status status = look_up(required(handle, "handle"), request, result);
-    copy_out(result, selection, "selection");
-    return status;
+    const CRequest request{copy_in(problem, kDefaultProblem, "problem"), math, workspace_limit};
+    return look_up(required(handle, "handle"), request, selection);
   });
 }
 
 gemmsmith_status gemmsmith_run(const gemmsmith_solution* solution, const gemmsmith_call* call) {
   return guarded([&]() -> gemmsmith_status {
     const gemmsmith_solution& selection = required(solution, "solution");
-    const auto given = copy_in<gemmsmith_call>(call, GEMMSMITH_CALL_INIT, "call");
+    const auto given = copy_in(call, kDefaultCall, "call");
     const bool ran = selection.is_compact ? run(static_cast<const CompactSelection&>(selection), given)
                                           : run(static_cast<const Selection&>(selection), given);
     if (ran) return GEMMSMITH_OK;

@@ -8,12 +8,16 @@
 namespace gemmsmith {
 namespace {
 
+[[noreturn, gnu::cold]] void refuse(int32_t value, const char* field, int32_t first, int32_t last) {
+  throw InputError(
+      fmt::format("the problem's {} is {}, but must be from {} to {}", field, value, first, last));
+}
+
 /// The bounds are the header's: our own enums have more values than it offers.
 template <class Enum>
 Enum checked(int32_t value, const char* field, int32_t first, int32_t last) {
-  if (value >= first && value <= last) return static_cast<Enum>(value - first);
-  throw InputError(
-      fmt::format("the problem's {} is {}, but must be from {} to {}", field, value, first, last));
+  if (value < first || value > last) refuse(value, field, first, last);
+  return static_cast<Enum>(value - first);
 }
 
 template <class To, class From>

@@ -12,38 +12,47 @@
 
 namespace gemmsmith {
 
+[[noreturn, gnu::cold]] inline void refuse_struct(const char* name, const char* why) {
+  throw InputError(fmt::format("the {} {}", name, why));
+}
+
 /// Throws InputError unless it could be that of some release's struct.
 inline size_t size_of_struct(const void* theirs, const char* name) {
   constexpr size_t kSmallest = 16, kLargest = 4096;
-  if (theirs == nullptr) throw InputError(fmt::format("{} is null", name));
-  size_t size = 0;
-  std::memcpy(&size, theirs, sizeof size);
-  if (size >= kSmallest && size <= kLargest && size % 4 == 0) return size;
-  throw InputError(fmt::format("the {}'s size is {}; start it with its _INIT macro", name, size));
+  if (theirs == nullptr) refuse_struct(name, "is null");
+  const size_t size = *static_cast<const size_t*>(theirs);
+  if (size < kSmallest || size > kLargest || size % 4 != 0)
+    refuse_struct(name, "has a wrong size; start it with its _INIT macro");
+  return size;
 }
 
 /// The caller's struct as ours, with `defaults` for the fields that it lacks. Throws InputError if it sets
 /// one that we lack: ignoring that would run another call than was asked for.
 template <class Struct>
-Struct copy_in(const void* theirs, Struct defaults, const char* name) {
+Struct copy_in(const void* theirs, const Struct& defaults, const char* name) {
   const size_t size = size_of_struct(theirs, name);
   if (size == sizeof(Struct)) return *static_cast<const Struct*>(theirs);
   const size_t common = std::min(size, sizeof(Struct));
   const auto* bytes = static_cast<const char*>(theirs);
   if (std::any_of(bytes + common, bytes + size, [](char byte) { return byte != 0; })) {
-    throw InputError(
-        fmt::format("the {} sets fields that this gemmsmith does not know; install a later one", name));
+    refuse_struct(name, "sets fields that this gemmsmith does not know; install a later one");
   }
-  std::memcpy(&defaults, theirs, common);
-  defaults.size = sizeof(Struct);
-  return defaults;
+  Struct ours = defaults;
+  std::memcpy(static_cast<void*>(&ours), theirs, common);
+  ours.size = sizeof ours;
+  return ours;
 }
 
 /// Writes the fields that both sides have, and leaves the caller's size as it is.
 template <class Struct>
-void copy_out(Struct ours, void* theirs, const char* name) {
-  ours.size = size_of_struct(theirs, name);
-  std::memcpy(theirs, &ours, std::min(ours.size, sizeof(Struct)));
+void copy_out(const Struct& ours, void* theirs, const char* name) {
+  const size_t size = size_of_struct(theirs, name);
+  if (size == sizeof ours) {
+    *static_cast<Struct*>(theirs) = ours;  // Quicker than a copy whose length varies.
+  } else {
+    std::memcpy(theirs, &ours, std::min(size, sizeof ours));
+  }
+  *static_cast<size_t*>(theirs) = size;
 }
 
 }  // namespace gemmsmith
