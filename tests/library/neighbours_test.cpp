@@ -51,6 +51,7 @@ TEST_CASE("a search looks at few of many points, even if they all coincide") {
   const bool coincide = GENERATE(false, true);
   const Position first = random_position(random);
   std::vector<NeighbourIndex::Point> points;
+  points.reserve(43'000);
   for (size_t id = 0; id < 43'000; ++id) points.push_back({coincide ? first : random_position(random), id});
   NeighbourIndex index;
   index.add(points);
