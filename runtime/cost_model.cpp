@@ -46,7 +46,8 @@ double neighbourhood_cycles(const Launch& launch, const KernelInfo& kernel) {
 /// The cycles that a K step's loads take the last tile along n: TMA is slower to fill lines with
 /// zeros than to fetch them.
 double edge_cycles(const Launch& launch, const KernelInfo& kernel) {
-  if (kernel.box_b.inner == 0 || kernel.signature.trans_b) return 0;
+  const bool overhangs = kernel.abi == 1 || kernel.reads_pieces;
+  if (kernel.box_b.inner == 0 || kernel.signature.trans_b || !overhangs) return 0;
   const auto absent = static_cast<double>(round_up(launch.args.n, kernel.tile_n) - launch.args.n);
   const double lines = kernel.tile_m + kernel.tile_n + absent * (kZeroFillCost - 1);
   return lines * kernel.tile_k * size_of(kernel.signature.type) / kCacheBytesPerCycle;

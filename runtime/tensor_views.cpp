@@ -8,38 +8,67 @@ namespace {
 constexpr int kElementBytes = 2;  // Only 16-bit values go through TMA.
 constexpr uint64_t kAlignment = 16;
 
-/// Members that share one matrix are described as one.
-TensorView view_of(const MatrixArg& matrix, int64_t inner, int64_t outer, int64_t batch, const Box& box) {
-  const uintptr_t base = reinterpret_cast<uintptr_t>(matrix.data) + matrix.offset * kElementBytes;
-  const uint64_t ld = matrix.ld * kElementBytes, stride = matrix.stride * kElementBytes;
-  if (box.inner == 0 || matrix.data == nullptr || (base | ld | stride) % kAlignment != 0) return {};
-  return {reinterpret_cast<void*>(base),
-          kElementBytes,
-          {static_cast<uint64_t>(inner), static_cast<uint64_t>(outer),
-           static_cast<uint64_t>(stride == 0 ? 1 : batch)},
-          {ld, stride == 0 ? ld : stride},
-          box};
-}
+class Views {
+ public:
+  explicit Views(const KernelInfo& kernel) : rank_(kernel.abi == 1 ? 3 : 4) {}
+
+  /// Members that share one matrix are described as one. The members of a pointer array can lie anywhere, so
+  /// their map starts at the array, and its last two dimensions reach every aligned address modulo 2^64.
+  [[nodiscard]] TensorView of(const MatrixArg& matrix, int64_t rows, int64_t columns, int64_t batch,
+                              const Box& box) const {
+    constexpr uint64_t kSteps = kMemberLeap / kMemberStep, kLeaps = UINT64_MAX / kMemberLeap + 1;
+    const auto data = reinterpret_cast<uintptr_t>(matrix.data);
+    const uintptr_t base = (matrix.indirect ? data & -kMemberStep : data) + matrix.offset * kElementBytes;
+    const uint64_t ld = matrix.ld * kElementBytes, stride = matrix.stride * kElementBytes;
+    if (box.inner == 0 || box.outer == 0 || data == 0 || (base | ld | stride) % kAlignment != 0) return {};
+    if (matrix.transposed) std::swap(rows, columns);
+    const uint64_t members = matrix.indirect ? kSteps : stride == 0 ? 1 : batch;
+    const uint64_t member_bytes = matrix.indirect ? kMemberStep : stride == 0 ? ld : stride;
+    return {
+        reinterpret_cast<void*>(base),
+        kElementBytes,
+        rank_,
+        {static_cast<uint64_t>(rows), static_cast<uint64_t>(columns), members, matrix.indirect ? kLeaps : 1},
+        {ld, member_bytes, kMemberLeap},
+        box};
+  }
+
+  /// The same operand, with a box for the lines that remain after whole boxes.
+  [[nodiscard]] static TensorView edge_of(TensorView view) {
+    if (view.base == nullptr || view.rank == 3) return {};
+    view.box.outer = static_cast<int>(view.extents[1] % view.box.outer);
+    return view.box.outer == 0 ? TensorView{} : view;
+  }
+
+ private:
+  int rank_;
+};
+
+bool may_be_nonzero(const ScalarArg& scalar) { return scalar.pointer != nullptr || scalar.real != 0; }
 
 }  // namespace
 
-std::array<TensorView, 3> tensor_views(const KernelInfo& kernel, const Arguments& arguments) {
+std::array<TensorView, 6> tensor_views(const KernelInfo& kernel, const Arguments& arguments) {
   const KernelArgs& args = arguments.common;
+  const Views views(kernel);
   if (kernel.reads_pieces) {
-    const auto pieces = [&args](const CopyArg& copy, int64_t lines, int64_t members, const Box& box) {
-      return view_of({args.workspace + copy.start, copy.ld, copy.stride}, copy.ld, lines, members, box);
+    const auto pieces = [&](const CopyArg& copy, int64_t lines, int64_t members, const Box& box) {
+      return views.of({args.workspace + copy.start, copy.ld, copy.stride}, copy.ld, lines, members, box);
     };
     const auto [a, b] = arguments.plan.as<PrepassArgs>();
     const int64_t folds = args.folded ? args.batch : 1;
     return {pieces(a, args.m * folds, args.batch / folds, kernel.box_a),
-            pieces(b, args.n * parts_of(kernel.signature.type), args.batch, kernel.box_b), TensorView{}};
+            pieces(b, args.n * parts_of(kernel.signature.type), args.batch, kernel.box_b)};
   }
-  const auto operand = [&args](const MatrixArg& matrix, int64_t rows, int64_t columns, const Box& box) {
-    return matrix.transposed ? view_of(matrix, columns, rows, args.batch, box)
-                             : view_of(matrix, rows, columns, args.batch, box);
-  };
-  return {operand(args.a, args.m, args.k, kernel.box_a), operand(args.b, args.k, args.n, kernel.box_b),
-          operand(args.d, args.m, args.n, kernel.box_d)};
+  const TensorView a = views.of(args.a, args.m, args.k, args.batch, kernel.box_a);
+  const TensorView b = views.of(args.b, args.k, args.n, args.batch, kernel.box_b);
+  return {
+      a,
+      b,
+      views.of(args.d, args.m, args.n, args.batch, kernel.box_d),
+      may_be_nonzero(args.beta) ? views.of(args.c, args.m, args.n, args.batch, kernel.box_d) : TensorView{},
+      args.a.transposed ? Views::edge_of(a) : TensorView{},
+      args.b.transposed ? TensorView{} : Views::edge_of(b)};
 }
 
 }  // namespace gemmsmith

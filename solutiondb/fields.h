@@ -13,11 +13,12 @@ GEMMSMITH_FIELDS(DeviceInfo, platform, model, arch, features, units, clock_ghz, 
                  memory_bytes)
 GEMMSMITH_FIELDS(Signature, type, out_type, trans_a, trans_b)
 GEMMSMITH_FIELDS(Box, inner, outer, swizzle_bytes)
+GEMMSMITH_FIELDS(Niche, m, n, k)
 GEMMSMITH_FIELDS(KernelCost, macs_per_cycle, step_cycles, tile_cycles, blocks_per_unit, pack_cycles)
-GEMMSMITH_FIELDS(KernelInfo, name, parameters, role, signature, math, abi, tile_m, tile_n, tile_k, threads,
-                 shared_bytes, cluster_m, cluster_n, box_a, box_b, box_d, align_a, align_b, align_d,
-                 max_extent, max_ld, max_cluster_splits, writes_partials, persistent, dependent_launch,
-                 pointer_arrays, mirrors, folds, reads_pieces, cost)
+GEMMSMITH_FIELDS(KernelInfo, name, parameters, role, signature, math, abi, tile_m, tile_n, tile_k,
+                 tile_members, threads, shared_bytes, cluster_m, cluster_n, box_a, box_b, box_d, align_a,
+                 align_b, align_d, max_extent, max_ld, max_cluster_splits, writes_partials, persistent,
+                 dependent_launch, pointer_arrays, mirrors, folds, reads_pieces, niche, cost)
 GEMMSMITH_FIELDS(Resources, registers, static_shared_bytes, spill_bytes)
 GEMMSMITH_FIELDS(Kernel, info, arch, id, compiler, source, code, resources)
 GEMMSMITH_FIELDS(Settings, splits, group, leaf)

@@ -38,6 +38,15 @@ struct Box {
   int swizzle_bytes = 0;
 };
 
+/// The largest sizes for which a special kernel is worth considering; 0 for any. It is right beyond them too.
+struct Niche {
+  int m = 0, n = 0, k = 0;
+
+  [[nodiscard]] bool holds(int64_t rows, int64_t columns, int64_t depth) const {
+    return (m == 0 || rows <= m) && (n == 0 || columns <= n) && (k == 0 || depth <= k);
+  }
+};
+
 /// The cost model's inputs, in clock cycles of one compute unit.
 struct KernelCost {
   double macs_per_cycle = 1;  ///< Multiply-adds of `type`, with enough blocks resident to hide latency.
@@ -62,6 +71,7 @@ struct KernelInfo {
   int abi = 1;  ///< The form of its arguments: see runtime/arguments.h.
 
   int tile_m = 1, tile_n = 1, tile_k = 1;
+  int tile_members = 1;  ///< Consecutive members of a batch that one block takes.
   int threads = 1;
   int shared_bytes = 0;  ///< Dynamic shared memory.
   int cluster_m = 1, cluster_n = 1;
@@ -80,6 +90,7 @@ struct KernelInfo {
   bool folds = false;             ///< Honours KernelArgs::folded.
   bool reads_pieces = false;      ///< Multiplies what a split kernel wrote, not A and B.
 
+  Niche niche;
   KernelCost cost;
 };
 

@@ -67,7 +67,11 @@ struct alignas(64) TensorMap {
 
 /// The second argument of kernels whose record has operand boxes.
 struct TensorMaps {
-  TensorMap a, b, d;
+  TensorMap a, b, d, c;
+  TensorMap a_edge, b_edge;  ///< Their boxes hold the lines of a K-major operand that fill no whole box.
 };
+
+/// The strides, in bytes, of the two dimensions by which a tensor map reaches any member of a pointer array.
+constexpr unsigned long long kMemberStep = 16, kMemberLeap = 1ULL << 34;
 
 }  // namespace gemmsmith

@@ -53,18 +53,23 @@ constexpr auto kEightByteTilings = std::to_array<Tiling>({
     {128, 128, 8, 64, 32, 1, 4},
     {128, 64, 16, 64, 32, 1, 3},
     {64, 128, 16, 32, 64, 1, 3},
+    {64, 128, 16, 32, 64, 1, 4},
+    {128, 96, 16, 32, 48, 1, 4},
     {128, 64, 16, 32, 32, 1, 3},
     {64, 64, 16, 32, 32, 1, 3},
     {64, 32, 16, 32, 32, 2, 4},
     {64, 32, 32, 32, 16, 2, 3},
     {64, 32, 32, 32, 16, 2, 4},
     {32, 32, 32, 32, 16, 2, 3},
+    {32, 32, 32, 32, 16, 1, 2},
 });
 constexpr auto kSixteenByteTilings = std::to_array<Tiling>({
     {128, 64, 8, 32, 32, 1, 4},
     {64, 64, 8, 32, 32, 1, 3},
     {64, 64, 8, 32, 16, 1, 3},
     {64, 32, 8, 32, 16, 1, 4},
+    {32, 48, 8, 32, 24, 1, 4},
+    {32, 48, 16, 32, 24, 2, 3},
     {32, 32, 16, 32, 16, 2, 3},
 });
 
@@ -179,7 +184,7 @@ class MmaFamily final : public FamilyOf<Config> {
                      {"tile_k", "k", &Config::tile_k, {8, 16, 32, 64}},
                      // A wave's sums: more of them need fewer shared loads for each multiply.
                      {"wave_m", "wm", &Config::patch_m, {32, 64}},
-                     {"wave_n", "wn", &Config::patch_n, {16, 32, 40, 48, 64}},
+                     {"wave_n", "wn", &Config::patch_n, {16, 24, 32, 40, 48, 64}},
                      // Groups of waves that share out each K step, so that a small tile fills a unit.
                      {"k_groups", "g", &Config::k_groups, {1, 2, 4}},
                      {"stages", "s", &Config::stages, {2, 3, 4, 6}},
@@ -208,6 +213,7 @@ class MmaFamily final : public FamilyOf<Config> {
     if (const char* why = why_useless_order(config, arch)) return why;
     if (const char* why = why_useless_vectors(config, signature)) return why;
     const Reading reading = reading_of(arch, type);
+    if (config.patch_n % reading.lines != 0) return "a wave's patch is not whole matrix instructions";
     if (config.tile_k % (config.k_groups * reading.run * reading.shares) != 0) {
       return "a K group's share of the step is less than one read";
     }

@@ -10,14 +10,17 @@ const Family& mma_family();
 const Family& pack_family();
 const Family& reduce_family();
 const Family& split_family();
+const Family& stream_family();
+const Family& tiny_family();
 const Family& wgmma_family();
 const Family& solve_family();
 const Family& cpusolve_family();  // Beside solve_family.
 
 const std::vector<const Family*>& families() {
   static const std::vector<const Family*> all = {
-      &cpu_family(),   &fma_family(),   &mma_family(),   &pack_family(),     &reduce_family(),
-      &split_family(), &wgmma_family(), &solve_family(), &cpusolve_family(), &cpureduce_family(),
+      &cpu_family(),      &fma_family(),       &mma_family(),    &pack_family(),
+      &reduce_family(),   &split_family(),     &wgmma_family(),  &solve_family(),
+      &cpusolve_family(), &cpureduce_family(), &stream_family(), &tiny_family(),
   };
   return all;
 }

@@ -48,6 +48,11 @@ struct Shape {
     sums_in_cluster = !config.pingpong && slab_bytes <= shared_bytes - tail_bytes;
   }
 
+  /// What a consumer thread keeps from step to step. Pieces need the totals, and a high and a low chunk.
+  [[nodiscard]] int sum_registers(const Config& config) const {
+    return slabs * config.tile_n / 2 * (pieces ? 3 : 1) + held_registers;
+  }
+
   /// The widest boxes that divide the tile, and that halve it closely enough if half is held back.
   void plan_staging(const Config& config) {
     for (int columns = 8; columns <= 64; columns += 8) {
@@ -103,14 +108,19 @@ class Wgmma : public FamilyOf<Config> {
   [[nodiscard]] std::string prologue(const Instance& instance) const override {
     const Config config = config_of(instance);
     const Shape shape(config, *instance.arch, instance.signature);
-    return fmt::format(
-               "#define CONSUMERS {}\n#define STAGES {}\n#define STORE_COLUMNS {}\n#define STAGED_BOXES "
-               "{}\n"
-               "#define PANEL_COLUMNS {}\n#define STAGING_BYTES {}\n#define SUMS_IN_CLUSTER {:d}\n#define "
-               "CHUNK {}\n",
-               shape.consumers, shape.stages, shape.store_columns, shape.staged_boxes, shape.panel_columns,
-               shape.staging_bytes, shape.sums_in_cluster, shape.pieces ? kPiecesChunk : 0) +
-           instruction_macros(config.tile_n, instance.signature.type);
+    std::string macros;
+    for (const auto& [macro, value] : {std::pair{"CONSUMERS", shape.consumers},
+                                       {"PRODUCER_REGISTERS", shape.sum_registers(config) > 176 ? 40 : 56},
+                                       {"STAGES", shape.stages},
+                                       {"STORE_COLUMNS", shape.store_columns},
+                                       {"STAGED_BOXES", shape.staged_boxes},
+                                       {"PANEL_COLUMNS", shape.panel_columns},
+                                       {"STAGING_BYTES", shape.staging_bytes},
+                                       {"SUMS_IN_CLUSTER", shape.sums_in_cluster},
+                                       {"CHUNK", shape.pieces ? kPiecesChunk : 0}}) {
+      macros += fmt::format("#define {} {}\n", macro, value);
+    }
+    return macros + instruction_macros(config.tile_n, instance.signature.type);
   }
 
  private:
@@ -118,12 +128,13 @@ class Wgmma : public FamilyOf<Config> {
                                    const Signature& signature) const override {
     const Shape shape(config, arch, signature);
     const int area = config.tile_m * config.tile_n;
-    const int sums = shape.slabs * config.tile_n / 2;
-    if (sums > 168 || sums * (shape.pieces ? 3 : 1) + shape.held_registers > 200) {
+    if (shape.slabs * config.tile_n / 2 > 168 || shape.sum_registers(config) > 200) {
       return "the sums do not fit the registers";
     }
     if (shape.stages < 3) return "fewer than three stages fit";
-    if (!shape.b_k_major && config.tile_n % kStepK != 0) return "a transposed B comes in 64 columns";
+    if (!shape.b_k_major && config.tile_n % kStepK != 0 && kStepK % config.tile_n != 0) {
+      return "a transposed B comes in 8, 16, 32 or 64 columns";
+    }
     if (config.tile_n % (8 * config.cluster_m) != 0) return "B does not divide among the cluster";
     if (shape.pieces && (shape.slabs > 1 || config.tile_n < 32))
       return "pieces need one slab of 32 columns or more";
@@ -156,16 +167,17 @@ class Wgmma : public FamilyOf<Config> {
     info.cluster_m = config.cluster_m;
     info.cluster_n = config.cluster_n;
     info.box_a = {kStepK, (shape.a_k_major ? config.tile_m : kStepK) / config.cluster_n, kLineBytes};
-    info.box_b = {kStepK, (shape.b_k_major ? config.tile_n : kStepK) / config.cluster_m, kLineBytes};
+    const int inner_b = shape.b_k_major ? kStepK : std::min(config.tile_n, kStepK);
+    info.box_b = {inner_b, (shape.b_k_major ? config.tile_n : kStepK) / config.cluster_m, 2 * inner_b};
     if (is_half(signature.out_type)) info.box_d = {kSlabRows, shape.store_columns, kLineBytes};
     info.max_extent = 1 << 28;  // TMA's coordinates have 32 bits.
     info.max_ld = int64_t{1} << 38;
     info.max_cluster_splits = shape.sums_in_cluster ? 8 : 1;
     info.writes_partials = !config.pingpong;
-    info.persistent = info.dependent_launch = true;
+    info.persistent = info.dependent_launch = info.pointer_arrays = true;
     if (shape.pieces) {
       info.math = Math::split;
-      info.reads_pieces = info.pointer_arrays = info.folds = true;
+      info.reads_pieces = info.folds = true;
     } else {
       info.align_a = info.align_b = 16;
     }

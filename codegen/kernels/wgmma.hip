@@ -1,12 +1,13 @@
 // GEMM on Hopper: persistent, warp-specialised blocks.
 //
 //     producer thread --TMA--> ring of STAGES stages --wgmma--> consumers' registers --epilogue--> D
-//        load.h                full / empty mbarriers            multiply.h                       store_*.h
+//        load.h                ring.h            multiply.h                       store_*.h
 //
 // One producer thread runs ahead, tile after tile, and fills each stage with one K step of A and B. One or
 // two consumer warpgroups multiply the stages and hand them back. They either share a tile or, with PINGPONG,
 // each have their own, so that one stores while the other multiplies. Blocks of a cluster share loads by
 // multicast.
+#include "codegen/kernels/wgmma/load.h"
 #include "codegen/kernels/wgmma/step.h"
 #include "codegen/kernels/wgmma/store_tma.h"
 #if CHUNK
@@ -26,14 +27,18 @@ DEVICE void consume_tiles(const KernelArgs& args, const PrepassArgs& pieces, u32
        walk = walk.after(PINGPONG ? 2 : 1)) {
     if (PINGPONG && !walk.is_first()) {
       // Past the other warpgroup's tile. Ping-pong never splits K.
-      stage.skip(skips_product ? 1 : (args.k + kStepK - 1) / kStepK);
+      stage.skip((skips_product ? 1 : (args.k + kStepK - 1) / kStepK) + store.stages_of_c());
       sync_threads(kTurnBarrier + group, kBoth);
     }
-    const auto pass_turn = [&] {
-      if (PINGPONG && walk.after(1).exists(args)) signal_threads(kTurnBarrier + 1 - group, kBoth);
-    };
-    const auto flush = [&] { store.flush(); };
     const Tile tile = stage.announced_tile(args);
+    const auto flush = [&] { store.flush(); };
+    const auto pass_turn = [&] {
+      if (!PINGPONG || !walk.after(1).exists(args)) return;
+      // An mbarrier tells only two phases apart, so the other warpgroup may not start before C has arrived.
+      Stage of_c = stage;
+      for (int i = 0; i < store.stages_of_c(); ++i, of_c.next()) of_c.await_full();
+      signal_threads(kTurnBarrier + 1 - group, kBoth);
+    };
     Sums sums;
     if (skips_product) {
       sums = {};
@@ -44,7 +49,7 @@ DEVICE void consume_tiles(const KernelArgs& args, const PrepassArgs& pieces, u32
     } else {
       multiply(args, pieces, tile, group, stage, sums, flush, pass_turn);
     }
-    store.store(args, tile, sums);
+    store.store(args, tile, stage, sums);
   }
   store.finish();
 }
@@ -54,8 +59,8 @@ DEVICE void consume(const KernelArgs& args, const TensorMaps& maps, const Prepas
   await_previous_kernel();
   const Epilogue epilogue = epilogue_of(args);
   const bool sums_in_cluster = SUMS_IN_CLUSTER && args.splits > 1 && args.partials == nullptr;
-  if (sizeof(Out) == 2 && __all_sync(~0U, TmaStore::serves(args, epilogue))) {
-    consume_tiles(args, pieces, shared, group, TmaStore(maps.d, shared, group, epilogue));
+  if (kHasBoxes && __all_sync(~0U, TmaStore<>::serves(args, epilogue))) {
+    consume_tiles(args, pieces, shared, group, TmaStore<>(maps.d, shared, group, epilogue));
   } else {
     consume_tiles(args, pieces, shared, group, GeneralStore{group, sums_in_cluster, epilogue});
   }
@@ -67,23 +72,28 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)
 (ARGUMENT KernelArgs args, ARGUMENT TensorMaps maps, ARGUMENT PrepassArgs pieces) {
   const u32 shared = shared_address(shared_memory());
   const int warp = __shfl_sync(~0U, thread_id() / 32, 0);
-  if (warp == kProducerWarp + 1 && elected()) {
-    prefetch_tensor_map(maps.a);
-    prefetch_tensor_map(maps.b);
-  }
+  if (warp == kProducerWarp + 1 && elected()) prefetch_tensor_maps(args, maps);
   Tile first{};
-  if (warp == kProducerWarp) first = tile_of(args, block_number(args));
+  if (warp <= kProducerWarp) first = tile_of(args, block_number(args));
+  if (!kPieces && TILE_N <= 128 && warp < kProducerWarp) {
+    prefetch_weights<TILE_M, 4 * kStepK * kSlabRows / TILE_M, CONSUMERS * kWarpgroup>(args, first,
+                                                                                      thread_id());
+  }
   set_up_ring(shared, warp);
   release_next_kernel();
 
   if (warp >= kProducerWarp) {
-    if (CONSUMERS > 1) shrink_registers<40>();
+    if (CONSUMERS > 1) shrink_registers<PRODUCER_REGISTERS>();
     if (warp != kProducerWarp) return;
     await_previous_kernel();
-    const bool skips_product = __all_sync(~0U, is_zero(alpha_of(args)));
-    if (elected()) produce_tiles(args, maps, pieces, shared, first, skips_product);
+    const Epilogue epilogue = epilogue_of(args);
+    const Needs needs{
+        .product = !__all_sync(~0U, is_zero(epilogue.alpha)),
+        .c = __all_sync(~0U, epilogue.reads_c()) != 0,
+        .c_in_ring = kHasBoxes && __all_sync(~0U, epilogue.reads_c() && TmaStore<>::serves(args, epilogue))};
+    if (elected()) produce_tiles(args, maps, pieces, shared, first, needs);
   } else {
-    if (CONSUMERS > 1) grow_registers<232>();
+    if (CONSUMERS > 1) grow_registers<(3 * 168 - PRODUCER_REGISTERS) / 2>();
     consume(args, maps, pieces, shared, warp / 4);
   }
 }

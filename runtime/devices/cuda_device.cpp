@@ -104,10 +104,9 @@ class CudaDevice final : public GpuDevice {
              Stream stream) const override {
     TensorMaps maps{};
     if (takes_tensor_maps(function.info)) {
-      const auto [a, b, d] = tensor_views(function.info, args);
-      encode(a, maps.a);
-      encode(b, maps.b);
-      encode(d, maps.d);
+      const auto views = tensor_views(function.info, args);
+      const std::array targets = {&maps.a, &maps.b, &maps.d, &maps.c, &maps.a_edge, &maps.b_edge};
+      for (size_t i = 0; i < views.size(); ++i) encode(views[i], *targets[i]);
     }
     const Configuration shape(function.info, grid, stream);
     ParameterList parameters(function.info, args, takes_tensor_maps(function.info) ? &maps : nullptr);
@@ -144,12 +143,13 @@ class CudaDevice final : public GpuDevice {
 
   /// The driver refuses an empty operand, and no kernel reads one.
   void encode(const TensorView& view, TensorMap& map) const {
-    const auto& [inner, outer, members] = view.extents;
+    const auto& [inner, outer, members, leaps] = view.extents;
     if (view.base == nullptr || inner == 0 || outer == 0 || members == 0) return;
-    const uint32_t box[] = {static_cast<uint32_t>(view.box.inner), static_cast<uint32_t>(view.box.outer), 1};
-    const uint32_t steps[] = {1, 1, 1};
+    const uint32_t box[] = {static_cast<uint32_t>(view.box.inner), static_cast<uint32_t>(view.box.outer), 1,
+                            1};
+    const uint32_t steps[] = {1, 1, 1, 1};
     const int status = driver_.cuTensorMapEncodeTiled(
-        &map, cuda::tensor_type(view.element_bytes), 3, view.base, view.extents.data(),
+        &map, cuda::tensor_type(view.element_bytes), view.rank, view.base, view.extents.data(),
         view.stride_bytes.data(), box, steps, cuda::kNoInterleave, cuda::swizzle_mode(view.box.swizzle_bytes),
         cuda::kPromoteTo256Bytes, cuda::kZeroFill);
     if (status == 0) return;

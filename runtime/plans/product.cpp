@@ -54,8 +54,10 @@ void demand_alignment(Source source, int bytes, Layout& layout) {
 void demand_alignment(const Launch& launch, const KernelInfo& kernel, Layout& layout) {
   demand_alignment(launch.a, kernel.align_a, layout);
   demand_alignment(launch.b, kernel.align_b, layout);
-  demand_alignment(launch.c, kernel.align_d, layout);
-  demand_alignment(launch.d, kernel.align_d, layout);
+  // A kernel can test the alignment of C and D before it stores by TMA, but not that of an array's members.
+  const int align_d = launch.args.d.indirect && kernel.box_d.inner != 0 ? 16 : kernel.align_d;
+  demand_alignment(launch.c, align_d, layout);
+  demand_alignment(launch.d, align_d, layout);
 }
 
 double output_bytes(const Launch& launch, Type type) {

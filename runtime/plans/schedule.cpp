@@ -54,7 +54,7 @@ int64_t schedule_tiles(KernelArgs& args, const KernelInfo& kernel, const Setting
   args.slice_k = slice_steps * kernel.tile_k;
   args.splits = k_steps == 0 ? 1 : static_cast<int>(ceil_div(k_steps, slice_steps));
   args.folded = would_fold(args, kernel);
-  const int64_t members = args.folded ? 1 : args.batch;
+  const int64_t members = args.folded ? 1 : ceil_div(args.batch, kernel.tile_members);
   const int64_t tiles_m =
       round_up(ceil_div(args.m * (args.folded ? args.batch : 1), kernel.tile_m), kernel.cluster_m);
   const int64_t tiles_n = round_up(ceil_div(args.n, kernel.tile_n), kernel.cluster_n);

@@ -69,8 +69,8 @@ TEST_CASE("pieces take the room of their operands, and a shared B is split once"
   args.workspace = memory.data();
   const auto views = tensor_views(solution.main_kernel().info, {args, layout.launches.back().plan_args});
   CHECK(args.folded == 1);
-  CHECK(views[0].extents == std::array<uint64_t, 3>{256, 49 * 32, 1});
-  CHECK(views[1].extents == std::array<uint64_t, 3>{256, 256, 1});
+  CHECK(views[0].extents == std::array<uint64_t, 4>{256, 49 * 32, 1, 1});
+  CHECK(views[1].extents == std::array<uint64_t, 4>{256, 256, 1, 1});
 }
 
 TEST_CASE("a kernel that reads pieces runs under no other plan") {

@@ -28,7 +28,7 @@ std::vector<Solution> product_plans(const Problem& problem, const Architecture& 
   const KernelSpace& space = kernel_space(arch, Role::gemm, own);
   result.rejected = space.rejected;
   for (const KernelPtr& gemm : space.kernels) {
-    if (gemm->info.reads_pieces) continue;
+    if (gemm->info.reads_pieces || !gemm->info.niche.holds(problem.m, problem.n, problem.k)) continue;
     plans.push_back({std::string(kDirectPlan), {{Role::gemm, gemm}}});
     add_with(kPackedPlan, gemm, Role::pack);
   }
@@ -36,7 +36,9 @@ std::vector<Solution> product_plans(const Problem& problem, const Architecture& 
   const Signature across{problem.type, problem.out_type, false, true};
   if (own != across && !is_narrow(problem.type) && std::min(problem.m, problem.n) >= 512) {
     for (const KernelPtr& gemm : kernel_space(arch, Role::gemm, across).kernels) {
-      if (gemm->info.align_a > size_of(problem.type)) add_with(kPackedPlan, gemm, Role::pack);
+      if (gemm->info.align_a > size_of(problem.type) &&
+          gemm->info.niche.holds(problem.m, problem.n, problem.k))
+        add_with(kPackedPlan, gemm, Role::pack);
     }
   }
   for (const KernelPtr& gemm : untransposed(Role::gemm, problem, arch).kernels) {

@@ -60,7 +60,9 @@ class Pairing {
       for (const KernelPtr& gemm : gemms) {
         Solution pair = pair_of(leaf, gemm);
         pair.settings = sensible_settings(problem_, pair, device_).front();
-        if (pair.math() != Math::ieee || !allowed_(pair)) continue;
+        // Special kernels sum K in an order of their own, which costs a solve accuracy.
+        const bool general = !gemm || gemm->info.niche.holds(INT64_MAX, INT64_MAX, INT64_MAX);
+        if (!general || pair.math() != Math::ieee || !allowed_(pair)) continue;
         if (const auto estimate = best_settings(problem_, pair, device_, 0))
           ranked.emplace(estimate->time_us, pair);
       }

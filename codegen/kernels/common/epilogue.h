@@ -27,12 +27,12 @@ struct Epilogue {
 
 DEVICE Epilogue epilogue_of(const KernelArgs& args) { return {alpha_of(args), value_of(args.beta)}; }
 
-/// Whether every `kRun`th row of C or D starts an aligned vector.
-template <int kRun>
+/// Whether every `kRun`th row of the matrix starts an aligned vector.
+template <int kRun, class T = Out>
 DEVICE bool holds_runs(const MatrixArg& matrix) {
   const u64 bytes =
-      reinterpret_cast<u64>(matrix.data) | (matrix.ld | matrix.stride | matrix.offset) * sizeof(Out);
-  return !matrix.indirect && bytes % (kRun * sizeof(Out)) == 0;
+      reinterpret_cast<u64>(matrix.data) | (matrix.ld | matrix.stride | matrix.offset) * sizeof(T);
+  return !matrix.indirect && bytes % (kRun * sizeof(T)) == 0;
 }
 
 /// One instruction, which NVIDIA's compiler would sometimes break up.

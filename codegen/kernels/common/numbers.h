@@ -23,6 +23,17 @@ constexpr bool kSame = false;
 template <class A>
 constexpr bool kSame<A, A> = true;
 
+template <bool kFirst, class First, class Second>
+struct Conditional {
+  using Type = First;
+};
+template <class First, class Second>
+struct Conditional<false, First, Second> {
+  using Type = Second;
+};
+template <bool kFirst, class First, class Second>
+using Either = typename Conditional<kFirst, First, Second>::Type;
+
 template <class T>
 struct Traits {
   using Acc = float;
@@ -83,9 +94,15 @@ DEVICE f16 narrow<f16>(float value) {
 
 template <>
 DEVICE bf16 narrow<bf16>(float value) {
+#if TARGET_SM >= 80 && !defined(GEMMSMITH_EMULATED)
+  bf16 rounded;
+  asm("cvt.rn.bf16.f32 %0, %1;" : "=h"(rounded.bits) : "f"(value));
+  return rounded;
+#else
   if (value != value) return {0x7FC0};
   const u32 bits = bit_cast<u32>(value);
   return {static_cast<u16>((bits + 0x7FFF + (bits >> 16 & 1)) >> 16)};
+#endif
 }
 
 /// a * b + c

@@ -37,6 +37,19 @@ DEVICE void await_copies() {
   asm volatile("cp.async.wait_group %0;" ::"n"(kPending) : "memory");
 }
 
+/// 16 aligned bytes if `wanted`, else zeros. What is read only `kOnce` stays out of the first-level cache.
+template <bool kOnce>
+DEVICE Vector<u32, 4> load_words_if(bool wanted, const void* global) {
+  Vector<u32, 4> words{};
+#define LOAD_WORDS(hints)                                                                                   \
+  asm volatile("{.reg .pred p; setp.ne.b32 p, %5, 0; @p ld.global" hints ".v4.b32 {%0, %1, %2, %3}, [%4];}" \
+               : "+r"(words.at[0]), "+r"(words.at[1]), "+r"(words.at[2]), "+r"(words.at[3])                 \
+               : "l"(global), "r"(int{wanted}))
+  if (kOnce) LOAD_WORDS(".L1::no_allocate.L2::128B");
+  if (!kOnce) LOAD_WORDS("");
+  return words;
+}
+
 /// Both rounded to nearest; `low` takes bits 0 to 15.
 DEVICE u32 pack_bf16(float low, float high) {
   u32 pair;

@@ -37,6 +37,8 @@ DEVICE u32 quotient(u32 dividend, u32 divisor) {
 template <int kTileM, int kTileN, int kClusterM = 1, int kClusterN = 1, bool kSmall = TARGET_SM != 0>
 DEVICE Tile tile_of(const KernelArgs& args, u32 block) {
   if constexpr (kSmall) {
+    // One column of tiles, as in decode, needs no division, and its kernels are short enough to notice.
+    if (args.blocks == args.tiles_m) return {i64{block} * kTileM, 0, 0, 0, 0, args.k};
     if (block >= kSmallDividend) return tile_of<kTileM, kTileN, kClusterM, kClusterN, false>(args, block);
   }
   const u32 in_cluster = block % (kClusterM * kClusterN);

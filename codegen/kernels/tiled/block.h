@@ -12,23 +12,17 @@
 //   kGuarded                whether sums that are not finite are redone; it then has block_needs_redo
 #pragma once
 
+#include "codegen/kernels/common/prefetch.h"
 #include "codegen/kernels/tiled/main_loop.h"
 #include "codegen/kernels/tiled/output.h"
 
 /// C is not needed until the end, when a short product would wait for it.
-DEVICE void prefetch_addends([[maybe_unused]] const KernelArgs& args, [[maybe_unused]] const Tile& tile) {
-#if TARGET_SM
+DEVICE void prefetch_c(const KernelArgs& args, const Tile& tile) {
   constexpr int kShortProduct = 1024;
-  constexpr u32 kCacheLine = 128 / sizeof(Out), kPerColumn = (TILE_M + kCacheLine - 1) / kCacheLine;
-  if (args.slice_k > kShortProduct || tile.slice != 0 || args.folded) return;
-  if (args.partials != nullptr || is_zero(value_of(args.beta))) return;
-  const Out* c = member_of<const Out>(args.c, tile.member);
-#pragma unroll 1
-  for (u32 item = thread_index(); item < kPerColumn * TILE_N; item += THREADS) {
-    const i64 row = tile.row + item % kPerColumn * kCacheLine, column = tile.column + item / kPerColumn;
-    if (row < args.m && column < args.n) prefetch_to_cache(c + row + column * args.c.ld);
-  }
-#endif
+  if (!TARGET_SM || args.slice_k > kShortProduct || !is_first_to_read_c(args, tile)) return;
+  if (is_zero(value_of(args.beta))) return;
+  prefetch<Out, TILE_M, TILE_N, THREADS>(args.c, tile.member, {tile.row, tile.column, args.m, args.n},
+                                         thread_index());
 }
 
 template <class Product, template <class, class> class LoaderOf = Loader>
@@ -42,7 +36,6 @@ DEVICE void compute_tile(const KernelArgs& args, u32 block, int stagger = 0) {
   const Acc alpha = args.k == 0 ? Acc{} : alpha_of(args);
 
   Product product(args);
-  multiply_slice<LoaderOf>(args, tile, !is_zero(alpha), stagger, product,
-                           [&] { prefetch_addends(args, tile); });
+  multiply_slice<LoaderOf>(args, tile, !is_zero(alpha), stagger, product, [&] { prefetch_c(args, tile); });
   store_tile(args, tile, {alpha, value_of(args.beta)}, product);
 }

@@ -29,17 +29,6 @@ struct LineMajor {
   static DEVICE constexpr int offset(int line, int k) { return k * kLines + k / kRun * kPad + line; }
 };
 
-template <bool kFirst, class First, class Second>
-struct Conditional {
-  using Type = First;
-};
-template <class First, class Second>
-struct Conditional<false, First, Second> {
-  using Type = Second;
-};
-template <bool kFirst, class First, class Second>
-using Either = typename Conditional<kFirst, First, Second>::Type;
-
 #if GENERAL
 using Index = i64;
 #else

@@ -73,8 +73,14 @@ DEVICE void await_phase(u32 barrier, u32 parity) {
 
 // TMA, the tensor memory accelerator. It moves a box of a tensor between global and shared memory.
 
+/// A batch member's last two coordinates in a tensor map.
+struct Member {
+  int low, high;
+};
+
 struct BoxOrigin {
-  int inner, outer, member;
+  int inner, outer;
+  Member member;
 };
 
 DEVICE void prefetch_tensor_map(const TensorMap& map) {
@@ -82,22 +88,28 @@ DEVICE void prefetch_tensor_map(const TensorMap& map) {
 }
 DEVICE void tma_load(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes"
-      " [%0], [%1, {%2, %3, %4}], [%5];" ::"r"(to),
-      "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.member), "r"(barrier)
+      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3, %4, %5}], [%6];" ::"r"(to),
+      "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.member.low), "r"(at.member.high), "r"(barrier)
       : "memory");
 }
 DEVICE void tma_multicast(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier, u16 ranks) {
   asm volatile(
-      "cp.async.bulk.tensor.3d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
-      " [%0], [%1, {%2, %3, %4}], [%5], %6;" ::"r"(to),
-      "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.member), "r"(barrier), "h"(ranks)
+      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
+      " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" ::"r"(to),
+      "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.member.low), "r"(at.member.high), "r"(barrier),
+      "h"(ranks)
       : "memory");
 }
 DEVICE void tma_store(const TensorMap& map, BoxOrigin at, u32 from) {
-  asm volatile("cp.async.bulk.tensor.3d.global.shared::cta.bulk_group [%0, {%1, %2, %3}], [%4];" ::"l"(&map),
-               "r"(at.inner), "r"(at.outer), "r"(at.member), "r"(from)
-               : "memory");
+  asm volatile(
+      "cp.async.bulk.tensor.4d.global.shared::cta.bulk_group [%0, {%1, %2, %3, %4}], [%5];" ::"l"(&map),
+      "r"(at.inner), "r"(at.outer), "r"(at.member.low), "r"(at.member.high), "r"(from)
+      : "memory");
+}
+/// Into L2. Both arguments are multiples of 16.
+DEVICE void prefetch_bulk(const void* global, int bytes) {
+  asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes));
 }
 DEVICE void commit_stores() { asm volatile("cp.async.bulk.commit_group;" ::: "memory"); }
 DEVICE void await_stores_read() { asm volatile("cp.async.bulk.wait_group.read 0;" ::: "memory"); }
@@ -150,4 +162,13 @@ DEVICE void store_transposed(u32 address, u32 first, u32 second) {
   asm volatile("stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [%0], {%1, %2};" ::"r"(address), "r"(first),
                "r"(second)
                : "memory");
+}
+/// The reverse of `store_transposed`.
+DEVICE Vector<u32, 2> load_transposed(u32 address) {
+  Vector<u32, 2> pairs;
+  asm volatile("ldmatrix.sync.aligned.m8n8.x2.trans.shared.b16 {%0, %1}, [%2];"
+               : "=r"(pairs.at[0]), "=r"(pairs.at[1])
+               : "r"(address)
+               : "memory");
+  return pairs;
 }

@@ -1,132 +1,165 @@
-// The ring of stages, and the producer that fills it by TMA.
+// The producer: one thread that fills the ring by TMA, with a tile's K steps and then, if needed, its part of
+// C.
 #pragma once
 
-#include "codegen/kernels/wgmma/shape.h"
+#include "codegen/kernels/common/epilogue.h"
+#include "codegen/kernels/common/prefetch.h"
+#include "codegen/kernels/wgmma/ring.h"
 
-/// One plane of one operand in a stage: `kLines` rows of A or columns of B, by one step of K. `kSharers`
-/// blocks of the cluster need the same data; each loads a part for all.
-template <int kLines, bool kKMajor, int kSharers>
-struct OperandTile {
-  static constexpr int kBytes = kLines * kLineBytes;
-  static constexpr bool kMnMajor = !kKMajor;
-
-  DEVICE static void load(u32 to, const TensorMap& map, int line, int k, int member, u32 barrier, int part,
-                          u16 sharers) {
-    // An MN-major tile arrives in squares of 64 lines by 64 of K.
-    constexpr int kSquares = kKMajor ? 1 : kLines / kStepK;
-    constexpr int kOuter = (kKMajor ? kLines : kStepK) / kSharers;
-#pragma unroll
-    for (int square = 0; square < kSquares; ++square) {
-      const u32 address = to + (square * kStepK + part * kOuter) * kLineBytes;
-      const BoxOrigin at = kKMajor ? BoxOrigin{k, line + part * kOuter, member}
-                                   : BoxOrigin{line + square * kStepK, k + part * kOuter, member};
-      if (kSharers == 1) tma_load(address, map, at, barrier);
-      if (kSharers > 1) tma_multicast(address, map, at, barrier, sharers);
+/// The loads of one operand of one tile. `kSharers` blocks of the cluster need the same data; each loads a
+/// part for all.
+///
+/// TMA is slow to fill lines with zeros where a box overhangs its tensor. So a K-major operand has a second
+/// map, whose box holds just the last lines. The stage's other lines stay stale, and feed only sums that are
+/// never stored. Pieces do overhang, as their guard looks at every sum.
+template <class Staged, int kSharers>
+class OperandLoads {
+ public:
+  DEVICE OperandLoads(const TensorMap& whole, const TensorMap& edge, int line, int extent, int part,
+                      Member member)
+      : map_(&whole), line_(line), part_(part), member_(member) {
+    const int lines = kPieces ? Staged::kLines : most(least(extent - line, Staged::kLines), 0);
+    if (Staged::kKMajor) {
+      const int own = lines - part * kBoxRows;
+      if (own < kBoxRows) map_ = &edge;
+      boxes_ = own > 0;
+      bytes = lines * kLineBytes;
+    } else {
+      boxes_ = (lines + kStepK - 1) / kStepK;
+      bytes = boxes_ * kStepK * Staged::kRowBytes;
     }
   }
 
-  /// What the matrix unit reads for the `slice`th 16 of K, from the line at `address` on.
-  DEVICE static u64 descriptor(u32 address, int slice) {
-    constexpr u64 kSwizzle128 = 1ULL << 62;
-    constexpr u64 kBetweenEights = u64{8 * kLineBytes / 16} << 32;
-    constexpr u32 kBetweenSquares = (kKMajor ? 1 : kStepK * kLineBytes / 16) << 16;
-    const u32 start = (address & 0x3FFFF) / 16 + slice * (kKMajor ? 2 : kLineBytes);
-    return kSwizzle128 | kBetweenEights | (kBetweenSquares + start);
+  DEVICE void issue(u32 to, int k, u32 barrier, u16 sharers) const {
+#pragma unroll
+    for (int box = 0; box < kBoxes; ++box) {
+      if (box >= boxes_) break;
+      const u32 address = to + (box * kStepK + part_ * kBoxRows) * Staged::kRowBytes;
+      const BoxOrigin at = Staged::kKMajor ? BoxOrigin{k, line_ + part_ * kBoxRows, member_}
+                                           : BoxOrigin{line_ + box * kStepK, k + part_ * kBoxRows, member_};
+      if (kSharers == 1) tma_load(address, *map_, at, barrier);
+      if (kSharers > 1) tma_multicast(address, *map_, at, barrier, sharers);
+    }
   }
+
+  int bytes;  ///< That arrive in one step, from all sharers.
+
+ private:
+  static constexpr int kBoxes = Staged::kKMajor ? 1 : (Staged::kLines + kStepK - 1) / kStepK;
+  static constexpr int kBoxRows = (Staged::kKMajor ? Staged::kLines : kStepK) / kSharers;
+
+  const TensorMap* map_;
+  int line_, part_, boxes_;
+  Member member_;
 };
 
-using TileA = OperandTile<TILE_M, kPieces || TRANS_A, CLUSTER_N>;
-using TileB = OperandTile<TILE_N, kPieces || !TRANS_B, CLUSTER_M>;
-
-/// A place in the ring. The producer and the consumers each keep their own.
-struct Stage {
-  u32 shared;
-  u32 index = 0, parity = 0;
-
-  DEVICE u32 a(int plane = 0) const { return shared + index * kStageBytes + plane * TileA::kBytes; }
-  DEVICE u32 b(int plane = 0) const { return a(kPlanes) + plane * TileB::kBytes; }
-  DEVICE u32 full() const { return shared + kBarriersOffset + index * 8; }
-  DEVICE u32 empty() const { return full() + STAGES * 8; }
-
-  DEVICE void next() {
-    if (++index == STAGES) index = 0, parity ^= 1;
-  }
-  DEVICE void skip(u32 steps) {
-    parity ^= (index + steps) / STAGES & 1;
-    index = (index + steps) % STAGES;
-  }
-  /// Finding a tile takes several divisions, so the producer announces it with the tile's first stage.
-  DEVICE void announce(const Tile& tile) const {
-    tile_slot() = {static_cast<int>(tile.row), static_cast<int>(tile.column), static_cast<int>(tile.member),
-                   tile.slice};
-  }
-  DEVICE Tile announced_tile(const KernelArgs& args) const {
-    await_full();
-    const Vector<int, 4> words = tile_slot();
-    const auto word = [&](int i) { return __shfl_sync(~0U, words.at[i], 0); };  // Into a uniform register.
-    const i64 k_begin = word(3) * args.slice_k;
-    return {word(0), word(1), word(2), word(3), k_begin, least(args.k, k_begin + args.slice_k)};
-  }
-  DEVICE Vector<int, 4>& tile_slot() const {
-    return reinterpret_cast<Vector<int, 4>*>(shared_memory() + kTilesOffset)[index];
-  }
-
-  DEVICE void await_full() const { await_phase(full(), parity); }
-  /// By each warp that has read the stage, to every block that loads into it.
-  DEVICE void release() const {
-    const u32 lane = thread_id() % 32;
-    if (kClusterBlocks == 1 && lane == 0) arrive(empty());
-    if (kClusterBlocks > 1 && lane < kClusterBlocks) {
-      arrive_in_block(empty(), rank_in_cluster() / kClusterBlocks * kClusterBlocks + lane);
-    }
-  }
+/// What the producer must fetch for each tile.
+struct Needs {
+  bool product;  ///< Not when alpha is zero: A and B must not be read then.
+  bool c, c_in_ring;
 };
 
-/// Two otherwise idle warps set the barriers up, while the producer finds its first tile.
-DEVICE void set_up_ring(u32 shared, int warp) {
-  if (warp > kProducerWarp + 1 && elected()) {
-#pragma unroll
-    for (u32 index = 0; index < STAGES; ++index) {
-      const Stage stage{shared, index};
-      const bool of_full = warp % 2 == 0;
-      init_barrier(of_full ? stage.full() : stage.empty(), of_full ? 1 : kGroupsPerTile * 4 * kClusterBlocks);
-    }
-    if (kClusterBlocks > 1) publish_barriers();
+/// Brings a tile's part of C into L2 over its last steps. All at once, it would hold up the loads of A and B.
+/// The largest tiles leave the producer no registers for it.
+class PrefetchOfC {
+ public:
+  DEVICE PrefetchOfC(const KernelArgs& args, const Tile& tile, bool wanted) {
+    if (PRODUCER_REGISTERS < 56 || !wanted || tile.row + TILE_M > args.m ||
+        !holds_runs<16 / sizeof(Out)>(args.c))
+      return;
+    next_ = member_of<const Out>(args.c, tile.member) + tile.row + tile.column * args.c.ld;
+    steps_ = least(steps_of(tile), kSteps);
+    columns_ = least<i64>(args.n - tile.column, kTileColumns);
   }
-  if (kClusterBlocks > 1) meet_cluster();
-  sync_block();
-}
 
-/// One thread loads for the whole block. Blocks whose tile lies outside D still load their parts. When alpha
-/// is zero, A and B must not be read, and each tile gets one empty stage that announces it.
-DEVICE void produce_tiles(const KernelArgs& args, const TensorMaps& maps, const PrepassArgs& pieces,
-                          u32 shared, Tile tile, bool skips_product) {
+  DEVICE void advance(const KernelArgs& args, int steps_left) {
+#pragma unroll 1
+    for (; columns_ * steps_ > (steps_left - 1) * kTileColumns; --columns_, next_ += args.c.ld) {
+      prefetch_bulk(next_, TILE_M * sizeof(Out));
+    }
+  }
+
+ private:
+  static constexpr int kSteps = 16;
+
+  const Out* next_ = nullptr;
+  int columns_ = 0, steps_ = 0;
+};
+
+DEVICE void load_operands(const KernelArgs& args, const TensorMaps& maps, const PrepassArgs& pieces,
+                          const Tile& tile, bool prefetches_c, Stage& stage) {
   const u32 rank = kClusterBlocks == 1 ? 0 : rank_in_cluster();
   const int part_b = rank % CLUSTER_M, part_a = rank / CLUSTER_M % CLUSTER_N;
   const u16 share_a = (1 | 1 << CLUSTER_M * (CLUSTER_N - 1)) << (rank - part_a * CLUSTER_M);
   const u16 share_b = ((1 << CLUSTER_M) - 1) << (rank - part_b);
-  const bool batched_a = (kPieces ? pieces.a.stride : args.a.stride) != 0;
-  const bool batched_b = (kPieces ? pieces.b.stride : args.b.stride) != 0;
-
-  Stage stage{shared};
-  for (ItemWalk walk = own_items(args);;) {
-    int k = tile.k_begin * kParts * kPlanes;
+  const auto member = [&](const MatrixArg& matrix, const CopyArg& copy) {
+    return kPieces ? strided_member(copy.stride, tile.member) : member_in_map(matrix, tile.member);
+  };
+  const OperandLoads<TileA, CLUSTER_N> a(maps.a, maps.a_edge, tile.row, args.m, part_a,
+                                         member(args.a, pieces.a));
+  const OperandLoads<TileB, CLUSTER_M> b(maps.b, maps.b_edge, tile.column * kParts, args.n, part_b,
+                                         member(args.b, pieces.b));
+  PrefetchOfC c(args, tile, prefetches_c);
+  int k = tile.k_begin * kParts * kPlanes;
 #pragma unroll 1
-    for (int step = 0, steps = skips_product ? 1 : steps_of(tile); step < steps; ++step, stage.next()) {
-      await_phase(stage.empty(), stage.parity ^ 1);
-      if (step == 0) stage.announce(tile);
-      arrive_expecting(stage.full(), skips_product ? 0 : kStageBytes);
-      if (skips_product) continue;
+  for (int step = 0, steps = steps_of(tile); step < steps; ++step, stage.next()) {
+    stage.await_empty();
+    if (step == 0) stage.announce(tile);
+    arrive_expecting(stage.full(), (a.bytes + b.bytes) * kPlanes);
 #pragma unroll
-      for (int plane = 0; plane < kPlanes; ++plane, k += kStepK) {
-        TileA::load(stage.a(plane), maps.a, tile.row, k, batched_a ? tile.member : 0, stage.full(), part_a,
-                    share_a);
-        TileB::load(stage.b(plane), maps.b, tile.column * kParts, k, batched_b ? tile.member : 0,
-                    stage.full(), part_b, share_b);
+    for (int plane = 0; plane < kPlanes; ++plane, k += kStepK) {
+      a.issue(stage.a(plane), k, stage.full(), share_a);
+      b.issue(stage.b(plane), k, stage.full(), share_b);
+    }
+    c.advance(args, steps - step);
+  }
+}
+
+DEVICE void load_c(const KernelArgs& args, const TensorMap& map, const Tile& tile, Stage& stage) {
+  const Member member = member_in_map(args.c, tile.member);
+#pragma unroll 1
+  for (int first = 0; first < kBoxesOfGroup; first += kBoxesPerStage, stage.next()) {
+    const int end = least(first + kBoxesPerStage, kBoxesOfGroup);
+    stage.await_empty();
+    arrive_expecting(stage.full(), (end - first) * kGroupsPerTile * kBoxBytes);
+#pragma unroll 1
+    for (int box = first; box < end; ++box) {
+#pragma unroll
+      for (int group = 0; group < kGroupsPerTile; ++group) {
+        const BoxOrigin corner{static_cast<int>(tile.row) + Sums::first_row(group),
+                               static_cast<int>(tile.column), member};
+        tma_load(stage.c(group, box), map, origin_of_box(corner, box), stage.full());
       }
     }
+  }
+}
+
+/// Blocks whose tile lies outside D still load their parts for the cluster. With no product, a tile gets one
+/// empty stage that announces it.
+DEVICE void produce_tiles(const KernelArgs& args, const TensorMaps& maps, const PrepassArgs& pieces,
+                          u32 shared, Tile tile, Needs needs) {
+  Stage stage{shared};
+  for (ItemWalk walk = own_items(args);;) {
+    if (!needs.product) {
+      stage.await_empty();
+      stage.announce(tile);
+      arrive(stage.full());
+      stage.next();
+    } else {
+      // The ring itself fetches C early enough for a short tile.
+      const bool prefetches_c =
+          needs.c && is_first_to_read_c(args, tile) && !(needs.c_in_ring && args.k <= STAGES * kStepK);
+      load_operands(args, maps, pieces, tile, prefetches_c, stage);
+    }
+    if (needs.c_in_ring) load_c(args, maps.c, tile, stage);
     walk = walk.after(1);
     if (!walk.exists(args)) return;
     tile = tile_of(args, walk.item);
   }
+}
+
+/// The descriptors that the first loads will need.
+DEVICE void prefetch_tensor_maps(const KernelArgs& args, const TensorMaps& maps) {
+  prefetch_tensor_map(!kPieces && TileA::kKMajor && args.m < TILE_M / CLUSTER_N ? maps.a_edge : maps.a);
+  prefetch_tensor_map(!kPieces && TileB::kKMajor && args.n < TILE_N / CLUSTER_M ? maps.b_edge : maps.b);
 }

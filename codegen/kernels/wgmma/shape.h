@@ -27,6 +27,34 @@ constexpr int kTilesOffset = kBarriersOffset + STAGES * 16;
 constexpr int kScalesOffset = kTilesOffset + STAGES * 16;
 static_assert(kScalesOffset + (kPieces ? CONSUMERS * 4 * 512 : 0) <= SHARED_BYTES);
 
+// 16-bit C and D move by TMA in boxes of one slab by STORE_COLUMNS. C follows a tile's K steps through the
+// ring.
+constexpr bool kHasBoxes = sizeof(Out) == 2;
+constexpr int kBoxBytes = STORE_COLUMNS * kLineBytes;
+constexpr int kBoxesOfGroup = kSlabs * TILE_N / STORE_COLUMNS;
+constexpr int kBoxesPerStage = kStageBytes / (kGroupsPerTile * kBoxBytes);
+constexpr int kStagesOfC = (kBoxesOfGroup + kBoxesPerStage - 1) / kBoxesPerStage;
+static_assert(!kHasBoxes || kStagesOfC < STAGES);
+
+/// A warpgroup's boxes go along each slab in turn.
+DEVICE BoxOrigin origin_of_box(BoxOrigin corner, int box) {
+  const u32 columns = box * STORE_COLUMNS;
+  return {corner.inner + static_cast<int>(columns / TILE_N * kSlabRows),
+          corner.outer + static_cast<int>(columns % TILE_N), corner.member};
+}
+
+DEVICE Member strided_member(i64 stride, i64 member) {
+  return {stride == 0 ? 0 : static_cast<int>(member), 0};
+}
+
+/// The map of a pointer array spans all memory, from the array on: see runtime/tensor_views.cpp.
+DEVICE Member member_in_map(const MatrixArg& matrix, i64 member) {
+  if (!matrix.indirect) return strided_member(matrix.stride, member);
+  const u64 origin = reinterpret_cast<u64>(matrix.data) & -kMemberStep;
+  const u64 distance = static_cast<const u64*>(matrix.data)[member] - origin;
+  return {static_cast<int>(distance % kMemberLeap / kMemberStep), static_cast<int>(distance / kMemberLeap)};
+}
+
 // Names of barriers; the warpgroup's number is added to the first two.
 constexpr int kStagingBarrier = 1, kTurnBarrier = 4, kConsumersBarrier = 7;
 
@@ -49,6 +77,7 @@ struct Sums {
     const float* pair = slabs[i / 2] + j * kParts / 2 * 4 + i % 2 * 2;
     return make_number(pair[j * kParts % 2], pair[1]);
   }
+  DEVICE float& real_at(int i, int j) { return slabs[i / 2][j / 2 * 4 + i % 2 * 2 + j % 2]; }
   /// Of the warpgroup's first slab within the tile.
   DEVICE static int first_row(int group) { return group % kGroupsPerTile * kSlabs * kSlabRows; }
   DEVICE static int row(int group, int i) {

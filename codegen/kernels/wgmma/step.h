@@ -1,7 +1,7 @@
 // The wgmmas of one K step, and the hand-back of stages to the producer.
 #pragma once
 
-#include "codegen/kernels/wgmma/load.h"
+#include "codegen/kernels/wgmma/ring.h"
 
 /// Consecutive steps that add into the same sums.
 class WgmmaChain {

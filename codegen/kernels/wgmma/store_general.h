@@ -4,6 +4,7 @@
 
 #include "codegen/kernels/common/epilogue.h"
 #include "codegen/kernels/common/redo.h"
+#include "codegen/kernels/wgmma/ring.h"
 #include "codegen/kernels/wgmma/store_registers.h"
 
 constexpr int kPanelPitch = kSlabRows + 4 / kParts;  // Free of bank conflicts.
@@ -160,10 +161,11 @@ struct GeneralStore {
   bool in_cluster;
   Epilogue epilogue;
 
-  DEVICE void store(const KernelArgs& args, const Tile& tile, const Sums& sums) const {
-    if (kPieces && !in_cluster && store_from_registers(args, tile, group, epilogue, sums)) return;
+  DEVICE static int stages_of_c() { return 0; }
+  DEVICE void flush() const {}
+  DEVICE void store(const KernelArgs& args, const Tile& tile, Stage&, const Sums& sums) const {
+    if (!kHasBoxes && !in_cluster && store_from_registers(args, tile, group, epilogue, sums)) return;
     store_sums(args, tile, group, in_cluster, epilogue, sums);
   }
-  DEVICE void flush() const {}
   DEVICE void finish() const {}
 };

@@ -1,41 +1,51 @@
 // The fast store for 16-bit results: through shared memory and TMA, which clips them to D.
 #pragma once
 
+#include "codegen/kernels/wgmma/ring.h"
 #include "codegen/kernels/wgmma/store_general.h"
 
-/// A warpgroup's results leave in boxes of one slab by STORE_COLUMNS. Staging may hold only half of them; the
-/// rest wait in registers until `flush`, so that the next tile can start while the first half drains.
+/// Staging may hold only half of a warpgroup's boxes. The rest wait in registers until the next tile is under
+/// way, so that it can start while the first half drains. `T` is Out, a parameter so that wider types
+/// compile.
+template <class T = Out, class S = Sums>
 class TmaStore {
  public:
-  /// TMA clips a column only to a multiple of 16 bytes.
+  /// TMA clips a column only to a multiple of 16 bytes. The plan aligns the members of pointer arrays.
   DEVICE static bool serves(const KernelArgs& args, Epilogue epilogue) {
-    return !epilogue.reads_c() && args.splits == 1 && args.m % 8 == 0 && holds_runs<8>(args.d);
+    const auto aligned = [](MatrixArg matrix) {
+      if (matrix.indirect) matrix = {nullptr, matrix.ld, 0, matrix.offset};
+      return holds_runs<8>(matrix);
+    };
+    return kHasBoxes && args.splits == 1 && args.m % 8 == 0 && aligned(args.d) &&
+           (!epilogue.reads_c() || aligned(args.c));
   }
 
   DEVICE TmaStore(const TensorMap& map, u32 shared, int group, Epilogue epilogue)
       : epilogue(epilogue),
         map_(map),
         staging_(shared + kStagingOffset + group * STAGING_BYTES),
-        group_(group) {
+        group_(group),
+        reads_c_(__all_sync(~0U, epilogue.reads_c())) {
     if (leads()) prefetch_tensor_map(map);
   }
 
-  template <class T = Out, class S>
-  DEVICE void store(const KernelArgs& args, const Tile& tile, S& sums) {
-    if constexpr (sizeof(T) == 2) {
-      origin_ = {static_cast<int>(tile.row) + Sums::first_row(group_), static_cast<int>(tile.column),
-                 static_cast<int>(tile.member)};
-      typename Traits<T>::Acc bias[Sums::kRows] = {};
-      if (args.bias != nullptr) {
-#pragma unroll
-        for (int i = 0; i < Sums::kRows; ++i) {
-          bias[i] = Epilogue::bias_of(args, least(tile.row + Sums::row(group_, i), args.m - 1));
-        }
-      }
+  DEVICE int stages_of_c() const { return reads_c_ ? kStagesOfC : 0; }
+
+  /// Sends the boxes that were held back.
+  DEVICE void flush() {
+    if (!holding_) return;
+    send<STAGED_BOXES, kBoxes>([&](int eight, int half) { return held_[eight - kStagedEights][half]; });
+    holding_ = false;
+  }
+
+  DEVICE void store(const KernelArgs& args, const Tile& tile, Stage& stage, S& sums) {
+    if constexpr (kHasBoxes) {
+      corner_ = {static_cast<int>(tile.row) + Sums::first_row(group_), static_cast<int>(tile.column),
+                 member_in_map(args.d, tile.member)};
+      apply_epilogue(args, tile, stage, sums);
       const auto pair_of = [&](int eight, int half) {
-        const int i = eight / kEightsPerSlab * 2 + half, j = eight % kEightsPerSlab * 2;
-        return narrow_pair<T>(epilogue.finish(sums.at(i, j), bias[i]),
-                              epilogue.finish(sums.at(i, j + 1), bias[i]));
+        const int i = row_of(eight, half), j = column_of(eight);
+        return narrow_pair<T>(sums.real_at(i, j), sums.real_at(i, j + 1));
       };
       send<0, STAGED_BOXES>(pair_of);
 #pragma unroll
@@ -47,12 +57,6 @@ class TmaStore {
     }
   }
 
-  DEVICE void flush() {
-    if (!holding_) return;
-    send<STAGED_BOXES, kBoxes>([&](int eight, int half) { return held_[eight - kStagedEights][half]; });
-    holding_ = false;
-  }
-
   /// Staging must outlive TMA's reads.
   DEVICE void finish() {
     flush();
@@ -62,9 +66,9 @@ class TmaStore {
   const Epilogue epilogue;
 
  private:
-  // Columns count in eights, slab after slab.
+  // Columns count in eights, slab after slab. In each eight a thread has two pairs, in rows 8 apart.
   static constexpr int kEightsPerSlab = TILE_N / 8, kEightsPerBox = STORE_COLUMNS / 8;
-  static constexpr int kBoxes = sizeof(Out) == 2 ? kSlabs * TILE_N / STORE_COLUMNS : STAGED_BOXES;
+  static constexpr int kBoxes = kHasBoxes ? kBoxesOfGroup : STAGED_BOXES;
   static constexpr int kStagedEights = STAGED_BOXES * kEightsPerBox;
   static constexpr int kHeldEights = kBoxes * kEightsPerBox - kStagedEights;
   static_assert(kHeldEights <= kStagedEights);
@@ -72,16 +76,58 @@ class TmaStore {
   /// The same thread each time.
   DEVICE static bool leads() { return __all_sync(~0U, thread_id() % kWarpgroup < 32) && elected(); }
 
+  DEVICE static constexpr int row_of(int eight, int half) { return eight / kEightsPerSlab * 2 + half; }
+  DEVICE static constexpr int column_of(int eight) { return eight % kEightsPerSlab * 2; }
+
+  /// Where this lane points in an eight. A column is one swizzled line, in which each warp's 16 rows take two
+  /// 16-byte cells.
+  DEVICE static u32 place_in(int eight) {
+    const u32 lane = thread_id() % 32, cell = thread_id() / 32 % 4 * 2 + lane / 8 % 2;
+    return lane % 8 * kLineBytes + (cell ^ lane % 8) * 16 + eight * 8 * kLineBytes;
+  }
+
+  /// Leaves the finished values in `sums`.
+  DEVICE void apply_epilogue(const KernelArgs& args, const Tile& tile, Stage& stage, S& sums) const {
+    typename Traits<T>::Acc bias[Sums::kRows] = {};
+    if (args.bias != nullptr) {
+#pragma unroll
+      for (int i = 0; i < Sums::kRows; ++i)
+        bias[i] = Epilogue::bias_of(args, least(tile.row + Sums::row(group_, i), args.m - 1));
+    }
+    if (!reads_c_) {
+#pragma unroll
+      for (int e = 0; e < Sums::kRows * Sums::kColumns; ++e) {
+        auto& sum = sums.real_at(e % Sums::kRows, e / Sums::kRows);
+        sum = epilogue.finish(sum, bias[e % Sums::kRows]);
+      }
+      return;
+    }
+#pragma unroll
+    for (int eight = 0; eight < kBoxes * kEightsPerBox; ++eight) {
+      constexpr int kEightsPerStage = kBoxesPerStage * kEightsPerBox;
+      if (eight % kEightsPerStage == 0) stage.await_full();
+      const auto c =
+          bit_cast<Vector<T, 4>>(load_transposed(stage.c(group_, 0) + place_in(eight % kEightsPerStage)));
+#pragma unroll
+      for (int e = 0; e < 4; ++e) {
+        const int i = row_of(eight, e / 2);
+        auto& sum = sums.real_at(i, column_of(eight) + e % 2);
+        sum = epilogue.finish(sum, epilogue.addend(widen(c.at[e]), bias[i]));
+      }
+      if ((eight + 1) % kEightsPerStage != 0 && eight + 1 != kBoxes * kEightsPerBox) continue;
+      sync_wave();
+      stage.release();
+      stage.next();
+    }
+  }
+
   template <int kFirstBox, int kEndBox, class PairOf>
   DEVICE void send(PairOf pair_of) const {
     if (leads()) await_stores_read();
     sync_threads(kStagingBarrier + group_, kWarpgroup);
-    // A column is one swizzled line, in which each warp's 16 rows take two 16-byte cells.
-    const u32 lane = thread_id() % 32, cell = thread_id() / 32 % 4 * 2 + lane / 8 % 2;
-    const u32 address = staging_ + lane % 8 * kLineBytes + (cell ^ lane % 8) * 16;
 #pragma unroll
     for (int eight = kFirstBox * kEightsPerBox; eight < kEndBox * kEightsPerBox; ++eight) {
-      store_transposed(address + (eight - kFirstBox * kEightsPerBox) * 8 * kLineBytes, pair_of(eight, 0),
+      store_transposed(staging_ + place_in(eight - kFirstBox * kEightsPerBox), pair_of(eight, 0),
                        pair_of(eight, 1));
     }
     fence_for_tma();
@@ -89,11 +135,7 @@ class TmaStore {
     if (!leads()) return;
 #pragma unroll
     for (int box = kFirstBox; box < kEndBox; ++box) {
-      const int columns = box * STORE_COLUMNS;
-      tma_store(
-          map_,
-          {origin_.inner + columns / TILE_N * kSlabRows, origin_.outer + columns % TILE_N, origin_.member},
-          staging_ + (box - kFirstBox) * STORE_COLUMNS * kLineBytes);
+      tma_store(map_, origin_of_box(corner_, box), staging_ + (box - kFirstBox) * kBoxBytes);
     }
     commit_stores();
   }
@@ -101,7 +143,8 @@ class TmaStore {
   const TensorMap& map_;
   const u32 staging_;
   const int group_;
-  BoxOrigin origin_{};
+  const bool reads_c_;
+  BoxOrigin corner_{};
   u32 held_[kHeldEights > 0 ? kHeldEights : 1][2] = {};
   bool holding_ = false;
 };

@@ -104,11 +104,16 @@ Problem with_random_layout(Problem kind, Random& random) {
   return canonical(kind);
 }
 
-Problem with_random_sizes(Problem kind, int64_t largest, Random& random) {
-  kind.m = ragged(largest, random);
-  kind.n = ragged(largest, random);
-  kind.k = ragged(one_in(3, random) ? 4 * largest : largest, random);
+Problem with_random_sizes(Problem kind, int64_t largest, Random& random, const KernelInfo& kernel) {
+  const auto within = [](int niche, int64_t size) {
+    return niche == 0 ? size : std::min<int64_t>(niche + 1, size);
+  };
+  const bool thin = kernel.niche.k == 0 && kernel.niche.m + kernel.niche.n != 0;
+  kind.m = ragged(within(kernel.niche.m, largest), random);
+  kind.n = ragged(within(kernel.niche.n, largest), random);
+  kind.k = ragged(within(kernel.niche.k, largest * (one_in(3, random) ? (thin ? 32 : 4) : 1)), random);
   kind.batch = one_in(3, random) ? 1 + up_to(2, random) : 1;
+  if (kernel.tile_members > 1 && !one_in(4, random)) kind.batch = up_to(2 * kernel.tile_members + 1, random);
   kind.batch_kind = one_in(6, random) ? BatchKind::pointers : BatchKind::strided;
   kind.bias = kind.op == Op::gemm && one_in(4, random);
   kind.beta_zero = one_in(2, random);
@@ -119,7 +124,8 @@ Problem with_random_sizes(Problem kind, int64_t largest, Random& random) {
 
 Trial resized(const Trial& trial, int64_t largest, const DeviceInfo& device, Random& random) {
   for (int attempt = 0; attempt < 50; ++attempt) {
-    Trial other{with_random_sizes(trial.problem, largest, random), trial.solution};
+    Trial other{with_random_sizes(trial.problem, largest, random, trial.solution.main_kernel().info),
+                trial.solution};
     const std::vector<Settings> settings = sensible_settings(other.problem, other.solution, device);
     if (!settings.empty()) other.solution.settings = settings[random() % settings.size()];
     if (lay_out(other.problem, other.solution).refusal == nullptr) return other;
@@ -169,6 +175,17 @@ std::vector<Trial> covering_sample(const DeviceInfo& device, int64_t more) {
     for (int i = 0; i < (kind.op == Op::symm || kind.op == Op::hemm ? 2 : 12); ++i) {
       const int64_t largest = kind.op == Op::trsm ? 1000 >> (i % 4) : 600;
       add_trials(with_random_sizes(with_random_layout(kind, random), largest, random), device, random, pool);
+    }
+  }
+  // Special kernels are offered only for their niches.
+  for (const Problem& kind : operations_and_types()) {
+    if (kind.op != Op::gemm) continue;
+    for (const Niche niche : {Niche{3, 3, 7}, {7, 7, 15}, {.m = 1}, {.m = 7}, {.n = 1}, {.n = 7}}) {
+      for (int i = 0; i < 3; ++i) {
+        Problem problem = with_random_layout(kind, random);
+        if (i == 0) problem.trans_a = Trans::transpose, problem.trans_b = Trans::none;
+        add_trials(with_random_sizes(problem, 200, random, {.niche = niche}), device, random, pool);
+      }
     }
   }
   // Only a large triangle is offered the largest leaves.

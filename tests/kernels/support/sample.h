@@ -16,8 +16,9 @@ std::vector<Problem> operations_and_types();
 
 /// `kind` with a random layout: transposes, side, triangle and diagonal.
 Problem with_random_layout(Problem kind, Random& random);
-/// `kind` with random ragged sizes up to about `largest`, leading dimensions, batch, bias and beta.
-Problem with_random_sizes(Problem kind, int64_t largest, Random& random);
+/// `kind` with random ragged sizes up to about `largest`, leading dimensions, batch, bias and beta. The sizes
+/// stay near the kernel's niche, if it has one.
+Problem with_random_sizes(Problem kind, int64_t largest, Random& random, const KernelInfo& kernel = {});
 
 struct Trial {
   Problem problem;

@@ -1,0 +1,168 @@
+// Products with few rows or few columns: codegen/kernels/stream.hip.
+#include <algorithm>
+
+#include "codegen/family.h"
+
+namespace gemmsmith {
+namespace {
+
+constexpr int kVectorBytes = 16;
+
+struct Config {
+  int tile_m = 0, tile_n = 0, patch_m = 0, patch_n = 0;
+  int k_groups = 1, unroll = 1, matrix = 0;
+};
+
+/// What follows from the parameters. The long operand is A, unless the tile is wider than it is tall.
+struct Shape {
+  int vector;                   ///< Elements in one load.
+  int atom_lines, atom_shares;  ///< How the lanes of a unit divide an operand.
+  int threads, tile_k;
+  int long_tile, long_patch, thin_tile, thin_patch;
+  bool long_k_major;
+  int loads;  ///< Vectors that a thread has in flight.
+  int registers;
+
+  Shape(const Config& config, const Architecture& arch, const Signature& signature)
+      : vector(kVectorBytes / size_of(signature.type)),
+        atom_lines(!config.matrix                         ? 1
+                   : arch.matrix_unit == MatrixUnit::mfma ? 16
+                                                          : 8),
+        atom_shares(config.matrix ? 4 : 1),
+        threads(config.tile_m / config.patch_m * (config.tile_n / config.patch_n) * config.k_groups *
+                atom_lines * atom_shares),
+        tile_k(config.k_groups * config.unroll * atom_shares * vector),
+        long_tile(std::max(config.tile_m, config.tile_n)),
+        long_patch(config.tile_m >= config.tile_n ? config.patch_m : config.patch_n),
+        thin_tile(std::min(config.tile_m, config.tile_n)),
+        thin_patch(config.tile_m >= config.tile_n ? config.patch_n : config.patch_m),
+        long_k_major(config.tile_m >= config.tile_n ? signature.trans_a : !signature.trans_b),
+        loads((config.patch_m + config.patch_n) / atom_lines * config.unroll),
+        registers(config.patch_m * config.patch_n / (atom_lines * atom_shares) *
+                      size_of(accumulator_of(signature.type)) / 4 +
+                  4 * loads + 2 * loads / config.unroll +
+                  (config.matrix || !is_half(signature.type) ? 32 : 64)) {}
+};
+
+bool has_atom(const Architecture& arch, Type type) {
+  if (arch.matrix_unit != MatrixUnit::mma_sync && arch.matrix_unit != MatrixUnit::mfma) return false;
+  return is_half(type) || (type == Type::f64 && arch.rates.matrix_f64 > 0);
+}
+
+const char* why_no_matrix_kernel(const Config& config, const Shape& shape, const Architecture& arch,
+                                 const Signature& signature) {
+  if (!has_atom(arch, signature.type)) return "the matrix unit lacks this type";
+  if (!signature.trans_a || signature.trans_b) return "the matrix unit needs both operands K-major";
+  if (config.patch_m % 16 != 0 || config.patch_n % shape.atom_lines != 0) return "a patch is not whole atoms";
+  if (shape.thin_tile > 16) return "each block would read too much of the thin operand";
+  if (shape.long_tile != shape.long_patch && config.k_groups != 1) return "waves share either K or the lines";
+  return config.unroll == (config.k_groups == 1 ? 2 : 4) ? nullptr : "the unrolling does not suit the waves";
+}
+
+const char* why_no_fma_kernel(const Config& config, const Shape& shape, const Architecture& arch,
+                              const Signature& signature) {
+  if (shape.thin_patch != shape.thin_tile || shape.thin_tile > 4)
+    return "a thread takes up to four thin lines, and all";
+  if (is_half(signature.type) && has_atom(arch, signature.type) && signature.trans_a && !signature.trans_b) {
+    return "the matrix unit does this better";
+  }
+  if (shape.threads != 256) return "256 threads suffice";
+  if (shape.long_patch * config.unroll != 8)
+    return "a thread keeps eight vectors of the long operand in flight";
+  if (shape.long_k_major)
+    return shape.long_patch == 4 && config.k_groups >= 16 ? nullptr : "K-major lines come in fours";
+  const int run_bytes = shape.long_tile * size_of(signature.type);
+  return shape.long_patch == shape.vector && run_bytes >= 64 && run_bytes <= 512
+             ? nullptr
+             : "MN-major lines come in vectors";
+}
+
+class StreamFamily final : public FamilyOf<Config> {
+ public:
+  StreamFamily()
+      : FamilyOf({"stream", Role::gemm, "codegen/kernels/stream.hip"},
+                 {
+                     {"tile_m", "m", &Config::tile_m, {1, 4, 8, 16, 32, 64, 128}},
+                     {"tile_n", "n", &Config::tile_n, {1, 4, 8, 16, 32, 64, 128}},
+                     // The sums of one thread or, on the matrix unit, of one wave.
+                     {"patch_m", "pm", &Config::patch_m, {1, 2, 4, 8, 16, 32}},
+                     {"patch_n", "pn", &Config::patch_n, {1, 2, 4, 8, 16, 32}},
+                     {"k_groups", "g", &Config::k_groups, {1, 4, 8, 16, 32, 64, 128, 256}},
+                     {"unroll", "u", &Config::unroll, {1, 2, 4}},  // Loads of each line in flight.
+                     {"matrix", "x", &Config::matrix, {0, 1}},
+                 }) {}
+
+  [[nodiscard]] bool serves(const Architecture& arch, const Signature&) const override {
+    return arch.is_gpu();
+  }
+
+  /// One side is thin, and a patch spans it.
+  [[nodiscard]] std::set<std::vector<int>> tilings(const Architecture&, const Signature&) const override {
+    std::set<std::vector<int>> values;
+    for (const int tile : {4, 8, 16, 32, 64, 128}) {
+      for (int patch = 1; patch <= std::min(tile, 32); patch *= 2) {
+        for (const int thin : {1, 4, 8, 16}) {
+          if (thin <= tile) values.insert({{tile, thin, patch, thin}, {thin, tile, thin, patch}});
+        }
+      }
+    }
+    return values;
+  }
+
+ private:
+  [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
+                                   const Signature& signature) const override {
+    const Shape shape(config, arch, signature);
+    if (shape.threads < 128 || shape.threads > 512) return "too few or too many threads";
+    if (const char* why =
+            (config.matrix ? why_no_matrix_kernel : why_no_fma_kernel)(config, shape, arch, signature))
+      return why;
+    if (shape.registers > 224 || arch.blocks_per_unit(shape.threads, shape.registers, 0) == 0)
+      return "the loads do not fit in registers";
+    return shared_bytes(config, signature) > arch.shared_per_block ? "the sums do not fit in shared memory"
+                                                                   : nullptr;
+  }
+
+  static int shared_bytes(const Config& config, const Signature& signature) {
+    return config.k_groups * (config.tile_m * config.tile_n | 1) * size_of(accumulator_of(signature.type));
+  }
+
+  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
+                                  const Signature& signature) const override {
+    const Shape shape(config, arch, signature);
+    const Type type = signature.type;
+    const auto alignment = [&](bool k_major, int patch) {
+      return k_major || patch % shape.vector == 0 ? kVectorBytes : 1;
+    };
+    const Architecture::Rates& rates = arch.rates;
+    const double peak = config.matrix ? (is_half(type) ? rates.matrix_f16 : rates.matrix_f64)
+                                      : (real_of(type) == Type::f64 ? rates.fma_f64 : rates.fma_f32) /
+                                            (is_complex(type) ? 4 : 1);
+    const int thin = 2 * shape.thin_tile, shared = shared_bytes(config, signature);
+    return {.tile_m = config.tile_m,
+            .tile_n = config.tile_n,
+            .tile_k = shape.tile_k,
+            .threads = shape.threads,
+            .shared_bytes = shared,
+            .align_a = alignment(signature.trans_a, config.patch_m),
+            .align_b = alignment(!signature.trans_b, config.patch_n),
+            .max_extent = INT32_MAX / 2,
+            .writes_partials = true,
+            .dependent_launch = arch.has_clusters(),
+            .pointer_arrays = true,
+            .niche = config.tile_m >= config.tile_n ? Niche{.n = thin} : Niche{.m = thin},
+            .cost = {.macs_per_cycle = peak / 2,
+                     .step_cycles = 1400,  // A trip to memory.
+                     .tile_cycles = 600,
+                     .blocks_per_unit = arch.blocks_per_unit(shape.threads, shape.registers, shared)}};
+  }
+};
+
+}  // namespace
+
+const Family& stream_family() {
+  static const StreamFamily family;
+  return family;
+}
+
+}  // namespace gemmsmith

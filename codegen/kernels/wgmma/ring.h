@@ -1,0 +1,91 @@
+// The ring of stages. The producer waits until a stage is empty and has TMA fill it; the consumers wait until
+// it is full, read it, and release it. Each wait is for one phase of an mbarrier.
+#pragma once
+
+#include "codegen/kernels/wgmma/shape.h"
+
+/// One operand in a stage: `kLineCount` rows of A or columns of B, by one step of K. It keeps the orientation
+/// that it has in memory: K-major as a row of 128 bytes for each line, or MN-major as boxes of up to 64 lines
+/// with a row for each k.
+template <int kLineCount, bool kIsKMajor>
+struct OperandTile {
+  static constexpr int kLines = kLineCount, kBytes = kLines * kLineBytes;
+  static constexpr bool kKMajor = kIsKMajor, kMnMajor = !kKMajor;
+  static constexpr int kRowBytes = kKMajor ? kLineBytes : 2 * least(kLines, kStepK);
+
+  /// What wgmma reads for the `slice`th 16 of K, from the line at `address` on. It counts in 16 bytes.
+  DEVICE static u64 descriptor(u32 address, int slice) {
+    constexpr u64 kSwizzle = kRowBytes == 128 ? 1 : kRowBytes == 64 ? 2 : kRowBytes == 32 ? 3 : 0;
+    constexpr u32 kEightRows = 8 * kRowBytes / 16;
+    constexpr u32 kLeading = kKMajor ? 1 : kRowBytes == kLineBytes ? kStepK * kLineBytes / 16 : kEightRows;
+    const u32 start = (address & 0x3FFFF) / 16 + slice * (kKMajor ? 2 : kRowBytes);
+    return kSwizzle << 62 | u64{kEightRows} << 32 | ((kLeading << 16) + start);
+  }
+};
+
+using TileA = OperandTile<TILE_M, kPieces || TRANS_A>;
+using TileB = OperandTile<TILE_N, kPieces || !TRANS_B>;
+
+/// A place in the ring. The producer and the consumers each keep their own.
+struct Stage {
+  u32 shared;
+  u32 index = 0, parity = 0;
+
+  DEVICE u32 a(int plane = 0) const { return shared + index * kStageBytes + plane * TileA::kBytes; }
+  DEVICE u32 b(int plane = 0) const { return a(kPlanes) + plane * TileB::kBytes; }
+  /// Where the `box`th box of a consumer's part of C lies, if this is its stage.
+  DEVICE u32 c(int group, int box) const {
+    return a() + (group % kGroupsPerTile * kBoxesPerStage + box % kBoxesPerStage) * kBoxBytes;
+  }
+  DEVICE u32 full() const { return shared + kBarriersOffset + index * 8; }
+  DEVICE u32 empty() const { return full() + STAGES * 8; }
+
+  DEVICE void next() {
+    if (++index == STAGES) index = 0, parity ^= 1;
+  }
+  DEVICE void skip(u32 steps) {
+    parity ^= (index + steps) / STAGES & 1;
+    index = (index + steps) % STAGES;
+  }
+  /// Finding a tile takes several divisions, so the producer announces it with the tile's first stage.
+  DEVICE void announce(const Tile& tile) const {
+    tile_slot() = {static_cast<int>(tile.row), static_cast<int>(tile.column), static_cast<int>(tile.member),
+                   tile.slice};
+  }
+  DEVICE Tile announced_tile(const KernelArgs& args) const {
+    await_full();
+    const Vector<int, 4> words = tile_slot();
+    const auto word = [&](int i) { return __shfl_sync(~0U, words.at[i], 0); };  // Into a uniform register.
+    const i64 k_begin = word(3) * args.slice_k;
+    return {word(0), word(1), word(2), word(3), k_begin, least(args.k, k_begin + args.slice_k)};
+  }
+  DEVICE Vector<int, 4>& tile_slot() const {
+    return reinterpret_cast<Vector<int, 4>*>(shared_memory() + kTilesOffset)[index];
+  }
+
+  DEVICE void await_empty() const { await_phase(empty(), parity ^ 1); }
+  DEVICE void await_full() const { await_phase(full(), parity); }
+  /// By each warp that has read the stage, to every block that loads into it.
+  DEVICE void release() const {
+    const u32 lane = thread_id() % 32;
+    if (kClusterBlocks == 1 && lane == 0) arrive(empty());
+    if (kClusterBlocks > 1 && lane < kClusterBlocks) {
+      arrive_in_block(empty(), rank_in_cluster() / kClusterBlocks * kClusterBlocks + lane);
+    }
+  }
+};
+
+/// Two otherwise idle warps set the barriers up, while the producer finds its first tile.
+DEVICE void set_up_ring(u32 shared, int warp) {
+  if (warp > kProducerWarp + 1 && elected()) {
+#pragma unroll
+    for (u32 index = 0; index < STAGES; ++index) {
+      const Stage stage{shared, index};
+      const bool of_full = warp % 2 == 0;
+      init_barrier(of_full ? stage.full() : stage.empty(), of_full ? 1 : kGroupsPerTile * 4 * kClusterBlocks);
+    }
+    if (kClusterBlocks > 1) publish_barriers();
+  }
+  if (kClusterBlocks > 1) meet_cluster();
+  sync_block();
+}
