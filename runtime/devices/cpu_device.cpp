@@ -11,6 +11,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fstream>
 
 #include "base/host.h"
 #include "base/text.h"
@@ -148,7 +149,13 @@ class CpuDevice final : public Device {
   }
   /// The system counts its file cache as used, and gives it up on demand.
   [[nodiscard]] size_t free_bytes() const override {
-    return std::max(bytes_of_pages(_SC_AVPHYS_PAGES), info_.memory_bytes / 4);
+    // Unlike the count of free pages, this includes the file cache, which Linux gives up on demand.
+    std::ifstream memory("/proc/meminfo");
+    std::string word;
+    while (memory >> word && word != "MemAvailable:") {
+    }
+    int64_t kib = 0;
+    return memory >> kib ? std::min(kib * 1024, info_.memory_bytes) : info_.memory_bytes;
   }
   void copy(void* to, const void* from, size_t bytes, Stream) override {
     if (bytes != 0) std::memmove(to, from, bytes);

@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "tuner/measure/checksums.h"
+#include "tuner/measure/sampler.h"
+
 namespace gemmsmith::measure {
 namespace {
 
@@ -85,7 +88,7 @@ std::string Checker::stray_write(uint8_t around_d) {
 
 std::string Checker::on_integers(const Runner& runner) {
   const Equation equation = run(runner, integer_data(problem_), {problem_.beta_zero, kNan});
-  if (const std::optional<Position> at = checksums_.first_mismatch(equation)) {
+  if (const auto at = first_mismatch(equation, instruments_, scratch_)) {
     return fmt::format("on small integers, row {}, column {} of member {} is wrong", at->row, at->column,
                        at->member);
   }
@@ -93,8 +96,8 @@ std::string Checker::on_integers(const Runner& runner) {
 }
 
 Verdict Checker::on_random_data(const Runner& runner, Distribution distribution) {
-  const Accuracy accuracy =
-      sampler_.measure(run(runner, random_data(problem_, distribution), {true, kFraction}));
+  const Equation equation = run(runner, random_data(problem_, distribution), {true, kFraction});
+  const Accuracy accuracy = sample_accuracy(equation, instruments_, indices_, scratch_);
   const std::string detail =
       accuracy.excess.empty() ? stray_write(kFraction) : "on random data, " + accuracy.excess;
   const auto redone = static_cast<double>(instruments_.download<unsigned long long>(redone_.data(), 1)[0]);

@@ -1,16 +1,14 @@
 // Runs a call on known data between guard bytes, and judges what it wrote.
 #pragma once
 
-#include "tuner/measure/checksums.h"
-#include "tuner/measure/sampler.h"
+#include "tuner/measure/instruments.h"
 #include "tuner/measure/test_data.h"
 
 namespace gemmsmith::measure {
 
 class Checker {
  public:
-  explicit Checker(const Instruments& instruments)
-      : instruments_(instruments), checksums_(instruments), sampler_(instruments) {}
+  explicit Checker(const Instruments& instruments) : instruments_(instruments) {}
 
   /// Of the operands that `set_problem` allocates.
   static size_t bytes_for(const Problem& problem);
@@ -34,13 +32,11 @@ class Checker {
   std::string stray_write(uint8_t around_d);
 
   const Instruments& instruments_;
-  Checksums checksums_;
-  Sampler sampler_;
   Problem problem_;
   size_t workspace_bytes_ = 0;
   PerSlot<Slab> slabs_;
   PerSlot<View> views_;
-  Slab workspace_, arrays_, redone_;
+  Slab workspace_, arrays_, redone_, indices_, scratch_;
 };
 
 }  // namespace gemmsmith::measure

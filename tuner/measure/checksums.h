@@ -10,23 +10,12 @@
 
 namespace gemmsmith::measure {
 
-struct Position {
+struct Element {
   int64_t member, row, column;
 };
 
-class Checksums {
- public:
-  explicit Checksums(const Instruments& instruments) : instruments_(instruments) {}
-
-  /// In the first wrong row, the first element at which the equation does not hold.
-  std::optional<Position> first_mismatch(const Equation& equation);
-
- private:
-  /// The first row, counted through the batch from `first_member`, whose sides differ.
-  std::optional<int64_t> first_wrong_row(const Equation& equation, int64_t first_member, int64_t only_column);
-
-  const Instruments& instruments_;
-  Slab sums_;
-};
+/// In the first wrong row, the first element at which the equation does not hold.
+std::optional<Element> first_mismatch(const Equation& equation, const Instruments& instruments,
+                                      Slab& scratch);
 
 }  // namespace gemmsmith::measure

@@ -13,7 +13,7 @@ namespace {
 using Indices = std::vector<long long>;
 using Plane = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
-struct Sample {
+struct Subset {
   Indices members, rows, columns;
 };
 
@@ -30,7 +30,7 @@ Indices spread_over(int64_t extent, int64_t count) {
   return indices;
 }
 
-Sample sample_for(const Equation& equation) {
+Subset subset_for(const Equation& equation) {
   constexpr int64_t kElements = 1 << 15;  // Of each factor.
   constexpr int64_t kFewestLines = 6;
   constexpr int64_t kMostLines = 128;
@@ -88,10 +88,10 @@ struct Part {
 enum PartIndex : int { kLeft, kRightTransposed, kResult, kFirstAddend };
 
 /// For the lists of members, rows and columns, one after the other.
-std::vector<Part> parts_of(const Equation& equation, const Sample& sample) {
-  const int64_t rows = std::ssize(sample.rows);
-  const int64_t columns = std::ssize(sample.columns);
-  const int64_t row_list = std::ssize(sample.members);
+std::vector<Part> parts_of(const Equation& equation, const Subset& subset) {
+  const int64_t rows = std::ssize(subset.rows);
+  const int64_t columns = std::ssize(subset.columns);
+  const int64_t row_list = std::ssize(subset.members);
   const int64_t column_list = row_list + rows;
   const int64_t k = equation.left.columns;
   std::vector<Part> parts{{equation.left, row_list, -1, rows, k},
@@ -100,7 +100,7 @@ std::vector<Part> parts_of(const Equation& equation, const Sample& sample) {
   for (const Term& term : equation.addends)
     parts.push_back({term.view, row_list, column_list, rows, columns});
   for (size_t i = 1; i < parts.size(); ++i) {
-    parts[i].offset = parts[i - 1].offset + parts[i - 1].member_size() * std::ssize(sample.members);
+    parts[i].offset = parts[i - 1].offset + parts[i - 1].member_size() * std::ssize(subset.members);
   }
   return parts;
 }
@@ -124,7 +124,7 @@ struct ErrorSums {
   std::string excess;
 };
 
-void compare_member(const Equation& equation, const Sample& sample, int64_t member,
+void compare_member(const Equation& equation, const Subset& subset, int64_t member,
                     const std::vector<Values>& values, ErrorSums& sums) {
   const Values product = times_transposed(values[kLeft], values[kRightTransposed]);
   const Plane sizes = times_transposed(values[kLeft].magnitudes(), values[kRightTransposed].magnitudes());
@@ -144,42 +144,43 @@ void compare_member(const Equation& equation, const Sample& sample, int64_t memb
       const double bound = error_bound(equation, magnitudes, size_of(expected));
       if ((std::isfinite(bound) && size_of(found - expected) <= bound) || !sums.excess.empty()) continue;
       sums.excess =
-          fmt::format("row {}, column {} of member {} is {}, but must be within {:.3g} of {}", sample.rows[i],
-                      sample.columns[j], member, text_of(found), bound, text_of(expected));
+          fmt::format("row {}, column {} of member {} is {}, but must be within {:.3g} of {}", subset.rows[i],
+                      subset.columns[j], member, text_of(found), bound, text_of(expected));
     }
   }
 }
 
 }  // namespace
 
-Accuracy Sampler::measure(const Equation& equation) {
+Accuracy sample_accuracy(const Equation& equation, const Instruments& instruments, Slab& indices,
+                         Slab& scratch) {
   const View& result = equation.result.view;
   if (result.rows * result.columns * result.members == 0) return {};
-  const Sample sample = sample_for(equation);
-  const std::vector<Part> parts = parts_of(equation, sample);
-  const int64_t members = std::ssize(sample.members);
+  const Subset subset = subset_for(equation);
+  const std::vector<Part> parts = parts_of(equation, subset);
+  const int64_t members = std::ssize(subset.members);
 
-  Indices lists = sample.members;
-  for (const Indices* list : {&sample.rows, &sample.columns}) {
+  Indices lists = subset.members;
+  for (const Indices* list : {&subset.rows, &subset.columns}) {
     lists.insert(lists.end(), list->begin(), list->end());
   }
-  const long long* const listed = lists_.upload(instruments_, lists);
+  const long long* const listed = indices.upload(instruments, lists);
   const size_t count = parts.back().offset + parts.back().member_size() * members;
-  values_.reserve(instruments_, count * sizeof(double));
+  scratch.reserve(instruments, count * sizeof(double));
   for (const Part& part : parts) {
     const Gather gather{listed, listed + part.row_list,
                         part.column_list < 0 ? nullptr : listed + part.column_list,
-                        values_.as<double>() + part.offset};
-    instruments_.gather(part.view, gather, members, part.rows, part.columns);
+                        scratch.as<double>() + part.offset};
+    instruments.gather(part.view, gather, members, part.rows, part.columns);
   }
-  const auto gathered = instruments_.download<double>(values_.data(), count);
+  const auto gathered = instruments.download<double>(scratch.data(), count);
 
   ErrorSums sums;
   for (int64_t i = 0; i < members; ++i) {
     std::vector<Values> values;
     values.reserve(parts.size());
     for (const Part& part : parts) values.push_back(part.values_of(i, gathered));
-    compare_member(equation, sample, sample.members[i], values, sums);
+    compare_member(equation, subset, subset.members[i], values, sums);
   }
   return {sums.squared_error == 0 ? 0 : std::sqrt(sums.squared_error / sums.squared_norm), sums.excess};
 }

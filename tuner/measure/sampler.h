@@ -14,17 +14,9 @@ struct Accuracy {
   std::string excess;  ///< The first element beyond its error bound; empty if there is none.
 };
 
-class Sampler {
- public:
-  explicit Sampler(const Instruments& instruments) : instruments_(instruments) {}
-
-  /// The bound is (K + 16) x the unit roundoff of the sums x the terms' magnitudes, plus the rounding of a
-  /// 16-bit result.
-  Accuracy measure(const Equation& equation);
-
- private:
-  const Instruments& instruments_;
-  Slab lists_, values_;
-};
+/// The bound is (K + 16) x the unit roundoff of the sums x the terms' magnitudes, plus the rounding of a
+/// 16-bit result.
+Accuracy sample_accuracy(const Equation& equation, const Instruments& instruments, Slab& indices,
+                         Slab& scratch);
 
 }  // namespace gemmsmith::measure

@@ -113,7 +113,7 @@ class Comparison {
       shape_.results.erase(candidate);
       return failure_row(search_.lab, shape_.problem, trial.solution, *trial.failure);
     }
-    Result& result = shape_.results[candidate];
+    CandidateTiming& result = shape_.results[candidate];
     Timing& timing = result.timing;
     const double share = trial.timing.samples / static_cast<double>(timing.samples + trial.timing.samples);
     timing.time_us += share * (scale * trial.timing.time_us - timing.time_us);

@@ -134,21 +134,21 @@ bool revisit(Search& search, const CoverInput& input, const Cover& chosen, const
 /// Times winning kernels on further shapes, where forecasts say that they could replace others. Returns the
 /// set.
 std::set<int> time_substitutes(Search& search) {
-  const std::set<int> serving = winning_kernels(search);
-  std::set<int> kernels = serving;
+  const std::set<int> winning = winning_kernels(search);
+  std::set<int> kernels = winning;
   for (int pass = 1; pass <= kTimingPasses && search.goals.budget.left() > 0; ++pass) {
-    const CoverInput input = measured_input(search, serving, 0.003 * pass);
+    const CoverInput input = measured_input(search, winning, 0.003 * pass);
     const Cover chosen = input.cover_from(kernels);
     kernels = chosen.kernels;
     const auto untimed = [](const Shape& shape, Math, int candidate) {
       return !shape.results.contains(candidate);
     };
     const auto time = [](const SearchThread& thread, Shape& shape, const Finalists& finalists) {
-      std::set<int> entries;
+      std::set<int> candidates;
       for (const auto& candidate : finalists.values) {
-        if (candidate) entries.insert(*candidate);
+        if (candidate) candidates.insert(*candidate);
       }
-      screen(thread, shape, entries);
+      screen(thread, shape, candidates);
     };
     if (!revisit(search, input, chosen, "choosing the kernel set", untimed, time)) break;
   }

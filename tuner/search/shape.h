@@ -19,7 +19,7 @@ struct ShapeCandidate {
   float estimate_us = 0;
 };
 
-struct Result {
+struct CandidateTiming {
   /// On the scale of the shape's first batch, which later batches are matched to by the entries they share.
   Timing timing;
   bool checked = false;
@@ -56,7 +56,7 @@ struct Shape {
 
   std::vector<ShapeCandidate> candidates;  ///< By estimate, fastest first; a former winner may follow.
   ByMath<std::string> fingerprint;         ///< Of the candidates; see Evidence::search.
-  std::map<int, Result> results;           ///< By candidate.
+  std::map<int, CandidateTiming> results;  ///< By candidate.
   std::set<int> failed;                    ///< Recipes that are not to run on it again.
   std::set<int> to_retry;  ///< Candidates that crashed in an earlier run, and get another trial.
   bool unusable = false;   ///< As when it is too large for the device.

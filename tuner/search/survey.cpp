@@ -24,35 +24,35 @@ constexpr double kCompileThreshold = 0.00004;
 /// What a round may spend on the device, which keeps it off shapes with very long calls.
 constexpr double kRoundUs = 3e6;
 
-struct Sample {
+struct Representative {
   Shape* shape;
   double weight = 0;  ///< For the shapes nearest to it. The weights add up to 1.
 };
 
 /// Farthest-point sampling, biased towards important shapes. Every operation, type and layout gets a sample.
-std::vector<Sample> sample_shapes(const std::vector<Shape*>& shapes) {
-  struct Place {
+std::vector<Representative> sample_shapes(const std::vector<Shape*>& shapes) {
+  struct Member {
     Position position;
     float distance = std::numeric_limits<float>::infinity();
     size_t nearest = 0;
   };
-  std::vector<Place> places;
-  places.reserve(shapes.size());
-  for (const Shape* shape : shapes) places.push_back({Position(shape->problem)});
+  std::vector<Member> members;
+  members.reserve(shapes.size());
+  for (const Shape* shape : shapes) members.push_back({Position(shape->problem)});
 
-  std::vector<Sample> samples;
-  for (size_t next = 0; samples.size() < kMostShapes || std::isinf(places[next].distance);) {
-    const Position centre = places[next].position;
+  std::vector<Representative> samples;
+  for (size_t next = 0; samples.size() < kMostShapes || std::isinf(members[next].distance);) {
+    const Position centre = members[next].position;
     double most_remote = 0;
     samples.push_back({shapes[next]});
-    for (size_t i = 0; i < places.size(); ++i) {
-      Place& place = places[i];
-      if (const float distance = centre.distance(place.position);
-          distance < place.distance && centre.same_form(place.position)) {
-        place.distance = distance;
-        place.nearest = samples.size() - 1;
+    for (size_t i = 0; i < members.size(); ++i) {
+      Member& member = members[i];
+      if (const float distance = centre.distance(member.position);
+          distance < member.distance && centre.same_form(member.position)) {
+        member.distance = distance;
+        member.nearest = samples.size() - 1;
       }
-      if (const double remoteness = place.distance * std::sqrt(shapes[i]->importance);
+      if (const double remoteness = member.distance * std::sqrt(shapes[i]->importance);
           remoteness > most_remote) {
         most_remote = remoteness;
         next = i;
@@ -65,18 +65,18 @@ std::vector<Sample> sample_shapes(const std::vector<Shape*>& shapes) {
   constexpr double kEqualShare = 0.3;
   double total = 0;
   for (const Shape* shape : shapes) total += shape->importance;
-  for (Sample& sample : samples) sample.weight = kEqualShare / static_cast<double>(samples.size());
-  for (size_t i = 0; i < places.size(); ++i) {
-    samples[places[i].nearest].weight += (1 - kEqualShare) * shapes[i]->importance / total;
+  for (Representative& sample : samples) sample.weight = kEqualShare / static_cast<double>(samples.size());
+  for (size_t i = 0; i < members.size(); ++i) {
+    samples[members[i].nearest].weight += (1 - kEqualShare) * shapes[i]->importance / total;
   }
   return samples;
 }
 
 /// How many kernels a round should compile, and how many it may when the survey has `seconds` left.
-std::pair<size_t, size_t> round_size(const Search& search, const std::vector<Sample>& samples,
+std::pair<size_t, size_t> round_size(const Search& search, const std::vector<Representative>& samples,
                                      double seconds) {
   std::set<std::pair<Signature, Math>> kinds;
-  for (const Sample& sample : samples) {
+  for (const Representative& sample : samples) {
     const Signature& signature = search.recipe(*sample.shape, 0).solution.main_kernel().info.signature;
     for (const Math math : sample.shape->modes) kinds.emplace(signature, math);
   }
@@ -88,13 +88,13 @@ std::pair<size_t, size_t> round_size(const Search& search, const std::vector<Sam
 }
 
 /// Starts compiling the recipes most likely to improve on those that are compiled or `compiling`.
-std::vector<int> choose_kernels(Search& search, const std::vector<Sample>& samples,
+std::vector<int> choose_kernels(Search& search, const std::vector<Representative>& samples,
                                 const std::vector<int>& compiling, double seconds) {
   std::set<int> compiling_kernels;
   for (const int recipe : compiling) compiling_kernels.insert(search.recipes[recipe].kernel);
   ExpectedImprovement compiles;
   std::map<int, int> first_recipe;  // It stands for all with the same main kernel.
-  for (const Sample& sample : samples) {
+  for (const Representative& sample : samples) {
     const Shape& shape = *sample.shape;
     const auto experiment_of = [&](int candidate) -> std::optional<int> {
       const Recipe& recipe = search.recipe(shape, candidate);
@@ -114,17 +114,18 @@ std::vector<int> choose_kernels(Search& search, const std::vector<Sample>& sampl
   return picks;
 }
 
-void request_promising(Search& search, const std::vector<Sample>& samples) {
-  for (const Sample& sample : samples) {
+void request_promising(Search& search, const std::vector<Representative>& samples) {
+  for (const Representative& sample : samples) {
     for (const ShapeCandidate& candidate : sample.shape->candidates) {
       if (search.promising.contains(candidate.recipe)) search.recipes.request(candidate.recipe);
     }
   }
 }
 
-void try_kernels(Search& search, const std::vector<Sample>& samples, size_t new_kernels, const Phase& phase) {
+void try_kernels(Search& search, const std::vector<Representative>& samples, size_t new_kernels,
+                 const Phase& phase) {
   std::vector<Shape*> shapes(samples.size());
-  std::ranges::transform(samples, shapes.begin(), &Sample::shape);
+  std::ranges::transform(samples, shapes.begin(), &Representative::shape);
   const size_t entries = std::clamp<size_t>(2 * new_kernels / samples.size(), 3, 16);
   const double allowed_us = std::max(1e4, kRoundUs / static_cast<double>(samples.size()));
   search.survey_cut_short |=
@@ -140,7 +141,7 @@ void try_kernels(Search& search, const std::vector<Sample>& samples, size_t new_
 }  // namespace
 
 void survey(Search& search, const std::vector<Shape*>& shapes) {
-  const std::vector<Sample> samples = sample_shapes(shapes);
+  const std::vector<Representative> samples = sample_shapes(shapes);
 
   request_promising(search, samples);
   const Budget& budget = search.goals.budget;

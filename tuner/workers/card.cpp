@@ -26,8 +26,9 @@ constexpr double kLongCpuCallUs = 3e4;
 /// machine's. A crash gets no second try: a kernel that crashes only sometimes must not win.
 template <class Ask>
 Reply with_second_try(const Ask& ask) {
-  const Reply reply = ask();
-  return reply.worker_lost && reply.failure->outcome != Outcome::faulted ? ask() : reply;
+  Reply reply = ask();
+  if (reply.worker_lost && reply.failure->outcome != Outcome::faulted) reply = ask();
+  return reply;
 }
 
 }  // namespace

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "tuner/workers/server.h"
-
 namespace gemmsmith::tuner {
 namespace {
 

@@ -48,6 +48,9 @@ struct Reply {
   std::vector<Timing> timings;  ///< The solutions', then the vendor's if it has such a routine.
 };
 
+/// The main loop of a worker process.
+void serve_device(const Channel& coordinator);
+
 Message to_message(const Request& request);
 Message to_message(const Reply& reply);
 Request to_request(const Message& message);

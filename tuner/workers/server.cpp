@@ -1,4 +1,4 @@
-#include "tuner/workers/server.h"
+// The worker process: it checks and times what it is sent, and decides nothing.
 
 #include <utility>
 
