@@ -3,6 +3,7 @@ target_include_directories(release1_program BEFORE PRIVATE ../release1/include)
 target_link_libraries(release1_program PRIVATE gemmsmith::gemmsmith)
 
 gemmsmith_test(library USES gemmsmith_tuner)
+string(REPLACE "," "+" sanitizers "${GEMMSMITH_SANITIZE}") # A comma would end the expression's argument.
 target_compile_definitions(
   library_test
   PRIVATE GEMMSMITH_EXAMPLE="$<TARGET_FILE:gemmsmith_example>"
@@ -10,5 +11,5 @@ target_compile_definitions(
           GEMMSMITH_LIBRARY="$<TARGET_FILE:gemmsmith>"
           GEMMSMITH_PRELOAD="$<TARGET_FILE:gemmsmith_preload>"
           GEMMSMITH_PROGRAM="$<TARGET_FILE:gemmsmith_cli>"
-          GEMMSMITH_SANITIZED=$<BOOL:${GEMMSMITH_SANITIZE}>)
+          GEMMSMITH_SANITIZED=$<BOOL:${sanitizers}>)
 add_dependencies(library_test gemmsmith_example release1_program gemmsmith_preload gemmsmith_cli)
