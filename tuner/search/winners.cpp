@@ -195,8 +195,8 @@ void run_search(Search& search) {
   // Under a budget, running the same command again must reach new shapes before it refines old ones.
   std::ranges::stable_sort(pending, {}, &Shape::progress);
   if (!pending.empty() && !search.goals.exhaustive) {
-    survey(search, pending);
-    guess_kernel_set(search);
+    if (has_time(search)) survey(search, pending);
+    if (has_time(search)) guess_kernel_set(search);
   }
   for_each_shape(search, pending, {.name = "tuning", .budget_share = kBudgetShare, .paced = true},
                  find_winner);
