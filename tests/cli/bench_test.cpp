@@ -9,6 +9,7 @@
 #include "tests/cli/program.h"
 #include "tests/support/catch.h"
 #include "tools/cli/scoreboard.h"
+#include "tools/cli/supported.h"
 #include "tuner/candidates.h"
 #include "tuner/measure/floor.h"
 
@@ -162,6 +163,18 @@ TEST_CASE("Noisy timings are counted, and the noisiest is named") {
   CHECK(cli::noise_warning({{.spread = 0.02}}).empty());
   CHECK_THAT(cli::noise_warning({{.spread = 0.02}, {.problem = kTuned, .spread = 0.59}, {.spread = 0.2}}),
              holds("2 of 3 timings") && holds("59% on " + describe(kTuned)));
+}
+
+TEST_CASE("Problems without kernels are left out, and an input of nothing else is refused") {
+  const Workload narrow{"narrow",
+                        {{packed({.type = Type::i8, .out_type = Type::i32, .m = 4, .n = 4, .k = 4})}}};
+  const Workload mixed{"mixed",
+                       {{packed({.activation = Activation::relu, .m = 4, .n = 4, .k = 4})}, {kTuned}}};
+  const std::vector<Workload> left = cli::only_supported({narrow, mixed});
+  REQUIRE(left.size() == 1);
+  REQUIRE(left[0].entries.size() == 1);
+  CHECK(left[0].entries[0].problem == kTuned);
+  CHECK_THROWS_AS(cli::only_supported({narrow}), InputError);
 }
 
 TEST_CASE("The floor is a launch plus the slower of arithmetic and traffic") {

@@ -167,6 +167,16 @@ TEST_CASE("a shape too large for memory costs one row") {
   CHECK(!rig.winner(small).empty());
 }
 
+TEST_CASE("a problem that allows TF32 is tuned as itself") {
+  Rig rig;
+  rig.add("plain", "");
+  Problem relaxed = product(40, 21, 30);
+  relaxed.compute = Compute::tf32;
+  rig.tune({relaxed}, false);
+  CHECK(rig.winner(relaxed) == "plain");
+  CHECK(rig.winner(product(40, 21, 30)).empty());
+}
+
 TEST_CASE("stale evidence and changed kernels are timed again, and pins stay") {
   Rig rig;
   rig.add("plain", "");
