@@ -1,7 +1,7 @@
 // Splices kernel files into one translation unit.
 #include <fmt/core.h>
 
-#include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "codegen/generator.h"
@@ -13,36 +13,22 @@ const Files& kernel_files();  // Embedded by the build.
 
 namespace {
 
-class Splicer {
- public:
-  explicit Splicer(const Files& more_files) : more_files_(more_files) {}
-
-  void append(std::string_view file, std::string& source) {
-    if (!included_.insert(file).second) return;
-    constexpr std::string_view kInclude = "#include \"";
-    for (std::string_view text = text_of(file); !text.empty();) {
-      const std::string_view line = text.substr(0, text.find('\n'));
-      text.remove_prefix(std::min(text.size(), line.size() + 1));
-      if (line.starts_with(kInclude)) {
-        const std::string_view rest = line.substr(kInclude.size());
-        append(rest.substr(0, rest.find('"')), source);
-      } else if (line != "#pragma once") {
-        source.append(line).push_back('\n');
-      }
+/// Appends a file, with its includes in place. Its text is taken out of `files`, so each goes in once.
+void splice(std::string_view file, Files& files, std::string& source) {
+  constexpr std::string_view kInclude = "#include \"";
+  const auto found = files.find(file);
+  if (found == files.end()) throw Error(fmt::format("the kernel file {} is not part of this build", file));
+  for (std::string_view text = std::exchange(found->second, ""); !text.empty();) {
+    const std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(text.size(), line.size() + 1));
+    if (line.starts_with(kInclude)) {
+      const std::string_view rest = line.substr(kInclude.size());
+      splice(rest.substr(0, rest.find('"')), files, source);
+    } else if (line != "#pragma once") {
+      source.append(line).push_back('\n');
     }
   }
-
- private:
-  [[nodiscard]] std::string_view text_of(std::string_view file) const {
-    for (const Files* files : {&more_files_, &kernel_files()}) {
-      if (const auto found = files->find(file); found != files->end()) return found->second;
-    }
-    throw Error(fmt::format("the kernel file {} is not part of this build", file));
-  }
-
-  const Files& more_files_;
-  std::set<std::string_view> included_;
-};
+}
 
 }  // namespace
 
@@ -52,7 +38,9 @@ std::string assemble_source(const std::string& prologue, std::string_view file, 
   std::string source = fmt::format(
       "#define TARGET_SM {}\n#define TARGET_GFX {:#x}\n#define TARGET_CPU {}\n#define WAVE_SIZE {}\n{}\n",
       version_on(Platform::cuda), version_on(Platform::hip), version_on(Platform::cpu), arch.wave, prologue);
-  Splicer(more_files).append(file, source);
+  Files files = more_files;
+  files.insert(kernel_files().begin(), kernel_files().end());
+  splice(file, files, source);
   return source;
 }
 
