@@ -23,13 +23,10 @@ class MpiMessenger final : public Messenger {
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
     MPI_Comm machine = MPI_COMM_NULL;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
-    in_job_ = place_in(MPI_COMM_WORLD);
-    on_machine_ = place_in(machine);
+    in_job = place_in(MPI_COMM_WORLD);
+    on_machine = place_in(machine);
     MPI_Comm_free(&machine);
   }
-
-  [[nodiscard]] Place in_job() const override { return in_job_; }
-  [[nodiscard]] Place on_machine() const override { return on_machine_; }
 
   void send(int rank, int tag, std::string bytes) override {
     const std::scoped_lock lock(mutex_);
@@ -67,7 +64,6 @@ class MpiMessenger final : public Messenger {
     MPI_Request request = MPI_REQUEST_NULL;
   };
 
-  Place in_job_, on_machine_;
   std::mutex mutex_;
   std::list<Outgoing> outgoing_;
 };

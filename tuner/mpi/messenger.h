@@ -14,11 +14,9 @@ class Messenger {
   struct Place {
     int rank = 0, size = 1;
   };
+  Place in_job, on_machine;
 
   virtual ~Messenger() = default;
-  [[nodiscard]] virtual Place in_job() const = 0;
-  [[nodiscard]] virtual Place on_machine() const = 0;
-
   /// Never waits. The message moves on during later calls of `poll`.
   virtual void send(int rank, int tag, std::string bytes) = 0;
   /// Nothing if no message has come yet.

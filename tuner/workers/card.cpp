@@ -50,13 +50,9 @@ struct Card::BatchRun {
   }
 };
 
-Card::Card(std::unique_ptr<Link> link, std::string name) : link_(std::move(link)), name_(std::move(name)) {
-  const Reply reply = with_second_try([this] { return ask({.action = Action::open}, kSetUpTimeout); });
-  if (reply.failure) throw InputError(reply.failure->detail);
-  device_ = *reply.device;
-  versions_ = reply.versions;
-  vendor_handicap_ = reply.vendor_handicap;
-  held_.open = true;
+Card::Card(Link link, std::string name) : link_(std::move(link)), name_(std::move(name)) {
+  opened_ = open();
+  if (opened_.failure) throw InputError(opened_.failure->detail);
 }
 
 void Card::run(const Batch& batch, BatchResult& result) {
@@ -71,8 +67,14 @@ void Card::run(const Batch& batch, BatchResult& result) {
 
 Reply Card::ask(Request request, double timeout) {
   request.device = name_;
-  Reply reply = link_->ask(request, timeout);
+  Reply reply = link_(request, timeout);
   if (reply.worker_lost) held_ = {};
+  return reply;
+}
+
+Reply Card::open() {
+  Reply reply = with_second_try([this] { return ask({.action = Action::open}, kSetUpTimeout); });
+  held_.open = !reply.failure;
   return reply;
 }
 
@@ -80,12 +82,8 @@ std::optional<Failure> Card::stage(const Problem& problem, size_t workspace_byte
   if (held_.staged && held_.staged->first == problem && held_.staged->second >= workspace_bytes) return {};
   held_.staged.reset();
   Reply reply = with_second_try([&] {
-    if (!held_.open) {
-      const Reply opened = with_second_try([this] { return ask({.action = Action::open}, kSetUpTimeout); });
-      if (opened.failure)
-        throw CardLost(fmt::format("{} can no longer be opened: {}", name_, opened.failure->detail));
-      held_.open = true;
-    }
+    if (const auto failure = held_.open ? std::nullopt : open().failure)
+      throw CardLost(fmt::format("{} can no longer be opened: {}", name_, failure->detail));
     return ask({.action = Action::stage, .problem = problem, .workspace_bytes = workspace_bytes},
                kSetUpTimeout);
   });
@@ -118,32 +116,31 @@ double Card::timeout_for(const BatchRun& work, const Request& request,
                    : (request.effort.samples + 1) * std::max(call_us, request.effort.sample_us);
   }
   // A machine that has been slow over checks that passed is given longer.
-  const double least = std::max(device_.platform == Platform::cpu ? kCpuTimeout : kGpuTimeout,
+  const double least = std::max(device().platform == Platform::cpu ? kCpuTimeout : kGpuTimeout,
                                 slowest_answer_ > 0 ? 5 * slowest_answer_ : kCpuTimeout);
   return least + kSlack * work_us * 1e-6;
 }
 
-Reply Card::launch(const BatchRun& work, const Request& request, const std::vector<size_t>& entries) {
-  return with_second_try([&] { return launch_once(work, request, entries); });
-}
-
-Reply Card::launch_once(const BatchRun& work, Request request, const std::vector<size_t>& entries) {
-  work.result.failure = stage(work.batch.problem, work.workspace_bytes);
-  if (work.result.failure) return {.failure = work.result.failure};
-  for (const size_t entry : entries) {
-    const Solution& solution = work.result.trials[entry].solution;
-    SolutionReference reference{.plan = solution.plan, .settings = solution.settings};
-    for (const auto& [role, kernel] : solution.kernels) {
-      reference.kernels[role] = kernel->id;
-      if (held_.kernels.insert(kernel->id).second) request.new_kernels.push_back(kernel);
+Reply Card::launch(const BatchRun& work, const Request& wanted, const std::vector<size_t>& entries) {
+  return with_second_try([&]() -> Reply {
+    work.result.failure = stage(work.batch.problem, work.workspace_bytes);
+    if (work.result.failure) return {.failure = work.result.failure};
+    Request request = wanted;
+    for (const size_t entry : entries) {
+      const Solution& solution = work.result.trials[entry].solution;
+      SolutionReference reference{.plan = solution.plan, .settings = solution.settings};
+      for (const auto& [role, kernel] : solution.kernels) {
+        reference.kernels[role] = kernel->id;
+        if (held_.kernels.insert(kernel->id).second) request.new_kernels.push_back(kernel);
+      }
+      request.solutions.push_back(std::move(reference));
     }
-    request.solutions.push_back(std::move(reference));
-  }
-  // A GPU kernel that has run before needs no warming, and a long call on the CPU dwarfs it.
-  request.effort.warm_up = device_.platform == Platform::cpu ? request.expected_us < kLongCpuCallUs
-                                                             : request.vendor || !request.new_kernels.empty();
-  const double timeout = timeout_for(work, request, entries);
-  return ask(std::move(request), timeout);
+    // A GPU kernel that has run before needs no warming, and a long call on the CPU dwarfs it.
+    request.effort.warm_up = device().platform == Platform::cpu
+                                 ? request.expected_us < kLongCpuCallUs
+                                 : request.vendor || !request.new_kernels.empty();
+    return ask(request, timeout_for(work, request, entries));
+  });
 }
 
 void Card::check(BatchRun& work, size_t entry) {
@@ -172,7 +169,7 @@ std::optional<Failure> Card::time(BatchRun& work, const std::vector<size_t>& ent
   return {};
 }
 
-/// After a batch has failed as a whole: finds the culprits by unfailed each entry alone, and times the rest
+/// After a batch has failed as a whole: finds the culprits by running each entry alone, and times the rest
 /// together again. If none fails alone, it is the vendor library that is left out.
 void Card::find_culprits(BatchRun& work) {
   const std::vector<size_t> suspects = work.unfailed();

@@ -1,13 +1,11 @@
 #pragma once
 
-#include <memory>
 #include <mutex>
 #include <set>
 #include <string>
 #include <utility>
 
-#include "tuner/batch.h"
-#include "tuner/workers/link.h"
+#include "tuner/workers/protocol.h"
 
 namespace gemmsmith::tuner {
 
@@ -16,13 +14,12 @@ namespace gemmsmith::tuner {
 class Card {
  public:
   /// Opens the device called `name` at the far end of `link`. Throws InputError if that fails.
-  Card(std::unique_ptr<Link> link, std::string name);
+  Card(Link link, std::string name);
 
-  [[nodiscard]] const DeviceInfo& device() const { return device_; }
+  [[nodiscard]] const DeviceInfo& device() const { return *opened_.device; }
   /// Of the driver and the vendor library.
-  [[nodiscard]] const Versions& versions() const { return versions_; }
-
-  [[nodiscard]] const std::string& vendor_handicap() const { return vendor_handicap_; }
+  [[nodiscard]] const Versions& versions() const { return opened_.versions; }
+  [[nodiscard]] const std::string& vendor_handicap() const { return opened_.vendor_handicap; }
 
   /// Fills in `result`, whose trials hold the compiled solutions; those that have failed already are left
   /// out. Throws CardLost.
@@ -33,10 +30,10 @@ class Card {
   struct BatchRun;
 
   Reply ask(Request request, double timeout);
+  Reply open();
   std::optional<Failure> stage(const Problem& problem, size_t workspace_bytes);
   void stage_batch(BatchRun& work);
-  Reply launch(const BatchRun& work, const Request& request, const std::vector<size_t>& entries);
-  Reply launch_once(const BatchRun& work, Request request, const std::vector<size_t>& entries);
+  Reply launch(const BatchRun& work, const Request& wanted, const std::vector<size_t>& entries);
   void check(BatchRun& work, size_t entry);
   std::optional<Failure> time(BatchRun& work, const std::vector<size_t>& entries, bool vendor);
   void find_culprits(BatchRun& work);
@@ -44,11 +41,9 @@ class Card {
                                    const std::vector<size_t>& entries) const;
 
   std::mutex mutex_;
-  std::unique_ptr<Link> link_;
+  Link link_;
   std::string name_;
-  DeviceInfo device_;
-  Versions versions_;
-  std::string vendor_handicap_;
+  Reply opened_;               ///< What the first worker said of the device.
   double slowest_answer_ = 0;  ///< Seconds, of the checks so far.
 
   /// What the present worker holds.

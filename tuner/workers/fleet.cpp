@@ -45,7 +45,7 @@ Messenger* join_job() {
                     error.what()));
   }
   Messenger* const messenger = start();
-  if (messenger->in_job().size > 1) return messenger;
+  if (messenger->in_job.size > 1) return messenger;
   // Each rank would take the first GPU, and spoil the others' timings.
   messenger->finish();
   throw InputError(fmt::format(
@@ -64,46 +64,37 @@ struct Route {
     for (const std::string& part : message) messenger.send(rank, tag, part);
   }
 
-  /// MPI's own waiting would spin on a core that the compiler or a CPU kernel needs.
   [[nodiscard]] std::optional<Message> receive(double timeout) const {
     const Stopwatch waited;
-    std::optional<size_t> size;
-    Message message;
-    while (!size || message.size() < *size) {
+    Message parts;
+    while (parts.empty() || parts.size() <= std::stoul(parts.front())) {
       if (auto part = messenger.poll(rank, tag)) {
-        size ? message.push_back(std::move(*part)) : void(size = std::stoul(*part));
+        parts.push_back(std::move(*part));
       } else if (waited.seconds() > timeout) {
         return std::nullopt;
       } else {
+        // MPI's own waiting would spin on a core that the compiler or a CPU kernel needs.
         std::this_thread::sleep_for(
             std::chrono::duration<double>(std::clamp(waited.seconds() / 16, 2e-5, 1e-2)));
       }
     }
-    return message;
+    return Message(parts.begin() + 1, parts.end());
   }
 };
 
 /// A request goes with its timeout as a last part. An empty message tells the rank to exit.
-class RemoteLink final : public Link {
- public:
-  RemoteLink(const Route& route, std::atomic<bool>& rank_lost) : route_(route), rank_lost_(rank_lost) {}
-
-  Reply ask(const Request& request, double timeout) override {
-    if (!silent_) {
+Link remote_link(const Route& route, std::atomic<bool>& rank_lost) {
+  return [route, &rank_lost, silent = false](const Request& request, double timeout) mutable {
+    if (!silent) {
       Message message = to_message(request);
       message.push_back(fmt::format("{}", timeout));
-      route_.send(message);
-      if (const auto answer = route_.receive(timeout + kRankTimeout)) return to_reply(*answer);
+      route.send(message);
+      if (const auto answer = route.receive(timeout + kRankTimeout)) return to_reply(*answer);
     }
-    rank_lost_ = silent_ = true;
-    throw CardLost(fmt::format("rank {} no longer answers", route_.rank));
-  }
-
- private:
-  Route route_;
-  std::atomic<bool>& rank_lost_;
-  bool silent_ = false;
-};
+    rank_lost = silent = true;
+    throw CardLost(fmt::format("rank {} no longer answers", route.rank));
+  };
+}
 
 }  // namespace
 
@@ -125,45 +116,41 @@ std::vector<std::string> devices_named(const std::string& device, Messenger::Pla
 Fleet::Fleet(const std::string& device)
     : messenger_(join_job()),
       own_devices_(
-          devices_named(device, messenger_ != nullptr ? messenger_->on_machine() : Messenger::Place{})) {
+          devices_named(device, messenger_ != nullptr ? messenger_->on_machine : Messenger::Place{})) {
   if (messenger_ == nullptr) return;
   if (!leads()) Route{*messenger_, 0, 0}.send(own_devices_);
-  for (int rank = 1; leads() && rank < messenger_->in_job().size; ++rank) {
-    remote_devices_.push_back(*Route{*messenger_, rank, 0}.receive(kForEver));
+  for (int rank = 1; leads() && rank < messenger_->in_job.size; ++rank) {
+    const Message names = *Route{*messenger_, rank, 0}.receive(kForEver);
+    for (int tag = 0; tag < std::ssize(names); ++tag) remote_devices_.push_back({rank, tag, names[tag]});
   }
 }
 
 Fleet::~Fleet() {
   if (messenger_ == nullptr) return;
-  for (int rank = 1; rank <= std::ssize(remote_devices_); ++rank) {
-    for (int tag = 0; tag < std::ssize(remote_devices_[rank - 1]); ++tag)
-      Route{*messenger_, rank, tag}.send({});
-  }
+  for (const RemoteDevice& remote : remote_devices_) Route{*messenger_, remote.rank, remote.tag}.send({});
   // Finishing would wait for ever for a rank that is lost, or for a leader that waits for this one.
   if (!rank_lost_ && (leads() || std::uncaught_exceptions() == 0)) messenger_->finish();
 }
 
 Cards Fleet::open_cards() {
-  std::vector<std::pair<std::unique_ptr<Link>, std::string>> ends;
-  ends.reserve(own_devices_.size());
-  for (const std::string& name : own_devices_) ends.emplace_back(local_link(), name);
-  for (int rank = 1; rank <= std::ssize(remote_devices_); ++rank) {
-    for (int tag = 0; const std::string& name : remote_devices_[rank - 1]) {
-      ends.emplace_back(std::make_unique<RemoteLink>(Route{*messenger_, rank, tag++}, rank_lost_), name);
+  Cards cards(own_devices_.size() + remote_devices_.size());
+  in_parallel(static_cast<int>(cards.size()), [&](size_t i) {
+    if (i < own_devices_.size()) {
+      cards[i] = std::make_unique<Card>(local_link(), own_devices_[i]);
+    } else {
+      const auto& [rank, tag, name] = remote_devices_[i - own_devices_.size()];
+      cards[i] = std::make_unique<Card>(remote_link({*messenger_, rank, tag}, rank_lost_), name);
     }
-  }
-  Cards cards(ends.size());
-  in_parallel(static_cast<int>(ends.size()),
-              [&](int i) { cards[i] = std::make_unique<Card>(std::move(ends[i].first), ends[i].second); });
+  });
   return cards;
 }
 
 void Fleet::follow() {
   in_parallel(static_cast<int>(own_devices_.size()), [this](int tag) {
     const Route leader{*messenger_, 0, tag};
-    const std::unique_ptr<Link> worker = local_link();
+    const Link ask_worker = local_link();
     for (Message message = *leader.receive(kForEver); !message.empty(); message = *leader.receive(kForEver)) {
-      leader.send(to_message(worker->ask(to_request(message), to_real(message.back()).value())));
+      leader.send(to_message(ask_worker(to_request(message), to_real(message.back()).value())));
     }
   });
 }

@@ -26,16 +26,21 @@ class Fleet {
   /// The leader tells the other ranks to exit.
   ~Fleet();
 
-  [[nodiscard]] bool leads() const { return messenger_ == nullptr || messenger_->in_job().rank == 0; }
+  [[nodiscard]] bool leads() const { return messenger_ == nullptr || messenger_->in_job.rank == 0; }
   /// For the leader: starts a worker for every device, side by side. The fleet must outlive them.
   Cards open_cards();
   /// For the others: serves the leader until it says to exit.
   void follow();
 
  private:
+  struct RemoteDevice {
+    int rank, tag;
+    std::string name;
+  };
+
   Messenger* messenger_;
   std::vector<std::string> own_devices_;
-  std::vector<std::vector<std::string>> remote_devices_;  ///< Of ranks 1 and up.
+  std::vector<RemoteDevice> remote_devices_;
   std::atomic<bool> rank_lost_ = false;
 };
 

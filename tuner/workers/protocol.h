@@ -1,6 +1,7 @@
 // What passes between the coordinator and the worker process that owns a device.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -48,8 +49,11 @@ struct Reply {
   std::vector<Timing> timings;  ///< The solutions', then the vendor's if it has such a routine.
 };
 
-/// The main loop of a worker process.
-void serve_device(const Channel& coordinator);
+/// The way to one device's worker process, on this machine or behind an MPI rank. A crash, or no answer in
+/// `timeout` seconds, comes back as a failure. After a reply with `worker_lost`, the next request starts a
+/// new worker.
+using Link = std::function<Reply(const Request& request, double timeout)>;
+Link local_link();
 
 Message to_message(const Request& request);
 Message to_message(const Reply& reply);

@@ -1,5 +1,7 @@
 // The worker process: it checks and times what it is sent, and decides nothing.
 
+#include <fmt/core.h>
+
 #include <utility>
 
 #include "tuner/workers/protocol.h"
@@ -84,9 +86,7 @@ class Server {
   Problem problem_;
 };
 
-}  // namespace
-
-void serve_device(const Channel& coordinator) {
+const WorkerRole kTune("tune", [](const Channel& coordinator) {
   std::optional<Server> server;
   const auto answer = [&server](const Request& request) -> Reply {
     try {
@@ -102,6 +102,33 @@ void serve_device(const Channel& coordinator) {
   };
   while (const auto message = coordinator.receive())
     coordinator.send(to_message(answer(to_request(*message))));
+});
+
+Reply await_reply(Worker& worker, double timeout) {
+  const auto lost = [](Outcome outcome, std::string detail) {
+    return Reply{.failure = Failure{outcome, std::move(detail)}, .worker_lost = true};
+  };
+  try {
+    if (const auto message = worker.receive(std::chrono::duration<double>(timeout)))
+      return to_reply(*message);
+    return lost(Outcome::timed_out, fmt::format("no answer within {:.1f} s", timeout));
+  } catch (const WorkerKilled& error) {
+    return lost(Outcome::out_of_memory, error.what());
+  } catch (const WorkerLost& error) {
+    return lost(Outcome::faulted, error.what());
+  }
+}
+
+}  // namespace
+
+Link local_link() {
+  return [worker = std::shared_ptr<Worker>()](const Request& request, double timeout) mutable {
+    if (!worker) worker = std::make_shared<Worker>(kTune);
+    worker->send(to_message(request));
+    Reply reply = await_reply(*worker, timeout);
+    if (reply.worker_lost) worker.reset();
+    return reply;
+  };
 }
 
 }  // namespace gemmsmith::tuner
