@@ -147,7 +147,6 @@ class CpuDevice final : public Device {
     if (memory == MAP_FAILED) throw OutOfMemory(fmt::format("cpu: cannot allocate {} bytes", bytes));
     return {static_cast<std::byte*>(memory), [length](std::byte* first) { munmap(first, length); }};
   }
-  /// The system counts its file cache as used, and gives it up on demand.
   [[nodiscard]] size_t free_bytes() const override {
     // Unlike the count of free pages, this includes the file cache, which Linux gives up on demand.
     std::ifstream memory("/proc/meminfo");

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "runtime/devices/call_sequence.h"
-
 namespace gemmsmith {
 
 /// Makes the device current, and then puts back what the thread had.
@@ -205,53 +203,35 @@ std::unique_ptr<Event> GpuDevice::create_event() {
   return std::make_unique<GpuEvent>(*this, own(event, calls_.destroy_event));
 }
 
-GpuDevice::Owned GpuDevice::record(Stream stream, const std::function<void()>& issue) {
-  // Relaxed, since a vendor library may load code or allocate on its first call.
-  check(calls_.begin_capture(stream, gpu::kRelaxedCapture), "starting a graph");
-  gpu::Handle recorded = nullptr;
-  try {
-    issue();
-  } catch (...) {
-    if (calls_.end_capture(stream, &recorded) == 0) calls_.destroy_recording(recorded);
-    throw;
-  }
-  check(calls_.end_capture(stream, &recorded), "recording a graph");
-  return own(recorded, calls_.destroy_recording);
-}
-
-std::unique_ptr<Graph> GpuDevice::instantiate(const Owned& recording, Stream stream) {
-  gpu::Handle graph = nullptr;
-  check(calls_.instantiate(&graph, recording.get(), 0), "building a graph");
-  auto result = std::make_unique<GpuGraph>(*this, own(graph, calls_.destroy_graph));
-  check(upload(graph, stream), "uploading a graph");
-  return result;
-}
-
 std::unique_ptr<Graph> GpuDevice::capture(Stream stream, const std::function<void()>& issue) {
-  const Scope scope(*this);
-  return instantiate(record(stream, issue), stream);
+  return capture_apart(stream, 1, issue);
 }
 
 std::unique_ptr<Graph> GpuDevice::capture_apart(Stream stream, int64_t count,
                                                 const std::function<void()>& issue_call) {
   const Scope scope(*this);
+  // Relaxed, since a vendor library may load code or allocate on its first call.
+  check(calls_.begin_capture(stream, gpu::kRelaxedCapture), "starting a graph");
+  gpu::Handle recorded = nullptr;
   Nodes ends_of_calls;
-  const Owned recording = record(stream, [&] {
+  try {
     for (int64_t i = 0; i < count; ++i) {
       if (i > 0) note_last_nodes(stream, ends_of_calls);
       issue_call();
     }
-  });
-  if (!ends_of_calls.empty()) await_in_full(recording.get(), ends_of_calls);
-  return instantiate(recording, stream);
-}
+  } catch (...) {
+    if (calls_.end_capture(stream, &recorded) == 0) calls_.destroy_recording(recorded);
+    throw;
+  }
+  check(calls_.end_capture(stream, &recorded), "recording a graph");
+  const Owned recording = own(recorded, calls_.destroy_recording);
+  if (!ends_of_calls.empty()) await_in_full(recorded, ends_of_calls);
 
-std::unique_ptr<Graph> capture_apart(Device& device, Stream stream, int64_t count,
-                                     const std::function<void()>& issue_call) {
-  if (auto* gpu = dynamic_cast<GpuDevice*>(&device)) return gpu->capture_apart(stream, count, issue_call);
-  return device.capture(stream, [count, issue_call] {
-    for (int64_t i = 0; i < count; ++i) issue_call();
-  });
+  gpu::Handle graph = nullptr;
+  check(calls_.instantiate(&graph, recorded, 0), "building a graph");
+  auto result = std::make_unique<GpuGraph>(*this, own(graph, calls_.destroy_graph));
+  check(upload(graph, stream), "uploading a graph");
+  return result;
 }
 
 }  // namespace gemmsmith

@@ -23,7 +23,8 @@ class GpuDevice : public Device, public std::enable_shared_from_this<GpuDevice> 
   void synchronize(Stream stream) final;
   std::unique_ptr<Event> create_event() final;
   std::unique_ptr<Graph> capture(Stream stream, const std::function<void()>& issue) final;
-  /// See call_sequence.h.
+  /// As `capture`, of `count` calls in a row. Each starts only when the one before has finished, even if its
+  /// first launch asks to overlap; launches within a call overlap as they ask.
   std::unique_ptr<Graph> capture_apart(Stream stream, int64_t count, const std::function<void()>& issue_call);
 
  protected:
@@ -76,8 +77,6 @@ class GpuDevice : public Device, public std::enable_shared_from_this<GpuDevice> 
 
   /// Destroys `handle` with its last owner, and keeps the device open until then.
   Owned own(gpu::Handle handle, int (*destroy)(gpu::Handle));
-  Owned record(Stream stream, const std::function<void()>& issue);
-  std::unique_ptr<Graph> instantiate(const Owned& recording, Stream stream);
   [[nodiscard]] bool allocated_here(const void* address) const;
 
   const gpu::Calls& calls_;

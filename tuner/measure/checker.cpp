@@ -4,8 +4,7 @@
 
 #include <algorithm>
 
-#include "tuner/measure/checksums.h"
-#include "tuner/measure/sampler.h"
+#include "tuner/measure/equation_checks.h"
 
 namespace gemmsmith::measure {
 namespace {

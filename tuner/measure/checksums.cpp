@@ -1,6 +1,9 @@
-#include "tuner/measure/checksums.h"
-
+// Checks every element of an integer equation in the time that it takes to read its matrices (Freivalds).
+// Both sides are multiplied by a vector of odd pseudo-random weights, modulo 2^32: one wrong element always
+// changes its row's sum, and several cancel once in about 2^30 times.
 #include <algorithm>
+
+#include "tuner/measure/equation_checks.h"
 
 namespace gemmsmith::measure {
 namespace {

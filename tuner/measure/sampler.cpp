@@ -1,11 +1,13 @@
-#include "tuner/measure/sampler.h"
-
+// Checks an equation on random data against Eigen in double: all of a small one, and of a large one some rows
+// and columns, the first and last among them.
 #include <fmt/core.h>
 
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <random>
+
+#include "tuner/measure/equation_checks.h"
 
 namespace gemmsmith::measure {
 namespace {

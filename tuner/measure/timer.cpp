@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "base/stopwatch.h"
-#include "runtime/devices/call_sequence.h"
+#include "runtime/devices/gpu_device.h"
 
 namespace gemmsmith::measure {
 namespace {
@@ -149,7 +149,8 @@ void Timer::empty_cache() const {
 
 std::unique_ptr<Graph> Timer::capture(const Runner& runner, int64_t calls, bool overlap) {
   const auto issue_call = [this, &runner] { runner(next_call()); };
-  if (!overlap) return capture_apart(instruments_.device(), instruments_.stream(), calls, issue_call);
+  auto* gpu = dynamic_cast<GpuDevice*>(&instruments_.device());
+  if (gpu != nullptr && !overlap) return gpu->capture_apart(instruments_.stream(), calls, issue_call);
   return instruments_.device().capture(instruments_.stream(), [calls, issue_call] {
     for (int64_t i = 0; i < calls; ++i) issue_call();
   });

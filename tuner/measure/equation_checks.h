@@ -1,13 +1,21 @@
-// Checks an equation on random data against Eigen in double: all of a small one, and of a large one some rows
-// and columns, the first and last among them.
+// The two ways of checking an equation: exactly on small integers, and within a bound on random data.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "tuner/measure/instruments.h"
 #include "tuner/measure/views.h"
 
 namespace gemmsmith::measure {
+
+struct Element {
+  int64_t member, row, column;
+};
+
+/// In the first wrong row, the first element at which the equation does not hold.
+std::optional<Element> first_mismatch(const Equation& equation, const Instruments& instruments,
+                                      Slab& scratch);
 
 struct Accuracy {
   double error = 0;    ///< Norm-wise, over the sample.
