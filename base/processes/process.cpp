@@ -68,11 +68,10 @@ std::string Process::ending() const {
   return fmt::format("exited with status {}", WEXITSTATUS(status_));
 }
 
-std::string Process::output() const {
-  constexpr off_t kMostBytes = 1 << 20;
+std::string Process::output(off_t most_bytes) const {
   struct stat file {};
   if (fstat(output_.number(), &file) != 0) return "";
-  const off_t bytes = std::min(file.st_size, kMostBytes);
+  const off_t bytes = std::min(file.st_size, most_bytes);
   std::string text(bytes, '\0');
   text.resize(std::max<ssize_t>(0, pread(output_.number(), text.data(), bytes, file.st_size - bytes)));
   return text;

@@ -40,8 +40,8 @@ class Process {
   /// Once it has ended: whether by a signal that no fault of its own raises, such as the out-of-memory
   /// killer's.
   [[nodiscard]] bool was_killed() const;
-  /// Standard output and error so far, or their end if they are long.
-  [[nodiscard]] std::string output() const;
+  /// Standard output and error so far, or their last `most_bytes`.
+  [[nodiscard]] std::string output(off_t most_bytes = 1 << 20) const;
 
  private:
   Descriptor output_;

@@ -123,10 +123,8 @@ std::optional<Message> Worker::receive(std::chrono::duration<double> patience) {
   if (!channel_.ready(patience)) return std::nullopt;
   if (auto message = channel_.receive()) return message;
   process_.kill();
-  constexpr size_t kLastBytes = 2000;
-  const std::string output = process_.output();
-  const auto last_words =
-      trim(std::string_view(output).substr(output.size() - std::min(output.size(), kLastBytes)));
+  constexpr off_t kLastBytes = 2000;
+  const std::string last_words(trim(process_.output(kLastBytes)));
   const std::string why =
       fmt::format("the worker process {}{}{}", process_.ending(), last_words.empty() ? "" : ": ", last_words);
   if (process_.was_killed()) throw WorkerKilled(why);

@@ -54,9 +54,6 @@ sqlite3_file* file_of(sqlite3* database) {
 
 }  // namespace
 
-void Connection::Release::operator()(sqlite3* database) const { sqlite3_close_v2(database); }
-void Connection::Release::operator()(sqlite3_stmt* statement) const { sqlite3_finalize(statement); }
-
 Connection::Connection(std::string path, Access access) : path_(std::move(path)), access_(access) {
   struct stat facts {};
   if (stat(path_.c_str(), &facts) == 0) {
@@ -78,7 +75,7 @@ void Connection::open(const std::string& name) {
       SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (access_ == Access::write ? SQLITE_OPEN_CREATE : 0);
   sqlite3* database = nullptr;
   const int status = sqlite3_open_v2(name.c_str(), &database, flags, nullptr);
-  database_.reset(database);
+  database_.reset(database, sqlite3_close_v2);
   if (status != SQLITE_OK) {
     refuse(fmt::format("cannot be opened ({}); check its folder and permissions",
                        errno_text(sqlite3_system_errno(database))));
@@ -95,7 +92,7 @@ sqlite3_stmt* Connection::prepared(const std::string& statement) {
   if (!known) {
     sqlite3_stmt* fresh = nullptr;
     expect(sqlite3_prepare_v2(database_.get(), statement.c_str(), -1, &fresh, nullptr));
-    known.reset(fresh);
+    known.reset(fresh, sqlite3_finalize);
   }
   return known.get();
 }

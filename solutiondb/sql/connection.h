@@ -54,11 +54,6 @@ class Connection {
   [[noreturn]] void refuse_as_damaged(const std::string& symptom) const;
 
  private:
-  struct Release {
-    void operator()(sqlite3* database) const;
-    void operator()(sqlite3_stmt* statement) const;
-  };
-
   void open(const std::string& name);
   sqlite3_stmt* prepared(const std::string& statement);
   /// Throws unless `status` means success.
@@ -67,8 +62,8 @@ class Connection {
   std::string path_;
   Access access_;
   int depth_ = 0;
-  std::unique_ptr<sqlite3, Release> database_;
-  std::map<std::string, std::unique_ptr<sqlite3_stmt, Release>> statements_;
+  std::shared_ptr<sqlite3> database_;
+  std::map<std::string, std::shared_ptr<sqlite3_stmt>> statements_;
 };
 
 }  // namespace gemmsmith::sql
