@@ -1,1 +1,1 @@
-gemmsmith_library(gemmsmith_base RECURSE USES Threads::Threads ${CMAKE_DL_LIBS})
+gemmsmith_library(gemmsmith_base USES Threads::Threads ${CMAKE_DL_LIBS})

@@ -35,14 +35,11 @@ if(GEMMSMITH_SANITIZE)
   add_link_options(-fsanitize=${GEMMSMITH_SANITIZE})
 endif()
 
-# gemmsmith_library(NAME [RECURSE] [USES targets...]): a static library of this folder's sources.
+# gemmsmith_library(NAME [EXCEPT regex] [USES targets...]): a static library of the sources under this folder.
 function(gemmsmith_library name)
-  cmake_parse_arguments(ARG "RECURSE" "" "USES" ${ARGN})
-  if(ARG_RECURSE)
-    file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-  else()
-    file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-  endif()
+  cmake_parse_arguments(ARG "" "EXCEPT" "USES" ${ARGN})
+  file(GLOB_RECURSE sources RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "^${ARG_EXCEPT}$")
   add_library(${name} STATIC ${sources})
   target_include_directories(${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_link_libraries(${name} PUBLIC fmt::fmt nlohmann_json::nlohmann_json ${ARG_USES})

@@ -1,4 +1,4 @@
-gemmsmith_library(gemmsmith_codegen RECURSE USES gemmsmith_solutions Threads::Threads)
+gemmsmith_library(gemmsmith_codegen USES gemmsmith_solutions Threads::Threads)
 target_include_directories(gemmsmith_codegen SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
 file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS kernels/*)

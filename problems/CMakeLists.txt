@@ -1,1 +1,1 @@
-gemmsmith_library(gemmsmith_problems USES gemmsmith_base)
+gemmsmith_library(gemmsmith_problems EXCEPT logs/.* USES gemmsmith_base)

@@ -1,4 +1,4 @@
-gemmsmith_library(gemmsmith_runtime RECURSE USES gemmsmith_solutiondb Threads::Threads ${CMAKE_DL_LIBS})
+gemmsmith_library(gemmsmith_runtime USES gemmsmith_solutiondb Threads::Threads ${CMAKE_DL_LIBS})
 target_include_directories(gemmsmith_runtime PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 set_source_files_properties(api/functions.cpp PROPERTIES COMPILE_DEFINITIONS
                                                          GEMMSMITH_VERSION="${PROJECT_VERSION}")

@@ -1,5 +1,5 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
-gemmsmith_library(gemmsmith_tuner RECURSE USES gemmsmith_codegen gemmsmith_runtime Eigen3::Eigen)
+gemmsmith_library(gemmsmith_tuner EXCEPT mpi/messenger.cpp USES gemmsmith_codegen gemmsmith_runtime Eigen3::Eigen)
 
 if(GEMMSMITH_SANITIZE) # Unoptimised, the search's arithmetic would make its tests very slow.
   set_source_files_properties(search/acquisition.cpp search/correction.cpp search/features.cpp search/forecaster.cpp
@@ -10,9 +10,6 @@ file(GLOB workbench_files CONFIGURE_DEPENDS measure/kernels/*)
 gemmsmith_embed(gemmsmith_tuner workbench_files ${workbench_files})
 
 # MPI goes into a module of its own, so that the program itself runs without it.
-get_target_property(sources gemmsmith_tuner SOURCES)
-list(FILTER sources EXCLUDE REGEX "/mpi/messenger\\.cpp$")
-set_target_properties(gemmsmith_tuner PROPERTIES SOURCES "${sources}")
 option(GEMMSMITH_MPI "Tune across machines, if MPI is installed" ON)
 if(GEMMSMITH_MPI)
   find_package(MPI COMPONENTS C)

@@ -1,13 +1,9 @@
 find_package(CLI11 REQUIRED)
 
-gemmsmith_library(gemmsmith_commands RECURSE USES gemmsmith_logs gemmsmith_report gemmsmith_tuner)
-get_target_property(sources gemmsmith_commands SOURCES)
-list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
-set_target_properties(gemmsmith_commands PROPERTIES SOURCES "${sources}")
+gemmsmith_library(gemmsmith_commands EXCEPT main.cpp USES gemmsmith_logs gemmsmith_report gemmsmith_tuner)
 target_link_libraries(gemmsmith_commands PUBLIC CLI11::CLI11)
 # The parser runs once, and takes far longer to optimise than to run.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
-set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS GEMMSMITH_VERSION="${PROJECT_VERSION}")
 
 add_executable(gemmsmith_cli main.cpp)
 set_target_properties(gemmsmith_cli PROPERTIES OUTPUT_NAME gemmsmith)

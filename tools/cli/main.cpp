@@ -14,7 +14,6 @@
 #include "base/text.h"
 #include "tools/cli/command.h"
 #include "tools/cli/terminal.h"
-#include "tools/cli/version.h"
 
 namespace gemmsmith::cli {
 
@@ -23,6 +22,7 @@ using MakeCommand = std::unique_ptr<Command>(CLI::App&);
 MakeCommand devices_command, inspect_command, export_command, tune_command, compile_command, query_command,
     emit_command, bench_command, verify_command, report_command, db_info_command, db_merge_command,
     db_ship_command, db_export_command, db_import_command, db_diff_command, db_pin_command;
+std::string version_text();  // In commands/devices.cpp.
 
 namespace {
 

@@ -2,20 +2,15 @@
 
 #include <unistd.h>
 
-#include <cstdlib>
 #include <string_view>
 
+#include "base/host.h"
 #include "base/text.h"
 
 namespace gemmsmith::cli {
 namespace {
 
-std::string_view variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
-bool is_terminal(int descriptor) { return isatty(descriptor) != 0 && variable("TERM") != "dumb"; }
+bool is_terminal(int descriptor) { return isatty(descriptor) != 0 && environment("TERM") != "dumb"; }
 
 template <int kDescriptor>
 ssize_t write_printable(void* /*cookie*/, const char* bytes, size_t size) {
@@ -45,7 +40,7 @@ void keep_output_printable() {
 bool is_terminal(std::FILE* stream) { return is_terminal(stream == stdout ? STDOUT_FILENO : STDERR_FILENO); }
 
 std::string bold(const std::string& text, std::FILE* stream) {
-  return is_terminal(stream) && variable("NO_COLOR").empty() ? "\033[1m" + text + "\033[0m" : text;
+  return is_terminal(stream) && environment("NO_COLOR").empty() ? "\033[1m" + text + "\033[0m" : text;
 }
 
 }  // namespace gemmsmith::cli

@@ -90,8 +90,7 @@ void print_changes(const std::vector<Change>& changes) {
     const bool measured = change.before.measured && change.after.measured;
     table.add({(weighted_us && !measured ? "~" : "") + change_text(weighted_us), std::to_string(change.calls),
                time_text(change.before), time_text(change.after), change.problem,
-               std::string(name_of(change.math)), printable(change.before.name),
-               printable(change.after.name)});
+               std::string(name_of(change.math)), change.before.name, change.after.name});
     if (measured) measured_us[change.math] += weighted_us.value_or(0);
     for (const Answer* side : {&change.before, &change.after})
       predictions = predictions || (side->time_us && !side->measured);

@@ -3,12 +3,12 @@
 
 #include <algorithm>
 #include <cerrno>
-#include <chrono>
 #include <cstring>
 #include <iostream>
 #include <sstream>
 
 #include "base/files.h"
+#include "base/stopwatch.h"
 #include "base/text.h"
 #include "solutiondb/text/text_form.h"
 #include "tools/cli/command.h"
@@ -26,13 +26,12 @@ std::string read_all(const std::string& path) {
 
 /// Compiles a catalog's kernels, and says on standard error how it goes.
 Recompiled recompile_aloud(const Catalog& exported) {
-  using Clock = std::chrono::steady_clock;
   fmt::print(stderr, "compiling {} for {}\n", counted(std::ssize(kernels_of(exported)), "kernel"),
              printable(exported.device.arch));
-  Recompiled result = recompile(exported, [shown = Clock::now()](size_t done, size_t total) mutable {
-    if (Clock::now() - shown < std::chrono::seconds(5)) return;
+  Recompiled result = recompile(exported, [since_shown = Stopwatch()](size_t done, size_t total) mutable {
+    if (since_shown.seconds() < 5) return;
     fmt::print(stderr, "{} of {} kernels compiled\n", done, total);
-    shown = Clock::now();
+    since_shown = {};
   });
   if (result.demoted > 0) {
     fmt::print(stderr,

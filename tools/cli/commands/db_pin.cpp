@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "solutiondb/contents.h"
 #include "tools/cli/command.h"

@@ -1,13 +1,32 @@
+// What this machine has, for `gemmsmith devices` and `--version`.
 #include <fmt/core.h>
+#include <gemmsmith/gemmsmith.h>
 
+#include "codegen/compilers/toolchain.h"
 #include "runtime/device.h"
 #include "tools/cli/command.h"
 #include "tools/cli/units.h"
-#include "tools/cli/version.h"
 #include "tuner/measure/vendor.h"
 
 namespace gemmsmith::cli {
 namespace {
+
+/// Each gives the name and version, or else why there is none.
+std::string compiler_found(Platform platform) {
+  try {
+    return open_toolchain(platform)->version();
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+std::string baseline_found(Platform platform) {
+  try {
+    return vendor_version(platform);
+  } catch (const Error& error) {
+    return fmt::format("none ({})", error.what());
+  }
+}
 
 void print_device(const std::string& name) {
   const auto device = open_device(name);
@@ -47,6 +66,15 @@ class Devices : public Command {
 };
 
 }  // namespace
+
+std::string version_text() {
+  std::string text = fmt::format("gemmsmith {}", gemmsmith_version());
+  for (const Platform platform : {Platform::cuda, Platform::hip, Platform::cpu}) {
+    text += fmt::format("\n{:<4} compiler: {}", name_of(platform), compiler_found(platform));
+    text += fmt::format("\n{:<4} baseline: {}", name_of(platform), baseline_found(platform));
+  }
+  return text;
+}
 
 std::unique_ptr<Command> devices_command(CLI::App& app) { return std::make_unique<Devices>(app); }
 
