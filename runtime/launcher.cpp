@@ -33,6 +33,9 @@ KernelArgs bind(const Launch& launch, const Call& call) {
   args.d.data = const_cast<void*>(pointer_of(launch.d, call));
   bind_scalar(launch.alpha, call, args.alpha, args);
   bind_scalar(launch.beta, call, args.beta, args);
+  args.alpha_is_nonzero =
+      args.alpha.pointer == nullptr && args.gate == nullptr && static_cast<float>(args.alpha.real) != 0;
+  args.beta_is_zero = args.beta.pointer == nullptr && args.beta.real == 0 && args.beta.imaginary == 0;
   args.workspace = static_cast<char*>(call.workspace);
   if (launch.partials) args.partials = args.workspace + *launch.partials;
   args.redone = call.redone;

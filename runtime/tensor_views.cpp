@@ -44,8 +44,6 @@ class Views {
   int rank_;
 };
 
-bool may_be_nonzero(const ScalarArg& scalar) { return scalar.pointer != nullptr || scalar.real != 0; }
-
 }  // namespace
 
 std::array<TensorView, 6> tensor_views(const KernelInfo& kernel, const Arguments& arguments) {
@@ -62,13 +60,12 @@ std::array<TensorView, 6> tensor_views(const KernelInfo& kernel, const Arguments
   }
   const TensorView a = views.of(args.a, args.m, args.k, args.batch, kernel.box_a);
   const TensorView b = views.of(args.b, args.k, args.n, args.batch, kernel.box_b);
-  return {
-      a,
-      b,
-      views.of(args.d, args.m, args.n, args.batch, kernel.box_d),
-      may_be_nonzero(args.beta) ? views.of(args.c, args.m, args.n, args.batch, kernel.box_d) : TensorView{},
-      args.a.transposed ? Views::edge_of(a) : TensorView{},
-      args.b.transposed ? TensorView{} : Views::edge_of(b)};
+  return {a,
+          b,
+          views.of(args.d, args.m, args.n, args.batch, kernel.box_d),
+          !args.beta_is_zero ? views.of(args.c, args.m, args.n, args.batch, kernel.box_d) : TensorView{},
+          args.a.transposed ? Views::edge_of(a) : TensorView{},
+          args.b.transposed ? TensorView{} : Views::edge_of(b)};
 }
 
 }  // namespace gemmsmith

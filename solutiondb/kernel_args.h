@@ -34,6 +34,12 @@ struct ScalarArg {
   double imaginary;
 };
 
+/// The schedule's divisors, each as 2^31 / divisor + 1. All are 0 if the grid is too large for that to be
+/// exact.
+struct Reciprocals {
+  unsigned splits, member, band, group, last_group;
+};
+
 struct KernelArgs {
   MatrixArg a, b, c, d;
   ScalarArg alpha, beta;
@@ -55,6 +61,10 @@ struct KernelArgs {
   int folded;
   /// 1 or -1 to sum K upwards or downwards, which keeps growing terms last; 0 for any order.
   int k_order;
+
+  // What the host has worked out, since a short kernel would notice the time that one thread takes for it.
+  Reciprocals reciprocals;
+  short alpha_is_nonzero, beta_is_zero;  ///< Not set for scalars on the device.
 
   char* workspace;
   unsigned long long* redone;  ///< If not null, counts the outputs that the guard of split math redid.

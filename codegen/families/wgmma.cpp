@@ -128,7 +128,7 @@ class Wgmma : public FamilyOf<Config> {
                                    const Signature& signature) const override {
     const Shape shape(config, arch, signature);
     const int area = config.tile_m * config.tile_n;
-    if (shape.slabs * config.tile_n / 2 > 168 || shape.sum_registers(config) > 200) {
+    if (shape.slabs * config.tile_n / 2 > 168 || shape.sum_registers(config) > 192) {
       return "the sums do not fit the registers";
     }
     if (shape.stages < 3) return "fewer than three stages fit";

@@ -114,12 +114,12 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
   const Place place = place_of_thread();
   if (TILE_M >= TILE_N) prefetch_weights<TILE_M, kStepK, THREADS>(args, tile, thread_index());
   await_previous_kernel();
-  const Epilogue epilogue{args.k == 0 ? Acc{} : alpha_of(args), value_of(args.beta)};
 
   Patch patch(args);
-  if (!is_zero(epilogue.alpha)) multiply_slice(args, tile, place, patch);
+  if (args.k != 0 && (args.alpha_is_nonzero || !is_zero(alpha_of(args))))
+    multiply_slice(args, tile, place, patch);
   release_next_kernel();  // Not sooner: its prefetch should fill the gap between the two kernels.
   Acc* groups = reinterpret_cast<Acc*>(shared_memory());
   patch.post(place, groups);
-  store_tile(args, tile, epilogue, groups);
+  store_tile(args, tile, {args.k == 0 ? Acc{} : alpha_of(args), value_of(args.beta)}, groups);
 }

@@ -31,7 +31,7 @@ DEVICE void consume_tiles(const KernelArgs& args, const PrepassArgs& pieces, u32
       sync_threads(kTurnBarrier + group, kBoth);
     }
     const Tile tile = stage.announced_tile(args);
-    const auto flush = [&] { store.flush(); };
+    const auto prepare_store = [&] { store.prepare(args, tile); };
     const auto pass_turn = [&] {
       if (!PINGPONG || !walk.after(1).exists(args)) return;
       // An mbarrier tells only two phases apart, so the other warpgroup may not start before C has arrived.
@@ -44,10 +44,10 @@ DEVICE void consume_tiles(const KernelArgs& args, const PrepassArgs& pieces, u32
       sums = {};
       stage.release();
       stage.next();
-      flush();
+      prepare_store();
       pass_turn();
     } else {
-      multiply(args, pieces, tile, group, stage, sums, flush, pass_turn);
+      multiply(args, pieces, tile, group, stage, sums, prepare_store, pass_turn);
     }
     store.store(args, tile, stage, sums);
   }
@@ -59,7 +59,7 @@ DEVICE void consume(const KernelArgs& args, const TensorMaps& maps, const Prepas
   await_previous_kernel();
   const Epilogue epilogue = epilogue_of(args);
   const bool sums_in_cluster = SUMS_IN_CLUSTER && args.splits > 1 && args.partials == nullptr;
-  if (kHasBoxes && __all_sync(~0U, TmaStore<>::serves(args, epilogue))) {
+  if (kHasBoxes && __all_sync(~0U, stores_by_tma(args, epilogue))) {
     consume_tiles(args, pieces, shared, group, TmaStore<>(maps.d, shared, group, epilogue));
   } else {
     consume_tiles(args, pieces, shared, group, GeneralStore{group, sums_in_cluster, epilogue});
@@ -74,23 +74,20 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)
   const int warp = __shfl_sync(~0U, thread_id() / 32, 0);
   if (warp == kProducerWarp + 1 && elected()) prefetch_tensor_maps(args, maps);
   Tile first{};
-  if (warp <= kProducerWarp) first = tile_of(args, block_number(args));
-  if (!kPieces && TILE_N <= 128 && warp < kProducerWarp) {
-    prefetch_weights<TILE_M, 4 * kStepK * kSlabRows / TILE_M, CONSUMERS * kWarpgroup>(args, first,
-                                                                                      thread_id());
-  }
+  if (warp == kProducerWarp) first = tile_of(args, block_number(args));
   set_up_ring(shared, warp);
+  if (!kPieces && TRANS_A && TILE_N <= 128 && args.tiles_n <= 8 && warp < kProducerWarp) {
+    constexpr int kDepth = 4 * kStepK * kSlabRows / TILE_M;
+    prefetch_weights<TILE_M, kDepth, CONSUMERS * kWarpgroup>(args, tile_of(args, block_number(args)),
+                                                             thread_id());
+  }
   release_next_kernel();
 
   if (warp >= kProducerWarp) {
     if (CONSUMERS > 1) shrink_registers<PRODUCER_REGISTERS>();
     if (warp != kProducerWarp) return;
     await_previous_kernel();
-    const Epilogue epilogue = epilogue_of(args);
-    const Needs needs{
-        .product = !__all_sync(~0U, is_zero(epilogue.alpha)),
-        .c = __all_sync(~0U, epilogue.reads_c()) != 0,
-        .c_in_ring = kHasBoxes && __all_sync(~0U, epilogue.reads_c() && TmaStore<>::serves(args, epilogue))};
+    const Needs needs = needs_of(args);
     if (elected()) produce_tiles(args, maps, pieces, shared, first, needs);
   } else {
     if (CONSUMERS > 1) grow_registers<(3 * 168 - PRODUCER_REGISTERS) / 2>();

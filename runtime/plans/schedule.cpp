@@ -20,6 +20,16 @@ bool would_fold(const KernelArgs& args, const KernelInfo& kernel) {
   return a_fits && d_fits && args.m <= INT32_MAX / 2 / args.batch;
 }
 
+/// Multiplying by one gives an exact quotient while dividend x divisor is below 2^31.
+Reciprocals reciprocals_of(const KernelArgs& args, const KernelInfo& kernel, int64_t items) {
+  constexpr int64_t kOne = int64_t{1} << 31;
+  const int64_t down = args.tiles_m / kernel.cluster_m, across = args.tiles_n / kernel.cluster_n;
+  if (items <= 0 || std::max<int64_t>(down * across, args.splits) >= kOne / items) return {};
+  const auto of = [](int64_t divisor) { return static_cast<unsigned>(kOne / divisor + 1); };
+  return {of(args.splits), of(down * across), of(args.group * across), of(args.group),
+          of((down - 1) % args.group + 1)};
+}
+
 std::set<int> splits_for(int64_t tiles, int64_t k_steps, const Solution& solution, const DeviceInfo& device) {
   const KernelInfo& kernel = solution.main_kernel().info;
   const int64_t resident = int64_t{device.units} * kernel.cost.blocks_per_unit;
@@ -61,7 +71,9 @@ int64_t schedule_tiles(KernelArgs& args, const KernelInfo& kernel, const Setting
   args.tiles_m = static_cast<int>(tiles_m);
   args.tiles_n = static_cast<int>(tiles_n);
   args.group = static_cast<int>(std::min<int64_t>(settings.group, tiles_m / kernel.cluster_m));
-  return tiles_m * tiles_n * args.splits * members;
+  const int64_t items = tiles_m * tiles_n * args.splits * members;
+  args.reciprocals = reciprocals_of(args, kernel, items);
+  return items;
 }
 
 std::vector<Settings> product_settings(const Problem& problem, const Solution& solution,

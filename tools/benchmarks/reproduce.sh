@@ -1,14 +1,15 @@
 #!/usr/bin/env bash
 # Measures the figures of docs/performance.md, and leaves logs, databases and CSV files in FOLDER.
-# The last four sections need no GPU; sustained, library and export use the databases of those before them.
-# Usage: tools/benchmarks/reproduce.sh FOLDER [SECTION...]     (BUILD names the build folder)
+# The last four sections need no GPU; sustained, untuned, library and export use the databases of those before them.
+# Usage: tools/benchmarks/reproduce.sh FOLDER [SECTION...]     (BUILD names the build folder, SEED the draw)
 # shellcheck disable=SC2317  # The sections are called by name.
 set -euo pipefail
 
 root=$(cd "$(dirname "$0")/../.." && pwd)
 build=${BUILD:-$root/build}
 lists=$root/problems/workloads
-sections=(transformer sustained fp32 language_model symm clblas accuracy library pytorch export cpu replay logs)
+sections=(transformer sustained fp32 language_model symm clblas corners tiny decode layers untuned cliffs accuracy library
+  pytorch export cpu replay logs)
 if (($# == 0)); then
   echo "usage: $0 FOLDER [SECTION...]; the sections are: ${sections[*]}" >&2
   exit 2
@@ -43,9 +44,14 @@ tune_cold() {
 # bench NAME DATABASE ARGUMENT...
 bench() { measure "$1" gemmsmith bench "${@:3}" --db "$2.db" --csv "$1.csv"; }
 
+# tune_and_bench NAME LIST
+tune_and_bench() {
+  tune_cold "$1" "$2"
+  bench "$1" "$1" "$2"
+}
+
 section_transformer() {
-  tune_cold transformer "$lists/transformer.csv"
-  bench transformer transformer "$lists/transformer.csv"
+  tune_and_bench transformer "$lists/transformer.csv"
   awk -F, 'NR == 1 || $6 <= 256' "$lists/transformer.csv" > narrow-shapes.csv
   bench narrow transformer narrow-shapes.csv
   bench narrow-overlap transformer narrow-shapes.csv --overlap --effort quick
@@ -68,10 +74,7 @@ section_fp32() {
   bench bert-softmax fp32 "$lists/bert.csv" --math split --data softmax --effort quick
 }
 
-section_language_model() {
-  tune_cold language-model "$lists/language-model.csv"
-  bench language-model language-model "$lists/language-model.csv"
-}
+section_language_model() { tune_and_bench language-model "$lists/language-model.csv"; }
 
 section_symm() {
   tune_cold symm "$lists/symm.csv" --math split
@@ -83,6 +86,40 @@ section_clblas() {
   tune_cold clblas "$lists/clblas.csv" --math split
   bench clblas-ieee clblas "$lists/clblas.csv"
   bench clblas-split clblas "$lists/clblas.csv" --math split --op gemm
+}
+
+section_corners() { tune_and_bench corners "$lists/corners.csv"; }
+
+section_tiny() { tune_and_bench tiny "$lists/tiny-batches.csv"; }
+
+section_decode() {
+  tune_and_bench decode "$lists/decode.csv"
+  bench decode-overlap decode "$lists/decode.csv" --overlap
+}
+
+section_layers() { tune_cold layers "$lists/linear-layers.csv"; }
+
+# Merges the databases that ship, as far as they have been made.
+merge_shipped() {
+  local name databases=()
+  for name in transformer fp32 symm clblas language-model corners tiny decode layers; do
+    [[ ! -f $name.db ]] || databases+=("$name.db")
+  done
+  rm -f all.db
+  measure merge gemmsmith db merge all.db "${databases[@]}"
+}
+
+section_untuned() {
+  merge_shipped
+  "$root/tools/benchmarks/draw_calls.py" untuned 240 --seed "${SEED:-1}" > untuned-shapes.csv
+  bench untuned all untuned-shapes.csv
+  measure untuned-classes "$root/tools/benchmarks/worst_classes.py" untuned.csv
+}
+
+section_cliffs() {
+  "$root/tools/benchmarks/draw_calls.py" cliffs 100 --seed "${SEED:-1}" > cliffs-calls.csv
+  tune_and_bench cliffs cliffs-calls.csv
+  "$root/tools/benchmarks/worst_classes.py" cliffs.csv | tee cliffs-classes.log
 }
 
 section_accuracy() { GEMMSMITH_TEST_DEVICE=cuda:0 measure accuracy kernels_test '[accuracy]'; }
@@ -97,8 +134,8 @@ section_library() {
 section_pytorch() { measure pytorch python3 "$root/tools/benchmarks/bert_step.py" --build "$build"; }
 
 section_export() {
-  rm -f all.db h100.txt
-  measure merge gemmsmith db merge all.db transformer.db fp32.db symm.db clblas.db
+  merge_shipped
+  rm -f h100.txt
   measure export gemmsmith db export all.db h100.txt
 }
 

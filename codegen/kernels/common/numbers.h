@@ -23,6 +23,9 @@ constexpr bool kSame = false;
 template <class A>
 constexpr bool kSame<A, A> = true;
 
+template <class T>
+constexpr bool kIsHalf = kSame<T, f16> || kSame<T, bf16>;
+
 template <bool kFirst, class First, class Second>
 struct Conditional {
   using Type = First;

@@ -31,13 +31,12 @@ DEVICE bool is_first_to_read_c(const KernelArgs& args, const Tile& tile) {
 }
 
 /// Starts on a tile's first `kDepth` of A, the weights of a linear layer, before the wait for the previous
-/// kernel. Memory then stays busy between two calls. Only the arguments may decide whether A is read.
+/// kernel. Memory then stays busy between two calls.
 template <u32 kTileM, u32 kDepth, u32 kThreads>
 DEVICE void prefetch_weights(const KernelArgs& args, const Tile& tile, u32 thread) {
-  const bool surely_read = args.alpha.pointer == nullptr && args.gate == nullptr && args.alpha.real != 0;
   // More than a few microseconds' worth only delays the loads that are needed first.
   constexpr u32 kBlocks = (5 << 20) / (kTileM * kDepth * sizeof(In));
-  if (block_number(args) >= kBlocks || !surely_read || args.a.indirect || tile.column != 0) return;
+  if (block_number(args) >= kBlocks || !args.alpha_is_nonzero || args.a.indirect || tile.column != 0) return;
   if (TRANS_A) {
     prefetch<In, kDepth, kTileM, kThreads>(args.a, tile.member, {tile.k_begin, tile.row, tile.k_end, args.m},
                                            thread);

@@ -11,19 +11,15 @@ struct Tile {
   i64 k_begin, k_end;
 };
 
-/// Below this, floats divide exactly, and several times sooner than integers do on NVIDIA.
-constexpr u32 kSmallDividend = 1 << 20;
-
-template <bool kSmall>
-DEVICE u32 quotient(u32 dividend, u32 divisor) {
+/// Exact for dividends below 2^20. Floats divide several times sooner than integers do on NVIDIA.
+DEVICE u32 small_quotient(u32 dividend, u32 divisor) {
 #if TARGET_SM && !defined(GEMMSMITH_EMULATED)
-  if constexpr (kSmall) {
-    float reciprocal;
-    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(static_cast<float>(divisor)));
-    return (dividend + 0.5F) * reciprocal;
-  }
-#endif
+  float reciprocal;
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(reciprocal) : "f"(static_cast<float>(divisor)));
+  return (dividend + 0.5F) * reciprocal;
+#else
   return dividend / divisor;
+#endif
 }
 
 /// From fastest to slowest, an item's number counts: its place in the cluster, its slice of K, clusters down
@@ -34,25 +30,28 @@ DEVICE u32 quotient(u32 dividend, u32 divisor) {
 ///     1  3  5
 ///     6  8 10
 ///     7  9 11
-template <int kTileM, int kTileN, int kClusterM = 1, int kClusterN = 1, bool kSmall = TARGET_SM != 0>
-DEVICE Tile tile_of(const KernelArgs& args, u32 block) {
-  if constexpr (kSmall) {
-    // One column of tiles, as in decode, needs no division, and its kernels are short enough to notice.
-    if (args.blocks == args.tiles_m) return {i64{block} * kTileM, 0, 0, 0, 0, args.k};
-    if (block >= kSmallDividend) return tile_of<kTileM, kTileN, kClusterM, kClusterN, false>(args, block);
+template <int kTileM, int kTileN, int kClusterM = 1, int kClusterN = 1, bool kByReciprocals = !TARGET_CPU>
+DEVICE Tile tile_of(const KernelArgs& args, u32 item) {
+  const Reciprocals& by = args.reciprocals;
+  if constexpr (kByReciprocals) {
+    if (__builtin_expect(by.splits == 0, false))
+      return tile_of<kTileM, kTileN, kClusterM, kClusterN, false>(args, item);
   }
-  const u32 in_cluster = block % (kClusterM * kClusterN);
-  const u32 cluster = block / (kClusterM * kClusterN);
-  u32 rest = quotient<kSmall>(cluster, args.splits);
+  const auto divide = [](u32 dividend, u32 divisor, u32 reciprocal) {
+    return kByReciprocals ? static_cast<u32>(u64{2 * dividend} * reciprocal >> 32) : dividend / divisor;
+  };
+  const u32 in_cluster = item % (kClusterM * kClusterN), cluster = item / (kClusterM * kClusterN);
+  u32 rest = divide(cluster, args.splits, by.splits);
   const u32 slice = cluster - rest * args.splits;
 
-  const u32 clusters_m = args.tiles_m / kClusterM, clusters_n = args.tiles_n / kClusterN;
-  const u32 member = quotient<kSmall>(rest, clusters_m * clusters_n);
+  const u32 clusters_m = static_cast<u32>(args.tiles_m) / kClusterM,
+            clusters_n = static_cast<u32>(args.tiles_n) / kClusterN;
+  const u32 member = divide(rest, clusters_m * clusters_n, by.member);
   rest -= member * clusters_m * clusters_n;
-  const u32 band_start = quotient<kSmall>(rest, args.group * clusters_n) * args.group;
+  const u32 band_start = divide(rest, args.group * clusters_n, by.band) * args.group;
   rest -= band_start * clusters_n;
   const u32 band_height = least<u32>(args.group, clusters_m - band_start);
-  const u32 along_band = quotient<kSmall>(rest, band_height);
+  const u32 along_band = divide(rest, band_height, band_height == args.group ? by.group : by.last_group);
 
   const i64 tile_m = (band_start + rest - along_band * band_height) * kClusterM + in_cluster % kClusterM;
   const i64 tile_n = along_band * kClusterN + in_cluster / kClusterM;

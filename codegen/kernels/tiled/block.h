@@ -27,10 +27,8 @@ DEVICE void prefetch_c(const KernelArgs& args, const Tile& tile) {
 
 template <class Product, template <class, class> class LoaderOf = Loader>
 DEVICE void compute_tile(const KernelArgs& args, u32 block, int stagger = 0) {
-  // Division by floats is sooner, which matters to small tiles. Integer division keeps the tile's position in
-  // uniform registers, which leaves large tiles more of their own.
-  constexpr bool kByFloats = TARGET_SM && TILE_M * TILE_N < 128 * 96;
-  const Tile tile = tile_of<TILE_M, TILE_N, 1, 1, kByFloats>(args, block);
+  // Large tiles would not notice the time that reciprocals save, and have no registers to spare for two ways.
+  const Tile tile = tile_of<TILE_M, TILE_N, 1, 1, (TILE_M * TILE_N < 128 * 96)>(args, block);
   await_previous_kernel();
   release_next_kernel();
   const Acc alpha = args.k == 0 ? Acc{} : alpha_of(args);

@@ -14,7 +14,7 @@
 class StepOrder {
  public:
   DEVICE StepOrder(const KernelArgs& args, const Tile& tile, Index length, int stagger) {
-    const int k_order = sizeof(In) > 2 ? args.k_order : 0;
+    const int k_order = kSame<In, Acc> ? args.k_order : 0;  // Narrow types have no solves.
     last_ = most<Index>(length - 1, 0) / TILE_K;
     first_depth = length - last_ * TILE_K;
     // Going upwards, the last step gets no test of its edges. That is safe, as only the updates of a solve go

@@ -129,7 +129,7 @@ class Panel {
   }
 
   DEVICE int share_of(u32 columns, u32 slices) const {
-    return quotient<true>(columns * slices, args_.splits);
+    return small_quotient(columns * slices, args_.splits);
   }
 
   template <class Visit>

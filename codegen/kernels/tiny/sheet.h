@@ -37,11 +37,11 @@ struct Run : Loop {
 template <int kWidth, int kRowStep, int kColumnStep, int kMemberStep, class T, class Visit>
 DEVICE void for_each_run(const MatrixArg& matrix, Members members, Range rows, Range columns, Visit visit) {
   const u32 down = least<u32>(static_cast<u32>(rows.count) / kWidth, THREADS),
-            slots = quotient<true>(THREADS, down);
-  const u32 slot = quotient<true>(thread_index(), down);
+            slots = small_quotient(THREADS, down);
+  const u32 slot = small_quotient(thread_index(), down);
   const int columns_abreast = least<int>(columns.count, slots);
-  const int members_abreast = MEMBERS == 1 ? 1 : quotient<true>(slots, columns_abreast);
-  const int first_member = MEMBERS == 1 ? slot >= columns_abreast : quotient<true>(slot, columns_abreast);
+  const int members_abreast = MEMBERS == 1 ? 1 : small_quotient(slots, columns_abreast);
+  const int first_member = MEMBERS == 1 ? slot >= columns_abreast : small_quotient(slot, columns_abreast);
   const int first_column = slot - first_member * columns_abreast;
   if (first_member >= members_abreast) return;
 

@@ -10,108 +10,130 @@
 /// part for all.
 ///
 /// TMA is slow to fill lines with zeros where a box overhangs its tensor. So a K-major operand has a second
-/// map, whose box holds just the last lines. The stage's other lines stay stale, and feed only sums that are
-/// never stored. Pieces do overhang, as their guard looks at every sum.
+/// map, whose box holds just the last lines, and a box that lies wholly outside is moved to the start. The
+/// stage's other lines then hold anything, and feed only sums that are never stored. Pieces do overhang, as
+/// their guard looks at every sum.
 template <class Staged, int kSharers>
 class OperandLoads {
  public:
   DEVICE OperandLoads(const TensorMap& whole, const TensorMap& edge, int line, int extent, int part,
                       Member member)
-      : map_(&whole), line_(line), part_(part), member_(member) {
-    const int lines = kPieces ? Staged::kLines : most(least(extent - line, Staged::kLines), 0);
-    if (Staged::kKMajor) {
-      const int own = lines - part * kBoxRows;
-      if (own < kBoxRows) map_ = &edge;
-      boxes_ = own > 0;
-      bytes = lines * kLineBytes;
+      : map_(&whole), part_(part), member_(member) {
+    const auto inside = [&](int first) { return kPieces || first < extent ? first : 0; };
+    if constexpr (Staged::kKMajor) {
+#pragma unroll
+      for (int sharer = 0; sharer < kSharers; ++sharer) {
+        const int first = kSharers == 1 && kClusterBlocks == 1 ? line : inside(line + sharer * kBoxRows);
+        const int lines = kPieces ? kBoxRows : least(extent - first, kBoxRows);
+        bytes += lines * kLineBytes;
+        if (sharer != part) continue;
+        lines_[0] = first;
+        if (lines < kBoxRows) map_ = &edge;
+      }
     } else {
-      boxes_ = (lines + kStepK - 1) / kStepK;
-      bytes = boxes_ * kStepK * Staged::kRowBytes;
+      bytes = Staged::kBytes;
+#pragma unroll
+      for (int box = 0; box < kBoxes; ++box) lines_[box] = inside(line + box * kStepK);
     }
   }
 
   DEVICE void issue(u32 to, int k, u32 barrier, u16 sharers) const {
 #pragma unroll
     for (int box = 0; box < kBoxes; ++box) {
-      if (box >= boxes_) break;
       const u32 address = to + (box * kStepK + part_ * kBoxRows) * Staged::kRowBytes;
-      const BoxOrigin at = Staged::kKMajor ? BoxOrigin{k, line_ + part_ * kBoxRows, member_}
-                                           : BoxOrigin{line_ + box * kStepK, k + part_ * kBoxRows, member_};
+      const BoxOrigin at = Staged::kKMajor ? BoxOrigin{k, lines_[box], member_}
+                                           : BoxOrigin{lines_[box], k + part_ * kBoxRows, member_};
       if (kSharers == 1) tma_load(address, *map_, at, barrier);
       if (kSharers > 1) tma_multicast(address, *map_, at, barrier, sharers);
     }
   }
 
-  int bytes;  ///< That arrive in one step, from all sharers.
+  int bytes = 0;  ///< That arrive in one step, from all sharers.
 
  private:
   static constexpr int kBoxes = Staged::kKMajor ? 1 : (Staged::kLines + kStepK - 1) / kStepK;
   static constexpr int kBoxRows = (Staged::kKMajor ? Staged::kLines : kStepK) / kSharers;
 
   const TensorMap* map_;
-  int line_, part_, boxes_;
+  int lines_[kBoxes] = {};  ///< Where each box starts.
+  int part_;
   Member member_;
 };
 
 /// What the producer must fetch for each tile.
 struct Needs {
   bool product;  ///< Not when alpha is zero: A and B must not be read then.
-  bool c, c_in_ring;
+  bool c_in_ring;
+  bool c_ahead;  ///< Into L2.
 };
 
-/// Brings a tile's part of C into L2 over its last steps. All at once, it would hold up the loads of A and B.
-/// The largest tiles leave the producer no registers for it.
-class PrefetchOfC {
- public:
-  DEVICE PrefetchOfC(const KernelArgs& args, const Tile& tile, bool wanted) {
-    if (PRODUCER_REGISTERS < 56 || !wanted || tile.row + TILE_M > args.m ||
-        !holds_runs<16 / sizeof(Out)>(args.c))
-      return;
-    next_ = member_of<const Out>(args.c, tile.member) + tile.row + tile.column * args.c.ld;
-    steps_ = least(steps_of(tile), kSteps);
-    columns_ = least<i64>(args.n - tile.column, kTileColumns);
-  }
+/// By the whole warp: its votes tell the compiler that it agrees, which keeps the loops in uniform registers.
+DEVICE Needs needs_of(const KernelArgs& args) {
+  if (__builtin_expect(args.alpha_is_nonzero && args.beta_is_zero, true)) return {true};
+  const Epilogue epilogue = epilogue_of(args);
+  const bool product = !__all_sync(~0U, is_zero(epilogue.alpha));
+  if (!__all_sync(~0U, epilogue.reads_c())) return {product};
+  const bool in_ring = kHasBoxes && __all_sync(~0U, stores_by_tma(args, epilogue));
+  // The ring itself fetches C early enough for a short tile. The largest tiles leave the producer too few
+  // registers.
+  const bool ahead = PRODUCER_REGISTERS > 40 && holds_runs<16 / sizeof(Out)>(args.c) &&
+                     !(in_ring && args.k <= STAGES * kStepK);
+  return {product, in_ring, __all_sync(~0U, ahead) != 0};
+}
 
-  DEVICE void advance(const KernelArgs& args, int steps_left) {
+/// C comes into L2 over a tile's last steps. All at once, it would hold up the loads of A and B.
+constexpr int kPrefetchSteps = 16;
+
+DEVICE void prefetch_c(const KernelArgs& args, const Tile& tile, int first_column, int columns) {
+  const Out* c =
+      member_of<const Out>(args.c, tile.member) + tile.row + (tile.column + first_column) * args.c.ld;
+  const int end = least<i64>(args.n - tile.column, least(first_column + columns, kTileColumns));
 #pragma unroll 1
-    for (; columns_ * steps_ > (steps_left - 1) * kTileColumns; --columns_, next_ += args.c.ld) {
-      prefetch_bulk(next_, TILE_M * sizeof(Out));
-    }
-  }
-
- private:
-  static constexpr int kSteps = 16;
-
-  const Out* next_ = nullptr;
-  int columns_ = 0, steps_ = 0;
-};
+  for (int column = first_column; column < end; ++column, c += args.c.ld)
+    prefetch_bulk(c, TILE_M * sizeof(Out));
+}
 
 DEVICE void load_operands(const KernelArgs& args, const TensorMaps& maps, const PrepassArgs& pieces,
-                          const Tile& tile, bool prefetches_c, Stage& stage) {
+                          const Tile& tile, bool c_ahead, Stage& stage) {
   const u32 rank = kClusterBlocks == 1 ? 0 : rank_in_cluster();
   const int part_b = rank % CLUSTER_M, part_a = rank / CLUSTER_M % CLUSTER_N;
   const u16 share_a = (1 | 1 << CLUSTER_M * (CLUSTER_N - 1)) << (rank - part_a * CLUSTER_M);
   const u16 share_b = ((1 << CLUSTER_M) - 1) << (rank - part_b);
-  const auto member = [&](const MatrixArg& matrix, const CopyArg& copy) {
-    return kPieces ? strided_member(copy.stride, tile.member) : member_in_map(matrix, tile.member);
-  };
-  const OperandLoads<TileA, CLUSTER_N> a(maps.a, maps.a_edge, tile.row, args.m, part_a,
-                                         member(args.a, pieces.a));
-  const OperandLoads<TileB, CLUSTER_M> b(maps.b, maps.b_edge, tile.column * kParts, args.n, part_b,
-                                         member(args.b, pieces.b));
-  PrefetchOfC c(args, tile, prefetches_c);
+  Member member_a = strided_member(kPieces ? pieces.a.stride : args.a.stride, tile.member);
+  Member member_b = strided_member(kPieces ? pieces.b.stride : args.b.stride, tile.member);
+  if (!kPieces && __builtin_expect(args.a.indirect | args.b.indirect, false)) {
+    asm volatile("");  // Keeps this a branch, out of the way of the first load.
+    member_a = member_in_map(args.a, tile.member);
+    member_b = member_in_map(args.b, tile.member);
+  }
+  const OperandLoads<TileA, CLUSTER_N> a(maps.a, maps.a_edge, tile.row, args.m, part_a, member_a);
+  const OperandLoads<TileB, CLUSTER_M> b(maps.b, maps.b_edge, tile.column * kParts, args.n, part_b, member_b);
   int k = tile.k_begin * kParts * kPlanes;
-#pragma unroll 1
-  for (int step = 0, steps = steps_of(tile); step < steps; ++step, stage.next()) {
+  const auto load_step = [&](bool first) {
     stage.await_empty();
-    if (step == 0) stage.announce(tile);
-    arrive_expecting(stage.full(), (a.bytes + b.bytes) * kPlanes);
 #pragma unroll
     for (int plane = 0; plane < kPlanes; ++plane, k += kStepK) {
       a.issue(stage.a(plane), k, stage.full(), share_a);
       b.issue(stage.b(plane), k, stage.full(), share_b);
     }
-    c.advance(args, steps - step);
+    if (first) stage.announce(tile);
+    arrive_expecting(stage.full(), (a.bytes + b.bytes) * kPlanes);
+    stage.next();
+  };
+
+  // One thread does all this, so whatever precedes the first load adds to the kernel's time, and the first
+  // loop sets the pace of narrow tiles.
+  load_step(true);
+  const int steps = steps_of(tile) - 1;
+  const bool prefetches_c = c_ahead && is_first_to_read_c(args, tile) && tile.row + TILE_M <= args.m;
+  const int last_steps = prefetches_c ? least(steps, kPrefetchSteps) : 0;
+#pragma unroll 1
+  for (int step = last_steps; step < steps; ++step) load_step(false);
+#pragma unroll 1
+  for (int step = 0; step < last_steps; ++step) {
+    constexpr int kColumns = (kTileColumns + kPrefetchSteps - 1) / kPrefetchSteps;
+    load_step(false);
+    prefetch_c(args, tile, step * kColumns, step + 1 == last_steps ? kTileColumns : kColumns);
   }
 }
 
@@ -140,16 +162,13 @@ DEVICE void produce_tiles(const KernelArgs& args, const TensorMaps& maps, const 
                           u32 shared, Tile tile, Needs needs) {
   Stage stage{shared};
   for (ItemWalk walk = own_items(args);;) {
-    if (!needs.product) {
+    if (__builtin_expect(needs.product, true)) {
+      load_operands(args, maps, pieces, tile, needs.c_ahead, stage);
+    } else {
       stage.await_empty();
       stage.announce(tile);
       arrive(stage.full());
       stage.next();
-    } else {
-      // The ring itself fetches C early enough for a short tile.
-      const bool prefetches_c =
-          needs.c && is_first_to_read_c(args, tile) && !(needs.c_in_ring && args.k <= STAGES * kStepK);
-      load_operands(args, maps, pieces, tile, prefetches_c, stage);
     }
     if (needs.c_in_ring) load_c(args, maps.c, tile, stage);
     walk = walk.after(1);
@@ -158,8 +177,13 @@ DEVICE void produce_tiles(const KernelArgs& args, const TensorMaps& maps, const 
   }
 }
 
-/// The descriptors that the first loads will need.
+/// The descriptors that the loads will need.
 DEVICE void prefetch_tensor_maps(const KernelArgs& args, const TensorMaps& maps) {
-  prefetch_tensor_map(!kPieces && TileA::kKMajor && args.m < TILE_M / CLUSTER_N ? maps.a_edge : maps.a);
-  prefetch_tensor_map(!kPieces && TileB::kKMajor && args.n < TILE_N / CLUSTER_M ? maps.b_edge : maps.b);
+  const auto prefetch_both = [](const TensorMap& whole, const TensorMap& edge, bool has_edge, u32 extent,
+                                u32 box) {
+    if (!has_edge || extent >= box) prefetch_tensor_map(whole);
+    if (has_edge && extent % box != 0) prefetch_tensor_map(edge);
+  };
+  prefetch_both(maps.a, maps.a_edge, !kPieces && TileA::kKMajor, args.m, TILE_M / CLUSTER_N);
+  prefetch_both(maps.b, maps.b_edge, !kPieces && TileB::kKMajor, args.n, TILE_N / CLUSTER_M);
 }

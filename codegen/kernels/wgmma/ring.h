@@ -75,14 +75,15 @@ struct Stage {
   }
 };
 
-/// Two otherwise idle warps set the barriers up, while the producer finds its first tile.
+/// The first four consumer warps set the barriers up, while the producer finds its first tile.
 DEVICE void set_up_ring(u32 shared, int warp) {
-  if (warp > kProducerWarp + 1 && elected()) {
+  if (warp < 4 && elected()) {
 #pragma unroll
-    for (u32 index = 0; index < STAGES; ++index) {
-      const Stage stage{shared, index};
-      const bool of_full = warp % 2 == 0;
-      init_barrier(of_full ? stage.full() : stage.empty(), of_full ? 1 : kGroupsPerTile * 4 * kClusterBlocks);
+    for (u32 first = 0; first < STAGES; first += 4) {
+      const Stage stage{shared, first + warp};
+      if (stage.index >= STAGES) break;
+      init_barrier(stage.full(), 1);
+      init_barrier(stage.empty(), kGroupsPerTile * 4 * kClusterBlocks);
     }
     if (kClusterBlocks > 1) publish_barriers();
   }

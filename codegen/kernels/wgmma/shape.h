@@ -1,12 +1,12 @@
 // How a block's warpgroups share its tile, and its shared memory.
 #pragma once
 
-#include "codegen/kernels/common/schedule.h"
+#include "codegen/kernels/common/epilogue.h"
 #include "codegen/kernels/wgmma/instructions.h"
 #include "solutiondb/prepass_args.h"
 
 /// FP32 arrives as a high and a low FP16 piece; a complex product, as a real one with K and N doubled.
-constexpr bool kPieces = sizeof(In) > 2;
+constexpr bool kPieces = CHUNK != 0;
 constexpr int kPlanes = kPieces ? 2 : 1;
 
 constexpr int kStepK = 64;  // Of 16-bit values: one swizzled line.
@@ -29,12 +29,21 @@ static_assert(kScalesOffset + (kPieces ? CONSUMERS * 4 * 512 : 0) <= SHARED_BYTE
 
 // 16-bit C and D move by TMA in boxes of one slab by STORE_COLUMNS. C follows a tile's K steps through the
 // ring.
-constexpr bool kHasBoxes = sizeof(Out) == 2;
+constexpr bool kHasBoxes = kIsHalf<Out>;
 constexpr int kBoxBytes = STORE_COLUMNS * kLineBytes;
 constexpr int kBoxesOfGroup = kSlabs * TILE_N / STORE_COLUMNS;
 constexpr int kBoxesPerStage = kStageBytes / (kGroupsPerTile * kBoxBytes);
 constexpr int kStagesOfC = (kBoxesOfGroup + kBoxesPerStage - 1) / kBoxesPerStage;
 static_assert(!kHasBoxes || kStagesOfC < STAGES);
+
+/// TMA clips a column only to a multiple of 16 bytes. The plan aligns the members of pointer arrays.
+DEVICE bool stores_by_tma(const KernelArgs& args, Epilogue epilogue) {
+  const auto aligned = [](MatrixArg matrix) {
+    if (matrix.indirect) matrix = {nullptr, matrix.ld, 0, matrix.offset};
+    return holds_runs<8>(matrix);
+  };
+  return args.splits == 1 && args.m % 8 == 0 && aligned(args.d) && (!epilogue.reads_c() || aligned(args.c));
+}
 
 /// A warpgroup's boxes go along each slab in turn.
 DEVICE BoxOrigin origin_of_box(BoxOrigin corner, int box) {

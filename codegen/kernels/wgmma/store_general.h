@@ -162,7 +162,7 @@ struct GeneralStore {
   Epilogue epilogue;
 
   DEVICE static int stages_of_c() { return 0; }
-  DEVICE void flush() const {}
+  DEVICE void prepare(const KernelArgs&, const Tile&) const {}
   DEVICE void store(const KernelArgs& args, const Tile& tile, Stage&, const Sums& sums) const {
     if (!kHasBoxes && !in_cluster && store_from_registers(args, tile, group, epilogue, sums)) return;
     store_sums(args, tile, group, in_cluster, epilogue, sums);

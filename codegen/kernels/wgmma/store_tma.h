@@ -10,16 +10,6 @@
 template <class T = Out, class S = Sums>
 class TmaStore {
  public:
-  /// TMA clips a column only to a multiple of 16 bytes. The plan aligns the members of pointer arrays.
-  DEVICE static bool serves(const KernelArgs& args, Epilogue epilogue) {
-    const auto aligned = [](MatrixArg matrix) {
-      if (matrix.indirect) matrix = {nullptr, matrix.ld, 0, matrix.offset};
-      return holds_runs<8>(matrix);
-    };
-    return kHasBoxes && args.splits == 1 && args.m % 8 == 0 && aligned(args.d) &&
-           (!epilogue.reads_c() || aligned(args.c));
-  }
-
   DEVICE TmaStore(const TensorMap& map, u32 shared, int group, Epilogue epilogue)
       : epilogue(epilogue),
         map_(map),
@@ -31,21 +21,26 @@ class TmaStore {
 
   DEVICE int stages_of_c() const { return reads_c_ ? kStagesOfC : 0; }
 
-  /// Sends the boxes that were held back.
-  DEVICE void flush() {
-    if (!holding_) return;
-    send<STAGED_BOXES, kBoxes>([&](int eight, int half) { return held_[eight - kStagedEights][half]; });
-    holding_ = false;
+  /// Runs while the tile's first steps are multiplied.
+  DEVICE void prepare(const KernelArgs& args, const Tile& tile) {
+    flush();
+    corner_ = {static_cast<int>(tile.row) + Sums::first_row(group_), static_cast<int>(tile.column),
+               member_in_map(args.d, tile.member)};
   }
 
   DEVICE void store(const KernelArgs& args, const Tile& tile, Stage& stage, S& sums) {
     if constexpr (kHasBoxes) {
-      corner_ = {static_cast<int>(tile.row) + Sums::first_row(group_), static_cast<int>(tile.column),
-                 member_in_map(args.d, tile.member)};
-      apply_epilogue(args, tile, stage, sums);
+      typename Traits<T>::Acc bias[Sums::kRows] = {};
+      if (args.bias != nullptr) {
+#pragma unroll
+        for (int i = 0; i < Sums::kRows; ++i)
+          bias[i] = Epilogue::bias_of(args, least(tile.row + Sums::row(group_, i), args.m - 1));
+      }
+      if (__builtin_expect(reads_c_, false)) absorb_c(stage, bias, sums);
+      const Epilogue last = reads_c_ ? Epilogue::rest() : epilogue;
       const auto pair_of = [&](int eight, int half) {
         const int i = row_of(eight, half), j = column_of(eight);
-        return narrow_pair<T>(sums.real_at(i, j), sums.real_at(i, j + 1));
+        return narrow_pair<T>(last.finish(sums.at(i, j), bias[i]), last.finish(sums.at(i, j + 1), bias[i]));
       };
       send<0, STAGED_BOXES>(pair_of);
 #pragma unroll
@@ -81,53 +76,54 @@ class TmaStore {
 
   /// Where this lane points in an eight. A column is one swizzled line, in which each warp's 16 rows take two
   /// 16-byte cells.
-  DEVICE static u32 place_in(int eight) {
-    const u32 lane = thread_id() % 32, cell = thread_id() / 32 % 4 * 2 + lane / 8 % 2;
-    return lane % 8 * kLineBytes + (cell ^ lane % 8) * 16 + eight * 8 * kLineBytes;
+  DEVICE static u32 place_of_lane() {
+    u32 thread = thread_id();
+    if (kSlabs > 1)
+      asm volatile("" : "+r"(thread));  // Or the result would take up registers throughout the main loop.
+    const u32 lane = thread % 32, cell = thread / 32 % 4 * 2 + lane / 8 % 2;
+    return lane % 8 * kLineBytes + (cell ^ lane % 8) * 16;
   }
 
-  /// Leaves the finished values in `sums`.
-  DEVICE void apply_epilogue(const KernelArgs& args, const Tile& tile, Stage& stage, S& sums) const {
-    typename Traits<T>::Acc bias[Sums::kRows] = {};
-    if (args.bias != nullptr) {
-#pragma unroll
-      for (int i = 0; i < Sums::kRows; ++i)
-        bias[i] = Epilogue::bias_of(args, least(tile.row + Sums::row(group_, i), args.m - 1));
-    }
-    if (!reads_c_) {
-#pragma unroll
-      for (int e = 0; e < Sums::kRows * Sums::kColumns; ++e) {
-        auto& sum = sums.real_at(e % Sums::kRows, e / Sums::kRows);
-        sum = epilogue.finish(sum, bias[e % Sums::kRows]);
-      }
-      return;
-    }
+  /// Takes C from the ring into the sums, and the bias with it.
+  template <class Bias>
+  DEVICE void absorb_c(Stage& stage, Bias& bias, S& sums) const {
+    const u32 place = place_of_lane();
 #pragma unroll
     for (int eight = 0; eight < kBoxes * kEightsPerBox; ++eight) {
       constexpr int kEightsPerStage = kBoxesPerStage * kEightsPerBox;
       if (eight % kEightsPerStage == 0) stage.await_full();
-      const auto c =
-          bit_cast<Vector<T, 4>>(load_transposed(stage.c(group_, 0) + place_in(eight % kEightsPerStage)));
+      const auto c = bit_cast<Vector<T, 4>>(
+          load_transposed(stage.c(group_, 0) + place + eight % kEightsPerStage * 8 * kLineBytes));
 #pragma unroll
       for (int e = 0; e < 4; ++e) {
         const int i = row_of(eight, e / 2);
         auto& sum = sums.real_at(i, column_of(eight) + e % 2);
-        sum = epilogue.finish(sum, epilogue.addend(widen(c.at[e]), bias[i]));
+        sum = epilogue.absorb(sum, epilogue.addend(widen(c.at[e]), bias[i]));
       }
       if ((eight + 1) % kEightsPerStage != 0 && eight + 1 != kBoxes * kEightsPerBox) continue;
       sync_wave();
       stage.release();
       stage.next();
     }
+#pragma unroll
+    for (auto& absorbed : bias) absorbed = 0;
+  }
+
+  /// Sends the boxes that were held back.
+  DEVICE void flush() {
+    if (!holding_) return;
+    send<STAGED_BOXES, kBoxes>([&](int eight, int half) { return held_[eight - kStagedEights][half]; });
+    holding_ = false;
   }
 
   template <int kFirstBox, int kEndBox, class PairOf>
   DEVICE void send(PairOf pair_of) const {
     if (leads()) await_stores_read();
     sync_threads(kStagingBarrier + group_, kWarpgroup);
+    const u32 address = staging_ + place_of_lane();
 #pragma unroll
     for (int eight = kFirstBox * kEightsPerBox; eight < kEndBox * kEightsPerBox; ++eight) {
-      store_transposed(staging_ + place_in(eight - kFirstBox * kEightsPerBox), pair_of(eight, 0),
+      store_transposed(address + (eight - kFirstBox * kEightsPerBox) * 8 * kLineBytes, pair_of(eight, 0),
                        pair_of(eight, 1));
     }
     fence_for_tma();
