@@ -108,7 +108,8 @@ size_t ProblemHash::operator()(const Problem& p) const {
     factor *= 0x9E3779B97F4A7C15U;
     hash += factor * std::hash<std::remove_cvref_t<decltype(field)>>{}(field);
   });
-  return hash;
+  // A sum alone would put problems on a grid of strides into few buckets.
+  return (hash ^ hash >> 32U) * 0x9E3779B97F4A7C15U;
 }
 
 int64_t Storage::span(int64_t batch) const {
@@ -200,8 +201,10 @@ double least_bytes(const Problem& p) {
   const auto bytes = [&p](Operand operand) {
     const Storage matrix = storage_of(p, operand);
     const bool shared = p.batch_kind == BatchKind::strided && matrix.stride == 0;
+    // A group with no columns is never read.
+    const int64_t members = p.groups != 0 ? std::min(members_of(p, operand), p.n) : p.batch;
     return static_cast<double>(matrix.rows) * static_cast<double>(matrix.columns) * size_of(matrix.type) *
-           static_cast<double>(shared ? 1 : members_of(p, operand));
+           static_cast<double>(shared ? 1 : members);
   };
   const auto stored_share = [](Form form) { return form == Form::general ? 1 : 0.5; };
   const OpInfo& op = info_of(p.op);

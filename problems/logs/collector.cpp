@@ -9,12 +9,14 @@
 
 #include "base/text.h"
 #include "problems/logs/limits.h"
+#include "problems/roofline.h"
+#include "problems/support.h"
 
 namespace gemmsmith::logs {
 namespace {
 
 constexpr size_t kMostExamples = 6;
-constexpr size_t kMostExampleBytes = 200;
+constexpr size_t kMostExampleBytes = 400;
 constexpr size_t kMostFunctions = 1000;
 
 int64_t saturated(double count) {
@@ -27,40 +29,34 @@ auto shape_of(const Problem& p) { return std::tuple(p.op, p.type, p.m, p.n, p.k,
 }  // namespace
 
 Collector::Collector(std::string source, const Options& options)
-    : source_(std::move(source)),
-      assumed_(parse_assumptions(options.assume)),
-      skip_bad_lines_(options.skip_bad_lines) {}
+    : source_(std::move(source)), options_(options), assumed_(parse_assumptions(options.assume)) {}
 
-std::optional<Outcome> Collector::add(Record record, int64_t line) {
+std::optional<Interpretation> Collector::add(Record&& record, int64_t line, int64_t times) {
   try {
     if (looks_cut_short(record, line)) throw BadRecord("it lacks fields that the lines before it have");
-    Outcome outcome = interpret(std::move(record), assumed_);
-    add(outcome, line, 1);
-    return outcome;
+    Interpretation result = interpret(record, assumed_);
+    add(result, line, 1, static_cast<double>(times));
+    return result;
   } catch (const BadRecord& fault) {
     reject(line, fault);
     return std::nullopt;
   }
 }
 
-void Collector::add(const Outcome& outcome, int64_t line, int64_t times) {
-  DialectTotal& total = total_of(*outcome.dialect, line);
-  total.records += times;
-  total.unserved_flops += outcome.unserved_flops * static_cast<double>(times);
-  for (const auto& [kind, text] : outcome.notes) add_note(total.notes, {kind, text, {}, line, times});
-  if (outcome.skip.empty()) {
-    const int64_t calls = saturated(static_cast<double>(outcome.calls) * static_cast<double>(times));
-    total.entries.add({outcome.problem, calls, times, outcome.recorded});
-  } else {
-    add_note(total.notes,
-             {Note::Kind::skipped, std::string(outcome.skip), {}, line, times, {outcome.skip_example}});
-  }
+void Collector::add(const Interpretation& result, int64_t line, int64_t records, double times) {
+  FormatTotal& total = total_of(*result.conventions, line);
+  total.records += records;
+  total.skipped_flops += result.skipped_flops * times;
+  for (const Remark& remark : result.remarks.all()) add_note(total.notes, remark, line, records);
+  if (result.remarks.skipped()) return;
+  total.entries.add(
+      {result.problem, saturated(static_cast<double>(result.calls) * times), records, result.recorded});
 }
 
 void Collector::reject(int64_t line, const std::string& fault) {
   if (line == unfinished_line_)
     return note(Note::Kind::warning, "the last record is cut short, and was left out", line, fault);
-  if (skip_bad_lines_) return note(Note::Kind::skipped, "malformed records", line, fault);
+  if (options_.skip_bad_lines) return note(Note::Kind::skipped, "malformed records", line, fault);
   fail(line, line == 0 ? fault : fault + "; correct the line or pass --skip-bad-lines");
 }
 
@@ -74,7 +70,7 @@ void Collector::fail(int64_t line, const std::string& message) const {
 }
 
 void Collector::note(Note::Kind kind, std::string_view text, int64_t line, std::string_view example) {
-  add_note(notes_, {kind, std::string(text), {}, line, 1, {std::string(example)}});
+  add_note(notes_, {kind, std::string(text), std::string(example)}, line, 1);
 }
 
 void Collector::expect_cases(double cases, int64_t line) {
@@ -86,33 +82,32 @@ void Collector::add_other_line(std::string_view text) {
   if (other_lines_++ == 0) first_other_line_ = in_quotes(text);
 }
 
-Collector::DialectTotal& Collector::total_of(const Dialect& dialect, int64_t line) {
-  const auto found = std::ranges::find(totals_, &dialect, &DialectTotal::dialect);
-  return found != totals_.end() ? *found
-                                : totals_.emplace_back(DialectTotal{.dialect = &dialect, .first_line = line});
+Collector::FormatTotal& Collector::total_of(const Conventions& conventions, int64_t line) {
+  const auto found = std::ranges::find(totals_, &conventions, &FormatTotal::conventions);
+  return found != totals_.end()
+             ? *found
+             : totals_.emplace_back(FormatTotal{.conventions = &conventions, .first_line = line});
 }
 
-void Collector::add_note(Notes& notes, const Note& note) const {
-  const auto [found, is_new] = notes.try_emplace({note.kind, note.text});
-  Note& total = found->second;
-  if (is_new) total = {note.kind, note.text, source_, note.first_line};
-  total.first_line = std::min(total.first_line, note.first_line);
-  total.records += note.records;
-  for (const std::string& example : note.examples) {
-    if (example.empty() || total.examples.size() >= kMostExamples) continue;
-    total.examples.insert(printable(example.substr(0, kMostExampleBytes)));
-  }
+void Collector::add_note(Notes& notes, const Remark& remark, int64_t line, int64_t records) const {
+  const auto [found, is_new] = notes.try_emplace({remark.kind, remark.text});
+  Note& note = found->second;
+  if (is_new) note = {remark.kind, remark.text, source_, line};
+  note.first_line = std::min(note.first_line, line);
+  note.records += records;
+  if (!remark.example.empty() && note.examples.size() < kMostExamples)
+    note.examples.insert(printable(remark.example.substr(0, kMostExampleBytes)));
 }
 
 // A last line without its end is taken as cut short if it lacks a size, or lacks any part of the layout where
 // the lines before it were complete, as a logger writes them. A script that is written by hand may vary.
 bool Collector::looks_cut_short(const Record& record, int64_t line) {
-  if (!record.dialect->open_ended) return false;
-  auto& usual_fields = total_of(*record.dialect, line).usual_fields;
+  if (!record.conventions->open_ended) return false;
+  auto& usual_fields = total_of(*record.conventions, line).usual_fields;
   Fields given;
   for (size_t i = 0; i < kFieldCount; ++i) given[i] = record.has(static_cast<Field>(i));
   if (line != unfinished_line_) {
-    if (usual_fields.size() < kMostFunctions && record.skip.empty()) {
+    if (usual_fields.size() < kMostFunctions && !record.remarks.skipped()) {
       usual_fields.try_emplace(record.text(Field::function).substr(0, kMostExampleBytes), given)
           .first->second &= given;
     }
@@ -129,21 +124,19 @@ bool Collector::looks_cut_short(const Record& record, int64_t line) {
   return false;
 }
 
-bool Collector::is_outranked(const DialectTotal& total) const {
-  const Layer& layer = total.dialect->layer;
-  return std::ranges::any_of(totals_, [&](const DialectTotal& other) {
-    return other.dialect->layer.library == layer.library && other.dialect->layer.rank > layer.rank &&
+bool Collector::is_outranked(const FormatTotal& total) const {
+  const Layer& layer = total.conventions->layer;
+  return std::ranges::any_of(totals_, [&](const FormatTotal& other) {
+    return other.conventions->layer.library == layer.library && other.conventions->layer.rank > layer.rank &&
            other.records > 0;
   });
 }
 
-void Collector::drop_outranked(const DialectTotal& total, const Reading& counted) {
-  add_note(notes_, {Note::Kind::skipped,
-                    "calls that another layer of the log counts",
-                    {},
-                    total.first_line,
-                    total.records,
-                    {std::string(total.dialect->name)}});
+void Collector::drop_outranked(const FormatTotal& total, const Reading& counted) {
+  add_note(notes_,
+           {Note::Kind::skipped, "calls that another layer of the log counts",
+            std::string(total.conventions->name)},
+           total.first_line, total.records);
   std::set<decltype(shape_of({}))> shapes;
   for (const WorkloadEntry& entry : counted.workload.entries) shapes.insert(shape_of(entry.problem));
   for (const WorkloadEntry& entry : total.entries.heaviest_first()) {
@@ -170,19 +163,26 @@ std::string Collector::why_nothing_is_usable(const Reading& reading) const {
 Reading Collector::finish(std::string workload_name) {
   Reading reading{.other_lines = other_lines_};
   Entries entries;
-  for (const DialectTotal& total : totals_) {
+  for (FormatTotal& total : totals_) {
     if (is_outranked(total) || total.records == 0) continue;
-    reading.formats.emplace(total.dialect->name);
-    reading.unserved_flops += total.unserved_flops;
-    for (const auto& [key, note] : total.notes) add_note(notes_, note);
-    for (const WorkloadEntry& entry : total.entries.heaviest_first()) {
-      entries.add(entry);
-      reading.records += entry.records;
-      reading.served_flops += flops(entry.problem) * static_cast<double>(entry.calls);
+    reading.formats.emplace(total.conventions->name);
+    reading.work.skipped_flops += total.skipped_flops;
+    for (const auto& [key, note] : total.notes) {
+      add_note(notes_, {note.kind, note.text}, note.first_line, note.records);
+      for (const std::string& example : note.examples)
+        add_note(notes_, {note.kind, note.text, example}, note.first_line, 0);
     }
+    entries.take(total.entries);
   }
   reading.workload = {std::move(workload_name), entries.heaviest_first()};
-  for (const DialectTotal& total : totals_) {
+  for (const WorkloadEntry& entry : reading.workload.entries) {
+    const double work = flops(entry.problem) * static_cast<double>(entry.calls);
+    reading.records += entry.records;
+    reading.work.flops += work;
+    reading.work.roofline_us += weight_of(entry);
+    if (why_unsupported(entry.problem)) reading.work.unsupported_flops += work;
+  }
+  for (const FormatTotal& total : totals_) {
     if (is_outranked(total) && total.records > 0) drop_outranked(total, reading);
   }
   for (const auto& [key, note] : notes_) reading.notes.push_back(note);

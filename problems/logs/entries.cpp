@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "problems/logs/limits.h"
+#include "problems/roofline.h"
 
 namespace gemmsmith::logs {
 namespace {
@@ -32,14 +34,16 @@ void Entries::add(const WorkloadEntry& entry) {
   for (const RecordedSpeed& speed : entry.recorded) add_speed(total.recorded, speed);
 }
 
+void Entries::take(Entries& other) {
+  entries_.merge(other.entries_);  // This leaves behind the problems that both have.
+  for (const auto& [problem, entry] : std::exchange(other.entries_, {})) add(entry);
+}
+
 std::vector<WorkloadEntry> Entries::heaviest_first() const {
   std::vector<WorkloadEntry> entries;
   entries.reserve(entries_.size());
   for (const auto& [problem, entry] : entries_) entries.push_back(entry);
-  std::ranges::sort(entries, {}, [](const WorkloadEntry& entry) {
-    return std::pair<double, const Problem&>(-flops(entry.problem) * static_cast<double>(entry.calls),
-                                             entry.problem);
-  });
+  sort_heaviest_first(entries);
   return entries;
 }
 

@@ -11,6 +11,8 @@ namespace gemmsmith::logs {
 class Entries {
  public:
   void add(const WorkloadEntry& entry);
+  /// Adds all of `other`, and leaves it empty.
+  void take(Entries& other);
   [[nodiscard]] std::vector<WorkloadEntry> heaviest_first() const;
 
  private:

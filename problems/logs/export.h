@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "problems/workload.h"
 
@@ -16,5 +17,8 @@ constexpr std::string_view kSpeedColumn = "gflops:";
 
 /// Text that reads back to the same problems and calls. Only CSV keeps recorded speeds.
 std::string export_workload(const Workload& workload, ExportFormat format);
+
+/// What of `workload` the format cannot hold, in a sentence each.
+std::vector<std::string> export_warnings(const Workload& workload, ExportFormat format);
 
 }  // namespace gemmsmith::logs

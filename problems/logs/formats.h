@@ -1,4 +1,4 @@
-// The three kinds of format. To add a format, write a file in formats/ and add it to a list below.
+// The four kinds of format. To add a format, write a file in formats/ and add it to a list below.
 #pragma once
 
 #include <array>
@@ -13,7 +13,7 @@
 
 namespace gemmsmith::logs {
 
-using RecordSink = std::function<void(Record)>;
+using RecordSink = std::function<void(Record&&)>;
 
 /// Each line stands alone, so one that comes again need not be read again.
 struct LineFormat {
@@ -41,23 +41,49 @@ struct DocumentFormat {
   void (*read)(Lines& lines, Collector& collector);
 };
 
-extern const DocumentFormat kJson, kTensileLogic, kTensileConfiguration, kSuite;
-extern const LineFormat kBenchCommand, kTunableOp, kProfileLine, kLtTrace, kRocblasTrace, kTensileSizes;
+/// A row of a table, by the keys of its columns.
+class Row {
+ public:
+  virtual ~Row() = default;
+  /// Empty if there is no such column.
+  virtual std::string_view operator[](std::string_view key) const = 0;
+};
+
+/// A table whose columns mean more than their names say.
+struct TableFormat {
+  const Conventions* conventions;
+  std::string_view own_columns;  ///< Their keys. They are left to `complete`.
+  /// The cells of `header` are the columns' names.
+  bool (*recognises)(const Row& header, std::string_view path);
+  /// Called once the other columns are in the record. Throws BadRecord.
+  void (*complete)(const Row& row, std::string_view path, Record& record);
+};
+
+extern const TableFormat kAiterList, kCutlassProfiler;
+extern const DocumentFormat kJson, kModelConfig, kTensileLogic, kTensileConfiguration, kSuite;
+extern const LineFormat kBenchCommand, kTunableOp, kProfileLine, kLtTrace, kRocblasTrace, kMklVerbose,
+    kAiterLine, kTensileSizes;
 /// `head` is the start of the stream.
 using BlockFormat = std::unique_ptr<BlockReader>(std::string_view head, const Options& options);
 BlockFormat cublas_log_reader, table_reader;
 
 // Each list is tried in order. A TunableOp line may end in a profile line, so it comes before those.
-inline constexpr std::array kDocumentFormats = {&kJson, &kTensileLogic, &kTensileConfiguration, &kSuite};
-inline constexpr std::array kLineFormats = {&kBenchCommand, &kTunableOp,    &kProfileLine,
-                                            &kLtTrace,      &kRocblasTrace, &kTensileSizes};
+inline constexpr std::array kDocumentFormats = {&kJson, &kModelConfig, &kTensileLogic, &kTensileConfiguration,
+                                                &kSuite};
+inline constexpr std::array kLineFormats = {&kBenchCommand, &kTunableOp,  &kProfileLine, &kLtTrace,
+                                            &kRocblasTrace, &kMklVerbose, &kAiterLine,   &kTensileSizes};
+inline constexpr std::array kTableFormats = {&kAiterList, &kCutlassProfiler};
 inline constexpr std::array kBlockFormats = {&cublas_log_reader, &table_reader};
 
 /// Streams a log through the line and block formats.
-void read_lines(Lines& lines, const Options& options, Collector& collector);
+void read_lines(Lines& lines, Collector& collector);
 
 /// The record that the arguments of rocblas-bench, hipblas-bench or hipblaslt-bench give. Throws BadRecord.
-Record read_bench_arguments(std::span<const std::string> words, const Dialect& dialect);
+Record read_bench_arguments(std::span<const std::string> words, const Conventions& conventions);
+
+/// Adds the pairs of a flow mapping to `record`. Returns false if it has lists, ranges or aliases. Throws
+/// BadRecord.
+bool read_flow_mapping(std::string_view mapping, Record& record);
 
 /// Passes on the cases of a suite's test, written as a flow mapping. Throws BadRecord.
 void expand_test_line(std::string_view mapping, const RecordSink& take);

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "problems/logs/counts.h"
 #include "problems/logs/formats.h"
 #include "problems/logs/limits.h"
 
@@ -27,22 +28,24 @@ std::string without_addresses(std::string_view text) {
 class KnownLines {
  public:
   /// Counts `text` if it is known.
-  bool repeat(std::string_view text) {
+  bool repeat(std::string_view text, int64_t times) {
     auto found = lines_.find(text);
     if (found == lines_.end()) found = lines_.find(without_addresses(text));
-    if (found != lines_.end()) ++found->second.repeats;
-    return found != lines_.end();
+    if (found == lines_.end()) return false;
+    ++found->second.repeats;
+    found->second.times += static_cast<double>(times);
+    return true;
   }
 
-  void remember(std::string_view text, Outcome outcome, int64_t number, Collector& collector) {
+  void remember(std::string_view text, Interpretation result, int64_t number, Collector& collector) {
     bytes_ += text.size() + kBytesPerLine;
-    lines_.emplace(without_addresses(text), Known{std::move(outcome), number});
+    lines_.emplace(without_addresses(text), Known{std::move(result), number});
     if (bytes_ > kMostBytes) flush(collector);
   }
 
   void flush(Collector& collector) {
     for (const auto& [text, known] : lines_) {
-      if (known.repeats > 0) collector.add(known.outcome, known.first_line, known.repeats);
+      if (known.repeats > 0) collector.add(known.result, known.first_line, known.repeats, known.times);
     }
     lines_.clear();
     bytes_ = 0;
@@ -50,8 +53,9 @@ class KnownLines {
 
  private:
   struct Known {
-    Outcome outcome;
+    Interpretation result;
     int64_t first_line = 0, repeats = 0;
+    double times = 0;
   };
   struct Hash : std::hash<std::string_view> {
     using is_transparent = void;
@@ -72,8 +76,8 @@ bool is_continued(std::string_view line) {
 
 class LineReader {
  public:
-  LineReader(std::string_view head, const Options& options, Collector& collector) : collector_(collector) {
-    for (BlockFormat* make : kBlockFormats) blocks_.push_back(make(head, options));
+  LineReader(std::string_view head, Collector& collector) : collector_(collector) {
+    for (BlockFormat* make : kBlockFormats) blocks_.push_back(make(head, collector.options()));
   }
 
   void read(Lines& lines) {
@@ -127,7 +131,7 @@ class LineReader {
     if (bare.empty()) return;
     try {
       const bool owned = std::ranges::any_of(blocks_, [&](const auto& block) { return block->owns(line); });
-      if (!owned && !bare.starts_with('#') && read_alone(bare)) return;
+      if (!owned && !bare.starts_with('#') && read_alone(split_count(line))) return;
       if (std::ranges::any_of(blocks_, [&](auto& block) { return block->read(line, number_, collector_); }))
         return;
       collector_.add_other_line(bare);
@@ -136,21 +140,30 @@ class LineReader {
     }
   }
 
-  bool read_alone(std::string_view line) {
+  bool read_alone(const CountedLine& line) {
     for (const LineFormat* format : kLineFormats) {
-      const std::string_view text = format->find(line);
+      const std::string_view text = format->find(line.rest);
       if (text.empty()) continue;
-      if (known_.repeat(text)) return true;
-      int64_t records = 0;
-      std::optional<Outcome> outcome;
-      format->read(text, [&](Record record) {
-        if (++records > 1) collector_.expect_cases(1, number_);
-        outcome = collector_.add(std::move(record), number_);
-      });
-      if (records == 1 && outcome) known_.remember(text, std::move(*outcome), number_, collector_);
-      if (records > 0) return true;
+      const bool has_count = line.count > 0 && (!line.doubtful || text.data() - line.rest.data() <=
+                                                                      (line.rest.starts_with("- ") ? 2 : 0));
+      if (!read_as(*format, text, has_count ? line.count : 1)) continue;
+      if (has_count)
+        collector_.note(Note::Kind::assumed, "the number beside a record counts its calls", number_);
+      return true;
     }
     return false;
+  }
+
+  bool read_as(const LineFormat& format, std::string_view text, int64_t times) {
+    if (known_.repeat(text, times)) return true;
+    int64_t records = 0;
+    std::optional<Interpretation> result;
+    format.read(text, [&](Record&& record) {
+      if (++records > 1) collector_.expect_cases(1, number_);
+      result = collector_.add(std::move(record), number_, times);
+    });
+    if (records == 1 && result) known_.remember(text, std::move(*result), number_, collector_);
+    return records > 0;
   }
 
   void finish_blocks() {
@@ -167,8 +180,6 @@ class LineReader {
 
 }  // namespace
 
-void read_lines(Lines& lines, const Options& options, Collector& collector) {
-  LineReader(lines.head(), options, collector).read(lines);
-}
+void read_lines(Lines& lines, Collector& collector) { LineReader(lines.head(), collector).read(lines); }
 
 }  // namespace gemmsmith::logs

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <bit>
+#include <set>
 
 #include "base/text.h"
 #include "problems/logs/limits.h"
@@ -24,7 +26,10 @@ std::vector<int64_t> expand_range(int64_t first, int64_t last, int64_t step, int
   return values;
 }
 
-std::vector<int64_t> expand_range(std::string_view text, std::string_view field) {
+namespace {
+
+/// The one to three numbers of a range.
+std::vector<int64_t> numbers_of(std::string_view text, std::string_view field) {
   std::vector<int64_t> numbers;
   for (size_t start = 0; start <= text.size();) {
     const size_t end = std::min(text.find("..", start), text.size());
@@ -36,8 +41,38 @@ std::vector<int64_t> expand_range(std::string_view text, std::string_view field)
     numbers.push_back(*number);
     start = end + 2;
   }
+  return numbers;
+}
+
+}  // namespace
+
+std::vector<int64_t> expand_range(std::string_view text, std::string_view field) {
+  const std::vector<int64_t> numbers = numbers_of(text, field);
   return numbers.size() == 1 ? numbers
                              : expand_range(numbers[0], numbers[1], numbers.size() == 3 ? numbers[2] : 1);
+}
+
+std::vector<int64_t> expand_tokens(const std::vector<std::string>& lists) {
+  constexpr int64_t kEveryCountUpTo = 8, kMostTokens = int64_t{1} << 30U;
+  std::set<int64_t> counts;
+  for (const std::string& list : lists) {
+    for (const auto item : split(list, ',')) {
+      const std::vector<int64_t> numbers = numbers_of(item, "--tokens");
+      const int64_t first = numbers[0], last = numbers[numbers.size() == 1 ? 0 : 1];
+      if (first < 1 || last < first || last > kMostTokens)
+        throw BadRecord(fmt::format("--tokens has {}, but counts go upward from 1 to 2^30", in_quotes(item)));
+      if (numbers.size() == 3) {
+        for (const int64_t count : expand_range(first, last, numbers[2])) counts.insert(count);
+        continue;
+      }
+      counts.insert({first, last});
+      for (int64_t rung = 1; rung < last;
+           rung += rung < kEveryCountUpTo ? 1 : static_cast<int64_t>(std::bit_floor<uint64_t>(rung)) / 2) {
+        if (rung > first) counts.insert(rung);
+      }
+    }
+  }
+  return {counts.begin(), counts.end()};
 }
 
 }  // namespace gemmsmith::logs

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -12,5 +13,10 @@ std::vector<int64_t> expand_range(int64_t first, int64_t last, int64_t step, int
 
 /// The values of "A", "A..B" or "A..B..STEP". Throws BadRecord, naming `field`.
 std::vector<int64_t> expand_range(std::string_view text, std::string_view field);
+
+/// The counts of `--tokens`, sorted. "A..B" is a ladder with both ends: every count up to 8, then 12, 16, 24,
+/// 32, 48 and so on, so that each count in between has a tuned neighbour close by on either side. Throws
+/// BadRecord.
+std::vector<int64_t> expand_tokens(const std::vector<std::string>& lists);
 
 }  // namespace gemmsmith::logs

@@ -16,7 +16,7 @@ std::string place_of(const std::string& source, int64_t line) {
 std::string summary_of(const Note& note) {
   const std::string records = counted(note.records, "record");
   const std::array heads = {std::string("warning"), "skipped " + records, "changed " + records,
-                            "assumed for " + records};
+                            "assumed for " + records, "ignored in " + records};
   const std::string examples = join({note.examples.begin(), note.examples.end()}, "; ");
   return fmt::format("{}: {}{}", heads[static_cast<size_t>(note.kind)], note.text,
                      examples.empty() ? "" : " (" + examples + ")");
@@ -26,7 +26,8 @@ std::string describe(const Note& note) {
   return place_of(note.source, note.first_line) + ": " + summary_of(note);
 }
 
-Reading merge(const std::vector<Reading>& readings) {
+Reading merge(std::vector<Reading> readings) {
+  if (readings.size() == 1) return std::move(readings[0]);
   Reading all;
   Entries entries;
   std::vector<std::string> names;
@@ -36,8 +37,10 @@ Reading merge(const std::vector<Reading>& readings) {
     all.formats.insert(reading.formats.begin(), reading.formats.end());
     all.records += reading.records;
     all.other_lines += reading.other_lines;
-    all.served_flops += reading.served_flops;
-    all.unserved_flops += reading.unserved_flops;
+    all.work.flops += reading.work.flops;
+    all.work.roofline_us += reading.work.roofline_us;
+    all.work.unsupported_flops += reading.work.unsupported_flops;
+    all.work.skipped_flops += reading.work.skipped_flops;
     all.notes.insert(all.notes.end(), reading.notes.begin(), reading.notes.end());
   }
   all.workload = {join(names, "+"), entries.heaviest_first()};

@@ -13,7 +13,7 @@ namespace gemmsmith::logs {
 
 /// Something that was not taken exactly as written.
 struct Note {
-  enum class Kind : uint8_t { warning, skipped, changed, assumed };
+  enum class Kind : uint8_t { warning, skipped, changed, assumed, ignored };
 
   Kind kind = Kind::warning;
   std::string text;
@@ -23,7 +23,9 @@ struct Note {
   std::set<std::string> examples;  ///< A few of the functions, types or faults meant.
 };
 
-constexpr Spellings<4> spellings(Note::Kind) { return {"warning", "skipped", "changed", "assumed"}; }
+constexpr Spellings<5> spellings(Note::Kind) {
+  return {"warning", "skipped", "changed", "assumed", "ignored"};
+}
 
 /// Such as "app.log:7".
 std::string place_of(const std::string& source, int64_t line);
@@ -36,14 +38,18 @@ std::string describe(const Note& note);
 struct Reading {
   Workload workload;
   std::set<std::string> formats;
-  int64_t records = 0;        ///< That went into the workload.
-  int64_t other_lines = 0;    ///< That hold no record: comments, headers, a program's own output.
-  double served_flops = 0;    ///< Of the workload as it was read.
-  double unserved_flops = 0;  ///< Of products skipped for their types or layouts.
+  int64_t records = 0;      ///< That went into the workload.
+  int64_t other_lines = 0;  ///< That hold no record: comments, headers, a program's own output.
+  /// Of all that was read, however the workload is narrowed later.
+  struct Work {
+    double flops = 0, roofline_us = 0;
+    double unsupported_flops = 0;  ///< The part of `flops` that has no kernels.
+    double skipped_flops = 0;      ///< Beside `flops`: of skipped records whose routine and sizes are known.
+  } work;
   std::vector<Note> notes;
 };
 
 /// Several readings as one, with the calls of equal problems added up.
-Reading merge(const std::vector<Reading>& readings);
+Reading merge(std::vector<Reading> readings);
 
 }  // namespace gemmsmith::logs

@@ -2,78 +2,24 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
-#include <unordered_map>
 
 #include "base/text.h"
+#include "problems/logs/values.h"
 
 namespace gemmsmith::logs {
-namespace {
 
-// In the order of Field. Our own name comes first.
-constexpr std::array<std::string_view, kFieldCount> kNames = {
-    "op function rocblas_function hipblas_function operation routine",
-    "type precision dtype data_type",
-    "a_type input_type in_type in_dtype",
-    "b_type",
-    "c_type",
-    "out_type d_type output_type out_dtype",  // "d_type" and "dtype" are told apart in field_named.
-    "compute_type",
-    "trans transposes",
-    "trans_a transpose_a op_a",
-    "trans_b transpose_b op_b",
-    "side",
-    "uplo",
-    "diag",
-    "order",
-    "m size_m",
-    "n size_n",
-    "k size_k",
-    "batch batch_count batch_size batches",
-    "batch_kind batch_mode",
-    "lda",
-    "ldb",
-    "ldc",
-    "ldd",
-    "stride_a bsa",
-    "stride_b bsb",
-    "stride_c bsc",
-    "stride_d",
-    "any_stride",
-    "alpha",
-    "alphai",
-    "beta",
-    "betai",
-    "beta_zero",
-    "bias bias_vector",
-    "activation_type",
-    "grouped_gemm",
-    "calls call_count count counts weight",
-    "iters",
-};
-
-std::unordered_map<std::string, Field> fields_by_key() {
-  std::unordered_map<std::string, Field> fields;
-  for (size_t i = 0; i < kFieldCount; ++i) {
-    for (const auto name : split(kNames[i], ' ')) fields.emplace(key_of(name), static_cast<Field>(i));
+void Remarks::add(Note::Kind kind, std::string_view text, std::string_view example) {
+  constexpr size_t kLongestExample = 400;
+  if (skipped()) return;
+  if (kind == Note::Kind::skipped) all_.clear();
+  const auto same = std::ranges::find(all_, text, &Remark::text);
+  if (same == all_.end()) {
+    all_.push_back({kind, std::string(text), std::string(example)});
+  } else if (same->example != example && same->example.size() < kLongestExample) {
+    same->example.append(", ").append(example);
   }
-  return fields;
-}
-
-}  // namespace
-
-std::string key_of(std::string_view name) {
-  std::string key = lower(name);
-  std::erase_if(key, [](char c) { return (c < 'a' || c > 'z') && (c < '0' || c > '9'); });
-  return key;
-}
-
-std::optional<Field> field_named(std::string_view name) {
-  static const auto kFields = fields_by_key();
-  const std::string key = key_of(name);
-  if (key == "dtype" && trim(name, " \"'").size() > key.size()) return Field::d_type;
-  const auto found = kFields.find(key);
-  return found == kFields.end() ? std::nullopt : std::optional(found->second);
 }
 
 void Record::set(Field field, std::string_view text, std::string_view name) {
@@ -81,8 +27,21 @@ void Record::set(Field field, std::string_view text, std::string_view name) {
   names_[static_cast<size_t>(field)] = name;
 }
 
-void Record::set_named(std::string_view name, std::string_view text) {
-  if (const auto field = field_named(name)) set(*field, text, name);
+void Record::set_named(std::string_view name, std::string_view text, const std::optional<Meaning>& meaning) {
+  if (text.empty()) return;
+  if (!meaning) return remarks.unknown(name);
+  if (meaning->feature != nullptr && truth_of(text) != false)
+    remarks.add(meaning->feature->kind, meaning->feature->text, name);
+  if (!meaning->field) return;
+  if (const Field field = *meaning->field; has(field) && this->text(field) != text)
+    remarks.add(Note::Kind::ignored, "fields that a later one overrides", this->name(field));
+  set(*meaning->field, text, name);
+}
+
+void Record::swap(Field one, Field other) {
+  const std::string its_text = text(one), its_name = name(one);
+  set(one, text(other), name(other));
+  set(other, its_text, its_name);
 }
 
 void Record::add_speed(std::string_view label, std::string_view gflops) {
@@ -90,13 +49,13 @@ void Record::add_speed(std::string_view label, std::string_view gflops) {
   if (std::isfinite(speed) && speed > 0 && !trim(label).empty()) {
     recorded.push_back({printable(trim(label)), speed});
   } else {
-    repair = "unreadable speeds left out";
+    remarks.changed("unreadable speeds left out");
   }
 }
 
 std::string Record::name(Field field) const {
   const auto index = static_cast<size_t>(field);
-  return printable(names_[index].empty() ? split(kNames[index], ' ').front() : names_[index]);
+  return printable(names_[index].empty() ? own_name(field) : names_[index]);
 }
 
 void Record::refuse(Field field, std::string_view is_not) const {

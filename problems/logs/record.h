@@ -6,28 +6,13 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/error.h"
-#include "problems/workload.h"
+#include "problems/logs/vocabulary.h"
 
 namespace gemmsmith::logs {
-
-// clang-format off
-enum class Field : uint8_t {
-  function, type, a_type, b_type, c_type, d_type, compute_type,
-  trans, trans_a, trans_b, side, uplo, diag, order,
-  m, n, k, batch, batch_kind, lda, ldb, ldc, ldd, stride_a, stride_b, stride_c, stride_d, any_stride,
-  alpha, alphai, beta, betai, beta_zero, bias, activation, grouped, calls, iters
-};
-// clang-format on
-constexpr size_t kFieldCount = static_cast<size_t>(Field::iters) + 1;
-
-/// Lower-case letters and digits alone, so that "stride_A", "strideA" and "--stride_a" are one name.
-std::string key_of(std::string_view name);
-
-/// By any of the names that formats give it.
-std::optional<Field> field_named(std::string_view name);
 
 /// A record is damaged. The message names the field; the file and line are added later.
 struct BadRecord : InputError {
@@ -46,7 +31,7 @@ struct Layer {
 };
 
 /// How a format fills in and repairs its records.
-struct Dialect {
+struct Conventions {
   enum class Raises : uint8_t { illegal_strides, output_strides, all_strides };
 
   std::string_view name;
@@ -61,16 +46,47 @@ struct Dialect {
   bool types_fall_back = false;  ///< A missing type of B, C or D is the precision, not that of A.
   bool open_ended = false;       ///< A line that is cut short may still parse.
   bool plain_by_rule = false;    ///< Missing transposes, layout and beta need no note.
+  bool wide_sums = false;        ///< "-r f16_r" names the type alone, and does not ask for 16-bit sums.
+};
+
+/// What is to be said about one record. Equal remarks add up to a Note.
+struct Remark {
+  Note::Kind kind;
+  std::string text, example;
+};
+
+/// The remarks on one record. The first reason to skip it takes the place of all others.
+class Remarks {
+ public:
+  void add(Note::Kind kind, std::string_view text, std::string_view example = {});
+  void skip(std::string_view reason, std::string_view example = {}) {
+    add(Note::Kind::skipped, reason, example);
+  }
+  void changed(std::string_view text, std::string_view example = {}) {
+    add(Note::Kind::changed, text, example);
+  }
+  void assumed(std::string_view text) { add(Note::Kind::assumed, text); }
+  void unknown(std::string_view name) { add(Note::Kind::ignored, "unknown fields", name); }
+
+  [[nodiscard]] bool skipped() const { return !all_.empty() && all_[0].kind == Note::Kind::skipped; }
+  [[nodiscard]] const std::vector<Remark>& all() const { return all_; }
+
+ private:
+  std::vector<Remark> all_;
 };
 
 class Record {
  public:
-  explicit Record(const Dialect& dialect) : dialect(&dialect) {}
+  explicit Record(const Conventions& conventions) : conventions(&conventions) {}
 
   /// `name` is what the file calls the field, for messages. Empty text leaves the field missing.
   void set(Field field, std::string_view text, std::string_view name = {});
-  /// Ignores names that are not fields.
-  void set_named(std::string_view name, std::string_view text);
+  /// Accounts for a field of any name: it is set, passed over as irrelevant, or remarked on.
+  void set_named(std::string_view name, std::string_view text) { set_named(name, text, meaning_of(name)); }
+  void set_named(std::string_view name, std::string_view text, const std::optional<Meaning>& meaning);
+  void swap(Field one, Field other);
+  /// A reader's best guess, for where neither the record nor `--assume` tells. Using it is remarked on.
+  void guess(Field field, std::string_view text) { guesses.emplace_back(field, text); }
 
   /// Leaves out what is not a positive number: a bench program may print nan or inf.
   void add_speed(std::string_view label, std::string_view gflops);
@@ -81,18 +97,13 @@ class Record {
   /// Throws BadRecord, saying what the field holds and that this `is_not`, such as "a whole number".
   [[noreturn]] void refuse(Field field, std::string_view is_not) const;
 
-  const Dialect* dialect;
-  std::string_view skip;  ///< A reason to skip it that the reader already knows; a literal.
-  std::string skip_example;
-  std::string_view repair;  ///< Something that the reader changed, to be told; a literal.
+  const Conventions* conventions;
+  Remarks remarks;
+  std::vector<std::pair<Field, std::string>> guesses;
   std::vector<RecordedSpeed> recorded;
 
  private:
   std::array<std::string, kFieldCount> texts_, names_;
 };
-
-constexpr std::string_view kOtherFunctions = "other functions";
-constexpr std::string_view kGroupedProducts = "grouped products";
-constexpr std::string_view kOtherLayouts = "unsupported layouts";
 
 }  // namespace gemmsmith::logs

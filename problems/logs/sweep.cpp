@@ -7,12 +7,13 @@
 namespace gemmsmith::logs {
 namespace {
 
-constexpr Dialect kCommandLine{.name = "command line",
-                               .size = 128,
-                               .raises = Dialect::Raises::output_strides,
-                               .rocblas_functions = true,
-                               .iters_are_calls = true,
-                               .plain_by_rule = true};
+constexpr Conventions kCommandLine{.name = "command line",
+                                   .size = 128,
+                                   .raises = Conventions::Raises::output_strides,
+                                   .rocblas_functions = true,
+                                   .iters_are_calls = true,
+                                   .plain_by_rule = true,
+                                   .wide_sums = true};
 
 /// The values that a field takes: its own if the flags gave one, and otherwise the sweep's, if any.
 template <class Enum>
@@ -30,14 +31,12 @@ void add_size(Record record, const std::string& size, const Sweep& sweep, Collec
     if (!record.has(field)) record.set(field, size, size.empty() ? "" : "--size");
   }
   const auto types = values_of(record, Field::type, sweep.types);
-  if (!record.has(Field::type) && !record.has(Field::compute_type))
-    record.set(Field::compute_type, "default");
   for (const std::string& function : values_of(record, Field::function, sweep.ops, "_strided_batched")) {
     for (const std::string& type : types) {
       record.set(Field::function, function);
       record.set(Field::type, type);
       collector.expect_cases(1, 0);
-      collector.add(record, 0);
+      collector.add(Record(record), 0);
     }
   }
 }

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "problems/roofline.h"
 #include "solutiondb/documents.h"
 #include "solutiondb/text/text_form.h"
 #include "solutiondb/text/words.h"
@@ -144,11 +145,7 @@ Contents parse_text(std::string_view text, const std::string& path) {
 
   Contents contents;
   merge_into(contents, parser.take_contents());  // Version 1 may list one kind of device under two names.
-  for (auto& [workload, date] : contents.workloads) {
-    std::ranges::stable_sort(workload.entries, std::greater(), [](const WorkloadEntry& entry) {
-      return static_cast<double>(entry.calls) * flops(entry.problem);
-    });
-  }
+  for (auto& [workload, date] : contents.workloads) sort_heaviest_first(workload.entries);
   return contents;
 }
 

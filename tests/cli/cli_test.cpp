@@ -41,9 +41,12 @@ TEST_CASE("bad usage and bad input give one line and status 2") {
       {"inspect plain.csv --zzzzzz", "see 'gemmsmith inspect --help'"},
       {"tune plain.csv --arch gfx942", "unknown flag \"--arch\"; it is for compile, "},
       {"inspect", "no input"},
+      {"inspect plain.csv --tokens 8", "--tokens and --tp apply to a model's config.json"},
+      {"inspect llama.json --tp 0", "--tp is \"0\""},
+      {"inspect llama.json --tokens 0..8", "--tokens has \"0..8\""},
       {"inspect absent.log", "cannot read absent.log"},
       {"inspect plain.csv --top 0", "--top is \"0\""},
-      {"inspect plain.csv --type f8", "--type is \"f8\", but must be one of f16, bf16"},
+      {"inspect plain.csv --type f4", "--type is \"f4\", but must be one of f16, bf16"},
       {"inspect plain.csv --op trsm", "leave no problem; the input has gemm bf16, gemm f16, gemm f32"},
       {"inspect plain.csv -r f64_r", "-r describes a problem of its own"},
       {"inspect -m 4 -n 4 -k 4o96", "-k is \"4o96\""},
@@ -102,15 +105,36 @@ TEST_CASE("logs add up and narrow, with notes apart from results") {
 
 TEST_CASE("inspect accounts for every record, and its JSON reads back") {
   CHECK_THAT(run("gemmsmith inspect tunableop.csv --name model").out,
-             holds("model: 2 records read (PyTorch TunableOp)") && holds("49.7% of the products' flops") &&
-                 holds("tunableop.csv:4: skipped 1 record: 8-bit") &&
+             holds("model: 3 records read (PyTorch TunableOp)") &&
+                 holds("49.7% of the flops cannot be tuned") &&
+                 holds("cannot be tuned yet: gemmsmith has no kernels for f8e4m3 inputs") &&
                  holds("gemm bf16 TN 96x40x72 +bias  ld 80,72,96"));
   CHECK_THAT(run("gemmsmith inspect --json profile.yaml").out,
              holds("\"records\": 3,") && holds("\"other functions\": 1"));
-  const std::string logs = "bench.sh trace.log lt.log results.txt";
+  const std::string logs = "bench.sh trace.log lt.log results.txt fused.csv aiter.log cutlass.csv";
   const Result direct = run("gemmsmith export " + logs);
   CHECK(direct.status == 0);
   CHECK(run("gemmsmith inspect --json " + logs + " | gemmsmith export -").out == direct.out);
+}
+
+TEST_CASE("export says what its format cannot hold") {
+  CHECK_THAT(run("gemmsmith export fused.csv --format rocblas-bench").err,
+             holds("rocblas-bench cannot hold FP8, activation, aux, bias_vector, fast_accum, gram, groups, "
+                   "scale_a, scale_b") &&
+                 holds("4 problems"));
+  CHECK_THAT(run("gemmsmith export results.txt --format rocblas-yaml").err,
+             holds("cannot hold recorded speeds"));
+  CHECK_THAT(run("gemmsmith export fused.csv results.txt").err, !holds("cannot hold"));
+}
+
+TEST_CASE("a model's folder is a workload of that name") {
+  const ScratchFolder folder;
+  const std::string model = folder / "tiny-llama";
+  const Result result =
+      run("mkdir " + model + " && cp llama.json " + model + "/config.json && gemmsmith inspect " + model +
+          " --tokens 1,8 --tokens 64 --tp 2");
+  CHECK_THAT(result.out,
+             holds("tiny-llama: 15 records read (model config)") && holds("gemm bf16 TN 896x64x256"));
 }
 
 TEST_CASE("tables align and quantities read well") {

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <fstream>
 #include <map>
 
@@ -12,23 +13,23 @@ const std::map<std::string, std::string> kSamples = {
     {"bench.sh",
      "gemm f64 TN 200x30x400 ld 400 416 200 200 beta x7\n"
      "gemm f16 TN 64x8x32 +bias ld 32 32 64 64 x1\n"
-     "gemm f32 NN 20x10x5 batch 3 ld 20 5 20 20 strides 0 50 200 200 x1\n"
-     "trsm c64 RLCU 16x8 ld 8 16 16 16 x1\n"},
+     "trsm c64 RLCU 16x8 ld 8 16 16 16 x1\n"
+     "gemm f32 NN 20x10x5 batch 3 ld 20 5 20 20 strides 0 50 200 200 x1\n"},
     {"profile.yaml",
      "gemm f32 NT 64x48x32 ld 64 48 80 80 beta x5\n"
-     "gemm bf16>f32 TN 96x16x40 +bias ld 40 40 96 96 x2\n"
-     "trsm f64 LUNN 12x4 batch 2 ld 12 12 12 12 strides 144 48 48 48 x3\n"},
+     "trsm f64 LUNN 12x4 batch 2 ld 12 12 12 12 strides 144 48 48 48 x3\n"
+     "gemm bf16>f32 TN 96x16x40 +bias ld 40 40 96 96 x2\n"},
     {"trace.log",
      "gemm c32 CN 30x20x10 ld 10 10 32 32 beta x1\n"
      "hemm c64 RL 7x9 batch 4 ld 9 7 7 7 pointers x1\n"
      "gemm f16>f32 NT 8x6x4 batch 5 ld 8 6 8 16 strides 32 0 48 96 x1\n"},
     {"suite.yaml",
-     "gemm f32 TN 64x64x64 ld 64 64 64 64 beta x1\n"
      "gemm f64 TN 64x64x64 ld 64 64 64 64 beta x1\n"
+     "gemm f32 TN 64x64x64 ld 64 64 64 64 beta x1\n"
+     "gemm f64 TN 32x32x32 ld 32 32 32 32 beta x1\n"
      "gemm f16 NN 500x8x16 ld 500 16 500 500 x1\n"
      "gemm f16 NT 500x8x16 ld 500 8 500 500 x1\n"
-     "gemm f32 TN 32x32x32 ld 32 32 32 32 beta x1\n"
-     "gemm f64 TN 32x32x32 ld 32 32 32 32 beta x1\n"},
+     "gemm f32 TN 32x32x32 ld 32 32 32 32 beta x1\n"},
     {"results.txt",
      "gemm c32 NC 300x200x100 ld 300 200 300 300 x1 [rocblas-bench on Example GPU gfx90a 1250.5]\n"
      "symm f64 RU 40x50 ld 50 40 40 40 beta x1 [hipblas-bench on Example GPU gfx90a 20.25]\n"},
@@ -44,6 +45,7 @@ const std::map<std::string, std::string> kSamples = {
      "trsm f64 RUNU 6x4 ld 4 6 6 6 x1 [new 0.25]\n"},
     {"tunableop.csv",
      "gemm bf16 TN 96x40x72 +bias ld 80 72 96 96 x1\n"
+     "gemm f8e4m3>bf16 TN 96x40x72 scales tensor,tensor ld 72 72 96 96 x1\n"
      "gemm f32 NT 16x8x4 batch 6 ld 16 8 16 16 strides 64 32 128 128 x1\n"},
     {"cublas.log",
      "gemm f16>f32 TN 48x24x12 ld 16 12 48 48 x1\n"
@@ -53,14 +55,50 @@ const std::map<std::string, std::string> kSamples = {
      "gemm f32 TN 10x20x6 ld 6 6 10 10 x1\n"
      "gemm f16 NT 4x5x2 batch 3 ld 4 5 12 12 strides 8 0 4 4 x1\n"},
     {"tensile-config.yaml",
-     "gemm f16 TT 100x50x20 ld 24 56 112 104 x1\n"
      "gemm f16 TT 30x10x5 batch 2 ld 8 10 30 30 strides 0 50 300 300 x4\n"
+     "gemm f16 TT 100x50x20 ld 24 56 112 104 x1\n"
      "gemm f16 TT 32x32x3 ld 3 32 32 32 x1\n"
      "gemm f16 TT 16x16x3 ld 3 16 16 16 x1\n"
      "gemm f16 TT 8x8x3 ld 3 8 8 8 x1\n"},
     {"tensile-logic.yaml",
      "gemm c64 CN 64x32x16 batch 2 ld 16 16 64 64 strides 1024 512 2048 2048 x1\n"
      "gemm c64 CN 7x5x3 ld 3 3 7 7 x1\n"},
+    {"aiter.csv",
+     "gemm f8e4m3>bf16 TN 384x64x512 scales block128,vector128 ld 512 512 384 384 x1\n"
+     "gemm i8>bf16 TN 384x32x512 scales vector,vector ld 512 512 384 384 x1\n"
+     "gemm f8e4m3fnuz>bf16 TN 384x16x512 scales vector,vector ld 512 512 384 384 x1\n"},
+    {"aiter.log",
+     "gemm bf16>f32 TN 384x16x512 +bias ld 512 512 384 384 x1\n"
+     "gemm f8e4m3fnuz>bf16 TN 256x30x128 scales block128,vector128 ld 128 128 256 256 x1\n"
+     "gemm i8>bf16 TN 64x8x32 batch 4 scales vector,vector ld 32 32 64 64 strides 2048 256 512 512 x1\n"},
+    {"cutlass.csv",
+     "gemm f32 NT 960x40x64 compute tf32 ld 960 40 960 960 beta x1 [CUTLASS profiler 49.5]\n"
+     "gemm f8e5m2*f8e4m3>bf16 TN 48x96x64 batch 2 compute fast ld 64 64 48 48 strides 3072 6144 4608 4608 x1 "
+     "[CUTLASS profiler 60]\n"
+     "herk c64 LC 48x48x16 ld 16 1 48 48 x1 [CUTLASS profiler 3]\n"
+     "gemm c32 CN 8x4x2 ld 2 2 8 8 x1 [CUTLASS profiler 7]\n"},
+    {"mkl.log",
+     "gemm f64 TN 40x96x64 ld 64 72 40 40 x2\n"
+     "her2k c64 UC 90x90x40 ld 40 48 90 90 x1\n"
+     "trmm f64 RLNU 30x20 ld 20 32 32 32 x1\n"
+     "gemm f32 NN 9x4x3 batch 5 ld 9 3 9 9 strides 0 12 36 36 x1\n"
+     "gemm f32 NN 9x4x3 batch 2 ld 9 3 9 9 pointers x1\n"
+     "gemm bf16>f32 NN 9x4x3 ld 9 3 9 9 x1\n"},
+    {"aligned.txt",
+     "gemm f16 TN 2560x64x2560 ld 2560 2560 2560 2560 x1\n"
+     "gemm f32 NN 1760x16x1760 ld 1760 1760 1760 1760 x1\n"},
+    {"counted.log",
+     "gemm bf16 TN 96x40x64 ld 64 64 96 96 x900\n"
+     "gemm bf16 TN 96x48x64 ld 64 64 96 96 x70\n"
+     "gemm bf16 TN 96x80x64 ld 64 64 96 96 x1\n"},
+    {"tensilelite-logic.yaml",
+     "gemm f8e4m3*f8e5m2>bf16 TN 96x40x64 scales vector,vector +bias ld 64 64 96 96 x1\n"},
+    {"fused.csv",
+     "gemm f8e4m3*f8e5m2>bf16 TN 256x16x128 compute fast scales block128,vector128 ld 128 128 256 256 x5\n"
+     "gemm bf16 TN 256x16x128 +bias +swiglu +aux ld 128 128 128 128 x4\n"
+     "gemm f16 TN 256x16x128 groups 8 +gelu ld 128 128 256 256 x3\n"
+     "gemm f32 NT 64x64x128 compute tf32 gram ld 64 64 64 64 x2\n"
+     "syr2k f64 LT 64x64x32 ld 32 32 64 64 beta x1\n"},
     {"inspect.json", "gemm f16>f32 TN 40x30x20 batch 2 ld 24 20 40 40 pointers beta x6 [another GPU 12.5]\n"},
 };
 
@@ -89,6 +127,7 @@ TEST_CASE("each format gives its problems, however the file was saved") {
     CAPTURE(name);
     const std::string text = sample(name);
     CHECK(listing(text) == expected);
+    CHECK_THAT(notes(text), !holds("ignored"));
     CHECK(listing(replaced(text, '\n', "\r\n")) == expected);
     CHECK(listing(replaced(text, '\n', "\r")) == expected);
     CHECK(listing("\xEF\xBB\xBF" + text) == expected);
@@ -117,8 +156,8 @@ TEST_CASE("ranks, times and colours before a line change nothing") {
   const std::string prefix = GENERATE("[rank3]: ", "12: ", "[1,0]<stderr>:", "2025-01-01 12:00:00,123 INFO ",
                                       "\x1B[32mnode1\x1B[0m | ");
   const std::string line_start = "\n" + prefix;
-  for (const char* name :
-       {"profile.yaml", "trace.log", "results.txt", "tunableop.csv", "cublas.log", "lt.log", "plain.csv"}) {
+  for (const char* name : {"profile.yaml", "trace.log", "results.txt", "tunableop.csv", "cublas.log",
+                           "lt.log", "plain.csv", "aiter.log", "mkl.log", "cutlass.csv", "aiter.csv"}) {
     CAPTURE(prefix, name);
     CHECK(listing(prefix + replaced(sample(name), '\n', line_start)) == kSamples.at(name));
   }
@@ -175,7 +214,17 @@ TEST_CASE("real logs give the results of their manifest") {
       CHECK_THROWS_WITH(logs::read_log(path), holds("--columns") || holds("fp8fp16_precision_dst_fp16"));
       continue;
     }
-    const logs::Reading reading = logs::read_log(path);
+    logs::Reading reading = logs::read_log(path);
+    CHECK(std::ranges::count(reading.notes, logs::Note::Kind::ignored, &logs::Note::kind) == 0);
+    if (contains(path, "primus")) {
+      CHECK(reading.records == 20);
+      CHECK(sum_of_products(reading) == 42408439971840);
+      // The manifest counts no 8-bit records.
+      std::erase_if(reading.workload.entries,
+                    [](const auto& entry) { return entry.problem.type == Type::f8e4m3; });
+      reading.records = 0;
+      for (const WorkloadEntry& entry : reading.workload.entries) reading.records += entry.records;
+    }
     CHECK(reading.records == to_integer(cells[1]).value());
     CHECK(sum_of_products(reading) == to_integer(cells[2]).value());
   }

@@ -8,9 +8,14 @@
 extern "C" int LLVMFuzzerTestOneInput(const char* data, size_t size) {
   using namespace gemmsmith;
   constexpr size_t kMostExported = 20;
+  // The length chooses the options, and whether the name is that of an aiter list.
+  const logs::Options options{
+      .skip_bad_lines = size % 2 == 0, .tokens = {1, 24}, .tensor_parallel = size % 7 == 0 ? 4 : 1};
   Workload workload;
   try {
-    workload = logs::read_text("fuzz", {data, size}, {.skip_bad_lines = size % 2 == 0}).workload;
+    workload =
+        logs::read_text(size % 5 == 0 ? "a8w8_blockscale_tuned_gemm.csv" : "fuzz", {data, size}, options)
+            .workload;
   } catch (const InputError&) {
     return 0;
   }

@@ -36,21 +36,31 @@ std::string repeated(const std::string& text, int times) {
 
 Problem random_problem(std::mt19937_64& random) {
   const auto below = [&](int64_t limit) { return static_cast<int64_t>(random() % limit); };
-  Problem p{.op = static_cast<Op>(below(2) * below(4)),
-            .type = static_cast<Type>(below(6)),
+  const auto rarely = [&](int64_t limit) { return below(6) == 0 ? below(limit) : 0; };
+  Problem p{.op = static_cast<Op>(below(2) * below(std::ssize(kAll<Op>))),
+            .type = kAll<Type>[below(std::ssize(kAll<Type>))],
+            .compute = static_cast<Compute>(below(4)),
             .trans_a = static_cast<Trans>(below(3)),
             .trans_b = static_cast<Trans>(below(3)),
+            .scale_a = static_cast<Scale>(rarely(5)),
+            .scale_b = static_cast<Scale>(rarely(5)),
             .side = static_cast<Side>(below(2)),
             .uplo = static_cast<Uplo>(below(2)),
             .diag = static_cast<Diag>(below(2)),
             .batch_kind = static_cast<BatchKind>(below(2)),
             .bias = below(4) == 0,
             .beta_zero = below(2) == 0,
+            .activation = static_cast<Activation>(rarely(6)),
+            .aux = rarely(2) == 1,
+            .gram = rarely(2) == 1,
             .m = 1 + below(300),
             .n = 1 + below(300),
             .k = 1 + below(300),
-            .batch = 1 + below(2) * below(9)};
-  p.out_type = below(2) == 0 ? p.type : accumulator_of(p.type);
+            .batch = 1 + below(2) * below(9),
+            .groups = rarely(9)};
+  p.out_type = std::array{p.type, accumulator_of(p.type), Type::bf16}[below(3)];
+  if (is_fp8(p.type)) p.type_b = kAll<Type>[below(std::ssize(kAll<Type>))];
+  if (p.gram || info_of(p.op).c != Form::general) p.m = p.n;
   p = packed(p);
   for (int64_t* ld : {&p.lda, &p.ldb, &p.ldc, &p.ldd})
     *ld *= std::array<int64_t, 4>{1, 1, 9, 20'000'000}[below(4)];
@@ -68,7 +78,7 @@ Problem random_problem(std::mt19937_64& random) {
 
 TEST_CASE("any workload survives every export") {
   std::mt19937_64 random(GENERATE(1, 2, 3));
-  for (int round = 0; round < 200; ++round) {
+  for (int round = 0; round < 400; ++round) {
     logs::Entries entries;
     for (int i = 0; i <= round % 5; ++i)
       entries.add({random_problem(random), static_cast<int64_t>(1 + random() % 5'000'000'000), 1});
@@ -111,8 +121,7 @@ TEST_CASE("what is skipped, changed or assumed is told, with its first line") {
     return notes(kBench + repeated(with(kBench, from, to), 2));
   };
   CHECK(note_for("-f gemm", "-f gemmt") == "log:2: skipped 2 records: other functions (gemmt)\n");
-  CHECK(note_for("-f gemm", "-f syrk") == "log:2: skipped 2 records: other functions (syrk)\n");
-  CHECK(note_for("f32_r", "i8_r") == "log:2: skipped 2 records: 8-bit and narrower types (i8_r)\n");
+  CHECK(note_for("f32_r", "f4_r") == "log:2: skipped 2 records: types narrower than 8 bits (f4_r)\n");
   CHECK(note_for("f32_r", "f16_c") == "log:2: skipped 2 records: unknown types (f16_c)\n");
   CHECK(note_for("-m 64", "-m $((i * 2))") == "log:2: skipped 2 records: shell variables ($((i * 2)))\n");
   CHECK(note_for("-m 64", "--grouped_gemm -m 64 32") == "log:2: skipped 2 records: grouped products\n");
@@ -121,7 +130,8 @@ TEST_CASE("what is skipped, changed or assumed is told, with its first line") {
   CHECK(note_for("--alpha 1", "--alpha 0") ==
         "log:2: skipped 2 records: alpha is 0, so nothing is multiplied\n");
   CHECK(note_for("--alpha 1", "--alpha 0 --alphai 1").empty());
-  CHECK(note_for("f32_r", "f16_r") == "log:2: changed 2 records: 16-bit accumulation replaced by f32\n");
+  CHECK(note_for("--alpha 1", "--alpha 1 --gamma 2 --algo 0 --delta") ==
+        "log:2: ignored in 2 records: unknown fields (--gamma, --delta)\n");
   CHECK(note_for("--lda 64", "--lda 1") ==
         "log:2: changed 2 records: leading dimensions raised to the minimum\n");
   CHECK(note_for("--lda 64", "--lda 64 --batch_count 4") ==
@@ -132,8 +142,8 @@ TEST_CASE("what is skipped, changed or assumed is told, with its first line") {
   CHECK_THAT(notes("calls,m,n,k,gflops\n,1,2,3,4\n5,1,2,3,n/a\n"),
              holds("log:2: changed 1 record: empty counts taken as 1") &&
                  holds("log:3: changed 1 record: unreadable speeds left out"));
-  const logs::Reading reading = logs::read_text("log", kBench + repeated(with(kBench, "f32_r", "f8_r"), 3));
-  CHECK(reading.unserved_flops == 3 * reading.served_flops);
+  const logs::Reading reading = logs::read_text("log", kBench + repeated(with(kBench, "f32_r", "f4_r"), 3));
+  CHECK(reading.work.skipped_flops == 3 * reading.work.flops);
 }
 
 TEST_CASE("scripts are only read") {

@@ -9,6 +9,7 @@
 #include "base/processes/process.h"
 #include "base/stopwatch.h"
 
+#include "runtime/device.h"
 #include "solutiondb/store.h"
 #include "tests/cli/program.h"
 #include "tests/support/catch.h"
@@ -222,6 +223,35 @@ TEST_CASE("compile stores predictions, tune measures them, and compile then leav
   CHECK(measured.size() == 3);
   CHECK(run(compile).status == 0);
   CHECK(scenario.measured() == measured);
+}
+
+TEST_CASE("problems without kernels are skipped by name, and one that allows TF32 is tuned as itself") {
+  const Scenario scenario;
+  const std::string header = "op,type,out_type,m,n,k,compute,activation\n";
+  const std::string unsupported =
+      "gemm,i8,i32,32,32,32,default,none\ngemm,i8,i32,64,32,32,default,none\ngemm,f32,f32,32,32,32,default,"
+      "relu\n";
+  const std::string log = scenario.folder / "shapes.sh",
+                    on_database = " '" + log + "' --db '" + scenario.database + "'";
+  const std::string csv = scenario.folder / "bench.csv";
+  const std::vector<std::string> commands{
+      scenario.command(), "gemmsmith compile --arch " + open_device("cpu")->info().arch + on_database,
+      "gemmsmith bench --device cpu --csv '" + csv + "'" + on_database};
+  const bool anything_left = GENERATE(false, true);
+  std::ofstream(log) << header << unsupported << (anything_left ? "gemm,f32,f32,96,40,64,tf32,none\n" : "");
+  for (const std::string& command : commands) {
+    const Result result = run(command);
+    CAPTURE(command, result.err);
+    CHECK(result.status == (anything_left ? 0 : 2));
+    CHECK_THAT(result.err, holds("skipped 2 problems: gemmsmith has no kernels for i8") &&
+                               holds("skipped 1 problem: gemmsmith has no kernels for a fused relu"));
+  }
+  if (!anything_left) return;
+  REQUIRE(scenario.measured().size() == 1);
+  CHECK(scenario.measured().begin()->first.compute == Compute::tf32);
+  CHECK_THAT(run("cat '" + csv + "'").out,
+             holds(",type_b,compute,scale_a,scale_b,activation,aux,gram,groups,") && holds(",exact,") &&
+                 holds(",f32,tf32,none,none,none,0,0,0,"));
 }
 
 }  // namespace

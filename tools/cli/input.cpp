@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "problems/logs/range.h"
 #include "problems/logs/read_log.h"
 #include "problems/logs/sweep.h"
 #include "problems/logs/values.h"
@@ -44,13 +45,13 @@ std::vector<Enum> parse_lists(const std::vector<std::string>& lists, std::string
 }
 
 /// Logs of one name, such as those of a job's ranks, are one workload.
-std::vector<logs::Reading> merge_by_name(const std::vector<logs::Reading>& readings) {
+std::vector<logs::Reading> merge_by_name(std::vector<logs::Reading> readings) {
   std::vector<logs::Reading> merged;
-  for (const logs::Reading& reading : readings) {
+  for (logs::Reading& reading : readings) {
     const auto same = std::ranges::find_if(
         merged, [&](const auto& other) { return other.workload.name == reading.workload.name; });
     if (same == merged.end()) {
-      merged.push_back(reading);
+      merged.push_back(std::move(reading));
     } else {
       *same = logs::merge({*same, reading});
     }
@@ -82,10 +83,13 @@ void keep_kinds(std::vector<logs::Reading>& readings, const std::vector<Op>& ops
                    join({present.begin(), present.end()}, ", "));
 }
 
-void keep_heaviest(std::vector<logs::Reading>& readings, const std::string& top) {
-  const int64_t count = to_integer(top).value_or(0);
-  if (count < 1)
-    throw InputError(fmt::format("--top is {}, but must be a whole number above 0", in_quotes(top)));
+int64_t positive_number(const std::string& text, std::string_view flag) {
+  const int64_t number = to_integer(text).value_or(0);
+  if (number > 0) return number;
+  throw InputError(fmt::format("{} is {}, but must be a whole number above 0", flag, in_quotes(text)));
+}
+
+void keep_heaviest(std::vector<logs::Reading>& readings, int64_t count) {
   std::set<Problem> heaviest;
   for (const WorkloadEntry& entry : logs::merge(readings).workload.entries) {
     if (std::ssize(heaviest) < count) heaviest.insert(entry.problem);
@@ -100,7 +104,8 @@ void print_notes(const logs::Reading& reading) {
 }  // namespace
 
 void Input::add_to(CLI::App& app) {
-  app.add_option("INPUT", paths_, "Logs in any format; - is standard input")->type_name("");
+  app.add_option("INPUT", paths_, "Logs in any format, or a model's config.json; - is standard input")
+      ->type_name("");
   const auto add = [&](const char* name, auto& value, const char* help) {
     // One value each time, so that a repeatable flag cannot swallow INPUT.
     app.add_option(name, value, help)->allow_extra_args(false)->group("Input");
@@ -108,7 +113,9 @@ void Input::add_to(CLI::App& app) {
   add("--size", sizes_, "Sweep m, n and k together over sizes such as 512..8192..512 or 64,100");
   add("--op", ops_, "Only these operations, such as gemm,trsm");
   add("--type", types_, "Only these types, such as f16,bf16");
-  add("--top", top_, "Only this many of the heaviest problems");
+  add("--top", top_, "Only this many of the problems that take the most time");
+  add("--tokens", tokens_, "For a model: the tokens of a step, such as 1,8,64 or 1..4096");
+  add("--tp", tensor_parallel_, "For a model: among how many GPUs each layer is split");
   add("--name", name_, "The workload's name, in place of its log's");
   add("--assume", assume_, "What a log leaves out, such as type=f64,trans=TN");
   add("--columns", columns_, "The columns of a table with no header, such as m,n,batch,k");
@@ -143,7 +150,8 @@ std::vector<logs::Reading> Input::readings() const {
     throw InputError(
         "no input: give a log, - for standard input, --size, or flags such as -m 512 -n 512 -k 512");
   }
-  const logs::Options options{assume_, columns_, skip_bad_lines_};
+  const logs::Options options{assume_, columns_, skip_bad_lines_, logs::expand_tokens(tokens_),
+                              tensor_parallel_.empty() ? 1 : positive_number(tensor_parallel_, "--tp")};
   const logs::Sweep sweep{bench_arguments(), sizes_, parse_lists<Op>(ops_, "--op", from_name<Op>),
                           parse_lists<Type>(types_, "--type", logs::type_named)};
   std::vector<logs::Reading> readings;
@@ -158,12 +166,17 @@ std::vector<logs::Reading> Input::readings() const {
         printable(split(sweep.bench_arguments[0], '=')[0])));
   }
   if (!sizes_.empty() || !sweep.bench_arguments.empty()) readings.push_back(logs::read_sweep(sweep, options));
+  const auto is_model = [](const logs::Reading& reading) {
+    return reading.formats.contains(std::string(logs::kModelFormat));
+  };
+  if ((!tokens_.empty() || !tensor_parallel_.empty()) && std::ranges::none_of(readings, is_model))
+    throw InputError("--tokens and --tp apply to a model's config.json, and the input has none");
   for (logs::Reading& reading : readings) {
     if (!name_.empty()) reading.workload.name = printable(name_);
   }
   keep_kinds(readings, sweep.ops, sweep.types);
-  if (!top_.empty()) keep_heaviest(readings, top_);
-  return merge_by_name(readings);
+  if (!top_.empty()) keep_heaviest(readings, positive_number(top_, "--top"));
+  return merge_by_name(std::move(readings));
 }
 
 std::vector<Workload> Input::workloads() const {

@@ -16,7 +16,8 @@ struct Reading;
 
 namespace gemmsmith::cli {
 
-/// INPUT: logs, `--size` sweeps or rocblas-bench's own flags, narrowed by `--op`, `--type` and `--top`.
+/// INPUT: logs, models' configs, `--size` sweeps or rocblas-bench's own flags, narrowed by `--op`, `--type`
+/// and `--top`.
 class Input {
  public:
   /// The options point into this object.
@@ -38,8 +39,8 @@ class Input {
  private:
   [[nodiscard]] std::vector<std::string> bench_arguments() const;
 
-  std::vector<std::string> paths_, sizes_, ops_, types_, assume_;
-  std::string top_, columns_, name_;
+  std::vector<std::string> paths_, sizes_, ops_, types_, assume_, tokens_;
+  std::string top_, columns_, name_, tensor_parallel_;
   bool skip_bad_lines_ = false;
   std::map<std::string, std::string> bench_values_;
   std::map<std::string, bool> bench_switches_;

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "base/text.h"
@@ -10,30 +11,30 @@
 namespace gemmsmith::logs {
 namespace {
 
-constexpr Dialect kRocblas{.name = "rocblas-bench commands",
-                           .layer = {"rocBLAS", 2},
-                           .size = 128,
-                           .ld = 128,
-                           .stride = 16384,
-                           .raises = Dialect::Raises::output_strides,
-                           .rocblas_functions = true,
-                           .iters_are_calls = true,
-                           .types_fall_back = true,
-                           .open_ended = true};
-constexpr Dialect kHipblas = [] {
-  Dialect dialect = kRocblas;
-  dialect.name = "hipblas-bench commands";
-  dialect.layer = {};
-  return dialect;
+constexpr Conventions kRocblas{.name = "rocblas-bench commands",
+                               .layer = {"rocBLAS", 2},
+                               .size = 128,
+                               .ld = 128,
+                               .stride = 16384,
+                               .raises = Conventions::Raises::output_strides,
+                               .rocblas_functions = true,
+                               .iters_are_calls = true,
+                               .types_fall_back = true,
+                               .open_ended = true};
+constexpr Conventions kHipblas = [] {
+  Conventions conventions = kRocblas;
+  conventions.name = "hipblas-bench commands";
+  conventions.layer = {};
+  return conventions;
 }();
-constexpr Dialect kHipblasLt{.name = "hipblaslt-bench commands",
-                             .layer = {"hipBLASLt", 2},
-                             .type = Type::f16,
-                             .size = 128,
-                             .raises = Dialect::Raises::all_strides,
-                             .iters_are_calls = true,
-                             .types_fall_back = true,
-                             .open_ended = true};
+constexpr Conventions kHipblasLt{.name = "hipblaslt-bench commands",
+                                 .layer = {"hipBLASLt", 2},
+                                 .type = Type::f16,
+                                 .size = 128,
+                                 .raises = Conventions::Raises::all_strides,
+                                 .iters_are_calls = true,
+                                 .types_fall_back = true,
+                                 .open_ended = true};
 
 constexpr std::string_view kShellVariables = "shell variables";
 
@@ -46,11 +47,17 @@ bool is_flag(std::string_view word) {
 
 bool has_variable(std::string_view word) { return word.find_first_of("$`") != word.npos; }
 
-std::optional<Field> field_of_flag(std::string_view flag) {
-  if (flag == "-f") return Field::function;
-  if (flag == "-r") return Field::type;
-  if (flag == "-i") return Field::iters;
-  return field_named(trim(flag, "-"));
+std::optional<Meaning> meaning_of_flag(std::string_view flag) {
+  if (flag == "-f") return Meaning{Field::function};
+  if (flag == "-r") return Meaning{Field::type};
+  if (flag == "-i") return Meaning{Field::iters};
+  return meaning_of(trim(flag, "-"));
+}
+
+bool may_be_switch(Field field) {
+  using enum Field;
+  return std::ranges::count(std::array{any_stride, bias, fast_accum, scale_a, scale_b, gram, gradient, aux},
+                            field) > 0;
 }
 
 /// The commands of a shell line, each as its words, without quotes, redirections or a comment.
@@ -88,7 +95,7 @@ std::vector<Command> commands_of(std::string_view line) {
   return commands;
 }
 
-const Dialect* dialect_of_program(std::string_view word) {
+const Conventions* conventions_of_program(std::string_view word) {
   if (word.ends_with(".exe")) word.remove_suffix(4);
   if (word.ends_with("rocblas-bench")) return &kRocblas;
   if (word.ends_with("hipblas-bench") || word.ends_with("hipblas_v2-bench")) return &kHipblas;
@@ -96,14 +103,14 @@ const Dialect* dialect_of_program(std::string_view word) {
 }
 
 /// For a program that is named by a variable.
-const Dialect* dialect_of_flags(std::span<const std::string> words) {
+const Conventions* conventions_of_flags(std::span<const std::string> words) {
   const auto has = [&](const char* flag) { return std::ranges::count(words, flag) > 0; };
   if (has("--transA") || has("--api_method") || has("matmul")) return &kHipblasLt;
   return has("--transposeA") || has("--sizem") || (has("-m") && has("-n")) ? &kRocblas : nullptr;
 }
 
 std::optional<Record> read_command(const Command& command) {
-  const auto is_program = [](const std::string& word) { return dialect_of_program(word) != nullptr; };
+  const auto is_program = [](const std::string& word) { return conventions_of_program(word) != nullptr; };
   auto program = std::ranges::find_if(command, is_program);
   const bool is_named = program != command.end();
   if (!is_named) program = std::ranges::find_if(command, has_variable);
@@ -111,21 +118,22 @@ std::optional<Record> read_command(const Command& command) {
     return {};
   const std::span arguments(program + 1, command.end());
   if (arguments.empty() || !(is_flag(arguments[0]) || has_variable(arguments[0]))) return {};
-  const Dialect* dialect = is_named ? dialect_of_program(*program) : dialect_of_flags(arguments);
-  if (dialect == nullptr) return {};
+  const Conventions* conventions =
+      is_named ? conventions_of_program(*program) : conventions_of_flags(arguments);
+  if (conventions == nullptr) return {};
   if (std::ranges::count(arguments, "--grouped_gemm") > 0) {  // Its flags hold several problems at once.
-    Record grouped(*dialect);
-    grouped.skip = kGroupedProducts;
+    Record grouped(*conventions);
+    grouped.remarks.skip(kGroupedProducts);
     return grouped;
   }
-  Record record = read_bench_arguments(arguments, *dialect);
-  if (!record.skip.empty() || record.has(Field::function)) return record;
-  if (dialect == &kHipblasLt && record.has(Field::m)) {
+  Record record = read_bench_arguments(arguments, *conventions);
+  if (record.remarks.skipped() || record.has(Field::function)) return record;
+  if (conventions == &kHipblasLt && record.has(Field::m)) {
     record.set(Field::function, "matmul");
   } else if (!record.has(Field::m)) {
-    record.skip = "commands that give no problem";
+    record.remarks.skip("commands that give no problem");
   } else if (!is_named) {
-    record.skip = kShellVariables;
+    record.remarks.skip(kShellVariables);
   }
   return record;
 }
@@ -152,12 +160,8 @@ void read(std::string_view text, const RecordSink& take) {
 
 }  // namespace
 
-Record read_bench_arguments(std::span<const std::string> words, const Dialect& dialect) {
-  Record record(dialect);
-  const auto skip_for = [&](std::string_view word) {
-    record.skip = kShellVariables;
-    record.skip_example = word;
-  };
+Record read_bench_arguments(std::span<const std::string> words, const Conventions& conventions) {
+  Record record(conventions);
   std::string_view stray_variable;
   for (size_t i = 0; i < words.size(); ++i) {
     const std::string_view word = words[i];
@@ -171,17 +175,20 @@ Record read_bench_arguments(std::span<const std::string> words, const Dialect& d
     const std::string_view flag = word.substr(0, is_joined ? 2 : word.find('='));
     std::string_view value = trim(word.substr(flag.size()), "=");
     if (value.empty() && i + 1 < words.size() && !is_flag(words[i + 1])) value = words[++i];
-    const auto field = field_of_flag(flag);
-    if (!field) continue;
-    if (value.empty() && (field == Field::any_stride || field == Field::bias)) value = "true";
-    if (value.empty()) throw BadRecord(printable(flag) + " has no value");
-    if (has_variable(value) && field != Field::iters) skip_for(value);
-    if (!has_variable(value)) record.set(*field, value, flag);
+    const auto meaning = meaning_of_flag(flag);
+    const auto field = meaning.value_or(Meaning{}).field;
+    if (field && has_variable(value)) {
+      if (field != Field::iters) record.remarks.skip(kShellVariables, value);
+    } else if (!value.empty() || !field || may_be_switch(*field)) {
+      record.set_named(flag, value.empty() ? "true" : value, meaning);
+    } else if (!may_be_blank(*field)) {
+      throw BadRecord(printable(flag) + " has no value");
+    }
   }
   // Beside a whole problem, a variable is taken for extra options; otherwise it may hold the problem.
   const bool is_whole =
       record.has(Field::m) && record.has(Field::n) && (record.has(Field::k) || record.has(Field::side));
-  if (!stray_variable.empty() && !is_whole) skip_for(stray_variable);
+  if (!stray_variable.empty() && !is_whole) record.remarks.skip(kShellVariables, stray_variable);
   return record;
 }
 

@@ -1,8 +1,7 @@
 // Our own JSON: what `inspect --json` and `query --json` print, or a plain list of problems.
-#include <nlohmann/json.hpp>
+#include "problems/logs/formats/json.h"
 
 #include "base/text.h"
-#include "problems/logs/formats.h"
 #include "problems/logs/limits.h"
 
 namespace gemmsmith::logs {
@@ -10,7 +9,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr Dialect kDialect{.name = "JSON"};
+constexpr Conventions kConventions{.name = "JSON"};
 
 bool recognises(std::string_view head) {
   head = trim(head);
@@ -22,12 +21,14 @@ std::string text_of(const Json& value) { return value.is_string() ? value.get<st
 
 void read_fields(const Json& object, Record& record) {
   for (const auto& [key, value] : object.items()) {
-    if (!value.is_null() && field_named(key)) record.set_named(key, text_of(value));
+    const auto meaning = meaning_of(key);
+    if (!value.is_null() && (!meaning || meaning->field || meaning->feature != nullptr))
+      record.set_named(key, text_of(value), meaning);
   }
 }
 
 Record read_problem(const Json& item) {
-  Record record(kDialect);
+  Record record(kConventions);
   if (!item.is_object()) return record;
   read_fields(item, record);
   if (const Json problem = item.value("problem", Json()); problem.is_object()) read_fields(problem, record);
@@ -64,20 +65,8 @@ std::vector<int64_t> find_problem_lines(const std::string& text, const Collector
   return problem_lines;
 }
 
-Json parse(const std::string& text, const Collector& collector) {
-  try {
-    return Json::parse(text);
-  } catch (const Json::exception& error) {
-    const std::string_view message = error.what();
-    collector.fail(0, "this is not valid JSON: " + printable(message.substr(message.find(' ') + 1, 200)));
-  }
-}
-
 void read(Lines& lines, Collector& collector) {
-  const std::string text = lines.rest(kMostDocumentBytes);
-  if (text.size() > kMostDocumentBytes) collector.fail(0, std::string(kTooLong));
-  const std::vector<int64_t> problem_lines = find_problem_lines(text, collector);
-  const Json document = parse(text, collector);
+  const auto [document, problem_lines] = read_json(lines, collector);
   const Json* problems = &document;
   for (const auto& [key, value] : document.items()) {
     if (lower(key) == "problems") problems = &value;
@@ -91,6 +80,18 @@ void read(Lines& lines, Collector& collector) {
 }
 
 }  // namespace
+
+JsonDocument read_json(Lines& lines, const Collector& collector) {
+  const std::string text = lines.rest(kMostDocumentBytes);
+  if (text.size() > kMostDocumentBytes) collector.fail(0, std::string(kTooLong));
+  std::vector<int64_t> problem_lines = find_problem_lines(text, collector);
+  try {
+    return {Json::parse(text), std::move(problem_lines)};
+  } catch (const Json::exception& error) {
+    const std::string_view message = error.what();
+    collector.fail(0, "this is not valid JSON: " + printable(message.substr(message.find(' ') + 1, 200)));
+  }
+}
 
 const DocumentFormat kJson = {recognises, read};
 

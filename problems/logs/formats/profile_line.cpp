@@ -8,15 +8,15 @@
 namespace gemmsmith::logs {
 namespace {
 
-constexpr Dialect kRocblasProfile{
+constexpr Conventions kRocblasProfile{
     .name = "rocBLAS profile", .layer = {"rocBLAS", 3}, .size = 128, .rocblas_functions = true};
-constexpr Dialect kHipblasLtProfile{
+constexpr Conventions kHipblasLtProfile{
     .name = "hipBLASLt profile", .layer = {"hipBLASLt", 3}, .type = Type::f16, .size = 128};
-constexpr Dialect kFlatYaml{.name = "rocblas-bench YAML",
-                            .size = 128,
-                            .raises = Dialect::Raises::output_strides,
-                            .rocblas_functions = true,
-                            .iters_are_calls = true};
+constexpr Conventions kFlatYaml{.name = "rocblas-bench YAML",
+                                .size = 128,
+                                .raises = Conventions::Raises::output_strides,
+                                .rocblas_functions = true,
+                                .iters_are_calls = true};
 
 std::string_view find(std::string_view line) {
   const size_t brace = line.find('{');
@@ -43,6 +43,18 @@ std::string_view take_scalar(std::string_view& text, std::string_view ends) {
 
 void read(std::string_view mapping, const RecordSink& take) {
   Record record(kFlatYaml);
+  if (!read_flow_mapping(mapping, record)) return expand_test_line(mapping, take);
+  if (!record.has(Field::function)) return;
+  if (record.has(Field::calls)) {
+    record.conventions =
+        lower(record.text(Field::function)) == "matmul" ? &kHipblasLtProfile : &kRocblasProfile;
+  }
+  take(std::move(record));
+}
+
+}  // namespace
+
+bool read_flow_mapping(std::string_view mapping, Record& record) {
   for (std::string_view rest = mapping; !rest.starts_with('}');) {
     rest.remove_prefix(1);
     const std::string_view key = take_scalar(rest, ":,}");
@@ -53,23 +65,17 @@ void read(std::string_view mapping, const RecordSink& take) {
     rest.remove_prefix(1);
     const std::string_view value = take_scalar(rest, ",}");
     if (contains(key, "{")) throw BadRecord("another record starts inside this one");
-    const auto field = field_named(key);
-    if (value.find_first_of("[{*") == 0 || (field && contains(value, "..")))
-      return expand_test_line(mapping, take);
-    if (field && value.empty()) throw BadRecord(printable(key) + " has no value");
-    if (!field && contains(value, ": ") && !contains(lower(key), "name")) {
+    const auto meaning = meaning_of(key);
+    const auto field = meaning.value_or(Meaning{}).field;
+    if (value.find_first_of("[{*") == 0 || (field && contains(value, ".."))) return false;
+    if (field && value.empty() && !may_be_blank(*field)) throw BadRecord(printable(key) + " has no value");
+    if ((!field || may_be_blank(*field)) && contains(value, ": ") && !contains(lower(key), "name")) {
       throw BadRecord(fmt::format("a comma is missing in {}", in_quotes(value)));
     }
-    if (field) record.set(*field, value, key);
+    record.set_named(key, value, meaning);
   }
-  if (!record.has(Field::function)) return;
-  if (record.has(Field::calls)) {
-    record.dialect = lower(record.text(Field::function)) == "matmul" ? &kHipblasLtProfile : &kRocblasProfile;
-  }
-  take(std::move(record));
+  return true;
 }
-
-}  // namespace
 
 const LineFormat kProfileLine = {find, read};
 

@@ -17,13 +17,15 @@
 namespace gemmsmith::logs {
 namespace {
 
-constexpr Dialect kTests{
-    .name = "test suite", .size = 128, .raises = Dialect::Raises::output_strides, .rocblas_functions = true};
-constexpr Dialect kList = [] {
-  Dialect dialect = kTests;
-  dialect.name = "rocblas-bench YAML";
-  dialect.iters_are_calls = true;
-  return dialect;
+constexpr Conventions kTests{.name = "test suite",
+                             .size = 128,
+                             .raises = Conventions::Raises::output_strides,
+                             .rocblas_functions = true};
+constexpr Conventions kList = [] {
+  Conventions conventions = kTests;
+  conventions.name = "rocblas-bench YAML";
+  conventions.iters_are_calls = true;
+  return conventions;
 }();
 constexpr std::string_view kScanValue = "-999";
 
@@ -38,7 +40,7 @@ using Cases = std::vector<Case>;
 class Expander {
  public:
   /// Passes on each case of `test` that was not seen before.
-  void expand(const YAML::Node& test, const Dialect& dialect, const RecordSink& take) {
+  void expand(const YAML::Node& test, const Conventions& conventions, const RecordSink& take) {
     if (!test.IsMap()) throw BadRecord("a test must be a mapping");
     for (const Case& settings : cases_of_mapping(test, 0)) {
       std::map<std::string_view, const Setting*> chosen;
@@ -47,7 +49,7 @@ class Expander {
         if (slot == nullptr || setting->depth >= slot->depth) slot = setting;
       }
       const auto scan = chosen.find("scan");
-      Record record(dialect);
+      Record record(conventions);
       std::string identity;
       for (const auto& [key, setting] : chosen) {
         const std::string& value =
@@ -55,7 +57,7 @@ class Expander {
         record.set_named(key, value);
         identity.append(key).append("=").append(value).append("\n");
       }
-      if (&dialect == &kList || seen_.insert(std::hash<std::string>()(identity)).second)
+      if (&conventions == &kList || seen_.insert(std::hash<std::string>()(identity)).second)
         take(std::move(record));
     }
   }
@@ -117,7 +119,8 @@ class Expander {
     collect(mapping, values, depth);
     std::vector<Cases> axes;
     for (const auto& [key, value] : values) {
-      if (value.IsNull() && field_named(key)) throw BadRecord(printable(key) + " has no value");
+      if (const auto field = field_named(key); value.IsNull() && field && !may_be_blank(*field))
+        throw BadRecord(printable(key) + " has no value");
       if (!value.IsNull()) axes.push_back(cases_of(key, value, depth + 1));
     }
     return product(axes);
@@ -162,7 +165,7 @@ class Expander {
     }
     Cases cases;
     for (const Precision& precision : precisions_of_alias(name)) {
-      cases.push_back({setting("a_type", precision.input, depth + 1),
+      cases.push_back({setting("a_type", precision.a, depth + 1), setting("b_type", precision.b, depth + 1),
                        setting("c_type", precision.output, depth + 1),
                        setting("compute_type", precision.compute, depth + 1)});
     }
@@ -198,7 +201,7 @@ void read(Lines& lines, Collector& collector) {
       [&](const YAML::Node& document) {
         for (const YAML::Node& test : items_of(document.IsMap() ? child(document, "Tests") : document)) {
           try {
-            expander.expand(test, document.IsMap() ? kTests : kList, [&](Record record) {
+            expander.expand(test, document.IsMap() ? kTests : kList, [&](Record&& record) {
               collector.expect_cases(1, line_of(test));
               collector.add(std::move(record), line_of(test));
             });

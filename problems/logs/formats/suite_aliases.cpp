@@ -5,8 +5,24 @@
 #include <set>
 
 #include "base/text.h"
+#include "problems/logs/vocabulary.h"
 
 namespace gemmsmith::logs {
+namespace {
+
+/// hipBLASLt's names for 8 bits follow a rule, as in "f8bf8_fnuz_precision_dst_fp16".
+std::vector<Precision> byte_precision(std::string_view name) {
+  constexpr std::string_view kMark = "_precision_dst_";
+  const size_t mark = name.find(kMark);
+  const std::string_view inputs = name.substr(0, name.find('_'));
+  if (mark == name.npos || !is_among(inputs, "i8 f8 bf8 f8bf8 bf8f8")) return {};
+  const std::string format(name.substr(inputs.size(), mark - inputs.size()));
+  const std::string a(inputs.substr(0, inputs.find('8') + 1)), b(inputs.substr(a.size()));
+  return {
+      {a + format, (b.empty() ? a : b) + format, std::string(name.substr(mark + kMark.size())), "default"}};
+}
+
+}  // namespace
 
 std::string with_outside_aliases_as_scalars(std::string_view text) {
   std::string result;
@@ -27,31 +43,40 @@ std::string with_outside_aliases_as_scalars(std::string_view text) {
 }
 
 std::vector<Precision> precisions_of_alias(std::string_view name) {
-  constexpr Precision kHalf{"f16", "f16", "f16"}, kHalfHpa{"f16", "f16", "f32"},
-      kBfloatHpa{"bf16", "bf16", "f32"};
-  constexpr Precision kS{"f32", "f32", "f32"}, kD{"f64", "f64", "f64"}, kC{"c32", "c32", "c32"},
-      kZ{"c64", "c64", "c64"};
-  static const std::map<std::string_view, std::vector<Precision>> kAliases = {
-      {"half_precision", {kHalf}},
-      {"bf16_precision", {{"bf16", "bf16", "bf16"}}},
-      {"hpa_half_precision", {kHalfHpa}},
-      {"hpa_bf16_precision", {kBfloatHpa}},
-      {"hpa_half_in_single_out_precision", {{"f16", "f32", "f32"}}},
-      {"hpa_bf16_in_single_out_precision", {{"bf16", "f32", "f32"}}},
-      {"single_precision", {kS}},
-      {"double_precision", {kD}},
-      {"single_precision_complex", {kC}},
-      {"double_precision_complex", {kZ}},
-      {"half_single_precisions", {kHalf, kS}},
-      {"half_single_double_precisions", {kHalf, kS, kD}},
-      {"hpa_half_single_precisions", {kHalfHpa, kS}},
-      {"hpa_half_single_double_precisions", {kHalfHpa, kS, kD}},
-      {"single_double_precisions", {kS, kD}},
-      {"single_double_precisions_complex", {kC, kZ}},
-      {"single_double_precisions_complex_real", {kS, kD, kC, kZ}},
+  // Each precision is "input>output>compute", or one type for all three.
+  static const std::map<std::string_view, std::string_view> kAliases = {
+      {"half_precision", "f16"},
+      {"bf16_precision", "bf16"},
+      {"hpa_half_precision", "f16>f16>f32"},
+      {"hpa_bf16_precision", "bf16>bf16>f32"},
+      {"hpa_half_in_single_out_precision", "f16>f32>f32"},
+      {"hpa_bf16_in_single_out_precision", "bf16>f32>f32"},
+      {"int8_precision", "i8>i32>i32"},
+      {"xf32_precision", "f32>f32>tf32"},
+      {"single_precision", "f32"},
+      {"double_precision", "f64"},
+      {"single_precision_complex", "c32"},
+      {"double_precision_complex", "c64"},
+      {"half_single_precisions", "f16 f32"},
+      {"half_single_double_precisions", "f16 f32 f64"},
+      {"hpa_half_single_precisions", "f16>f16>f32 f32"},
+      {"hpa_half_single_double_precisions", "f16>f16>f32 f32 f64"},
+      {"real_precisions", "f16>f16>f32 bf16>bf16>f32 f32"},
+      {"real_precisions_2b", "f16>f16>f32 bf16>bf16>f32"},
+      {"single_double_precisions", "f32 f64"},
+      {"single_double_precisions_complex", "c32 c64"},
+      {"single_double_precisions_complex_real", "f32 f64 c32 c64"},
   };
   const auto found = kAliases.find(name);
-  return found == kAliases.end() ? std::vector<Precision>() : found->second;
+  if (found == kAliases.end()) return byte_precision(name);
+  std::vector<Precision> precisions;
+  for (const auto item : split(found->second, ' ')) {
+    const auto views = split(item, '>');
+    std::vector<std::string> types(views.begin(), views.end());
+    types.resize(3, std::string(views[0]));
+    precisions.push_back({types[0], types[0], types[1], types[2]});
+  }
+  return precisions;
 }
 
 }  // namespace gemmsmith::logs

@@ -15,7 +15,7 @@ constexpr char kOutsideAlias = '=';
 std::string with_outside_aliases_as_scalars(std::string_view text);
 
 struct Precision {
-  std::string_view input, output, compute;
+  std::string a, b, output, compute;
 };
 
 /// What a precision alias stands for; nothing if it is unknown.

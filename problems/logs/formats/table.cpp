@@ -1,5 +1,5 @@
 // Tables with a problem in each row: the results of the bench programs, rocblas-gemm-tune's overrides,
-// clBLAS's performance data, and plain CSV.
+// clBLAS's performance data, plain CSV, and the TableFormats.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -59,16 +59,16 @@ class TableReader : public BlockReader {
   }
 
   [[nodiscard]] bool owns(std::string_view line) const override {
-    return !open_row_.empty() || (header_ && header_->fits(split_cells(line, header_->separator)));
+    return !open_row_.empty() || (header_ && header_->fits(header_->cells_of(line)));
   }
 
   bool read(std::string_view line, int64_t number, Collector& collector) override {
     if (!open_row_.empty()) return continue_row(line, collector);
     const bool follows_header = std::exchange(after_header_, false);
-    const Cells cells = header_ ? split_cells(line, header_->separator) : Cells();
+    const Cells cells = header_ ? header_->cells_of(line) : Cells();
     if (header_ && header_->fits(cells) && !cells.open_quote)
       return header_->is_row(cells) && add(*header_, cells, number, collector);
-    if (auto header = TableHeader::parse(line)) {
+    if (auto header = TableHeader::parse(line, collector.source())) {
       header_ = std::move(header);
       after_header_ = true;
       return false;

@@ -10,14 +10,31 @@
 namespace gemmsmith::logs {
 namespace {
 
-constexpr Dialect kTable{.name = "CSV"};
-constexpr Dialect kResults{.name = "benchmark results"};
+constexpr Conventions kTable{.name = "CSV"};
+constexpr Conventions kResults{.name = "benchmark results"};
 
 std::string_view without_prefix(std::string_view cell) { return cell.substr(cell.find_last_of(" :]>|") + 1); }
 
-std::optional<Field> field_of_column(std::string_view name) {
-  if (key_of(name) == "b") return Field::batch;
-  return field_named(trim(name.substr(0, name.find('('))));
+std::optional<Meaning> meaning_of_column(std::string_view name) {
+  if (key_of(name) == "b") return Meaning{Field::batch};
+  return meaning_of(trim(name.substr(0, name.find('('))));  // A unit may follow.
+}
+
+/// Cells that are aligned by two or more blanks, and may hold single ones.
+Cells aligned_cells(std::string_view line) {
+  std::string text(trim(line));
+  for (size_t at = text.find("  "); at != text.npos; at = text.find("  ", at)) text[at++] = '\t';
+  Cells cells = split_cells(text, '\t');
+  std::erase(cells, "");
+  cells.width = cells.size();
+  return cells;
+}
+
+/// Words, each with any unit in parentheses that follows it.
+Cells spaced_names(std::string_view line) {
+  Cells names = split_cells(line, ' ');
+  std::erase_if(names, [](const std::string& name) { return name.starts_with('('); });
+  return names;
 }
 
 bool is_size(std::optional<Field> field) { return field >= Field::m && field <= Field::k; }
@@ -51,48 +68,83 @@ bool may_be_header(std::string_view line) {
 
 }  // namespace
 
-TableHeader::TableHeader(const std::vector<std::string>& names) {
-  bool seen_field = false;
+class TableHeader::CellsByKey : public Row {
+ public:
+  CellsByKey(const TableHeader& header, const Cells& cells) : header_(header), cells_(cells) {}
+
+  std::string_view operator[](std::string_view key) const override {
+    const auto found = std::ranges::find(header_.columns_, key, &Column::key);
+    return found == header_.columns_.end() ? "" : header_.cell(cells_, found - header_.columns_.begin());
+  }
+
+ private:
+  const TableHeader& header_;
+  const Cells& cells_;
+};
+
+TableHeader::TableHeader(const Cells& names, std::string_view path) : path_(path) {
   for (const std::string& name : names) {
-    Column column{name, field_of_column(name)};
-    const std::string key = key_of(name);
+    Column column{name, key_of(name), meaning_of_column(name)};
     if (lower(name).starts_with(kSpeedColumn)) {
-      column = {name, {}, std::string(trim(name.substr(kSpeedColumn.size())))};
-    } else if (key == "gflops" || key == "rocblasgflops" || key == "hipblasgflops" ||
-               key == "hipblasltgflops") {
+      column.series = trim(std::string_view(name).substr(kSpeedColumn.size()));
+    } else if (is_among(column.key, "gflops rocblasgflops hipblasgflops hipblasltgflops")) {
       column.series = "";
-      library_ = key.substr(0, key.size() - 6);
-    } else if (!column.field && !seen_field && name.find_first_of(":]>|0123456789") != name.npos) {
-      column = {std::string(without_prefix(name)), field_of_column(without_prefix(name)), {}, true};
+      library_ = column.key.substr(0, column.key.size() - 6);
+    } else if (!column.field() &&
+               std::ranges::none_of(columns_, [](const Column& c) { return c.field().has_value(); }) &&
+               name.find_first_of(":]>|0123456789") != name.npos) {
+      const std::string_view bare = without_prefix(name);
+      column = {std::string(bare), key_of(bare), meaning_of_column(bare), {}, true};
     }
-    seen_field = seen_field || column.field;
+    if (column.series) column.meaning = Meaning{};
     columns_.push_back(std::move(column));
+  }
+  for (const TableFormat* format : kTableFormats) {
+    if (!format->recognises(CellsByKey(*this, names), path)) continue;
+    format_ = format;
+    for (Column& column : columns_) {
+      if (is_among(column.key, format->own_columns)) column.meaning = Meaning{};
+    }
   }
 }
 
-std::optional<TableHeader> TableHeader::parse(std::string_view line) {
+std::optional<TableHeader> TableHeader::parse(std::string_view line, std::string_view path) {
   if (!may_be_header(line)) return std::nullopt;
-  for (const char separator : {',', ';', '\t', '|', ' '}) {
-    if (line.find(separator) == line.npos) continue;
-    TableHeader header(split_cells(line, separator));
+  const auto header_of = [&](const Cells& names, char separator,
+                             bool may_have_unknowns) -> std::optional<TableHeader> {
+    TableHeader header(names, path);
     header.separator = separator;
-    const auto is_known = [](const Column& column) { return column.field || column.series; };
-    if (separator == ' ' && !std::ranges::all_of(header.columns_, is_known)) break;
-    const bool heads_results = header.is_result() && header.columns_.size() > 2;  // Of any function.
-    if (!header.has_sizes() && !heads_results) continue;
+    const auto is_known = [](const Column& column) { return column.meaning.has_value(); };
+    if (!may_have_unknowns && !std::ranges::all_of(header.columns_, is_known)) return std::nullopt;
+    const bool heads_any_function =
+        header.format_ != nullptr || (header.is_result() && header.columns_.size() > 2);
+    if (!header.has_sizes() && !heads_any_function) return std::nullopt;
     for (const Field field : {Field::m, Field::n, Field::k}) {
-      if (std::ranges::count(header.columns_, field, &Column::field) < 2) continue;
-      throw BadRecord(fmt::format("the header names {} twice", Record(kTable).name(field)));
+      if (std::ranges::count(header.columns_, field, &Column::field) > 1)
+        throw BadRecord(fmt::format("the header names {} twice", own_name(field)));
     }
     return header;
+  };
+  for (const char separator : {',', ';', '\t', '|'}) {
+    if (line.find(separator) == line.npos) continue;
+    if (auto header = header_of(split_cells(line, separator), separator, true)) return header;
   }
-  return std::nullopt;
+  // Prose may name m, n and k too, but is not aligned, and has words that are no fields.
+  if (auto header = header_of(spaced_names(line), ' ', false)) return header;
+  return contains(trim(line), "  ") ? header_of(aligned_cells(line), ' ', true) : std::nullopt;
+}
+
+Cells TableHeader::cells_of(std::string_view line) const {
+  Cells cells = split_cells(line, separator);
+  if (separator != ' ' || cells.size() <= columns_.size()) return cells;
+  Cells aligned = aligned_cells(line);
+  return aligned.size() == columns_.size() ? aligned : cells;
 }
 
 TableHeader TableHeader::of_names(std::string_view names) {
   TableHeader header(split_cells(names, ','));
   for (const Column& column : header.columns_) {
-    if (column.field || column.series || key_of(column.name).empty()) continue;
+    if (column.meaning) continue;
     throw InputError(fmt::format("--columns has {}, which is no field; write - for a column to ignore",
                                  in_quotes(column.name)));
   }
@@ -103,7 +155,8 @@ TableHeader TableHeader::of_names(std::string_view names) {
 bool TableHeader::has(Field field) const { return std::ranges::count(columns_, field, &Column::field) > 0; }
 
 bool TableHeader::has_sizes() const {
-  return has(Field::m) && has(Field::n) && (has(Field::k) || has(Field::side) || has(Field::function));
+  if (!has(Field::m)) return has(Field::n) && has(Field::k) && has(Field::uplo);
+  return has(Field::n) && (has(Field::k) || has(Field::side) || has(Field::function));
 }
 
 std::string_view TableHeader::cell(const Cells& cells, size_t index) const {
@@ -114,7 +167,7 @@ std::string_view TableHeader::cell(const Cells& cells, size_t index) const {
 size_t TableHeader::count_numeric_sizes(const Cells& cells) const {
   size_t count = 0;
   for (size_t i = 0; i < columns_.size(); ++i)
-    count += is_size(columns_[i].field) && is_numeric(cell(cells, i)) ? 1 : 0;
+    count += is_size(columns_[i].field()) && is_numeric(cell(cells, i)) ? 1 : 0;
   return count;
 }
 
@@ -125,11 +178,12 @@ bool TableHeader::is_row(const Cells& cells) const {
   size_t present = 0;
   size_t single_words = 0;
   for (size_t i = 0; i < columns_.size(); ++i) {
-    if (!is_size(columns_[i].field) || cell(cells, i).empty()) continue;
+    if (!is_size(columns_[i].field()) || cell(cells, i).empty()) continue;
     ++present;
     if (!contains(cell(cells, i), " ")) ++single_words;
   }
   const size_t numeric = count_numeric_sizes(cells);
+  if (separator == ' ' && cells.size() != columns_.size()) return numeric > 1 && numeric == present;
   if (cells.width < columns_.size()) return numeric > 0 && numeric == present;
   return numeric > 0 || (cells.size() == columns_.size() && single_words > 1 && single_words == present);
 }
@@ -145,15 +199,14 @@ void TableHeader::check_width(const Cells& cells) const {
   }
   if (cells.width >= columns_.size()) return;
   const auto lacking = std::find_if(columns_.begin() + cells.width, columns_.end(),
-                                    [this](const Column& column) { return column.field || is_result(); });
+                                    [this](const Column& column) { return column.field() || is_result(); });
   if (lacking != columns_.end()) throw BadRecord("the row ends before " + printable(lacking->name));
 }
 
 std::string TableHeader::label_of(const Cells& cells, std::string_view device) const {
   for (size_t i = 0; i < columns_.size(); ++i) {
-    if (key_of(columns_[i].name) == "label" && !cell(cells, i).empty()) return cells[i];
-    if (key_of(columns_[i].name) == "gcnarchname")
-      device = cell(cells, i).substr(0, cell(cells, i).find(':'));
+    if (columns_[i].key == "label" && !cell(cells, i).empty()) return cells[i];
+    if (columns_[i].key == "gcnarchname") device = cell(cells, i).substr(0, cell(cells, i).find(':'));
   }
   if (!is_result()) return "recorded";
   return fmt::format("{}-bench{}{}", library_, device.empty() ? "" : " on ", device);
@@ -164,29 +217,30 @@ void TableHeader::infer_function(Record& record) const {
   const bool is_gemm = has(Field::m) && has(Field::k) && has(Field::trans_b) && !has(Field::uplo);
   const bool has_triangle =
       has(Field::m) && has(Field::side) && has(Field::uplo) && has(Field::diag) != has(Field::ldc);
-  if (!is_gemm && !has_triangle) record.skip = kOtherFunctions;
+  if (!is_gemm && !has_triangle) record.remarks.skip(kOtherFunctions);
   if (library_ != "hipblaslt" && has(Field::batch) && !has(Field::stride_a))
     record.set(Field::batch_kind, "pointers");
 }
 
 Record TableHeader::read(const Cells& cells, std::string_view device) const {
   check_width(cells);
-  Record record(is_result() ? kResults : kTable);
+  Record record(format_ != nullptr ? *format_->conventions : is_result() ? kResults : kTable);
   for (size_t i = 0; i < columns_.size(); ++i) {
     const Column& column = columns_[i];
+    const std::optional<Field> field = column.field();
     const std::string_view text = cell(cells, i);
-    if (text.empty() && column.field == Field::calls) record.repair = "empty counts taken as 1";
-    if (text.empty()) continue;
+    if (text.empty() && field == Field::calls) record.remarks.changed("empty counts taken as 1");
+    if (text.empty() || (field && is_leading_dimension(*field) && text == "0")) continue;  // 0 means packed.
     if (column.series) {
       record.add_speed(column.series->empty() ? label_of(cells, device) : *column.series,
                        plain_number(text, separator, false, column.name));
-    } else if (column.field && !(is_leading_dimension(*column.field) && text == "0")) {  // 0 means packed.
-      record.set(
-          *column.field,
-          is_whole(*column.field) ? plain_number(text, separator, true, column.name) : std::string(text),
-          column.name);
+    } else if (field && is_whole(*field)) {
+      record.set_named(column.name, plain_number(text, separator, true, column.name), column.meaning);
+    } else {
+      record.set_named(column.name, text, column.meaning);
     }
   }
+  if (format_ != nullptr) format_->complete(CellsByKey(*this, cells), path_, record);
   if (is_result() && !has(Field::function)) infer_function(record);
   return record;
 }

@@ -6,18 +6,19 @@
 #include <vector>
 
 #include "problems/logs/cells.h"
-#include "problems/logs/record.h"
+#include "problems/logs/formats.h"
 
 namespace gemmsmith::logs {
 
 /// The meaning of a table's columns.
 class TableHeader {
  public:
-  /// Nothing if `line` is no header.
-  static std::optional<TableHeader> parse(std::string_view line);
+  /// Nothing if `line` is no header. The name of its file may tell whose table it is.
+  static std::optional<TableHeader> parse(std::string_view line, std::string_view path);
   /// From names such as "m,n,batch,k"; "-" stands for a column to ignore. Throws InputError.
   static TableHeader of_names(std::string_view names);
 
+  [[nodiscard]] Cells cells_of(std::string_view line) const;
   /// Whether the cells are meant as a row, even a damaged one.
   [[nodiscard]] bool is_row(const Cells& cells) const;
   /// Whether they are a row with all its columns and sizes.
@@ -32,14 +33,17 @@ class TableHeader {
 
  private:
   struct Column {
-    std::string name;
-    std::optional<Field> field;
-    std::optional<std::string>
-        series;               ///< For a column of speeds: its label, or empty if the row gives that.
-    bool has_prefix = false;  ///< A rank or a time comes before its cells.
+    std::string name, key;
+    std::optional<Meaning> meaning;
+    std::optional<std::string> series;  ///< For speeds: their label, or empty if the row gives that.
+    bool has_prefix = false;            ///< A rank or a time comes before its cells.
+
+    [[nodiscard]] std::optional<Field> field() const { return meaning.value_or(Meaning{}).field; }
   };
 
-  explicit TableHeader(const std::vector<std::string>& names);
+  class CellsByKey;
+
+  explicit TableHeader(const Cells& names, std::string_view path = {});
   [[nodiscard]] bool has(Field field) const;
   [[nodiscard]] bool has_sizes() const;
   [[nodiscard]] std::string_view cell(const Cells& cells, size_t index) const;
@@ -49,7 +53,8 @@ class TableHeader {
   void infer_function(Record& record) const;
 
   std::vector<Column> columns_;
-  std::string library_;
+  std::string library_, path_;
+  const TableFormat* format_ = nullptr;
 };
 
 }  // namespace gemmsmith::logs

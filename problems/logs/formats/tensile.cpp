@@ -1,10 +1,12 @@
 // Tensile's configurations, its library logic, and loose lists of its problem sizes.
 #include <fmt/core.h>
 
+#include <cctype>
 #include <utility>
 
 #include "base/text.h"
 #include "problems/logs/formats.h"
+#include "problems/logs/formats/tensile_type.h"
 #include "problems/logs/limits.h"
 #include "problems/logs/range.h"
 #include "problems/logs/values.h"
@@ -13,57 +15,10 @@
 namespace gemmsmith::logs {
 namespace {
 
-constexpr Dialect kConfiguration{.name = "Tensile configuration"};
-constexpr Dialect kLogic{.name = "Tensile library logic"};
-constexpr size_t kProblemTypeItem = 4;
-constexpr size_t kSizeTableItem = 7;
+constexpr Conventions kConfiguration{.name = "Tensile configuration"};
+constexpr Conventions kLogic{.name = "Tensile library logic"};
 
 using Sizes = std::vector<int64_t>;
-
-bool is_true(const YAML::Node& type, std::string_view key, bool otherwise) {
-  const std::string text = lower(child(type, key).Scalar());
-  if (text.empty()) return otherwise;
-  const auto truth = truth_of(text);
-  if (!truth)
-    throw YAML::Exception(child(type, key).Mark(),
-                          fmt::format("{} is {}, not true or false", key, in_quotes(text)));
-  return *truth;
-}
-
-/// Library logic numbers its types.
-std::string type_of(const YAML::Node& type, std::string_view key) {
-  constexpr std::array kNumbered = {"f32", "f64", "c32", "c64", "f16", "i8x4", "i32", "bf16", "i8"};
-  std::string text = child(type, key).Scalar();
-  const auto number = to_integer(text);
-  if (!number) return text;
-  return *number >= 0 && *number < std::ssize(kNumbered) ? kNumbered[*number] : "Tensile's type " + text;
-}
-
-Record read_problem_type(const YAML::Node& type, const Dialect& dialect) {
-  Record record(dialect);
-  const std::string operation = child(type, "OperationType").Scalar();
-  if (!operation.empty() && lower(operation) != "gemm") {
-    record.skip = kOtherFunctions;
-    record.skip_example = operation;
-  }
-  const std::string input = type_of(type, "DataType");
-  record.set(Field::a_type, input);
-  record.set(Field::d_type, type_of(type, "DestDataType"));
-  if (!is_true(type, "HighPrecisionAccumulate", false)) {
-    const auto compute =
-        type_named(child(type, "ComputeDataType").IsNull() ? input : type_of(type, "ComputeDataType"));
-    if (compute) record.set(Field::compute_type, name_of(*compute));
-  }
-  const auto transpose = [&](const std::string& letter, bool otherwise) {
-    if (!is_true(type, "Transpose" + letter, otherwise)) return "N";
-    return is_true(type, "ComplexConjugate" + letter, false) ? "C" : "T";
-  };
-  record.set(Field::trans_a, transpose("A", false));
-  record.set(Field::trans_b, transpose("B", true));
-  if (!is_true(type, "StridedBatched", true)) record.set(Field::batch_kind, "pointers");
-  if (!is_true(type, "UseBeta", true)) record.set(Field::beta, "0");
-  return record;
-}
 
 Sizes numbers_of(const YAML::Node& list) {
   constexpr size_t kMostNumbers = 16;
@@ -101,7 +56,7 @@ Record read_exact(const Record& type, const YAML::Node& exact) {
   for (const std::string letter : {"A", "B", "C", "D"}) {
     const YAML::Node list = child(exact, "strides" + letter);
     const Sizes strides = list.IsNull() ? Sizes() : numbers_of(list);  // -1 leaves a stride packed.
-    if (!strides.empty() && strides[0] > 1) record.skip = kOtherLayouts;
+    if (!strides.empty() && strides[0] > 1) record.remarks.skip(kOtherLayouts);
     if (strides.size() > 1 && strides[1] > 0) record.set_named("ld" + letter, std::to_string(strides[1]));
     if (strides.size() > 2 && strides[2] >= 0)
       record.set_named("stride" + letter, std::to_string(strides[2]));
@@ -147,13 +102,17 @@ void read_range(const Record& type, const YAML::Node& range, const RecordSink& t
   }
 }
 
+/// The sizes of a convolution or a contraction mean something else.
+bool is_gemm(const Record& type) {
+  return !type.remarks.skipped() || type.remarks.all()[0].text != kOtherFunctions;
+}
+
 /// One item of ProblemSizes.
 void read_sizes(Record type, const YAML::Node& item, const RecordSink& take) {
-  if (const YAML::Node exact = child(item, "Exact"); type.skip.empty() && !exact.IsNull())
-    return take(read_exact(type, exact));
-  if (const YAML::Node range = child(item, "Range"); type.skip.empty() && !range.IsNull())
-    return read_range(type, range, take);
-  if (type.skip.empty()) type.skip = "sizes that are neither Exact nor Range";
+  const YAML::Node exact = child(item, "Exact"), range = child(item, "Range");
+  if (is_gemm(type) && !exact.IsNull()) return take(read_exact(type, exact));
+  if (is_gemm(type) && !range.IsNull()) return read_range(type, range, take);
+  type.remarks.skip("sizes that are neither Exact nor Range");
   take(std::move(type));
 }
 
@@ -164,7 +123,7 @@ void read_items(const YAML::Node& list, Collector& collector,
     collector.expect_cases(1, line_of(item));  // Aliases can repeat a list many times over.
     try {
       bool is_first = true;
-      read(item, [&](Record record) {
+      read(item, [&](Record&& record) {
         if (!std::exchange(is_first, false)) collector.expect_cases(1, line_of(item));
         collector.add(std::move(record), line_of(item));
       });
@@ -198,36 +157,51 @@ void read_configuration(Lines& lines, Collector& collector) {
 /// Nearly all of a logic file is its solutions. They are left out, and the other lines keep their numbers.
 std::string logic_without_solutions(Lines& lines) {
   constexpr size_t kSolutionsItem = 5;
+  const bool is_list = first_content(lines.head()).starts_with('-');
   std::string text;
-  size_t items = 0;
-  while (text.size() <= kMostDocumentBytes) {
+  bool in_solutions = false;
+  for (size_t parts = 0; text.size() <= kMostDocumentBytes;) {
     const auto line = lines.next();
     if (!line) break;
-    const bool starts_item = line->starts_with("- ") || line == "-";
-    if (starts_item) ++items;
-    text.append(items != kSolutionsItem + 1 ? *line : starts_item ? "- []" : "").append("\n");
+    const bool starts_part =
+        is_list ? line->starts_with("- ") || line == "-"
+                : !line->empty() && std::isalpha(static_cast<unsigned char>(line->front())) != 0;
+    if (starts_part)
+      in_solutions = is_list ? parts++ == kSolutionsItem : lower(*line).starts_with("solutions:");
+    text.append(!in_solutions ? *line : starts_part && is_list ? "- []" : "").append("\n");
   }
   return text;
 }
 
+/// Library logic is a list of its parts or, in TensileLite since 2026, a mapping of them.
 void read_logic(Lines& lines, Collector& collector) {
   read_yaml(logic_without_solutions(lines), collector, [&](const YAML::Node& document) {
     const std::vector<YAML::Node> items = items_of(document);
-    if (items.size() <= kSizeTableItem)
+    const auto part = [&](size_t index, std::string_view key) {
+      return index < items.size() ? items[index] : child(document, key);
+    };
+    constexpr size_t kSizeTableItem = 7;
+    if (items.size() <= kSizeTableItem && child(document, "IndexOrder").IsNull() &&
+        child(document, "ExactLogic").IsNull())
       collector.fail(lines.number(), "the library logic ends before its table of sizes");
-    const Record type = read_problem_type(items[kProblemTypeItem], kLogic);
-    read_items(items[kSizeTableItem], collector, [&](const YAML::Node& entry, const RecordSink& take) {
-      const auto parts = items_of(entry);
-      take(type.skip.empty() ? with_sizes(type, numbers_of(parts.empty() ? entry : parts[0])) : type);
-    });
+    Record type = read_problem_type(part(4, "ProblemType"), kLogic, document.IsMap());
+    const YAML::Node arch = part(2, "ArchitectureName");
+    type.set(Field::arch, (arch.IsMap() ? child(arch, "Architecture") : arch).Scalar());
+    if (part(11, "LibraryType").Scalar() == "Range") type.remarks.skip(kOtherFunctions, "bounds of sizes");
+    read_items(
+        part(kSizeTableItem, "ExactLogic"), collector, [&](const YAML::Node& entry, const RecordSink& take) {
+          const auto parts = items_of(entry);
+          take(is_gemm(type) ? with_sizes(type, numbers_of(parts.empty() ? entry : parts[0])) : Record(type));
+        });
   });
 }
 
 bool is_configuration(std::string_view head) { return has_top_key(head, "BenchmarkProblems"); }
 
 bool is_logic(std::string_view head) {
-  const std::string_view first = first_content(head);
-  return first.starts_with('-') && contains(lower(first), "minimumrequiredversion");
+  const std::string_view first = trim(first_content(head), "-{ \t");
+  const std::string key = key_of(first.substr(0, first.find(':')));
+  return is_among(key, "minimumrequiredversion schedulename architecturename");
 }
 
 std::string_view find_sizes(std::string_view line) {

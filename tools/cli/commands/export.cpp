@@ -20,7 +20,11 @@ class Export : public Command {
   }
 
   int run() override {
-    fmt::print("{}", logs::export_workload(input_.merged(), *from_name<logs::ExportFormat>(format_)));
+    const Workload workload = input_.merged();
+    const auto format = *from_name<logs::ExportFormat>(format_);
+    for (const std::string& warning : export_warnings(workload, format))
+      fmt::print(stderr, "warning: {}\n", warning);
+    fmt::print("{}", export_workload(workload, format));
     return 0;
   }
 

@@ -1,10 +1,13 @@
 #include <fmt/core.h>
 
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "problems/logs/reading.h"
 #include "problems/problem_json.h"
+#include "problems/roofline.h"
+#include "problems/support.h"
 #include "tools/cli/command.h"
 #include "tools/cli/input.h"
 #include "tools/cli/table.h"
@@ -15,22 +18,16 @@ namespace {
 
 using Json = nlohmann::ordered_json;
 
-double work_of(const WorkloadEntry& entry) { return flops(entry.problem) * static_cast<double>(entry.calls); }
-
-double work_of(const Workload& workload) {
-  double work = 0;
-  for (const WorkloadEntry& entry : workload.entries) work += work_of(entry);
-  return work;
-}
-
-double unserved_share(const logs::Reading& reading) {
-  return reading.unserved_flops / (reading.unserved_flops + reading.served_flops);
+/// Of the flops of every routine whose work is known: those that were skipped, or have no kernels.
+double unserved_share(const logs::Reading::Work& work) {
+  return (work.skipped_flops + work.unsupported_flops) / (work.skipped_flops + work.flops);
 }
 
 Json json_of(const WorkloadEntry& entry) {
   Json json = problem_to_json(entry.problem);
   json["calls"] = entry.calls;
   json["records"] = entry.records;
+  if (const auto why = why_unsupported(entry.problem)) json["unsupported"] = *why;
   for (const RecordedSpeed& speed : entry.recorded) json["recorded_gflops"][speed.label] = speed.gflops;
   return json;
 }
@@ -38,7 +35,7 @@ Json json_of(const WorkloadEntry& entry) {
 Json json_of(const logs::Reading& reading) {
   Json json = {{"records", reading.records},
                {"skipped", Json::object()},
-               {"unserved_share", unserved_share(reading)},
+               {"unserved_share", unserved_share(reading.work)},
                {"formats", reading.formats},
                {"notes", Json::array()}};
   for (const logs::Note& note : reading.notes) {
@@ -74,16 +71,16 @@ std::string layout_of(const Problem& problem) {
   return join(parts, "; ");
 }
 
-/// Shares are of all that was read, however it was narrowed.
+/// Shares are of the roofline time of all that was read, however it was narrowed.
 void print_problems(const logs::Reading& reading, size_t most) {
   const Workload& workload = reading.workload;
-  const double total = reading.served_flops;
-  Table table({">share", ">so far", ">calls", "problem", ""});
+  const double total = reading.work.roofline_us;
+  Table table({">time", ">so far", ">calls", "problem", ""});
   double so_far = 0;
   for (size_t i = 0; i < std::min(most, workload.entries.size()); ++i) {
     const WorkloadEntry& entry = workload.entries[i];
-    so_far += work_of(entry);
-    table.add({fmt::format("{:.1f}%", 100 * work_of(entry) / total),
+    so_far += weight_of(entry);
+    table.add({fmt::format("{:.1f}%", 100 * weight_of(entry) / total),
                fmt::format("{:.1f}%", 100 * so_far / total), std::to_string(entry.calls),
                describe(entry.problem), layout_of(entry.problem)});
   }
@@ -95,16 +92,33 @@ void print_problems(const logs::Reading& reading, size_t most) {
 
 void print_summary(const logs::Reading& reading) {
   const Workload& workload = reading.workload;
-  double calls = 0;
-  for (const WorkloadEntry& entry : workload.entries) calls += static_cast<double>(entry.calls);
+  double calls = 0, work = 0;
+  for (const WorkloadEntry& entry : workload.entries) {
+    calls += static_cast<double>(entry.calls);
+    work += flops(entry.problem) * static_cast<double>(entry.calls);
+  }
   fmt::print("{}: {} read ({})", workload.name, counted(reading.records, "record"),
              join({reading.formats.begin(), reading.formats.end()}, ", "));
   if (reading.other_lines > 0) fmt::print(", beside {}", counted(reading.other_lines, "other line"));
   fmt::print("\n{}, {:.0f} call{}, {}\n", counted(std::ssize(workload.entries), "problem"), calls,
-             calls == 1 ? "" : "s", human_amount(work_of(workload), "FLOP"));
-  if (reading.unserved_flops > 0) {
-    fmt::print("{:.3g}% of the products' flops have types or layouts that gemmsmith cannot serve\n",
-               100 * unserved_share(reading));
+             calls == 1 ? "" : "s", human_amount(work, "FLOP"));
+  if (const double share = unserved_share(reading.work); share > 0)
+    fmt::print("{:.3g}% of the flops cannot be tuned, as they were skipped or have no kernels\n",
+               100 * share);
+}
+
+void print_unsupported(const logs::Reading& reading) {
+  std::map<std::string, std::pair<int64_t, double>> problems_and_time;
+  for (const WorkloadEntry& entry : reading.workload.entries) {
+    if (const auto why = why_unsupported(entry.problem)) {
+      auto& [problems, time_us] = problems_and_time[*why];
+      ++problems;
+      time_us += weight_of(entry);
+    }
+  }
+  for (const auto& [why, total] : problems_and_time) {
+    fmt::print("{} with {:.3g}% of the time cannot be tuned yet: {}\n", counted(total.first, "problem"),
+               100 * total.second / reading.work.roofline_us, why);
   }
 }
 
@@ -124,6 +138,7 @@ class Inspect : public Command {
       fmt::print("{}\n", json_of(reading).dump(2));
     } else {
       print_summary(reading);
+      print_unsupported(reading);
       for (const logs::Note& note : reading.notes) {
         if (note.kind != logs::Note::Kind::warning) fmt::print("{}\n", describe(note));
       }

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <nlohmann/json.hpp>
+#include <vector>
+
+#include "problems/logs/formats.h"
+
+namespace gemmsmith::logs {
+
+struct JsonDocument {
+  nlohmann::json root;
+  std::vector<int64_t> problem_lines;  ///< Where each object of its list of problems starts.
+};
+
+/// Reads the rest of `lines`, within the limits. Throws InputError.
+JsonDocument read_json(Lines& lines, const Collector& collector);
+
+}  // namespace gemmsmith::logs
