@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <utility>
 
 #include "runtime/cost_model.h"
 
@@ -25,6 +26,8 @@ constexpr float kSecondHand = 0.1F, kOtherMath = 1;
 /// A prediction's speed-up comes from this many wins, within this distance.
 constexpr size_t kWitnesses = 3;
 constexpr float kWitnessDistance = 2;
+/// How many of those wins are searched for two that bracket a problem.
+constexpr size_t kBracketSearch = 24;
 
 /// All of a problem but its sizes. A speed-up holds only among calls that agree in all of this: the vendor
 /// and we each take other paths for beta, a bias, pointer arrays or TF32.
@@ -192,13 +195,32 @@ double Predictor::correction(const Option& option, std::span<const Neighbour> ne
   return std::exp(result.value());
 }
 
+/// The wins at the next smaller and the next larger n, all else being equal; none unless there are both. A
+/// server's n is its count of tokens, and these two tell more about it than a nearer shape of another layer.
+std::vector<Neighbour> Predictor::bracket(const Problem& problem,
+                                          const std::vector<Neighbour>& nearest) const {
+  const Neighbour *below = nullptr, *above = nullptr;
+  for (const Neighbour& neighbour : nearest) {
+    Problem other = wins_[neighbour.id].winner->problem;
+    const int64_t n = std::exchange(other.n, problem.n);
+    if (other != problem) continue;
+    if (n <= problem.n && below == nullptr) below = &neighbour;
+    if (n >= problem.n && above == nullptr) above = &neighbour;
+  }
+  return below != nullptr && above != nullptr && below != above ? std::vector{*below, *above}
+                                                                : std::vector<Neighbour>();
+}
+
 /// The winners whose speed-up holds for the request. One whose own kernels are not legal here says nothing.
 std::vector<const Winner*> Predictor::witnesses(const Request& request, const Position& position,
                                                 const std::vector<Option>& legal) const {
+  std::vector<Neighbour> nearest =
+      nearest_in(indexes(request.math).by_kind_of_call, kind_of_call(request.problem), position,
+                 kBracketSearch, kWitnessDistance);
+  if (auto pair = bracket(request.problem, nearest); !pair.empty()) nearest = std::move(pair);
+  nearest.resize(std::min(nearest.size(), kWitnesses));
   std::vector<const Winner*> found;
-  for (const Neighbour& neighbour :
-       nearest_in(indexes(request.math).by_kind_of_call, kind_of_call(request.problem), position, kWitnesses,
-                  kWitnessDistance)) {
+  for (const Neighbour& neighbour : nearest) {
     const Win& win = wins_[neighbour.id];
     const auto has_its_kernels = [&](const Option& option) {
       return option.variant.first == win.variant.first;

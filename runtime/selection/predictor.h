@@ -58,6 +58,8 @@ class Predictor {
   [[nodiscard]] std::vector<Option> legal_options(const Request& request, const Position& position) const;
   [[nodiscard]] double correction(const Option& option, std::span<const Neighbour> nearest,
                                   std::span<const Neighbour> own_wins) const;
+  [[nodiscard]] std::vector<Neighbour> bracket(const Problem& problem,
+                                               const std::vector<Neighbour>& nearest) const;
   [[nodiscard]] std::vector<const Winner*> witnesses(const Request& request, const Position& position,
                                                      const std::vector<Option>& legal) const;
 

@@ -2,7 +2,7 @@ add_executable(release1_program release1_program.c)
 target_include_directories(release1_program BEFORE PRIVATE ../release1/include)
 target_link_libraries(release1_program PRIVATE gemmsmith::gemmsmith)
 
-gemmsmith_test(library USES gemmsmith_tuner)
+gemmsmith_test(library USES gemmsmith_logs gemmsmith_tuner)
 string(REPLACE "," "+" sanitizers "${GEMMSMITH_SANITIZE}") # A comma would end the expression's argument.
 target_compile_definitions(
   library_test

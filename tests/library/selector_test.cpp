@@ -1,6 +1,9 @@
 // Selection for a GPU that is not here: no kernel is compiled.
 #include "runtime/selection/selector.h"
 
+#include <cmath>
+
+#include "problems/logs/range.h"
 #include "runtime/cost_model.h"
 #include "tests/library/databases.h"
 #include "tests/support/catch.h"
@@ -172,6 +175,24 @@ TEST_CASE("a prediction claims the least speed-up of its neighbours, if their ke
       hopper());
   CHECK(selector.choose({gemm(1024, 1200, 1024, Type::f16)}).speedup == 0.5);
   CHECK_FALSE(selector.choose({gemm(1023, 1200, 1024, Type::f16)}).speedup);
+}
+
+TEST_CASE("every token count of a tuned range gains where the counts on both sides of it do") {
+  const auto layer = [](int64_t outputs, int64_t tokens) {
+    return gemm(outputs, tokens, 4096, Type::bf16, Trans::transpose);
+  };
+  std::vector<Winner> winners;
+  for (const int64_t tokens : logs::expand_tokens({"1..200"})) {
+    winners.push_back(winner_of(layer(4096, tokens), hopper(), tokens == 48 ? 0.9 : 1.2));
+    winners.push_back(
+        winner_of(layer(4608, tokens), hopper(), 0.8));  // Nearer than the next count, and losing.
+  }
+  const Selector selector({catalog_of(winners)}, hopper());
+  for (int64_t tokens = 1; tokens <= 200; ++tokens) {
+    CAPTURE(tokens);
+    const double expected = tokens > 32 && tokens < 64 ? 0.9 : 1.2;
+    CHECK(std::abs(selector.choose({layer(4096, tokens)}).speedup.value_or(0) - expected) < 1e-9);
+  }
 }
 
 TEST_CASE("pins come first") {
