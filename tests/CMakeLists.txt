@@ -15,6 +15,18 @@ function(gemmsmith_test name)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT GEMMSMITH_SOURCE_DIR=${PROJECT_SOURCE_DIR})
 endfunction()
 
+# gemmsmith_fuzzer(NAME LIBRARY): every build compiles NAME_fuzzer.cpp; tools/scripts/fuzz_logs.sh links and runs it.
+function(gemmsmith_fuzzer name library)
+  add_library(${name}_fuzz_target OBJECT ${name}_fuzzer.cpp)
+  target_link_libraries(${name}_fuzz_target PUBLIC ${library})
+  if(CMAKE_CXX_FLAGS MATCHES "fuzzer-no-link")
+    target_compile_definitions(${library} PRIVATE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
+    add_executable(${name}_fuzzer)
+    target_link_libraries(${name}_fuzzer PRIVATE ${name}_fuzz_target)
+    target_link_options(${name}_fuzzer PRIVATE -fsanitize=fuzzer)
+  endif()
+endfunction()
+
 file(GLOB_RECURSE folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */CMakeLists.txt)
 list(FILTER folders INCLUDE REGEX "^[^/]+/CMakeLists.txt$")
 list(TRANSFORM folders REPLACE "/CMakeLists.txt" "")

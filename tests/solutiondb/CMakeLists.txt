@@ -1,1 +1,2 @@
 gemmsmith_test(solutiondb USES gemmsmith_solutiondb)
+gemmsmith_fuzzer(export gemmsmith_solutiondb)
