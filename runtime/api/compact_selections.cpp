@@ -1,5 +1,6 @@
 #include "runtime/api/compact_selections.h"
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <type_traits>
@@ -12,16 +13,19 @@ namespace gemmsmith {
 namespace {
 
 using Bytes = std::array<char, sizeof(CRequest)>;
+using PackedBytes = std::array<char, 2 * sizeof(CRequest)>;
 static_assert(std::has_unique_object_representations_v<CRequest> && sizeof(CRequest) <= 256);
 
 /// Most bytes of a request are zero, so each of the others is listed after its offset.
-std::string pack(const CRequest& request) {
+std::string_view pack(const CRequest& request, PackedBytes& buffer) {
   const auto bytes = std::bit_cast<Bytes>(request);
-  std::string packed;
+  size_t size = 0;
   for (size_t i = 0; i < bytes.size(); ++i) {
-    if (bytes[i] != 0) packed += {static_cast<char>(i), bytes[i]};
+    if (bytes[i] == 0) continue;
+    buffer[size++] = static_cast<char>(i);
+    buffer[size++] = bytes[i];
   }
-  return packed;
+  return {buffer.data(), size};
 }
 
 }  // namespace
@@ -34,20 +38,21 @@ Problem CompactSelection::problem() const {
 }
 
 const CompactSelection* CompactSelections::find(const CRequest& request) const {
-  const std::string packed = pack(request);
+  PackedBytes buffer;
+  const std::string_view packed = pack(request, buffer);
   const std::shared_lock lock(lookup_mutex());
   const auto found = by_request_.find(packed);
   return found == by_request_.end() ? nullptr : &found->second;
 }
 
-const CompactSelection& CompactSelections::add(const CRequest& request, const Selection& selection,
-                                               Library& library) {
+const CompactSelection& CompactSelections::add(const CRequest& request, const Selection& selection) {
   const Choice& choice = selection.choice;
-  CompactSelection::Shared shared{&library, {choice.solution}};
+  CompactSelection::Shared shared{this, {choice.solution}};
   if (selection.fallback) shared.solutions.push_back(*selection.fallback);
   std::string identity;
   for (const Solution& solution : shared.solutions) identity += identity_of(solution) + "\n";
-  const std::string packed = pack(request);
+  PackedBytes buffer;
+  const std::string_view packed = pack(request, buffer);
 
   const std::unique_lock lock(lookup_mutex());
   auto* key = static_cast<char*>(memory_.allocate(packed.size(), 1));
@@ -62,6 +67,27 @@ const CompactSelection& CompactSelections::add(const CRequest& request, const Se
                        choice.speedup.value_or(0)});
   if (added) entry->second.packed_request = &entry->first;
   return entry->second;
+}
+
+std::shared_ptr<const CompactSelections::Ready> CompactSelections::ready(const CompactSelection& selection) {
+  {
+    const std::shared_lock lock(lookup_mutex());
+    if (const auto found = ready_.find(&selection); found != ready_.end()) {
+      found->second->last_use = ++uses_;
+      return found->second;
+    }
+  }
+  const auto made = std::make_shared<Ready>();
+  made->problem = selection.problem();
+  for (const Solution& solution : selection.shared->solutions)
+    made->launchers.push_back(library.launcher_for(made->problem, solution));
+  made->last_use = ++uses_;
+
+  const std::unique_lock lock(lookup_mutex());
+  ready_[&selection] = made;
+  const auto last_use = [](const auto& entry) { return entry.second->last_use.load(); };
+  if (ready_.size() > kMostReady) ready_.erase(std::ranges::min_element(ready_, {}, last_use));
+  return made;
 }
 
 }  // namespace gemmsmith

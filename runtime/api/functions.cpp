@@ -17,7 +17,7 @@ using namespace gemmsmith;
 
 struct gemmsmith_handle {
   Library library;
-  CompactSelections overflow;  ///< Those that came after the library was full.
+  CompactSelections overflow{library};  ///< Those that came after the library was full.
 };
 
 namespace {
@@ -86,6 +86,7 @@ gemmsmith_status answer(const Selection& selection, gemmsmith_selection* result)
 }
 
 gemmsmith_status answer(const CompactSelection& selection, gemmsmith_selection* result) {
+  selection.shared->owner->ready(selection);  // So that the run which follows allocates nothing.
   const gemmsmith_selection ours{
       .size = sizeof ours,
       .solution = &selection,
@@ -105,7 +106,7 @@ gemmsmith_status look_up(gemmsmith_handle& handle, const CRequest& given, gemmsm
   if (const Selection* known = library.remembered(request)) return answer(*known, result);
   if (const CompactSelection* known = handle.overflow.find(given)) return answer(*known, result);
   const Selection fresh = library.prepare(request);
-  return fresh.launcher ? answer(handle.overflow.add(given, fresh, library), result) : answer(fresh, result);
+  return fresh.launcher ? answer(handle.overflow.add(given, fresh), result) : answer(fresh, result);
 }
 
 /// Throws InputError unless some kernel could run the call.
@@ -153,12 +154,11 @@ bool run(const Selection& selection, const gemmsmith_call& given) {
 }
 
 bool run(const CompactSelection& selection, const gemmsmith_call& given) {
-  const Problem problem = selection.problem();
-  Library& library = *selection.shared->library;
-  const Call call = checked_call(given, problem, selection.workspace_bytes, library);
-  for (const Solution& solution : selection.shared->solutions) {
-    if (try_launch(library.launcher_for(problem, solution), call, problem, given.member_alignment))
-      return true;
+  CompactSelections& owner = *selection.shared->owner;
+  const auto ready = owner.ready(selection);
+  const Call call = checked_call(given, ready->problem, selection.workspace_bytes, owner.library);
+  for (const Launcher& launcher : ready->launchers) {
+    if (try_launch(launcher, call, ready->problem, given.member_alignment)) return true;
   }
   return false;
 }
@@ -167,7 +167,7 @@ bool run(const CompactSelection& selection, const gemmsmith_call& given) {
 
 Handle gemmsmith::open_handle(std::vector<Catalog> catalogs, std::shared_ptr<Device> device,
                               unsigned long long* redone) {
-  return {new gemmsmith_handle{{std::move(catalogs), std::move(device), redone}, {}}, &gemmsmith_close};
+  return {new gemmsmith_handle{{std::move(catalogs), std::move(device), redone}}, &gemmsmith_close};
 }
 
 gemmsmith_status gemmsmith::select(gemmsmith_handle& handle, const Request& request,

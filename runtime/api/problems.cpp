@@ -8,6 +8,25 @@
 namespace gemmsmith {
 namespace {
 
+constexpr bool is(auto ours, int32_t theirs) { return static_cast<int32_t>(ours) == theirs; }
+constexpr bool is(Type ours, int32_t theirs) { return static_cast<int32_t>(ours) + GEMMSMITH_F16 == theirs; }
+
+static_assert(is(Op::gemm, GEMMSMITH_OP_GEMM) && is(Op::symm, GEMMSMITH_OP_SYMM));
+static_assert(is(Op::hemm, GEMMSMITH_OP_HEMM) && is(Op::trsm, GEMMSMITH_OP_TRSM));
+static_assert(is(Type::f16, GEMMSMITH_F16) && is(Type::bf16, GEMMSMITH_BF16));
+static_assert(is(Type::f32, GEMMSMITH_F32) && is(Type::f64, GEMMSMITH_F64));
+static_assert(is(Type::c32, GEMMSMITH_C32) && is(Type::c64, GEMMSMITH_C64));
+static_assert(is(Trans::none, GEMMSMITH_TRANS_N) && is(Trans::transpose, GEMMSMITH_TRANS_T) &&
+              is(Trans::conjugate, GEMMSMITH_TRANS_C));
+static_assert(is(Side::left, GEMMSMITH_LEFT) && is(Side::right, GEMMSMITH_RIGHT));
+static_assert(is(Uplo::upper, GEMMSMITH_UPPER) && is(Uplo::lower, GEMMSMITH_LOWER));
+static_assert(is(Diag::non_unit, GEMMSMITH_NON_UNIT) && is(Diag::unit, GEMMSMITH_UNIT));
+static_assert(is(BatchKind::strided, GEMMSMITH_BATCH_STRIDED) &&
+              is(BatchKind::pointers, GEMMSMITH_BATCH_POINTERS));
+static_assert(is(Math::ieee, GEMMSMITH_MATH_IEEE) && is(Math::split, GEMMSMITH_MATH_SPLIT));
+static_assert(is(Match::none, GEMMSMITH_MATCH_NONE) && is(Match::predicted, GEMMSMITH_MATCH_PREDICTED) &&
+              is(Match::exact, GEMMSMITH_MATCH_EXACT));
+
 [[noreturn, gnu::cold]] void refuse(int32_t value, const char* field, int32_t first, int32_t last) {
   throw InputError(
       fmt::format("the problem's {} is {}, but must be from {} to {}", field, value, first, last));

@@ -6,18 +6,35 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdlib>
 #include <fstream>
+#include <new>
 #include <thread>
 #include <utility>
 
 #include "base/processes/process.h"
 #include "base/text.h"
+#include "runtime/api/compact_selections.h"
 #include "runtime/api/internals.h"
 #include "runtime/library.h"
 #include "tests/library/databases.h"
 #include "tests/support/catch.h"
 #include "tests/support/environment.h"
 #include "tests/support/folders.h"
+
+namespace {
+thread_local int64_t allocations = 0;  ///< Stays 0 under a sanitizer, which has its own operator new.
+}  // namespace
+
+#if !GEMMSMITH_SANITIZED
+void* operator new(size_t bytes) {
+  ++allocations;
+  if (void* memory = std::malloc(bytes == 0 ? 1 : bytes)) return memory;
+  throw std::bad_alloc();
+}
+void operator delete(void* memory) noexcept { std::free(memory); }
+void operator delete(void* memory, size_t) noexcept { std::free(memory); }
+#endif
 
 namespace gemmsmith::test {
 namespace {
@@ -243,10 +260,35 @@ TEST_CASE("a full handle keeps little for each new request, and all its solution
   const gemmsmith_selection late = select(handle, tuned);
   REQUIRE(late.solution->is_compact);
 
-  constexpr int kRequests = 2000;
+  const std::shared_ptr<Device> device = open_device("cpu");
+  const Ones ones(*device, tuned, late);
+  const auto allocations_of_run = [&ones] {
+    const int64_t start = allocations;
+    const gemmsmith_status status = ones.run();
+    const int64_t count = allocations - start;
+    CHECK(status == GEMMSMITH_OK);
+    return count;
+  };
+  auto select_others = [&handle, k = 0](size_t count) mutable {
+    for (; count > 0; --count) select(handle, gemm(1000, 1000, ++k));
+  };
+  REQUIRE(multiplies(handle, tuned));  // The CPU starts its threads at the first run.
+  for (int i = 0; i < 2; ++i) {        // A run counts as a use.
+    select_others(CompactSelections::kMostReady - 1);
+    CHECK(allocations_of_run() == 0);
+  }
+  select_others(CompactSelections::kMostReady);
+  CHECK((allocations_of_run() > 0 || GEMMSMITH_SANITIZED));
+  CHECK(allocations_of_run() == 0);
+  select_others(CompactSelections::kMostReady);
+  select(handle, tuned);
+  CHECK(allocations_of_run() == 0);
+  CHECK(ones.all_are(64));
+
+  constexpr int kRequests = 4000;
   const auto heap_bytes = [] { return mallinfo2().uordblks + mallinfo2().hblkhd; };
   const size_t before = heap_bytes();
-  for (int n = 1; n <= kRequests; ++n) select(handle, gemm(1000, n, 1000));
+  for (int n = 1; n <= kRequests; ++n) select(handle, gemm(999, 1000, n));
   CHECK(heap_bytes() < before + size_t{kRequests} * 300);  // The pool of 150 bytes each grows in steps.
 
   CHECK(select(handle, early).solution == first.solution);

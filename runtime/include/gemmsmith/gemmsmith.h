@@ -153,14 +153,14 @@ GEMMSMITH_API gemmsmith_status gemmsmith_load_kernels(gemmsmith_handle* handle);
 /* Picks a solution that needs at most `workspace_limit` bytes, and loads its kernels. For every operation and
  * type that was tuned there is one, even with a limit of 0, unless the problem is pinned to the vendor's
  * library. The handle remembers each answer, so asking again is cheap. After 32768 distinct requests it keeps
- * under 200 bytes for each new one, whose runs then lay out their launches anew, in host memory. */
+ * under 200 bytes for each new one, and the launches of the 1024 of those that were last selected or run. */
 GEMMSMITH_API gemmsmith_status gemmsmith_select(gemmsmith_handle* handle, const gemmsmith_problem* problem,
                                                 gemmsmith_math math, size_t workspace_limit,
                                                 gemmsmith_selection* selection);
 
-/* Launches on the call's stream. On a GPU it allocates nothing, never waits, and can be captured in a graph;
- * on the CPU it returns when done. Pointers that are aligned less than the solution needs go to a slower
- * kernel. */
+/* Launches on the call's stream. On a GPU it never waits for the device, can be captured in a graph, and
+ * allocates nothing, except host memory for a solution whose launches are no longer kept (see above). On the
+ * CPU it returns when done. Pointers that are aligned less than the solution needs go to a slower kernel. */
 GEMMSMITH_API gemmsmith_status gemmsmith_run(const gemmsmith_solution* solution, const gemmsmith_call* call);
 
 /* This thread's latest failure, valid until its next. Never NULL; do not free it. */
