@@ -1,10 +1,12 @@
 #include "codegen/generator.h"
 
+#include <fstream>
 #include <set>
 
 #include "base/error.h"
 #include "codegen/compiler.h"
 #include "tests/support/catch.h"
+#include "tests/support/folders.h"
 
 using namespace gemmsmith;
 using test::holds;
@@ -44,6 +46,20 @@ TEST_CASE("an older name may leave a parameter out, or hold a value that is gone
   CHECK(successor_of("wgmma_f16_tn_m128_n130_p0_cm1_cn2_h0", hopper)->info.name == whole);
   CHECK(successor_of("wgmma_f16_tn_m128_n128_p0_cm1_cn4_h0", hopper)->info.name == whole);
   CHECK_THROWS_WITH(successor_of("wgmma_f16_tn_q7", hopper), holds("left over"));
+}
+
+TEST_CASE("every kernel that the first release tuned for the H100 has a successor") {
+  const Architecture& hopper = architecture("sm_90");
+  std::ifstream names(test::source_folder() / "tests/release1/h100_kernels.txt");
+  int count = 0;
+  for (std::string name; names >> name; ++count) {
+    CAPTURE(name);
+    const std::string successor = successor_of(name, hopper)->info.name;
+    // The family and the type come first.
+    CHECK(successor.starts_with(name.substr(0, name.find('_', name.find('_') + 1) + 1)));
+    CHECK(kernel_named(successor, hopper)->info.name == successor);
+  }
+  CHECK(count == 160);
 }
 
 TEST_CASE("a kernel's identity ignores comments and white space, and nothing else") {
