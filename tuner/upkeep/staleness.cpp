@@ -97,10 +97,11 @@ Staleness staleness_of(const Catalog& catalog) {
   return staleness;
 }
 
-void record_checks(Store& store, const DeviceInfo& device, const std::vector<Winner>& winners) {
+int64_t record_checks(Store& store, const DeviceInfo& device, const std::vector<Winner>& winners) {
   std::map<std::tuple<Problem, Math, std::string>, bool> verdicts;
   for (const Winner& winner : winners)
     verdicts[{winner.problem, winner.math, identity_of(winner.solution)}] = winner.checked;
+  int64_t written = 0;
   store.transaction([&] {
     Catalog catalog = store.catalog(device);
     for (Winner& stored : catalog.winners) {
@@ -108,8 +109,10 @@ void record_checks(Store& store, const DeviceInfo& device, const std::vector<Win
       if (verdict == verdicts.end() || stored.measured) continue;
       stored.checked = verdict->second;
       store.put_winner(device, stored);
+      ++written;
     }
   });
+  return written;
 }
 
 }  // namespace gemmsmith

@@ -19,7 +19,8 @@ struct Staleness {
 /// Compares the software under a catalog's timings with this machine's. No stored code is loaded.
 Staleness staleness_of(const Catalog& catalog);
 
-/// Stores the `checked` of each of `winners`, unless another writer has replaced it meanwhile.
-void record_checks(Store& store, const DeviceInfo& device, const std::vector<Winner>& winners);
+/// Stores the `checked` of each of `winners`, unless another writer has replaced it meanwhile. Returns how
+/// many it stored.
+int64_t record_checks(Store& store, const DeviceInfo& device, const std::vector<Winner>& winners);
 
 }  // namespace gemmsmith

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <utility>
 
 #include "base/text.h"
 #include "runtime/selection/selector.h"
@@ -18,7 +19,7 @@
 namespace gemmsmith::cli {
 namespace {
 
-using Task = std::pair<Problem, Math>;
+using ProblemInMode = std::pair<Problem, Math>;
 
 /// One line of the table.
 struct TypeSummary {
@@ -45,11 +46,22 @@ void save_verdicts(const std::string& path, const DeviceInfo& device, const std:
   const std::string which = counted(std::ssize(winners), "imported winner");
   try {
     Store store = Store::open_for_writing(path);
-    record_checks(store, device, winners);
-    fmt::print("Recorded the check of {}. The drop-in serves only those that passed.\n", which);
+    fmt::print("Recorded the check of {}. The drop-in serves only those that passed.\n",
+               counted(record_checks(store, device, winners), "imported winner"));
   } catch (const Error& error) {
     fmt::print(stderr, "The check of {} is not recorded, so the drop-in will not act on it: {}\n", which,
                printable(error.what()));
+  }
+}
+
+/// A check vouches only for the kind of device that it ran on.
+void note_foreign_winners(const std::vector<Catalog>& catalogs, const DeviceInfo& device) {
+  for (const Catalog& catalog : catalogs) {
+    const int64_t waiting = std::ranges::count_if(catalog.winners, awaits_check);
+    if (waiting == 0 || catalog.device.same_kind(device)) continue;
+    fmt::print("No check is recorded for {} of another kind of device, {}: this is {}. Run `gemmsmith verify` "
+               "there, or `gemmsmith tune` here.\n",
+               counted(waiting, "imported winner"), label_of(catalog.device), label_of(device));
   }
 }
 
@@ -65,12 +77,14 @@ class Verify final : public Command {
   int run() override {
     const Workload workload = input_.given() ? input_.merged() : Workload{};
     const OpenDatabase database(flags_);
-    const std::set<Task> tasks = tasks_for(workload, database.catalogs);
+    const std::set<ProblemInMode> tasks = tasks_for(workload, database.catalogs);
     Evaluator evaluator(database.catalogs, database.device, *database.compiler, flags_.distribution());
 
     EvaluationLog log(tasks.size());
     const DeviceInfo& device = database.device->info();
-    const Selector selector(database.catalogs, device);
+    std::vector<Catalog> own = database.catalogs;
+    std::erase_if(own, [&](const Catalog& catalog) { return !catalog.device.same_kind(device); });
+    const Selector selector(std::move(own), device);
     std::vector<Winner> verdicts;
     std::map<std::string, TypeSummary> groups;
     for (const auto& [problem, math] : tasks) {
@@ -96,11 +110,12 @@ class Verify final : public Command {
     fmt::print("{}. {}\n", log.text(),
                log.exit_status() == 0 ? "All passed." : "Tune those that failed again.");
     if (!verdicts.empty()) save_verdicts(flags_.path, device, verdicts);
+    note_foreign_winners(database.catalogs, device);
     return log.exit_status();
   }
 
  private:
-  [[nodiscard]] std::set<Task> tasks_for(const Workload& workload,
+  [[nodiscard]] std::set<ProblemInMode> tasks_for(const Workload& workload,
                                          const std::vector<Catalog>& catalogs) const {
     const std::optional<Math> only = from_name<Math>(flags_.math);
     std::set<Problem> problems, tuned_for_split;
@@ -118,7 +133,7 @@ class Verify final : public Command {
       throw InputError(
           fmt::format("{}: it has no problems to check; name a log, or run `gemmsmith tune`", flags_.path));
     }
-    std::set<Task> tasks;
+    std::set<ProblemInMode> tasks;
     for (const Problem& problem : problems) {
       tasks.emplace(problem, only.value_or(Math::ieee));
       if (!only && tuned_for_split.contains(problem)) tasks.emplace(problem, Math::split);
