@@ -34,6 +34,7 @@ Contents contents_of(Store& store, Extent extent) {
   Contents contents;
   store.transaction([&] {
     contents.passed_over = store.check();
+    contents.folded_models = store.folded_models();
     for (Catalog& catalog : store.catalogs()) contents.devices.push_back({.catalog = std::move(catalog)});
     if (extent >= Extent::workloads) {
       for (const Workload& workload : store.workloads()) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -24,6 +25,8 @@ struct Contents {
   std::vector<OfDevice> devices;
   std::vector<KernelPtr> compiled_kernels;  ///< With their sources, where those are known.
   int64_t passed_over = 0;                  ///< Rows of the file that this build cannot read.
+  /// Pairs of models whose rows were merged, as they are one kind of device.
+  std::set<std::pair<std::string, std::string>> folded_models;
 };
 
 /// Each includes the one before.

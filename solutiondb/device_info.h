@@ -14,7 +14,7 @@ constexpr Spellings<3> spellings(Platform) { return {"cpu", "cuda", "hip"}; }
 /// A kind of device, for which winners are kept; see `same_kind`. The speeds feed the cost model.
 struct DeviceInfo {
   Platform platform = Platform::cpu;
-  std::string model;     ///< A label, such as "NVIDIA H100 80GB HBM3"; for the CPU, its instruction set.
+  std::string model;     ///< Such as "NVIDIA H100 80GB HBM3"; for the CPU, its instruction set.
   std::string arch;      ///< "sm_90", "gfx942", "x86-64-v3".
   std::string features;  ///< AMD target features, such as "sramecc+:xnack-".
   int units = 1;         ///< Multiprocessors, compute units, or CPU threads in use.
@@ -23,12 +23,13 @@ struct DeviceInfo {
   int64_t cache_bytes = 0;  ///< The last level.
   int64_t memory_bytes = 0;
 
-  /// Whether timings on one hold for the other. The name is no guide: an AMD card may be "AMD Radeon
-  /// Graphics" in a container. GPUs that are alike in all else, such as an H100 and an H200, differ in memory
-  /// by more than the eighth that drivers and ECC may hold back.
+  /// Whether timings on one hold for the other. Only the model tells an L40 from an L40S, but AMD's is no
+  /// guide: any card may be "AMD Radeon Graphics" in a container. Drivers and ECC hold back up to an eighth
+  /// of a GPU's memory.
   [[nodiscard]] bool same_kind(const DeviceInfo& other) const {
     const auto [less, more] = std::minmax(memory_bytes, other.memory_bytes);
     return arch == other.arch && units == other.units &&
+           (platform != Platform::cuda || model == other.model) &&
            (platform == Platform::cpu || less >= more - more / 8);
   }
 };

@@ -78,6 +78,7 @@ void merge_into(Contents& merged, Contents other) {
       [](const KernelPtr& kernel) { return std::tuple(kernel->info.name, kernel->arch, kernel->id); },
       [](const KernelPtr& kernel) { return std::pair(!kernel->source.empty(), document_of(kernel->info)); });
 
+  merged.folded_models.merge(other.folded_models);
   for (Contents::OfDevice& part : other.devices) {
     const auto kept = std::ranges::find_if(merged.devices, [&part](const Contents::OfDevice& known) {
       return known.catalog.device.same_kind(part.catalog.device);
@@ -86,6 +87,8 @@ void merge_into(Contents& merged, Contents other) {
       merged.devices.push_back(std::move(part));
       continue;
     }
+    if (kept->catalog.device.model != part.catalog.device.model)
+      merged.folded_models.insert(std::minmax(kept->catalog.device.model, part.catalog.device.model));
     merge_into(kept->catalog, std::move(part.catalog));
     unite_winners(kept->bests, std::move(part.bests));
     unite_measurements(kept->measurements, std::move(part.measurements));

@@ -105,6 +105,18 @@ std::vector<DeviceInfo> Store::devices() const {
   return devices;
 }
 
+std::set<std::pair<std::string, std::string>> Store::folded_models() const {
+  std::set<std::pair<std::string, std::string>> models;
+  parts_->read(Depth::record, [&](Loader& load) {
+    for (const auto& [id, device] : load.devices()) {
+      for (const auto& [other_id, other] : load.devices()) {
+        if (id < other_id && device.same_kind(other)) models.insert(std::minmax(device.model, other.model));
+      }
+    }
+  });
+  return models;
+}
+
 void Store::put_workload(const Workload& workload, const std::string& date) {
   sql::Connection& connection = parts_->connection;
   parts_->write([&](RowIds& ids) {

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -56,6 +57,8 @@ class Store {
   /// Adds a device, or updates the figures of its kind.
   void put_device(const DeviceInfo& device);
   [[nodiscard]] std::vector<DeviceInfo> devices() const;
+  /// The models of stored devices that are read as one, being of one kind. Format 1 kept them apart.
+  [[nodiscard]] std::set<std::pair<std::string, std::string>> folded_models() const;
 
   /// Replaces the workload of that name. Problems that it no longer calls keep their winners.
   void put_workload(const Workload& workload, const std::string& date = current_date());

@@ -2,13 +2,16 @@
 #include <csignal>
 
 #include "codegen/compiler.h"
+#include "codegen/generator.h"
 #include "runtime/device.h"
+#include "solutiondb/contents.h"
 #include "tests/solutiondb/samples.h"
 #include "tests/support/program.h"
 #include "tuner/candidates.h"
 #include "tuner/measure/vendor.h"
 #include "tuner/recorder.h"
 #include "tuner/upkeep/recompile.h"
+#include "tuner/upkeep/staleness.h"
 
 namespace gemmsmith::test {
 namespace {
@@ -139,6 +142,43 @@ TEST_CASE_METHOD(Tuned, "a changed kernel keeps its speed-up, and verify records
   CHECK_THAT(unrecorded.err, holds("1 imported winner is not recorded"));
 }
 
+TEST_CASE_METHOD(Tuned, "verify records nothing for the winners of another kind of device, and says so") {
+  Contents contents = contents_of(folder / "a.db", Extent::selection);
+  Catalog& catalog = contents.devices.at(0).catalog;
+  ++catalog.device.units;
+  for (Winner& winner : catalog.winners) winner.measured = winner.checked = false;
+  Store store = Store::open_for_writing(folder / "b.db");
+  put_contents(store, contents);
+  CHECK_THAT(out("gemmsmith verify --db b.db --device cpu"),
+             !holds("Recorded") && holds("2 imported winners of another kind of device"));
+  CHECK(record_checks(store, device, catalog.winners) == 0);
+  CHECK(record_checks(store, catalog.device, catalog.winners) == 2);
+}
+
+TEST_CASE_METHOD(Tuned, "two old kernel names import as their one successor") {
+  {
+    Store store = Store::open_for_writing(folder / "a.db");
+    for (Winner winner : store.catalog(device).winners) {
+      // The last parameter was never this large, so both names lead to its largest value.
+      Kernel old = winner.solution.main_kernel();
+      old.info.name = kernel + std::to_string(winner.problem.m);
+      old.id += old.info.name;
+      winner.solution.kernels[Role::gemm] = std::make_shared<Kernel>(old);
+      store.put_winner(device, winner);
+    }
+  }
+  CHECK_THAT(out("gemmsmith db export a.db -"), holds(kernel + "32") && holds(kernel + "64"));
+  CHECK_THAT(out("gemmsmith db export a.db - | gemmsmith db import - b.db"), holds("2 winners"));
+  const std::vector<Winner> winners = Store::open_for_reading(folder / "b.db").catalog(device).winners;
+  REQUIRE(winners.size() == 2);
+  for (const Winner& winner : winners) {
+    CHECK(winner.solution.main_kernel().info.name ==
+          successor_of(kernel + "32", architecture(device.arch))->info.name);
+    CHECK(awaits_check(winner));
+  }
+  CHECK_THAT(out("gemmsmith verify --db b.db --device cpu"), holds("Recorded the check of 2 imported"));
+}
+
 TEST_CASE_METHOD(Tuned, "import reports its progress, and refits settings that a kernel refuses") {
   Catalog exported = Store::open_for_reading(folder / "a.db").catalog(device);
   exported.winners.at(0).solution.settings.splits = 7;  // It has no reduce kernel.
@@ -239,18 +279,24 @@ TEST_CASE_METHOD(Tuned, "pins override, show in diffs, and survive tuning and me
   CHECK_THAT(out("gemmsmith query --json --db all.db" + shape(64)), holds("\"exact\""));
 }
 
+TEST_CASE("a merge says which models it took for one device") {
+  const ScratchFolder folder;
+  sample_database(folder / "a.db", sample_amd_device());
+  sample_database(folder / "b.db", sample_amd_device("Generic Graphics"));
+  CHECK_THAT(run_in(folder.path(), "gemmsmith db merge c.db a.db b.db").err,
+             holds("\"Card A\" and \"Generic Graphics\" count as one device"));
+  CHECK_THAT(run_in(folder.path(), "gemmsmith db info c.db").err, !holds("one device"));
+}
+
 TEST_CASE("diff puts the largest weighted change first") {
   const ScratchFolder folder;
-  sample_database(folder / "old.db");
+  const DeviceInfo card = sample_amd_device();
+  sample_database(folder / "old.db", card);
   {
-    Store store = Store::open_for_writing(sample_database(folder / "new.db"));
-    DeviceInfo renamed = sample_device();
-    renamed.model = "Generic Graphics";
-    store.put_device(renamed);
-    store.put_winner(sample_device(),
-                     sample_winner(1, sample_solution("slower"), 13));  // 5 calls, 3 us more.
-    store.put_winner(sample_device(),
-                     sample_winner(2, sample_solution("faster"), 7.5));  // 7 calls, 2.5 us less.
+    Store store = Store::open_for_writing(sample_database(folder / "new.db", card));
+    store.put_device(sample_amd_device("Generic Graphics"));
+    store.put_winner(card, sample_winner(1, sample_solution("slower"), 13));   // 5 calls, 3 us more.
+    store.put_winner(card, sample_winner(2, sample_solution("faster"), 7.5));  // 7 calls, 2.5 us less.
   }
   const std::string diff = run_in(folder.path(), "gemmsmith db diff old.db new.db").out;
   CHECK_THAT(diff, holds("-17.5 us") && holds("+15.0 us") && holds("ieee: -2.50 us"));

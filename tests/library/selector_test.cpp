@@ -87,14 +87,18 @@ TEST_CASE("an imported winner keeps its stale speed-up, and vouches for others o
   CHECK(selector.choose({gemm(1024, 88, 4096, Type::f16)}).speedup.has_value() == checked);
 }
 
-TEST_CASE("a card keeps its winners under another name, and with a little less memory") {
+TEST_CASE("an NVIDIA card keeps its winners with a little less memory, but lends them to no other model") {
   const Problem problem = gemm(1024, 96, 4096, Type::f16);
-  DeviceInfo renamed = hopper();
-  renamed.model = "Graphics Device";
-  renamed.memory_bytes = 85'017'493'504;  // What an H100 of 80 GiB reports.
-  CHECK(Selector({catalog_for(problem)}, renamed).choose({problem}).match == Match::exact);
-  renamed.units = 114;
-  CHECK(Selector({catalog_for(problem)}, renamed).choose({problem}).match == Match::predicted);
+  const auto match_on = [&](const DeviceInfo& card) {
+    return Selector({catalog_for(problem)}, card).choose({problem}).match;
+  };
+  DeviceInfo smaller = hopper(), renamed = hopper();
+  smaller.memory_bytes = 85'017'493'504;  // What an H100 of 80 GiB reports.
+  CHECK(match_on(smaller) == Match::exact);
+  smaller.units = 114;
+  CHECK(match_on(smaller) == Match::predicted);
+  renamed.model = "NVIDIA H800";
+  CHECK(match_on(renamed) == Match::predicted);
 }
 
 TEST_CASE("a winner is not applied at a size where it is poor") {

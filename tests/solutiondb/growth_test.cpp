@@ -112,12 +112,26 @@ TEST_CASE("a newer build's row is passed over by readers, and stops whatever cou
   CHECK((bytes_of(path) == bytes));
 }
 
-TEST_CASE("a device is found by its kind, whatever its name") {
+TEST_CASE("NVIDIA cards that differ only in name keep their own winners") {
+  DeviceInfo l40 = sample_device(), l40s = l40;
+  l40.model = "NVIDIA L40";
+  l40s.model = "NVIDIA L40S";
+  Store store = Store::in_memory();
+  store.put_winner(l40, sample_winner(1, sample_solution("small")));
+  store.put_winner(l40s, sample_winner(1, sample_solution("large")));
+  CHECK(store.catalog(l40).winners.at(0).solution.name() == "direct.1 small");
+  CHECK(store.catalog(l40s).winners.at(0).solution.name() == "direct.1 large");
+  const Contents copy = text::parse_text(text::export_text(contents_of(store, Extent::workloads)), "a.txt");
+  CHECK(copy.devices.size() == 2);
+  CHECK(copy.folded_models.empty());
+}
+
+TEST_CASE("an AMD device is found by its kind, whatever its name") {
   const ScratchFolder folder;
-  Store store = Store::open_for_writing(sample_database(folder / "a.db"));
-  DeviceInfo renamed = sample_device(), namesake = sample_device("Card B");
-  renamed.model = "Generic Graphics";
-  namesake.model = sample_device().model;
+  Store store = Store::open_for_writing(sample_database(folder / "a.db", sample_amd_device()));
+  const DeviceInfo renamed = sample_amd_device("Generic Graphics");
+  DeviceInfo namesake = sample_amd_device();
+  namesake.memory_bytes *= 2;
   store.put_winner(renamed, sample_winner(7, sample_solution("small")));
   store.put_winner(namesake, sample_winner(9, sample_solution("small")));
   CHECK(store.devices().size() == 2);
@@ -130,14 +144,18 @@ TEST_CASE("a device is found by its kind, whatever its name") {
   store.put_winner(namesake, sample_winner(1, sample_solution("faster"), 1));
   rewrite(store.path(), "devices", "id = 2", "record", document_of(renamed));
   CHECK(store.devices().size() == 1);
+  const std::set<std::pair<std::string, std::string>> folded{{"Card A", "Generic Graphics"}};
+  CHECK(contents_of(store, Extent::selection).folded_models == folded);
   REQUIRE(store.catalogs().size() == 1);
   CHECK(store.catalog(renamed).winners.size() == 4);
   CHECK(store.catalog(renamed).winners.at(0).solution.name() == "direct.1 faster");
-  CHECK(store.remove_pin(sample_device(), sample_problem(5)));
+  CHECK(store.remove_pin(sample_amd_device(), sample_problem(5)));
 
-  Contents twice{.devices = {{store.catalog(renamed)}, {Catalog{.device = sample_device()}}}};
+  Contents twice{.devices = {{store.catalog(renamed)}, {Catalog{.device = sample_amd_device()}}}};
   twice.devices[0].catalog.device = renamed;
-  CHECK(text::parse_text(text::export_text(twice), "a.txt").devices.size() == 1);
+  const Contents imported = text::parse_text(text::export_text(twice), "a.txt");
+  CHECK(imported.devices.size() == 1);
+  CHECK(imported.folded_models == folded);
 }
 
 }  // namespace gemmsmith::test

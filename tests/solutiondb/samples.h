@@ -28,6 +28,14 @@ inline DeviceInfo sample_device(const std::string& model = "Card A") {
           .memory_bytes = int64_t{model == "Card A" ? 80 : 141} << 30};
 }
 
+inline DeviceInfo sample_amd_device(const std::string& model = "Card A") {
+  DeviceInfo device = sample_device();
+  device.platform = Platform::hip;
+  device.model = model;
+  device.arch = "gfx942";
+  return device;
+}
+
 inline Problem sample_problem(int64_t m) { return packed({.m = m, .n = 96, .k = 64}); }
 
 inline KernelPtr sample_kernel(const std::string& name, Role role = Role::gemm, size_t code_bytes = 200) {
@@ -54,8 +62,7 @@ inline Winner sample_winner(int64_t m, const Solution& solution, double time_us 
 }
 
 /// Something in every table.
-inline void fill_with_samples(Store& store) {
-  const DeviceInfo device = sample_device();
+inline void fill_with_samples(Store& store, const DeviceInfo& device = sample_device()) {
   store.put_workload({"app", {{sample_problem(2), 7, 3, {{"old card", 1234.5}}}, {sample_problem(1), 5, 1}}},
                      "2026-01-01T00:00:00Z");
   for (const Winner& winner :
@@ -71,9 +78,9 @@ inline void fill_with_samples(Store& store) {
   store.put_pin(device, {sample_problem(4), std::nullopt, "2026-01-03T00:00:00Z"});
 }
 
-inline std::string sample_database(const std::string& path) {
+inline std::string sample_database(const std::string& path, const DeviceInfo& device = sample_device()) {
   Store store = Store::open_for_writing(path);
-  store.transaction([&] { fill_with_samples(store); });
+  store.transaction([&] { fill_with_samples(store, device); });
   return path;
 }
 

@@ -15,7 +15,9 @@ class DbExport : public Command {
   }
 
   int run() override {
-    write_text(output_, text::export_text(contents_of(input_, Extent::workloads)), text::kMagic.size());
+    const Contents contents = contents_of(input_, Extent::workloads);
+    write_text(output_, text::export_text(contents), text::kMagic.size());
+    warn_of_folding(contents);
     return 0;
   }
 

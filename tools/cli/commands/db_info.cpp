@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "solutiondb/contents.h"
 #include "tools/cli/command.h"
+#include "tools/cli/db/output_files.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/units.h"
 #include "tuner/upkeep/staleness.h"
@@ -108,6 +109,7 @@ class DbInfo : public Command {
     Store store = Store::open_for_reading(path_);
     const Contents contents = contents_of(store, Extent::workloads);
     json_ ? print_json(store, contents) : print_text(store, contents);
+    warn_of_folding(contents);
     return 0;
   }
 

@@ -25,6 +25,7 @@ class DbMerge : public Command {
       merge_into(merged, contents_of(output, Extent::everything));
       put_contents(output, merged);
     });
+    warn_of_folding(merged);
     fmt::print("{}\n", summary_of(output_, merged));
     return 0;
   }

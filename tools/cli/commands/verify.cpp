@@ -59,9 +59,10 @@ void note_foreign_winners(const std::vector<Catalog>& catalogs, const DeviceInfo
   for (const Catalog& catalog : catalogs) {
     const int64_t waiting = std::ranges::count_if(catalog.winners, awaits_check);
     if (waiting == 0 || catalog.device.same_kind(device)) continue;
-    fmt::print("No check is recorded for {} of another kind of device, {}: this is {}. Run `gemmsmith verify` "
-               "there, or `gemmsmith tune` here.\n",
-               counted(waiting, "imported winner"), label_of(catalog.device), label_of(device));
+    fmt::print(
+        "No check is recorded for {} of another kind of device, {}: this is {}. Run `gemmsmith verify` "
+        "there, or `gemmsmith tune` here.\n",
+        counted(waiting, "imported winner"), label_of(catalog.device), label_of(device));
   }
 }
 
@@ -116,7 +117,7 @@ class Verify final : public Command {
 
  private:
   [[nodiscard]] std::set<ProblemInMode> tasks_for(const Workload& workload,
-                                         const std::vector<Catalog>& catalogs) const {
+                                                  const std::vector<Catalog>& catalogs) const {
     const std::optional<Math> only = from_name<Math>(flags_.math);
     std::set<Problem> problems, tuned_for_split;
     for (const WorkloadEntry& entry : workload.entries) problems.insert(entry.problem);

@@ -97,6 +97,16 @@ void require_replaceable_database(const std::string& path) {
   store.require_whole();
 }
 
+void warn_of_folding(const Contents& contents) {
+  for (const auto& [one, other] : contents.folded_models) {
+    fmt::print(stderr,
+               "note: {} and {} count as one device, as they have the same architecture, units and memory. "
+               "Where both have a winner or pin for a problem, one is taken. If they are different cards, "
+               "give each its own database.\n",
+               in_quotes(one), in_quotes(other));
+  }
+}
+
 void write_database(const std::string& path, const Contents& contents, fs::perms allowed) {
   Store store = Store::in_memory();
   put_contents(store, contents);
@@ -105,6 +115,7 @@ void write_database(const std::string& path, const Contents& contents, fs::perms
   // reader would roll it into the new one.
   for (const char* suffix : {"-journal", "-wal"}) fs::remove(target_of(path).string() + suffix);
   publish(path, store.image(), allowed);
+  warn_of_folding(contents);
 }
 
 void write_text(const std::string& path, std::string_view text, size_t kind_bytes) {

@@ -25,4 +25,7 @@ void write_text(const std::string& path, std::string_view text, size_t kind_byte
 /// Such as "app.db: 1 device, 12 winners, 3 kernels, 1.50 MiB".
 std::string summary_of(const std::string& path, const Contents& contents);
 
+/// Says on stderr which models of device were read as one.
+void warn_of_folding(const Contents& contents);
+
 }  // namespace gemmsmith::cli
