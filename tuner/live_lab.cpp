@@ -53,7 +53,7 @@ History LiveLab::open_database() {
     if (!cards_.empty()) store.put_device(device);
     for (const Workload& workload : job_.workloads) store.put_workload(workload);
   });
-  recorder_.emplace(std::move(store));
+  writer_.emplace(std::move(store));
   return history;
 }
 
@@ -136,7 +136,7 @@ void LiveLab::record(Findings findings) {
     failures_.try_emplace({row.outcome, kernel}, FailureGroup{row})
         .first->second.problems.insert(row.problem);
   }
-  recorder_->post([findings = std::move(findings), device = facilities_.device](Store& store) {
+  writer_->post([findings = std::move(findings), device = facilities_.device](Store& store) {
     if (!findings.measurements.empty()) store.put_measurements(device, findings.measurements);
     for (const Winner& winner : findings.winners) store.put_winner(device, winner);
     for (const Winner& best : findings.bests) store.put_best(device, best);
@@ -196,7 +196,7 @@ bool LiveLab::store_fallbacks() {
       record({.measurements = {failure_row(*this, problem, trial.solution, *trial.failure)}});
       all_stored = false;
     } else {
-      recorder_->post([solution = trial.solution, device = facilities_.device](Store& store) {
+      writer_->post([solution = trial.solution, device = facilities_.device](Store& store) {
         store.put_fallback(device, solution);
       });
     }

@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "codegen/compiler.h"
-#include "tuner/recorder.h"
 #include "tuner/search/search.h"
+#include "tuner/store_writer.h"
 #include "tuner/tune.h"
 
 namespace gemmsmith::tuner {
@@ -29,7 +29,7 @@ class LiveLab final : public Lab {
 
   /// Stores the job's workloads, and returns what was there before. Call it before anything is recorded.
   History open_database();
-  void flush() { recorder_->flush(); }
+  void flush() { writer_->flush(); }
 
   /// Starts compiling the fallbacks of each operation and type in the job.
   void request_fallbacks();
@@ -52,7 +52,7 @@ class LiveLab final : public Lab {
   Facilities facilities_;
   std::vector<std::pair<Problem, Solution>> fallbacks_;  ///< Each with a problem of its operation and type.
 
-  std::optional<Recorder> recorder_;
+  std::optional<StoreWriter> writer_;
 
   mutable std::mutex mutex_;
   std::map<std::pair<Outcome, std::string>, FailureGroup> failures_;

@@ -9,7 +9,7 @@
 #include "tests/support/program.h"
 #include "tuner/candidates.h"
 #include "tuner/measure/vendor.h"
-#include "tuner/recorder.h"
+#include "tuner/store_writer.h"
 #include "tuner/upkeep/recompile.h"
 #include "tuner/upkeep/staleness.h"
 
@@ -251,12 +251,12 @@ TEST_CASE("the tuner's writes share a commit") {
   const std::string path = sample_database(folder / "a.db");
   const auto commits = [&path] { return int{bytes_of(path).at(27)}; };  // SQLite counts them in its header.
   const int before = commits();
-  tuner::Recorder recorder(Store::open_for_writing(path), std::chrono::hours(1));
+  tuner::StoreWriter writer(Store::open_for_writing(path), std::chrono::hours(1));
   for (int64_t m = 10; m < 20; ++m) {
-    recorder.post([m](Store& store) { store.put_pin(sample_device(), {sample_problem(m)}); });
+    writer.post([m](Store& store) { store.put_pin(sample_device(), {sample_problem(m)}); });
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
-  recorder.flush();
+  writer.flush();
   CHECK(commits() == before + 1);
   CHECK(user_sql(path, "SELECT count(*) FROM pins") == "12\n");
 }

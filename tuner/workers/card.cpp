@@ -65,7 +65,7 @@ void Card::run(const Batch& batch, BatchResult& result) {
   if (batch.effort.samples > 0 && time(work, work.unfailed(), batch.vendor)) find_culprits(work);
 }
 
-Reply Card::ask(Request request, double timeout) {
+Reply Card::ask(WorkerRequest request, double timeout) {
   request.device = name_;
   Reply reply = link_(request, timeout);
   if (reply.worker_lost) held_ = {};
@@ -105,7 +105,7 @@ void Card::stage_batch(BatchRun& work) {
   }
 }
 
-double Card::timeout_for(const BatchRun& work, const Request& request,
+double Card::timeout_for(const BatchRun& work, const WorkerRequest& request,
                          const std::vector<size_t>& entries) const {
   if (request.vendor) return kSetUpTimeout;
   double work_us = 0;
@@ -121,11 +121,11 @@ double Card::timeout_for(const BatchRun& work, const Request& request,
   return least + kSlack * work_us * 1e-6;
 }
 
-Reply Card::launch(const BatchRun& work, const Request& wanted, const std::vector<size_t>& entries) {
+Reply Card::launch(const BatchRun& work, const WorkerRequest& wanted, const std::vector<size_t>& entries) {
   return with_second_try([&]() -> Reply {
     work.result.failure = stage(work.batch.problem, work.workspace_bytes);
     if (work.result.failure) return {.failure = work.result.failure};
-    Request request = wanted;
+    WorkerRequest request = wanted;
     for (const size_t entry : entries) {
       const Solution& solution = work.result.trials[entry].solution;
       SolutionReference reference{.plan = solution.plan, .settings = solution.settings};
@@ -158,10 +158,10 @@ std::optional<Failure> Card::time(BatchRun& work, const std::vector<size_t>& ent
   if (entries.empty()) return {};
   double log_sum = 0;
   for (const size_t entry : entries) log_sum += std::log(work.batch.entries[entry].expected_us);
-  const Request request{.action = Action::time,
-                        .vendor = vendor,
-                        .expected_us = std::exp(log_sum / static_cast<double>(entries.size())),
-                        .effort = work.batch.effort};
+  const WorkerRequest request{.action = Action::time,
+                              .vendor = vendor,
+                              .expected_us = std::exp(log_sum / static_cast<double>(entries.size())),
+                              .effort = work.batch.effort};
   Reply reply = launch(work, request, entries);
   if (reply.failure) return std::move(reply.failure);
   for (size_t i = 0; i < entries.size(); ++i) work.result.trials[entries[i]].timing = reply.timings.at(i);

@@ -29,15 +29,15 @@ class Card {
   /// A batch in progress.
   struct BatchRun;
 
-  Reply ask(Request request, double timeout);
+  Reply ask(WorkerRequest request, double timeout);
   Reply open();
   std::optional<Failure> stage(const Problem& problem, size_t workspace_bytes);
   void stage_batch(BatchRun& work);
-  Reply launch(const BatchRun& work, const Request& wanted, const std::vector<size_t>& entries);
+  Reply launch(const BatchRun& work, const WorkerRequest& wanted, const std::vector<size_t>& entries);
   void check(BatchRun& work, size_t entry);
   std::optional<Failure> time(BatchRun& work, const std::vector<size_t>& entries, bool vendor);
   void find_culprits(BatchRun& work);
-  [[nodiscard]] double timeout_for(const BatchRun& work, const Request& request,
+  [[nodiscard]] double timeout_for(const BatchRun& work, const WorkerRequest& request,
                                    const std::vector<size_t>& entries) const;
 
   std::mutex mutex_;

@@ -84,7 +84,7 @@ struct Route {
 
 /// A request goes with its timeout as a last part. An empty message tells the rank to exit.
 Link remote_link(const Route& route, std::atomic<bool>& rank_lost) {
-  return [route, &rank_lost, silent = false](const Request& request, double timeout) mutable {
+  return [route, &rank_lost, silent = false](const WorkerRequest& request, double timeout) mutable {
     if (!silent) {
       Message message = to_message(request);
       message.push_back(fmt::format("{}", timeout));

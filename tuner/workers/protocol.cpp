@@ -11,18 +11,18 @@ namespace tuner {
 
 GEMMSMITH_FIELDS(Failure, outcome, detail, kernel)
 GEMMSMITH_FIELDS(SolutionReference, plan, kernels, settings)
-GEMMSMITH_FIELDS(Request, action, device, problem, workspace_bytes, new_kernels, solutions, vendor,
+GEMMSMITH_FIELDS(WorkerRequest, action, device, problem, workspace_bytes, new_kernels, solutions, vendor,
                  expected_us, effort)
 GEMMSMITH_FIELDS(Reply, failure, worker_lost, device, versions, vendor_handicap, error, timings)
 
-Message to_message(const Request& request) {
+Message to_message(const WorkerRequest& request) {
   Message message{to_json_text(request)};
   for (const KernelPtr& kernel : request.new_kernels) message.push_back(kernel->code);
   return message;
 }
 
-Request to_request(const Message& message) {
-  auto request = from_json_text<Request>(message.at(0));
+WorkerRequest to_request(const Message& message) {
+  auto request = from_json_text<WorkerRequest>(message.at(0));
   size_t part = 1;
   for (KernelPtr& kernel : request.new_kernels) {
     auto with_code = std::make_shared<Kernel>(*kernel);

@@ -27,7 +27,7 @@ struct SolutionReference {
   Settings settings;
 };
 
-struct Request {
+struct WorkerRequest {
   Action action = Action::open;
   std::string device;
   std::optional<Problem> problem;
@@ -52,12 +52,12 @@ struct Reply {
 /// The way to one device's worker process, on this machine or behind an MPI rank. A crash, or no answer in
 /// `timeout` seconds, comes back as a failure. After a reply with `worker_lost`, the next request starts a
 /// new worker.
-using Link = std::function<Reply(const Request& request, double timeout)>;
+using Link = std::function<Reply(const WorkerRequest& request, double timeout)>;
 Link local_link();
 
-Message to_message(const Request& request);
+Message to_message(const WorkerRequest& request);
 Message to_message(const Reply& reply);
-Request to_request(const Message& message);
+WorkerRequest to_request(const Message& message);
 Reply to_reply(const Message& message);
 
 }  // namespace gemmsmith::tuner

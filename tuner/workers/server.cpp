@@ -23,7 +23,7 @@ class Server {
         workbench_(device_, compiler_),
         vendor_(open_vendor(device_)) {}
 
-  Reply answer(const Request& request) {
+  Reply answer(const WorkerRequest& request) {
     for (const KernelPtr& kernel : request.new_kernels) kernels_[kernel->id] = kernel;
     switch (request.action) {
       case Action::stage:
@@ -55,7 +55,7 @@ class Server {
     return {.error = verdict.error};
   }
 
-  Reply time(const Request& request) {
+  Reply time(const WorkerRequest& request) {
     std::vector<Runner> runners;
     runners.reserve(request.solutions.size() + 1);
     for (const SolutionReference& solution : request.solutions) runners.push_back(runner_of(solution));
@@ -88,7 +88,7 @@ class Server {
 
 const WorkerRole kTune("tune", [](const Channel& coordinator) {
   std::optional<Server> server;
-  const auto answer = [&server](const Request& request) -> Reply {
+  const auto answer = [&server](const WorkerRequest& request) -> Reply {
     try {
       if (!server) server.emplace(request.device);
       return server->answer(request);
@@ -122,7 +122,7 @@ Reply await_reply(Worker& worker, double timeout) {
 }  // namespace
 
 Link local_link() {
-  return [worker = std::shared_ptr<Worker>()](const Request& request, double timeout) mutable {
+  return [worker = std::shared_ptr<Worker>()](const WorkerRequest& request, double timeout) mutable {
     if (!worker) worker = std::make_shared<Worker>(kTune);
     worker->send(to_message(request));
     Reply reply = await_reply(*worker, timeout);

@@ -13,12 +13,12 @@
 namespace gemmsmith::tuner {
 
 /// Writes to a store in the background, so that no device waits for the disk. Thread-safe.
-class Recorder {
+class StoreWriter {
  public:
   using Write = std::function<void(Store&)>;
 
   /// A commit flushes the disk, so writes gather for `delay` and share one. A crash loses only those.
-  explicit Recorder(Store store, std::chrono::milliseconds delay = std::chrono::milliseconds(500))
+  explicit StoreWriter(Store store, std::chrono::milliseconds delay = std::chrono::milliseconds(500))
       : store_(std::move(store)), delay_(delay) {}
 
   /// Throws what an earlier write threw, as on a full disk.

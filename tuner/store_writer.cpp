@@ -1,17 +1,17 @@
-#include "tuner/recorder.h"
+#include "tuner/store_writer.h"
 
 #include <utility>
 
 namespace gemmsmith::tuner {
 
-void Recorder::post(Write write) {
+void StoreWriter::post(Write write) {
   const std::scoped_lock lock(mutex_);
   if (error_) std::rethrow_exception(error_);
   queue_.push_back(std::move(write));
   changed_.notify_all();
 }
 
-void Recorder::flush() {
+void StoreWriter::flush() {
   std::unique_lock lock(mutex_);
   ++flushing_;
   changed_.notify_all();
@@ -20,7 +20,7 @@ void Recorder::flush() {
   if (error_) std::rethrow_exception(error_);
 }
 
-void Recorder::commit_until(const std::stop_token& stop) {
+void StoreWriter::commit_until(const std::stop_token& stop) {
   std::unique_lock lock(mutex_);
   while (!error_ && changed_.wait(lock, stop, [this] { return !queue_.empty(); })) {
     changed_.wait_for(lock, stop, delay_, [this] { return flushing_ > 0; });
