@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/tma_cost.h"
+
 namespace gemmsmith {
 namespace {
 
@@ -32,7 +34,7 @@ double packing_block_cycles(const KernelArgs& args, const KernelCost& cost) {
 }
 
 /// The cycles that a K step's loads take a group of neighbouring units, which fetch what they share only
-/// once. Known only for persistent kernels, whose neighbours work in launch.
+/// once. Known only for persistent kernels, whose neighbours work in step.
 double neighbourhood_cycles(const Launch& launch, const KernelInfo& kernel) {
   if (!kernel.persistent) return 0;
   const double tiles = std::max(1.0, kUnitsPerGroup / static_cast<double>(launch.args.splits));
@@ -72,6 +74,7 @@ double round_cycles(int64_t blocks, const Launch& launch, const KernelInfo& kern
 }
 
 double launch_us(const Launch& launch, const KernelInfo& kernel, const DeviceInfo& device) {
+  if (has_tma_cost(kernel)) return tma_launch_us(launch, kernel, device);
   const int64_t per_unit = ceil_div(launch.args.blocks, usable_units(launch, kernel, device));
   const int64_t at_once = std::max(kernel.cost.blocks_per_unit, 1);
   const int64_t full_rounds = per_unit / at_once;

@@ -48,7 +48,8 @@ std::span<const Tiling> tilings_for(Type type) {
   if (is_half(type)) return kHalfTilings;
   if (size_of(type) == 4) return kF32Tilings;
   if (size_of(type) == 8) return kEightByteTilings;
-  return kSixteenByteTilings;
+  if (size_of(type) == 16) return kSixteenByteTilings;
+  return {};
 }
 
 const char* why_useless_vectors(const Config& config, const Architecture& arch, const Signature& signature) {

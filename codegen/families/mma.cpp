@@ -83,7 +83,8 @@ std::span<const Tiling> tilings_for(const Architecture& arch, Type type) {
   if (is_half(type)) return kHalfTilings;
   if (size_of(type) == 4) return kF32Tilings;
   if (size_of(type) == 8) return kEightByteTilings;
-  return kSixteenByteTilings;
+  if (size_of(type) == 16) return kSixteenByteTilings;
+  return {};
 }
 
 /// Real multiply-adds a cycle; 0 without an instruction for the type.

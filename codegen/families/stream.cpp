@@ -41,7 +41,9 @@ struct Shape {
         registers(config.patch_m * config.patch_n / (atom_lines * atom_shares) *
                       size_of(accumulator_of(signature.type)) / 4 +
                   4 * loads + 2 * loads / config.unroll +
-                  (config.matrix || !is_half(signature.type) ? 32 : 64)) {}
+                  (config.matrix             ? 32 + 16 * (config.k_groups == 1)
+                   : is_half(signature.type) ? 80
+                                             : 32)) {}
 };
 
 bool has_atom(const Architecture& arch, Type type) {
@@ -67,8 +69,8 @@ const char* why_no_fma_kernel(const Config& config, const Shape& shape, const Ar
     return "the matrix unit does this better";
   }
   if (shape.threads != 256) return "256 threads suffice";
-  if (shape.long_patch * config.unroll != 8)
-    return "a thread keeps eight vectors of the long operand in flight";
+  if (config.unroll != std::min(8 / shape.long_patch, 4))
+    return "a thread keeps up to eight vectors of the long operand in flight";
   if (shape.long_k_major)
     return shape.long_patch == 4 && config.k_groups >= 16 ? nullptr : "K-major lines come in fours";
   const int run_bytes = shape.long_tile * size_of(signature.type);

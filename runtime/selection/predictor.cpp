@@ -135,7 +135,10 @@ std::vector<Predictor::Option> Predictor::legal_options(const Request& request,
   std::vector<Option> options;
   for (size_t lineup = 0; lineup < lineups_.size(); ++lineup) {
     const Solution& stored = *lineups_[lineup].solution;
-    if (stored.math() > request.math) continue;
+    const Problem& problem = request.problem;
+    if (stored.math() > request.math ||
+        !stored.main_kernel().info.niche.holds(problem.m, problem.n, problem.k))
+      continue;
     std::vector<Settings> tried = sensible_settings(request.problem, stored, device_);
     const Winner* nearest_win = nullptr;
     for (const Neighbour& win : nearest_in(indexes(request.math).by_lineup, lineup, position, 1)) {

@@ -73,6 +73,72 @@ TEST_CASE("pieces take the room of their operands, and a shared B is split once"
   CHECK(views[1].extents == std::array<uint64_t, 4>{256, 256, 1, 1});
 }
 
+TEST_CASE("edge tiles get boxes that end with their operands, and C a map only if it may be read") {
+  const Problem problem = packed(
+      {.type = Type::f16, .out_type = Type::f16, .trans_a = Trans::transpose, .m = 1000, .n = 456, .k = 512});
+  const Solution solution = best(problem, {{"family", {"wgmma"}},
+                                           {"tile_m", {"64"}},
+                                           {"tile_n", {"64"}},
+                                           {"cluster_m", {"1"}},
+                                           {"cluster_n", {"1"}},
+                                           {"plan", {"direct"}}});
+  alignas(16) std::array<char, 16> memory{};
+  KernelArgs args = lay_out(problem, solution).launches.front().args;
+  args.a.data = args.b.data = args.c.data = args.d.data = memory.data();
+  KernelInfo kernel = solution.main_kernel().info;
+  const auto [a, b, d, c, a_edge, b_edge] = tensor_views(kernel, {args});
+  CHECK(a_edge.box.outer == 1000 % 64);
+  CHECK(b_edge.box.outer == 456 % 64);
+  CHECK(c.base == memory.data());
+
+  args.beta_is_zero = 1;
+  kernel.abi = 1;
+  const auto views = tensor_views(kernel, {args});
+  CHECK(views[0].rank == 3);
+  CHECK(std::ranges::count(views, nullptr, &TensorView::base) == 3);
+}
+
+TEST_CASE("a pointer array's map reaches every address, and its members must be aligned") {
+  Problem problem = gemm(Type::bf16, 256, 256, 64, 5);
+  problem.batch_kind = BatchKind::pointers;
+  problem = canonical(problem);
+  const Solution solution = best(problem, {{"family", {"wgmma"}}, {"plan", {"direct"}}});
+  const Layout layout = lay_out(problem, solution);
+  CHECK(layout.alignment == std::array{16, 16, 16, 16});
+
+  alignas(16) std::array<void*, 6> pointers{};
+  KernelArgs args = layout.launches.front().args;
+  args.a.data = static_cast<void*>(&pointers[1]);
+  const TensorView a = tensor_views(solution.main_kernel().info, {args})[0];
+  CHECK(a.base == static_cast<void*>(pointers.data()));
+  CHECK(a.extents[2] * a.stride_bytes[1] == a.stride_bytes[2]);
+  CHECK((a.extents[3] - 1) * a.stride_bytes[2] + (a.stride_bytes[2] - 1) == UINT64_MAX);
+}
+
+TEST_CASE("the schedule's reciprocals divide exactly, or are left out") {
+  const Solution solution =
+      best(gemm(Type::f16, 64, 64, 64),
+           {{"family", {"wgmma"}}, {"tile_n", {"8"}}, {"tile_m", {"64"}}, {"splits", {"1"}}});
+  const auto args_of = [&](int64_t m, int64_t n, int64_t batch) {
+    return lay_out(gemm(Type::f16, m, n, 64, batch), solution).launches.front().args;
+  };
+  const KernelArgs args = args_of(64 * 211, 8 * 71, 9);
+  REQUIRE(args.reciprocals.member != 0);
+  unsigned wrong = 0;
+  for (uint64_t item = 0; item < args.blocks; ++item)
+    wrong += (item * args.reciprocals.member >> 31U) != item / (211 * 71);
+  CHECK(wrong == 0);
+  CHECK(args_of(64 * 211, 8 * 71, 10).reciprocals.splits == 0);
+}
+
+TEST_CASE("special kernels are the model's pick in their niches, and are offered nowhere else") {
+  const auto family = [](const Problem& problem) { return test::family_of(best(problem, {}).main_kernel()); };
+  CHECK(family(gemm(Type::f64, 5, 5, 5, 100'000)) == "tiny");
+  CHECK(family(gemm(Type::f32, 8192, 1, 4096)) == "stream");
+  CHECK(candidates_for(gemm(Type::f32, 512, 512, 512), Math::ieee, h100(), {{"family", {"tiny", "stream"}}})
+            .ranked.empty());
+}
+
 TEST_CASE("a kernel that reads pieces runs under no other plan") {
   const Problem problem = gemm(Type::f32, 512, 512, 512);
   Solution solution = best(problem, {{"plan", {"pieces"}}, {"splits", {"1"}}}, Math::split);
@@ -181,6 +247,22 @@ TEST_CASE("the model sees a second wave begin") {
         .estimate_us;
   };
   CHECK(estimate(4104) > 1.7 * estimate(4096));
+}
+
+TEST_CASE("the model sees clusters outnumber the room for them") {
+  const auto estimate = [](int64_t n) {
+    const Problem problem = gemm(Type::f16, 128, n, 7168);
+    Solution solution = best(problem, {{"family", {"wgmma"}},
+                                       {"tile_m", {"128"}},
+                                       {"tile_n", {"128"}},
+                                       {"pingpong", {"0"}},
+                                       {"cluster_m", {"1"}},
+                                       {"cluster_n", {"1"}},
+                                       {"splits", {"1"}}});
+    solution.settings.splits = 7;
+    return estimate_us(lay_out(problem, solution), solution, h100());
+  };
+  CHECK(estimate(16 * 128) > 1.3 * estimate(15 * 128));
 }
 
 TEST_CASE("an unknown parameter is refused with the known ones") {

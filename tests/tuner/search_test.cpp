@@ -68,6 +68,20 @@ const std::string& champion() {
   return name;
 }
 
+TEST_CASE("the kernel set gives way where a shape is already behind the vendor") {
+  const auto tuned = [](double vendor_over_best) {
+    auto lab = std::make_unique<ReplayLab>(invented());
+    lab->vendor_us = [=](const Problem& problem) {
+      return vendor_over_best * invented().shapes.at(problem).best_us(Math::ieee);
+    };
+    lab->tune();
+    return lab;
+  };
+  const auto ahead = tuned(2), behind = tuned(0.95);
+  CHECK(behind->kernels_served().size() > ahead->kernels_served().size());
+  CHECK(behind->loss_of_winners(Math::ieee).shape < ahead->loss_of_winners(Math::ieee).shape);
+}
+
 TEST_CASE("the search learns what the cost model lacks, and checks every winner") {
   ReplayLab lab(invented());
   lab.tune();

@@ -93,6 +93,14 @@ CoverInput measured_input(const Search& search, const std::set<int>& untimed_ker
           if (!shape.results.contains(option.candidate)) options.push_back(option);
         }
       }
+      if (!options.empty() && search.goals.max_kernels == 0) {
+        const double best_us = options.front().time_us,
+                     tolerance = shape.tolerance(shape.incumbent[math], best_us);
+        // The cover itself keeps to the usual tolerance.
+        std::erase_if(options, [&](const CoverOption& option) {
+          return tolerance < kShapeTolerance && option.time_us > best_us * (1 + tolerance);
+        });
+      }
       input.add(index, math, std::move(options));
     }
   }

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "tuner/search/cover.h"
+
 namespace gemmsmith::tuner {
 namespace {
 
@@ -53,6 +55,14 @@ std::vector<int> Shape::ranking(Math math, const Recipes& recipes) const {
   if (!std::ranges::all_of(timed, suspect)) std::erase_if(timed, suspect);
   std::ranges::stable_sort(timed, {}, [this](int candidate) { return time_us(candidate); });
   return timed;
+}
+
+double Shape::tolerance(const std::optional<Incumbent>& winner, double best_us) const {
+  constexpr double kMostBehindVendor = 1.05;
+  if (!winner || !winner->evidence.vendor_us || !results.contains(winner->candidate)) return kShapeTolerance;
+  const double vendor_us =
+      *winner->evidence.vendor_us / winner->evidence.time_us * time_us(winner->candidate);
+  return std::clamp(kMostBehindVendor * vendor_us / best_us - 1, 2 * kWorkloadTolerance, kShapeTolerance);
 }
 
 bool Shape::beats(int candidate, int other) const {

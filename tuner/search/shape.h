@@ -73,6 +73,9 @@ struct Shape {
   [[nodiscard]] bool allows(int candidate, Math math, const Recipes& recipes) const;
   /// The timed candidates that may be served, fastest first.
   [[nodiscard]] std::vector<int> ranking(Math math, const Recipes& recipes) const;
+  /// By what share the shape may be slower than `best_us` for the sake of a small kernel set. That is less
+  /// where `winner` has shown that it would put the shape well behind the vendor.
+  [[nodiscard]] double tolerance(const std::optional<Incumbent>& winner, double best_us) const;
   /// Whether one timed candidate is faster than another beyond noise.
   [[nodiscard]] bool beats(int candidate, int other) const;
 };

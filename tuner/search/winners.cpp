@@ -75,10 +75,10 @@ void try_everything(const SearchThread& thread, Shape& shape) {
 /// The fastest candidate of one of `kernels`, unless it loses so much that the shape is worth a kernel of its
 /// own.
 std::optional<int> near_enough(const Search& search, const Shape& shape, const std::vector<int>& ranking,
-                               const std::set<int>& kernels) {
+                               const std::set<int>& kernels, double tolerance) {
   constexpr double kKernelWorth = kWorkloadTolerance / 100;  // Of all the time.
   const double share = shape.importance / static_cast<double>(search.shapes.size());
-  const double slack = std::clamp(kKernelWorth / share, kWorkloadTolerance, 0.85 * kShapeTolerance);
+  const double slack = std::clamp(kKernelWorth / share, kWorkloadTolerance, 0.85 * tolerance);
   for (const int candidate : ranking) {
     if (shape.time_us(candidate) > (1 + slack) * shape.time_us(ranking.front())) break;
     if (kernels.contains(search.recipe(shape, candidate).kernel)) return candidate;
@@ -89,16 +89,18 @@ std::optional<int> near_enough(const Search& search, const Shape& shape, const s
 /// The fastest candidate, or a close one that keeps the kernel set small; but `current` stays unless that
 /// beats it beyond noise. With nothing timed, the likeliest.
 std::optional<int> finalist_of(const Search& search, const Shape& shape, Math math,
-                               std::optional<int> current) {
+                               const std::optional<Incumbent>& winner) {
+  const auto current = winner && winner->measured ? std::optional(winner->candidate) : std::nullopt;
   const std::vector<int> ranking = shape.ranking(math, search.recipes);
   if (ranking.empty()) {
     const auto compiled = likeliest(search, shape, math,
                                     [&](int candidate) { return search.recipe(shape, candidate).requested; });
     return compiled ? compiled : likeliest(search, shape, math, [](int) { return true; });
   }
-  const int finalist =
-      near_enough(search, shape, ranking, search.likely_kernels)
-          .value_or(near_enough(search, shape, ranking, search.kernels_that_won).value_or(ranking.front()));
+  const double tolerance = shape.tolerance(winner, shape.time_us(ranking.front()));
+  const int finalist = near_enough(search, shape, ranking, search.likely_kernels, tolerance)
+                           .value_or(near_enough(search, shape, ranking, search.kernels_that_won, tolerance)
+                                         .value_or(ranking.front()));
   const bool holds =
       current && std::ranges::count(ranking, *current) != 0 && !shape.beats(finalist, *current);
   return holds ? current : finalist;
@@ -113,10 +115,8 @@ Confirmed confirm_winners(const SearchThread& thread, Shape& shape) {
     for (const Math math : shape.modes) {
       const auto& current = confirmed[math] ? confirmed[math] : shape.incumbent[math];
       if (confirmed[math] && attempt > kMostChanges) continue;
-      const auto current_candidate =
-          current && current->measured ? std::optional(current->candidate) : std::nullopt;
-      finalists[math] = finalist_of(thread.search, shape, math, current_candidate);
-      if (confirmed[math] && finalists[math] == current_candidate) finalists[math].reset();
+      finalists[math] = finalist_of(thread.search, shape, math, current);
+      if (confirmed[math] && finalists[math] == confirmed[math]->candidate) finalists[math].reset();
     }
     if (std::ranges::count(finalists.values, std::optional<int>()) == std::ssize(finalists.values)) break;
     const auto outcome = confirm(thread, shape, finalists);
@@ -132,7 +132,7 @@ Confirmed confirm_winners(const SearchThread& thread, Shape& shape) {
 /// Forecasts can miss a kernel altogether. Where the vendor is well ahead, this screens the likeliest kernels
 /// not yet tried, however small their expected gain. Returns whether it did.
 bool screen_more_widely(const SearchThread& thread, Shape& shape, const Confirmed& confirmed) {
-  constexpr double kSuspectLoss = 1.15;
+  constexpr double kSuspectLoss = 1.1;
   constexpr size_t kWiderBatchSize = 8;
   const Search& search = thread.search;
   std::set<int> tried, batch;

@@ -1,0 +1,17 @@
+// The part of the cost model for persistent kernels that stream 16-bit operands by TMA. Predictions for
+// untuned linear layers rest on it, so it knows more than the general model does.
+#pragma once
+
+#include "runtime/layout.h"
+
+namespace gemmsmith {
+
+/// Kernels of ABI 1 overhang their tensors, which the general model prices.
+inline bool has_tma_cost(const KernelInfo& kernel) {
+  return kernel.persistent && kernel.abi > 1 && !kernel.reads_pieces;
+}
+
+/// The launch's time in microseconds, beyond what any launch takes.
+double tma_launch_us(const Launch& launch, const KernelInfo& kernel, const DeviceInfo& device);
+
+}  // namespace gemmsmith
