@@ -125,7 +125,7 @@ constexpr std::string_view kIrrelevant =
     // Our own output.
     "records unsupported workload match basis plan kernel kernels settings math time_us speedup "
     "units pinned parameters recorded_gflops* vendor_* evidence runners_up dropin reason passed error redone "
-    "spread floor_us";
+    "spread ratio_spread floor_us checked dropin_* reason_lt pick without_workspace";
 
 struct Vocabulary {
   std::unordered_map<std::string, Meaning> meanings;

@@ -187,6 +187,7 @@ TEST_CASE("an aiter list with no types goes by its name, and --assume comes firs
         "gemm f8e4m3>bf16 TN 384x16x512 scales block128,vector128; changed: preshuffled weights taken as "
         "plain ones");
   CHECK_THAT(meaning(list, "a4w4_blockscale_untuned_gemm.csv"), holds("types narrower than 8 bits"));
+  CHECK(meaning("M,N,K,outdtype,splitK,us\n16,384,512,torch.float32,1,9") == "gemm bf16>f32 TN 384x16x512");
   CHECK(meaning("op,M,N,K\ngemm,16,384,512", "aiter.csv") == "gemm f32 NN 16x384x512");
 }
 

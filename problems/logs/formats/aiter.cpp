@@ -58,7 +58,7 @@ bool is_list(const Row& header, std::string_view path) {
   };
   if (has_column("op function trans transa lda order")) return false;
   return has_column("cunum qdtypew scaleab bpreshuffle libtype") ||
-         (has_column("kernelid") && has_column("splitk")) ||
+         (has_column("kernelid outdtype") && has_column("splitk")) ||
          (header["m"] == "M" && (contains(lower(path), "aiter") ||
                                  has_any(file_name(path), "tuned_gemm tuned_batched_gemm a8w8 a4w4")));
 }
