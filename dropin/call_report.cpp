@@ -1,42 +1,62 @@
 #include "dropin/call_report.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <cstdio>
-#include <utility>
 
-#include "base/text.h"
+#include "base/host.h"
 
 namespace gemmsmith::preload {
+namespace {
+
+/// Lets the command tell a program that made no call from one that never loaded us.
+[[gnu::constructor]] void mark_as_loaded() {
+  const std::string folder = environment(kTallyVariable);
+  if (folder.empty()) return;
+  const int file = open((folder + "/" + kLoadedMark).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+  if (file >= 0) close(file);
+}
+
+}  // namespace
 
 void warn(const std::string& message) { std::fprintf(stderr, "gemmsmith: %s\n", message.c_str()); }
 
-void CallReport::forget_inherited_calls() {
-  if (std::exchange(generation_, fork_generation()) == fork_generation()) return;
-  served_ = 0;
-  forwarded_.clear();
+CallReport::CallReport(int level) : level_(level), folder_(environment(kTallyVariable)) {}
+
+/// A forked child starts afresh.
+Tally& CallReport::own_tally() {
+  if (generation_ == fork_generation()) return *tally_;
   mentioned_.clear();
+  try {
+    tally_.emplace(folder_);
+  } catch (const Error& error) {
+    warn(error.what());
+    tally_.emplace();
+  }
+  generation_ = fork_generation();
+  return *tally_;
 }
 
-void CallReport::served(const Intercepted& call, const Choice& choice) {
-  if (level_ == 0) return;
+void CallReport::add(const Intercepted& call, std::string_view fate, const Choice* choice) {
+  if (!counts_) return;
   const std::lock_guard lock(mutex_);
-  forget_inherited_calls();
-  ++served_;
-  mention(call, "served", &choice);
+  own_tally().add(fate);
+  if (level_ >= 2) mention(call, fate, choice);
 }
 
-void CallReport::forwarded(const Intercepted& call, std::string_view why, const Choice* choice) {
-  if (level_ == 0) return;
+void CallReport::add_captured() {
+  if (!counts_) return;
   const std::lock_guard lock(mutex_);
-  forget_inherited_calls();
-  ++forwarded_[std::string(why)];
-  mention(call, fmt::format("forwarded, as {}", why), choice);
+  own_tally().add(kCaptured);
 }
 
-void CallReport::mention(const Intercepted& call, const std::string& fate, const Choice* choice) {
-  if (level_ < 2 || !mentioned_.emplace(call.problem, call.routine + fate).second) return;
-  std::string line = fmt::format("{} {}: {}", call.routine, describe(call.problem), fate);
+void CallReport::mention(const Intercepted& call, std::string_view fate, const Choice* choice) {
+  if (!mentioned_.emplace(call.problem, call.routine + std::string(fate)).second) return;
+  std::string line = call.routine;
+  if (call.problem != Problem{}) line += " " + describe(call.problem);
+  line += fmt::format(": {}{}", fate == kServed || fate == kPicked ? "" : "forwarded, as ", fate);
   if (choice != nullptr && choice->match != Match::none) {
     line += fmt::format("; {} ({}", choice->solution.name(),
                         choice->basis == Basis::pin ? "pinned" : name_of(choice->match));
@@ -50,10 +70,7 @@ void CallReport::print_summary() {
   if (level_ == 0) return;
   const std::lock_guard lock(mutex_);
   if (generation_ != fork_generation()) return;
-  int64_t calls = served_;
-  for (const auto& [why, count] : forwarded_) calls += count;
-  warn(fmt::format("served {} of {}", served_, counted(calls, "call")));
-  for (const auto& [why, count] : forwarded_) warn(fmt::format("forwarded {}, as {}", count, why));
+  for (const std::string& line : summary_of(tally_->counts())) warn(line);
 }
 
 }  // namespace gemmsmith::preload

@@ -1,39 +1,41 @@
-// What the drop-in says on standard error.
+// What the drop-in says on standard error, and to the command that started the program.
 #pragma once
 
-#include <cstdint>
-#include <map>
+#include <optional>
 #include <set>
 #include <string>
 
 #include "base/fork.h"
 #include "dropin/intercepted.h"
+#include "dropin/tally.h"
 #include "runtime/selection/choice.h"
 
 namespace gemmsmith::preload {
 
 void warn(const std::string& message);
 
-/// GEMMSMITH_LOG. At level 1 it counts calls by their fate; at 2 it also names each problem's, when first
-/// seen. Thread-safe.
+/// Counts calls by their fate, if a command or GEMMSMITH_LOG asks for that. At level 1 it prints the counts
+/// at exit; at 2 it also names each problem's fate, when first seen. Thread-safe.
 class CallReport {
  public:
-  explicit CallReport(int level) : level_(level) {}
+  explicit CallReport(int level);
 
-  void served(const Intercepted& call, const Choice& choice);
-  void forwarded(const Intercepted& call, std::string_view why, const Choice* choice = nullptr);
+  /// `fate` is kServed, kPicked, or why the call is forwarded.
+  void add(const Intercepted& call, std::string_view fate, const Choice* choice = nullptr);
+  void add_captured();
   /// Of this process's own calls. A forked child that made none says nothing.
   void print_summary();
 
  private:
-  void forget_inherited_calls();
-  void mention(const Intercepted& call, const std::string& fate, const Choice* choice);
+  Tally& own_tally();
+  void mention(const Intercepted& call, std::string_view fate, const Choice* choice);
 
-  int level_;
-  int generation_ = fork_generation();  ///< Of the process that the counts belong to.
+  const int level_;
+  const std::string folder_;
+  const bool counts_ = level_ > 0 || !folder_.empty();
   ForkSafeMutex mutex_;
-  int64_t served_ = 0;
-  std::map<std::string, int64_t> forwarded_;
+  int generation_ = -1;  ///< Of the process that the rest belongs to.
+  std::optional<Tally> tally_;
   std::set<std::pair<Problem, std::string>> mentioned_;
 };
 

@@ -8,14 +8,20 @@ namespace gemmsmith::preload {
 namespace {
 
 template <class Function>
-void bind(Function*& function, const char* name) {
-  function = find_function<Function>(name);
+Function* require(const char* name) {
+  auto* function = find_function<Function>(name);
   if (function == nullptr) throw Error(fmt::format("no loaded library has {}", name));
+  return function;
+}
+
+template <class Function>
+void bind(Function*& function, const char* name) {
+  function = require<Function>(name);
 }
 
 }  // namespace
 
-Gpu::Gpu(Platform platform) {
+Gpu::Gpu(Platform platform) : platform(platform) {
   const bool is_cuda = platform == Platform::cuda;
 #define GEMMSMITH_BIND(member, cuda, hip, ...) bind(member, is_cuda ? #cuda : #hip);
   GEMMSMITH_GPU_FUNCTIONS(GEMMSMITH_BIND)
@@ -42,9 +48,41 @@ std::optional<int> Gpu::current_device() {
   return get_context_(&current) == 0 && current == primary ? std::optional(device) : std::nullopt;
 }
 
+intptr_t Gpu::current_context() const {
+  if (get_context_ != nullptr) {
+    void* context = nullptr;
+    return get_context_(&context) == 0 ? reinterpret_cast<intptr_t>(context) : -1;
+  }
+  const HideErrors hidden(*this);
+  int device = -1;
+  return get_device(&device) == 0 ? device : -1;
+}
+
 bool Gpu::is_capturing(Stream stream) const {
   int status = kNotCapturing;
   return get_capture_status(stream, &status) != 0 || status != kNotCapturing;
+}
+
+Capture Gpu::capture_on(Stream stream) const {
+  auto* get_info = require<GetCaptureInfo>(platform == Platform::cuda ? "cuStreamGetCaptureInfo_v2"
+                                                                      : "hipStreamGetCaptureInfo_v2");
+  Capture capture;
+  int status = kNotCapturing;
+  if (get_info(stream, &status, &capture.id, &capture.graph, nullptr, nullptr) != 0 || status != kCapturing)
+    throw Error("the stream's capture has failed, or cannot be read");
+  return capture;
+}
+
+void Gpu::call_when_gone(const Capture& capture, void (*release)(void*), void* object) const {
+  if (platform != Platform::cuda) return;
+  void* reference = nullptr;
+  int status = require<CreateUserObject>("cuUserObjectCreate")(
+      &reference, object, reinterpret_cast<void*>(release), 1, kNoDestructorSync);
+  if (status == 0)
+    status =
+        require<RetainUserObject>("cuGraphRetainUserObject")(capture.graph, reference, 1, kMoveReference);
+  if (status != 0)
+    throw Error(fmt::format("tying workspace to a graph failed with the driver's error {}", status));
 }
 
 }  // namespace gemmsmith::preload

@@ -1,6 +1,7 @@
 // What the drop-in needs from CUDA or HIP beyond a Device, in order to share it with an application.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <vector>
 
@@ -23,8 +24,20 @@ namespace gemmsmith::preload {
   FUNCTION(await_event_in_stream, cuStreamWaitEvent,                 hipStreamWaitEvent,                 void*, void*, unsigned)
 // clang-format on
 
-constexpr int kNotCapturing = 0;
+constexpr int kNotCapturing = 0, kCapturing = 1;
 constexpr unsigned kEventWithoutTiming = 2;
+constexpr unsigned kNoDestructorSync = 1, kMoveReference = 1;  // Of user objects.
+constexpr uintptr_t kPerThreadStream = 2;
+
+using GetCaptureInfo = int(void*, int*, uint64_t*, void**, void*, size_t*);
+using CreateUserObject = int(void**, void*, void*, unsigned, unsigned);
+using RetainUserObject = int(void*, void*, unsigned, unsigned);
+
+/// A graph that is being captured.
+struct Capture {
+  uint64_t id = 0;  ///< Unique in the process.
+  void* graph = nullptr;
+};
 
 /// The runtime that the application has loaded. Thread-safe.
 class Gpu {
@@ -34,8 +47,19 @@ class Gpu {
 
   /// Nothing if the thread has none, or works in a context of its own, where our kernels are not loaded.
   std::optional<int> current_device();
+  /// Quicker: a value that stays the same for as long as the thread's device and context do.
+  [[nodiscard]] intptr_t current_context() const;
+
   /// Also true if that cannot be told.
   [[nodiscard]] bool is_capturing(Stream stream) const;
+  /// Throws Error unless the stream is capturing.
+  [[nodiscard]] Capture capture_on(Stream stream) const;
+  /// Has the driver call `release(object)` once the graph, and all that were made from it, are destroyed and
+  /// have finished running. On HIP it is never called: not every ROCm passes a graph's objects on to the
+  /// graphs that are instantiated from it.
+  void call_when_gone(const Capture& capture, void (*release)(void*), void* object) const;
+
+  const Platform platform;
 
 #define GEMMSMITH_MEMBER(member, cuda, hip, ...) int (*member)(__VA_ARGS__);
   GEMMSMITH_GPU_FUNCTIONS(GEMMSMITH_MEMBER)

@@ -2,26 +2,51 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+#include <cstring>
+
 #include "problems/support.h"
 #include "runtime/library.h"
 
 namespace gemmsmith::preload {
+namespace {
+
+double half_at(const void* address) {
+  uint16_t bits = 0;
+  std::memcpy(&bits, address, sizeof bits);
+  const int exponent = bits >> 10 & 31, fraction = bits & 1023;
+  double size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
+  if (exponent == 31) size = fraction == 0 ? HUGE_VAL : std::nan("");
+  return bits >> 15 != 0 ? -size : size;
+}
+
+}  // namespace
 
 void Intercepted::set_types(const std::array<int, 4>& types, int compute_type) {
   problem.type = decode(vendor.types, types[0], "the type of A");
   problem.out_type = decode(vendor.types, types[3], "the type of D");
   if (types[1] != types[0] || types[2] != types[3]) refuse("the types of A and B, or of C and D, differ");
-  if (compute_type != vendor.compute_type(problem)) {
-    refuse(fmt::format("its compute type, {}, asks for other arithmetic, such as TF32", compute_type));
+  for (const Compute compute : {Compute::standard, Compute::f16, Compute::tf32}) {
+    if (compute == Compute::tf32 && real_of(accumulator_of(problem.type)) != Type::f32) break;
+    problem.compute = compute;
+    if (vendor.compute_type(problem) == compute_type) return;
   }
+  problem.compute = Compute::standard;
+  refuse(
+      fmt::format("its compute type, {}, asks for arithmetic that we are not timed against", compute_type));
 }
 
 void Intercepted::set_scalars(const void* alpha, const void* beta, bool on_device) {
   const bool has_beta = info_of(problem.op).has_beta;
+  const bool are_half = sum_type_of(problem) == Type::f16;
   if (alpha == nullptr || (has_beta && beta == nullptr)) refuse("alpha or beta is null");
+  if (are_half && on_device) refuse("alpha and beta are FP16 values on the device");
   if (!refusal.empty()) return;  // The scalars may be of a type that we do not know.
-  call.alpha = scalar_from(alpha, problem.type, on_device);
-  if (has_beta) call.beta = scalar_from(beta, problem.type, on_device);
+  const auto read = [&](const void* scalar) {
+    return are_half ? ScalarArg{nullptr, half_at(scalar), 0} : scalar_from(scalar, problem.type, on_device);
+  };
+  call.alpha = read(alpha);
+  if (has_beta) call.beta = read(beta);
   problem.beta_zero = !may_be_nonzero(call.beta);
 }
 

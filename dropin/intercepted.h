@@ -17,10 +17,12 @@ struct Intercepted {
   const Dialect& vendor;
   const char* routine;
   Problem problem;
-  Call call;                   ///< With the caller's workspace, if it passed one.
-  size_t workspace_bytes = 0;  ///< Of that workspace.
-  std::string refusal;         ///< Why only the vendor can run it. If set, the rest may mean nothing.
-  bool launched = false;       ///< Some of our kernels may have run.
+  Call call;                            ///< With the caller's workspace, if it passed one.
+  size_t workspace_bytes = 0;           ///< Of that workspace.
+  const void* cublas_handle = nullptr;  ///< Of a cuBLAS call, whose workspace is the handle's.
+  bool tensor_algorithm = false;        ///< It names cuBLAS's tensor-op default, for FP32.
+  std::string refusal;    ///< Why only the vendor can run it. If set, the rest may mean nothing.
+  bool launched = false;  ///< Some of our kernels may have run.
 
   /// Keeps the first reason.
   void refuse(std::string_view why) {
@@ -36,7 +38,7 @@ struct Intercepted {
 
   /// Of A, B, C and D, and the type in which the caller allows them to be multiplied.
   void set_types(const std::array<int, 4>& types, int compute_type);
-  /// After the operation and types are set. An operation without a beta ignores it.
+  /// After the operation, types and `compute` are set. An operation without a beta ignores it.
   void set_scalars(const void* alpha, const void* beta, bool on_device);
   /// Makes the problem canonical, and refuses what is invalid, unsupported or trivial.
   void finish();

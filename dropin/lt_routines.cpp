@@ -3,17 +3,19 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <functional>
 #include <optional>
+#include <span>
 #include <tuple>
 #include <unordered_map>
 
 #include "base/fork.h"
-#include "dropin/routines.h"
+#include "dropin/entry_point.h"
+#include "dropin/lt_attributes.h"
 #include "dropin/server.h"
-#include "dropin/symbols.h"
 
 namespace gemmsmith::preload {
 namespace {
@@ -24,27 +26,22 @@ struct LtDescriptor {
   int epilogue = kNoEpilogue, pointer_mode = kHostPointerMode, bias_type = kNoCode;
   const void* bias = nullptr;
 
-  int type = 0, order = kLtColumnMajor, batch = 1;
+  int type = 0, order = kLtColumnMajor, batch = 1, batch_mode = 0;
   int64_t rows = 0, columns = 0, ld = 0, stride = 0;
 
   std::optional<int> unknown_attribute;
 };
 
-struct Descriptors {
-  ForkSafeMutex mutex;
-  std::unordered_map<const void*, LtDescriptor> by_address;
-};
-
-Descriptors& live_descriptors() {
-  static auto& all = *new Descriptors;  // Never destroyed: applications destroy descriptors while they exit.
+/// By address, under lookup_mutex(). Never destroyed: applications destroy descriptors while they exit.
+auto& live_descriptors() {
+  static auto& all = *new std::unordered_map<const void*, LtDescriptor>;
   return all;
 }
 
 template <class Use>
 void with_descriptors(Use use) {
-  Descriptors& all = live_descriptors();
-  const std::lock_guard lock(all.mutex);
-  use(all.by_address);
+  const std::lock_guard lock(lookup_mutex());
+  use(live_descriptors());
 }
 
 /// One call of an entry point. `own` runs the vendor's routine with the same arguments.
@@ -89,6 +86,12 @@ struct AttributeValue {
     std::memcpy(static_cast<void*>(&field), value, sizeof(Field));
     return true;
   }
+
+  /// Whether this sets one of the attributes to 0, as it was.
+  [[nodiscard]] bool clears(std::span<const int> attributes) const {
+    return std::ranges::count(attributes, attribute) != 0 && value != nullptr &&
+           std::ranges::all_of(std::span(static_cast<const char*>(value), size), std::logical_not());
+  }
 };
 
 template <class Apply>
@@ -107,6 +110,10 @@ int set_matmul_attribute(const LtCall& entry, void* descriptor, int attribute, c
   return set_attribute(entry, descriptor, attribute, [&](LtDescriptor& d) {
     const AttributeValue setting{attribute, value, size};
     const auto& names = entry.vendor.matmul;
+    if (entry.vendor.platform == Platform::cuda &&
+        (attribute == kCublasLtFastAccum || setting.clears(kCublasLtMatmulOptions))) {
+      return true;
+    }
     return setting.read(names.trans_a, d.trans_a) || setting.read(names.trans_b, d.trans_b) ||
            setting.read(names.epilogue, d.epilogue) || setting.read(names.bias, d.bias) ||
            setting.read(names.bias_type, d.bias_type) || setting.read(names.pointer_mode, d.pointer_mode);
@@ -118,6 +125,10 @@ int set_layout_attribute(const LtCall& entry, void* descriptor, int attribute, c
   return set_attribute(entry, descriptor, attribute, [&](LtDescriptor& d) {
     const AttributeValue setting{attribute, value, size};
     const auto& names = entry.vendor.layout;
+    if (entry.vendor.platform == Platform::cuda &&
+        (setting.read(kCublasLtBatchMode, d.batch_mode) || setting.clears(kCublasLtLayoutOptions))) {
+      return true;
+    }
     return setting.read(names.type, d.type) || setting.read(names.order, d.order) ||
            setting.read(names.rows, d.rows) || setting.read(names.columns, d.columns) ||
            setting.read(names.ld, d.ld) || setting.read(names.batch, d.batch) ||
@@ -144,11 +155,40 @@ CallDescriptors look_up(const std::array<void*, 5>& addresses, Intercepted& out)
   return descriptors;
 }
 
+/// Restates the call with column-major matrices. A row-major one is its own transpose in column-major order,
+/// and a row-major D = A B is computed as D' = B' A'.
+void make_column_major(CallDescriptors& descriptors, Intercepted& out) {
+  auto& [operation, a, b, c, d] = descriptors;
+  const bool by_rows = d.order == kLtRowMajor;
+  if (c.order != d.order) out.refuse("C and D are stored in different orders");
+  if (by_rows && (operation.epilogue & kBiasEpilogue) != 0) out.refuse("it has a bias and a row-major D");
+  const Codes<Trans>& codes = out.vendor.options.trans;
+  for (const auto& [matrix, trans] : {std::tie(a, operation.trans_a), std::tie(b, operation.trans_b)}) {
+    if ((matrix.order == kLtRowMajor) == by_rows || !codes.decode(trans)) continue;
+    if (trans == codes(Trans::conjugate) &&
+        is_complex(out.vendor.types.decode(matrix.type).value_or(Type::f32)))
+      out.refuse("it conjugates a matrix that is stored in another order than D");
+    trans = codes(trans == codes(Trans::none) ? Trans::transpose : Trans::none);
+  }
+  for (LtDescriptor* matrix : {&a, &b, &c, &d}) {
+    if (matrix->order == kLtRowMajor) {
+      std::swap(matrix->rows, matrix->columns);
+    } else if (matrix->order != kLtColumnMajor) {
+      out.refuse("a matrix is neither column-major nor row-major");
+    }
+  }
+  if (!by_rows) return;
+  std::swap(a, b);
+  std::swap(operation.trans_a, operation.trans_b);
+  std::swap(out.call.a, out.call.b);
+}
+
 void read_matrices(const CallDescriptors& descriptors, Intercepted& out) {
   const auto& [operation, a, b, c, d] = descriptors;
   const auto trans_a = out.decode(out.vendor.options.trans, operation.trans_a, "the transpose of A");
   out.problem = {.trans_a = trans_a,
                  .trans_b = out.decode(out.vendor.options.trans, operation.trans_b, "the transpose of B"),
+                 .batch_kind = out.decode(kCublasLtBatchModes, d.batch_mode, "the batch mode"),
                  .m = d.rows,
                  .n = d.columns,
                  .k = trans_a == Trans::none ? a.columns : a.rows,
@@ -165,15 +205,15 @@ void read_matrices(const CallDescriptors& descriptors, Intercepted& out) {
   for (const Operand operand : {Operand::a, Operand::b, Operand::c, Operand::d}) {
     const LtDescriptor& matrix = descriptors.at(1 + static_cast<size_t>(operand));
     const Storage expected = storage_of(out.problem, operand);
-    if (matrix.order != kLtColumnMajor) out.refuse("a matrix is not column-major");
-    if (matrix.rows != expected.rows || matrix.columns != expected.columns || matrix.batch != d.batch) {
-      out.refuse("the matrices' sizes or batch counts disagree");
+    if (matrix.rows != expected.rows || matrix.columns != expected.columns || matrix.batch != d.batch ||
+        matrix.batch_mode != d.batch_mode) {
+      out.refuse("the matrices' sizes or batches disagree");
     }
   }
 }
 
 void read_epilogue(const LtDialect& vendor, const LtDescriptor& operation, Intercepted& out) {
-  if (operation.scale_type != vendor.types(accumulator_of(out.problem.type)))
+  if (operation.scale_type != vendor.types(sum_type_of(out.problem)))
     out.refuse("alpha has another type than the sums");
   if (operation.pointer_mode != kHostPointerMode && operation.pointer_mode != vendor.device_pointer_mode) {
     out.refuse(fmt::format("its pointer mode is {}, which we do not support", operation.pointer_mode));
@@ -184,6 +224,7 @@ void read_epilogue(const LtDialect& vendor, const LtDescriptor& operation, Inter
   if (operation.bias_type != kNoCode && operation.bias_type != vendor.types(out.problem.out_type)) {
     out.refuse("the bias has another type than D");
   }
+  if (out.problem.batch_kind == BatchKind::pointers) out.refuse("it has a bias and pointer arrays");
   out.problem.bias = true;
   out.call.bias = operation.bias;
 }
@@ -192,9 +233,10 @@ int matmul(const LtCall& entry, GEMMSMITH_PARAMETERS(MATMUL)) {
   std::ignore = algorithm;  // It is the vendor's way to the same result.
   const auto read = [&](Intercepted& out) {
     if (handle == nullptr) out.refuse("its handle cannot be read");
-    const CallDescriptors descriptors = look_up({operation, a_layout, b_layout, c_layout, d_layout}, out);
+    CallDescriptors descriptors = look_up({operation, a_layout, b_layout, c_layout, d_layout}, out);
     out.call = {.a = a, .b = b, .c = c, .d = d, .workspace = workspace, .stream = stream};
     out.workspace_bytes = workspace == nullptr ? 0 : workspace_bytes;
+    make_column_major(descriptors, out);
     read_matrices(descriptors, out);
     read_epilogue(entry.vendor, descriptors[0], out);
     out.set_scalars(alpha, beta, descriptors[0].pointer_mode != kHostPointerMode);
@@ -204,13 +246,19 @@ int matmul(const LtCall& entry, GEMMSMITH_PARAMETERS(MATMUL)) {
 
 }  // namespace
 
-#define GEMMSMITH_DEFINE(vendor, name, form, handler)                                               \
-  GEMMSMITH_EXPORT int name(GEMMSMITH_PARAMETERS(form)) {                                           \
-    auto* own = find_function<int(GEMMSMITH_PARAMETERS(form))>(#name, __builtin_return_address(0)); \
-    if (own == nullptr) return report_missing(vendor, #name);                                       \
-    const auto call_own = [&] { return own(GEMMSMITH_ARGUMENTS(form)); };                           \
-    return handler({vendor, #name, std::cref(call_own)}, GEMMSMITH_ARGUMENTS(form));                \
+#define GEMMSMITH_DEFINE(vendor, name, form, handler)                                      \
+  GEMMSMITH_ENTRY_POINT(name, form) {                                                      \
+    if (own == nullptr) return report_missing(vendor, #name);                              \
+    const auto call_own = [&] {                                                            \
+      return reinterpret_cast<GEMMSMITH_SIGNATURE(form)*>(own)(GEMMSMITH_ARGUMENTS(form)); \
+    };                                                                                     \
+    return handler({vendor, #name, std::cref(call_own)}, GEMMSMITH_ARGUMENTS(form));       \
   }
 GEMMSMITH_LT_ROUTINES(GEMMSMITH_DEFINE)
+
+void* bind_lt_routine(std::string_view wanted, void* own) {
+  GEMMSMITH_LT_ROUTINES(GEMMSMITH_BIND_ROUTINE)
+  return nullptr;
+}
 
 }  // namespace gemmsmith::preload

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -15,19 +16,24 @@ namespace {
 
 std::string count_field(int64_t calls) { return fmt::format("{:<12}\n", calls); }
 
+std::string replaced(std::string text, std::string_view mark, const std::string& value) {
+  for (size_t at = text.find(mark); at != std::string::npos; at = text.find(mark, at + value.size()))
+    text.replace(at, mark.size(), value);
+  return text;
+}
+
 }  // namespace
 
-void Recorder::add(const Problem& problem) {
-  if (pattern_.empty()) return;
+void Recorder::add(const Problem& problem, int64_t calls) {
   const std::lock_guard lock(mutex_);
   if (failed_ && generation_ == fork_generation()) return;
   if (!open_for_this_process()) {
     failed_ = true;
   } else if (const auto line = lines_.find(problem); line != lines_.end()) {
-    const std::string field = count_field(++line->second.calls);
+    const std::string field = count_field(line->second.calls += calls);
     failed_ = pwrite(file_, field.data(), field.size(), line->second.count_offset) != std::ssize(field);
   } else {
-    failed_ = !append(problem);
+    failed_ = !append(problem, calls);
   }
   if (failed_) warn(fmt::format("cannot record to {}: {}", path_, std::strerror(errno)));
 }
@@ -38,24 +44,23 @@ bool Recorder::open_for_this_process() {
   generation_ = fork_generation();
   lines_.clear();
   if (file_ >= 0) close(file_);
-  path_ = pattern_;
-  for (size_t at = path_.find("%p"); at != std::string::npos; at = path_.find("%p", at)) {
-    path_.replace(at, 2, std::to_string(getpid()));
-  }
+  utsname host{};
+  uname(&host);
+  path_ = replaced(replaced(pattern_, "%p", std::to_string(getpid())), "%h", host.nodename);
   file_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
   return file_ >= 0;
 }
 
 /// Processes that share a file each append lines of their own.
-bool Recorder::append(const Problem& problem) {
+bool Recorder::append(const Problem& problem, int64_t calls) {
   std::string line = bench_line(problem, 1);
   line.pop_back();  // The count, which comes last.
   const auto count_at = std::ssize(line);
-  line += count_field(1);
+  line += count_field(calls);
 
   const auto set_flags = [this](int flags) { return fcntl(file_, F_SETFL, flags) == 0; };
   if (!set_flags(O_APPEND) || write(file_, line.data(), line.size()) != std::ssize(line)) return false;
-  lines_[problem] = {lseek(file_, 0, SEEK_CUR) - std::ssize(line) + count_at, 1};
+  lines_[problem] = {lseek(file_, 0, SEEK_CUR) - std::ssize(line) + count_at, calls};
   return set_flags(0);  // In append mode, pwrite ignores its offset.
 }
 

@@ -14,11 +14,12 @@ namespace gemmsmith::preload {
 /// at every call, so the file is small and is complete whenever the process dies. Thread-safe.
 class Recorder {
  public:
-  /// "%p" in the pattern stands for the process id. An empty pattern records nothing.
+  /// In the pattern, "%p" stands for the process id and "%h" for the host's name.
   explicit Recorder(std::string pattern) : pattern_(std::move(pattern)) {}
 
+  [[nodiscard]] bool is_on() const { return !pattern_.empty(); }
   /// After a failure it warns, and records no more.
-  void add(const Problem& problem);
+  void add(const Problem& problem, int64_t calls);
 
  private:
   struct Line {
@@ -27,7 +28,7 @@ class Recorder {
   };
 
   bool open_for_this_process();
-  bool append(const Problem& problem);
+  bool append(const Problem& problem, int64_t calls);
 
   const std::string pattern_;
   ForkSafeMutex mutex_;

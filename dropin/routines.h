@@ -5,30 +5,54 @@
 
 // clang-format off
 
-// ROUTINE(vendor, name, form, op, type). The _ex forms take their types as arguments.
+// ROUTINE(vendor, name, form, op, type). The _ex forms take their matrices' types as arguments. Each routine also
+// has a form for 64-bit sizes, whose name ends in _64.
+#define GEMMSMITH_ROCBLAS_BATCHES(ROUTINE, t, form, op, type) \
+  ROUTINE(kRocblas, rocblas_##t##op,                   form,           op, type) \
+  ROUTINE(kRocblas, rocblas_##t##op##_batched,         BATCHED_##form, op, type) \
+  ROUTINE(kRocblas, rocblas_##t##op##_strided_batched, STRIDED_##form, op, type)
+
+#define GEMMSMITH_GEMM_BATCHES(ROUTINE, T, t, type) \
+  ROUTINE(kCublas, cublas##T##gemmBatched,        BATCHED_GEMM, gemm, type) \
+  ROUTINE(kCublas, cublas##T##gemmStridedBatched, STRIDED_GEMM, gemm, type) \
+  GEMMSMITH_ROCBLAS_BATCHES(ROUTINE, t, GEMM, gemm, type)
+
 #define GEMMSMITH_TYPED_ROUTINES(ROUTINE, T, t, type) \
-  ROUTINE(kCublas,  cublas##T##gemm_v2,                GEMM,         gemm, type) \
-  ROUTINE(kCublas,  cublas##T##gemmStridedBatched,     STRIDED_GEMM, gemm, type) \
-  ROUTINE(kCublas,  cublas##T##symm_v2,                SYMM,         symm, type) \
-  ROUTINE(kCublas,  cublas##T##trsm_v2,                TRSM,         trsm, type) \
-  ROUTINE(kRocblas, rocblas_##t##gemm,                 GEMM,         gemm, type) \
-  ROUTINE(kRocblas, rocblas_##t##gemm_strided_batched, STRIDED_GEMM, gemm, type) \
-  ROUTINE(kRocblas, rocblas_##t##symm,                 SYMM,         symm, type) \
-  ROUTINE(kRocblas, rocblas_##t##trsm,                 TRSM,         trsm, type)
+  ROUTINE(kCublas, cublas##T##gemm_v2,     GEMM,         gemm, type) \
+  ROUTINE(kCublas, cublas##T##symm_v2,     SYMM,         symm, type) \
+  ROUTINE(kCublas, cublas##T##trsm_v2,     TRSM,         trsm, type) \
+  ROUTINE(kCublas, cublas##T##trsmBatched, BATCHED_TRSM, trsm, type) \
+  GEMMSMITH_GEMM_BATCHES(ROUTINE, T, t, type) \
+  GEMMSMITH_ROCBLAS_BATCHES(ROUTINE, t, SYMM, symm, type) \
+  GEMMSMITH_ROCBLAS_BATCHES(ROUTINE, t, TRSM, trsm, type)
 
 #define GEMMSMITH_BLAS_ROUTINES(ROUTINE) \
   GEMMSMITH_TYPED_ROUTINES(ROUTINE, S, s, f32) \
   GEMMSMITH_TYPED_ROUTINES(ROUTINE, D, d, f64) \
   GEMMSMITH_TYPED_ROUTINES(ROUTINE, C, c, c32) \
   GEMMSMITH_TYPED_ROUTINES(ROUTINE, Z, z, c64) \
+  GEMMSMITH_GEMM_BATCHES(ROUTINE, H, h, f16) \
+  GEMMSMITH_ROCBLAS_BATCHES(ROUTINE, c, SYMM, hemm, c32) \
+  GEMMSMITH_ROCBLAS_BATCHES(ROUTINE, z, SYMM, hemm, c64) \
+  ROUTINE(kCublas,  cublasHgemm,                     GEMM,               gemm, f16) \
   ROUTINE(kCublas,  cublasChemm_v2,                  SYMM,               hemm, c32) \
   ROUTINE(kCublas,  cublasZhemm_v2,                  SYMM,               hemm, c64) \
-  ROUTINE(kRocblas, rocblas_chemm,                   SYMM,               hemm, c32) \
-  ROUTINE(kRocblas, rocblas_zhemm,                   SYMM,               hemm, c64) \
+  ROUTINE(kCublas,  cublasSgemmEx,                   EX_INPUTS,          gemm, f32) \
+  ROUTINE(kCublas,  cublasCgemmEx,                   EX_INPUTS,          gemm, c32) \
   ROUTINE(kCublas,  cublasGemmEx,                    CUBLAS_EX,          gemm, f32) \
+  ROUTINE(kCublas,  cublasGemmBatchedEx,             CUBLAS_BATCHED_EX,  gemm, f32) \
   ROUTINE(kCublas,  cublasGemmStridedBatchedEx,      CUBLAS_STRIDED_EX,  gemm, f32) \
   ROUTINE(kRocblas, rocblas_gemm_ex,                 ROCBLAS_EX,         gemm, f32) \
+  ROUTINE(kRocblas, rocblas_gemm_batched_ex,         ROCBLAS_BATCHED_EX, gemm, f32) \
   ROUTINE(kRocblas, rocblas_gemm_strided_batched_ex, ROCBLAS_STRIDED_EX, gemm, f32)
+
+// ROUTINE(vendor, name, form, handler), where the handler sees what becomes of a handle's workspace.
+#define GEMMSMITH_SET_WORKSPACE(P) P(void*, workspace) P(size_t, bytes)
+#define GEMMSMITH_SET_STREAM(P) P(void*, stream)
+#define GEMMSMITH_HANDLE_ROUTINES(ROUTINE) \
+  ROUTINE(kCublas, cublasSetWorkspace_v2, SET_WORKSPACE, set_workspace) \
+  ROUTINE(kCublas, cublasSetStream_v2,    SET_STREAM,    set_stream) \
+  ROUTINE(kCublas, cublasDestroy_v2,      DESTROY,       destroy)
 
 // ROUTINE(vendor, name, form, handler), where the handler sees what the vendor's descriptors come to hold.
 #define GEMMSMITH_LT_ROUTINES_OF(ROUTINE, vendor, prefix) \

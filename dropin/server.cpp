@@ -5,14 +5,19 @@
 #include <atomic>
 #include <cstdlib>
 #include <map>
+#include <memory>
+#include <span>
 
 #include "base/fork.h"
 #include "base/host.h"
 #include "base/text.h"
 #include "dropin/call_report.h"
+#include "dropin/graph_workspaces.h"
+#include "dropin/handle_routines.h"
 #include "dropin/recorder.h"
 #include "dropin/workspaces.h"
 #include "runtime/library.h"
+#include "runtime/vendors/alignment.h"
 #include "solutiondb/store.h"
 
 namespace gemmsmith::preload {
@@ -59,23 +64,50 @@ struct DeviceState {
   DeviceState(const Gpu& gpu, const Store& store, const std::shared_ptr<Device>& device, size_t workspace_cap)
       : gpu(gpu),
         library(read_catalogs(store, device->info()), device),
-        workspaces(gpu, *device, workspace_cap) {}
+        workspaces(gpu, *device, workspace_cap),
+        graph_workspaces(gpu, *device, workspace_cap),
+        rounds_in_tensor_algorithm(device->info().arch.starts_with("sm_7")) {}
 
   const Gpu& gpu;
   Library library;
   Workspaces workspaces;
+  GraphWorkspaces graph_workspaces;
+  /// Before Ampere, cuBLAS's tensor-op default may multiply FP32 as FP16. Since then it is the plain default.
+  const bool rounds_in_tensor_algorithm;
 };
+
+/// The part of the call's own workspace, or its handle's, that will do; or null.
+void* callers_workspace(const Intercepted& call, size_t bytes) {
+  std::span given(static_cast<std::byte*>(call.call.workspace), call.workspace_bytes);
+  if (call.cublas_handle != nullptr) given = workspace_of(call.cublas_handle);
+  void* start = given.data();
+  size_t room = given.size();
+  return std::align(kWorkspaceAlignment, bytes, start, room);
+}
+
+/// Calls `run` with a workspace of `bytes`, which is at most the cap. Throws Error if memory has run out.
+template <class Run>
+void with_workspace(DeviceState& state, const Intercepted& call, size_t bytes, const Run& run) {
+  if (bytes == 0) return run(nullptr);
+  if (void* callers = callers_workspace(call, bytes)) return run(callers);
+  const Stream stream = call.call.stream;
+  if (state.gpu.is_capturing(stream)) return run(state.graph_workspaces.lend(bytes, stream));
+  state.graph_workspaces.trim();
+  state.workspaces.lend(bytes, stream, run);
+}
 
 class DropIn {
  public:
   std::optional<int> serve(Intercepted& call) {
     call.finish();
     if (!call.refusal.empty()) return forward(call, call.refusal);
-    recorder_.add(call.problem);
-    if (database_.empty()) return forward(call, "GEMMSMITH_DB is not set");
+    if (recorder_.is_on()) record(call);
+    if (database_.empty()) return forward(call, kNoDatabase);
     const char* why = nullptr;
-    DeviceState* state = state_for(call.vendor.platform, why);
+    DeviceState* state = current_state(call.vendor.platform, why);
     if (state == nullptr) return forward(call, why);
+    if (call.tensor_algorithm && state->rounds_in_tensor_algorithm)
+      return forward(call, "its algorithm lets this GPU round FP32 to FP16");
     const HideErrors hidden(state->gpu);
     const Selection* selection = select(*state, call.problem);
     if (selection == nullptr) return forward(call, "the application has too many distinct problems");
@@ -83,7 +115,7 @@ class DropIn {
     why = why_not_worth_running(selection->choice);
     if (why == nullptr) why = launch(*state, *selection, call);
     if (why != nullptr) return forward(call, why, &selection->choice);
-    report_.served(call, selection->choice);
+    report_.add(call, kServed, &selection->choice);
     return 0;
   }
 
@@ -98,8 +130,35 @@ class DropIn {
 
  private:
   std::optional<int> forward(const Intercepted& call, std::string_view why, const Choice* choice = nullptr) {
-    report_.forwarded(call, why, choice);
+    report_.add(call, why, choice);
     return std::nullopt;
+  }
+
+  void record(const Intercepted& call) {
+    const bool captured = is_captured(call);
+    recorder_.add(call.problem, captured ? kAssumedReplays : 1);
+    if (captured) report_.add_captured();
+  }
+
+  bool is_captured(const Intercepted& call) try {
+    const std::lock_guard lock(mutex_);
+    const Gpu& gpu = gpus_.try_emplace(call.vendor.platform, call.vendor.platform).first->second;
+    const HideErrors hidden(gpu);
+    int status = kNotCapturing;
+    return gpu.get_capture_status(call.call.stream, &status) == 0 && status == kCapturing;
+  } catch (const Error&) {
+    return false;  // Recording needs no driver.
+  }
+
+  /// A thread seldom changes its device, so it remembers the answer, and takes no lock for it.
+  DeviceState* current_state(Platform platform, const char*& why_none) {
+    thread_local DeviceState* state = nullptr;
+    thread_local intptr_t context = 0;
+    if (state != nullptr && state->gpu.platform == platform && state->gpu.current_context() == context)
+      return state;
+    state = state_for(platform, why_none);
+    if (state != nullptr) context = state->gpu.current_context();
+    return state;
   }
 
   DeviceState* state_for(Platform platform, const char*& why_none) {
@@ -135,9 +194,17 @@ class DropIn {
     return (devices_[{platform, device}] = std::move(state)).get();
   }
 
+  /// The choice depends on the cap, but not on capture or on the caller's workspace, so neither changes the
+  /// bits.
   const Selection* select(DeviceState& state, const Problem& problem) const {
-    // No workspace limit: it is the winner, not what would fit in less, that is known to beat the vendor.
-    const Request request{problem, math_};
+    const Selection* best = selection_for(state, {problem, math_});
+    if (best == nullptr || best->choice.workspace_bytes <= workspace_cap_) return best;
+    // What would fit in less is known to beat the vendor only if it was timed itself.
+    const Selection* runner_up = selection_for(state, {problem, math_, workspace_cap_});
+    return runner_up != nullptr && runner_up->choice.match == Match::exact ? runner_up : best;
+  }
+
+  static const Selection* selection_for(DeviceState& state, const Request& request) {
     if (const Selection* selection = state.library.remembered(request)) return selection;
     if (state.library.is_full()) return nullptr;
     const RelaxedCapture relaxed(state.gpu);
@@ -145,25 +212,21 @@ class DropIn {
   }
 
   /// Returns why it launched nothing, or null.
-  static const char* launch(DeviceState& state, const Selection& selection, Intercepted& call) {
+  const char* launch(DeviceState& state, const Selection& selection, Intercepted& call) const {
     const Launcher& launcher = *selection.launcher;
     const size_t bytes = selection.choice.workspace_bytes;
-    const bool callers_will_do = bytes <= call.workspace_bytes &&
-                                 reinterpret_cast<uintptr_t>(call.call.workspace) % kWorkspaceAlignment == 0;
-    if (!callers_will_do) call.call.workspace = nullptr;
-    if (!launcher.accepts(call.call, 0)) return "its pointers are aligned less than the winner needs";
-    const auto run = [&](void* workspace) {
+    if (bytes > workspace_cap_) return "there is no room for its workspace (see GEMMSMITH_WORKSPACE_MIB)";
+    if (const char* why = why_members_misaligned(call.problem, launcher.layout(), state.gpu.platform))
+      return why;
+    Call ours = call.call;
+    ours.workspace = nullptr;
+    if (!launcher.accepts(ours, 0)) return "its pointers are aligned less than the winner needs";
+    with_workspace(state, call, bytes, [&](void* workspace) {
       call.launched = true;
-      call.call.workspace = workspace;
-      launcher.run(call.call);
-    };
-    if (bytes == 0 || callers_will_do) {
-      run(call.call.workspace);
-      return nullptr;
-    }
-    if (state.gpu.is_capturing(call.call.stream)) return "it needs workspace while a graph is being captured";
-    if (state.workspaces.lend(bytes, call.call.stream, run)) return nullptr;
-    return "there is no room for its workspace (see GEMMSMITH_WORKSPACE_MIB)";
+      ours.workspace = workspace;
+      launcher.run(ours);
+    });
+    return nullptr;
   }
 
   const std::string database_ = environment("GEMMSMITH_DB");

@@ -1,7 +1,7 @@
 #include "dropin/symbols.h"
 
-#include <dlfcn.h>
-
+#include <array>
+#include <cstdint>
 #include <map>
 #include <string>
 
@@ -11,19 +11,12 @@
 namespace gemmsmith::preload {
 namespace {
 
-Dl_info library_at(const void* address) {
-  Dl_info library{};
-  dladdr(address, &library);
-  return library;
-}
-
 /// Looks in a loaded library and in those that it depends on. A hit keeps them loaded for good.
 void* symbol_in(const char* path, const char* name) {
   void* library = path == nullptr ? nullptr : dlopen(path, RTLD_LAZY | RTLD_NOLOAD);
   if (library == nullptr) return nullptr;
   void* symbol = dlsym(library, name);
-  const void* ours = library_at(reinterpret_cast<void*>(&find_symbol)).dli_fbase;
-  if (symbol != nullptr && library_at(symbol).dli_fbase != ours) return symbol;
+  if (symbol != nullptr && !is_ours(symbol)) return symbol;
   dlclose(library);
   return nullptr;
 }
@@ -38,9 +31,7 @@ void* search(const char* name, const void* near) {
   return nullptr;
 }
 
-}  // namespace
-
-void* find_symbol(const char* name, const void* near) {
+void* find_for_all_threads(const char* name, const void* near) {
   // Never destroyed: applications call BLAS while they exit.
   static auto& found = *new std::map<std::pair<const void*, const void*>, void*>;
   {
@@ -51,6 +42,32 @@ void* find_symbol(const char* name, const void* near) {
   void* symbol = search(name, near);
   const std::unique_lock lock(lookup_mutex());
   return found[{name, near}] = symbol;
+}
+
+}  // namespace
+
+Dl_info library_at(const void* address) {
+  Dl_info library{};
+  dladdr(address, &library);
+  return library;
+}
+
+bool is_ours(const void* address) {
+  return library_at(address).dli_fbase == library_at(reinterpret_cast<void*>(&is_ours)).dli_fbase;
+}
+
+void* find_symbol(const char* name, const void* near) {
+  // Every call of BLAS looks up several symbols, so each thread keeps its latest, and takes no lock for them.
+  struct Recent {
+    const void *name, *near;
+    void* symbol;
+  };
+  thread_local std::array<Recent, 64> recents{};
+  const uintptr_t key = reinterpret_cast<uintptr_t>(name) + reinterpret_cast<uintptr_t>(near);
+  const size_t place = (key * 0x9E3779B97F4A7C15U >> 32U) % recents.size();
+  if (recents[place].name != name || recents[place].near != near)
+    recents[place] = {name, near, find_for_all_threads(name, near)};
+  return recents[place].symbol;
 }
 
 }  // namespace gemmsmith::preload

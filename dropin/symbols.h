@@ -1,7 +1,13 @@
 // Finds the vendors' own functions among the libraries that the application has loaded.
 #pragma once
 
+#include <dlfcn.h>
+
 namespace gemmsmith::preload {
+
+Dl_info library_at(const void* address);
+/// Whether the address is within the drop-in.
+bool is_ours(const void* address);
 
 /// The definition of `name`, other than ours, that code at `near` would reach; failing that, any. Null if
 /// there is none. Going by the caller keeps two versions of a vendor's library in one process apart. `name`

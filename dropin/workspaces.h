@@ -9,15 +9,15 @@
 namespace gemmsmith::preload {
 
 /// The drop-in's own workspace on one device. A buffer stays with a stream while that has work in it, so
-/// streams neither share memory nor wait for each other. Never for a stream that is capturing: its graph
-/// would keep the address. Thread-safe.
+/// streams wait for each other only if the cap leaves no other way. Never for a stream that is capturing: its
+/// graph would keep the address. Thread-safe.
 class Workspaces {
  public:
   Workspaces(const Gpu& gpu, Device& device, size_t cap) : gpu_(gpu), device_(device), cap_(cap) {}
 
-  /// Calls `launch` with a buffer for what it puts on `stream`. Returns false if the cap or the device has no
-  /// room for one.
-  bool lend(size_t bytes, Stream stream, const std::function<void(void*)>& launch);
+  /// Calls `launch` with a buffer, of at most the cap, for what it puts on `stream`. Throws OutOfMemory if
+  /// the device has no room for one.
+  void lend(size_t bytes, Stream stream, const std::function<void(void*)>& launch);
 
  private:
   struct Slot {
@@ -28,8 +28,9 @@ class Workspaces {
   };
 
   [[nodiscard]] bool is_available(const Slot& slot, Stream stream) const;
-  Slot* find(size_t bytes, Stream stream);
-  Slot* grow(size_t bytes, Stream stream);
+  Slot& slot_for(size_t bytes, Stream stream);
+  void make_room(size_t bytes, const std::function<bool(const Slot&)>& may_free);
+  Slot& allocate(size_t bytes);
 
   const Gpu& gpu_;
   Device& device_;

@@ -12,6 +12,9 @@ namespace gemmsmith::test {
 TEST_CASE("the drop-in calls HIP as its header says") {
 #define CHECK_RUNTIME(member, cuda, hip, ...) CHECK(kSameCall<int(__VA_ARGS__), decltype(::hip)>);
   GEMMSMITH_GPU_FUNCTIONS(CHECK_RUNTIME);
+  CHECK(kSameCall<preload::GetCaptureInfo, decltype(hipStreamGetCaptureInfo_v2)>);
+  CHECK(preload::kCapturing == hipStreamCaptureStatusActive);
+  CHECK(preload::kPerThreadStream == reinterpret_cast<uintptr_t>(hipStreamPerThread));
   CHECK(preload::kNotCapturing == hipStreamCaptureStatusNone);
   CHECK(preload::kEventWithoutTiming == hipEventDisableTiming);
 }

@@ -39,6 +39,12 @@ Product repeatable(Device& gpu, int size, int period, int k = kLong) {
   return product;
 }
 
+Problem repeatable_problem(int size, int k = kLong, bool bias = false) {
+  Problem problem = problem_of(size, size, k, 1, bias);
+  problem.beta_zero = true;
+  return problem;
+}
+
 TEST_CASE("application: graphs", "[.]") {
   const std::shared_ptr<Device> device = open_device("cuda:0");
   Device& gpu = *device;
@@ -89,17 +95,15 @@ TEST_CASE("graphs survive the drop-in's growth, and replay side by side", "[gpu]
   write_database(
       folder / "gpu.db",
       {gpu,
-       {splitting(problem_of(kSmall, kSmall, kLong), 4),
-        splitting(problem_of(kSmall, kSmall, kLong, 1, true), 4),
-        splitting(problem_of(kLarge, kLarge, kLong), 7),
-        winner_of(problem_of(kSmall, kSmall, 64), gpu, 2, {{"plan", {"direct"}}, {"splits", {"1"}}})}});
+       {splitting(repeatable_problem(kSmall), 4), splitting(repeatable_problem(kSmall, kLong, true), 4),
+        splitting(repeatable_problem(kLarge), 7),
+        winner_of(repeatable_problem(kSmall, 64), gpu, 2, {{"plan", {"direct"}}, {"splits", {"1"}}})}});
   const Ending ending =
       run_application("graphs", GEMMSMITH_PRELOAD,
                       {"GEMMSMITH_DB=" + folder / "gpu.db", "GEMMSMITH_LOG=2", "GEMMSMITH_WORKSPACE_MIB=1"});
   INFO(ending.output);
   CHECK(ending.succeeded);
-  CHECK_THAT(ending.output,
-             holds("served 203 of 205 calls") && holds("forwarded 2, as it needs workspace while a graph"));
+  CHECK_THAT(ending.output, holds("served 205 of 205 calls"));
 }
 
 }  // namespace

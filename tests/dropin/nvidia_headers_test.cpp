@@ -1,7 +1,8 @@
 // The drop-in's declarations against NVIDIA's headers. tests/devices checks the codes and attributes.
 #include "dropin/gpu.h"
+#include "dropin/lt_attributes.h"
 #include "dropin/routines.h"
-#include "runtime/vendors/entry_points.h"
+#include "dropin/unserved_routines.h"
 #include "tests/devices/same_call.h"
 #include "tests/support/catch.h"
 
@@ -9,34 +10,66 @@
 #include <cublasLt.h>
 #include <cublas_v2.h>
 #include <cuda.h>
+#include <cudaTypedefs.h>
 
 namespace gemmsmith::test {
 namespace {
 
 using namespace preload;
 
-/// The header overloads the _Ex routines for C++; these are the exported forms.
-struct Exported {
-  GEMMSMITH_CUBLAS_ENTRIES(GEMMSMITH_DECLARE_ENTRY)
-};
+// The header overloads these for C++. tests/devices checks the forms that are exported.
 
-#define SAME(form, ...) \
-  CHECK(kSameCall<int(GEMMSMITH_PARAMETERS(form)), std::remove_pointer_t<decltype(__VA_ARGS__)>>);
-#define SAME_GEMM(name) SAME(GEMM, ::name)
-#define SAME_STRIDED_GEMM(name) SAME(STRIDED_GEMM, ::name)
-#define SAME_SYMM(name) SAME(SYMM, ::name)
-#define SAME_TRSM(name) SAME(TRSM, ::name)
-#define SAME_CUBLAS_EX(name) SAME(CUBLAS_EX, Exported::name)
-#define SAME_CUBLAS_STRIDED_EX(name) SAME(CUBLAS_STRIDED_EX, Exported::name)
-#define CHECK_kCublas(name, form) SAME_##form(name)
-#define CHECK_kCublasLt(name, form) SAME(form, ::name)
+[[maybe_unused]] GEMMSMITH_SIGNATURE(CUBLAS_EX) * cublasGemmEx;
+[[maybe_unused]] GEMMSMITH_SIGNATURE(CUBLAS_BATCHED_EX) * cublasGemmBatchedEx;
+[[maybe_unused]] GEMMSMITH_SIGNATURE(CUBLAS_STRIDED_EX) * cublasGemmStridedBatchedEx;
+
+#define CHECK_kCublas(name, form) \
+  CHECK(kSameCall<GEMMSMITH_SIGNATURE(form), std::remove_pointer_t<decltype(name)>>);
+#define CHECK_kCublasLt CHECK_kCublas
 #define CHECK_kRocblas(name, form)
 #define CHECK_kHipblasLt(name, form)
 #define CHECK_TAKEN_OVER(vendor, name, form, ...) CHECK_##vendor(name, form)
+#define CHECK_TAKEN_OVER_64(vendor, name, form, ...) CHECK_##vendor(name##_64, form)
 #define CHECK_DRIVER(member, cuda, hip, ...) CHECK(kSameCall<int(__VA_ARGS__), decltype(::cuda)>);
+
+#if CUBLAS_VERSION >= 120500  // The grouped routines came last.
+TEST_CASE("the drop-in takes 64-bit sizes, and the routines that it only counts, as cuBLAS does") {
+  GEMMSMITH_UNSERVED_ROUTINES(CHECK_TAKEN_OVER);
+  using BlasInt = int64_t;
+  GEMMSMITH_BLAS_ROUTINES(CHECK_TAKEN_OVER_64);
+  GEMMSMITH_UNSERVED_ROUTINES(CHECK_TAKEN_OVER_64);
+}
+#endif
+
+TEST_CASE("the drop-in knows cuBLASLt's orders and options") {
+  CHECK(kLtRowMajor == CUBLASLT_ORDER_ROW);
+  CHECK(kCublasLtFastAccum == CUBLASLT_MATMUL_DESC_FAST_ACCUM);
+  CHECK(kCublasLtMatmulOptions ==
+        std::array<int, 9>{CUBLASLT_MATMUL_DESC_TRANSC, CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE,
+                           CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET,
+                           CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER,
+                           CUBLASLT_MATMUL_DESC_C_SCALE_POINTER, CUBLASLT_MATMUL_DESC_D_SCALE_POINTER,
+                           CUBLASLT_MATMUL_DESC_AMAX_D_POINTER});
+  CHECK(kCublasLtLayoutOptions[0] == CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET);
+#if CUBLAS_VERSION >= 130000
+  CHECK(kCublasLtBatchMode == CUBLASLT_MATRIX_LAYOUT_BATCH_MODE);
+  CHECK(kCublasLtBatchModes(BatchKind::pointers) == CUBLASLT_BATCH_MODE_POINTER_ARRAY);
+#endif
+}
+
+TEST_CASE("the drop-in ties memory to a graph as the driver's header says") {
+  CHECK(kSameCall<GetCaptureInfo, std::remove_pointer_t<PFN_cuStreamGetCaptureInfo_v11030>>);
+  CHECK(kSameCall<CreateUserObject, decltype(cuUserObjectCreate)>);
+  CHECK(kSameCall<RetainUserObject, decltype(cuGraphRetainUserObject)>);
+  CHECK(kCapturing == CU_STREAM_CAPTURE_STATUS_ACTIVE);
+  CHECK(kNoDestructorSync == CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+  CHECK(kMoveReference == CU_GRAPH_USER_OBJECT_MOVE);
+  CHECK(kPerThreadStream == reinterpret_cast<uintptr_t>(CU_STREAM_PER_THREAD));
+}
 
 TEST_CASE("the drop-in takes its arguments as cuBLAS does") {
   GEMMSMITH_BLAS_ROUTINES(CHECK_TAKEN_OVER);
+  GEMMSMITH_HANDLE_ROUTINES(CHECK_TAKEN_OVER);
   GEMMSMITH_LT_ROUTINES(CHECK_TAKEN_OVER);
   GEMMSMITH_GPU_FUNCTIONS(CHECK_DRIVER);
   CHECK(kSameCall<int(void*, void**), decltype(cublasGetStream_v2)>);

@@ -4,6 +4,9 @@
 #include <utility>
 
 #include "dropin/routines.h"
+#include "dropin/unserved_routines.h"
+
+using gemmsmith::BlasInt;
 
 using namespace gemmsmith::test;
 
@@ -39,12 +42,20 @@ thread_local int last_error = 0;
 GEMMSMITH_LT_ROUTINES(DEFINE_LT)
 
 // As cuBLAS does, these go on to the Lt library through the dynamic linker.
-#define DEFINE_BLAS(vendor, name, form, op, type)                                              \
+#define DEFINE_BLAS(vendor, name, form, ...)                                                   \
   GEMMSMITH_EXPORT int name(GEMMSMITH_PARAMETERS(form)) {                                      \
     matmul(GEMMSMITH_ARGUMENTS(form));                                                         \
     return cublasLtMatmul(handle, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}, {}); \
   }
 GEMMSMITH_BLAS_ROUTINES(DEFINE_BLAS)
+GEMMSMITH_UNSERVED_ROUTINES(DEFINE_BLAS)
+
+namespace ilp64 {
+using BlasInt = int64_t;
+#define DEFINE_BLAS_64(vendor, name, form, ...) DEFINE_BLAS(vendor, name##_64, form, )
+GEMMSMITH_BLAS_ROUTINES(DEFINE_BLAS_64)
+GEMMSMITH_UNSERVED_ROUTINES(DEFINE_BLAS_64)
+}  // namespace ilp64
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define DEFINE_BOTH(nvidia, amd, ...) \
@@ -55,6 +66,9 @@ GEMMSMITH_BLAS_ROUTINES(DEFINE_BLAS)
 DEFINE_BOTH(cublasGetStream_v2, rocblas_get_stream, (StandInHandle* h, StandInStream** s) { return give(s, h->stream); })
 DEFINE_BOTH(cublasGetPointerMode_v2, rocblas_get_pointer_mode, (StandInHandle* h, int* m) { return give(m, h->pointer_mode); })
 DEFINE_BOTH(cublasGetMathMode, rocblas_get_math_mode, (StandInHandle* h, int* m) { return give(m, h->math_mode); })
+GEMMSMITH_EXPORT int cublasSetStream_v2(StandInHandle* h, StandInStream* s) { return give(&h->stream, s); }
+GEMMSMITH_EXPORT int cublasSetWorkspace_v2(StandInHandle*, void*, size_t) { return 0; }
+GEMMSMITH_EXPORT int cublasDestroy_v2(StandInHandle*) { return 0; }
 GEMMSMITH_EXPORT bool rocblas_is_device_memory_size_query(StandInHandle* h) { return h->size_query; }
 
 GEMMSMITH_EXPORT int hipPeekAtLastError() { return last_error; }
@@ -63,11 +77,14 @@ GEMMSMITH_EXPORT int hipSetDevice(int device) { return device == 0 ? 0 : last_er
 GEMMSMITH_EXPORT int cuCtxGetCurrent(int** context) { static int primary; return give(context, &primary); }
 GEMMSMITH_EXPORT int cuDevicePrimaryCtxRetain(int** context, int) { return cuCtxGetCurrent(context); }
 DEFINE_BOTH(cuCtxGetDevice, hipGetDevice, (int* device) { return give(device, 0); })
-DEFINE_BOTH(cuStreamIsCapturing, hipStreamIsCapturing, (StandInStream* s, int* status) { return give(status, int{s != nullptr && s->capturing}); })
+DEFINE_BOTH(cuStreamIsCapturing, hipStreamIsCapturing, (StandInStream* s, int* status) { return give(status, int{s != nullptr && s->capture != nullptr}); })
+DEFINE_BOTH(cuStreamGetCaptureInfo_v2, hipStreamGetCaptureInfo_v2, (StandInStream* s, int* status, uint64_t* id, StandInGraph** graph, void*, size_t*) { return give(status, 1) + give(id, s->capture->id) + give(graph, s->capture); })
+GEMMSMITH_EXPORT int cuUserObjectCreate(StandInUserObject** object, void* pointer, void (*destroy)(void*), unsigned, unsigned) { return give(object, new StandInUserObject{destroy, pointer}); }
+GEMMSMITH_EXPORT int cuGraphRetainUserObject(StandInGraph* graph, StandInUserObject* object, unsigned, unsigned) { graph->objects.push_back(*object); delete object; return 0; }
 DEFINE_BOTH(cuThreadExchangeStreamCaptureMode, hipThreadExchangeStreamCaptureMode, (int* mode) { thread_local int own; std::swap(own, *mode); return 0; })
 DEFINE_BOTH(cuEventCreate, hipEventCreateWithFlags, (Event** event, unsigned) { return give(event, new Event{}); })
 DEFINE_BOTH(cuEventRecord, hipEventRecord, (Event* event, StandInStream* s) { return give(event, s); })
 DEFINE_BOTH(cuEventQuery, hipEventQuery, (Event* event) { return *event != nullptr && (*event)->busy ? last_error = 600 : 0; })
 DEFINE_BOTH(cuEventSynchronize, hipEventSynchronize, (Event*) { return 0; })
-DEFINE_BOTH(cuStreamWaitEvent, hipStreamWaitEvent, (StandInStream*, Event*, unsigned) { return 0; })
+DEFINE_BOTH(cuStreamWaitEvent, hipStreamWaitEvent, (StandInStream* s, Event* e, unsigned) { if (s != nullptr && *e != nullptr && *e != s && (*e)->busy) ++s->waits_for_others; return 0; })
 // clang-format on

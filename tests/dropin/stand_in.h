@@ -1,11 +1,25 @@
 // What the stand-in for the vendors' libraries takes handles and streams to be.
 #pragma once
 
+#include <cstdint>
+#include <vector>
+
 namespace gemmsmith::test {
 
+struct StandInUserObject {
+  void (*destroy)(void*);
+  void* pointer;
+};
+
+struct StandInGraph {
+  uint64_t id;
+  std::vector<StandInUserObject> objects;
+};
+
 struct StandInStream {
-  bool capturing = false;
-  bool busy = false;  ///< Its events never complete.
+  StandInGraph* capture = nullptr;
+  bool busy = false;         ///< Its events never complete.
+  int waits_for_others = 0;  ///< For events of busy streams.
 };
 
 struct StandInHandle {

@@ -1,5 +1,4 @@
 // The drop-in between an application and stand-ins for the vendors' libraries. The CPU runs what is served.
-#include "tests/dropin/stand_in.h"
 
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -12,39 +11,10 @@
 
 #include "base/text.h"
 #include "problems/logs/read_log.h"
-#include "tests/dropin/application.h"
-#include "tests/library/databases.h"
-#include "tests/support/folders.h"
+#include "tests/dropin/on_stand_ins.h"
 
 namespace gemmsmith::test {
 namespace {
-
-constexpr int kLong = 2048;
-
-struct Words {
-  const char* sgemm;
-  int none, right, lower, unit, fast_math;
-};
-const Words kNvidia{"cublasSgemm_v2", 0, 1, 0, 1, 3};
-const Words kAmd{"rocblas_sgemm", 111, 142, 122, 132, 1};
-
-/// Loads the vendors as Python loads PyTorch: where RTLD_NEXT does not look.
-Device& start_application() {
-  REQUIRE(dlopen(GEMMSMITH_STAND_IN, RTLD_NOW | RTLD_LOCAL) != nullptr);
-  static const std::shared_ptr<Device> device = open_device("cpu");
-  return *device;
-}
-
-std::string fate(int status, Floats& output, const std::vector<float>& expected) {
-  const std::vector<float> result = output.read();
-  output.restore();
-  if (status == 0 && result == expected) return "served";
-  return status == kReachedVendor && result == output.values ? "forwarded" : "wrong";
-}
-
-std::string fate_of_sgemm(const Words& words, Product product, StandInHandle handle = {}) {
-  return fate(product.sgemm(words.sgemm, &handle, words.none), product.c, product.expected());
-}
 
 Problem triangle_problem(Op op) {
   return packed({.op = op,
@@ -58,9 +28,7 @@ Problem triangle_problem(Op op) {
 
 Catalog tuned_catalog() {
   const DeviceInfo cpu = open_device("cpu")->info();
-  const auto winner = [&](const Problem& problem, double speedup = 2) {
-    return winner_of(problem, cpu, speedup, {{"tile_m", {"64"}}, {"tile_n", {"192"}}, {"splits", {"1"}}});
-  };
+  const auto winner = [](const Problem& problem, double speedup = 2) { return cpu_winner(problem, speedup); };
   const auto splitting = [&](const Problem& problem) {
     Winner result = splitting_winner_of(problem, cpu);
     result.solution.settings.splits = 8;
@@ -79,8 +47,7 @@ Catalog tuned_catalog() {
            winner(problem_of(40, 24, 16)), winner(problem_of(40, 24, 16, 3)),
            winner(problem_of(40, 24, 16, 1, true)), winner(problem_of(5, 300, 16), 0.9),
            winner(triangle_problem(Op::symm)), winner_of(triangle_problem(Op::trsm), cpu),
-           splitting(problem_of(96, 96, kLong)), splitting(problem_of(96, 96, kLong, 1, true)),
-           splitting(problem_of(160, 160, kLong)), splitting(problem_of(192, 192, kLong))},
+           splitting(problem_of(96, 96, kLong))},
           {{problem_of(40, 23, 16), std::nullopt}}};
 }
 
@@ -88,13 +55,6 @@ std::string database_variable() {
   static const ScratchFolder folder;
   static const std::string path = (write_database(folder / "tuned.db", tuned_catalog()), folder / "tuned.db");
   return "GEMMSMITH_DB=" + path;
-}
-
-std::string output_of(const std::string& application, const std::vector<std::string>& variables) {
-  const Ending ending = run_application(application, GEMMSMITH_PRELOAD_ON_CPU, variables);
-  INFO(ending.output);
-  CHECK(ending.succeeded);
-  return ending.output;
 }
 
 TEST_CASE("application: products", "[.]") {
@@ -118,8 +78,7 @@ TEST_CASE("the drop-in serves what beats the vendor, and says why it forwards th
   CHECK_THAT(log, holds("forwarded 2, as the vendor is as fast or faster"));
   CHECK_THAT(log, holds("forwarded 2, as it is pinned to the vendor"));
   CHECK_THAT(log, holds("forwarded 2, as it is not tuned, and the vendor is as fast on a similar problem"));
-  CHECK_THAT(log, holds("forwarded 2, as it is not tuned, and no similar problem vouches"));
-  CHECK_THAT(log, holds("forwarded 1, as the handle's math mode, 3,"));
+  CHECK_THAT(log, holds("forwarded 4, as it is not tuned, and no similar problem vouches"));
   CHECK_THAT(log, holds("rocblas_sgemm gemm f32 TN 40x24x16: served; direct.1 cpu_f32_tn_m64"));
   CHECK_THAT(output_of("products", {database_variable()}), !holds("gemmsmith:"));
 }
@@ -228,7 +187,11 @@ TEST_CASE("application: other forms", "[.]") {
   };
   CHECK(cublas_ex(0, 68, -1) == "served");
   CHECK(cublas_ex(0, 77, -1) == "forwarded");
-  CHECK(cublas_ex(0, 68, 99) == "forwarded");
+  CHECK(cublas_ex(0, 68, 99) == "served");  // As CuPy calls it.
+  CHECK(cublas_ex(0, 0, -1) == "served");   // A type, as the compute type was before cuBLAS 11.
+  CHECK(cublas_ex(0, 68, 3) == "forwarded");
+  CHECK(cublas_ex(0, 69, -1) == "forwarded");  // Pedantic.
+  CHECK(cublas_ex(0, 74, -1) == "forwarded");  // It may round to FP16.
   CHECK(cublas_ex(2, 68, -1) == "forwarded");
   CHECK(of(s, ROUTINE(CUBLAS_STRIDED_EX, "cublasGemmStridedBatchedEx")(&h, 1, 0, 40, 24, 16, alpha, sa, 0, 16,
                                                                        640, sb, 0, 16, 384, beta, sc, 0, 40,
@@ -281,7 +244,7 @@ TEST_CASE("application: linear layers", "[.]") {
     CHECK(fate_after(words.compute_32f, setting(words.epilogue, 36)) == "forwarded");  // GELU and bias.
     CHECK(fate_after(words.compute_32f, setting(words.scale_pointer, &product.alpha)) == "forwarded");
     CHECK(fate_after(words.compute_32f, setting(4321, 0)) == "forwarded");
-    CHECK(fate_after(words.compute_32f, [&](Linear& l) { return l.set(words.order, 1, l.b), true; }) ==
+    CHECK(fate_after(words.compute_32f, [&](Linear& l) { return l.set(words.order, 2, l.b), true; }) ==
           "forwarded");
     CHECK(fate_after(words.compute_32f, [](Linear& l) { return std::swap(l.a, l.b), true; }) == "forwarded");
   }
@@ -293,36 +256,6 @@ TEST_CASE("application: linear layers", "[.]") {
 TEST_CASE("the drop-in serves Lt products with a bias, and forwards what it does not know") {
   CHECK_THAT(output_of("linear layers", {database_variable(), "GEMMSMITH_LOG=1"}),
              holds("forwarded 2, as it sets matmul attribute 4321"));
-}
-
-TEST_CASE("application: workspace", "[.]") {
-  // With eight slices, these need 288, 800 and 1152 KiB.
-  Device& cpu = start_application();
-  const Product small(cpu, 96, 96, kLong), medium(cpu, 160, 160, kLong), large(cpu, 192, 192, kLong);
-  StandInStream first{.busy = true}, second, capturing{.capturing = true};
-  CHECK(fate_of_sgemm(kNvidia, small, {&capturing}) == "forwarded");
-  CHECK(fate_of_sgemm(kNvidia, {cpu, 40, 24, 16}, {&capturing}) == "served");
-  CHECK(fate_of_sgemm(kNvidia, small, {&first}) == "served");
-  CHECK(fate_of_sgemm(kNvidia, medium, {&first}) == "served");  // It gives up the smaller buffer.
-  CHECK(fate_of_sgemm(kNvidia, small, {&second}) == "forwarded");
-  first.busy = false;
-  CHECK(fate_of_sgemm(kNvidia, small, {&second}) == "served");
-  CHECK(fate_of_sgemm(kNvidia, large, {&second}) == "forwarded");
-
-  Product product = small;
-  Linear linear(kCublasLtWords, product, 68);
-  StandInHandle handle;
-  const Buffer own = cpu.allocate(288 << 10);
-  CHECK(linear.run(&handle, &capturing, own.get(), 287 << 10) == kReachedVendor);
-  CHECK(fate(linear.run(&handle, &capturing, own.get(), 288 << 10), product.c, product.expected(true)) ==
-        "served");
-}
-
-TEST_CASE("the drop-in's workspace is capped, is never shared, and stays out of graphs") {
-  const std::string log =
-      output_of("workspace", {database_variable(), "GEMMSMITH_LOG=1", "GEMMSMITH_WORKSPACE_MIB=1"});
-  CHECK_THAT(log, holds("forwarded 2, as there is no room") &&
-                      holds("forwarded 2, as it needs workspace while a graph"));
 }
 
 TEST_CASE("application: all forwarded", "[.]") {

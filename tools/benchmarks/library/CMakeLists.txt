@@ -1,3 +1,4 @@
-add_executable(gemmsmith_library_bench main.cpp holdout.cpp overhead.cpp)
+add_executable(gemmsmith_library_bench main.cpp forwarding.cpp holdout.cpp overhead.cpp)
 set_target_properties(gemmsmith_library_bench PROPERTIES OUTPUT_NAME gemmsmith-library-bench)
-target_link_libraries(gemmsmith_library_bench PRIVATE gemmsmith_tuner)
+target_link_libraries(gemmsmith_library_bench PRIVATE gemmsmith_tuner gemmsmith_tally)
+add_dependencies(gemmsmith_library_bench gemmsmith_preload)

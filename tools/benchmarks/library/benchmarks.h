@@ -15,6 +15,9 @@ void measure_holdout(const std::string& database, Math math);
 /// The host's time to open, select and run, beside cuBLAS's on an NVIDIA GPU.
 void measure_overhead(const std::string& database);
 
+/// The host's time that the drop-in adds to a call which it forwards to cuBLAS, with the database open.
+void measure_forwarding(const std::string& database);
+
 /// The value below which `share` of them lie.
 double quantile(std::vector<double> values, double share);
 

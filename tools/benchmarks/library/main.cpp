@@ -19,10 +19,12 @@ int main(int count, char** arguments) try {
   const auto math = from_name<Math>(words.size() == 3 ? words[2] : "ieee");
   if (words.size() == 2 && words[0] == "overhead") {
     measure_overhead(words[1]);
+  } else if (words.size() == 2 && words[0] == "forwarding") {
+    measure_forwarding(words[1]);
   } else if ((words.size() == 2 || words.size() == 3) && words[0] == "holdout" && math) {
     measure_holdout(words[1], *math);
   } else {
-    fmt::print(stderr, "usage: {0} holdout DATABASE [ieee|split]\n       {0} overhead DATABASE\n",
+    fmt::print(stderr, "usage: {0} holdout DATABASE [ieee|split]\n       {0} overhead|forwarding DATABASE\n",
                arguments[0]);
     return 2;
   }

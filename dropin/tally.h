@@ -1,0 +1,67 @@
+// Counts of calls by their fate: kept by the drop-in, and added up by the command that started the program.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gemmsmith::preload {
+
+/// Names the folder in which each process keeps its tally.
+constexpr const char* kTallyVariable = "GEMMSMITH_TALLY";
+/// A file in that folder, which shows that some process loaded the drop-in.
+constexpr const char* kLoadedMark = "loaded";
+
+// Any other fate is a reason for forwarding.
+constexpr std::string_view kServed = "served", kPicked = "picked";
+constexpr std::string_view kNoDatabase = "GEMMSMITH_DB is not set";
+/// Not a fate: recorded calls that a graph captured, which have a fate too.
+constexpr std::string_view kCaptured = "captured";
+
+/// We do not see a graph's replays, so a captured call is recorded as this many.
+constexpr int kAssumedReplays = 100;
+
+using Counts = std::map<std::string, int64_t, std::less<>>;
+
+/// One process's counts. Not thread-safe.
+class Tally {
+ public:
+  /// Given a folder, they live in a mapped file there, which costs a call nothing and is complete however the
+  /// process ends. Throws Error if that cannot be made.
+  explicit Tally(const std::string& folder = "");
+  Tally(const Tally&) = delete;
+  Tally& operator=(const Tally&) = delete;
+  ~Tally();
+
+  void add(std::string_view fate);
+  [[nodiscard]] Counts counts() const;
+
+  /// The sum of all tallies in a folder.
+  static Counts read_all(const std::string& folder);
+
+ private:
+  struct Row {
+    int64_t calls;
+    uint8_t length;
+    std::array<char, 247> text;
+
+    [[nodiscard]] std::string_view fate() const {
+      return std::string_view(text.data(), text.size()).substr(0, length);
+    }
+  };
+  using Rows = std::array<Row, 128>;
+
+  static void add_up(const Rows& rows, Counts& counts);
+
+  Rows* rows_;
+};
+
+int64_t total_calls(const Counts& counts);
+
+/// "served N of M calls", and then a line for each other fate, the commonest first. Scripts read these.
+std::vector<std::string> summary_of(const Counts& counts);
+
+}  // namespace gemmsmith::preload
