@@ -34,9 +34,9 @@ bool publish_file(const std::string& path, std::string_view bytes) {
   return false;
 }
 
-TemporaryFolder::TemporaryFolder() {
-  const std::string chosen = environment("TMPDIR");
-  const std::string parent = chosen.empty() ? "/tmp" : chosen;
+TemporaryFolder::TemporaryFolder(std::string parent) {
+  if (parent.empty()) parent = environment("TMPDIR");
+  if (parent.empty()) parent = "/tmp";
   path_ = parent + "/gemmsmith-XXXXXX";
   if (mkdtemp(path_.data()) == nullptr) {
     throw Error(fmt::format("cannot create a folder in {}: {}; set TMPDIR to a writable folder", parent,

@@ -12,10 +12,10 @@ std::string file_bytes(const std::string& path);
 /// failure.
 bool publish_file(const std::string& path, std::string_view bytes);
 
-/// A private folder in TMPDIR, removed with all that it holds.
+/// A private folder in `parent`, or else in TMPDIR, removed with all that it holds.
 class TemporaryFolder {
  public:
-  TemporaryFolder();
+  explicit TemporaryFolder(std::string parent = "");
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();

@@ -1,3 +1,7 @@
 add_subdirectory(report)
 add_subdirectory(cli)
 add_subdirectory(benchmarks/library)
+
+add_executable(gemmsmith_sample_app benchmarks/sample_app.cpp)
+set_target_properties(gemmsmith_sample_app PROPERTIES OUTPUT_NAME gemmsmith-sample-app)
+target_link_libraries(gemmsmith_sample_app PRIVATE gemmsmith_runtime)

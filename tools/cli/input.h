@@ -23,6 +23,8 @@ class Input {
   /// The options point into this object.
   void add_to(CLI::App& app);
 
+  void add_log(const std::string& path) { paths_.push_back(path); }
+
   /// Whether the user gave any.
   [[nodiscard]] bool given() const;
   [[nodiscard]] bool has_top() const { return !top_.empty(); }

@@ -4,8 +4,10 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 #include <cerrno>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 #include <map>
 
@@ -13,15 +15,17 @@
 #include "base/processes/worker.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
+#include "tools/cli/program/program.h"
 #include "tools/cli/terminal.h"
 
 namespace gemmsmith::cli {
 
 // Each is defined in commands/NAME.cpp.
 using MakeCommand = std::unique_ptr<Command>(CLI::App&);
-MakeCommand devices_command, inspect_command, export_command, tune_command, compile_command, query_command,
-    emit_command, bench_command, verify_command, report_command, db_info_command, db_merge_command,
-    db_ship_command, db_export_command, db_import_command, db_diff_command, db_pin_command;
+MakeCommand record_command, run_command, devices_command, inspect_command, export_command, tune_command,
+    compile_command, query_command, emit_command, bench_command, verify_command, report_command,
+    db_info_command, db_merge_command, db_ship_command, db_export_command, db_import_command, db_diff_command,
+    db_pin_command;
 std::string version_text();  // In commands/devices.cpp.
 
 namespace {
@@ -38,10 +42,13 @@ Commands add_commands(CLI::App& root) {
     CLI::App* app = parent.add_subcommand(name);
     commands[app] = make(*app);
   };
+  add(root, "record", record_command);
+  add(root, "tune", tune_command);
+  add(root, "run", run_command);
   add(root, "devices", devices_command);
   add(root, "inspect", inspect_command);
   add(root, "export", export_command);
-  add(root, "tune", tune_command);
+
   add(root, "compile", compile_command);
   add(root, "query", query_command);
   add(root, "emit", emit_command);
@@ -107,6 +114,19 @@ std::string explain(CLI::App& root, const std::string& otherwise) {
                      meant ? fmt::format("did you mean {}?", *meant) : see_help);
 }
 
+/// Gives what follows `--` to the command, if that takes a program. Returns how many arguments are left.
+int hand_over_program(int argc, char** argv, const Commands& commands) {
+  char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
+  if (dashes == argv + argc) return argc;
+  for (const auto& [app, command] : commands) {
+    auto* taker = dynamic_cast<TakesProgram*>(command.get());
+    if (taker == nullptr || app->get_name() != argv[1]) continue;
+    taker->program.assign(dashes + 1, argv + argc);
+    return static_cast<int>(dashes - argv);
+  }
+  return argc;
+}
+
 int parse_and_run(int argc, char** argv) {
   CLI::App root("Tunes GEMM kernels for the shapes in an application's BLAS log.", "gemmsmith");
   root.require_subcommand(0, 1);
@@ -114,7 +134,7 @@ int parse_and_run(int argc, char** argv) {
   const Commands commands = add_commands(root);
   root.footer("Each command has its own help and an example: gemmsmith COMMAND --help");
   try {
-    root.parse(argc, argv);
+    root.parse(hand_over_program(argc, argv, commands), argv);
   } catch (const CLI::CallForVersion& version) {
     fmt::print("{}\n", version.what());
     return 0;
@@ -138,6 +158,8 @@ int fail(std::string_view message, int status) {
 
 int run(int argc, char** argv) {
   keep_output_printable();
+  // If the drop-in is preloaded into us too, it must leave our calls alone: they are the vendor's baseline.
+  for (const char* name : {"GEMMSMITH_DB", "GEMMSMITH_RECORD", "GEMMSMITH_TALLY"}) unsetenv(name);
   try {
     return parse_and_run(argc, argv);
   } catch (const InputError& error) {

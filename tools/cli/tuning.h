@@ -13,6 +13,8 @@ class TuningFlags {
  public:
   void add_to(CLI::App& app);
 
+  void add_log(const std::string& path) { input_.add_log(path); }
+  [[nodiscard]] const std::string& database() const { return database_; }
   [[nodiscard]] Restriction restriction() const;
   /// Reads the input.
   [[nodiscard]] tuner::TuningJob job() const;

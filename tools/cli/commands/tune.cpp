@@ -1,10 +1,19 @@
 // gemmsmith tune: finds, checks and stores the fastest kernel for each problem.
 
 #include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <tuple>
 
 #include "base/text.h"
+#include "problems/logs/export.h"
 #include "runtime/device.h"
+#include "runtime/vendors/alignment.h"
+#include "solutiondb/store.h"
 #include "tools/cli/command.h"
+#include "tools/cli/program/preloaded_run.h"
 #include "tools/cli/table.h"
 #include "tools/cli/tuning.h"
 #include "tools/cli/units.h"
@@ -24,31 +33,103 @@ void print_candidates(const Problem& problem, const Candidates& candidates) {
   fmt::print("\n");
 }
 
-class Tune final : public Command {
+/// Leaves out, for batches of pointers, the kernels that need more of their members than the drop-in can
+/// know.
+void restrict_to_dropin(tuner::TuningJob& job) {
+  job.candidates = [all = job.candidates](const Problem& problem, Math math, const DeviceInfo& device) {
+    std::vector<Candidate> candidates = all(problem, math, device);
+    if (problem.batch_kind != BatchKind::pointers) return candidates;
+    std::erase_if(candidates, [&](const Candidate& candidate) {
+      return blas::why_members_misaligned(problem, lay_out(problem, candidate.solution), device.platform) !=
+             nullptr;
+    });
+    return candidates;
+  };
+}
+
+bool is_log(const std::string& word) {
+  return word == "-" || (std::filesystem::is_regular_file(word) && access(word.c_str(), X_OK) != 0);
+}
+
+class Tune final : public Command, public TakesProgram {
  public:
   explicit Tune(CLI::App& app)
-      : Command(app, "Find, check and store the fastest kernel for each problem",
-                "gemmsmith tune app.log --db app.db --budget 5m") {
+      : Command(
+            app,
+            "Find, check and store the fastest kernel for each problem of a log, or of the program after --",
+            "gemmsmith tune --db app.db -- python train.py\n  gemmsmith tune app.log --db app.db --budget "
+            "5m") {
     shared_.add_to(app);
 
     app.add_option("--device", device_, "cpu, cuda:N, hip:N or all; by default the first GPU, else the CPU");
     app.add_option("--budget", budget_, "Wall time, such as 90s or 5m; shapes not reached get predictions");
     app.add_flag("--exhaustive", exhaustive_, "Check and time every candidate");
     app.add_flag("--fresh", fresh_, "Search again, trusting none of the database's timings");
+    app.add_flag("--dropin", for_dropin_,
+                 "For batches of pointers, try only what the drop-in can serve; a program implies it");
     app.add_flag("--dry-run", dry_run_, "List the candidates, and why others were rejected");
   }
 
   int run() override {
-    tuner::Fleet fleet(device_);
-    fleet.leads() ? lead(fleet) : follow(fleet);
+    if (!program.empty() && !std::ranges::all_of(program, is_log)) return record_and_tune();
+    for (const std::string& log : program) shared_.add_log(log);  // Here `--` only ends the flags.
+    tune();
     return 0;
   }
 
  private:
+  void tune() const {
+    tuner::Fleet fleet(device_);
+    fleet.leads() ? lead(fleet) : follow(fleet);
+  }
+
+  /// A program that fails or is interrupted, as a server must be, is still tuned for the calls that it made.
+  int record_and_tune() {
+    check_flags();
+    PreloadedRun run(shared_.database().empty() ? "." : shared_.database());
+    Workload workload;
+    const Ending ending = run.record(program, workload);
+    if (ending.told_to_stop || workload.entries.empty()) {
+      say(ending.told_to_stop ? "stopped before tuning" : "there is nothing to tune");
+      return ending.status != 0 ? ending.status : 1;
+    }
+    say(fmt::format("recorded {}", counted(std::ssize(workload.entries), "problem")));
+    // A workload is named after its log.
+    const std::string log =
+        run.folder() + "/recorded/" + std::filesystem::path(program[0]).filename().string();
+    if (!publish_file(log, logs::export_workload(workload, logs::ExportFormat::rocblas_bench)))
+      throw Error(fmt::format("cannot write {}", log));
+    shared_.add_log(log);
+    for_dropin_ = true;
+    tune();
+    return ending.status;
+  }
+
+  /// Before the program runs, which may take hours.
+  void check_flags() const {
+    if (own_rank()) {
+      throw InputError(
+          "every rank would run the program; put the launcher after --, as in gemmsmith tune --db app.db -- "
+          "mpirun ./app");
+    }
+    if (!budget_.empty()) parse_duration(budget_, "--budget");
+    std::ignore = shared_.restriction();
+    if (dry_run_) return;
+    shared_.require_database();
+    const std::filesystem::path database = std::filesystem::absolute(shared_.database());
+    if (std::filesystem::exists(database)) {
+      Store::open_for_writing(shared_.database());
+    } else if (access(database.parent_path().c_str(), W_OK) != 0) {
+      throw InputError(
+          fmt::format("{}: cannot write there; give --db a file in a writable folder", shared_.database()));
+    }
+  }
+
   void lead(tuner::Fleet& fleet) const {
     tuner::TuningJob job = shared_.job();
     job.goals.exhaustive = exhaustive_;
     job.goals.fresh = fresh_;
+    if (for_dropin_) restrict_to_dropin(job);
     if (!budget_.empty()) job.goals.budget.seconds = parse_duration(budget_, "--budget");
     if (dry_run_) return list_candidates(job);
 
@@ -76,7 +157,7 @@ class Tune final : public Command {
 
   TuningFlags shared_;
   std::string device_, budget_;
-  bool exhaustive_ = false, fresh_ = false, dry_run_ = false;
+  bool exhaustive_ = false, fresh_ = false, for_dropin_ = false, dry_run_ = false;
 };
 
 }  // namespace

@@ -1,0 +1,163 @@
+// gemmsmith record, tune and run, on programs that call the stand-ins.
+#include <unistd.h>
+
+#include <csignal>
+#include <cstring>
+#include <fstream>
+
+#include "problems/logs/read_log.h"
+#include "tests/dropin/on_stand_ins.h"
+#include "tests/support/program.h"
+
+namespace gemmsmith::test {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// An installation whose drop-in takes the CPU for its GPU, and whose path LD_PRELOAD cannot spell.
+const std::string& installed_program() {
+  static const ScratchFolder folder;
+  static const std::string program = [] {
+    for (const char* part : {"a prefix/bin", "a prefix/lib"}) fs::create_directories(folder / part);
+    fs::copy_file(GEMMSMITH_PROGRAM, folder / "a prefix/bin/gemmsmith");
+    fs::create_symlink(GEMMSMITH_PRELOAD_ON_CPU, folder / "a prefix/lib/libgemmsmith-preload.so");
+    return folder / "a prefix/bin/gemmsmith";
+  }();
+  return program;
+}
+
+/// A folder in which `./app` makes three calls, and `$installed` is that installation's command.
+class Playground : public ScratchFolder {
+ public:
+  Playground() {
+    std::ofstream(*this / "app") << "#!/bin/sh\nexec '" << fs::read_symlink("/proc/self/exe").string()
+                                 << "' 'application: three calls' >/dev/null\n";
+    fs::permissions(*this / "app", fs::perms::owner_all);
+  }
+
+  [[nodiscard]] Result run(const std::string& line) const {
+    return run_in(path(), "export ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0; installed='" +
+                              installed_program() + "'; " + line);
+  }
+
+  [[nodiscard]] int64_t calls_in(const std::string& log) const {
+    const Workload workload = logs::read_log(*this / log).workload;
+    int64_t calls = 0;
+    for (const WorkloadEntry& entry : workload.entries) calls += entry.calls;
+    return calls;
+  }
+};
+
+TEST_CASE("application: three calls", "[.]") {
+  Device& cpu = start_application();
+  for (const int n : {24, 24, 900}) {
+    if (fate_of_sgemm(kNvidia, {cpu, 40, n, 16}) == "wrong") _exit(1);
+  }
+  _exit(0);  // As Python's forked workers do, with no exit handlers.
+}
+
+TEST_CASE("record follows child processes, passes on the status, and leaves only the log") {
+  const Playground here;
+  const Result result = here.run(
+      "gemmsmith record -o app.log -- sh -c 'app=$PWD/app; cd /; $app & $app; wait; echo \"$1\"; exit 7' sh "
+      "'[-o, --]'");
+  CHECK(result.status == 7);
+  CHECK(result.out == "[-o, --]\n");
+  CHECK_THAT(result.err, holds("served 0 of 6 calls") && holds("forwarded 6, as they were being recorded") &&
+                             holds("recorded 2 problems in app.log"));
+  CHECK(here.calls_in("app.log") == 6);
+  CHECK(here.run("gemmsmith record -o app.log -- ./app; ls -A").out == "app\napp.log\n");
+  CHECK(here.calls_in("app.log") == 3);
+}
+
+TEST_CASE("the commands say why they saw nothing") {
+  const Playground here;
+  const Result recorded = here.run("gemmsmith record -o app.log -- env true");
+  CHECK(recorded.status == 0);
+  CHECK_THAT(recorded.err, holds("served 0 of 0 calls") && holds("no process called a level-3 routine") &&
+                               holds("app.log was not written"));
+  const Result tuned = here.run("gemmsmith tune --db app.db -- env true");
+  CHECK(tuned.status == 1);
+  CHECK_THAT(tuned.err, holds("served 0 of 0 calls") && holds("nothing to tune"));
+}
+
+TEST_CASE("bad usage is refused before the program runs") {
+  const Playground here;
+  using Case = std::pair<std::string, std::string>;
+  const auto [line, message] =
+      GENERATE(Case{"gemmsmith record -o app -- touch ran", "is not a recorded log"},
+               Case{"gemmsmith record -o no/app.log -- touch ran", "cannot write there"},
+               Case{"gemmsmith record -o app.log --", "no program"},
+               Case{"gemmsmith record -o app.log -- ./absent", "cannot run \"./absent\""},
+               Case{"gemmsmith run --db absent.db -- touch ran", "absent.db"},
+               Case{"gemmsmith tune -- touch ran", "--db is required"},
+               Case{"gemmsmith tune --db a.db --budget soon -- touch ran", "--budget"},
+               Case{"export PMI_SIZE=2 PMI_RANK=1; gemmsmith tune --db a.db -- touch ran",
+                    "put the launcher after --"});
+  const Result result = here.run(line);
+  CHECK(result.status == 2);
+  CHECK_THAT(result.err, holds(message));
+  CHECK_FALSE(fs::exists(here / "ran"));
+}
+
+TEST_CASE("a signal reaches the program, whose calls are kept, and its death is ours") {
+  const Playground here;
+  Process command({"env", "-C", here.path(), "ASAN_OPTIONS=verify_asan_link_order=0:detect_leaks=0",
+                   GEMMSMITH_PROGRAM, "record", "-o", "app.log", "--", "sh", "-c",
+                   "./app; kill -TERM $PPID; exec sleep 100"});
+  CHECK_FALSE(command.wait());
+  CHECK_THAT(command.ending(), holds(strsignal(SIGTERM)));
+  CHECK_THAT(command.output(), holds("sh was ended by a signal") && holds("served 0 of 3 calls"));
+  CHECK(here.calls_in("app.log") == 3);
+}
+
+TEST_CASE("record follows MPI ranks, whether it starts them or is one") {
+  const Playground here;
+  CHECK(here.run("export PMI_SIZE=2 PMI_RANK=1; gemmsmith record -o app.log -- ./app").status == 0);
+  CHECK(here.calls_in("app.1.log") == 3);
+
+  // As Open MPI does on another machine, this passes on only the variables that -x names.
+  std::ofstream(here / "mpirun") << R"script(#!/bin/sh
+[ "$1" = --version ] && echo www.open-mpi.org && exit
+while [ "$1" = -x ]; do kept="$kept $2=$(printenv $2)"; shift 2; done
+for rank in 0 1; do env -i ASAN_OPTIONS=$ASAN_OPTIONS $kept "$@"; done
+)script";
+  CHECK_THAT(here.run("chmod +x mpirun; gemmsmith record -o app.log -- ./mpirun ./app").err,
+             holds("served 0 of 6 calls"));
+  CHECK(here.calls_in("app.log") == 6);
+}
+
+TEST_CASE("run serves a program's calls, and compares it with a plain run") {
+  const Playground here;
+  const ScratchDatabase database({cpu_winner(problem_of(40, 24, 16))});
+  fs::copy_file(database.path(), here / "app.db");
+  const Result once = here.run("\"$installed\" run --db app.db -- sh -c 'app=$PWD/app; cd /; $app; exit 3'");
+  CHECK(once.status == 3);
+  CHECK_THAT(once.err, holds("served 2 of 3 calls") && holds("forwarded 1, as it is not tuned"));
+
+  const Result compared = here.run(
+      "\"$installed\" run --db app.db --math split --compare --repeat 2 -- sh -c './app; echo "
+      "${LD_PRELOAD:+preloaded $GEMMSMITH_MATH}.'");
+  CHECK(compared.status == 0);
+  CHECK(compared.out == "preloaded split.\n.\npreloaded split.\n.\n");
+  CHECK_THAT(compared.err, holds("a speed-up of") && holds("the fastest of 2 runs each"));
+  const Result failed = here.run("\"$installed\" run --db app.db --compare -- sh -c 'echo ran; exit 3'");
+  CHECK((failed.status == 3 && failed.out == "ran\n"));
+  CHECK_THAT(failed.err, holds("no comparison"));
+}
+
+TEST_CASE("tune records a program and tunes its calls, and still takes a log after --") {
+  const Playground here;
+  const Result result = here.run(
+      "gemmsmith tune --db app.db --device cpu --param tile_m=64 --param tile_n=192 --budget 5s -- sh -c "
+      "'./app; exit 3'");
+  CHECK(result.status == 3);
+  CHECK_THAT(result.err, holds("served 0 of 3 calls") && holds("recorded 2 problems"));
+  CHECK(Store::open_for_reading(here / "app.db").catalog(open_device("cpu")->info()).winners.size() == 2);
+  CHECK_THAT(
+      here.run("gemmsmith record -o app.log -- ./app; gemmsmith tune --dry-run --device cpu -- app.log").out,
+      holds("gemm f32 TN 40x900x16"));
+}
+
+}  // namespace
+}  // namespace gemmsmith::test

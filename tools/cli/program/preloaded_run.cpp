@@ -1,0 +1,132 @@
+#include "tools/cli/program/preloaded_run.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstring>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/host.h"
+#include "base/processes/process.h"
+#include "base/text.h"
+#include "dropin/tally.h"
+#include "problems/logs/read_log.h"
+
+namespace gemmsmith::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr const char* kPreload = "libgemmsmith-preload.so";
+constexpr const char* kRecordVariable = "GEMMSMITH_RECORD";
+
+/// In a build tree or an installation, wherever that has been moved.
+std::string find_preload() {
+  const fs::path programs = fs::read_symlink("/proc/self/exe").parent_path();
+  for (const char* folder : {GEMMSMITH_LIBRARIES_FROM_PROGRAMS, "../lib"}) {
+    const fs::path path = (programs / folder / kPreload).lexically_normal();
+    if (fs::exists(path)) return path;
+  }
+  throw Error(fmt::format("{} is not in {}; build the target gemmsmith_preload, or install gemmsmith again",
+                          kPreload,
+                          (programs / GEMMSMITH_LIBRARIES_FROM_PROGRAMS).lexically_normal().string()));
+}
+
+/// Absolute, as the program may change its folder. "" means TMPDIR.
+std::string writable_folder_of(const std::string& file) {
+  const std::string folder = fs::absolute(file).parent_path();
+  // The drop-in would expand a % in its log's path.
+  return access(folder.c_str(), W_OK) == 0 && !contains(folder, "%") ? folder : "";
+}
+
+bool is_open_mpi_launcher(const std::string& program) try {
+  const std::string name = fs::path(program).filename();
+  if (!name.starts_with("mpirun") && !name.starts_with("mpiexec") && name != "orterun") return false;
+  Process launcher({program, "--version"});
+  return launcher.wait() && contains(launcher.output(), "open-mpi");
+} catch (const Error&) {
+  return false;  // Running it will say what is wrong.
+}
+
+/// Slurm and MPICH pass the environment on to other machines, but Open MPI only what it is told to.
+Program exporting(Program program, const Variables& variables) {
+  if (!is_open_mpi_launcher(program[0])) return program;
+  for (const auto& [name, value] : variables) {
+    if (!value.empty()) program.insert(program.begin() + 1, {"-x", name});
+  }
+  return program;
+}
+
+}  // namespace
+
+void say(const std::string& line) { fmt::print(stderr, "gemmsmith: {}\n", line); }
+
+std::string other_preloads() {
+  std::string given = environment("LD_PRELOAD");
+  std::ranges::replace(given, ' ', ':');
+  std::vector<std::string> others;
+  for (const std::string_view path : split(given, ':')) {
+    if (!path.empty() && !path.ends_with(kPreload)) others.emplace_back(path);
+  }
+  return join(others, ":");
+}
+
+PreloadedRun::PreloadedRun(const std::string& file)
+    : preload_(find_preload()), folder_(writable_folder_of(file)) {
+  if (preload_.find_first_of(" :") == std::string::npos) return;
+  // LD_PRELOAD has no way to quote its separators.
+  const std::string link = link_folder_.emplace().path() + "/" + kPreload;
+  fs::create_symlink(preload_, link);
+  preload_ = link;
+}
+
+Ending PreloadedRun::run(const Program& program, Variables variables) {
+  // Ours goes last, as a sanitizer's runtime must come first.
+  const std::string others = other_preloads();
+  variables["LD_PRELOAD"] = others.empty() ? preload_ : others + ":" + preload_;
+  variables[preload::kTallyVariable] = fs::absolute(folder());
+  for (const char* name : {"GEMMSMITH_MATH", "GEMMSMITH_LOG", "GEMMSMITH_WORKSPACE_MIB"})
+    variables.try_emplace(name, environment(name));
+  const Ending ending = run_program(exporting(program, variables), variables);
+
+  if (ending.signal != 0) {
+    say(fmt::format("{} was ended by a signal ({})", program[0], strsignal(ending.signal)));
+  } else if (ending.status != 0) {
+    say(fmt::format("{} exited with status {}", program[0], ending.status));
+  }
+  preload::Counts counts = preload::Tally::read_all(folder());
+  if (auto plain = counts.extract(std::string(preload::kNoDatabase));
+      plain && variables.contains(kRecordVariable))
+    counts["they were being recorded"] = plain.mapped();
+  for (const std::string& line : preload::summary_of(counts)) say(line);
+  if (counts.empty()) say_why_nothing_was_seen();
+  return ending;
+}
+
+void PreloadedRun::say_why_nothing_was_seen() const {
+  say(fs::exists(folder() + "/" + preload::kLoadedMark)
+          ? "no call was seen: no process called a level-3 routine of a shared cuBLAS, cuBLASLt, rocBLAS or "
+            "hipBLASLt. "
+            "The program may use the CPU, kernels of its own or a static BLAS, or start its work in a "
+            "container or with a cleared environment"
+          : "no call was seen: the drop-in was never loaded. The program may be linked statically, or be "
+            "set-user-ID");
+}
+
+Ending PreloadedRun::record(const Program& program, Workload& recorded) {
+  // One log for each process, as machines cannot safely append to one file.
+  const Ending ending = run(program, {{kRecordVariable, fs::absolute(folder()) / "%h-%p.log"}});
+  std::string lines;
+  std::error_code ignored;  // The program may have removed the folder.
+  for (const auto& file : fs::directory_iterator(folder(), ignored)) {
+    if (file.path().extension() == ".log") lines += file_bytes(file.path());
+  }
+  // A full disk may have cut a line short.
+  recorded =
+      lines.empty() ? Workload{} : logs::read_text(program[0], lines, {.skip_bad_lines = true}).workload;
+  return ending;
+}
+
+}  // namespace gemmsmith::cli

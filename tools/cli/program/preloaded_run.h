@@ -1,0 +1,41 @@
+// Runs a program with the drop-in in all of its processes, and gathers what they leave behind.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/files.h"
+
+#include "problems/workload.h"
+#include "tools/cli/program/program.h"
+
+namespace gemmsmith::cli {
+
+/// On standard error, which the program's own output is least likely to be read from.
+void say(const std::string& line);
+
+/// LD_PRELOAD as we were given it, less any drop-in.
+std::string other_preloads();
+
+class PreloadedRun {
+ public:
+  /// The processes report to a folder beside `file`, which ranks on other machines are likely to share, or in
+  /// TMPDIR if that place is read-only. Throws Error if the drop-in is not installed.
+  explicit PreloadedRun(const std::string& file);
+
+  /// Each ends by saying how many calls were seen, served and forwarded, and why.
+  Ending run(const Program& program, Variables variables);
+  /// Also gives what all processes recorded, as one workload.
+  Ending record(const Program& program, Workload& recorded);
+
+  [[nodiscard]] const std::string& folder() const { return folder_.path(); }
+
+ private:
+  void say_why_nothing_was_seen() const;
+
+  std::string preload_;
+  TemporaryFolder folder_;
+  std::optional<TemporaryFolder> link_folder_;
+};
+
+}  // namespace gemmsmith::cli

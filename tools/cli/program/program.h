@@ -1,0 +1,43 @@
+// The user's own program, which some commands take after `--`.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace gemmsmith::cli {
+
+/// A program and its arguments.
+using Program = std::vector<std::string>;
+/// Environment variables to set, or to remove if they are empty.
+using Variables = std::map<std::string, std::string>;
+
+/// A command that derives from this gets all that follows `--`, unparsed.
+struct TakesProgram {
+  Program program;
+
+  /// Throws InputError if there is none.
+  void require_program() const;
+};
+
+struct Ending {
+  int status = 0;             ///< As a shell gives it: 128 more than the number of a fatal signal.
+  int signal = 0;             ///< That which ended the program, if any.
+  bool interrupted = false;   ///< By Ctrl-C, whatever the program made of it.
+  bool told_to_stop = false;  ///< By a signal that means the end of a whole job, such as SIGTERM.
+  double seconds = 0;
+
+  /// Ends this process by the same signal, as shells and schedulers expect; else returns the status.
+  [[nodiscard]] int pass_on() const;
+};
+
+/// Runs it on our standard streams, and hands it the signals that we are sent. Call this before any thread is
+/// started. Throws InputError if it does not start.
+Ending run_program(const Program& program, const Variables& variables);
+
+/// Ours, if a launcher such as mpirun started this command as one of several.
+std::optional<int64_t> own_rank();
+
+}  // namespace gemmsmith::cli
