@@ -3,7 +3,7 @@
 # each library that the README goes on to use.
 set -euo pipefail
 
-libraries=$(grep -o 'libgemmsmith[a-z-]*\.so' "$1" | sort -u)
+libraries=$(grep -o 'libgemmsmith[a-z-]*\.so' "$1" | sort -u || true)
 shift
 for file in gemmsmith $libraries; do
   [[ " $* " == *" $file"[.\ ]* ]] || { echo "the README uses $file, but tools/quickstart.sh builds only: $*"; exit 1; }
