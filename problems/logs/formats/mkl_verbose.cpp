@@ -1,5 +1,7 @@
 // What MKL prints under MKL_VERBOSE=1: "MKL_VERBOSE DGEMM(N,T,96,40,64,0x7ffc,0x55d0,96,...) 12.0us CNR:OFF".
 // Row-major CBLAS calls are printed in their column-major form, and alpha and beta as addresses.
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -38,7 +40,7 @@ void read(std::string_view text, const RecordSink& take) {
   Record record(kConventions);
   record.set(Field::function, name);
   for (const std::string type : {"bf16", "f16"}) {
-    if (!name.starts_with("gemm_" + type + type + "f32")) continue;
+    if (!name.starts_with(fmt::format("gemm_{0}{0}f32", type))) continue;
     record.set(Field::function, "gemm" + name.substr(2 * type.size() + 8));
     record.set(Field::a_type, type);
     record.set(Field::d_type, "f32");
