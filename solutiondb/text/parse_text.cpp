@@ -42,6 +42,11 @@ class Parser {
   void kernel(const Fields& fields) {
     Kernel kernel{.arch = catalog().device.arch, .id = std::string(fields[3])};
     kernel.info.name = fields[1].substr(0, fields[1].find('@'));
+    // A solution's words are told apart by these, and may be a kernel's name or its "name@id".
+    for (const std::string& word : {kernel.info.name, kernel.id}) {
+      if (kernel.info.name.empty() || word.find_first_of(" =@") != word.npos)
+        throw InputError(fmt::format("found {} where a kernel's name or id should be", in_quotes(word)));
+    }
     kernel.info.role = known_word<Role>(fields[2]);
     kernels_[std::string(fields[1])] = std::make_shared<Kernel>(std::move(kernel));
   }

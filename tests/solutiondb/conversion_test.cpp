@@ -136,6 +136,7 @@ TEST_CASE("a bad export is refused with its line") {
   check_edit("splits=4", "splats=4", "splats");
   check_edit("splits=4", "splits=0", "splits");
   check_edit("direct.1 large", "direct.1 larger", "larger");
+  check_edit("\tid-large", "\tid large", "a kernel's name or id");
   check_edit("\tieee\t", " ", "fields");
   check_edit("\"units\":132", "\"units\":\"many\"", "cannot make sense");
   CHECK_THROWS_WITH(text::parse_text(good.substr(0, good.rfind("call")), "a.txt"), holds("truncated"));
