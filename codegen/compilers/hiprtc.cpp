@@ -10,6 +10,8 @@ namespace {
 
 /// Our kernels use nothing from HIP's header, and parsing it triples the time of a compile.
 constexpr std::string_view kNoHeader = "--hiprtc-no-builtin-header";
+/// Newer compilers write version 6, which ROCm before 6.3 cannot load.
+constexpr std::string_view kObjectVersion = "-mcode-object-version=5";
 
 class Hiprtc final : public Toolchain {
  public:
@@ -35,9 +37,11 @@ class Hiprtc final : public Toolchain {
     rtc::require_among(names, arch, version());
   }
 
-  /// With no target features named, the code runs however a device has xnack and sramecc set.
   [[nodiscard]] std::vector<std::string> options(const std::string& arch) const override {
-    return {"--offload-arch=" + arch, "-O3", "-std=c++20", std::string(kNoHeader)};
+    std::vector<std::string> options = hip_clang_options(arch);
+    if (release_.starts_with('5')) std::erase(options, kObjectVersion);  // Its runtime may know only version 4.
+    options.emplace_back(kNoHeader);
+    return options;
   }
 
   [[nodiscard]] Compiled compile(const std::string& source,
@@ -69,6 +73,11 @@ class Hiprtc final : public Toolchain {
 };
 
 }  // namespace
+
+/// With no target features named, the code runs however a device has xnack and sramecc set.
+std::vector<std::string> hip_clang_options(const std::string& arch) {
+  return {"--offload-arch=" + arch, "-O3", "-std=c++20", std::string(kObjectVersion)};
+}
 
 std::unique_ptr<Toolchain> open_hiprtc() {
   // Early releases of ROCm 5 have hipRTC inside the runtime.

@@ -31,6 +31,9 @@ class Toolchain {
   [[nodiscard]] virtual Resources resources(const Compiled& compiled) const = 0;
 };
 
+/// What hipRTC hands on to clang.
+std::vector<std::string> hip_clang_options(const std::string& arch);
+
 /// Each throws InputError, saying what to install, if the compiler is missing.
 std::unique_ptr<Toolchain> open_toolchain(Platform platform);
 std::unique_ptr<Toolchain> open_nvrtc();

@@ -1,15 +1,15 @@
-gemmsmith_test(amd USES gemmsmith_reference)
+gemmsmith_test(amd USES gemmsmith_amd_compiler)
 target_compile_definitions(amd_test PRIVATE GEMMSMITH_PROGRAM="$<TARGET_FILE:gemmsmith_cli>")
 add_dependencies(amd_test gemmsmith_cli)
 
-# A HIP runtime whose GPU is the emulator. It is never installed.
+# A HIP runtime whose GPU is the interpreter. It is never installed.
 find_path(HIP_HEADERS hip/hip_runtime_api.h HINTS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES include)
 if(HIP_HEADERS)
   add_library(stand_in_hip MODULE stand_in_hip.cpp)
   set_target_properties(stand_in_hip PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   target_include_directories(stand_in_hip SYSTEM PRIVATE ${HIP_HEADERS})
   target_compile_definitions(stand_in_hip PRIVATE __HIP_PLATFORM_AMD__)
-  target_link_libraries(stand_in_hip PRIVATE gemmsmith_emulator gemmsmith_tuner)
+  target_link_libraries(stand_in_hip PRIVATE gemmsmith_cdna)
   target_compile_definitions(amd_test PRIVATE STAND_IN_HIP="$<TARGET_FILE:stand_in_hip>")
   add_dependencies(amd_test stand_in_hip)
 endif()

@@ -1,9 +1,14 @@
-// What the real hipRTC makes of our kernels.
+// What AMD's compilers make of our kernels.
+#include <elf.h>
 #include <fmt/core.h>
 
-#include "codegen/compiler.h"
+#include <map>
+#include <set>
+
 #include "codegen/compilers/code_object.h"
 #include "codegen/generator.h"
+#include "tests/cdna/amd_compiler.h"
+#include "tests/cdna/listing.h"
 #include "tests/cli/program.h"
 #include "tests/kernels/support/sample.h"
 #include "tests/support/catch.h"
@@ -11,14 +16,7 @@
 namespace gemmsmith::test {
 namespace {
 
-std::unique_ptr<Compiler> compiler_for(const std::string& arch) {
-  try {
-    return std::make_unique<Compiler>(architecture(arch));
-  } catch (const InputError& error) {
-    report_skip(error.what());
-    return nullptr;
-  }
-}
+using cdna::AmdCompiler;
 
 /// One kernel of each family and input type.
 std::vector<KernelPtr> sample_for(const Architecture& arch, Random& random) {
@@ -46,30 +44,25 @@ std::string expected_instruction(const Kernel& kernel, const Architecture& arch)
       kernel.info.role == Role::solve && type == Type::f64 && arch.rates.matrix_f64 > 0;
   if (family_of(kernel) != "mma" && !solves_on_matrix_units) return "";
   if (arch.matrix_unit == MatrixUnit::wmma) return fmt::format("v_wmma_f32_16x16x16_{}", name_of(type));
-  if (size_of(type) == 2)
-    return fmt::format("v_mfma_f32_16x16x16{}{}", arch.name == "gfx90a" ? "" : "_", name_of(type));
+  if (is_narrow(type))
+    return fmt::format("v_mfma_f32_16x16x{}{}{}", arch.name == "gfx950" ? 32 : 16, arch.name == "gfx90a" ? "" : "_", name_of(type));
   return type == Type::f64 || type == Type::c64 ? "v_mfma_f64_16x16x4" : "v_mfma_f32_16x16x4";
 }
 
-/// Earlier releases do not know gfx942 or gfx1200.
-std::string find_disassembler() {
-  const std::string found = run("for v in 22 21 20 19; do command -v llvm-objdump-$v && break; done").out;
-  if (found.empty()) report_skip("llvm-objdump 19 or later is not installed");
-  return found.substr(0, found.find('\n'));
-}
-
-void check_instructions(const Kernel& kernel, const std::string& disassembler) {
-  const ScratchFolder folder;
-  std::ofstream(folder / "kernel", std::ios::binary) << kernel.code;
-  const std::string found = run(fmt::format("{} -d {} | grep -oE 'v_(mfma|wmma)\\w*|s_endpgm' | sort -u",
-                                            disassembler, folder / "kernel"))
-                                .out;
-  CHECK_THAT(found, holds("s_endpgm\n" + expected_instruction(kernel, architecture(kernel.arch))));
-  if (expected_instruction(kernel, architecture(kernel.arch)).empty()) CHECK(found == "s_endpgm\n");
+void check_instructions(const Kernel& kernel) {
+  std::set<std::string> found;
+  for (const cdna::Line& line : cdna::disassemble(kernel.code, kernel.arch).lines) {
+    if (line.text.starts_with("v_mfma") || line.text.starts_with("v_wmma")) found.insert(line.text.substr(0, line.text.find(' ')));
+  }
+  const std::string expected = expected_instruction(kernel, architecture(kernel.arch));
+  CHECK(found.size() == (expected.empty() ? 0 : 1));
+  for (const std::string& opcode : found) CHECK_THAT(opcode, holds(expected));
 }
 
 void check_metadata(const Kernel& kernel) {
   const AmdKernel metadata = read_code_object(kernel.code).at(0);
+  constexpr char kObjectVersion5 = 3;  // Runtimes before ROCm 6.3 refuse anything newer.
+  CHECK(kernel.code[EI_ABIVERSION] <= kObjectVersion5);
   CHECK(metadata.name == kernel.info.name);
   REQUIRE(metadata.arguments.size() == (kernel.info.role == Role::pack ? 2 : 1));
   CHECK(metadata.arguments[0].offset == 0);
@@ -81,24 +74,26 @@ void check_metadata(const Kernel& kernel) {
 }
 
 TEST_CASE("every family and type compiles, to matrix instructions and the launcher's arguments") {
-  const std::string disassembler = find_disassembler();
   Random random(1);
-  for (const std::string arch : {"gfx90a", "gfx942", "gfx1100", "gfx1200"}) {
-    const auto compiler = compiler_for(arch);
+  for (const std::string arch : {"gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1151", "gfx1200", "gfx1201"}) {
+    const auto compiler = AmdCompiler::open(arch);
     if (!compiler) continue;
-    const std::vector<KernelPtr> sample = sample_for(architecture(arch), random);
-    for (const KernelPtr& kernel : sample) compiler->submit(kernel);
+    std::vector<KernelPtr> sample = sample_for(architecture(arch), random);
+    // These two differ little from their neighbours.
+    if (arch == "gfx1151" || arch == "gfx1201")
+      std::erase_if(sample, [](const KernelPtr& kernel) { return !is_narrow(kernel->info.signature.type); });
+    compiler->compile_ahead(sample);
     for (const KernelPtr& kernel : sample) {
       INFO(arch << " " << kernel->info.name);
-      const KernelPtr compiled = compiler->compile(kernel);
+      const KernelPtr compiled = compiler->compiled(kernel);
       check_metadata(*compiled);
-      if (!disassembler.empty()) check_instructions(*compiled, disassembler);
+      check_instructions(*compiled);
     }
   }
 }
 
 TEST_CASE("the heaviest shapes of three workloads get MFMA kernels that do not spill") {
-  if (!compiler_for("gfx942")) return;
+  if (!AmdCompiler::open("gfx942")) return;
   const Result result = run(fmt::format("GEMMSMITH='{}' '{}/tools/scripts/compile_amd.sh' --top 2",
                                         GEMMSMITH_PROGRAM, source_folder().string()));
   INFO(result.out << result.err);

@@ -4,6 +4,7 @@
 
 #include "base/host.h"
 #include "base/processes/process.h"
+#include "tests/cdna/amd_compiler.h"
 #include "tests/cli/program.h"
 #include "tests/kernels/support/reference.h"
 #include "tests/kernels/support/staging.h"
@@ -47,6 +48,7 @@ gemmsmith_match multiply(gemmsmith_handle* handle, int64_t m, int64_t n, int64_t
 }
 
 TEST_CASE("tune, query and the C API work through the hip device") {
+  if (!cdna::AmdCompiler::open("gfx90a")) return;
   // An installation whose runtime is the stand-in, and whose compiler is the user's.
   const ScratchFolder rocm;
   std::filesystem::create_directory(rocm / "lib64");

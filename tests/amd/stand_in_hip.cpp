@@ -1,18 +1,20 @@
-// A HIP runtime with one small gfx90a, defined against AMD's declarations. It loads real code objects and
-// holds launches to their metadata, but runs the kernels' source on the emulator. Its times mean nothing.
+// A HIP runtime with one small gfx90a, defined against AMD's declarations. It loads real code objects,
+// holds launches to their metadata, and runs them on the interpreter. Its times mean nothing.
 #include <elf.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <chrono>
 #include <cstring>
 #include <functional>
+#include <map>
 #include <optional>
+#include <string>
 #include <utility>
+#include <vector>
 
 #include "codegen/compilers/code_object.h"
-#include "codegen/generator.h"
-#include "tests/emulator/program.h"
-#include "tuner/measure/instruments.h"
+#include "tests/cdna/program.h"
 
 #pragma GCC visibility push(default)
 #include <hip/hip_runtime_api.h>
@@ -24,7 +26,8 @@ using Work = std::vector<std::function<void()>>;
 // What HIP's handles point to.
 struct ihipModuleSymbol_t {
   AmdKernel metadata;
-  std::optional<emulator::Program> program;  ///< Compiled at the first launch.
+  std::string code;
+  std::optional<cdna::Program> program;  ///< Decoded at the first launch.
 };
 struct ihipModule_t {
   std::vector<ihipModuleSymbol_t> functions;
@@ -81,11 +84,6 @@ hipError_t submit(hipStream_t stream, const std::function<void()>& work) {
   }
 }
 
-std::string source_of(const std::string& name) {
-  const KernelPtr workbench = measure::workbench_kernel(architecture(kArch));
-  return name == workbench->info.name ? workbench->source : generate_source(name, architecture(kArch));
-}
-
 }  // namespace
 
 hipError_t hipInit(unsigned) { return hipSuccess; }
@@ -110,7 +108,7 @@ hipError_t hipDeviceGetName(char* name, int length, hipDevice_t) {
 
 hipError_t hipGetDeviceProperties(hipDeviceProp_t* properties, int) {
   *properties = {};
-  fmt::format_to(properties->gcnArchName, "{}:sramecc+:xnack-", kArch);
+  (std::string(kArch) + ":sramecc+:xnack-").copy(properties->gcnArchName, sizeof properties->gcnArchName);
   return hipSuccess;
 }
 
@@ -150,7 +148,7 @@ hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
   if (code.find(fmt::format("amdhsa--{}", kArch)) == std::string_view::npos)
     return fail(hipErrorNoBinaryForGpu);
   *module = new ihipModule_t;
-  for (const AmdKernel& kernel : read_code_object(code)) (*module)->functions.push_back({kernel});
+  for (const AmdKernel& kernel : read_code_object(code)) (*module)->functions.push_back({kernel, std::string(code)});
   return hipSuccess;
 }
 
@@ -176,16 +174,17 @@ hipError_t hipModuleLaunchKernel(hipFunction_t function, unsigned blocks, unsign
       shared + kernel.static_shared_bytes > kSharedBytes) {
     return fail(hipErrorInvalidConfiguration);
   }
-  if (kernel.arguments.empty() || kernel.arguments[0].bytes != sizeof(KernelArgs))
-    return fail(hipErrorInvalidValue);
+  std::vector<std::string> copies;  // A captured launch outlives the caller's.
+  copies.reserve(kernel.arguments.size());
+  for (const AmdKernel::Argument& argument : kernel.arguments)
+    copies.emplace_back(static_cast<const char*>(*arguments++), argument.bytes);
   const emulator::LaunchShape shape{blocks, 1, static_cast<int>(threads), kernel.wave,
                                     static_cast<int>(shared)};
-  Arguments args{*static_cast<KernelArgs*>(arguments[0])};
-  if (kernel.arguments.size() > 1) args.plan = *static_cast<PlanArgs*>(arguments[1]);
-  return submit(stream, [function, shape, args] {
-    if (!function->program)
-      function->program.emplace(function->metadata.name, source_of(function->metadata.name));
-    emulator::run(*function->program, shape, args, memory);
+  return submit(stream, [function, shape, copies] {
+    if (!function->program) function->program.emplace(cdna::disassemble(function->code, std::string(kArch)));
+    std::vector<const void*> addresses(copies.size());
+    std::ranges::transform(copies, addresses.begin(), [](const std::string& copy) { return copy.data(); });
+    function->program->run(shape, addresses.data(), memory);
   });
 }
 

@@ -59,7 +59,7 @@ struct Moment final : Event {
 
 class EmulatedDevice final : public Device {
  public:
-  explicit EmulatedDevice(const Architecture& arch) : arch_(arch) {}
+  EmulatedDevice(const Architecture& arch, Loader loader) : arch_(arch), loader_(std::move(loader)) {}
 
   [[nodiscard]] const DeviceInfo& info() const override { return arch_.typical; }
   [[nodiscard]] std::string driver_version() const override { return "emulator"; }
@@ -69,6 +69,7 @@ class EmulatedDevice final : public Device {
     if (kernel.info.shared_bytes > arch_.shared_per_block) {
       throw Fault(fmt::format("{} needs more shared memory than {} has", kernel.info.name, arch_.name));
     }
+    if (loader_) return loader_(kernel, memory_);
     return std::make_shared<EmulatedModule>(kernel, arch_, memory_);
   }
 
@@ -100,13 +101,14 @@ class EmulatedDevice final : public Device {
 
  private:
   const Architecture& arch_;
+  Loader loader_;
   std::shared_ptr<Memory> memory_ = std::make_shared<Memory>();
 };
 
 }  // namespace
 
-std::shared_ptr<Device> open_device(std::string_view arch) {
-  return std::make_shared<EmulatedDevice>(architecture(arch));
+std::shared_ptr<Device> open_device(std::string_view arch, Loader loader) {
+  return std::make_shared<EmulatedDevice>(architecture(arch), std::move(loader));
 }
 
 }  // namespace gemmsmith::emulator

@@ -2,14 +2,19 @@
 // rule. Launches finish before they return. Its memory is the host's, and its times mean nothing.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string_view>
 
 #include "runtime/device.h"
+#include "tests/emulator/memory.h"
 
 namespace gemmsmith::emulator {
 
-/// Kernels need not be compiled: it runs their source, or else the one that their name generates.
-std::shared_ptr<Device> open_device(std::string_view arch);
+/// Another way to run kernels on the same kind of device.
+using Loader = std::function<std::shared_ptr<Module>(const Kernel&, std::shared_ptr<Memory>)>;
+
+/// With no loader, kernels need not be compiled: it runs their source, or else the one that their name generates.
+std::shared_ptr<Device> open_device(std::string_view arch, Loader loader = {});
 
 }  // namespace gemmsmith::emulator

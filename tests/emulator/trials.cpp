@@ -5,7 +5,6 @@
 #include <atomic>
 #include <thread>
 
-#include "tests/emulator/device.h"
 #include "tests/kernels/support/reference.h"
 #include "tests/kernels/support/staging.h"
 
@@ -26,13 +25,13 @@ void compile_ahead(const std::vector<test::Trial>& trials, const std::string& ar
   for (std::jthread& thread : threads) thread = std::jthread(work);
 }
 
-std::string what_is_wrong(const test::Trial& trial, const std::string& arch, test::Random& random) {
+std::string what_is_wrong(const test::Trial& trial, const std::string& arch, test::Random& random, const Loader& loader) {
   const Problem& problem = trial.problem;
   const test::Example example = test::with_any_scalars(problem, random);
   const test::Passing passing = test::random_passing(problem, random);
   std::string wrong;
   try {
-    ModuleCache modules(open_device(arch));
+    ModuleCache modules(open_device(arch, loader));
     wrong =
         compare(example, run(modules.device(), example, Launcher(problem, trial.solution, modules), passing))
             .wrong;

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "tests/emulator/device.h"
 #include "tests/kernels/support/sample.h"
 
 namespace gemmsmith::emulator {
@@ -15,6 +16,6 @@ constexpr std::string_view kNothing;
 void compile_ahead(const std::vector<test::Trial>& trials, const std::string& arch);
 
 /// Runs it with random values, scalars and ways of passing them. Empty if nothing is wrong.
-std::string what_is_wrong(const test::Trial& trial, const std::string& arch, test::Random& random);
+std::string what_is_wrong(const test::Trial& trial, const std::string& arch, test::Random& random, const Loader& loader = {});
 
 }  // namespace gemmsmith::emulator
