@@ -3,6 +3,7 @@
 namespace gemmsmith {
 
 // Each is defined in the file of its name.
+const Family& cdna_family();
 const Family& cpu_family();
 const Family& cpureduce_family();  // Beside cpu_family.
 const Family& fma_family();
@@ -20,7 +21,7 @@ const std::vector<const Family*>& families() {
   static const std::vector<const Family*> all = {
       &cpu_family(),      &fma_family(),       &mma_family(),    &pack_family(),
       &reduce_family(),   &split_family(),     &wgmma_family(),  &solve_family(),
-      &cpusolve_family(), &cpureduce_family(), &stream_family(), &tiny_family(),
+      &cpusolve_family(), &cpureduce_family(), &stream_family(), &tiny_family(), &cdna_family(),
   };
   return all;
 }

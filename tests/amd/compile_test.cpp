@@ -42,7 +42,7 @@ std::string expected_instruction(const Kernel& kernel, const Architecture& arch)
   const Type type = kernel.info.signature.type;
   const bool solves_on_matrix_units =
       kernel.info.role == Role::solve && type == Type::f64 && arch.rates.matrix_f64 > 0;
-  if (family_of(kernel) != "mma" && !solves_on_matrix_units) return "";
+  if (family_of(kernel) != "mma" && family_of(kernel) != "cdna" && !solves_on_matrix_units) return "";
   if (arch.matrix_unit == MatrixUnit::wmma) return fmt::format("v_wmma_f32_16x16x16_{}", name_of(type));
   if (is_narrow(type))
     return fmt::format("v_mfma_f32_16x16x{}{}{}", arch.name == "gfx950" ? 32 : 16, arch.name == "gfx90a" ? "" : "_", name_of(type));

@@ -27,7 +27,8 @@ std::set<std::string> features_of(const Trial& trial, const std::string& arch) {
   const std::string family = test::family_of(solution.main_kernel());
   std::set<std::string> features{fmt::format("{} {} {}", arch, family, solution.plan), test::kind_of(solution),
                                  fmt::format("{} {}", family, name_of(problem.type))};
-  if (family == "mma" && !is_complex(problem.type)) features.insert(fmt::format("{} mma {}", arch, name_of(problem.type)));
+  if ((family == "mma" || family == "cdna") && !is_complex(problem.type)) features.insert(fmt::format("{} {} {}", arch, family, name_of(problem.type)));
+  if (family == "cdna") features.insert(fmt::format("cdna {} {} {}", name_of(problem.batch_kind), problem.batch > 1, problem.bias));
   for (const auto& [role, kernel] : solution.kernels) features.insert(arch + " " + test::family_of(*kernel));
   return features;
 }
@@ -64,7 +65,7 @@ TEST_CASE("the machine code of every family and plan matches Eigen") {
       }
     }
     for (const char* feature : {" fma direct.1", " mma direct.1", " mma packed.1", " solve trsm.1", " pack", " reduce",
-                                " mma f16", " mma bf16", " mma f32", " mma f64"}) {
+                                " cdna direct.1", " cdna packed.1", " cdna f16", " cdna bf16", " cdna f32", " cdna f64", " mma f16", " mma bf16", " mma f32", " mma f64"}) {
       INFO(arch << feature);
       CHECK(covered.contains(arch + feature));
     }
@@ -73,10 +74,10 @@ TEST_CASE("the machine code of every family and plan matches Eigen") {
 
 /// With four waves or more, on a product of several K steps.
 Trial trial_of_family(const std::string& family) {
-  const Problem problem = packed({.type = Type::f16, .out_type = Type::f16, .m = 64, .n = 64, .k = 512});
+  const Problem problem = packed({.type = Type::f16, .out_type = Type::f16, .m = 64, .n = 64, .k = 768});
   const DeviceInfo& device = architecture("gfx942").typical;
   for (const Candidate& candidate :
-       candidates_for(problem, Math::ieee, device, {{"family", {family}}, {"splits", {"1"}}, {"plan", {"direct"}}}).ranked) {
+       candidates_for(problem, Math::ieee, device, {{"family", {family}}, {"tile_m", {"128"}}, {"tile_n", {"64"}}, {"splits", {"1"}}, {"plan", {"direct"}}}).ranked) {
     if (candidate.solution.main_kernel().info.threads >= 4 * kLanes) return {problem, candidate.solution};
   }
   throw Error("no such kernel");
@@ -85,7 +86,9 @@ Trial trial_of_family(const std::string& family) {
 TEST_CASE("a kernel fails without any one barrier of its main loop, or without its waits") {
   const auto compiler = AmdCompiler::open("gfx942");
   if (!compiler) return;
-  Trial trial = trial_of_family("mma");
+  const std::string family = GENERATE("mma", "cdna");
+  INFO(family);
+  Trial trial = trial_of_family(family);
   trial.solution = compiler->compiled(trial.solution);
   const auto outcome = [&](const Probe& probe) {
     Random random(1);

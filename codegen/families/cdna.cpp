@@ -1,0 +1,149 @@
+// GEMM shaped for AMD's CDNA GPUs: codegen/kernels/cdna.hip.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdint>
+
+#include "base/arithmetic.h"
+#include "codegen/family.h"
+
+namespace gemmsmith {
+namespace {
+
+constexpr int kAtom = 16, kVectorBytes = 16, kRowBytes = 128, kSimds = 4;
+
+struct Config {
+  int tile_m = 0, tile_n = 0, tile_k = 0, waves_m = 0, waves_n = 0, stagger = 0;
+};
+
+// Each row is: tile m and n; K groups; a group's waves along m and n. With 256 x 224 tiles, 4096 x 4096 fills the
+// 304 units of an MI300X exactly. The last rows are for decode, where K groups keep many bytes in flight.
+constexpr auto kTilings = std::to_array<std::array<int, 5>>({
+    {256, 256, 1, 2, 4}, {256, 224, 1, 4, 2}, {256, 224, 1, 2, 2}, {256, 192, 1, 4, 2}, {256, 160, 1, 4, 2},
+    {256, 128, 1, 4, 2}, {256, 96, 1, 4, 2},  {192, 256, 1, 2, 4}, {128, 256, 1, 2, 4}, {128, 160, 1, 2, 2},
+    {128, 128, 1, 2, 2}, {128, 128, 2, 2, 2}, {128, 96, 1, 2, 2},  {128, 96, 2, 2, 2},  {128, 64, 1, 2, 2},
+    {128, 64, 2, 2, 2},  {64, 128, 2, 2, 2},  {64, 64, 1, 2, 1},   {64, 64, 4, 2, 1},   {128, 32, 2, 4, 1},
+    {128, 16, 2, 2, 1},  {64, 48, 4, 2, 1},   {64, 32, 4, 2, 1},   {64, 16, 4, 2, 1},   {32, 32, 4, 1, 1},
+    {32, 16, 8, 1, 1},   {16, 16, 8, 1, 1},
+});
+
+/// What follows from the parameters. Counts are of one wave and one K step.
+struct Shape {
+  Shape(const Config& config, Type type)
+      : size(size_of(type)),
+        groups(config.tile_k * size / kRowBytes),
+        group_waves(config.waves_m * config.waves_n),
+        waves(groups * group_waves),
+        atoms_m(config.tile_m / config.waves_m / kAtom),
+        atoms_n(config.tile_n / config.waves_n / kAtom),
+        rows(static_cast<int>(round_up(config.tile_m, 8 * group_waves) + round_up(config.tile_n, 8 * group_waves))),
+        sum_registers(atoms_m * atoms_n * size_of(accumulator_of(type))) {}
+
+  [[nodiscard]] int loads() const { return rows / 8 / group_waves; }
+  [[nodiscard]] int shared_bytes() const { return groups * rows * kRowBytes; }
+  /// Sums, fragments, the held step with its offsets, and a few more.
+  [[nodiscard]] int registers() const { return sum_registers + 4 * (atoms_m + 2 * atoms_n) + 5 * loads() + 12; }
+
+  int size, groups, group_waves, waves, atoms_m, atoms_n, rows, sum_registers;
+};
+
+double peak_rate(const Architecture& arch, Type type) {
+  return is_narrow(type) ? arch.rates.matrix_f16 : type == Type::f64 ? arch.rates.matrix_f64 : arch.rates.matrix_f32;
+}
+
+/// Whether the loader's rounds cover exactly so many lines of an operand that it must transpose.
+bool transposes(int lines, const Shape& shape) {
+  return lines % (kRowBytes / shape.size) == 0 && lines % ((shape.size == 2 ? 32 : 8) * shape.group_waves) == 0;
+}
+
+/// From instruction counts and AMD's figures. None of it was fitted to our kernels, which no AMD GPU has run.
+KernelCost cost_of(const Config& config, const Shape& shape, const Architecture& arch, Type type) {
+  constexpr double kLdsReadBytesPerCycle = 128, kLdsWriteBytesPerCycle = 64, kBarrierCycles = 200, kMemoryLatency = 1200;
+  constexpr double kStartAndEnd = 3800, kSumBytesPerCycle = 8.3;
+  const double outputs = static_cast<double>(config.tile_m) * config.tile_n;
+  const double maths = outputs * config.tile_k / peak_rate(arch, type);
+  const double lds = shape.waves * (shape.atoms_m + shape.atoms_n) * kAtom * kRowBytes / kLdsReadBytesPerCycle +
+                     shape.shared_bytes() / kLdsWriteBytesPerCycle;
+  const int blocks = std::min(arch.blocks_per_unit(shape.waves * arch.wave, shape.registers(), shape.shared_bytes()), 4);
+  // When a wave is alone on its SIMD, nothing fills its stalls.
+  const double stalls = kBarrierCycles * kSimds / (shape.waves * blocks);
+  const double busy = std::max(maths, lds) + 0.15 * std::min(maths, lds) + stalls;
+  return {.macs_per_cycle = outputs * config.tile_k / busy,
+          .step_cycles = std::max(busy * std::max(kSimds / shape.waves, 1), kMemoryLatency),
+          .tile_cycles = kStartAndEnd + outputs * size_of(accumulator_of(type)) * (shape.groups + 3) / 4 / kSumBytesPerCycle,
+          .blocks_per_unit = blocks};
+}
+
+class CdnaFamily final : public FamilyOf<Config> {
+ public:
+  CdnaFamily()
+      : FamilyOf({"cdna", Role::gemm, "codegen/kernels/cdna.hip"},
+                 {
+                     {"tile_m", "m", &Config::tile_m, {16, 32, 64, 128, 192, 256}},
+                     {"tile_n", "n", &Config::tile_n, {16, 32, 48, 64, 96, 128, 160, 192, 224, 256}},
+                     // Each 128 bytes of it go to another group of waves.
+                     {"tile_k", "k", &Config::tile_k, {16, 32, 64, 128, 256, 512}},
+                     {"waves_m", "wm", &Config::waves_m, {1, 2, 4}},
+                     {"waves_n", "wn", &Config::waves_n, {1, 2, 4}},
+                     // Neighbouring tiles start up to so many K steps apart.
+                     {"stagger", "u", &Config::stagger, {0, 16}},
+                 }) {}
+
+  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    return arch.matrix_unit == MatrixUnit::mfma && arch.version >= 0x90a && !is_complex(signature.type);
+  }
+
+  [[nodiscard]] std::set<std::vector<int>> tilings(const Architecture&, const Signature& signature) const override {
+    std::set<std::vector<int>> values;
+    for (const auto& [m, n, groups, waves_m, waves_n] : kTilings)
+      values.insert({m, n, groups * kRowBytes / size_of(signature.type), waves_m, waves_n});
+    return values;
+  }
+
+  [[nodiscard]] std::string prologue(const Instance& instance) const override {
+    const Shape shape(config_of(instance), instance.signature.type);
+    return fmt::format("#define K_GROUPS {}\n#define WAVES_PER_SIMD {}\n#define DIES 8\n#define PIECES 0\n#define VECTOR_A 1\n#define VECTOR_B 1\n", shape.groups,
+                       shape.registers() > 256 ? 1 : 2);
+  }
+
+ private:
+  [[nodiscard]] const char* reject(const Config& config, const Architecture& arch, const Signature& signature) const override {
+    const Shape shape(config, signature.type);
+    if ((!signature.trans_a && !transposes(config.tile_m, shape)) || (signature.trans_b && !transposes(config.tile_n, shape)))
+      return "the waves cannot share out the transposing";
+    // Beyond 256 registers, sums lie in the accumulation registers, which compilers allocate well only at times.
+    if (shape.registers() > (shape.size == 2 && shape.waves == kSimds ? 512 : 256))
+      return "the sums and fragments do not fit in registers";
+    if (shape.atoms_m * shape.atoms_n == 1 && shape.size == 2 && arch.version == 0x950) return "a step has too few MFMAs";
+    if (config.stagger > 0 && config.tile_m * config.tile_n < 128 * 128 && config.tile_n > 32)
+      return "only large tiles and those for decode try staggering";
+    return nullptr;
+  }
+
+  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch, const Signature& signature) const override {
+    const Shape shape(config, signature.type);
+    return {.tile_m = config.tile_m,
+            .tile_n = config.tile_n,
+            .tile_k = config.tile_k,
+            .threads = shape.waves * arch.wave,
+            .shared_bytes = shape.shared_bytes(),
+            .align_a = kVectorBytes,
+            .align_b = kVectorBytes,
+            .max_extent = INT32_MAX,
+            // Offsets within one step of a tile have 31 bits.
+            .max_ld = INT32_MAX / (std::max({256, config.tile_k}) * shape.size),
+            .writes_partials = true,
+            .pointer_arrays = true,
+            .cost = cost_of(config, shape, arch, signature.type)};
+  }
+};
+
+}  // namespace
+
+const Family& cdna_family() {
+  static const CdnaFamily family;
+  return family;
+}
+
+}  // namespace gemmsmith
