@@ -103,6 +103,7 @@ const std::vector<Architecture>& known_architectures() {
       amd(0x942, mfma, 64, {64, 64, 1024, 128, 128}, {"AMD Instinct MI300X", 304, 2.1, 5300, 256, 192}),
       amd(0x950, mfma, 160, {64, 64, 2048, 128, 64}, {"AMD Instinct MI355X", 256, 2.4, 8000, 256, 288}),
       amd(0x1100, wmma, 64, {128, 2, 256}, {"AMD Radeon RX 7900 XTX", 96, 2.5, 960, 96, 24}),
+      amd(0x1151, wmma, 64, {128, 2, 256}, {"AMD Radeon 8060S", 40, 2.9, 256, 32, 96}),
       amd(0x1200, wmma, 64, {128, 2, 512}, {"AMD Radeon RX 9060 XT", 32, 3.13, 320, 32, 16}),
       amd(0x1201, wmma, 64, {128, 2, 512}, {"AMD Radeon RX 9070 XT", 64, 2.97, 640, 64, 16}),
       host("x86-64", 16, 1),

@@ -8,12 +8,25 @@
 namespace gemmsmith {
 namespace {
 
-constexpr double kLaunchUs = 1.6;
 constexpr double kOverlappedLaunchUs = 0.6;
-constexpr double kCacheBytesPerCycle = 72;  // Into one compute unit.
 constexpr double kUnitsPerGroup = 16, kGroupBytesPerCycle = 310;
 constexpr double kZeroFillCost = 3;
-constexpr double kMemoryEfficiency = 0.87;
+constexpr double kDieBytesPerCycle = 357;  // From the Infinity Cache: an eighth of 6 TB/s, at 2.1 GHz.
+
+/// What differs between makers and generations.
+struct Constants {
+  double launch_us;
+  double cache_bytes_per_cycle;  ///< Into one compute unit.
+  double memory_efficiency;
+  double busy_clock;  ///< The share of its clock that power allows a GPU whose units all multiply.
+};
+
+/// NVIDIA's were fitted on an H100. AMD's follow its own model, Origami, and times published for an MI300X.
+Constants constants_of(const DeviceInfo& device) {
+  if (device.platform != Platform::hip) return {1.6, 72, 0.87, 1};
+  if (device.arch.starts_with("gfx94") || device.arch.starts_with("gfx95")) return {2.7, 40, 0.62, 0.63};
+  return {2.7, 40, 0.8, 0.9};
+}
 
 /// Two costs that overlap, though never perfectly.
 double overlapped(double a, double b) { return std::sqrt(std::hypot(a * a, b * b)); }
@@ -33,39 +46,52 @@ double packing_block_cycles(const KernelArgs& args, const KernelCost& cost) {
   return static_cast<double>(args.k) / args.splits * per_k + cost.tile_cycles;
 }
 
-/// The cycles that a K step's loads take a group of neighbouring units, which fetch what they share only
-/// once. Known only for persistent kernels, whose neighbours work in step.
-double neighbourhood_cycles(const Launch& launch, const KernelInfo& kernel) {
-  if (!kernel.persistent) return 0;
-  const double tiles = std::max(1.0, kUnitsPerGroup / static_cast<double>(launch.args.splits));
+/// The bytes that one K step of so many consecutive `items` loads, if what they share is fetched only once.
+double shared_step_bytes(double items, const Launch& launch, const KernelInfo& kernel) {
+  const double tiles = std::max(1.0, items / static_cast<double>(launch.args.splits));
   const double band = std::min(tiles, static_cast<double>(launch.args.group) * kernel.cluster_m);
   const double columns = std::min(tiles / band, static_cast<double>(launch.args.tiles_n));
-  const double lines = (tiles / columns * kernel.tile_m + columns * kernel.tile_n) * kUnitsPerGroup / tiles;
+  const double lines = (tiles / columns * kernel.tile_m + columns * kernel.tile_n) * items / tiles;
+  return lines * kernel.tile_k * size_of(kernel.signature.type);
+}
+
+/// The cycles that a K step's loads take units that share a path to the last cache: a die of an AMD GPU, or a group
+/// of NVIDIA's. The latter is known only for persistent kernels, whose neighbours work in step.
+double neighbourhood_cycles(int64_t blocks, const Launch& launch, const KernelInfo& kernel, const DeviceInfo& device) {
+  if (const int dies = device.dies(); dies > 1 && launch.role == Role::gemm) {
+    const auto at_once = static_cast<double>(std::min<int64_t>(blocks * device.units, launch.args.blocks));
+    return shared_step_bytes(at_once / dies, launch, kernel) / kDieBytesPerCycle;
+  }
+  if (!kernel.persistent) return 0;
   const double scatter = launch.cluster > 1 ? 1.4 : 1;  // Successive clusters go to different groups.
-  return scatter * lines * kernel.tile_k * size_of(kernel.signature.type) / kGroupBytesPerCycle;
+  return scatter * shared_step_bytes(kUnitsPerGroup, launch, kernel) / kGroupBytesPerCycle;
 }
 
 /// The cycles that a K step's loads take the last tile along n: TMA is slower to fill lines with
 /// zeros than to fetch them.
-double edge_cycles(const Launch& launch, const KernelInfo& kernel) {
+double edge_cycles(const Launch& launch, const KernelInfo& kernel, const DeviceInfo& device) {
   const bool overhangs = kernel.abi == 1 || kernel.reads_pieces;
   if (kernel.box_b.inner == 0 || kernel.signature.trans_b || !overhangs) return 0;
   const auto absent = static_cast<double>(round_up(launch.args.n, kernel.tile_n) - launch.args.n);
   const double lines = kernel.tile_m + kernel.tile_n + absent * (kZeroFillCost - 1);
-  return lines * kernel.tile_k * size_of(kernel.signature.type) / kCacheBytesPerCycle;
+  return lines * kernel.tile_k * size_of(kernel.signature.type) / constants_of(device).cache_bytes_per_cycle;
 }
 
 /// The cycles in which one unit runs `blocks` side by side, if no K step takes less than `least_step`.
-double round_cycles(int64_t blocks, const Launch& launch, const KernelInfo& kernel, double least_step = 0) {
+double round_cycles(int64_t blocks, const Launch& launch, const KernelInfo& kernel, const DeviceInfo& device, double least_step = 0) {
   if (blocks == 0) return 0;
   const KernelCost& cost = kernel.cost;
   if (cost.pack_cycles > 0) return static_cast<double>(blocks) * packing_block_cycles(launch.args, cost);
+  const Constants constants = constants_of(device);
+  // Units that are idle leave the others more power.
+  const double busy_share = launch.args.blocks / static_cast<double>(round_up(launch.args.blocks, device.units));
+  const double clock = std::min(1.0, constants.busy_clock / std::sqrt(busy_share));
   const double maths =
-      static_cast<double>(kernel.tile_m) * kernel.tile_n * kernel.tile_k / cost.macs_per_cycle;
+      static_cast<double>(kernel.tile_m) * kernel.tile_n * kernel.tile_k / (cost.macs_per_cycle * clock);
   const double lines = static_cast<double>(kernel.tile_m) / kernel.cluster_n +
                        static_cast<double>(kernel.tile_n) / kernel.cluster_m;
-  const double loads = lines * kernel.tile_k * size_of(kernel.signature.type) / kCacheBytesPerCycle;
-  const double step_cycles = std::max({least_step, cost.step_cycles, neighbourhood_cycles(launch, kernel),
+  const double loads = lines * kernel.tile_k * size_of(kernel.signature.type) / constants.cache_bytes_per_cycle;
+  const double step_cycles = std::max({least_step, cost.step_cycles, neighbourhood_cycles(blocks, launch, kernel, device),
                                        static_cast<double>(blocks) * overlapped(maths, loads)});
   // Slices in a cluster meet at two barriers, and exchange a tile of sums.
   const bool sums_in_cluster = launch.cluster > kernel.cluster_m * kernel.cluster_n;
@@ -78,12 +104,12 @@ double launch_us(const Launch& launch, const KernelInfo& kernel, const DeviceInf
   const int64_t per_unit = ceil_div(launch.args.blocks, usable_units(launch, kernel, device));
   const int64_t at_once = std::max(kernel.cost.blocks_per_unit, 1);
   const int64_t full_rounds = per_unit / at_once;
-  const double cycles = static_cast<double>(full_rounds) * round_cycles(at_once, launch, kernel) +
-                        round_cycles(per_unit % at_once, launch, kernel) +
-                        round_cycles(1, launch, kernel, edge_cycles(launch, kernel)) -
-                        round_cycles(1, launch, kernel);
+  const double cycles = static_cast<double>(full_rounds) * round_cycles(at_once, launch, kernel, device) +
+                        round_cycles(per_unit % at_once, launch, kernel, device) +
+                        round_cycles(1, launch, kernel, device, edge_cycles(launch, kernel, device)) -
+                        round_cycles(1, launch, kernel, device);
   return overlapped(cycles / (device.clock_ghz * 1e3),
-                    launch.bytes / (device.memory_gb_per_s * 1e3 * kMemoryEfficiency));
+                    launch.bytes / (device.memory_gb_per_s * 1e3 * constants_of(device).memory_efficiency));
 }
 
 }  // namespace
@@ -93,7 +119,7 @@ double estimate_us(const Layout& layout, const Solution& solution, const DeviceI
   for (const Launch& launch : layout.launches) {
     const KernelInfo& kernel = solution.kernels.at(launch.role)->info;
     const bool overlaps = &launch != layout.launches.data() && kernel.dependent_launch;
-    total += (overlaps ? kOverlappedLaunchUs : kLaunchUs) + launch_us(launch, kernel, device);
+    total += (overlaps ? kOverlappedLaunchUs : constants_of(device).launch_us) + launch_us(launch, kernel, device);
   }
   return total;
 }

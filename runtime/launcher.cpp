@@ -58,7 +58,8 @@ Launcher::Launcher(const Problem& problem, const Solution& solution, ModuleCache
   if (layout_.refusal != nullptr) {
     throw Error(fmt::format("{} cannot run {}: {}", solution.name(), describe(problem), layout_.refusal));
   }
-  for (const Launch& launch : layout_.launches) {
+  for (Launch& launch : layout_.launches) {
+    launch.args.dies = modules.device().info().dies();
     const Kernel& kernel = *solution.kernels.at(launch.role);
     Grid grid{launch.args.blocks, launch.cluster, launch.may_overlap && kernel.info.dependent_launch};
     // Slices that add up in a cluster do so in the memory that a next tile would be loading into.

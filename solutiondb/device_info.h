@@ -23,12 +23,21 @@ struct DeviceInfo {
   int64_t cache_bytes = 0;  ///< The last level.
   int64_t memory_bytes = 0;
 
+  /// From the MI300 on, a GPU or its partition is several dies (XCDs), each with an L2 cache of its own.
+  [[nodiscard]] int dies() const {
+    if (!arch.starts_with("gfx94") && !arch.starts_with("gfx95")) return 1;
+    const int per_die = arch.starts_with("gfx95") ? 32 : units % 38 == 0 ? 38 : 20;  // The last is an MI308X.
+    return std::max(units / per_die, 1);
+  }
+
   /// Whether timings on one hold for the other. Only the model tells an L40 from an L40S, but AMD's is no
   /// guide: any card may be "AMD Radeon Graphics" in a container. Drivers and ECC hold back up to an eighth
   /// of a GPU's memory.
   [[nodiscard]] bool same_kind(const DeviceInfo& other) const {
     const auto [less, more] = std::minmax(memory_bytes, other.memory_bytes);
-    return arch == other.arch && units == other.units &&
+    // The first release stored RDNA's units as HIP counts them, in pairs.
+    const bool paired = arch.starts_with("gfx1") && (units == 2 * other.units || 2 * units == other.units);
+    return arch == other.arch && (units == other.units || paired) &&
            (platform != Platform::cuda || model == other.model) &&
            (platform == Platform::cpu || less >= more - more / 8);
   }

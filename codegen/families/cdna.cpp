@@ -103,7 +103,7 @@ class CdnaFamily final : public FamilyOf<Config> {
 
   [[nodiscard]] std::string prologue(const Instance& instance) const override {
     const Shape shape(config_of(instance), instance.signature.type);
-    return fmt::format("#define K_GROUPS {}\n#define WAVES_PER_SIMD {}\n#define DIES 8\n#define PIECES 0\n#define VECTOR_A 1\n#define VECTOR_B 1\n", shape.groups,
+    return fmt::format("#define K_GROUPS {}\n#define WAVES_PER_SIMD {}\n#define PIECES 0\n#define VECTOR_A 1\n#define VECTOR_B 1\n", shape.groups,
                        shape.registers() > 256 ? 1 : 2);
   }
 

@@ -27,7 +27,7 @@ DEVICE Lines lines_of(const KernelArgs& args, const Tile& tile, bool are_read) {
 }
 
 CDNA_KERNEL(THREADS, WAVES_PER_SIMD)(ARGUMENT KernelArgs args) {
-  const Tile tile = tile_of<TILE_M, TILE_N>(args, block_number_by_die<DIES>(args));
+  const Tile tile = tile_of<TILE_M, TILE_N>(args, block_number_by_die(args));
   const Acc alpha = uniform_alpha(args);
   const bool multiplies = !is_zero(alpha);
   const int neighbour = static_cast<u32>(tile.row / TILE_M + tile.column / TILE_N);

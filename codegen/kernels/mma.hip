@@ -174,5 +174,5 @@ DEVICE void compute(const KernelArgs& args, u32 block) {
 }
 
 KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
-  compute<TheAtom>(args, block_number_by_die<XCDS>(args));
+  compute<TheAtom>(args, XCDS == 1 ? block_number(args) : block_number_by_die(args));
 }

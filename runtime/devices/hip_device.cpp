@@ -4,6 +4,7 @@
 #include <future>
 
 #include "runtime/devices/gpu_device.h"
+#include "runtime/devices/hip_figures.h"
 
 namespace gemmsmith {
 namespace {
@@ -65,17 +66,6 @@ auto keeping_last_error(const Work& work) {
   return work();
 }
 
-/// HIP reports the memory's command clock, whose ratio to the data rate goes with the kind of memory, and it
-/// leaves out the cache behind L2.
-void correct_memory_figures(DeviceInfo& info) {
-  if (info.arch.starts_with("gfx94") || info.arch.starts_with("gfx95")) {
-    info.memory_gb_per_s *= 2;  // HBM3
-    info.cache_bytes = 256 << 20;
-  } else if (info.arch.starts_with("gfx1")) {
-    info.memory_gb_per_s *= 8;  // GDDR6
-  }
-}
-
 class HipDevice final : public GpuDevice {
  public:
   explicit HipDevice(int ordinal) : GpuDevice(Platform::hip, ordinal, runtime(), hip::kAttributes) {
@@ -87,7 +77,7 @@ class HipDevice final : public GpuDevice {
     info_.arch = target.substr(0, colon);
     if (colon != std::string::npos) info_.features = target.substr(colon + 1);
     if (info_.model.empty()) info_.model = "AMD " + info_.arch;
-    correct_memory_figures(info_);
+    info_ = corrected_hip_figures(info_);
   }
 
   [[nodiscard]] std::string driver_version() const override { return runtime_.describe(); }

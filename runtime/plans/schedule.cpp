@@ -1,6 +1,7 @@
 #include "runtime/plans/schedule.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "runtime/plans/product.h"
@@ -91,6 +92,12 @@ std::vector<Settings> product_settings(const Problem& problem, const Solution& s
   std::set<int> groups = {band(kBandRows)};
   if (tiles > 4 * int64_t{device.units} && least_bytes(problem) > static_cast<double>(device.cache_bytes)) {
     groups.insert(band(2 * kBandRows));
+  }
+
+  // Each die has a cache of its own, and loads least into it for a square patch.
+  if (device.dies() > 1 && tiles > device.dies()) {
+    const int64_t per_die = std::min(tiles, int64_t{device.units} * kernel.cost.blocks_per_unit) / device.dies();
+    groups = {band(std::llround(std::sqrt(per_die * kernel.tile_m * kernel.tile_n)))};
   }
 
   // Neighbouring units merge their requests to the cache, so even within one wave the order matters.

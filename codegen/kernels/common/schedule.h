@@ -64,10 +64,9 @@ DEVICE Tile tile_of(const KernelArgs& args, u32 item) {
 DEVICE u32 block_number(const KernelArgs& args) { return args.first_block + block_index(); }
 
 /// AMD deals blocks to its dies in turn, and each die has its own cache. Renumbered, a die gets neighbours.
-template <u32 kDies>
 DEVICE u32 block_number_by_die(const KernelArgs& args) {
-  const u32 block = block_number(args), die = block % kDies;
-  return die * (args.blocks / kDies) + least(die, args.blocks % kDies) + block / kDies;
+  const u32 block = block_number(args), die = block % args.dies;
+  return die * (args.blocks / args.dies) + least(die, args.blocks % args.dies) + block / args.dies;
 }
 #endif
 
