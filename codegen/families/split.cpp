@@ -20,7 +20,8 @@ class Split : public FamilyOf<Config> {
             }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    return arch.is_hopper() && can_split(signature.type) && !signature.trans_a && !signature.trans_b;
+    const bool has_reader = arch.is_hopper() ? can_split(signature.type) : cdna_reads_pieces(arch, signature.type);
+    return has_reader && !signature.trans_a && !signature.trans_b;
   }
 
   [[nodiscard]] std::string prologue(const Instance&) const override {
@@ -28,7 +29,7 @@ class Split : public FamilyOf<Config> {
   }
 
  private:
-  [[nodiscard]] KernelInfo record(const Config& config, const Architecture&,
+  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
                                   const Signature& signature) const override {
     KernelInfo info;
     info.math = Math::split;
@@ -36,7 +37,8 @@ class Split : public FamilyOf<Config> {
     info.tile_m = info.tile_n = config.lines;
     info.tile_k = kPiecesChunk / parts_of(signature.type);
     info.shared_bytes = config.lines * (info.tile_k + 1) * size_of(signature.type);
-    info.dependent_launch = info.pointer_arrays = info.mirrors = true;
+    info.dependent_launch = arch.has_clusters();
+    info.pointer_arrays = info.mirrors = true;
     info.cost = {.tile_cycles = 3000, .blocks_per_unit = 4};
     return info;
   }

@@ -6,6 +6,7 @@
 //
 // LDS holds only 64 KiB, so there is one stage, and the next step waits in registers. A wave issues one
 // instruction in four cycles, so few others can hide behind each MFMA: the main loop spreads them out by hand.
+// With PIECES, it multiplies FP32 as FP16 pieces (cdna/pieces.h).
 #include "codegen/kernels/cdna/main_loop.h"
 #include "codegen/kernels/cdna/sums.h"
 #include "codegen/kernels/tiled/output.h"
@@ -17,6 +18,17 @@ DEVICE Acc uniform_alpha(const KernelArgs& args) {
   return bit_cast<Acc>(words);
 }
 
+#if PIECES
+#include "codegen/kernels/cdna/pieces.h"
+
+CDNA_KERNEL(THREADS, WAVES_PER_SIMD)(ARGUMENT KernelArgs args, ARGUMENT PrepassArgs copies) {
+  const Tile tile = tile_of<TILE_M, TILE_N>(args, block_number_by_die(args));
+  const Acc alpha = uniform_alpha(args);
+  GuardedSums sums;
+  if (!is_zero(alpha)) multiply_pieces(args, copies, tile, sums);
+  store_tile(args, tile, {alpha, value_of(args.beta)}, sums);
+}
+#else
 template <bool kIsA>
 DEVICE Lines lines_of(const KernelArgs& args, const Tile& tile, bool are_read) {
   const MatrixArg& matrix = kIsA ? args.a : args.b;
@@ -38,3 +50,4 @@ CDNA_KERNEL(THREADS, WAVES_PER_SIMD)(ARGUMENT KernelArgs args) {
   loop.run(sums);
   store_tile(args, tile, {alpha, value_of(args.beta)}, sums);
 }
+#endif

@@ -1,16 +1,19 @@
-// Writes FP32 operands as FP16 pieces, for the wgmma family.
+// Writes FP32 operands as FP16 pieces, for the wgmma and cdna families.
 //
 // Each chunk of a line (a row of A, a column of B) is scaled by a power of two so that its largest value fits
-// FP16; then x = high + low / 2^11. Lines run along K, 64 high pieces alternating with 64 low ones. A chunk
+// FP16; then x = high + low / 2^11. Lines run along K, 64 high pieces alternating with 64 low ones, or 32 on AMD. A chunk
 // that the pieces cannot hold gets the scale NaN, which sends its line's sums to common/redo.h. One whose
 // smallest values lose bits gets a negative scale, which does so only for the sums in which those bits could
 // matter.
 //
 // A complex line holds real and imaginary parts in turn, and a column of B becomes two lines, (re, -im) and
 // (im, re), whose products with A's are the real and the imaginary sum.
+#include "codegen/kernels/common/amd.h"
 #include "codegen/kernels/common/prepass.h"
 
 constexpr int kRun = 64;
+/// High pieces in a row: those of one K step of the GEMM kernel.
+constexpr int kAlternation = TARGET_GFX ? 32 : 64;
 constexpr int kRuns = CHUNK / kRun;
 using Chunks = Patch<LINES, CHUNK / kParts>;
 using Pair = Vector<float, 2>;
@@ -35,7 +38,7 @@ struct Scaling {
   float scale;   ///< Stored for the way back.
 };
 
-/// For the chunk that a warp holds.
+/// For the chunk that 32 lanes hold.
 DEVICE Scaling scaling_of(const Pair (&pairs)[kRuns]) {
   u32 largest = 0, below_smallest = ~0U;  // Zeros wrap round, and so are left out.
 #pragma unroll
@@ -44,8 +47,13 @@ DEVICE Scaling scaling_of(const Pair (&pairs)[kRuns]) {
     largest = most(largest, magnitude);
     below_smallest = least(below_smallest, magnitude - 1);
   }
+#if TARGET_GFX
+  largest = extreme_of_32_lanes<true>(largest);
+  const u32 smallest = extreme_of_32_lanes<false>(below_smallest) + 1;
+#else
   largest = __reduce_max_sync(~0U, largest);
   const u32 smallest = __reduce_min_sync(~0U, below_smallest) + 1;
+#endif
   const int top = static_cast<int>(largest >> kMantissaBits) - kExponentBias;
   const int bottom = static_cast<int>(smallest >> kMantissaBits) - kExponentBias;
   if (largest == 0) return {0, 0};
@@ -59,7 +67,7 @@ DEVICE void store_pieces(f16* run, float first, float second) {
   const Vector<f16, 2> low{narrow<f16>((first - widen(high.at[0])) * 0x1p11F),
                            narrow<f16>((second - widen(high.at[1])) * 0x1p11F)};
   *reinterpret_cast<Vector<f16, 2>*>(run) = high;
-  *reinterpret_cast<Vector<f16, 2>*>(run + kRun) = low;
+  *reinterpret_cast<Vector<f16, 2>*>(run + kAlternation) = low;
 }
 
 KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args, ARGUMENT PrepassArgs prepass) {
@@ -76,7 +84,7 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args, ARGUMENT PrepassArgs 
   const i64 all_lines = patch.lines * copies * (patch.target.stride == 0 ? 1 : args.batch);
   const i64 first_line = (patch.member * patch.lines + patch.first_line) * copies;
   float* scales = in_workspace<float>(args, patch.target.scales) + chunk * all_lines + first_line;
-  f16* pieces = in_workspace<f16>(args, patch.target.start) + first_line * ld + 2 * (chunk * CHUNK + lane);
+  f16* pieces = in_workspace<f16>(args, patch.target.start) + first_line * ld + 2 * (chunk * CHUNK + lane) + 2 * lane / kAlternation * kAlternation;
   const int runs = least<i64>(kRuns, ld / (2 * kRun) - chunk * kRuns);
   const int lines = least<i64>(LINES, patch.lines - patch.first_line);
 

@@ -39,7 +39,7 @@ std::vector<KernelPtr> sample_for(const Architecture& arch, Random& random) {
 
 /// How the mnemonic of its matrix instruction starts; empty if it should have none.
 std::string expected_instruction(const Kernel& kernel, const Architecture& arch) {
-  const Type type = kernel.info.signature.type;
+  const Type type = kernel.info.reads_pieces ? Type::f16 : kernel.info.signature.type;
   const bool solves_on_matrix_units =
       kernel.info.role == Role::solve && type == Type::f64 && arch.rates.matrix_f64 > 0;
   if (family_of(kernel) != "mma" && family_of(kernel) != "cdna" && !solves_on_matrix_units) return "";
@@ -64,7 +64,7 @@ void check_metadata(const Kernel& kernel) {
   constexpr char kObjectVersion5 = 3;  // Runtimes before ROCm 6.3 refuse anything newer.
   CHECK(kernel.code[EI_ABIVERSION] <= kObjectVersion5);
   CHECK(metadata.name == kernel.info.name);
-  REQUIRE(metadata.arguments.size() == (kernel.info.role == Role::pack ? 2 : 1));
+  REQUIRE(metadata.arguments.size() == (kernel.info.role == Role::pack || kernel.info.math == Math::split ? 2 : 1));
   CHECK(metadata.arguments[0].offset == 0);
   CHECK(metadata.arguments[0].bytes == sizeof(KernelArgs));
   CHECK(metadata.wave == architecture(kernel.arch).wave);

@@ -138,7 +138,7 @@ LoopCounts counts_of(const KernelPtr& kernel) {
     const std::string& text = lines[i].text;
     ++(text.starts_with("v_mfma") ? counts.mfmas : counts.others);
     counts.conflict_cycles += profiles[1][i].conflict_cycles;
-    for (const char* waste : {"vmcnt(0)", "v_mov", "v_pk_mov", "v_accvgpr", "v_readlane", "v_writelane", "scratch_"}) {
+    for (const char* waste : {"vmcnt(0)", "v_mov", "v_pk_mov", "v_accvgpr", "v_readlane", "v_readfirstlane", "v_writelane", "scratch_"}) {
       if (contains(text, waste)) counts.wasteful += text + "\n";
     }
   }

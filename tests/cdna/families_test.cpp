@@ -69,6 +69,7 @@ TEST_CASE("the machine code of every family and plan matches Eigen") {
       INFO(arch << feature);
       CHECK(covered.contains(arch + feature));
     }
+    CHECK(covered.contains(arch + " cdna pieces.1") == (arch != "gfx90a"));
   }
 }
 

@@ -23,6 +23,8 @@ using Shorts4 = Native<short, 4>;
 using Shorts8 = Native<short, 8>;
 using Shorts16 = Native<short, 16>;
 
+DEVICE void atomicAdd(u64* total, u64 more) { __atomic_fetch_add(total, more, __ATOMIC_RELAXED); }
+
 #if TARGET_GFX >= 0x1200
 MATRIX_BUILTIN(wmma_16x16x16, float, 8, f16, Halves8, 8, wmma_f32_16x16x16_f16_w32_gfx12)
 MATRIX_BUILTIN(wmma_16x16x16, float, 8, bf16, Shorts8, 8, wmma_f32_16x16x16_bf16_w32_gfx12)
@@ -98,6 +100,19 @@ DEVICE T kept(T value) {
 DEVICE void pin() { __builtin_amdgcn_sched_barrier(0); }
 /// s_waitcnt lgkmcnt(0)
 DEVICE void await_lds() { __builtin_amdgcn_s_waitcnt(0xC07F); }
+
+DEVICE bool any_lane(bool holds) { return __builtin_amdgcn_ballot_w64(holds) != 0; }
+
+/// The largest or the smallest among 32 neighbouring lanes, which must all call.
+template <bool kLargest>
+DEVICE u32 extreme_of_32_lanes(u32 value) {
+#pragma unroll
+  for (int distance = 1; distance < 32; distance *= 2) {
+    const u32 other = __builtin_amdgcn_ds_bpermute((thread_index() ^ distance) * 4, value);
+    value = kLargest ? most(value, other) : least(value, other);
+  }
+  return value;
+}
 
 /// The low halves of two dwords, or the high ones, as one dword.
 template <int kHalf>

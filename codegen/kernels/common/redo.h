@@ -3,6 +3,7 @@
 // written.
 #pragma once
 
+#include "codegen/kernels/common/amd.h"
 #include "codegen/kernels/common/operands.h"
 #include "codegen/kernels/common/schedule.h"
 
@@ -36,7 +37,5 @@ DEVICE void redo_row(const KernelArgs& args, const Tile& tile, i64 row, ColumnOf
       sum_at(j) = multiply_add(from_a, from_b, sum_at(j));
     }
   }
-#if TARGET_SM
   if (args.redone != nullptr) atomicAdd(args.redone, static_cast<u64>(redone));
-#endif
 }
