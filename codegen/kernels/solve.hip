@@ -5,6 +5,14 @@
 #include "codegen/kernels/solve/staging.h"
 #include "codegen/kernels/solve/update.h"
 
+/// AMD's compiler would make all the reads of an unrolled loop first, and spill them.
+template <class Values>
+DEVICE void limit_early_reads([[maybe_unused]] int turn, [[maybe_unused]] Values& results) {
+#if TARGET_GFX && !defined(GEMMSMITH_EMULATED)
+  if (turn % (32 / sizeof(In)) == 0) finish_computing(results);
+#endif
+}
+
 /// A wave's panel of the strip, in registers.
 class Panel {
  public:
@@ -55,6 +63,7 @@ class Panel {
       x[j] = x[j] * corner(j, j);
 #pragma unroll
       for (int i = j + 1; i < kPanel; ++i) x[i] = multiply_add(negated(corner(i, j)), x[j], x[i]);
+      limit_early_reads(j, x);
     }
 #pragma unroll
     for (int i = 0; i < kPanel; ++i) staged_.x[index_ * kPanel + i][lane_] = x[i];
@@ -86,6 +95,7 @@ class Panel {
         const In* x = row + group * Update::kColumns + Update::x_column(lane_);
         Update::add(sums_[group], l, *reinterpret_cast<const Vector<In, Update::kFromX>*>(x));
       }
+      if (!MATRIX_UNITS) limit_early_reads(step, sums_);
     }
     ++subtracted_;
   }

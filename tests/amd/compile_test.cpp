@@ -42,7 +42,8 @@ std::string expected_instruction(const Kernel& kernel, const Architecture& arch)
   const Type type = kernel.info.reads_pieces ? Type::f16 : kernel.info.signature.type;
   const bool solves_on_matrix_units =
       kernel.info.role == Role::solve && type == Type::f64 && arch.rates.matrix_f64 > 0;
-  if (family_of(kernel) != "mma" && family_of(kernel) != "cdna" && !solves_on_matrix_units) return "";
+  const bool streams_on_matrix_units = test::parameter_values(kernel).contains("stream matrix=1");
+  if (family_of(kernel) != "mma" && family_of(kernel) != "cdna" && !solves_on_matrix_units && !streams_on_matrix_units) return "";
   if (arch.matrix_unit == MatrixUnit::wmma) return fmt::format("v_wmma_f32_16x16x16_{}", name_of(type));
   if (is_narrow(type))
     return fmt::format("v_mfma_f32_16x16x{}{}{}", arch.name == "gfx950" ? 32 : 16, arch.name == "gfx90a" ? "" : "_", name_of(type));
@@ -89,6 +90,18 @@ TEST_CASE("every family and type compiles, to matrix instructions and the launch
       check_metadata(*compiled);
       check_instructions(*compiled);
     }
+  }
+}
+
+TEST_CASE("no kernel of a complex FP32 solve spills on gfx942") {
+  const auto compiler = AmdCompiler::open("gfx942");
+  if (!compiler) return;
+  const auto& kernels = kernel_space(architecture("gfx942"), Role::solve, {Type::c32, Type::c32}).kernels;
+  CHECK(!kernels.empty());
+  compiler->compile_ahead(kernels);
+  for (const KernelPtr& kernel : kernels) {
+    INFO(kernel->info.name);
+    CHECK(compiler->compiled(kernel)->resources.spill_bytes == 0);
   }
 }
 

@@ -25,6 +25,16 @@ using Shorts16 = Native<short, 16>;
 
 DEVICE void atomicAdd(u64* total, u64 more) { __atomic_fetch_add(total, more, __ATOMIC_RELAXED); }
 
+/// Has the values computed before any later memory access starts.
+template <class Values>
+DEVICE void finish_computing(Values& values) {
+  Vector<u32, sizeof(Values) / 4> words;
+  __builtin_memcpy(&words, &values, sizeof values);
+#pragma unroll
+  for (u32& word : words.at) asm volatile("" : "+v"(word)::"memory");
+  __builtin_memcpy(&values, &words, sizeof values);
+}
+
 #if TARGET_GFX >= 0x1200
 MATRIX_BUILTIN(wmma_16x16x16, float, 8, f16, Halves8, 8, wmma_f32_16x16x16_f16_w32_gfx12)
 MATRIX_BUILTIN(wmma_16x16x16, float, 8, bf16, Shorts8, 8, wmma_f32_16x16x16_bf16_w32_gfx12)
