@@ -55,9 +55,10 @@ double shared_step_bytes(double items, const Launch& launch, const KernelInfo& k
   return lines * kernel.tile_k * size_of(kernel.signature.type);
 }
 
-/// The cycles that a K step's loads take units that share a path to the last cache: a die of an AMD GPU, or a group
-/// of NVIDIA's. The latter is known only for persistent kernels, whose neighbours work in step.
-double neighbourhood_cycles(int64_t blocks, const Launch& launch, const KernelInfo& kernel, const DeviceInfo& device) {
+/// The cycles that a K step's loads take units that share a path to the last cache: a die of an AMD GPU, or a
+/// group of NVIDIA's. The latter is known only for persistent kernels, whose neighbours work in step.
+double neighbourhood_cycles(int64_t blocks, const Launch& launch, const KernelInfo& kernel,
+                            const DeviceInfo& device) {
   if (const int dies = device.dies(); dies > 1 && launch.role == Role::gemm) {
     const auto at_once = static_cast<double>(std::min<int64_t>(blocks * device.units, launch.args.blocks));
     return shared_step_bytes(at_once / dies, launch, kernel) / kDieBytesPerCycle;
@@ -78,21 +79,25 @@ double edge_cycles(const Launch& launch, const KernelInfo& kernel, const DeviceI
 }
 
 /// The cycles in which one unit runs `blocks` side by side, if no K step takes less than `least_step`.
-double round_cycles(int64_t blocks, const Launch& launch, const KernelInfo& kernel, const DeviceInfo& device, double least_step = 0) {
+double round_cycles(int64_t blocks, const Launch& launch, const KernelInfo& kernel, const DeviceInfo& device,
+                    double least_step = 0) {
   if (blocks == 0) return 0;
   const KernelCost& cost = kernel.cost;
   if (cost.pack_cycles > 0) return static_cast<double>(blocks) * packing_block_cycles(launch.args, cost);
   const Constants constants = constants_of(device);
   // Units that are idle leave the others more power.
-  const double busy_share = launch.args.blocks / static_cast<double>(round_up(launch.args.blocks, device.units));
+  const double busy_share =
+      launch.args.blocks / static_cast<double>(round_up(launch.args.blocks, device.units));
   const double clock = std::min(1.0, constants.busy_clock / std::sqrt(busy_share));
   const double maths =
       static_cast<double>(kernel.tile_m) * kernel.tile_n * kernel.tile_k / (cost.macs_per_cycle * clock);
   const double lines = static_cast<double>(kernel.tile_m) / kernel.cluster_n +
                        static_cast<double>(kernel.tile_n) / kernel.cluster_m;
-  const double loads = lines * kernel.tile_k * size_of(kernel.signature.type) / constants.cache_bytes_per_cycle;
-  const double step_cycles = std::max({least_step, cost.step_cycles, neighbourhood_cycles(blocks, launch, kernel, device),
-                                       static_cast<double>(blocks) * overlapped(maths, loads)});
+  const double loads =
+      lines * kernel.tile_k * size_of(kernel.signature.type) / constants.cache_bytes_per_cycle;
+  const double step_cycles =
+      std::max({least_step, cost.step_cycles, neighbourhood_cycles(blocks, launch, kernel, device),
+                static_cast<double>(blocks) * overlapped(maths, loads)});
   // Slices in a cluster meet at two barriers, and exchange a tile of sums.
   const bool sums_in_cluster = launch.cluster > kernel.cluster_m * kernel.cluster_n;
   const double exchange = sums_in_cluster ? 900 + kernel.tile_m * kernel.tile_n / 16.0 : 0;
@@ -119,7 +124,8 @@ double estimate_us(const Layout& layout, const Solution& solution, const DeviceI
   for (const Launch& launch : layout.launches) {
     const KernelInfo& kernel = solution.kernels.at(launch.role)->info;
     const bool overlaps = &launch != layout.launches.data() && kernel.dependent_launch;
-    total += (overlaps ? kOverlappedLaunchUs : constants_of(device).launch_us) + launch_us(launch, kernel, device);
+    total +=
+        (overlaps ? kOverlappedLaunchUs : constants_of(device).launch_us) + launch_us(launch, kernel, device);
   }
   return total;
 }

@@ -68,7 +68,7 @@ struct KernelArgs {
 
   char* workspace;
   unsigned long long* redone;  ///< If not null, counts the outputs that the guard of split math redid.
-  unsigned dies;  ///< Of the GPU, which deals blocks to them in turn.
+  unsigned dies;               ///< Of the GPU, which deals blocks to them in turn.
 };
 
 /// A CUtensorMap: the opaque description of an operand for TMA, Hopper's tensor memory accelerator.

@@ -39,7 +39,8 @@ class Hiprtc final : public Toolchain {
 
   [[nodiscard]] std::vector<std::string> options(const std::string& arch) const override {
     std::vector<std::string> options = hip_clang_options(arch);
-    if (release_.starts_with('5')) std::erase(options, kObjectVersion);  // Its runtime may know only version 4.
+    if (release_.starts_with('5'))
+      std::erase(options, kObjectVersion);  // Its runtime may know only version 4.
     options.emplace_back(kNoHeader);
     return options;
   }

@@ -18,8 +18,8 @@ struct Config {
   int tile_m = 0, tile_n = 0, tile_k = 0, waves_m = 0, waves_n = 0, pieces = 0, stagger = 0;
 };
 
-// Each row is: tile m and n; K groups; a group's waves along m and n. With 256 x 224 tiles, 4096 x 4096 fills the
-// 304 units of an MI300X exactly. The last rows are for decode, where K groups keep many bytes in flight.
+// Each row is: tile m and n; K groups; a group's waves along m and n. With 256 x 224 tiles, 4096 x 4096 fills
+// the 304 units of an MI300X exactly. The last rows are for decode, where K groups keep many bytes in flight.
 constexpr auto kTilings = std::to_array<std::array<int, 5>>({
     {256, 256, 1, 2, 4}, {256, 224, 1, 4, 2}, {256, 224, 1, 2, 2}, {256, 192, 1, 4, 2}, {256, 160, 1, 4, 2},
     {256, 128, 1, 4, 2}, {256, 96, 1, 4, 2},  {192, 256, 1, 2, 4}, {128, 256, 1, 2, 4}, {128, 160, 1, 2, 2},
@@ -29,7 +29,8 @@ constexpr auto kTilings = std::to_array<std::array<int, 5>>({
     {32, 16, 8, 1, 1},   {16, 16, 8, 1, 1},
 });
 // Pieces need three sets of sums.
-constexpr auto kPiecesTilings = std::to_array<std::array<int, 5>>({{128, 128, 1, 2, 4}, {128, 96, 1, 4, 2}, {128, 64, 1, 2, 2}, {64, 64, 1, 2, 2}});
+constexpr auto kPiecesTilings = std::to_array<std::array<int, 5>>(
+    {{128, 128, 1, 2, 4}, {128, 96, 1, 4, 2}, {128, 64, 1, 2, 2}, {64, 64, 1, 2, 2}});
 
 /// What follows from the parameters. Counts are of one wave and one K step.
 struct Shape {
@@ -40,52 +41,67 @@ struct Shape {
         waves(groups * group_waves),
         atoms_m(config.tile_m / config.waves_m / kAtom),
         atoms_n(config.tile_n / config.waves_n / kAtom),
-        rows(static_cast<int>(round_up(config.tile_m, 8 * group_waves) + round_up(config.tile_n, 8 * group_waves))),
+        rows(static_cast<int>(round_up(config.tile_m, 8 * group_waves) +
+                              round_up(config.tile_n, 8 * group_waves))),
         sum_registers(atoms_m * atoms_n * size_of(accumulator_of(type)) * (config.pieces != 0 ? 3 : 1)) {}
 
   [[nodiscard]] int loads() const { return rows / 8 / group_waves; }
   [[nodiscard]] int shared_bytes() const { return groups * rows * kRowBytes; }
   /// Sums, fragments, the held step with its offsets, and a few more.
-  [[nodiscard]] int registers() const { return sum_registers + 4 * (atoms_m + 2 * atoms_n) + 5 * loads() + 12; }
+  [[nodiscard]] int registers() const {
+    return sum_registers + 4 * (atoms_m + 2 * atoms_n) + 5 * loads() + 12;
+  }
 
   int size, groups, group_waves, waves, atoms_m, atoms_n, rows, sum_registers;
 };
 
 double peak_rate(const Architecture& arch, Type type) {
-  return is_narrow(type) ? arch.rates.matrix_f16 : type == Type::f64 ? arch.rates.matrix_f64 : arch.rates.matrix_f32;
+  return is_narrow(type)     ? arch.rates.matrix_f16
+         : type == Type::f64 ? arch.rates.matrix_f64
+                             : arch.rates.matrix_f32;
 }
 
 /// Whether the loader's rounds cover exactly so many lines of an operand that it must transpose.
 bool transposes(int lines, const Shape& shape) {
-  return lines % (kRowBytes / shape.size) == 0 && lines % ((shape.size == 2 ? 32 : 8) * shape.group_waves) == 0;
+  return lines % (kRowBytes / shape.size) == 0 &&
+         lines % ((shape.size == 2 ? 32 : 8) * shape.group_waves) == 0;
 }
 
 /// From instruction counts and AMD's figures. None of it was fitted to our kernels, which no AMD GPU has run.
-KernelCost cost_of(const Config& config, const Shape& shape, const Architecture& arch, const Signature& signature) {
+KernelCost cost_of(const Config& config, const Shape& shape, const Architecture& arch,
+                   const Signature& signature) {
   const Type type = signature.type;
-  constexpr double kLdsReadBytesPerCycle = 128, kLdsWriteBytesPerCycle = 64, kBarrierCycles = 200, kMemoryLatency = 1200;
+  constexpr double kLdsReadBytesPerCycle = 128, kLdsWriteBytesPerCycle = 64, kBarrierCycles = 200,
+                   kMemoryLatency = 1200;
   constexpr double kIssueCycles = 2, kStartAndEnd = 3800, kSumBytesPerCycle = 8.3;
   const double outputs = static_cast<double>(config.tile_m) * config.tile_n;
   // A chunk of pieces is several turns of the main loop, and then a drain, which the MFMAs wait for.
   constexpr double kDrainedPerCycle = 13;
   const int turns = config.tile_k * size_of(type) / (shape.groups * kRowBytes);
-  const double maths = config.pieces != 0 ? outputs * (3 * config.tile_k / arch.rates.matrix_f16 + 1 / kDrainedPerCycle)
-                                          : outputs * config.tile_k / peak_rate(arch, type);
-  const double lds = turns * (shape.waves * (shape.atoms_m + shape.atoms_n) * kAtom * kRowBytes / kLdsReadBytesPerCycle +
-                     shape.shared_bytes() / kLdsWriteBytesPerCycle);
-  const int blocks = std::min(arch.blocks_per_unit(shape.waves * arch.wave, shape.registers(), shape.shared_bytes()), 4);
+  const double maths = config.pieces != 0
+                           ? outputs * (3 * config.tile_k / arch.rates.matrix_f16 + 1 / kDrainedPerCycle)
+                           : outputs * config.tile_k / peak_rate(arch, type);
+  const double lds =
+      turns * (shape.waves * (shape.atoms_m + shape.atoms_n) * kAtom * kRowBytes / kLdsReadBytesPerCycle +
+               shape.shared_bytes() / kLdsWriteBytesPerCycle);
+  const int blocks =
+      std::min(arch.blocks_per_unit(shape.waves * arch.wave, shape.registers(), shape.shared_bytes()), 4);
   // When a wave is alone on its SIMD, nothing fills its stalls.
   const double stalls = turns * kBarrierCycles * kSimds / (shape.waves * blocks);
-  // Reads; a write, a wait and a load for each vector, and four permutes to transpose 16 bits; the loop's own.
+  // Reads; a write, a wait and a load for each vector, and four permutes to transpose 16 bits; the loop's
+  // own.
   const int transposed = (signature.trans_a ? 0 : config.tile_m) + (signature.trans_b ? config.tile_n : 0);
-  const int others = 2 * (shape.atoms_m + shape.atoms_n) + 3 * shape.loads() + (is_narrow(type) ? transposed / 2 / shape.group_waves : 0) + 25;
+  const int others = 2 * (shape.atoms_m + shape.atoms_n) + 3 * shape.loads() +
+                     (is_narrow(type) ? transposed / 2 / shape.group_waves : 0) + 25;
   const double issue = kIssueCycles * turns * others * shape.waves / kSimds;
-  // Some compilers fill a loop that uses the accumulation registers with moves, so only a timing should choose it.
+  // Some compilers fill a loop that uses the accumulation registers with moves, so only a timing should
+  // choose it.
   const double moves = shape.registers() > 256 ? 0.1 * maths : 0;
   const double busy = std::max(maths, lds) + 0.05 * std::min(maths, lds) + issue + stalls + moves;
   return {.macs_per_cycle = outputs * config.tile_k / busy,
           .step_cycles = std::max(busy * std::max(kSimds / shape.waves, 1), turns * kMemoryLatency),
-          .tile_cycles = kStartAndEnd + outputs * size_of(accumulator_of(type)) * (shape.groups + 3) / 4 / kSumBytesPerCycle,
+          .tile_cycles = kStartAndEnd +
+                         outputs * size_of(accumulator_of(type)) * (shape.groups + 3) / 4 / kSumBytesPerCycle,
           .blocks_per_unit = blocks};
 }
 
@@ -110,52 +126,61 @@ class CdnaFamily final : public FamilyOf<Config> {
     return arch.matrix_unit == MatrixUnit::mfma && arch.version >= 0x90a && !is_complex(signature.type);
   }
 
-  [[nodiscard]] std::set<std::vector<int>> tilings(const Architecture& arch, const Signature& signature) const override {
+  [[nodiscard]] std::set<std::vector<int>> tilings(const Architecture& arch,
+                                                   const Signature& signature) const override {
     std::set<std::vector<int>> values;
     for (const auto& [m, n, groups, waves_m, waves_n] : kTilings)
       values.insert({m, n, groups * kRowBytes / size_of(signature.type), waves_m, waves_n, 0});
     // Pieces have one layout, whatever the operands had.
     if (!cdna_reads_pieces(arch, signature.type) || signature.trans_a || signature.trans_b) return values;
-    for (const auto& [m, n, groups, waves_m, waves_n] : kPiecesTilings) values.insert({m, n, kPiecesChunk, waves_m, waves_n, 1});
+    for (const auto& [m, n, groups, waves_m, waves_n] : kPiecesTilings)
+      values.insert({m, n, kPiecesChunk, waves_m, waves_n, 1});
     return values;
   }
 
   [[nodiscard]] std::string prologue(const Instance& instance) const override {
     const Shape shape(config_of(instance), instance.signature.type);
-    return fmt::format("#define K_GROUPS {}\n#define WAVES_PER_SIMD {}\n#define VECTOR_A 1\n#define VECTOR_B 1\n", shape.groups,
-                       shape.registers() > 256 ? 1 : 2);
+    return fmt::format(
+        "#define K_GROUPS {}\n#define WAVES_PER_SIMD {}\n#define VECTOR_A 1\n#define VECTOR_B 1\n",
+        shape.groups, shape.registers() > 256 ? 1 : 2);
   }
 
  private:
-  [[nodiscard]] const char* reject(const Config& config, const Architecture& arch, const Signature& signature) const override {
+  [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
+                                   const Signature& signature) const override {
     const Shape shape(config, signature.type);
-    if (config.pieces != 0) return config.stagger == 0 ? nullptr : "pieces are summed in the order of their scales";
-    if ((!signature.trans_a && !transposes(config.tile_m, shape)) || (signature.trans_b && !transposes(config.tile_n, shape)))
+    if (config.pieces != 0)
+      return config.stagger == 0 ? nullptr : "pieces are summed in the order of their scales";
+    if ((!signature.trans_a && !transposes(config.tile_m, shape)) ||
+        (signature.trans_b && !transposes(config.tile_n, shape)))
       return "the waves cannot share out the transposing";
-    // Beyond 256 registers, sums lie in the accumulation registers, which compilers allocate well only at times.
+    // Beyond 256 registers, sums lie in the accumulation registers, which compilers allocate well only at
+    // times.
     if (shape.registers() > (shape.size == 2 && shape.waves == kSimds ? 512 : 256))
       return "the sums and fragments do not fit in registers";
-    if (shape.atoms_m * shape.atoms_n == 1 && shape.size == 2 && arch.version == 0x950) return "a step has too few MFMAs";
+    if (shape.atoms_m * shape.atoms_n == 1 && shape.size == 2 && arch.version == 0x950)
+      return "a step has too few MFMAs";
     if (config.stagger > 0 && config.tile_m * config.tile_n < 128 * 128 && config.tile_n > 32)
       return "only large tiles and those for decode try staggering";
     return nullptr;
   }
 
-  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch, const Signature& signature) const override {
+  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
+                                  const Signature& signature) const override {
     const Shape shape(config, signature.type);
     KernelInfo info{.tile_m = config.tile_m,
-            .tile_n = config.tile_n,
-            .tile_k = config.tile_k,
-            .threads = shape.waves * arch.wave,
-            .shared_bytes = shape.shared_bytes(),
-            .align_a = kVectorBytes,
-            .align_b = kVectorBytes,
-            .max_extent = INT32_MAX,
-            // Offsets within one step of a tile have 31 bits.
-            .max_ld = INT32_MAX / (std::max({256, config.tile_k}) * shape.size),
-            .writes_partials = true,
-            .pointer_arrays = true,
-            .cost = cost_of(config, shape, arch, signature)};
+                    .tile_n = config.tile_n,
+                    .tile_k = config.tile_k,
+                    .threads = shape.waves * arch.wave,
+                    .shared_bytes = shape.shared_bytes(),
+                    .align_a = kVectorBytes,
+                    .align_b = kVectorBytes,
+                    .max_extent = INT32_MAX,
+                    // Offsets within one step of a tile have 31 bits.
+                    .max_ld = INT32_MAX / (std::max({256, config.tile_k}) * shape.size),
+                    .writes_partials = true,
+                    .pointer_arrays = true,
+                    .cost = cost_of(config, shape, arch, signature)};
     if (config.pieces != 0) {
       info.math = Math::split;
       info.reads_pieces = info.mirrors = true;

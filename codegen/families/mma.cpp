@@ -139,10 +139,11 @@ double macs_per_cycle(const Config& config, const Architecture& arch, Type type)
   const double element_copies =
       (1.0 - config.vector_a) / config.tile_n + (1.0 - config.vector_b) / config.tile_m;
   const int wave_step = config.patch_m * config.patch_n * config.tile_k / config.k_groups;
-  // On CDNA, this loop issues three or four other instructions for each 16-bit MFMA, and stalls at every step.
+  // On CDNA, this loop issues three or four other instructions for each 16-bit MFMA, and stalls at every
+  // step.
   const double share = arch.matrix_unit != MatrixUnit::mfma ? 1 : is_narrow(type) ? 0.7 : 0.85;
   return share / (multiplies + bytes_read * (splits(arch, type) ? kSplitCyclesPerByte : kReadCyclesPerByte) +
-              element_copies * kCyclesPerElementCopy + kLoopCyclesPerWave / wave_step);
+                  element_copies * kCyclesPerElementCopy + kLoopCyclesPerWave / wave_step);
 }
 
 TiledKernel kernel_of(const Config& config, const Architecture& arch, const Signature& signature) {
@@ -194,7 +195,8 @@ class MmaFamily final : public FamilyOf<Config> {
                      // Whether an operand is read in 16-byte vectors, and so must be aligned.
                      {"vector_a", "a", &Config::vector_a, {0, 1}},
                      {"vector_b", "b", &Config::vector_b, {0, 1}},
-                     // Above 1, blocks are renumbered so that each die, however many there are, gets neighbouring tiles.
+                     // Above 1, blocks are renumbered so that each die, however many there are, gets
+                     // neighbouring tiles.
                      {"xcds", "x", &Config::xcds, {1, 8}},
                      // Neighbouring tiles start up to so many K steps apart.
                      {"stagger", "u", &Config::stagger, {0, 16}},

@@ -19,9 +19,9 @@ const Family& cpusolve_family();  // Beside solve_family.
 
 const std::vector<const Family*>& families() {
   static const std::vector<const Family*> all = {
-      &cpu_family(),      &fma_family(),       &mma_family(),    &pack_family(),
-      &reduce_family(),   &split_family(),     &wgmma_family(),  &solve_family(),
-      &cpusolve_family(), &cpureduce_family(), &stream_family(), &tiny_family(), &cdna_family(),
+      &cpu_family(),    &fma_family(),   &mma_family(),   &pack_family(),     &reduce_family(),
+      &split_family(),  &wgmma_family(), &solve_family(), &cpusolve_family(), &cpureduce_family(),
+      &stream_family(), &tiny_family(),  &cdna_family(),
   };
   return all;
 }

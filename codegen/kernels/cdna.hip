@@ -1,12 +1,14 @@
 // GEMM for AMD's CDNA GPUs. A block computes one tile of D, and each wave a patch of it with 16 x 16 MFMAs.
 //
-//     global memory --buffer loads--> registers --writes--> one stage in LDS --reads--> fragments --MFMAs--> sums
+//     global memory --buffer loads--> registers --writes--> one stage in LDS --reads--> fragments --MFMAs-->
+//     sums
 //                                    (step + 1)                  (step)
-//                            cdna/loader.h                    cdna/stage.h          cdna/main_loop.h       cdna/sums.h
+//                            cdna/loader.h                    cdna/stage.h          cdna/main_loop.h
+//                            cdna/sums.h
 //
 // LDS holds only 64 KiB, so there is one stage, and the next step waits in registers. A wave issues one
-// instruction in four cycles, so few others can hide behind each MFMA: the main loop spreads them out by hand.
-// With PIECES, it multiplies FP32 as FP16 pieces (cdna/pieces.h).
+// instruction in four cycles, so few others can hide behind each MFMA: the main loop spreads them out by
+// hand. With PIECES, it multiplies FP32 as FP16 pieces (cdna/pieces.h).
 #include "codegen/kernels/cdna/main_loop.h"
 #include "codegen/kernels/cdna/sums.h"
 #include "codegen/kernels/tiled/output.h"
@@ -45,7 +47,8 @@ CDNA_KERNEL(THREADS, WAVES_PER_SIMD)(ARGUMENT KernelArgs args) {
   const int neighbour = static_cast<u32>(tile.row / TILE_M + tile.column / TILE_N);
 
   MainLoop loop(lines_of<true>(args, tile, multiplies), lines_of<false>(args, tile, multiplies),
-                multiplies ? tile.k_end - tile.k_begin : 0, args.k_order, STAGGER == 0 ? 0 : neighbour % most(STAGGER, 1));
+                multiplies ? tile.k_end - tile.k_begin : 0, args.k_order,
+                STAGGER == 0 ? 0 : neighbour % most(STAGGER, 1));
   Sums sums;
   loop.run(sums);
   store_tile(args, tile, {alpha, value_of(args.beta)}, sums);

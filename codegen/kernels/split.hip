@@ -1,10 +1,10 @@
 // Writes FP32 operands as FP16 pieces, for the wgmma and cdna families.
 //
 // Each chunk of a line (a row of A, a column of B) is scaled by a power of two so that its largest value fits
-// FP16; then x = high + low / 2^11. Lines run along K, 64 high pieces alternating with 64 low ones, or 32 on AMD. A chunk
-// that the pieces cannot hold gets the scale NaN, which sends its line's sums to common/redo.h. One whose
-// smallest values lose bits gets a negative scale, which does so only for the sums in which those bits could
-// matter.
+// FP16; then x = high + low / 2^11. Lines run along K, 64 high pieces alternating with 64 low ones, or 32 on
+// AMD. A chunk that the pieces cannot hold gets the scale NaN, which sends its line's sums to common/redo.h.
+// One whose smallest values lose bits gets a negative scale, which does so only for the sums in which those
+// bits could matter.
 //
 // A complex line holds real and imaginary parts in turn, and a column of B becomes two lines, (re, -im) and
 // (im, re), whose products with A's are the real and the imaginary sum.
@@ -84,7 +84,8 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args, ARGUMENT PrepassArgs 
   const i64 all_lines = patch.lines * copies * (patch.target.stride == 0 ? 1 : args.batch);
   const i64 first_line = (patch.member * patch.lines + patch.first_line) * copies;
   float* scales = in_workspace<float>(args, patch.target.scales) + chunk * all_lines + first_line;
-  f16* pieces = in_workspace<f16>(args, patch.target.start) + first_line * ld + 2 * (chunk * CHUNK + lane) + 2 * lane / kAlternation * kAlternation;
+  f16* pieces = in_workspace<f16>(args, patch.target.start) + first_line * ld + 2 * (chunk * CHUNK + lane) +
+                2 * lane / kAlternation * kAlternation;
   const int runs = least<i64>(kRuns, ld / (2 * kRun) - chunk * kRuns);
   const int lines = least<i64>(LINES, patch.lines - patch.first_line);
 

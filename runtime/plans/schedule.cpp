@@ -96,7 +96,8 @@ std::vector<Settings> product_settings(const Problem& problem, const Solution& s
 
   // Each die has a cache of its own, and loads least into it for a square patch.
   if (device.dies() > 1 && tiles > device.dies()) {
-    const int64_t per_die = std::min(tiles, int64_t{device.units} * kernel.cost.blocks_per_unit) / device.dies();
+    const int64_t per_die =
+        std::min(tiles, int64_t{device.units} * kernel.cost.blocks_per_unit) / device.dies();
     groups = {band(std::llround(std::sqrt(per_die * kernel.tile_m * kernel.tile_n)))};
   }
 

@@ -43,17 +43,21 @@ std::string expected_instruction(const Kernel& kernel, const Architecture& arch)
   const bool solves_on_matrix_units =
       kernel.info.role == Role::solve && type == Type::f64 && arch.rates.matrix_f64 > 0;
   const bool streams_on_matrix_units = test::parameter_values(kernel).contains("stream matrix=1");
-  if (family_of(kernel) != "mma" && family_of(kernel) != "cdna" && !solves_on_matrix_units && !streams_on_matrix_units) return "";
+  if (family_of(kernel) != "mma" && family_of(kernel) != "cdna" && !solves_on_matrix_units &&
+      !streams_on_matrix_units)
+    return "";
   if (arch.matrix_unit == MatrixUnit::wmma) return fmt::format("v_wmma_f32_16x16x16_{}", name_of(type));
   if (is_narrow(type))
-    return fmt::format("v_mfma_f32_16x16x{}{}{}", arch.name == "gfx950" ? 32 : 16, arch.name == "gfx90a" ? "" : "_", name_of(type));
+    return fmt::format("v_mfma_f32_16x16x{}{}{}", arch.name == "gfx950" ? 32 : 16,
+                       arch.name == "gfx90a" ? "" : "_", name_of(type));
   return type == Type::f64 || type == Type::c64 ? "v_mfma_f64_16x16x4" : "v_mfma_f32_16x16x4";
 }
 
 void check_instructions(const Kernel& kernel) {
   std::set<std::string> found;
   for (const cdna::Line& line : cdna::disassemble(kernel.code, kernel.arch).lines) {
-    if (line.text.starts_with("v_mfma") || line.text.starts_with("v_wmma")) found.insert(line.text.substr(0, line.text.find(' ')));
+    if (line.text.starts_with("v_mfma") || line.text.starts_with("v_wmma"))
+      found.insert(line.text.substr(0, line.text.find(' ')));
   }
   const std::string expected = expected_instruction(kernel, architecture(kernel.arch));
   CHECK(found.size() == (expected.empty() ? 0 : 1));
@@ -65,7 +69,8 @@ void check_metadata(const Kernel& kernel) {
   constexpr char kObjectVersion5 = 3;  // Runtimes before ROCm 6.3 refuse anything newer.
   CHECK(kernel.code[EI_ABIVERSION] <= kObjectVersion5);
   CHECK(metadata.name == kernel.info.name);
-  REQUIRE(metadata.arguments.size() == (kernel.info.role == Role::pack || kernel.info.math == Math::split ? 2 : 1));
+  REQUIRE(metadata.arguments.size() ==
+          (kernel.info.role == Role::pack || kernel.info.math == Math::split ? 2 : 1));
   CHECK(metadata.arguments[0].offset == 0);
   CHECK(metadata.arguments[0].bytes == sizeof(KernelArgs));
   CHECK(metadata.wave == architecture(kernel.arch).wave);

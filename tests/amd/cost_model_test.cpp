@@ -18,14 +18,23 @@ namespace gemmsmith::test {
 namespace {
 
 Candidate pick_for(int64_t m, int64_t n, int64_t k, int64_t batch = 1) {
-  const Problem linear = packed({.type = Type::bf16, .out_type = Type::bf16, .trans_a = Trans::transpose, .m = m, .n = n, .k = k, .batch = batch});
+  const Problem linear = packed({.type = Type::bf16,
+                                 .out_type = Type::bf16,
+                                 .trans_a = Trans::transpose,
+                                 .m = m,
+                                 .n = n,
+                                 .k = k,
+                                 .batch = batch});
   return candidates_for(linear, Math::ieee, architecture("gfx942").typical).ranked.at(0);
 }
 
 TEST_CASE("no 16-bit product is predicted to pass 750 TFLOP/s on an MI300X") {
-  const auto teraflops = [](int64_t m, int64_t n, int64_t k) { return 2e-6 * m * n * k / pick_for(m, n, k).estimate_us; };
+  const auto teraflops = [](int64_t m, int64_t n, int64_t k) {
+    return 2e-6 * m * n * k / pick_for(m, n, k).estimate_us;
+  };
   // The last has whole waves of the largest tile, and next to no time outside its main loop.
-  const double highest = std::max({teraflops(4096, 4096, 4096), teraflops(8192, 8192, 8192), teraflops(4096, 4864, 1 << 20)});
+  const double highest =
+      std::max({teraflops(4096, 4096, 4096), teraflops(8192, 8192, 8192), teraflops(4096, 4864, 1 << 20)});
   fmt::print("The highest predicted speed is {:.0f} TFLOP/s\n", highest);
   CHECK(highest <= 750);
   CHECK(highest > 600);
@@ -44,7 +53,8 @@ TEST_CASE("predictions for an MI300X are near the times published for AMD's libr
   REQUIRE(ratios.size() == 77);
   std::ranges::sort(ratios);
   const double median = ratios[ratios.size() / 2];
-  fmt::print("Predicted over published speed: median {:.2f}, from {:.2f} to {:.2f}\n", median, ratios.front(), ratios.back());
+  fmt::print("Predicted over published speed: median {:.2f}, from {:.2f} to {:.2f}\n", median, ratios.front(),
+             ratios.back());
   CHECK(median >= 0.8);
   CHECK(median <= 1.2);
 }
@@ -57,7 +67,9 @@ TEST_CASE("a square product fills the units of an MI300X, and gives each die a s
 }
 
 TEST_CASE("dies are counted from the units") {
-  const auto dies = [](const char* arch, int units) { return DeviceInfo{.arch = arch, .units = units}.dies(); };
+  const auto dies = [](const char* arch, int units) {
+    return DeviceInfo{.arch = arch, .units = units}.dies();
+  };
   CHECK(dies("gfx942", 304) == 8);
   CHECK(dies("gfx942", 228) == 6);  // MI300A
   CHECK(dies("gfx942", 38) == 1);   // A CPX partition.

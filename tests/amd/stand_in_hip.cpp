@@ -148,7 +148,8 @@ hipError_t hipModuleLoadData(hipModule_t* module, const void* image) {
   if (code.find(fmt::format("amdhsa--{}", kArch)) == std::string_view::npos)
     return fail(hipErrorNoBinaryForGpu);
   *module = new ihipModule_t;
-  for (const AmdKernel& kernel : read_code_object(code)) (*module)->functions.push_back({kernel, std::string(code)});
+  for (const AmdKernel& kernel : read_code_object(code))
+    (*module)->functions.push_back({kernel, std::string(code)});
   return hipSuccess;
 }
 

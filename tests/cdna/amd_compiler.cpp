@@ -18,7 +18,8 @@ namespace {
 
 Kernel compiled_by_clang(Kernel kernel, const std::string& clang) {
   std::vector<std::string> command = hip_clang_options(kernel.arch);
-  command.insert(command.begin(), {clang, "-x", "hip", "--offload-device-only", "--no-gpu-bundle-output", "-nogpuinc", "-nogpulib"});
+  command.insert(command.begin(), {clang, "-x", "hip", "--offload-device-only", "--no-gpu-bundle-output",
+                                   "-nogpuinc", "-nogpulib"});
   if (kernel.source.empty()) kernel.source = generate_source(kernel.info.name, architecture(kernel.arch));
   kernel.compiler = clang;
   kernel.id = std::to_string(std::hash<std::string>{}(join(command, " ") + kernel.source));
@@ -43,7 +44,8 @@ std::unique_ptr<AmdCompiler> AmdCompiler::open(const std::string& arch, Kind kin
   auto compiler = std::make_unique<AmdCompiler>();
   compiler->arch_ = arch;
   try {
-    if (disassembler_for(arch).empty()) throw InputError("no llvm-objdump that knows " + arch + " is installed");
+    if (disassembler_for(arch).empty())
+      throw InputError("no llvm-objdump that knows " + arch + " is installed");
     if (kind == kHiprtc) {
       compiler->hiprtc_ = std::make_unique<Compiler>(architecture(arch));
     } else {

@@ -1,5 +1,5 @@
-// The two compilers that AMD code is tested with: hipRTC, which users run, and a plain clang, which stands for
-// the hipRTC of later ROCm releases and knows gfx950.
+// The two compilers that AMD code is tested with: hipRTC, which users run, and a plain clang, which stands
+// for the hipRTC of later ROCm releases and knows gfx950.
 #pragma once
 
 #include <memory>

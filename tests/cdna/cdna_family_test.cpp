@@ -46,7 +46,8 @@ std::vector<KernelPtr> sample_for(const std::string& arch, Random& random) {
   std::map<std::string, std::vector<KernelPtr>> by_tiling;
   for (const Type type : {Type::bf16, Type::f32, Type::f64}) {
     for (int layout = 0; layout < 4; ++layout) {
-      for (const KernelPtr& kernel : kernel_space(architecture(arch), Role::gemm, {type, type, layout >= 2, layout % 2 == 1}).kernels) {
+      for (const KernelPtr& kernel :
+           kernel_space(architecture(arch), Role::gemm, {type, type, layout >= 2, layout % 2 == 1}).kernels) {
         const KernelInfo& info = kernel->info;
         if (test::family_of(*kernel) != "cdna" || info.reads_pieces) continue;
         const std::string tiling = fmt::format("{} {} {}", info.tile_m, info.tile_n, info.threads);
@@ -73,9 +74,11 @@ TEST_CASE("every tiling is right at each kind of edge, and none spills") {
     const KernelPtr compiled = compiler->compiled(kernel);
     CHECK(compiled->resources.spill_bytes == 0);
     const int m = info.tile_m, n = info.tile_n, k = info.tile_k;
-    // Whole steps in a second, staggered tile; a ragged step that ends inside a vector; lines that end inside a dword.
-    for (const Problem& problem : {problem_for(info.signature, m + 8, n, 3 * k), problem_for(info.signature, m - 2, n - 6, 2 * k - 13),
-                                   problem_for(info.signature, 5, 3, k)}) {
+    // Whole steps in a second, staggered tile; a ragged step that ends inside a vector; lines that end inside
+    // a dword.
+    for (const Problem& problem :
+         {problem_for(info.signature, m + 8, n, 3 * k), problem_for(info.signature, m - 2, n - 6, 2 * k - 13),
+          problem_for(info.signature, 5, 3, k)}) {
       CHECK(what_is_wrong({problem, direct(compiled)}, "gfx942", random, loader()) == kNothing);
     }
   }
@@ -84,7 +87,8 @@ TEST_CASE("every tiling is right at each kind of edge, and none spills") {
 TEST_CASE("offsets may pass 4 GiB, along the lines of one operand and along K of the other") {
   const auto compiler = AmdCompiler::open("gfx942");
   if (!compiler) return;
-  const KernelPtr kernel = compiler->compiled(kernel_named("cdna_f32_nn_m64_n64_k32_wm2_wn1", architecture("gfx942")));
+  const KernelPtr kernel =
+      compiler->compiled(kernel_named("cdna_f32_nn_m64_n64_k32_wm2_wn1", architecture("gfx942")));
   const Problem small = problem_for(kernel->info.signature, 8, 600, 600);
   Problem wide = small;
   wide.lda = wide.ldb = kernel->info.max_ld / 8 * 8;
@@ -92,7 +96,8 @@ TEST_CASE("offsets may pass 4 GiB, along the lines of one operand and along K of
 
   // The columns of A and B share one mapping, of which little is ever touched.
   const size_t bytes = wide.lda * 600 * sizeof(float);
-  void* const mapped = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  void* const mapped =
+      mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   REQUIRE(mapped != MAP_FAILED);
   const std::shared_ptr<void> mapping(mapped, [bytes](void* first) { munmap(first, bytes); });
   madvise(mapped, bytes, MADV_NOHUGEPAGE);
@@ -100,8 +105,10 @@ TEST_CASE("offsets may pass 4 GiB, along the lines of one operand and along K of
   Random random(1);
   const test::Example example = test::random_example(small, random);
   for (int64_t column = 0; column < 600; ++column) {
-    std::memcpy(a + column * wide.lda, &example.a.bytes[column * small.lda * sizeof(float)], small.m * sizeof(float));
-    std::memcpy(b + column * wide.ldb, &example.b.bytes[column * small.ldb * sizeof(float)], small.k * sizeof(float));
+    std::memcpy(a + column * wide.lda, &example.a.bytes[column * small.lda * sizeof(float)],
+                small.m * sizeof(float));
+    std::memcpy(b + column * wide.ldb, &example.b.bytes[column * small.ldb * sizeof(float)],
+                small.k * sizeof(float));
   }
 
   ModuleCache modules(emulator::open_device("gfx942", loader({.read_only = {mapped, bytes}})));
@@ -128,9 +135,12 @@ LoopCounts counts_of(const KernelPtr& kernel) {
   for (const int more : {0, 1}) {
     Random random(1);
     const Problem problem = problem_for(info.signature, 16, 16, (kSteps + more) * info.tile_k);
-    ModuleCache modules(emulator::open_device(kernel->arch, loader({[&](Listing& listing) { lines = listing.lines; }, &profiles[more]})));
+    ModuleCache modules(emulator::open_device(
+        kernel->arch, loader({[&](Listing& listing) { lines = listing.lines; }, &profiles[more]})));
     const test::Example example = test::random_example(problem, random);
-    CHECK(test::compare(example, test::run(modules.device(), example, Launcher(problem, direct(kernel), modules))).wrong == kNothing);
+    CHECK(test::compare(example,
+                        test::run(modules.device(), example, Launcher(problem, direct(kernel), modules)))
+              .wrong == kNothing);
   }
   LoopCounts counts;
   for (size_t i = 0; i < lines.size(); ++i) {
@@ -138,7 +148,8 @@ LoopCounts counts_of(const KernelPtr& kernel) {
     const std::string& text = lines[i].text;
     ++(text.starts_with("v_mfma") ? counts.mfmas : counts.others);
     counts.conflict_cycles += profiles[1][i].conflict_cycles;
-    for (const char* waste : {"vmcnt(0)", "v_mov", "v_pk_mov", "v_accvgpr", "v_readlane", "v_readfirstlane", "v_writelane", "scratch_"}) {
+    for (const char* waste : {"vmcnt(0)", "v_mov", "v_pk_mov", "v_accvgpr", "v_readlane", "v_readfirstlane",
+                              "v_writelane", "scratch_"}) {
       if (contains(text, waste)) counts.wasteful += text + "\n";
     }
   }
@@ -150,15 +161,18 @@ TEST_CASE("the main loops of an MI300X's picks for large products are mostly MFM
     Signature signature;
     double others_per_mfma;
   };
-  const Limit limits[] = {{{Type::bf16, Type::bf16, true, false}, 0.8}, {{Type::bf16, Type::bf16, false, false}, 1},
-                          {{Type::bf16, Type::bf16, false, true}, 1},   {{Type::f32, Type::f32, true, false}, 1},
-                          {{Type::f32, Type::f32, false, false}, 1},    {{Type::f32, Type::f32, false, true}, 1},
-                          {{Type::f64, Type::f64, true, false}, 1},     {{Type::f64, Type::f64, false, false}, 1},
-                          {{Type::f64, Type::f64, false, true}, 1}};
+  const Limit limits[] = {
+      {{Type::bf16, Type::bf16, true, false}, 0.8}, {{Type::bf16, Type::bf16, false, false}, 1},
+      {{Type::bf16, Type::bf16, false, true}, 1},   {{Type::f32, Type::f32, true, false}, 1},
+      {{Type::f32, Type::f32, false, false}, 1},    {{Type::f32, Type::f32, false, true}, 1},
+      {{Type::f64, Type::f64, true, false}, 1},     {{Type::f64, Type::f64, false, false}, 1},
+      {{Type::f64, Type::f64, false, true}, 1}};
   std::vector<KernelPtr> picks;
   for (const Limit& limit : limits) {
     const Problem large = problem_for(limit.signature, 8192, 8192, 8192);
-    picks.push_back(candidates_for(large, Math::ieee, architecture("gfx942").typical).ranked.at(0).solution.kernels.at(Role::gemm));
+    picks.push_back(candidates_for(large, Math::ieee, architecture("gfx942").typical)
+                        .ranked.at(0)
+                        .solution.kernels.at(Role::gemm));
   }
   for (const AmdCompiler::Kind kind : {AmdCompiler::kHiprtc, AmdCompiler::kClang}) {
     const auto compiler = AmdCompiler::open("gfx942", kind);
@@ -168,7 +182,8 @@ TEST_CASE("the main loops of an MI300X's picks for large products are mostly MFM
       const KernelPtr kernel = compiler->compiled(picks[i]);
       const LoopCounts counts = counts_of(kernel);
       const double others_per_mfma = static_cast<double>(counts.others) / counts.mfmas;
-      fmt::print("{:.2f} other instructions for each MFMA: {} by {}\n", others_per_mfma, kernel->info.name, kernel->compiler);
+      fmt::print("{:.2f} other instructions for each MFMA: {} by {}\n", others_per_mfma, kernel->info.name,
+                 kernel->compiler);
       INFO(kernel->info.name << " by " << kernel->compiler);
       CHECK(others_per_mfma <= limits[i].others_per_mfma);
       CHECK(counts.wasteful == kNothing);

@@ -25,17 +25,22 @@ using test::Trial;
 std::set<std::string> features_of(const Trial& trial, const std::string& arch) {
   const auto& [problem, solution] = trial;
   const std::string family = test::family_of(solution.main_kernel());
-  std::set<std::string> features{fmt::format("{} {} {}", arch, family, solution.plan), test::kind_of(solution),
+  std::set<std::string> features{fmt::format("{} {} {}", arch, family, solution.plan),
+                                 test::kind_of(solution),
                                  fmt::format("{} {}", family, name_of(problem.type))};
-  if ((family == "mma" || family == "cdna") && !is_complex(problem.type)) features.insert(fmt::format("{} {} {}", arch, family, name_of(problem.type)));
-  if (family == "cdna") features.insert(fmt::format("cdna {} {} {}", name_of(problem.batch_kind), problem.batch > 1, problem.bias));
+  if ((family == "mma" || family == "cdna") && !is_complex(problem.type))
+    features.insert(fmt::format("{} {} {}", arch, family, name_of(problem.type)));
+  if (family == "cdna")
+    features.insert(
+        fmt::format("cdna {} {} {}", name_of(problem.batch_kind), problem.batch > 1, problem.bias));
   for (const auto& [role, kernel] : solution.kernels) features.insert(arch + " " + test::family_of(*kernel));
   return features;
 }
 
 std::vector<Trial> sample_for(const std::string& arch, std::set<std::string>& covered) {
   const char* more = std::getenv("GEMMSMITH_TEST_SAMPLE");
-  std::vector<Trial> sample = test::covering_sample(architecture(arch).typical, more != nullptr ? std::stoi(more) : 0);
+  std::vector<Trial> sample =
+      test::covering_sample(architecture(arch).typical, more != nullptr ? std::stoi(more) : 0);
   std::erase_if(sample, [&](const Trial& trial) {
     const size_t before = covered.size();
     covered.merge(features_of(trial, arch));
@@ -64,8 +69,9 @@ TEST_CASE("the machine code of every family and plan matches Eigen") {
         CHECK(what_is_wrong(trial, arch, random, loader()) == kNothing);
       }
     }
-    for (const char* feature : {" fma direct.1", " mma direct.1", " mma packed.1", " solve trsm.1", " pack", " reduce",
-                                " cdna direct.1", " cdna packed.1", " cdna f16", " cdna bf16", " cdna f32", " cdna f64", " mma f16", " mma bf16", " mma f32", " mma f64"}) {
+    for (const char* feature : {" fma direct.1", " mma direct.1", " mma packed.1", " solve trsm.1", " pack",
+                                " reduce", " cdna direct.1", " cdna packed.1", " cdna f16", " cdna bf16",
+                                " cdna f32", " cdna f64", " mma f16", " mma bf16", " mma f32", " mma f64"}) {
       INFO(arch << feature);
       CHECK(covered.contains(arch + feature));
     }
@@ -77,8 +83,13 @@ TEST_CASE("the machine code of every family and plan matches Eigen") {
 Trial trial_of_family(const std::string& family) {
   const Problem problem = packed({.type = Type::f16, .out_type = Type::f16, .m = 64, .n = 64, .k = 768});
   const DeviceInfo& device = architecture("gfx942").typical;
-  for (const Candidate& candidate :
-       candidates_for(problem, Math::ieee, device, {{"family", {family}}, {"tile_m", {"128"}}, {"tile_n", {"64"}}, {"splits", {"1"}}, {"plan", {"direct"}}}).ranked) {
+  for (const Candidate& candidate : candidates_for(problem, Math::ieee, device,
+                                                   {{"family", {family}},
+                                                    {"tile_m", {"128"}},
+                                                    {"tile_n", {"64"}},
+                                                    {"splits", {"1"}},
+                                                    {"plan", {"direct"}}})
+                                        .ranked) {
     if (candidate.solution.main_kernel().info.threads >= 4 * kLanes) return {problem, candidate.solution};
   }
   throw Error("no such kernel");
@@ -107,7 +118,9 @@ TEST_CASE("a kernel fails without any one barrier of its main loop, or without i
     }});
   };
   const int waves = trial.solution.main_kernel().info.threads / kLanes;
-  const auto in_loop = [&](size_t i, const char* text) { return profile[i].executions >= 4 * waves && contains(lines[i].text, text); };
+  const auto in_loop = [&](size_t i, const char* text) {
+    return profile[i].executions >= 4 * waves && contains(lines[i].text, text);
+  };
   int barriers = 0;
   for (size_t i = 0; i < lines.size(); ++i) {
     if (!in_loop(i, "s_barrier")) continue;

@@ -23,7 +23,8 @@ double Format::to_real(uint64_t raw) const {
 }
 
 uint64_t Format::from_real(double value) const {
-  if (!is_real()) return std::isnan(value) ? 0 : saturated(static_cast<Wide>(std::clamp(value, -0x1p65, 0x1p65)));
+  if (!is_real())
+    return std::isnan(value) ? 0 : saturated(static_cast<Wide>(std::clamp(value, -0x1p65, 0x1p65)));
   if (bits == 64) return std::bit_cast<uint64_t>(value);
   const auto single = static_cast<float>(value);
   if (bits == 32) return std::bit_cast<uint32_t>(single);
@@ -33,7 +34,9 @@ uint64_t Format::from_real(double value) const {
 
 Format format_named(std::string_view name) {
   if (name == "bf16") return {Format::kBrainFloat, 16};
-  const Format::Kind kind = name[0] == 'f' ? Format::kFloat : name[0] == 'i' ? Format::kSigned : Format::kUnsigned;
+  const Format::Kind kind = name[0] == 'f'   ? Format::kFloat
+                            : name[0] == 'i' ? Format::kSigned
+                                             : Format::kUnsigned;
   return {kind, static_cast<int>(to_integer(name.substr(1)).value())};
 }
 

@@ -28,7 +28,8 @@ std::string vector_name(int vector) {
 
 void Hazards::require(int64_t safe, int vector, const char* after) const {
   if (now_ > safe) return;
-  throw Fault(fmt::format("{} needs {} more wait states after {}", vector_name(vector), safe + 1 - now_, after));
+  throw Fault(
+      fmt::format("{} needs {} more wait states after {}", vector_name(vector), safe + 1 - now_, after));
 }
 
 void Hazards::read(int vector, Unit unit) const {

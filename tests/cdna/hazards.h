@@ -1,5 +1,6 @@
 // The matrix unit has no interlocks: code must leave enough wait states, which are other instructions or
-// s_nops, between an MFMA and the next use of its registers. The counts are those of LLVM's hazard recognizer.
+// s_nops, between an MFMA and the next use of its registers. The counts are those of LLVM's hazard
+// recognizer.
 #pragma once
 
 #include <array>
@@ -15,10 +16,10 @@ enum class Unit : uint8_t { alu, memory, matrix };
 
 /// The wait states that one kind of MFMA needs before...
 struct MatrixLatency {
-  int read = 0;              ///< the ALU, or an MFMA as a factor, reads its result;
-  int stored = 0;            ///< a memory instruction does;
-  int overwritten = 0;       ///< either overwrites it;
-  int overlapped = 0;        ///< an MFMA adds to registers that overlap it, but are not the same;
+  int read = 0;                ///< the ALU, or an MFMA as a factor, reads its result;
+  int stored = 0;              ///< a memory instruction does;
+  int overwritten = 0;         ///< either overwrites it;
+  int overlapped = 0;          ///< an MFMA adds to registers that overlap it, but are not the same;
   int addend_overwritten = 0;  ///< its own addend is overwritten.
 };
 

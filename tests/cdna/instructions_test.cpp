@@ -9,10 +9,14 @@
 namespace gemmsmith::cdna {
 namespace {
 
-/// Lane 5's value of v2, once the code has run with v3 = 0x12345678, v4 = -3, v5 = 2.5f and v6 = halves (1, -2).
+/// Lane 5's value of v2, once the code has run with v3 = 0x12345678, v4 = -3, v5 = 2.5f and v6 = halves (1,
+/// -2).
 uint32_t v2_after(const std::string& code) {
-  return Snippet{"v_mov_b32 v2, 0xaaaabbbb; v_mov_b32 v3, 0x12345678; v_mov_b32 v4, -3; v_mov_b32 v5, 0x40200000;"
-                 "v_mov_b32 v6, 0xc0003c00;" + code + "; s_mov_b64 exec, -1; global_store_dword v1, v2, s[0:1]", "gfx950"}
+  return Snippet{
+      "v_mov_b32 v2, 0xaaaabbbb; v_mov_b32 v3, 0x12345678; v_mov_b32 v4, -3; v_mov_b32 v5, 0x40200000;"
+      "v_mov_b32 v6, 0xc0003c00;" +
+          code + "; s_mov_b64 exec, -1; global_store_dword v1, v2, s[0:1]",
+      "gfx950"}
       .run()[5];
 }
 
@@ -88,12 +92,13 @@ TEST_CASE("vector instructions compute on real numbers") {
 }
 
 TEST_CASE("a narrow result keeps or clears the rest of its register, as its instruction says") {
-  check_each({{"v_cvt_f16_f32_e32 v2, v5", 0x4100},
-              {"v_fma_mixhi_f16 v2, v5, 1.0, 0", 0x4100bbbb},
-              {"v_mad_u16 v2, v3, 1, 0 op_sel:[1,0,0,0]", 0xaaaa1234},
-              {"v_mov_b32_sdwa v2, v3 dst_sel:BYTE_2 dst_unused:UNUSED_PAD src0_sel:BYTE_1", 0x560000},
-              {"v_mov_b32_sdwa v2, v3 dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE src0_sel:DWORD", 0x5678bbbb},
-              {"v_mov_b32_sdwa v2, sext(v6) dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:WORD_1", 0xffffc000}});
+  check_each(
+      {{"v_cvt_f16_f32_e32 v2, v5", 0x4100},
+       {"v_fma_mixhi_f16 v2, v5, 1.0, 0", 0x4100bbbb},
+       {"v_mad_u16 v2, v3, 1, 0 op_sel:[1,0,0,0]", 0xaaaa1234},
+       {"v_mov_b32_sdwa v2, v3 dst_sel:BYTE_2 dst_unused:UNUSED_PAD src0_sel:BYTE_1", 0x560000},
+       {"v_mov_b32_sdwa v2, v3 dst_sel:WORD_1 dst_unused:UNUSED_PRESERVE src0_sel:DWORD", 0x5678bbbb},
+       {"v_mov_b32_sdwa v2, sext(v6) dst_sel:DWORD dst_unused:UNUSED_PAD src0_sel:WORD_1", 0xffffc000}});
 }
 
 TEST_CASE("values move between lanes") {
@@ -114,7 +119,8 @@ TEST_CASE("memory instructions move what they name") {
               {"v_mov_b32 v7, 0; global_atomic_add v2, v7, v0, s[0:1] sc0", 10},
               // The buffer holds 24 bytes, so the second dword of lane 5 is beyond it.
               {"global_store_dword v1, v3, s[0:1]; s_mov_b32 s2, 24; s_mov_b32 s3, 0x20000;"
-               "buffer_load_dwordx2 v[7:8], v1, s[0:3], 0 offen; s_waitcnt vmcnt(0); v_add_u32 v2, v7, v8", 0x12345678}},
+               "buffer_load_dwordx2 v[7:8], v1, s[0:3], 0 offen; s_waitcnt vmcnt(0); v_add_u32 v2, v7, v8",
+               0x12345678}},
              "; s_waitcnt vmcnt(0) lgkmcnt(0)");
 }
 

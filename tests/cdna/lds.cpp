@@ -27,7 +27,8 @@ Lds::Lds(size_t bytes) : bytes_(bytes, std::byte{emulator::kPoison}), visitors_(
 
 std::span<std::byte> Lds::access(int wave, uint32_t address, int bytes, bool writes) {
   if (size_t{address} + bytes > bytes_.size())
-    throw Fault(fmt::format("stray access: {} bytes at {} in {} bytes of LDS", bytes, address, bytes_.size()));
+    throw Fault(
+        fmt::format("stray access: {} bytes at {} in {} bytes of LDS", bytes, address, bytes_.size()));
   const auto own = static_cast<uint16_t>(1 << wave);
   for (Visitors& visitors : std::span(visitors_).subspan(address, bytes)) {
     if (const unsigned rivals = (visitors.writers | (writes ? visitors.readers : 0)) & ~own) {
@@ -45,7 +46,8 @@ int conflict_cycles(const Lanes<uint32_t>& addresses, uint64_t active, int bytes
   std::map<int, std::set<uint32_t>> words_of_phase;  // Lanes that want the same word share it.
   for (int lane = 0; lane < kLanes; ++lane) {
     if ((active >> lane & 1) == 0) continue;
-    for (int at = 0; at < bytes; at += 4) words_of_phase[phase_of(lane, bytes, writes)].insert((addresses[lane] + at) / 4);
+    for (int at = 0; at < bytes; at += 4)
+      words_of_phase[phase_of(lane, bytes, writes)].insert((addresses[lane] + at) / 4);
   }
   int lost = 0;
   for (const auto& [phase, words] : words_of_phase) {

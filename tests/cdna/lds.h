@@ -17,7 +17,8 @@ class Lds {
  public:
   explicit Lds(size_t bytes);
 
-  /// Throws Fault if the bytes do not exist, or if the access races with another wave's since the last barrier.
+  /// Throws Fault if the bytes do not exist, or if the access races with another wave's since the last
+  /// barrier.
   std::span<std::byte> access(int wave, uint32_t address, int bytes, bool writes);
   void pass_barrier();
 

@@ -26,16 +26,19 @@ bool unwrap(std::string_view& text, std::string_view before, std::string_view af
 }
 
 std::optional<Operand> parse_operand(std::string_view text) {
-  static const std::map<std::string_view, int> pairs = {{"vcc", kVcc}, {"exec", kExec}, {"flat_scratch", kFlatScratch}};
+  static const std::map<std::string_view, int> pairs = {
+      {"vcc", kVcc}, {"exec", kExec}, {"flat_scratch", kFlatScratch}};
   if (text == "off") return Operand{};
   if (text == "m0") return Operand{Operand::kScalar, kM0, 1};
   if (pairs.contains(text)) return Operand{Operand::kScalar, pairs.at(text), 2};
-  if (std::string_view pair = text; (unwrap(pair, "", "_lo") || unwrap(pair, "", "_hi")) && pairs.contains(pair))
+  if (std::string_view pair = text;
+      (unwrap(pair, "", "_lo") || unwrap(pair, "", "_hi")) && pairs.contains(pair))
     return Operand{Operand::kScalar, pairs.at(pair) + text.ends_with("_hi"), 1};
 
   Operand operand;
   operand.sign_extended = unwrap(text, "sext(", ")");
-  operand.negated = unwrap(text, "neg(", ")") || (text.size() > 1 && !is_digit(text[1]) && unwrap(text, "-", ""));
+  operand.negated =
+      unwrap(text, "neg(", ")") || (text.size() > 1 && !is_digit(text[1]) && unwrap(text, "-", ""));
   operand.absolute = unwrap(text, "|", "|");
   if (is_digit(text[0]) || text[0] == '-') {
     operand.kind = contains(text, ".") ? Operand::kReal : Operand::kInteger;
@@ -99,7 +102,8 @@ Instruction parse_instruction(std::string_view text) {
       throw Fault(fmt::format("unknown operand {}", word));
     } else {  // Such as "offen", "offset:16" or "vmcnt(3)".
       const size_t end = word.find_first_of(":(");
-      instruction.modifiers.emplace(word.substr(0, end), end == std::string_view::npos ? "" : word.substr(end + 1));
+      instruction.modifiers.emplace(word.substr(0, end),
+                                    end == std::string_view::npos ? "" : word.substr(end + 1));
     }
     operand_is_due = words[i].ends_with(',');
   }

@@ -20,14 +20,18 @@ Listing listing_of(const Kernel& kernel) {
 class InterpretedModule final : public Module {
  public:
   InterpretedModule(KernelInfo info, Listing listing, std::shared_ptr<emulator::Memory> memory, Probe probe)
-      : info_(std::move(info)), program_(std::move(listing)), memory_(std::move(memory)), probe_(std::move(probe)) {}
+      : info_(std::move(info)),
+        program_(std::move(listing)),
+        memory_(std::move(memory)),
+        probe_(std::move(probe)) {}
 
   // Few, so that persistent kernels take several tiles each.
   [[nodiscard]] int resident_blocks(int cluster) const override { return cluster == 1 ? 2 : 0; }
 
   void launch(const Grid& grid, const Arguments& args, Stream) const override {
     ParameterList parameters(info_, args);
-    program_.run({grid.blocks, 1, info_.threads, kLanes, info_.shared_bytes}, parameters.data(), *memory_, probe_.profile, probe_.read_only);
+    program_.run({grid.blocks, 1, info_.threads, kLanes, info_.shared_bytes}, parameters.data(), *memory_,
+                 probe_.profile, probe_.read_only);
   }
 
  private:

@@ -31,7 +31,8 @@ std::map<std::string, std::vector<Place>> read_layouts(std::istream& csv) {
     std::ranges::replace(line, ',', ' ');
     std::ranges::replace(line, ':', ' ');
     Place p;
-    std::istringstream(line) >> name >> p.matrix >> p.row >> p.column >> p.lane >> p.word >> p.high_bit >> p.low_bit;
+    std::istringstream(line) >> name >> p.matrix >> p.row >> p.column >> p.lane >> p.word >> p.high_bit >>
+        p.low_bit;
     layouts[name].push_back(p);
   }
   return layouts;
@@ -42,7 +43,9 @@ std::map<std::string, std::vector<Place>> read_layouts(std::istream& csv) {
 int misplaced_sums(const std::string& arch, const std::string& name, const std::vector<Place>& places) {
   constexpr int kFirst = 8, kWords = 20, kSide = 32;
   const std::map<char, int> first_word = {{'A', 0}, {'B', 2}, {'D', 4}};
-  const auto index = [&](const Place& p, int word) { return (first_word.at(p.matrix) + p.word + word) * kLanes + p.lane; };
+  const auto index = [&](const Place& p, int word) {
+    return (first_word.at(p.matrix) + p.word + word) * kLanes + p.lane;
+  };
   const auto format_of = [&](const Place& p) {
     const int bits = p.high_bit - p.low_bit + 1;
     return Format{bits == 16 && contains(name, "bf16") ? Format::kBrainFloat : Format::kFloat, bits};
@@ -53,16 +56,22 @@ int misplaced_sums(const std::string& arch, const std::string& name, const std::
   std::mt19937 random(1);
   int last_word = 0;
   for (const Place& p : places) {
-    const uint64_t bits = format_of(p).from_real(values[p.matrix][p.row][p.column] = static_cast<int>(random() % 201) - 100);
-    for (int word = 0; 32 * word <= p.high_bit; ++word) snippet.memory[index(p, word)] |= static_cast<uint32_t>(bits << p.low_bit >> 32 * word);
+    const uint64_t bits =
+        format_of(p).from_real(values[p.matrix][p.row][p.column] = static_cast<int>(random() % 201) - 100);
+    for (int word = 0; 32 * word <= p.high_bit; ++word)
+      snippet.memory[index(p, word)] |= static_cast<uint32_t>(bits << p.low_bit >> 32 * word);
     last_word = std::max(last_word, p.word + p.high_bit / 32);
   }
   std::string stores;
   for (int word = 0; word < kWords; ++word) {
-    snippet.code += fmt::format("global_load_dword v{}, v1, s[0:1] offset:{};", kFirst + word, 4 * kLanes * word);
+    snippet.code +=
+        fmt::format("global_load_dword v{}, v1, s[0:1] offset:{};", kFirst + word, 4 * kLanes * word);
     stores += fmt::format("global_store_dword v1, v{}, s[0:1] offset:{};", kFirst + word, 4 * kLanes * word);
   }
-  snippet.code += fmt::format("s_waitcnt vmcnt(0); {0} v[12:{1}], v[8:9], v[10:11], v[12:{1}]; s_nop 15; s_nop 7;", name, 12 + last_word) + stores;
+  snippet.code +=
+      fmt::format("s_waitcnt vmcnt(0); {0} v[12:{1}], v[8:9], v[10:11], v[12:{1}]; s_nop 15; s_nop 7;", name,
+                  12 + last_word) +
+      stores;
   const std::vector<uint32_t> words = snippet.run();
 
   return static_cast<int>(std::ranges::count_if(places, [&](const Place& p) {

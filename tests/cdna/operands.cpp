@@ -29,7 +29,9 @@ uint64_t modified(uint64_t bits, const Source& source) {
 
 uint64_t Source::uniform_bits(const Wave& wave) const {
   if (operand.kind != Operand::kScalar) return modified(constant_bits(operand, format) >> field.shift, *this);
-  return modified(wave.scalar(operand.first + field.shift / 32, format.bits == 64 ? operand.count : 1) >> field.shift % 32, *this);
+  return modified(wave.scalar(operand.first + field.shift / 32, format.bits == 64 ? operand.count : 1) >>
+                      field.shift % 32,
+                  *this);
 }
 
 Lanes<uint64_t> Source::bits(const Wave& wave, Unit unit) const {
@@ -67,7 +69,8 @@ void Destination::write_bits(Wave& wave, const Lanes<uint64_t>& bits) const {
 
 void Destination::write(Wave& wave, const Lanes<Wide>& values) const {
   Lanes<uint64_t> bits;
-  for (int lane = 0; lane < kLanes; ++lane) bits[lane] = clamps ? format.saturated(values[lane]) : values[lane];
+  for (int lane = 0; lane < kLanes; ++lane)
+    bits[lane] = clamps ? format.saturated(values[lane]) : values[lane];
   write_bits(wave, bits);
 }
 

@@ -27,7 +27,8 @@ struct alignas(64) DispatchPacket {
 
 uint64_t address_of(const void* pointer) { return reinterpret_cast<uint64_t>(pointer); }
 
-std::string argument_segment(const AmdKernel& kernel, const void* const* arguments, const HiddenArguments& hidden) {
+std::string argument_segment(const AmdKernel& kernel, const void* const* arguments,
+                             const HiddenArguments& hidden) {
   std::string segment;
   for (const AmdKernel::Argument& argument : kernel.arguments) {
     segment.resize(argument.offset);
@@ -43,7 +44,8 @@ int64_t directive(const Listing& listing, const std::string& name) {
 }
 
 /// The scalar registers that the kernel's descriptor asks for follow each other, in this order.
-void start_wave(Wave& wave, const Listing& listing, const std::string& segment, const DispatchPacket& packet, unsigned block) {
+void start_wave(Wave& wave, const Listing& listing, const std::string& segment, const DispatchPacket& packet,
+                unsigned block) {
   constexpr uint64_t kScratchDescriptor = uint64_t{1} << 55;  // Its second half, with ADD_TID_ENABLE.
   struct Preset {
     const char* directive;
@@ -107,26 +109,32 @@ void Program::run_to_barrier(Wave& wave, Profile* profile) const {
     try {
       actions_[at](wave);
     } catch (const Fault& fault) {
-      throw Fault(fmt::format("{}\nin wave {}, at {:#x}: {}", fault.what(), wave.number, address, lines[at].text));
+      throw Fault(
+          fmt::format("{}\nin wave {}, at {:#x}: {}", fault.what(), wave.number, address, lines[at].text));
     }
     wave.hazards.pass(1);
   }
 }
 
-void Program::run(const emulator::LaunchShape& shape, const void* const* arguments, const emulator::Memory& memory,
-                  Profile* profile, emulator::Extent read_only) const {
+void Program::run(const emulator::LaunchShape& shape, const void* const* arguments,
+                  const emulator::Memory& memory, Profile* profile, emulator::Extent read_only) const {
   const auto threads = static_cast<uint16_t>(shape.threads);
-  const std::string segment = argument_segment(listing_.metadata, arguments, {{shape.blocks, 1, 1}, {threads, 1, 1}});
-  const DispatchPacket packet{.dimensions = 1, .threads = {threads, 1, 1}, .grid_threads = {shape.blocks * threads, 1, 1}};
-  GlobalMemory global(memory, {{segment.data(), segment.size()}, {&packet, sizeof packet}, {listing_.image.data(), listing_.image.size()}, read_only});
+  const std::string segment =
+      argument_segment(listing_.metadata, arguments, {{shape.blocks, 1, 1}, {threads, 1, 1}});
+  const DispatchPacket packet{
+      .dimensions = 1, .threads = {threads, 1, 1}, .grid_threads = {shape.blocks * threads, 1, 1}};
+  GlobalMemory global(memory, {{segment.data(), segment.size()},
+                               {&packet, sizeof packet},
+                               {listing_.image.data(), listing_.image.size()},
+                               read_only});
   if (profile != nullptr) profile->resize(actions_.size());
 
   for (unsigned block = 0; block < shape.blocks; ++block) {
     Lds lds(directive(listing_, "group_segment_fixed_size") + shape.shared_bytes);
     std::deque<Wave> waves;
     for (int number = 0; number * kLanes < shape.threads; ++number) {
-      start_wave(waves.emplace_back(number, directive(listing_, "private_segment_fixed_size"), lds, global), listing_,
-                 segment, packet, block);
+      start_wave(waves.emplace_back(number, directive(listing_, "private_segment_fixed_size"), lds, global),
+                 listing_, segment, packet, block);
     }
     // A wave that has ended counts as having reached every barrier.
     const auto goes_on = [](const Wave& wave) { return wave.state != Wave::kEnded; };

@@ -22,8 +22,8 @@ class Program {
 
   [[nodiscard]] const Listing& listing() const { return listing_; }
 
-  /// Runs the blocks one after the other, and each wave alone up to its next barrier. Throws Fault at the first.
-  /// There is a pointer for each of the kernel's `arguments`, as HIP takes them.
+  /// Runs the blocks one after the other, and each wave alone up to its next barrier. Throws Fault at the
+  /// first. There is a pointer for each of the kernel's `arguments`, as HIP takes them.
   void run(const emulator::LaunchShape& shape, const void* const* arguments, const emulator::Memory& memory,
            Profile* profile = nullptr, emulator::Extent read_only = {}) const;
 

@@ -17,9 +17,9 @@ struct Factor {
   int exponent = 0;
 };
 
-/// c + a.b, eight products at a time. These are cut toward zero at 2^-24 of the largest one's power of two, and
-/// summed. The sum and c are then rounded down, at 2^-31 and 2^-24 of the larger power of two among c and the
-/// products, and their total is rounded to nearest.
+/// c + a.b, eight products at a time. These are cut toward zero at 2^-24 of the largest one's power of two,
+/// and summed. The sum and c are then rounded down, at 2^-31 and 2^-24 of the larger power of two among c and
+/// the products, and their total is rounded to nearest.
 float fused_dot(std::span<const Factor> a, std::span<const Factor> b, float c);
 
 }  // namespace gemmsmith::cdna

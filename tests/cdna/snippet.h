@@ -10,8 +10,8 @@
 namespace gemmsmith::cdna {
 
 struct Snippet {
-  /// Semicolons end its lines. It finds the address of the memory in s[0:1], the thread's number in v0, and four
-  /// times that in v1.
+  /// Semicolons end its lines. It finds the address of the memory in s[0:1], the thread's number in v0, and
+  /// four times that in v1.
   std::string code;
   std::string arch = "gfx942";
   int waves = 1;

@@ -24,11 +24,15 @@ using test::Example;
 using test::product_of;
 
 std::vector<Candidate> split_candidates(const Problem& problem, const std::string& arch) {
-  return candidates_for(problem, Math::split, architecture(arch).typical, {{"pieces", {"1"}}, {"splits", {"1"}}}).ranked;
+  return candidates_for(problem, Math::split, architecture(arch).typical,
+                        {{"pieces", {"1"}}, {"splits", {"1"}}})
+      .ranked;
 }
 
 /// The smallest tile, which is the quickest to interpret.
-Solution small_split(const std::string& arch) { return split_candidates(product_of(Type::f32, 1, Data::normal).problem, arch).at(0).solution; }
+Solution small_split(const std::string& arch) {
+  return split_candidates(product_of(Type::f32, 1, Data::normal).problem, arch).at(0).solution;
+}
 
 struct Outcome {
   test::Matrices d;
@@ -116,7 +120,8 @@ TEST_CASE("every tiling of pieces is right at its edges, with no spill") {
   test::Random random(1);
   const Problem problem = packed({.trans_b = Trans::transpose, .m = 133, .n = 131, .k = 170});
   std::map<std::string, Solution> by_kernel;
-  for (const Candidate& candidate : split_candidates(problem, "gfx942")) by_kernel[candidate.solution.main_kernel().info.name] = candidate.solution;
+  for (const Candidate& candidate : split_candidates(problem, "gfx942"))
+    by_kernel[candidate.solution.main_kernel().info.name] = candidate.solution;
   CHECK(by_kernel.size() == 4);
   for (const auto& [name, solution] : by_kernel) {
     const Solution compiled = compiler->compiled(solution);

@@ -25,7 +25,8 @@ std::string llvm_tool(const std::string& name, int oldest) {
 
 void run_tool(const std::vector<std::string>& command) {
   Process process(command);
-  if (!process.wait()) throw Error(fmt::format("{} {}:\n{}", join(command, " "), process.ending(), process.output()));
+  if (!process.wait())
+    throw Error(fmt::format("{} {}:\n{}", join(command, " "), process.ending(), process.output()));
 }
 
 }  // namespace gemmsmith::cdna

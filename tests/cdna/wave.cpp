@@ -15,7 +15,8 @@ Lanes<uint32_t> poisoned_vector() {
 }
 
 void require_scalar(const Waits& waits, int index) {
-  if (!waits.is_done(waits.of_scalar[index])) throw Fault(fmt::format("s{} is used before its s_waitcnt", index));
+  if (!waits.is_done(waits.of_scalar[index]))
+    throw Fault(fmt::format("s{} is used before its s_waitcnt", index));
 }
 
 }  // namespace
@@ -46,7 +47,8 @@ void Wave::set_scalar(int first, int count, uint64_t value) {
 }
 
 void Wave::require_loaded(int index) const {
-  if (!waits.is_done(waits.of_vector[index])) throw Fault(vector_name(index) + " is used before its s_waitcnt");
+  if (!waits.is_done(waits.of_vector[index]))
+    throw Fault(vector_name(index) + " is used before its s_waitcnt");
 }
 
 const Lanes<uint32_t>& Wave::vector(int index, Unit unit) const {
@@ -76,7 +78,8 @@ Lanes<uint32_t>& Wave::sums(int index) {
 std::span<std::byte> Wave::scratch(int lane, uint32_t address, int bytes) {
   const size_t own = scratch_.size() / kLanes;
   if (size_t{address} + bytes > own)
-    throw Fault(fmt::format("stray access: {} bytes at {} in {} bytes of scratch memory", bytes, address, own));
+    throw Fault(
+        fmt::format("stray access: {} bytes at {} in {} bytes of scratch memory", bytes, address, own));
   return std::span(scratch_).subspan(lane * own + address, bytes);
 }
 

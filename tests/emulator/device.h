@@ -14,7 +14,8 @@ namespace gemmsmith::emulator {
 /// Another way to run kernels on the same kind of device.
 using Loader = std::function<std::shared_ptr<Module>(const Kernel&, std::shared_ptr<Memory>)>;
 
-/// With no loader, kernels need not be compiled: it runs their source, or else the one that their name generates.
+/// With no loader, kernels need not be compiled: it runs their source, or else the one that their name
+/// generates.
 std::shared_ptr<Device> open_device(std::string_view arch, Loader loader = {});
 
 }  // namespace gemmsmith::emulator

@@ -37,7 +37,8 @@ std::vector<Trial> sample_for(const std::string& arch, std::set<std::string>& co
       test::covering_sample(architecture(arch).typical, more != nullptr ? std::stoi(more) : 0);
   std::erase_if(sample, [&](const Trial& trial) {
     if (takes_tensor_maps(trial.solution.main_kernel().info)) return true;
-    if (test::family_of(trial.solution.main_kernel()) == "cdna") return true;  // tests/cdna runs its machine code.
+    if (test::family_of(trial.solution.main_kernel()) == "cdna")
+      return true;  // tests/cdna runs its machine code.
     const size_t before = covered.size();
     covered.merge(features_of(trial, arch));
     return covered.size() == before && more == nullptr;

@@ -25,7 +25,8 @@ void compile_ahead(const std::vector<test::Trial>& trials, const std::string& ar
   for (std::jthread& thread : threads) thread = std::jthread(work);
 }
 
-std::string what_is_wrong(const test::Trial& trial, const std::string& arch, test::Random& random, const Loader& loader) {
+std::string what_is_wrong(const test::Trial& trial, const std::string& arch, test::Random& random,
+                          const Loader& loader) {
   const Problem& problem = trial.problem;
   const test::Example example = test::with_any_scalars(problem, random);
   const test::Passing passing = test::random_passing(problem, random);

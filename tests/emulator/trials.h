@@ -16,6 +16,7 @@ constexpr std::string_view kNothing;
 void compile_ahead(const std::vector<test::Trial>& trials, const std::string& arch);
 
 /// Runs it with random values, scalars and ways of passing them. Empty if nothing is wrong.
-std::string what_is_wrong(const test::Trial& trial, const std::string& arch, test::Random& random, const Loader& loader = {});
+std::string what_is_wrong(const test::Trial& trial, const std::string& arch, test::Random& random,
+                          const Loader& loader = {});
 
 }  // namespace gemmsmith::emulator

@@ -38,20 +38,24 @@ class Loader {
     }
 #pragma unroll
     for (int i = 0; i < kLoads; ++i)
-      from_[i] = kept(offset_of(line + line_in(i / kGathered), k + k_in(i / kGathered) + i % kGathered) * kElementBytes);
+      from_[i] = kept(offset_of(line + line_in(i / kGathered), k + k_in(i / kGathered) + i % kGathered) *
+                      kElementBytes);
     to_ = kept(S::place(S::row_of(line), k * kElementBytes));
   }
 
-  /// Whether the last step needs `load_first`, though K fills it: its last dword would lie across the matrix's end.
+  /// Whether the last step needs `load_first`, though K fills it: its last dword would lie across the
+  /// matrix's end.
   DEVICE bool ends_inside_dword() const { return !S::kKMajor && lines_.count * kElementBytes % 4 != 0; }
 
-  /// Loads a step of which the block has `depth` values of K. What `patch` must add, and the rest, become zeros.
+  /// Loads a step of which the block has `depth` values of K. What `patch` must add, and the rest, become
+  /// zeros.
   DEVICE void load_first(int step, int depth) {
     const int whole = whole_depth(depth);
     buffer_ = {start_of(step), whole > 0 ? bytes_of(whole) : 0};
     const bool is_beyond = S::kKMajor && static_cast<int>(lane_index() % 8) * kPerVector >= whole;
 #pragma unroll
-    for (int i = 0; i < kLoads; ++i) held_[i] = load_from_buffer(buffer_, is_beyond ? kBeyondAnyBuffer : from_[i]);
+    for (int i = 0; i < kLoads; ++i)
+      held_[i] = load_from_buffer(buffer_, is_beyond ? kBeyondAnyBuffer : from_[i]);
   }
 
   /// Copies the elements of that step which no whole vector holds.
@@ -60,7 +64,8 @@ class Loader {
 #pragma unroll 1
     for (int i = thread_in_group(); i < count; i += kGroupThreads) {
       const int line = i % S::kLines, k = whole + i / S::kLines;
-      if (line < lines_.count) in_stage<Element>(S::place(S::row_of(line), k * kElementBytes)) = start_of(step)[offset_of(line, k)];
+      if (line < lines_.count)
+        in_stage<Element>(S::place(S::row_of(line), k * kElementBytes)) = start_of(step)[offset_of(line, k)];
     }
   }
 
@@ -85,19 +90,30 @@ class Loader {
   static constexpr u32 kBeyondAnyBuffer = 1U << 31;
 
   /// How far a round is from the first.
-  static DEVICE constexpr int line_in(int round) { return S::kKMajor ? round * kRowsAtOnce : round * kGroupWaves / kStrips * S::kBundle; }
-  static DEVICE constexpr int k_in(int round) { return S::kKMajor ? 0 : round * kGroupWaves % kStrips * 8 * kGathered; }
+  static DEVICE constexpr int line_in(int round) {
+    return S::kKMajor ? round * kRowsAtOnce : round * kGroupWaves / kStrips * S::kBundle;
+  }
+  static DEVICE constexpr int k_in(int round) {
+    return S::kKMajor ? 0 : round * kGroupWaves % kStrips * 8 * kGathered;
+  }
 
   DEVICE u32 k_stride() const { return S::kKMajor ? 1 : lines_.ld; }
-  DEVICE u32 offset_of(u32 line, u32 k) const { return S::kKMajor ? line * lines_.ld + k : line + k * lines_.ld; }
+  DEVICE u32 offset_of(u32 line, u32 k) const {
+    return S::kKMajor ? line * lines_.ld + k : line + k * lines_.ld;
+  }
   DEVICE const Element* start_of(u32 step) const {
-    return reinterpret_cast<const Element*>(reinterpret_cast<const char*>(lines_.first) + u64{step} * (K_GROUPS * kRowBytes * k_stride()));
+    return reinterpret_cast<const Element*>(reinterpret_cast<const char*>(lines_.first) +
+                                            u64{step} * (K_GROUPS * kRowBytes * k_stride()));
   }
   /// In whole dwords, as the hardware checks them.
-  DEVICE u32 bytes_of(int depth) const { return ((offset_of(lines_.count - 1, depth - 1) + 1) * kElementBytes + 3) / 4 * 4; }
+  DEVICE u32 bytes_of(int depth) const {
+    return ((offset_of(lines_.count - 1, depth - 1) + 1) * kElementBytes + 3) / 4 * 4;
+  }
 
   /// This group's share of the block's `depth`, and how much of that vectors can load.
-  static DEVICE int own_depth(int depth) { return least(most(depth - group_index() * kGroupDepth, 0), kGroupDepth); }
+  static DEVICE int own_depth(int depth) {
+    return least(most(depth - group_index() * kGroupDepth, 0), kGroupDepth);
+  }
   DEVICE int whole_depth(int depth) const {
     return S::kKMajor ? own_depth(depth) / kPerVector * kPerVector : own_depth(depth - ends_inside_dword());
   }
@@ -106,7 +122,8 @@ class Loader {
   template <int kRound, int kPair>
   DEVICE void write_pair() const {
     const u32 to = (to_ ^ k_in(kRound) * kElementBytes) + S::row_of(line_in(kRound)) * kRowBytes;
-    const u32 first = to + S::row_of(2 * kPair) * kRowBytes, second = to + S::row_of(2 * kPair + 1) * kRowBytes;
+    const u32 first = to + S::row_of(2 * kPair) * kRowBytes,
+              second = to + S::row_of(2 * kPair + 1) * kRowBytes;
     const Words4* held = held_ + kRound * kGathered;
     if constexpr (kElementBytes == 4) {
       in_stage<u32>(first) = held[0][2 * kPair];
@@ -114,8 +131,9 @@ class Loader {
     } else {
       Words4 both = held[0];
       if constexpr (kElementBytes == 2) {
-        both = Words4{pair_halves<0>(held[0][kPair], held[1][kPair]), pair_halves<0>(held[2][kPair], held[3][kPair]),
-                      pair_halves<1>(held[0][kPair], held[1][kPair]), pair_halves<1>(held[2][kPair], held[3][kPair])};
+        both = Words4{
+            pair_halves<0>(held[0][kPair], held[1][kPair]), pair_halves<0>(held[2][kPair], held[3][kPair]),
+            pair_halves<1>(held[0][kPair], held[1][kPair]), pair_halves<1>(held[2][kPair], held[3][kPair])};
       }
       in_stage<Words2>(first) = Words2{both[0], both[1]};
       in_stage<Words2>(second) = Words2{both[2], both[3]};
@@ -125,6 +143,6 @@ class Loader {
   Lines lines_;
   BufferRange buffer_;
   u32 from_[kLoads];  ///< This lane's offsets in the buffer,
-  u32 to_;  ///< and its first in LDS.
+  u32 to_;            ///< and its first in LDS.
   Words4 held_[kLoads];
 };

@@ -1,13 +1,13 @@
-// The main loop. A step's MFMAs are numbered, and every other instruction is pinned behind one of them. A wave
-// reads its share of the stage as two sets of fragments, one from each half of the rows:
+// The main loop. A step's MFMAs are numbered, and every other instruction is pinned behind one of them. A
+// wave reads its share of the stage as two sets of fragments, one from each half of the rows:
 //
 //     MFMAs    | on set 0                             | on set 1                                     |
 //     others   | read the rest of the stage |B| write the next step to it, and |B| start on its set 0 |
 //                                               load the one after that
 //
-// At the first barrier B the stage is free, and at the second it is full. Each load has a whole step to arrive.
-// Fragments are read no sooner than need be, so that a 256 x 256 tile fits the ordinary registers of eight waves:
-// compilers allocate the accumulation registers badly.
+// At the first barrier B the stage is free, and at the second it is full. Each load has a whole step to
+// arrive. Fragments are read no sooner than need be, so that a 256 x 256 tile fits the ordinary registers of
+// eight waves: compilers allocate the accumulation registers badly.
 #pragma once
 
 #include "codegen/kernels/cdna/loader.h"
@@ -16,15 +16,17 @@ constexpr int kAtomsM = SideA::kAtoms, kAtomsN = SideB::kAtoms;
 /// MFMAs that multiply a set of fragments.
 constexpr int kMfmasPerSet = kAtomsM * kAtomsN * kMfmasPerVector<Element>;
 
-/// A lane's vector of each atom. Sixteen neighbouring lanes hold sixteen lines, and four such groups share out K.
+/// A lane's vector of each atom. Sixteen neighbouring lanes hold sixteen lines, and four such groups share
+/// out K.
 struct Fragments {
   Words4 a[kAtomsM], b[kAtomsN];
 };
 
 class MainLoop {
  public:
-  /// Fills the stage with the first step of `depth` values of K. `order` is KernelArgs::k_order. Where that leaves
-  /// a choice, the loop starts `stagger` steps in, and wraps round: neighbours then use other memory channels.
+  /// Fills the stage with the first step of `depth` values of K. `order` is KernelArgs::k_order. Where that
+  /// leaves a choice, the loop starts `stagger` steps in, and wraps round: neighbours then use other memory
+  /// channels.
   DEVICE MainLoop(const Lines& a, const Lines& b, int depth, int order, int stagger)
       : a_(a), b_(b), steps_(most(depth - 1, 0) / kStepDepth + 1), direction_(order < 0 ? -1 : 1) {
     // Only the first load can stop short, so a ragged last step goes first.
@@ -49,8 +51,8 @@ class MainLoop {
 
   DEVICE int steps_left() const { return left_; }
 
-  /// Runs one step or more, until `later` are left. A Product has `kMfmas` MFMAs in a step, and makes the nth by
-  /// `multiply<n>(sets)`. The first kMfmasPerSet must use only set 0, and as many at the end only set 1.
+  /// Runs one step or more, until `later` are left. A Product has `kMfmas` MFMAs in a step, and makes the nth
+  /// by `multiply<n>(sets)`. The first kMfmasPerSet must use only set 0, and as many at the end only set 1.
   template <class Product>
   DEVICE void run(Product& product, int later = 0) {
     // The barriers come after so many MFMAs. Reads and writes end a little before they are awaited.
@@ -63,12 +65,15 @@ class MainLoop {
         constexpr int kAt = mfma.value;
         product.template multiply<kAt>(sets_);
         pin();
-        spread<kAt, 0, kFree - kFree / 10, kReads - kEarlyReads>([&](auto nth) INLINED { read<kEarlyReads + nth.value>(); });
+        spread<kAt, 0, kFree - kFree / 10, kReads - kEarlyReads>(
+            [&](auto nth) INLINED { read<kEarlyReads + nth.value>(); });
         spread<kAt, 0, kFree, 2>([&](auto nth) INLINED { aim<nth.value>(); });
         if constexpr (kAt == kFree - 1) pin(), sync_group();
-        spread<kAt, kFree, kFull - (kFull - kFree) / 12, kMoves>([&](auto nth) INLINED { move<nth.value>(); });
+        spread<kAt, kFree, kFull - (kFull - kFree) / 12, kMoves>([&](auto nth)
+                                                                     INLINED { move<nth.value>(); });
         if constexpr (kAt == kFull - 1) pin(), sync_group();
-        spread<kAt, kFull, kMfmas - (kMfmas - kFull) / 3, kEarlyReads>([&](auto nth) INLINED { read<nth.value>(); });
+        spread<kAt, kFull, kMfmas - (kMfmas - kFull) / 3, kEarlyReads>([&](auto nth)
+                                                                           INLINED { read<nth.value>(); });
         pin();
       });
       await_lds();  // One wait, in place of one for each fragment.
@@ -84,7 +89,8 @@ class MainLoop {
   static DEVICE void spread(const Visit& visit) {
     if constexpr (kAt >= kBegin && kAt < kEnd) {
       constexpr int kSpan = kEnd - kBegin;
-      unrolled<((kAt - kBegin) * kCount + kSpan - 1) / kSpan, ((kAt + 1 - kBegin) * kCount + kSpan - 1) / kSpan>(visit);
+      unrolled<((kAt - kBegin) * kCount + kSpan - 1) / kSpan,
+               ((kAt + 1 - kBegin) * kCount + kSpan - 1) / kSpan>(visit);
     }
   }
 
@@ -111,7 +117,8 @@ class MainLoop {
 
   template <class S>
   static DEVICE u32 first_fragment(int half) {
-    return kept(S::place(S::wave_row() + lane_index() % kAtom, (half * 4 + lane_index() / kAtom) * kVectorBytes));
+    return kept(
+        S::place(S::wave_row() + lane_index() % kAtom, (half * 4 + lane_index() / kAtom) * kVectorBytes));
   }
 
   /// In the order in which the MFMAs need them.
@@ -121,7 +128,8 @@ class MainLoop {
     if constexpr (kInSet < kAtomsN) {
       sets_[kSet].b[kInSet] = in_stage<Words4>(from_b_[kSet] + kInSet * kAtom * kRowBytes);
     } else {
-      sets_[kSet].a[kInSet - kAtomsN] = in_stage<Words4>(from_a_[kSet] + (kInSet - kAtomsN) * kAtom * kRowBytes);
+      sets_[kSet].a[kInSet - kAtomsN] =
+          in_stage<Words4>(from_a_[kSet] + (kInSet - kAtomsN) * kAtom * kRowBytes);
     }
   }
 

@@ -1,8 +1,8 @@
-// FP32 from FP16 pieces (see split.hip). A row of the stage holds 32 high pieces and then their 32 low ones, and
-// a step makes three products of them. docs/precision.md derives the error bound.
+// FP32 from FP16 pieces (see split.hip). A row of the stage holds 32 high pieces and then their 32 low ones,
+// and a step makes three products of them. docs/precision.md derives the error bound.
 //
-// The matrix unit drops bits as it adds, so it only ever sums one chunk of K. Each chunk is then scaled back and
-// drained into the totals with ordinary rounding.
+// The matrix unit drops bits as it adds, so it only ever sums one chunk of K. Each chunk is then scaled back
+// and drained into the totals with ordinary rounding.
 #pragma once
 
 #include "codegen/kernels/cdna/sums.h"
@@ -17,8 +17,8 @@ class Pieces {
   DEVICE Pieces(const KernelArgs& args, const CopyArg& copy, const Tile& tile, i64 first, i64 lines)
       : all_lines_(lines * (copy.stride != 0 ? args.batch : 1)) {
     const i64 line = (copy.stride != 0 ? tile.member * lines : 0) + first;
-    values = {in_workspace<f16>(args, copy.start) + line * copy.ld + 2 * tile.k_begin, static_cast<int>(copy.ld),
-              static_cast<int>(least<i64>(lines - first, S::kLines))};
+    values = {in_workspace<f16>(args, copy.start) + line * copy.ld + 2 * tile.k_begin,
+              static_cast<int>(copy.ld), static_cast<int>(least<i64>(lines - first, S::kLines))};
     scales_ = in_workspace<float>(args, copy.scales) + tile.k_begin / TILE_K * all_lines_ + line;
   }
 
@@ -40,7 +40,8 @@ struct ChunkSums {
   template <int kNth>
   DEVICE void multiply(const Fragments (&sets)[2]) {
     constexpr int kProduct = kNth / kMfmasPerSet;
-    multiply_nth<kNth % kMfmasPerSet>(kProduct == 1 ? high : low, sets[kProduct / 2], sets[(kProduct + 1) / 2]);
+    multiply_nth<kNth % kMfmasPerSet>(kProduct == 1 ? high : low, sets[kProduct / 2],
+                                      sets[(kProduct + 1) / 2]);
   }
 
   Patch high = {}, low = {};
@@ -67,8 +68,9 @@ class Scales {
     for (int j = 0; j < kAtomsN; ++j) of_column_[j] = b.scale(first_column + j * kAtom);
   }
 
-  /// A negative scale marks a line that has lost bits. In scaled units, that adds an error below 2^-13 to a chunk's
-  /// sum. Against a sum above 2^14 / K it is an eighth of the error bound at most; smaller sums become NaN.
+  /// A negative scale marks a line that has lost bits. In scaled units, that adds an error below 2^-13 to a
+  /// chunk's sum. Against a sum above 2^14 / K it is an eighth of the error bound at most; smaller sums
+  /// become NaN.
   DEVICE void mark_for_redo(ChunkSums& chunk, i64 k) const {
     float lowest = 0;
     for (const float scale : of_row_) lowest = __builtin_fminf(lowest, scale);
@@ -86,7 +88,8 @@ class Scales {
     constexpr float kLowPieceWeight = 0x1p-11F;
     for_each_sum([&](int i, int j, int sum, float row, float column) INLINED {
       const float whole = multiply_add(chunk.low[i][j][sum], kLowPieceWeight, chunk.high[i][j][sum]);
-      totals[i][j][sum] = multiply_add(whole * __builtin_fabsf(column), __builtin_fabsf(row), totals[i][j][sum]);
+      totals[i][j][sum] =
+          multiply_add(whole * __builtin_fabsf(column), __builtin_fabsf(row), totals[i][j][sum]);
     });
   }
 
@@ -103,11 +106,13 @@ class Scales {
   float of_row_[4 * kAtomsM], of_column_[kAtomsN];
 };
 
-DEVICE void multiply_pieces(const KernelArgs& args, const PrepassArgs& copies, const Tile& tile, GuardedSums& totals) {
+DEVICE void multiply_pieces(const KernelArgs& args, const PrepassArgs& copies, const Tile& tile,
+                            GuardedSums& totals) {
   constexpr int kStepsPerChunk = 2 * TILE_K / kStepDepth;
   Pieces<SideA> a(args, copies.a, tile, tile.row, args.m);
   Pieces<SideB> b(args, copies.b, tile, tile.column, args.n);
-  const u32 first_row = SideA::wave_row() + sum_row(lane_index(), 0), first_column = SideB::wave_row() + sum_column(lane_index());
+  const u32 first_row = SideA::wave_row() + sum_row(lane_index(), 0),
+            first_column = SideB::wave_row() + sum_column(lane_index());
   // The pre-pass has filled the last step with zeros.
   const u32 steps = (2 * (tile.k_end - tile.k_begin) + kStepDepth - 1) / kStepDepth;
   MainLoop loop(a.values, b.values, uniform(steps) * kStepDepth, 1, 0);

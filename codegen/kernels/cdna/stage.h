@@ -1,8 +1,8 @@
 // Who works on what, and how a K step lies in LDS. A line is a row of A or a column of B.
 //
-// A block has K_GROUPS groups of WAVES_M x WAVES_N waves. Each group takes 128 bytes of every line at each step,
-// and has a stage of its own: a row of eight 16-byte vectors for each line, A's and then B's. Vector v of row r
-// lies in place v ^ r % 8, so that neither whole rows nor one vector of many rows meet in a bank:
+// A block has K_GROUPS groups of WAVES_M x WAVES_N waves. Each group takes 128 bytes of every line at each
+// step, and has a stage of its own: a row of eight 16-byte vectors for each line, A's and then B's. Vector v
+// of row r lies in place v ^ r % 8, so that neither whole rows nor one vector of many rows meet in a bank:
 //
 //     row 0   0 1 2 3 4 5 6 7
 //     row 1   1 0 3 2 5 4 7 6
@@ -34,7 +34,9 @@ static_assert(THREADS == K_GROUPS * kGroupThreads && K_GROUPS * kStageBytes <= S
 DEVICE u32 lane_index() { return kept<u32>(thread_index()) % WAVE_SIZE; }
 DEVICE u32 wave_in_group() { return uniform(static_cast<u32>(thread_index()) / WAVE_SIZE) % kGroupWaves; }
 DEVICE u32 thread_in_group() { return static_cast<u32>(thread_index()) % kGroupThreads; }
-DEVICE int group_index() { return K_GROUPS == 1 ? 0 : uniform(static_cast<u32>(thread_index()) / kGroupThreads); }
+DEVICE int group_index() {
+  return K_GROUPS == 1 ? 0 : uniform(static_cast<u32>(thread_index()) / kGroupThreads);
+}
 DEVICE void sync_group() { kGroupWaves == 1 ? sync_wave() : sync_block(); }
 
 /// One operand's part in all this.
@@ -48,18 +50,23 @@ struct Side {
   static constexpr int kBundle = kGroupDepth, kHalfVector = kPerVector / 2;
 
   /// The first of the rows that this wave multiplies.
-  static DEVICE u32 wave_row() { return (kIsA ? wave_in_group() % WAVES_M : wave_in_group() / WAVES_M) * kAtoms * kAtom; }
+  static DEVICE u32 wave_row() {
+    return (kIsA ? wave_in_group() % WAVES_M : wave_in_group() / WAVES_M) * kAtoms * kAtom;
+  }
 
   /// The address in LDS of a byte of a row.
   static DEVICE u32 place(u32 row, u32 byte) {
-    return lds_start() + group_index() * kStageBytes + ((kIsA ? 0 : kRowsA) + row) * kRowBytes + (byte ^ row % 8 * kVectorBytes);
+    return lds_start() + group_index() * kStageBytes + ((kIsA ? 0 : kRowsA) + row) * kRowBytes +
+           (byte ^ row % 8 * kVectorBytes);
   }
 
-  /// Eight lanes each load a vector of neighbouring lines, and write one line of it at a time. These go to eight
-  /// rows in a run, and so to all banks. Each half of a vector goes to the same row of neighbouring atoms.
+  /// Eight lanes each load a vector of neighbouring lines, and write one line of it at a time. These go to
+  /// eight rows in a run, and so to all banks. Each half of a vector goes to the same row of neighbouring
+  /// atoms.
   static DEVICE constexpr u32 row_of(u32 line) {
     if (kKMajor) return line;
-    return line / kBundle * kBundle + line % kHalfVector * kAtom + line / kHalfVector % 2 * 8 + line / kPerVector % 8;
+    return line / kBundle * kBundle + line % kHalfVector * kAtom + line / kHalfVector % 2 * 8 +
+           line / kPerVector % 8;
   }
   static DEVICE constexpr u32 line_of(u32 row) {
     if (kKMajor) return row;
@@ -79,8 +86,8 @@ struct Constant {
   static constexpr int value = kValue;
 };
 
-/// Calls `visit(Constant<i>{})` for each i in [kBegin, kEnd). `#pragma unroll` gives up on loops as long as a step,
-/// and leaves their arrays in scratch memory.
+/// Calls `visit(Constant<i>{})` for each i in [kBegin, kEnd). `#pragma unroll` gives up on loops as long as a
+/// step, and leaves their arrays in scratch memory.
 template <int kBegin, int kEnd, class Visit>
 DEVICE void unrolled(const Visit& visit) {
   if constexpr (kEnd - kBegin == 1) {

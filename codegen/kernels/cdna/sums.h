@@ -13,14 +13,18 @@ DEVICE void multiply_nth(Patch& sums, const Fragments& with_a, const Fragments& 
 }
 
 /// The row within an atom of one of a lane's four sums, and their column.
-DEVICE u32 sum_row(u32 lane, int sum) { return sizeof(Acc) == 8 ? sum * 4 + lane / kAtom : lane / kAtom * 4 + sum; }
+DEVICE u32 sum_row(u32 lane, int sum) {
+  return sizeof(Acc) == 8 ? sum * 4 + lane / kAtom : lane / kAtom * 4 + sum;
+}
 DEVICE u32 sum_column(u32 lane) { return lane % kAtom; }
 
 struct Sums {
   static constexpr int kMfmas = 2 * kMfmasPerSet;
   static constexpr bool kGuarded = false, kSwapsFloats = false;
   /// Neighbouring rows of D are a lane's sums in one atom or, if A was transposed, in neighbouring atoms.
-  static constexpr int kRunRows = !SideA::kKMajor ? common_divisor(SideA::kHalfVector, kAtomsM) : sizeof(Acc) == 8 ? 1 : 4;
+  static constexpr int kRunRows = !SideA::kKMajor    ? common_divisor(SideA::kHalfVector, kAtomsM)
+                                  : sizeof(Acc) == 8 ? 1
+                                                     : 4;
   using Run = Vector<Acc, kRunRows>;
 
   template <int kNth>

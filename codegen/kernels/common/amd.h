@@ -1,5 +1,6 @@
-// The builtins of AMD GPUs, one thin wrapper each. Those of the matrix units make d += a b across a wave, with a
-// lane's elements in register order. With GEMMSMITH_EMULATED, the tests' emulator stands in for this file.
+// The builtins of AMD GPUs, one thin wrapper each. Those of the matrix units make d += a b across a wave,
+// with a lane's elements in register order. With GEMMSMITH_EMULATED, the tests' emulator stands in for this
+// file.
 #pragma once
 
 #include "codegen/kernels/common/numbers.h"
@@ -57,8 +58,8 @@ MATRIX_BUILTIN(mfma_16x16, float, 4, f16, Halves8, 8, mfma_f32_16x16x32_f16, 0, 
 MATRIX_BUILTIN(mfma_16x16, float, 4, bf16, Brains8, 8, mfma_f32_16x16x32_bf16, 0, 0, 0)
 #endif
 
-// The rest is for the cdna family. It moves 16-bit values only as whole dwords, or the compiler would take them
-// apart and put them together again.
+// The rest is for the cdna family. It moves 16-bit values only as whole dwords, or the compiler would take
+// them apart and put them together again.
 using Words2 = Native<u32, 2>;
 using Words4 = Native<u32, 4>;
 template <class Sum>
@@ -66,15 +67,19 @@ using MfmaSums = Native<Sum, 4>;
 
 /// How many MFMAs it takes to multiply 16 bytes of each lane.
 template <class Element>
-constexpr int kMfmasPerVector = sizeof(Element) == 4 ? 4 : sizeof(Element) == 2 && TARGET_GFX == 0x950 ? 1 : 2;
+constexpr int kMfmasPerVector = sizeof(Element) == 4                          ? 4
+                                : sizeof(Element) == 2 && TARGET_GFX == 0x950 ? 1
+                                                                              : 2;
 
 /// One of those.
 template <class Element, int kPart, class Sums>
 DEVICE void mfma_part(Sums& d, Words4 a, Words4 b) {
-#define MFMA_PART(builtin, Operand, part) \
-  d = __builtin_amdgcn_mfma_##builtin(__builtin_bit_cast(Operand, a part), __builtin_bit_cast(Operand, b part), d, 0, 0, 0)
+#define MFMA_PART(builtin, Operand, part)                                  \
+  d = __builtin_amdgcn_mfma_##builtin(__builtin_bit_cast(Operand, a part), \
+                                      __builtin_bit_cast(Operand, b part), d, 0, 0, 0)
   if constexpr (kPart > 0) {
-    mfma_part<Element, kPart - 1>(d, sizeof(Element) == 4 ? a.yzwx : a.zwxy, sizeof(Element) == 4 ? b.yzwx : b.zwxy);
+    mfma_part<Element, kPart - 1>(d, sizeof(Element) == 4 ? a.yzwx : a.zwxy,
+                                  sizeof(Element) == 4 ? b.yzwx : b.zwxy);
   } else if constexpr (kSame<Element, float>) {
     MFMA_PART(f32_16x16x4f32, float, .x + 0);
   } else if constexpr (kSame<Element, double>) {
@@ -94,8 +99,9 @@ DEVICE void mfma_part(Sums& d, Words4 a, Words4 b) {
 }
 
 /// At least `waves` are to share the 512 registers of a SIMD.
-#define CDNA_KERNEL(threads, waves) \
-  extern "C" __attribute__((global, amdgpu_flat_work_group_size(threads, threads), amdgpu_waves_per_eu(waves))) void KERNEL_NAME
+#define CDNA_KERNEL(threads, waves)                                                \
+  extern "C" __attribute__((global, amdgpu_flat_work_group_size(threads, threads), \
+                            amdgpu_waves_per_eu(waves))) void KERNEL_NAME
 
 /// Puts a value that all lanes share in a scalar register.
 DEVICE u32 uniform(u32 value) { return __builtin_amdgcn_readfirstlane(value); }
@@ -131,7 +137,9 @@ DEVICE u32 pair_halves(u32 first, u32 second) {
 }
 
 /// The compiler learns where shared memory starts too late to fold that into a `kept` address.
-DEVICE u32 lds_start() { return reinterpret_cast<u64>((__attribute__((address_space(3))) char*)shared_memory()); }
+DEVICE u32 lds_start() {
+  return reinterpret_cast<u64>((__attribute__((address_space(3))) char*)shared_memory());
+}
 template <class T>
 DEVICE T* at_lds_address(u32 address) {
   return (T*)reinterpret_cast<__attribute__((address_space(3))) T*>(address);
@@ -143,14 +151,15 @@ struct BufferRange {
 };
 
 // Releases of ROCm before 6.4 have no builtin for it.
-__attribute__((device)) Words4 raw_buffer_load(Words4 descriptor, u32 offset, u32 scalar_offset, u32 cache_policy) __asm(
-    "llvm.amdgcn.raw.buffer.load.v4i32");
+__attribute__((device)) Words4 raw_buffer_load(Words4 descriptor, u32 offset, u32 scalar_offset,
+                                               u32 cache_policy) __asm("llvm.amdgcn.raw.buffer.load.v4i32");
 
 /// Dwords beyond the range read as zero.
 DEVICE Words4 load_from_buffer(const BufferRange& range, u32 offset) {
   constexpr u32 kDwordFormat = 0x20000;
   const u64 base = reinterpret_cast<u64>(range.first);
-  return raw_buffer_load(Words4{static_cast<u32>(base), static_cast<u32>(base >> 32), range.bytes, kDwordFormat}, offset, 0, 0);
+  return raw_buffer_load(
+      Words4{static_cast<u32>(base), static_cast<u32>(base >> 32), range.bytes, kDwordFormat}, offset, 0, 0);
 }
 #endif
 #endif

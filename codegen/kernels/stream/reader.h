@@ -27,7 +27,7 @@ constexpr u32 kUnitThreads = 1;
 /// Neighbouring units follow the contiguous dimension of the larger operand.
 constexpr bool kUnitsAlongK = TILE_M >= TILE_N ? TRANS_A : !TRANS_B;
 /// K groups that read neighbouring vectors with one instruction.
-constexpr u32 kAbreast = kUnitsAlongK && !MATRIX ? least(K_GROUPS, 32) : 1;
+constexpr u32 kAbreast = kUnitsAlongK && !MATRIX ? (K_GROUPS < 32 ? K_GROUPS : 32) : 1;
 /// How much of K lies between a thread's loads, and how much the block takes in one step.
 constexpr int kLoadK = kAbreast * Unit::kShares * kWidest;
 constexpr int kStepK = K_GROUPS / kAbreast * UNROLL * kLoadK;

@@ -53,17 +53,20 @@ Decoder vector_comparison(unsigned outcomes) {
 
 Action decode_class(Instruction& instruction) {
   const Format format = format_in(instruction.opcode);
-  return compare_lanes(instruction, format, {},
-                       [format](uint64_t a, uint64_t classes) { return (classes >> class_of(a, format) & 1) != 0; });
+  return compare_lanes(instruction, format, {}, [format](uint64_t a, uint64_t classes) {
+    return (classes >> class_of(a, format) & 1) != 0;
+  });
 }
 
 Decoder scalar_comparison(unsigned outcomes) {
   return [outcomes](Instruction& instruction) -> Action {
     const Format format = format_in(instruction.opcode);
     const Source a{instruction.operands[0], format};
-    const Source b{instruction.operands[1], {format.kind, instruction.opcode.starts_with("s_cmpk") ? 16 : format.bits}};
+    const Source b{instruction.operands[1],
+                   {format.kind, instruction.opcode.starts_with("s_cmpk") ? 16 : format.bits}};
     return [=](Wave& wave) {
-      wave.scc = (outcomes & outcome_of(a.format.to_integer(a.uniform_bits(wave)), b.format.to_integer(b.uniform_bits(wave)))) != 0;
+      wave.scc = (outcomes & outcome_of(a.format.to_integer(a.uniform_bits(wave)),
+                                        b.format.to_integer(b.uniform_bits(wave)))) != 0;
     };
   };
 }
@@ -82,14 +85,17 @@ void add_comparisons(Opcodes& opcodes) {
     return fmt::format("v_cmp_{0}_{1} v_cmpx_{0}_{1}", predicate, format);
   };
   for (const char* format : {"f16", "f32", "f64"}) {
-    for (unsigned set = 0; set < kRealPredicates.size(); ++set) opcodes.add(both(kRealPredicates[set], format), vector_comparison(set));
+    for (unsigned set = 0; set < kRealPredicates.size(); ++set)
+      opcodes.add(both(kRealPredicates[set], format), vector_comparison(set));
     opcodes.add(both("class", format), decode_class);
   }
   for (const char* format : {"i16", "u16", "i32", "u32", "i64", "u64"}) {
-    for (unsigned set = 0; set < kIntegerPredicates.size(); ++set) opcodes.add(both(kIntegerPredicates[set], format), vector_comparison(set));
+    for (unsigned set = 0; set < kIntegerPredicates.size(); ++set)
+      opcodes.add(both(kIntegerPredicates[set], format), vector_comparison(set));
   }
   for (unsigned set = kLess; set <= (kGreater | kEqual); ++set) {
-    opcodes.add(fmt::format("s_cmp_{0}_i32 s_cmp_{0}_u32 s_cmp_{0}_u64 s_cmpk_{0}_i32 s_cmpk_{0}_u32", kRealPredicates[set]),
+    opcodes.add(fmt::format("s_cmp_{0}_i32 s_cmp_{0}_u32 s_cmp_{0}_u64 s_cmpk_{0}_i32 s_cmpk_{0}_u32",
+                            kRealPredicates[set]),
                 scalar_comparison(set));
   }
   opcodes.add("s_bitcmp0_b32 s_bitcmp1_b32 s_bitcmp0_b64 s_bitcmp1_b64", decode_bit_test);

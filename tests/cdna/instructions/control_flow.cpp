@@ -66,7 +66,8 @@ void add_control_flow(Opcodes& opcodes) {
   opcodes.add("s_barrier", [](Instruction&) { return reach_barrier; });
   opcodes.add("s_endpgm", [](Instruction&) { return [](Wave& wave) { wave.state = Wave::kEnded; }; });
   opcodes.add("s_nop", [](Instruction& instruction) {
-    return [more = static_cast<int>(instruction.operands[0].integer)](Wave& wave) { wave.hazards.pass(more); };
+    return
+        [more = static_cast<int>(instruction.operands[0].integer)](Wave& wave) { wave.hazards.pass(more); };
   });
   opcodes.add("s_setprio s_sleep v_nop", [](Instruction&) { return [](Wave&) {}; });
 }

@@ -43,9 +43,11 @@ int quad_pattern(std::string_view list) {
 
 Action decode_moved(Instruction& instruction, const Movement& movement, const Decoder& plain) {
   const std::string argument = instruction.take(movement.control).value();
-  const int n = argument.starts_with('[') ? quad_pattern(argument) : static_cast<int>(to_integer(argument).value_or(0));
+  const int n =
+      argument.starts_with('[') ? quad_pattern(argument) : static_cast<int>(to_integer(argument).value_or(0));
   const int64_t rows = instruction.take_number("row_mask"), banks = instruction.take_number("bank_mask");
-  const bool reads_zero = instruction.take("bound_ctrl").has_value();  // Else a lane with no source is skipped.
+  const bool reads_zero =
+      instruction.take("bound_ctrl").has_value();  // Else a lane with no source is skipped.
   Operand& first = instruction.operands[contains(instruction.opcode, "_co_") ? 2 : 1];
   if (first.count != 1) throw Fault("unknown modifier for a 64-bit operand: DPP");
   const int source = std::exchange(first.first, kSpareVector);
@@ -58,7 +60,8 @@ Action decode_moved(Instruction& instruction, const Movement& movement, const De
       const int from = movement.from(lane, n);
       const bool exists = from != kNoLane && (active >> from & 1) != 0;
       moved[lane] = exists ? values[from] : 0;
-      if (exists || reads_zero) enabled |= static_cast<uint64_t>(rows >> lane / kRow & banks >> lane / 4 % 4 & 1) << lane;
+      if (exists || reads_zero)
+        enabled |= static_cast<uint64_t>(rows >> lane / kRow & banks >> lane / 4 % 4 & 1) << lane;
     });
     wave.set_scalar(kExec, 2, enabled);
     action(wave);
@@ -68,21 +71,25 @@ Action decode_moved(Instruction& instruction, const Movement& movement, const De
 
 Action decode_read_lane(Instruction& instruction) {
   return [operands = instruction.operands](Wave& wave) {
-    const uint64_t lane = operands.size() == 3 ? Source{operands[2]}.uniform_bits(wave) : std::countr_zero(wave.exec());
+    const uint64_t lane =
+        operands.size() == 3 ? Source{operands[2]}.uniform_bits(wave) : std::countr_zero(wave.exec());
     wave.set_scalar(operands[0].first, 1, wave.vector(operands[1].first)[lane % kLanes]);
   };
 }
 
 Action decode_write_lane(Instruction& instruction) {
-  return [to = instruction.operands[0], value = Source{instruction.operands[1]}, lane = Source{instruction.operands[2]}](Wave& wave) {
-    wave.vector_to_write(to.first)[lane.uniform_bits(wave) % kLanes] = static_cast<uint32_t>(value.uniform_bits(wave));
+  return [to = instruction.operands[0], value = Source{instruction.operands[1]},
+          lane = Source{instruction.operands[2]}](Wave& wave) {
+    wave.vector_to_write(to.first)[lane.uniform_bits(wave) % kLanes] =
+        static_cast<uint32_t>(value.uniform_bits(wave));
   };
 }
 
 /// Counts the bits of half a mask that belong to lower lanes.
 Action decode_masked_count(Instruction& instruction) {
   return [to = Destination{instruction.operands[0]}, mask = Source{instruction.operands[1]},
-          addend = Source{instruction.operands[2]}, shift = contains(instruction.opcode, "_hi_") ? 32 : 0](Wave& wave) {
+          addend = Source{instruction.operands[2]},
+          shift = contains(instruction.opcode, "_hi_") ? 32 : 0](Wave& wave) {
     const Lanes<uint64_t> masks = mask.bits(wave);
     Lanes<uint64_t> counts = addend.bits(wave);
     for (int lane = 0; lane < kLanes; ++lane) counts[lane] += count_ones(masks[lane] << shift & ones(lane));
@@ -93,7 +100,8 @@ Action decode_masked_count(Instruction& instruction) {
 /// Each lane fetches from the lane that its address names. It goes through the LDS queue, but uses no memory.
 Action decode_backward_permute(Instruction& instruction) {
   return [operands = instruction.operands, offset = instruction.take_number("offset")](Wave& wave) {
-    const Lanes<uint32_t> addresses = wave.vector(operands[1].first, Unit::memory), values = wave.vector(operands[2].first, Unit::memory);
+    const Lanes<uint32_t> addresses = wave.vector(operands[1].first, Unit::memory),
+                          values = wave.vector(operands[2].first, Unit::memory);
     Lanes<uint32_t>& to = wave.vector_to_load(operands[0].first, wave.waits.issue(kLds));
     for_lanes(wave.exec(), [&](int lane) {
       const int64_t from = (addresses[lane] + offset) / 4 % kLanes;

@@ -39,10 +39,12 @@ struct LanewiseRow {
 /// One for each operand.
 std::vector<Format> formats_of(const Instruction& instruction, const char* formats);
 /// These take the modifiers that select parts of registers. The sources start at operand `first`.
-std::vector<Source> take_sources(Instruction& instruction, const std::vector<Format>& formats, size_t first = 1);
+std::vector<Source> take_sources(Instruction& instruction, const std::vector<Format>& formats,
+                                 size_t first = 1);
 Destination take_destination(Instruction& instruction, Format format);
 /// The operands of the low and of the high half of a v_pk_ instruction.
-std::array<std::pair<Destination, std::vector<Source>>, 2> take_halves(Instruction& instruction, Format format);
+std::array<std::pair<Destination, std::vector<Source>>, 2> take_halves(Instruction& instruction,
+                                                                       Format format);
 
 template <class Value>
 Action decode_lanewise(const LanewiseRow<Value>& row, Instruction& instruction) {
@@ -56,7 +58,8 @@ Action decode_lanewise(const LanewiseRow<Value>& row, Instruction& instruction) 
     };
   }
   // These add to their destination.
-  if (instruction.opcode.find("mac_") != std::string::npos) instruction.operands.push_back(instruction.operands[0]);
+  if (instruction.opcode.find("mac_") != std::string::npos)
+    instruction.operands.push_back(instruction.operands[0]);
   const std::vector<Format> formats = formats_of(instruction, row.formats);
   const Destination destination = take_destination(instruction, formats[0]);
   return Lanewise<Value>{row.function, destination, take_sources(instruction, formats)};
@@ -71,5 +74,7 @@ void add_lanewise(Opcodes& opcodes, const LanewiseRow<Value> (&rows)[kCount]) {
 }  // namespace gemmsmith::cdna
 
 /// A row's function, of a, b and c.
-#define GEMMSMITH_LANE(Value, expression) \
-  []([[maybe_unused]] Value a, [[maybe_unused]] Value b, [[maybe_unused]] Value c) -> Value { return expression; }
+#define GEMMSMITH_LANE(Value, expression)                                                     \
+  []([[maybe_unused]] Value a, [[maybe_unused]] Value b, [[maybe_unused]] Value c) -> Value { \
+    return expression;                                                                        \
+  }

@@ -1,7 +1,7 @@
 // MFMAs: D = A B + C across a wave.
 //
-// In a result of `side` rows and columns, lane % side is A's row and the column of B and D. The lanes with one
-// lane / side form a group, and the groups share out K and the rows of D.
+// In a result of `side` rows and columns, lane % side is A's row and the column of B and D. The lanes with
+// one lane / side form a group, and the groups share out K and the rows of D.
 #include <cmath>
 
 #include "tests/cdna/instructions/opcodes.h"
@@ -71,27 +71,31 @@ class Mfma {
     std::vector<Factor> lines(side_ * k_);
     const int per_lane = side_ * k_ / kLanes;
     for (int element = 0; element < per_lane; ++element) {
-      const Lanes<uint64_t> bits = Source{operand, factors_, {element * factors_.bits}}.bits(wave, Unit::matrix);
+      const Lanes<uint64_t> bits =
+          Source{operand, factors_, {element * factors_.bits}}.bits(wave, Unit::matrix);
       for (int lane = 0; lane < kLanes; ++lane)
-        lines[lane % side_ * k_ + lane / side_ * per_lane + element] = {factors_.to_real(bits[lane]), factors_};
+        lines[lane % side_ * k_ + lane / side_ * per_lane + element] = {factors_.to_real(bits[lane]),
+                                                                        factors_};
     }
     return lines;
   }
 
   [[nodiscard]] Lanes<uint64_t> addends_of(Wave& wave, const Operand& c, int word) const {
     if (c.kind != Operand::kVector) return Source{c, sums_}.bits(wave);
-    const Lanes<uint32_t>&low = wave.sums(c.first + word), &high = wave.sums(c.first + word + sums_.bits / 64);
+    const Lanes<uint32_t>&low = wave.sums(c.first + word),
+          &high = wave.sums(c.first + word + sums_.bits / 64);
     Lanes<uint64_t> bits;
     for (int lane = 0; lane < kLanes; ++lane) bits[lane] = uint64_t{high[lane]} << 32 | low[lane];
     return bits;
   }
 
-  /// FP32 and FP64 are chains of FMAs. So are CDNA 2's 16-bit products here, though that unit adds them in pairs
-  /// and flushes subnormals.
+  /// FP32 and FP64 are chains of FMAs. So are CDNA 2's 16-bit products here, though that unit adds them in
+  /// pairs and flushes subnormals.
   [[nodiscard]] double dot(std::span<const Factor> a, std::span<const Factor> b, double sum) const {
     if (is_fused_) return fused_dot(a, b, static_cast<float>(sum));
     for (int k = 0; k < k_; ++k)
-      sum = sums_.bits == 64 ? std::fma(a[k].value, b[k].value, sum) : static_cast<float>(a[k].value * b[k].value + sum);
+      sum = sums_.bits == 64 ? std::fma(a[k].value, b[k].value, sum)
+                             : static_cast<float>(a[k].value * b[k].value + sum);
     return sum;
   }
 
@@ -106,7 +110,8 @@ class Mfma {
 
 void add_matrix(Opcodes& opcodes, const std::string& arch) {
   for (const Shape& shape : kShapes)
-    opcodes.add(shape.names, [&shape, arch](Instruction& instruction) { return Mfma(shape, arch, instruction); });
+    opcodes.add(shape.names,
+                [&shape, arch](Instruction& instruction) { return Mfma(shape, arch, instruction); });
 }
 
 }  // namespace gemmsmith::cdna

@@ -18,11 +18,13 @@ struct Width {
   int skipped = 0;  ///< Bytes at the start of the register.
 };
 
-constexpr Width kLoads[] = {{"ubyte", "u8", 1},   {"sbyte", "i8", 1, true}, {"ushort", "u16", 2},   {"sshort", "i16", 2, true},
-                            {"dword", "b32", 4},  {"dwordx2", "b64", 8},    {"dwordx3", "b96", 12}, {"dwordx4", "b128", 16}};
-constexpr Width kStores[] = {{"byte", "b8", 1},   {"byte_d16_hi", "b8_d16_hi", 1, false, 2},
-                             {"short", "b16", 2}, {"short_d16_hi", "b16_d16_hi", 2, false, 2},
-                             {"dword", "b32", 4}, {"dwordx2", "b64", 8}, {"dwordx3", "b96", 12}, {"dwordx4", "b128", 16}};
+constexpr Width kLoads[] = {{"ubyte", "u8", 1},         {"sbyte", "i8", 1, true}, {"ushort", "u16", 2},
+                            {"sshort", "i16", 2, true}, {"dword", "b32", 4},      {"dwordx2", "b64", 8},
+                            {"dwordx3", "b96", 12},     {"dwordx4", "b128", 16}};
+constexpr Width kStores[] = {{"byte", "b8", 1},      {"byte_d16_hi", "b8_d16_hi", 1, false, 2},
+                             {"short", "b16", 2},    {"short_d16_hi", "b16_d16_hi", 2, false, 2},
+                             {"dword", "b32", 4},    {"dwordx2", "b64", 8},
+                             {"dwordx3", "b96", 12}, {"dwordx4", "b128", 16}};
 
 void load(Wave& wave, const Places& places, int first, const Width& width, const Waits::Ticket& ticket) {
   for (size_t at = 0; std::cmp_less(at, width.bytes); at += 4) {
@@ -30,7 +32,9 @@ void load(Wave& wave, const Places& places, int first, const Width& width, const
     for_lanes(wave.exec(), [&](int lane) {
       uint32_t word = 0;
       if (at < places[lane].size()) std::memcpy(&word, &places[lane][at], std::min(width.bytes, 4));
-      to[lane] = width.is_signed ? static_cast<uint32_t>(Format{Format::kSigned, 8 * width.bytes}.to_integer(word)) : word;
+      to[lane] = width.is_signed
+                     ? static_cast<uint32_t>(Format{Format::kSigned, 8 * width.bytes}.to_integer(word))
+                     : word;
     });
   }
 }
@@ -62,8 +66,10 @@ void take_cache_policy(Instruction& instruction) {
 }
 
 /// For global, flat and scratch instructions. A flat address must be a global one.
-Locator locate_by_address(Instruction& instruction, const std::vector<Operand>& terms, int bytes, bool writes) {
-  return [=, offset = instruction.take_number("offset"), is_private = instruction.opcode.starts_with("scratch")](Wave& wave) {
+Locator locate_by_address(Instruction& instruction, const std::vector<Operand>& terms, int bytes,
+                          bool writes) {
+  return [=, offset = instruction.take_number("offset"),
+          is_private = instruction.opcode.starts_with("scratch")](Wave& wave) {
     const Lanes<uint64_t> addresses = sum_of(wave, terms, offset);
     Places places;
     for_lanes(wave.exec(), [&](int lane) {
@@ -74,18 +80,20 @@ Locator locate_by_address(Instruction& instruction, const std::vector<Operand>& 
   };
 }
 
-/// A raw buffer checks each dword against its size. AMD's manuals disagree on whether the scalar offset counts
-/// in that, and say nothing of a dword that is cut in two, so code must depend on neither.
+/// A raw buffer checks each dword against its size. AMD's manuals disagree on whether the scalar offset
+/// counts in that, and say nothing of a dword that is cut in two, so code must depend on neither.
 size_t bytes_in_range(uint64_t offset, uint64_t scalar_offset, int bytes, uint64_t size) {
   const auto within = [&](uint64_t start) { return std::min<uint64_t>(bytes, size - std::min(size, start)); };
   const uint64_t kept = within(offset);
   if (kept != within(offset + scalar_offset) || kept % std::min(bytes, 4) != 0)
-    throw Fault(fmt::format("it is not defined which of {} bytes at {} + {} a buffer of {} holds", bytes, scalar_offset, offset, size));
+    throw Fault(fmt::format("it is not defined which of {} bytes at {} + {} a buffer of {} holds", bytes,
+                            scalar_offset, offset, size));
   return kept;
 }
 
 /// The operands are the lanes' offsets, a descriptor and a scalar offset.
-Locator locate_in_buffer(Instruction& instruction, const std::vector<Operand>& terms, int bytes, bool writes) {
+Locator locate_in_buffer(Instruction& instruction, const std::vector<Operand>& terms, int bytes,
+                         bool writes) {
   instruction.take("offen");  // The first operand is "off" without it.
   return [=, offset = instruction.take_number("offset")](Wave& wave) {
     constexpr uint64_t kAddsLane = 1 << 23;  // As gfx90a's scratch memory does.
@@ -116,7 +124,8 @@ Decoder vector_memory(const Width& width, bool writes) {
     const int first = data->first;
     terms.erase(data);
     return [&width, writes, first,
-            locate = (in_buffer ? locate_in_buffer : locate_by_address)(instruction, terms, width.bytes, writes)](Wave& wave) {
+            locate = (in_buffer ? locate_in_buffer : locate_by_address)(instruction, terms, width.bytes,
+                                                                        writes)](Wave& wave) {
       const Waits::Ticket ticket = wave.waits.issue(kVectorMemory);
       writes ? store(wave, locate(wave), first, width) : load(wave, locate(wave), first, width, ticket);
     };
@@ -149,7 +158,8 @@ Action decode_atomic(const Atomic& atomic, Instruction& instruction) {
   std::vector<Operand> terms(instruction.operands.begin() + returns, instruction.operands.end());
   const Source data{terms[1], format};
   terms.erase(terms.begin() + 1);
-  return [=, to = instruction.operands[0], locate = locate_by_address(instruction, terms, format.bits / 8, true)](Wave& wave) {
+  return [=, to = instruction.operands[0],
+          locate = locate_by_address(instruction, terms, format.bits / 8, true)](Wave& wave) {
     const Places places = locate(wave);
     const Lanes<uint64_t> values = data.bits(wave, Unit::memory);
     Lanes<uint64_t> before{};
@@ -157,7 +167,8 @@ Action decode_atomic(const Atomic& atomic, Instruction& instruction) {
     for_lanes(wave.exec(), [&](int lane) {
       std::memcpy(&before[lane], places[lane].data(), places[lane].size());
       of_before[lane] = std::as_writable_bytes(std::span(&before[lane], 1));
-      const auto after = static_cast<uint64_t>(atomic.result(format.to_integer(before[lane]), format.to_integer(values[lane])));
+      const auto after = static_cast<uint64_t>(
+          atomic.result(format.to_integer(before[lane]), format.to_integer(values[lane])));
       std::memcpy(places[lane].data(), &after, places[lane].size());
     });
     const Waits::Ticket ticket = wave.waits.issue(kVectorMemory);
@@ -190,14 +201,17 @@ Places locate_in_lds(Wave& wave, const Operand& address, int64_t offset, int byt
     addresses[lane] += offset;
     places[lane] = wave.lds.access(wave.number, addresses[lane], bytes, writes);
   });
-  if (wave.conflict_cycles != nullptr) *wave.conflict_cycles += conflict_cycles(addresses, wave.exec(), bytes, writes);
+  if (wave.conflict_cycles != nullptr)
+    *wave.conflict_cycles += conflict_cycles(addresses, wave.exec(), bytes, writes);
   return places;
 }
 
 /// With a `stride`, it makes two accesses, whose offsets count in so many elements.
 Decoder lds_access(const Width& width, bool writes, int stride = 0) {
   return [&width, writes, stride](Instruction& instruction) -> Action {
-    const auto scaled = [&](const char* name) { return instruction.take_number(name) * stride * width.bytes; };
+    const auto scaled = [&](const char* name) {
+      return instruction.take_number(name) * stride * width.bytes;
+    };
     const std::vector offsets = stride == 0 ? std::vector{instruction.take_number("offset")}
                                             : std::vector{scaled("offset0"), scaled("offset1")};
     return [&width, writes, offsets, operands = instruction.operands](Wave& wave) {
@@ -214,7 +228,8 @@ Decoder lds_access(const Width& width, bool writes, int stride = 0) {
 }
 
 void add_width(Opcodes& opcodes, const Width& width, bool writes) {
-  opcodes.add(fmt::format("global_{0}_{1} flat_{0}_{1} scratch_{0}_{1} buffer_{0}_{1}", writes ? "store" : "load", width.global_name),
+  opcodes.add(fmt::format("global_{0}_{1} flat_{0}_{1} scratch_{0}_{1} buffer_{0}_{1}",
+                          writes ? "store" : "load", width.global_name),
               vector_memory(width, writes));
   const char* verb = writes ? "write" : "read";
   opcodes.add(fmt::format("ds_{}_{}", verb, width.lds_name), lds_access(width, writes));
@@ -229,14 +244,17 @@ void add_memory(Opcodes& opcodes) {
   for (const Width& width : kLoads) add_width(opcodes, width, false);
   for (const Width& width : kStores) add_width(opcodes, width, true);
   for (const Atomic& atomic : kAtomics) {
-    opcodes.add(fmt::format("global_atomic_{0} global_atomic_{0}_x2 flat_atomic_{0} flat_atomic_{0}_x2", atomic.name),
-                [&atomic](Instruction& instruction) { return decode_atomic(atomic, instruction); });
+    opcodes.add(
+        fmt::format("global_atomic_{0} global_atomic_{0}_x2 flat_atomic_{0} flat_atomic_{0}_x2", atomic.name),
+        [&atomic](Instruction& instruction) { return decode_atomic(atomic, instruction); });
   }
-  opcodes.add("s_load_dword s_load_dwordx2 s_load_dwordx4 s_load_dwordx8 s_load_dwordx16", decode_scalar_load);
-  opcodes.add("buffer_wbl2 buffer_inv buffer_invl2 buffer_wbinvl1 buffer_wbinvl1_vol", [](Instruction& instruction) {
-    take_cache_policy(instruction);
-    return [](Wave& wave) { wave.waits.issue(kVectorMemory); };
-  });
+  opcodes.add("s_load_dword s_load_dwordx2 s_load_dwordx4 s_load_dwordx8 s_load_dwordx16",
+              decode_scalar_load);
+  opcodes.add("buffer_wbl2 buffer_inv buffer_invl2 buffer_wbinvl1 buffer_wbinvl1_vol",
+              [](Instruction& instruction) {
+                take_cache_policy(instruction);
+                return [](Wave& wave) { wave.waits.issue(kVectorMemory); };
+              });
 }
 
 }  // namespace gemmsmith::cdna

@@ -36,9 +36,9 @@ constexpr Row kRows[] = {
     {"s_lshl2_add_u32", kOverflow, IS(4 * x.a + x.b)},
     {"s_lshl3_add_u32", kOverflow, IS(8 * x.a + x.b)},
     {"s_lshl4_add_u32", kOverflow, IS(16 * x.a + x.b)},
-    {"s_mul_i32", kUnchanged, IS(x.a * x.b)},
-    {"s_mulk_i32", kUnchanged, IS(x.old * x.a)},
-    {"s_mul_hi_u32 s_mul_hi_i32", kUnchanged, IS(x.a * x.b >> 32)},
+    {"s_mul_i32", kUnchanged, IS(x.a* x.b)},
+    {"s_mulk_i32", kUnchanged, IS(x.old* x.a)},
+    {"s_mul_hi_u32 s_mul_hi_i32", kUnchanged, IS(x.a* x.b >> 32)},
     {"s_min_u32 s_min_i32", kLess, IS(std::min(x.a, x.b))},
     {"s_max_u32 s_max_i32", kGreater, IS(std::max(x.a, x.b))},
     {"s_abs_i32", kNonzero, IS(std::max(x.a, -x.a))},
@@ -46,9 +46,9 @@ constexpr Row kRows[] = {
     {"s_not_b32 s_not_b64", kNonzero, IS(~x.a)},
     {"s_lshl_b32 s_lshl_b64", kNonzero, IS(x.a << (x.b & (x.bits - 1)))},
     {"s_lshr_b32 s_lshr_b64 s_ashr_i32 s_ashr_i64", kNonzero, IS(x.a >> (x.b & (x.bits - 1)))},
-    {"s_bfm_b32 s_bfm_b64", kUnchanged, IS(ones(x.a & (x.bits - 1)) << (x.b & (x.bits - 1)))},
-    {"s_bfe_u32 s_bfe_u64", kNonzero, IS(bit_field(x.a, x.b & (x.bits - 1), x.b >> 16 & 127, false))},
-    {"s_bfe_i32 s_bfe_i64", kNonzero, IS(bit_field(x.a, x.b & (x.bits - 1), x.b >> 16 & 127, true))},
+    {"s_bfm_b32 s_bfm_b64", kUnchanged, IS(ones(x.a&(x.bits - 1)) << (x.b & (x.bits - 1)))},
+    {"s_bfe_u32 s_bfe_u64", kNonzero, IS(bit_field(x.a, x.b&(x.bits - 1), x.b >> 16 & 127, false))},
+    {"s_bfe_i32 s_bfe_i64", kNonzero, IS(bit_field(x.a, x.b&(x.bits - 1), x.b >> 16 & 127, true))},
     {"s_brev_b32 s_brev_b64", kUnchanged, IS(reversed(x.a, x.bits))},
     {"s_bitset0_b32 s_bitset0_b64", kUnchanged, IS(x.old & ~(Wide{1} << (x.a & (x.bits - 1))))},
     {"s_bitset1_b32 s_bitset1_b64", kUnchanged, IS(x.old | Wide{1} << (x.a & (x.bits - 1)))},
@@ -62,10 +62,10 @@ constexpr Row kRows[] = {
 
 /// Each has 32-bit and 64-bit forms, and one that saves EXEC and then applies to it.
 constexpr Row kLogic[] = {
-    {"and", kNonzero, IS(x.a & x.b)},     {"or", kNonzero, IS(x.a | x.b)},
-    {"xor", kNonzero, IS(x.a ^ x.b)},     {"andn2", kNonzero, IS(x.a & ~x.b)},
-    {"orn2", kNonzero, IS(x.a | ~x.b)},   {"nand", kNonzero, IS(~(x.a & x.b))},
-    {"nor", kNonzero, IS(~(x.a | x.b))},  {"xnor", kNonzero, IS(~(x.a ^ x.b))},
+    {"and", kNonzero, IS(x.a& x.b)},     {"or", kNonzero, IS(x.a | x.b)},
+    {"xor", kNonzero, IS(x.a ^ x.b)},    {"andn2", kNonzero, IS(x.a & ~x.b)},
+    {"orn2", kNonzero, IS(x.a | ~x.b)},  {"nand", kNonzero, IS(~(x.a& x.b))},
+    {"nor", kNonzero, IS(~(x.a | x.b))}, {"xnor", kNonzero, IS(~(x.a ^ x.b))},
 };
 
 constexpr Row kPacks[] = {
@@ -91,7 +91,8 @@ Action decode(const Row& row, const Instruction& instruction, Format format) {
 }
 
 Action decode_saveexec(const Row& row, const Instruction& instruction) {
-  return [row, to = instruction.operands[0], a = Source{instruction.operands[1], format_named("b64")}](Wave& wave) {
+  return [row, to = instruction.operands[0],
+          a = Source{instruction.operands[1], format_named("b64")}](Wave& wave) {
     const uint64_t before = wave.exec();
     wave.set_scalar(kExec, 2, row.result({.a = a.uniform_bits(wave), .b = before}));
     wave.set_scalar(to.first, 2, before);
@@ -103,7 +104,8 @@ Action decode_saveexec(const Row& row, const Instruction& instruction) {
 
 void add_scalar_arithmetic(Opcodes& opcodes) {
   const auto plain = [](const Row& row) {
-    return [&row](Instruction& instruction) { return decode(row, instruction, format_in(instruction.opcode)); };
+    return
+        [&row](Instruction& instruction) { return decode(row, instruction, format_in(instruction.opcode)); };
   };
   for (const Row& row : kRows) opcodes.add(row.names, plain(row));
   for (const Row& row : kPacks)

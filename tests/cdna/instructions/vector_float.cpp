@@ -24,18 +24,19 @@ constexpr LanewiseRow<double> kRows[] = {
     {ALL("v_add") " v_pk_add_f16 v_pk_add_f32", IS(a + b)},
     {"v_sub_f16 v_sub_f32", IS(a - b)},
     {"v_subrev_f16 v_subrev_f32", IS(b - a)},
-    {ALL("v_mul") " v_pk_mul_f16 v_pk_mul_f32", IS(a * b)},
+    {ALL("v_mul") " v_pk_mul_f16 v_pk_mul_f32", IS(a* b)},
     {"v_fma_f32 v_fmac_f32 v_fmamk_f32 v_fmaak_f32 v_pk_fma_f32", fma_single},
     {"v_fma_f64 v_fmac_f64 v_fma_f16 v_fma_legacy_f16 v_pk_fma_f16", IS(std::fma(a, b, c))},
-    {"v_mad_f32 v_mac_f32 v_madmk_f32 v_madak_f32", IS(static_cast<float>(a * b) + c)},
+    {"v_mad_f32 v_mac_f32 v_madmk_f32 v_madak_f32", IS(static_cast<float>(a* b) + c)},
     {ALL("v_min") " v_pk_min_f16", IS(std::fmin(a, b))},
     {ALL("v_max") " v_pk_max_f16", IS(std::fmax(a, b))},
     {"v_min3_f16 v_min3_f32", IS(std::fmin(std::fmin(a, b), c))},
     {"v_max3_f16 v_max3_f32", IS(std::fmax(std::fmax(a, b), c))},
     {"v_minimum3_f32", IS(std::isnan(a) || std::isunordered(b, c) ? NAN : std::fmin(std::fmin(a, b), c))},
     {"v_maximum3_f32", IS(std::isnan(a) || std::isunordered(b, c) ? NAN : std::fmax(std::fmax(a, b), c))},
-    {"v_med3_f16 v_med3_f32", IS(std::isnan(a) || std::isunordered(b, c) ? std::fmin(std::fmin(a, b), c)
-                                 : std::fmax(std::fmin(a, b), std::fmin(std::fmax(a, b), c)))},
+    {"v_med3_f16 v_med3_f32",
+     IS(std::isnan(a) || std::isunordered(b, c) ? std::fmin(std::fmin(a, b), c)
+                                                : std::fmax(std::fmin(a, b), std::fmin(std::fmax(a, b), c)))},
     {ALL("v_trunc"), IS(std::trunc(a))},
     {ALL("v_floor"), IS(std::floor(a))},
     {ALL("v_ceil"), IS(std::ceil(a))},
@@ -46,8 +47,8 @@ constexpr LanewiseRow<double> kRows[] = {
     {ALL("v_rsq"), IS(1 / std::sqrt(a))},
     {"v_exp_f16 v_exp_f32", IS(std::exp2(a))},
     {"v_log_f16 v_log_f32", IS(std::log2(a))},
-    {"v_sin_f16 v_sin_f32", IS(std::sin(a * kTurn))},
-    {"v_cos_f16 v_cos_f32", IS(std::cos(a * kTurn))},
+    {"v_sin_f16 v_sin_f32", IS(std::sin(a* kTurn))},
+    {"v_cos_f16 v_cos_f32", IS(std::cos(a* kTurn))},
     {"v_ldexp_f16", IS(scaled(a, b)), "f16 f16 i16"},
     {"v_ldexp_f32", IS(scaled(a, b)), "f32 f32 i32"},
     {"v_ldexp_f64", IS(scaled(a, b)), "f64 f64 i32"},
@@ -66,11 +67,12 @@ constexpr auto kSame = IS(a);
 
 Action decode_division_scale(Instruction& instruction) {
   const Format format = format_in(instruction.opcode);
-  return [copy = Lanewise<double>{kSame, {instruction.operands[0], format}, {{instruction.operands[2], format}}},
-          scaled = instruction.operands[1]](Wave& wave) {
-    copy(wave);
-    wave.set_scalar(scaled.first, 2, 0);
-  };
+  return
+      [copy = Lanewise<double>{kSame, {instruction.operands[0], format}, {{instruction.operands[2], format}}},
+       scaled = instruction.operands[1]](Wave& wave) {
+        copy(wave);
+        wave.set_scalar(scaled.first, 2, 0);
+      };
 }
 
 Action decode_conversion(Instruction& instruction) {
@@ -87,12 +89,14 @@ Action decode_byte_conversion(Instruction& instruction) {
 /// Two floats to the halves of one register.
 Action decode_packing_conversion(Instruction& instruction) {
   const Format half = format_in(instruction.opcode, 1), single = format_in(instruction.opcode);
-  return [half, to = Destination{instruction.operands[0]}, sources = take_sources(instruction, {half, single, single})](Wave& wave) {
+  return [half, to = Destination{instruction.operands[0]},
+          sources = take_sources(instruction, {half, single, single})](Wave& wave) {
     Lanes<double> low, high;
     sources[0].read(wave, low);
     sources[1].read(wave, high);
     Lanes<uint64_t> packed;
-    for (int lane = 0; lane < kLanes; ++lane) packed[lane] = half.from_real(low[lane]) | half.from_real(high[lane]) << 16;
+    for (int lane = 0; lane < kLanes; ++lane)
+      packed[lane] = half.from_real(low[lane]) | half.from_real(high[lane]) << 16;
     to.write_bits(wave, packed);
   };
 }
@@ -103,7 +107,10 @@ Action decode_mixed_fma(Instruction& instruction) {
   const Format half = format_named("f16"), single = format_named("f32");
   std::vector formats{format_in(instruction.opcode)};
   for (int i = 0; i < 3; ++i) formats.push_back((is_half >> i & 1) != 0 ? half : single);
-  const Destination to{instruction.operands[0], formats[0], {instruction.opcode == "v_fma_mixhi_f16" ? 16 : 0}, true,
+  const Destination to{instruction.operands[0],
+                       formats[0],
+                       {instruction.opcode == "v_fma_mixhi_f16" ? 16 : 0},
+                       true,
                        instruction.take("clamp").has_value()};
   return Lanewise<double>{fma_single, to, take_sources(instruction, formats)};
 }

@@ -13,7 +13,10 @@ Wide permuted(Wide high, Wide low, Wide selectors) {
   Wide result = 0;
   for (int i = 0; i < 4; ++i) {
     const Wide pick = selectors >> 8 * i & 0xFF;
-    const Wide byte = pick < 8 ? bytes >> 8 * pick : pick < 12 ? -(bytes >> (16 * (pick - 8) + 15) & 1) : pick == 12 ? 0 : -1;
+    const Wide byte = pick < 8     ? bytes >> 8 * pick
+                      : pick < 12  ? -(bytes >> (16 * (pick - 8) + 15) & 1)
+                      : pick == 12 ? 0
+                                   : -1;
     result |= (byte & 0xFF) << 8 * i;
   }
   return result;
@@ -26,19 +29,21 @@ constexpr LanewiseRow<Wide> kRows[] = {
     {"v_sub_u32 v_sub_i32 v_sub_u16 v_sub_i16 v_pk_sub_u16 v_pk_sub_i16", IS(a - b)},
     {"v_subrev_u32 v_subrev_u16", IS(b - a)},
     {"v_mul_lo_u32 v_mul_lo_u16 v_pk_mul_lo_u16 v_mad_u16 v_mad_i16 v_mad_legacy_u16 v_mad_legacy_i16 "
-     "v_pk_mad_u16 v_pk_mad_i16", IS(a * b + c)},
-    {"v_mul_u32_u24 v_mad_u32_u24", IS(a * b + c), "u32 u24 u24 u32"},
-    {"v_mul_i32_i24 v_mad_i32_i24", IS(a * b + c), "i32 i24 i24 i32"},
-    {"v_mad_u32_u16", IS(a * b + c), "u32 u16 u16 u32"},
-    {"v_mad_i32_i16", IS(a * b + c), "i32 i16 i16 i32"},
-    {"v_mul_hi_u32 v_mul_hi_i32", IS(a * b >> 32)},
-    {"v_mul_hi_u32_u24", IS(a * b >> 32), "u32 u24"},
-    {"v_mul_hi_i32_i24", IS(a * b >> 32), "i32 i24"},
+     "v_pk_mad_u16 v_pk_mad_i16",
+     IS(a* b + c)},
+    {"v_mul_u32_u24 v_mad_u32_u24", IS(a* b + c), "u32 u24 u24 u32"},
+    {"v_mul_i32_i24 v_mad_i32_i24", IS(a* b + c), "i32 i24 i24 i32"},
+    {"v_mad_u32_u16", IS(a* b + c), "u32 u16 u16 u32"},
+    {"v_mad_i32_i16", IS(a* b + c), "i32 i16 i16 i32"},
+    {"v_mul_hi_u32 v_mul_hi_i32", IS(a* b >> 32)},
+    {"v_mul_hi_u32_u24", IS(a* b >> 32), "u32 u24"},
+    {"v_mul_hi_i32_i24", IS(a* b >> 32), "i32 i24"},
     {"v_min_u32 v_min_i32 v_min_u16 v_min_i16 v_pk_min_u16 v_pk_min_i16", IS(std::min(a, b))},
     {"v_max_u32 v_max_i32 v_max_u16 v_max_i16 v_pk_max_u16 v_pk_max_i16", IS(std::max(a, b))},
     {"v_min3_u32 v_min3_i32 v_min3_u16 v_min3_i16", IS(std::min({a, b, c}))},
     {"v_max3_u32 v_max3_i32 v_max3_u16 v_max3_i16", IS(std::max({a, b, c}))},
-    {"v_med3_u32 v_med3_i32 v_med3_u16 v_med3_i16", IS(std::max(std::min(a, b), std::min(std::max(a, b), c)))},
+    {"v_med3_u32 v_med3_i32 v_med3_u16 v_med3_i16",
+     IS(std::max(std::min(a, b), std::min(std::max(a, b), c)))},
     {"v_sad_u32", IS(std::max(a - b, b - a) + c)},
     {"v_not_b32", IS(~a)},
     {"v_and_b32 v_and_or_b32", IS((a & b) | c)},
@@ -76,8 +81,8 @@ constexpr LanewiseRow<Wide> kCarrying[] = {
     {"v_add_co_u32 v_addc_co_u32", IS(a + b + c)},
     {"v_sub_co_u32 v_subb_co_u32", IS(a - b - c)},
     {"v_subrev_co_u32 v_subbrev_co_u32", IS(b - a - c)},
-    {"v_mad_u64_u32", IS(a * b + c), "u64 b64 u32 u32 u64"},
-    {"v_mad_i64_i32", IS(a * b + c), "i64 b64 i32 i32 i64"},
+    {"v_mad_u64_u32", IS(a* b + c), "u64 b64 u32 u32 u64"},
+    {"v_mad_i64_i32", IS(a* b + c), "i64 b64 i32 i32 i64"},
 };
 #undef IS
 
@@ -92,7 +97,8 @@ Lanes<Wide> lane_bits(const Wave& wave, const Operand& operand) {
 Action decode_carrying(const LanewiseRow<Wide>& row, Instruction& instruction) {
   const std::vector<Format> formats = formats_of(instruction, row.formats);
   const Destination to = take_destination(instruction, formats[0]);
-  return [&row, to, carries = instruction.operands[1], sources = take_sources(instruction, formats, 2)](Wave& wave) {
+  return [&row, to, carries = instruction.operands[1],
+          sources = take_sources(instruction, formats, 2)](Wave& wave) {
     std::array<Lanes<Wide>, 3> in{};
     for (size_t i = 0; i < sources.size(); ++i) {
       if (i == 2 && row.formats == nullptr) {
@@ -125,12 +131,14 @@ Action decode_select(Instruction& instruction) {
 Action decode_truth_table(Instruction& instruction) {
   const std::vector<Format> formats = formats_of(instruction, nullptr);
   const Destination to = take_destination(instruction, formats[0]);
-  return [to, table = instruction.take_number("bitop3"), sources = take_sources(instruction, formats)](Wave& wave) {
+  return [to, table = instruction.take_number("bitop3"),
+          sources = take_sources(instruction, formats)](Wave& wave) {
     const Lanes<uint64_t> a = sources[0].bits(wave), b = sources[1].bits(wave), c = sources[2].bits(wave);
     Lanes<uint64_t> result{};
     for_lanes(table, [&](int row) {
       const auto matches = [row](uint64_t bits, int column) { return (row & column) != 0 ? bits : ~bits; };
-      for (int lane = 0; lane < kLanes; ++lane) result[lane] |= matches(a[lane], 4) & matches(b[lane], 2) & matches(c[lane], 1);
+      for (int lane = 0; lane < kLanes; ++lane)
+        result[lane] |= matches(a[lane], 4) & matches(b[lane], 2) & matches(c[lane], 1);
     });
     to.write_bits(wave, result);
   };
@@ -141,7 +149,8 @@ Action decode_packed_move(Instruction& instruction) {
   const unsigned picks = instruction.take_bits("op_sel");
   const Source low{instruction.operands[1], {}, {(picks & 1) != 0 ? 32 : 0}};
   const Source high{instruction.operands[2], {}, {(picks & 2) != 0 ? 32 : 0}};
-  return Lanewise<Wide>{GEMMSMITH_LANE(Wide, a | b << 32), {instruction.operands[0], {.bits = 64}}, {low, high}};
+  return Lanewise<Wide>{
+      GEMMSMITH_LANE(Wide, a | b << 32), {instruction.operands[0], {.bits = 64}}, {low, high}};
 }
 
 Action decode_swap(Instruction& instruction) {
