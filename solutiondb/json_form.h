@@ -85,6 +85,10 @@ T decode(const nlohmann::json& json) {
       const auto found = json.find(name);
       if (found != json.end() && !found->is_null()) field = decode<Field>(*found);
     });
+  } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+    // The library would cast any number, even one that does not fit.
+    if (json.is_number_integer()) json.get_to(value);
+    if (nlohmann::json(value) != json) throw UnknownWord(json.dump());
   } else {
     json.get_to(value);
   }

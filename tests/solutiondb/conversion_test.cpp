@@ -139,6 +139,8 @@ TEST_CASE("a bad export is refused with its line") {
   check_edit("\tid-large", "\tid large", "a kernel's name or id");
   check_edit("\tieee\t", " ", "fields");
   check_edit("\"units\":132", "\"units\":\"many\"", "cannot make sense");
+  check_edit("\"units\":132", "\"units\":5e67", "cannot make sense");
+  check_edit("\"units\":132", "\"units\":4294967428", "cannot make sense");
   CHECK_THROWS_WITH(text::parse_text(good.substr(0, good.rfind("call")), "a.txt"), holds("truncated"));
   CHECK_THROWS_WITH(text::parse_text("SQLite format 3", "a.txt"), holds("not an export"));
 }
