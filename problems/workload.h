@@ -23,7 +23,7 @@ struct WorkloadEntry {
   std::vector<RecordedSpeed> recorded;
 };
 
-/// The distinct problems of an application, heaviest (calls x flops) first.
+/// The distinct problems of an application, heaviest first: see roofline.h.
 struct Workload {
   std::string name;
   std::vector<WorkloadEntry> entries;
