@@ -21,6 +21,8 @@ struct Intercepted {
   size_t workspace_bytes = 0;           ///< Of that workspace.
   const void* cublas_handle = nullptr;  ///< Of a cuBLAS call, whose workspace is the handle's.
   bool tensor_algorithm = false;        ///< It names cuBLAS's tensor-op default, for FP32.
+  void* lt_handle = nullptr;            ///< Of a call to cuBLASLt or hipBLASLt.
+  bool own_algorithm = false;           ///< Such a call names another algorithm than its heuristic's first.
   std::string refusal;    ///< Why only the vendor can run it. If set, the rest may mean nothing.
   bool launched = false;  ///< Some of our kernels may have run.
 

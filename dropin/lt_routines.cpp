@@ -9,6 +9,7 @@
 #include <functional>
 #include <optional>
 #include <span>
+#include <string_view>
 #include <tuple>
 #include <unordered_map>
 
@@ -25,6 +26,7 @@ struct LtDescriptor {
   int compute_type = 0, scale_type = 0, trans_a = 0, trans_b = 0;
   int epilogue = kNoEpilogue, pointer_mode = kHostPointerMode, bias_type = kNoCode;
   const void* bias = nullptr;
+  size_t default_algorithm = 0;  ///< The hash of the first that the heuristic gave for it.
 
   int type = 0, order = kLtColumnMajor, batch = 1, batch_mode = 0;
   int64_t rows = 0, columns = 0, ld = 0, stride = 0;
@@ -136,6 +138,22 @@ int set_layout_attribute(const LtCall& entry, void* descriptor, int attribute, c
   });
 }
 
+size_t hash_of(const LtDialect& vendor, const void* algorithm) {
+  return std::hash<std::string_view>()({static_cast<const char*>(algorithm), vendor.algorithm_bytes});
+}
+
+/// Nearly every call names an algorithm. This tells the default from one that the program has tuned.
+int note_default(const LtCall& entry, GEMMSMITH_PARAMETERS(HEURISTIC)) {
+  std::ignore = std::tie(handle, a_layout, b_layout, c_layout, d_layout, preference);
+  const int status = entry.own();
+  if (status != 0 || most < 1 || *found < 1) return status;
+  with_descriptors([&](auto& all) {
+    if (const auto known = all.find(operation); known != all.end())
+      known->second.default_algorithm = hash_of(entry.vendor, results);
+  });
+  return status;
+}
+
 /// The operation's, then those of A, B, C and D.
 using CallDescriptors = std::array<LtDescriptor, 5>;
 
@@ -230,12 +248,14 @@ void read_epilogue(const LtDialect& vendor, const LtDescriptor& operation, Inter
 }
 
 int matmul(const LtCall& entry, GEMMSMITH_PARAMETERS(MATMUL)) {
-  std::ignore = algorithm;  // It is the vendor's way to the same result.
   const auto read = [&](Intercepted& out) {
     if (handle == nullptr) out.refuse("its handle cannot be read");
     CallDescriptors descriptors = look_up({operation, a_layout, b_layout, c_layout, d_layout}, out);
     out.call = {.a = a, .b = b, .c = c, .d = d, .workspace = workspace, .stream = stream};
     out.workspace_bytes = workspace == nullptr ? 0 : workspace_bytes;
+    out.lt_handle = handle;
+    out.own_algorithm =
+        algorithm != nullptr && hash_of(entry.vendor, algorithm) != descriptors[0].default_algorithm;
     make_column_major(descriptors, out);
     read_matrices(descriptors, out);
     read_epilogue(entry.vendor, descriptors[0], out);

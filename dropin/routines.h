@@ -62,6 +62,7 @@
   ROUTINE(vendor, prefix##MatrixLayoutCreate,       CREATE_LAYOUT, create_layout) \
   ROUTINE(vendor, prefix##MatrixLayoutSetAttribute, SET_ATTRIBUTE, set_layout_attribute) \
   ROUTINE(vendor, prefix##MatrixLayoutDestroy,      DESTROY,       forget) \
+  ROUTINE(vendor, prefix##MatmulAlgoGetHeuristic,   HEURISTIC,     note_default) \
   ROUTINE(vendor, prefix##Matmul,                   MATMUL,        matmul)
 
 #define GEMMSMITH_LT_ROUTINES(ROUTINE) \

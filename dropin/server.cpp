@@ -14,17 +14,16 @@
 #include "dropin/call_report.h"
 #include "dropin/graph_workspaces.h"
 #include "dropin/handle_routines.h"
+#include "dropin/picks.h"
 #include "dropin/recorder.h"
 #include "dropin/workspaces.h"
 #include "runtime/library.h"
+#include "runtime/selection/decision.h"
 #include "runtime/vendors/alignment.h"
 #include "solutiondb/store.h"
 
 namespace gemmsmith::preload {
 namespace {
-
-/// A lead smaller than this is within the noise of any timing.
-constexpr double kLeastSpeedup = 1.01;
 
 int64_t number_variable(const char* name, int64_t otherwise, int64_t most) {
   const std::string text = environment(name);
@@ -41,24 +40,6 @@ Math math_variable() {
   return math.value_or(Math::ieee);
 }
 
-const char* why_not_worth_running(const Choice& choice) {
-  if (choice.basis == Basis::pin) return choice.match == Match::none ? "it is pinned to the vendor" : nullptr;
-  if (choice.match == Match::none) return "no kernel in the database can run it";
-  if (choice.is_stale() && !choice.winner->checked) {
-    return "its kernel has changed since it was tuned; run `gemmsmith verify` on this device";
-  }
-  const bool tuned = choice.match == Match::exact || choice.is_stale();
-  if (!choice.speedup) {
-    return tuned ? "it was not timed against the vendor"
-                 : "it is not tuned, and no similar problem vouches for a kernel";
-  }
-  if (*choice.speedup < kLeastSpeedup) {
-    return tuned ? "the vendor is as fast or faster"
-                 : "it is not tuned, and the vendor is as fast on a similar problem";
-  }
-  return *choice.speedup > 1 + choice.spread ? nullptr : "its lead is within the spread of its timings";
-}
-
 /// The database, opened on one of the application's devices.
 struct DeviceState {
   DeviceState(const Gpu& gpu, const Store& store, const std::shared_ptr<Device>& device, size_t workspace_cap)
@@ -72,6 +53,7 @@ struct DeviceState {
   Library library;
   Workspaces workspaces;
   GraphWorkspaces graph_workspaces;
+  Picks picks{gpu};
   /// Before Ampere, cuBLAS's tensor-op default may multiply FP32 as FP16. Since then it is the plain default.
   const bool rounds_in_tensor_algorithm;
 };
@@ -109,14 +91,10 @@ class DropIn {
     if (call.tensor_algorithm && state->rounds_in_tensor_algorithm)
       return forward(call, "its algorithm lets this GPU round FP32 to FP16");
     const HideErrors hidden(state->gpu);
-    const Selection* selection = select(*state, call.problem);
+    Caller caller{call.vendor.platform, call.lt_handle != nullptr, call.own_algorithm, workspace_cap_};
+    const Selection* selection = select(*state, call.problem, caller.over_cap);
     if (selection == nullptr) return forward(call, "the application has too many distinct problems");
-
-    why = why_not_worth_running(selection->choice);
-    if (why == nullptr) why = launch(*state, *selection, call);
-    if (why != nullptr) return forward(call, why, &selection->choice);
-    report_.add(call, kServed, &selection->choice);
-    return 0;
+    return carry_out(decide(call.problem, selection->choice, caller), *state, *selection, call);
   }
 
   /// An operation that works in place may have overwritten its input; any other can start again.
@@ -132,6 +110,24 @@ class DropIn {
   std::optional<int> forward(const Intercepted& call, std::string_view why, const Choice* choice = nullptr) {
     report_.add(call, why, choice);
     return std::nullopt;
+  }
+
+  /// Our kernel and the pick each stand in for the other, where both beat the vendor's default.
+  std::optional<int> carry_out(const Decision& decision, DeviceState& state, const Selection& selection,
+                               Intercepted& call) {
+    const char* why = decision.reason;
+    const auto ran = [&](const char* why_not, std::string_view fate) {
+      if (why_not == nullptr) report_.add(call, fate, &selection.choice);
+      return (why = why_not) == nullptr;
+    };
+    const auto pick = [&] {
+      return state.picks.run(call, *decision.pick,
+                             [&](size_t bytes, const auto& run) { with_workspace(state, call, bytes, run); });
+    };
+    if (decision.fate == Fate::picks && ran(pick(), kPicked)) return 0;
+    if (decision.kernel_gains && ran(launch(state, selection, call), kServed)) return 0;
+    if (decision.fate == Fate::serves && decision.pick != nullptr && ran(pick(), kPicked)) return 0;
+    return forward(call, why, &selection.choice);
   }
 
   void record(const Intercepted& call) {
@@ -196,12 +192,10 @@ class DropIn {
 
   /// The choice depends on the cap, but not on capture or on the caller's workspace, so neither changes the
   /// bits.
-  const Selection* select(DeviceState& state, const Problem& problem) const {
+  const Selection* select(DeviceState& state, const Problem& problem, bool& over_cap) const {
     const Selection* best = selection_for(state, {problem, math_});
-    if (best == nullptr || best->choice.workspace_bytes <= workspace_cap_) return best;
-    // What would fit in less is known to beat the vendor only if it was timed itself.
-    const Selection* runner_up = selection_for(state, {problem, math_, workspace_cap_});
-    return runner_up != nullptr && runner_up->choice.match == Match::exact ? runner_up : best;
+    over_cap = best != nullptr && best->choice.workspace_bytes > workspace_cap_;
+    return over_cap ? selection_for(state, {problem, math_, workspace_cap_}) : best;
   }
 
   static const Selection* selection_for(DeviceState& state, const Request& request) {
@@ -212,10 +206,9 @@ class DropIn {
   }
 
   /// Returns why it launched nothing, or null.
-  const char* launch(DeviceState& state, const Selection& selection, Intercepted& call) const {
+  static const char* launch(DeviceState& state, const Selection& selection, Intercepted& call) {
     const Launcher& launcher = *selection.launcher;
     const size_t bytes = selection.choice.workspace_bytes;
-    if (bytes > workspace_cap_) return "there is no room for its workspace (see GEMMSMITH_WORKSPACE_MIB)";
     if (const char* why = why_members_misaligned(call.problem, launcher.layout(), state.gpu.platform))
       return why;
     Call ours = call.call;
@@ -231,7 +224,8 @@ class DropIn {
 
   const std::string database_ = environment("GEMMSMITH_DB");
   const Math math_ = math_variable();
-  const size_t workspace_cap_ = number_variable("GEMMSMITH_WORKSPACE_MIB", 1024, 1 << 20) << 20;
+  const size_t workspace_cap_ =
+      number_variable("GEMMSMITH_WORKSPACE_MIB", kDefaultWorkspaceCap >> 20U, 1 << 20) << 20;
   Recorder recorder_{environment("GEMMSMITH_RECORD")};
   CallReport report_{static_cast<int>(number_variable("GEMMSMITH_LOG", 0, 2))};
   std::atomic<bool> warned_of_failure_ = false;

@@ -1,4 +1,6 @@
+find_package(Eigen3 REQUIRED NO_MODULE)
 gemmsmith_library(gemmsmith_runtime USES gemmsmith_solutiondb Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(gemmsmith_runtime PRIVATE Eigen3::Eigen) # For its FP16 type.
 target_include_directories(gemmsmith_runtime PUBLIC $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>)
 set_source_files_properties(api/functions.cpp PROPERTIES COMPILE_DEFINITIONS
                                                          GEMMSMITH_VERSION="${PROJECT_VERSION}")

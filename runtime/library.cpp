@@ -101,6 +101,7 @@ void Library::load_kernels() {
   };
   for (const Catalog& catalog : selector_.catalogs()) {
     for (const Winner& winner : catalog.winners) load(winner.solution);
+    for (const Winner& runner_up : catalog.runners_up) load(runner_up.solution);
     for (const Solution& fallback : catalog.fallbacks) load(fallback);
     for (const Pin& pin : catalog.pins) load(pin.solution.value_or(Solution{}));
   }

@@ -22,6 +22,7 @@ void put_device_contents(Store& store, const Contents::OfDevice& part) {
   const DeviceInfo& device = part.catalog.device;
   store.put_device(device);
   for (const Winner& winner : part.catalog.winners) store.put_winner(device, winner);
+  for (const Winner& runner_up : part.catalog.runners_up) store.put_runner_up(device, runner_up);
   for (const Solution& fallback : part.catalog.fallbacks) store.put_fallback(device, fallback);
   for (const Pin& pin : part.catalog.pins) store.put_pin(device, pin);
   for (const Winner& best : part.bests) store.put_best(device, best);
@@ -68,6 +69,7 @@ std::vector<KernelPtr> kernels_of(const Catalog& catalog) {
       used.try_emplace({kernel->info.name, kernel->id}, kernel);
   };
   for (const Winner& winner : catalog.winners) add(winner.solution);
+  for (const Winner& runner_up : catalog.runners_up) add(runner_up.solution);
   for (const Solution& fallback : catalog.fallbacks) add(fallback);
   for (const Pin& pin : catalog.pins) {
     if (pin.solution) add(*pin.solution);

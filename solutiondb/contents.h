@@ -51,7 +51,7 @@ void merge_into(Contents& merged, Contents other);
 /// The same for two catalogs of one kind of device.
 void merge_into(Catalog& merged, Catalog other);
 
-/// Each kernel that a catalog's winners, pins and fallbacks use, once, by name and id.
+/// Each kernel that a catalog's rows use, once, by name and id.
 std::vector<KernelPtr> kernels_of(const Catalog& catalog);
 
 /// Its name and its kernels' ids: equal only for solutions that run the same code in the same way.

@@ -25,7 +25,10 @@ GEMMSMITH_FIELDS(Settings, splits, group, leaf)
 GEMMSMITH_FIELDS(Solution, plan, kernels, settings)
 GEMMSMITH_FIELDS(Versions, compiler, driver, vendor)
 GEMMSMITH_FIELDS(Measurement, problem, solution, outcome, time_us, samples, checked, detail, versions)
-GEMMSMITH_FIELDS(Evidence, time_us, spread, samples, vendor_us, error, date, versions, search)
+GEMMSMITH_FIELDS(Algorithm, library, build, code)
+GEMMSMITH_FIELDS(Pick, algorithm, workspace_bytes, time_us, spread)
+GEMMSMITH_FIELDS(Evidence, time_us, spread, samples, vendor_us, error, date, versions, search, lt_us,
+                 algorithms, pick)
 GEMMSMITH_FIELDS(Winner, problem, math, solution, measured, evidence, checked)
 
 }  // namespace gemmsmith

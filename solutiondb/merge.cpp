@@ -59,6 +59,7 @@ auto rank_of_workload(const Contents::DatedWorkload& dated) {
 void merge_into(Catalog& merged, Catalog other) {
   if (document_of(merged.device) < document_of(other.device)) merged.device = other.device;
   unite_winners(merged.winners, std::move(other.winners));
+  unite_winners(merged.runners_up, std::move(other.runners_up));
   unite(
       merged.fallbacks, std::move(other.fallbacks), [](const Solution& fallback) { return fallback.name(); },
       [](const Solution& fallback) {

@@ -45,6 +45,12 @@ CREATE TABLE winners (
   date TEXT, versions_id INTEGER, search TEXT, extra TEXT,
   PRIMARY KEY (device_id, problem_id, math)) WITHOUT ROWID;
 
+CREATE TABLE runners_up (
+  device_id INTEGER, problem_id INTEGER, math TEXT, solution_id INTEGER, measured INTEGER,
+  time_us REAL, spread REAL, samples INTEGER, vendor_us REAL, error REAL, checksum INTEGER,
+  date TEXT, versions_id INTEGER, search TEXT, extra TEXT,
+  PRIMARY KEY (device_id, problem_id, math)) WITHOUT ROWID;
+
 CREATE TABLE fallbacks (
   device_id INTEGER, name TEXT, solution_id INTEGER, checksum INTEGER,
   PRIMARY KEY (device_id, name)) WITHOUT ROWID;
@@ -55,12 +61,16 @@ CREATE TABLE pins (
 
 -- A row's checksum cannot show that the row is gone, but the sum of its table's checksums can. Triggers keep
 -- the sums, so users may still delete rows.
-CREATE TABLE totals (devices INTEGER, winners INTEGER, fallbacks INTEGER, pins INTEGER);
-INSERT INTO totals VALUES (0, 0, 0, 0);
+CREATE TABLE totals (devices INTEGER, winners INTEGER, fallbacks INTEGER, pins INTEGER, runners_up INTEGER DEFAULT 0);
+INSERT INTO totals VALUES (0, 0, 0, 0, 0);
 CREATE TRIGGER device_in AFTER INSERT ON devices BEGIN UPDATE totals SET devices = devices + new.checksum; END;
 CREATE TRIGGER device_out AFTER DELETE ON devices BEGIN UPDATE totals SET devices = devices - old.checksum; END;
 CREATE TRIGGER winner_in AFTER INSERT ON winners BEGIN UPDATE totals SET winners = winners + new.checksum; END;
 CREATE TRIGGER winner_out AFTER DELETE ON winners BEGIN UPDATE totals SET winners = winners - old.checksum; END;
+CREATE TRIGGER runner_up_in AFTER INSERT ON runners_up
+  BEGIN UPDATE totals SET runners_up = runners_up + new.checksum; END;
+CREATE TRIGGER runner_up_out AFTER DELETE ON runners_up
+  BEGIN UPDATE totals SET runners_up = runners_up - old.checksum; END;
 CREATE TRIGGER fallback_in AFTER INSERT ON fallbacks
   BEGIN UPDATE totals SET fallbacks = fallbacks + new.checksum; END;
 CREATE TRIGGER fallback_out AFTER DELETE ON fallbacks

@@ -76,6 +76,7 @@ int64_t Store::check() const {
     for (const char* table : {"kernel_code", "kernel_sources"}) load.each(table, "1", [](Row&) {});
     for (const char* table : {"winners", "bests"})
       load.each(table, "1", [&](Row& row) { load.winner(row.skip(1)); });
+    if (format() != 1) load.each("runners_up", "1", [&](Row& row) { load.winner(row.skip(1)); });
     load.each("measurements", "1", [&](Row& row) { load.measurement(row.skip(1)); });
     passed_over = load.passed_over();
   });

@@ -90,13 +90,15 @@ class Store {
   /// Sets what the selector serves for a problem and math mode. For winners, fallbacks and pins, each kernel
   /// must have its code, or have had it stored before.
   void put_winner(const DeviceInfo& device, const Winner& winner);
+  /// The same for what it serves where the winner's workspace is over the caller's limit.
+  void put_runner_up(const DeviceInfo& device, const Winner& runner_up);
   /// Adds a fallback, in place of any with the same `Solution::name`.
   void put_fallback(const DeviceInfo& device, const Solution& solution);
   void put_pin(const DeviceInfo& device, const Pin& pin);
   /// Returns whether there was one.
   bool remove_pin(const DeviceInfo& device, const Problem& problem);
 
-  /// Winners, pins and fallbacks, whose kernels have code but no source. Every checksum has been verified.
+  /// Its kernels have code but no source. Every checksum has been verified.
   /// The catalog's device is the stored one.
   [[nodiscard]] Catalog catalog(const DeviceInfo& device) const;
   /// One for each device.

@@ -1,4 +1,4 @@
-// What a store holds for each device: measurements, bests, winners, fallbacks and pins.
+// What a store holds for each device: measurements, bests, winners, runners-up, fallbacks and pins.
 #include <algorithm>
 #include <tuple>
 
@@ -57,6 +57,10 @@ std::vector<Catalog> load_catalogs(Connection& connection, Loader& load, const D
     });
   };
   each_row_of("winners", [&](Catalog& catalog, Row& row) { catalog.winners.push_back(load.winner(row)); });
+  if (connection.integer("PRAGMA user_version") != 1) {
+    each_row_of("runners_up",
+                [&](Catalog& catalog, Row& row) { catalog.runners_up.push_back(load.winner(row)); });
+  }
   each_row_of("fallbacks", [&](Catalog& catalog, Row& row) {
     catalog.fallbacks.push_back(load.solution(row.skip(1).take<int64_t>()));
   });
@@ -81,6 +85,7 @@ std::vector<Catalog> load_catalogs(Connection& connection, Loader& load, const D
   }
   for (Catalog& catalog : catalogs) {
     sort_winners(catalog.winners);
+    sort_winners(catalog.runners_up);
     sort_by(catalog.fallbacks, [](const Solution& solution) { return solution.name(); });
     sort_by(catalog.pins, [](const Pin& pin) { return pin.problem; });
   }
@@ -151,6 +156,13 @@ void Store::put_winner(const DeviceInfo& device, const Winner& winner) {
                                                    " AND problem_id = ? AND math = ? AND measured",
                                                {ids.of(winner.problem), winner.math});
     if (!yields) put_winner_row(connection, ids, "winners", device, winner, ids.of_runnable(winner.solution));
+  });
+}
+
+void Store::put_runner_up(const DeviceInfo& device, const Winner& runner_up) {
+  parts_->write([&](RowIds& ids) {
+    put_winner_row(parts_->connection, ids, "runners_up", device, runner_up,
+                   ids.of_runnable(runner_up.solution));
   });
 }
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "solutiondb/records.h"
-#include "tuner/measure/workbench.h"
+#include "tuner/measure/vendor_algorithms.h"
 
 namespace gemmsmith::tuner {
 
@@ -22,6 +22,9 @@ struct Batch {
   std::vector<BatchEntry> entries;
   Effort effort;  ///< With no samples, entries are only checked.
   bool vendor = false;
+  std::optional<Algorithm> pick;  ///< Is timed with the vendor's default.
+  /// In place of entries: seek the fastest of the vendor's algorithms.
+  std::optional<AlgorithmQuery> algorithms;
 };
 
 struct Failure {
@@ -38,9 +41,15 @@ struct Trial {
   std::optional<double> error;  ///< Norm-wise. Set if it was checked and found right.
 };
 
+/// As far as the vendor has such routines. See Evidence.
+struct VendorTimings {
+  std::optional<Timing> usual, lt, pick;
+};
+
 struct BatchResult {
   std::vector<Trial> trials;  ///< One for each entry.
-  std::optional<Timing> vendor;
+  VendorTimings vendor;
+  AlgorithmResult algorithms;
   /// The problem itself could not be set up, and nothing was tried.
   std::optional<Failure> failure;
 };

@@ -41,13 +41,16 @@ LiveLab::LiveLab(const TuningJob& job, const DeviceInfo& device, std::vector<Car
                  .cards = static_cast<int>(cards_.size()),
                  .threads_per_card = arch_.is_gpu() ? 3 : 1,
                  .cores = usable_cores()};
+  facilities_.vendor_has_algorithms = arch_.is_gpu() && !facilities_.versions.vendor.empty();
   facilities_.versions.compiler = compiler_.version();
 }
 
 History LiveLab::open_database() {
   Store store = Store::open_for_writing(job_.database);
   const DeviceInfo& device = facilities_.device;
-  History history{store.catalog(device).winners, store.measurements(device), store.workloads()};
+  Catalog catalog = store.catalog(device);
+  History history{std::move(catalog.winners), store.measurements(device), store.workloads(),
+                  std::move(catalog.runners_up)};
   store.transaction([&] {
     // What is assumed of an absent device must not replace what was read from a real one.
     if (!cards_.empty()) store.put_device(device);
@@ -139,6 +142,7 @@ void LiveLab::record(Findings findings) {
   writer_->post([findings = std::move(findings), device = facilities_.device](Store& store) {
     if (!findings.measurements.empty()) store.put_measurements(device, findings.measurements);
     for (const Winner& winner : findings.winners) store.put_winner(device, winner);
+    for (const Winner& runner_up : findings.runners_up) store.put_runner_up(device, runner_up);
     for (const Winner& best : findings.bests) store.put_best(device, best);
   });
 }

@@ -50,6 +50,7 @@ Report carry_out(const TuningJob& job, const DeviceInfo& device, const std::vect
     report.unfinished = std::ranges::count_if(search->shapes, [](const Shape& shape) {
       return !shape.candidates.empty() && !shape.unusable && !shape.settled();
     });
+    report.algorithm_failures = search->algorithm_failures;
     report.trials = search->trials;
     report.loss = loss_of_winners(*search);
   }

@@ -57,6 +57,7 @@ struct Report {
   size_t trials = 0;         ///< Candidates tried.
   Loss loss;                 ///< Of the kernel set.
   std::vector<FailureGroup> failures;
+  std::vector<std::string> algorithm_failures;  ///< Of the vendor's.
   bool fallbacks_stored = true;
   bool interrupted = false;
 };

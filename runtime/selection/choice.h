@@ -24,7 +24,7 @@ constexpr Spellings<3> spellings(Match) { return {"none", "predicted", "exact"};
 /// Where a choice comes from.
 enum class Basis : uint8_t {
   pin,
-  winner,      ///< The problem's own.
+  winner,      ///< The problem's own, or its runner-up.
   like_call,   ///< The winner of the same shape with the other kind of beta, or with the default `compute`.
   neighbours,  ///< Kernels that won on other shapes.
   fallback,
@@ -42,6 +42,10 @@ struct Choice {
   double spread = 0;  ///< The relative uncertainty of `speedup`.
   /// The row that the solution comes from, or else the nearest that the same kernels won; it may be null.
   const Winner* winner = nullptr;
+  /// Lt's default time over the time that `speedup` compares with, where the two libraries were timed apart.
+  std::optional<double> lt_ratio;
+  /// The evidence of the problem's own winner, if that has a pick, whatever the solution.
+  const Evidence* with_pick = nullptr;
 
   /// Whether `speedup` is that of an imported winner's earlier kernel.
   [[nodiscard]] bool is_stale() const {
@@ -54,6 +58,11 @@ inline std::optional<double> speedup_of(const Winner& winner) {
   const Evidence& evidence = winner.evidence;
   if (!evidence.vendor_us || evidence.time_us <= 0) return std::nullopt;
   return *evidence.vendor_us / evidence.time_us;
+}
+
+inline std::optional<double> lt_ratio_of(const Evidence& evidence) {
+  if (!evidence.lt_us || evidence.vendor_us.value_or(0) <= 0) return std::nullopt;
+  return *evidence.lt_us / *evidence.vendor_us;
 }
 
 }  // namespace gemmsmith

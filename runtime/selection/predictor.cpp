@@ -240,7 +240,9 @@ std::vector<Choice> Predictor::rank(const Request& request) const {
   std::vector<Option> options = legal_options(request, position);
   std::optional<double> speedup;
   double spread = 0;
+  std::vector<std::optional<double>> lt_ratios;  // One that is missing is the least.
   for (const Winner* witness : witnesses(request, position, options)) {
+    lt_ratios.push_back(lt_ratio_of(witness->evidence));
     speedup = std::min(speedup.value_or(HUGE_VAL), speedup_of(*witness).value_or(0));
     spread = std::max(spread, witness->evidence.spread);
   }
@@ -260,6 +262,7 @@ std::vector<Choice> Predictor::rank(const Request& request) const {
         correction(option, nearest, nearest_in(index.by_variant, option.variant, position, kOwnWins));
     if (lineups_[option.variant.first].checked_here) choice.speedup = speedup;
     choice.spread = spread;
+    if (!lt_ratios.empty()) choice.lt_ratio = std::ranges::min(lt_ratios);
     weighed.push_back(std::move(choice));
   }
   std::ranges::stable_sort(weighed, {}, &Choice::time_us);

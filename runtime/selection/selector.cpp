@@ -39,19 +39,6 @@ std::vector<Problem> with_like_calls(const Problem& problem) {
   return calls;
 }
 
-/// Its evidence counts only if it was timed on the very problem.
-Choice choice_of(const Winner& winner, const Problem& problem) {
-  Choice choice{
-      .match = Match::predicted, .basis = Basis::like_call, .solution = winner.solution, .winner = &winner};
-  if (winner.problem != problem) return choice;
-  choice.basis = Basis::winner;
-  if (winner.measured) choice.match = Match::exact;
-  choice.time_us = winner.evidence.time_us;
-  choice.speedup = speedup_of(winner);
-  choice.spread = winner.evidence.spread;
-  return choice;
-}
-
 /// A pin has evidence only if it names a winner.
 Choice choice_of(const Pin& pin, std::span<const Winner* const> winners, const Problem& problem) {
   if (!pin.solution) return {.match = Match::none, .basis = Basis::pin};
@@ -65,6 +52,19 @@ Choice choice_of(const Pin& pin, std::span<const Winner* const> winners, const P
 }
 
 }  // namespace
+
+Choice choice_of(const Winner& winner, const Problem& problem) {
+  Choice choice{
+      .match = Match::predicted, .basis = Basis::like_call, .solution = winner.solution, .winner = &winner};
+  if (winner.problem != problem) return choice;
+  choice.basis = Basis::winner;
+  if (winner.measured) choice.match = Match::exact;
+  choice.time_us = winner.evidence.time_us;
+  choice.speedup = speedup_of(winner);
+  choice.spread = winner.evidence.spread;
+  choice.lt_ratio = lt_ratio_of(winner.evidence);
+  return choice;
+}
 
 bool runs_code_of(std::string_view arch, std::string_view other) {
   // Each level of x86-64 includes the ones below.
@@ -94,6 +94,9 @@ Selector::Selector(std::vector<Catalog> catalogs, const DeviceInfo& device)
     for (const Winner& winner : catalog.winners) {
       rows_[winner.problem].winners.at(static_cast<size_t>(winner.math)) = &winner;
     }
+    for (const Winner& runner_up : catalog.runners_up) {
+      rows_[runner_up.problem].runners_up.at(static_cast<size_t>(runner_up.math)) = &runner_up;
+    }
   }
 }
 
@@ -104,6 +107,7 @@ void Selector::predict_speedup(const Request& request, Choice& choice) const {
       continue;
     choice.speedup = predicted.speedup;
     choice.spread = predicted.spread;
+    choice.lt_ratio = predicted.lt_ratio;
     return;
   }
 }
@@ -114,10 +118,12 @@ std::vector<Choice> Selector::stored_choices(const Request& request) const {
   for (const Problem& call : with_like_calls(request.problem)) {
     const auto found = rows_.find(call);
     if (found == rows_.end()) continue;
-    const auto& [pin, winners] = found->second;
+    const auto& [pin, winners, runners_up] = found->second;
     if (pin != nullptr) choices.push_back(choice_of(*pin, winners, request.problem));
     for (auto math = static_cast<int>(request.math); math >= 0; --math) {
-      if (const Winner* winner = winners.at(math)) choices.push_back(choice_of(*winner, request.problem));
+      for (const Winner* winner : {winners.at(math), runners_up.at(math)}) {
+        if (winner != nullptr) choices.push_back(choice_of(*winner, request.problem));
+      }
     }
   }
 
@@ -135,13 +141,26 @@ std::vector<Choice> Selector::stored_choices(const Request& request) const {
   return legal;
 }
 
+const Evidence* Selector::evidence_with_pick(const Request& request) const {
+  const auto found = rows_.find(request.problem);
+  for (auto math = static_cast<int>(request.math); found != rows_.end() && math >= 0; --math) {
+    const Winner* winner = found->second.winners.at(math);
+    if (winner != nullptr && winner->evidence.pick) return &winner->evidence;
+  }
+  return nullptr;
+}
+
 Choice Selector::choose(Request request, const Filter& usable) const {
   request = with_effective_math(request);
-  Choice stored = first_usable(stored_choices(request), usable);
-  if (stored.basis == Basis::pin) return stored;
-  if (stored.match == Match::none) return first_usable(predictor_.rank(request), usable);
-  if (stored.match == Match::predicted && !stored.is_stale()) predict_speedup(request, stored);
-  return stored;
+  Choice choice = first_usable(stored_choices(request), usable);
+  if (choice.basis == Basis::pin) return choice;
+  if (choice.match == Match::none) {
+    choice = first_usable(predictor_.rank(request), usable);
+  } else if (choice.match == Match::predicted && !choice.is_stale()) {
+    predict_speedup(request, choice);
+  }
+  choice.with_pick = evidence_with_pick(request);
+  return choice;
 }
 
 Choice Selector::choose_for_any_pointers(const Problem& problem, const Filter& usable) const {

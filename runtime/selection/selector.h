@@ -14,6 +14,9 @@ namespace gemmsmith {
 
 class Store;
 
+/// A winner's solution for `problem`. Its evidence counts only if it was timed on that very problem.
+Choice choice_of(const Winner& winner, const Problem& problem);
+
 /// Whether kernels that were compiled for `other` run on `arch`.
 bool runs_code_of(std::string_view arch, std::string_view other);
 
@@ -31,7 +34,7 @@ class Selector {
   Selector(const Selector&) = delete;
   Selector& operator=(const Selector&) = delete;
 
-  /// The problem's pin, else its winner, else the best prediction.
+  /// The problem's pin, else its winner, else its runner-up, else the best prediction.
   [[nodiscard]] Choice choose(Request request, const Filter& usable = {}) const;
   /// The fastest fallback that takes any pointers, with no workspace.
   [[nodiscard]] Choice choose_for_any_pointers(const Problem& problem, const Filter& usable = {}) const;
@@ -46,10 +49,11 @@ class Selector {
   /// What this kind of device holds for one problem.
   struct Rows {
     const Pin* pin = nullptr;
-    std::array<const Winner*, kAll<Math>.size()> winners{};  ///< By Math.
+    std::array<const Winner*, kAll<Math>.size()> winners{}, runners_up{};  ///< By Math.
   };
 
   [[nodiscard]] std::vector<Choice> stored_choices(const Request& request) const;
+  [[nodiscard]] const Evidence* evidence_with_pick(const Request& request) const;
   void predict_speedup(const Request& request, Choice& choice) const;
 
   std::vector<Catalog> catalogs_;

@@ -92,6 +92,16 @@ constexpr const char* kFrom1To2 = R"(
   DROP TABLE old_devices;
   CREATE TRIGGER device_in AFTER INSERT ON devices BEGIN UPDATE totals SET devices = devices + new.checksum; END;
   CREATE TRIGGER device_out AFTER DELETE ON devices BEGIN UPDATE totals SET devices = devices - old.checksum; END;
+  CREATE TABLE runners_up (
+    device_id INTEGER, problem_id INTEGER, math TEXT, solution_id INTEGER, measured INTEGER,
+    time_us REAL, spread REAL, samples INTEGER, vendor_us REAL, error REAL, checksum INTEGER,
+    date TEXT, versions_id INTEGER, search TEXT, extra TEXT,
+    PRIMARY KEY (device_id, problem_id, math)) WITHOUT ROWID;
+  ALTER TABLE totals ADD COLUMN runners_up INTEGER DEFAULT 0;
+  CREATE TRIGGER runner_up_in AFTER INSERT ON runners_up
+    BEGIN UPDATE totals SET runners_up = runners_up + new.checksum; END;
+  CREATE TRIGGER runner_up_out AFTER DELETE ON runners_up
+    BEGIN UPDATE totals SET runners_up = runners_up - old.checksum; END;
   PRAGMA user_version = 2)";
 
 /// Settings are part of a solution's key, and format 1 spelled out their defaults.

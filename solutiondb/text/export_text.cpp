@@ -16,7 +16,9 @@ std::string device_text(const Catalog& catalog) {
   std::string text = "\n" + line({"device", document_of(catalog.device)});
 
   std::map<Versions, std::string> labels;
-  for (const Winner& winner : catalog.winners) labels[winner.evidence.versions];
+  for (const auto* rows : {&catalog.winners, &catalog.runners_up}) {
+    for (const Winner& winner : *rows) labels[winner.evidence.versions];
+  }
   int count = 0;
   for (auto& [versions, label] : labels) {
     label = fmt::format("v{}", ++count);
@@ -33,13 +35,15 @@ std::string device_text(const Catalog& catalog) {
         line({"pin", spell(pin.problem), pin.solution ? spell(*pin.solution, kernels) : "vendor", pin.date});
   }
   text += "# problem, math, solution, (time_us spread samples vendor_us error date search), versions\n";
-  for (const Winner& winner : catalog.winners) {
+  const auto winner_line = [&](const Winner& winner) {
     std::vector<std::string> fields{
         winner.measured ? "exact" : "predicted", spell(winner.problem),  std::string(name_of(winner.math)),
         spell(winner.solution, kernels),         spell(winner.evidence), labels.at(winner.evidence.versions)};
     if (std::string extra = extra_of(winner); !extra.empty()) fields.push_back(std::move(extra));
-    text += line(fields);
-  }
+    return line(fields);
+  };
+  for (const Winner& winner : catalog.winners) text += winner_line(winner);
+  for (const Winner& runner_up : catalog.runners_up) text += "runner-up\t" + winner_line(runner_up);
   return text;
 }
 

@@ -59,7 +59,15 @@ class Parser {
     catalog().pins.push_back(std::move(pin));
   }
 
-  void winner(const Fields& fields) {
+  void winner(const Fields& fields) { catalog().winners.push_back(read_winner(fields)); }
+
+  void runner_up(const Fields& fields) {
+    if (fields[1] != "exact" && fields[1] != "predicted")
+      throw InputError("found " + in_quotes(fields[1]) + " where exact or predicted should be");
+    catalog().runners_up.push_back(read_winner({fields.begin() + 1, fields.end()}));
+  }
+
+  [[nodiscard]] Winner read_winner(const Fields& fields) const {
     Winner winner = fields.size() > 6 ? Document<Winner>::read(fields[6]) : Winner{};
     winner.problem = read_problem(fields[1]);
     winner.math = known_word<Math>(fields[2]);
@@ -70,7 +78,7 @@ class Parser {
     const auto versions = versions_.find(fields[5]);
     if (versions == versions_.end()) throw InputError("no versions line defines " + in_quotes(fields[5]));
     winner.evidence.versions = versions->second;
-    catalog().winners.push_back(std::move(winner));
+    return winner;
   }
 
   void workload(const Fields& fields) {
@@ -98,13 +106,14 @@ void Parser::read_line(std::string_view line) {
     size_t least_fields;
     void (Parser::*read)(const Fields&);
   };
-  static constexpr std::array<Kind, 10> kKinds{{{"device", 2, &Parser::device},
+  static constexpr std::array<Kind, 11> kKinds{{{"device", 2, &Parser::device},
                                                 {"versions", 3, &Parser::versions},
                                                 {"kernel", 4, &Parser::kernel},
                                                 {"fallback", 2, &Parser::fallback},
                                                 {"pin", 4, &Parser::pin},
                                                 {"exact", 6, &Parser::winner},
                                                 {"predicted", 6, &Parser::winner},
+                                                {"runner-up", 7, &Parser::runner_up},
                                                 {"workload", 3, &Parser::workload},
                                                 {"call", 4, &Parser::call},
                                                 {"end", 1, &Parser::end}}};

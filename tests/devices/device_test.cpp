@@ -8,8 +8,8 @@
 #include "tests/support/catch.h"
 #include "tests/support/environment.h"
 #include "tests/support/folders.h"
+#include "tuner/measure/vendor_algorithms.h"
 #include "tuner/measure/vendors/libraries.h"
-#include "tuner/measure/workbench.h"
 
 namespace gemmsmith::test {
 namespace {
@@ -94,7 +94,7 @@ TEST_CASE("no vendor's routine stands in for a problem that is more than it comp
   for (const auto& device : present_devices()) {
     if (const auto vendor = open_vendor(device)) {
       CHECK_FALSE(vendor->default_runner(fused));
-      CHECK(vendor->heuristic_runners(fused).empty());
+      if (vendor->algorithms() != nullptr) CHECK(vendor->algorithms()->likeliest(fused).empty());
     }
   }
 }
@@ -161,7 +161,8 @@ TEST_CASE("the vendor's routines give right answers, and can be timed") {
     Workbench bench(device, compiler);
     for (const Problem& problem : vendor_problems()) {
       CAPTURE(vendor->version(), describe(problem), name_of(problem.batch_kind));
-      std::vector<Runner> runners = vendor->heuristic_runners(problem);
+      std::vector<Runner> runners;
+      if (vendor->algorithms() != nullptr) runners = vendor->algorithms()->likeliest(problem);
       if (const Runner runner = vendor->default_runner(problem)) {
         runners.push_back(runner);
       } else {

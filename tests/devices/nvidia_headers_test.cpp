@@ -104,8 +104,8 @@ EXPORTED_FORM(cublasGemmStridedBatchedEx,
 
 TEST_CASE("cuBLAS and cuBLASLt are called as their headers say"){
 #define CHECK_LT(name, Result, ...) CHECK_ENTRY(cublasLt##name, Result, __VA_ARGS__)
-    GEMMSMITH_LT_ENTRIES(CHECK_LT) GEMMSMITH_CUBLAS_ENTRIES(CHECK_ENTRY)
-        CHECK_ROUTINE(cublasSsymm_v2, GEMMSMITH_SIGNATURE(SYMM))
+    GEMMSMITH_LT_ENTRIES(CHECK_LT) GEMMSMITH_CUBLASLT_ENTRIES(CHECK_ENTRY)
+        GEMMSMITH_CUBLAS_ENTRIES(CHECK_ENTRY) CHECK_ROUTINE(cublasSsymm_v2, GEMMSMITH_SIGNATURE(SYMM))
             CHECK_ROUTINE(cublasZhemm_v2, GEMMSMITH_SIGNATURE(SYMM))
                 CHECK_ROUTINE(cublasDtrsm_v2, GEMMSMITH_SIGNATURE(TRSM))
                     CHECK_ROUTINE(cublasCtrsmBatched, GEMMSMITH_SIGNATURE(BATCHED_TRSM))}
@@ -152,6 +152,8 @@ TEST_CASE("cuBLAS's numbers are its headers'") {
   for (const auto& [ours, theirs] : pairs) CHECK(ours == theirs);
   CHECK(kCublasLt.heuristic_result_bytes == sizeof(cublasLtMatmulHeuristicResult_t));
   CHECK(offsetof(cublasLtMatmulHeuristicResult_t, algo) == 0);
+  CHECK(kCublasLt.algorithm_bytes == sizeof(cublasLtMatmulAlgo_t));
+  CHECK(kCublasLt.algorithm_bytes == offsetof(cublasLtMatmulHeuristicResult_t, workspaceSize));
 }
 
 TEST_CASE("cuBLAS is asked for the accuracy that the problem asks for") {

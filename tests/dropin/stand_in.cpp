@@ -23,6 +23,7 @@ int forget(void* descriptor, auto... for_initialising) {
   if (sizeof...(for_initialising) == 0) delete static_cast<char*>(descriptor);
   return 0;
 }
+int note_default(auto...) { return kReachedVendor; }
 int matmul(auto...) { return kReachedVendor; }
 
 template <class T>

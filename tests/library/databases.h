@@ -54,6 +54,10 @@ inline void write_database(const std::string& path, const Catalog& catalog) {
     winner.solution = with_code(winner.solution);
     store.put_winner(catalog.device, winner);
   }
+  for (Winner runner_up : catalog.runners_up) {
+    runner_up.solution = with_code(runner_up.solution);
+    store.put_runner_up(catalog.device, runner_up);
+  }
   for (Pin pin : catalog.pins) {
     if (pin.solution) pin.solution = with_code(*pin.solution);
     store.put_pin(catalog.device, pin);

@@ -46,6 +46,26 @@ void add_summary(const std::string& name, const std::vector<Score>& scores, Tabl
   if (!row.front().empty()) table.add(row);
 }
 
+/// Apart from the table, as a pick's time or a forwarded call's is not our kernel's.
+void print_dropin(std::vector<Score> scores) {
+  std::erase_if(scores, [](const Score& score) { return !score.dropin_us; });
+  for (Score& score : scores) score.time_us = score.dropin_us.value_or(0);
+  const std::optional<Speedup> usual = speedup_over(&Score::vendor_us, scores);
+  if (!usual) return;
+  const auto count = [&scores](Fate fate) {
+    return std::ranges::count(scores, std::optional(fate), &Score::fate);
+  };
+  fmt::print(
+      "The drop-in serves {}, picks one of the vendor's algorithms for {} and forwards {}: over the default, "
+      "{} in weighted total and {} in geometric mean.\n",
+      count(Fate::serves), count(Fate::picks), count(Fate::forwards), ratio(usual->weighted_total),
+      ratio(usual->geometric_mean));
+  if (const std::optional<Speedup> best = speedup_over(&Score::vendor_best_us, scores)) {
+    fmt::print("Over the best of 8 it gives {} in weighted total, and {} at worst, on {}.\n",
+               ratio(best->weighted_total), ratio(best->worst), describe(best->worst_score->problem));
+  }
+}
+
 }  // namespace
 
 std::optional<Speedup> speedup_over(std::optional<double> Score::*baseline,
@@ -119,6 +139,7 @@ void print_summary(const std::vector<Score>& scores) {
   for (const auto& [name, group] : groups) add_summary(name, group, table);
   if (groups.size() > 1) add_summary("all", scores, table);
   table.print();
+  print_dropin(scores);
 }
 
 std::string noise_warning(const std::vector<Score>& scores) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "problems/workload.h"
+#include "runtime/selection/decision.h"
 
 namespace gemmsmith::cli {
 
@@ -20,6 +21,9 @@ struct Score {
   std::string kernel;
   std::vector<RecordedSpeed> recorded;
   double spread = 0;  ///< The relative uncertainty of the ratio to the vendor, or of the time alone.
+  /// What the drop-in would do on a GPU, and the time of whatever it would run.
+  std::optional<Fate> fate;
+  std::optional<double> dropin_us;
 };
 
 /// Ratios of a baseline's time over ours.
@@ -53,7 +57,7 @@ double gflops(const Problem& problem, double time_us);
 
 /// Where the time goes: the `count` problems with the most calls x time.
 void print_heaviest(std::vector<Score> scores, size_t count);
-/// Speed and speed-ups, in all and for each operation and type if there are several.
+/// Speed and speed-ups, in all and for each operation and type if there are several; then the drop-in's.
 void print_summary(const std::vector<Score>& scores);
 
 /// A warning that counts the noisy scores and names the noisiest; "" if there are none.

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "runtime/selection/selector.h"
 #include "tools/cli/scoreboard.h"
 #include "tools/cli/tuning.h"
 #include "tools/cli/units.h"
@@ -20,6 +21,16 @@ constexpr size_t kHeaviest = 8, kShownOfAKind = 12;
 
 bool is_measured(const ShapeReport& row) { return row.winner && row.winner->measured; }
 
+void add_fate(Score& score, const Winner& winner, Platform platform) {
+  Choice choice = choice_of(winner, winner.problem);
+  if (winner.evidence.pick) choice.with_pick = &winner.evidence;
+  const Decision decision = foresee(winner.problem, choice, {platform});
+  score.fate = decision.fate;
+  score.dropin_us = decision.fate == Fate::serves  ? score.time_us
+                    : decision.fate == Fate::picks ? decision.pick->time_us
+                                                   : score.vendor_us;
+}
+
 /// A type with no split mode runs the same in both, and so counts in both.
 std::vector<Score> scores_of(const Report& report, Math math) {
   std::vector<Score> scores;
@@ -33,6 +44,7 @@ std::vector<Score> scores_of(const Report& report, Math math) {
                       .vendor_us = winner.evidence.vendor_us,
                       .kernel = winner.solution.main_kernel().info.name,
                       .spread = winner.evidence.spread});
+    if (report.device.platform != Platform::cpu) add_fate(scores.back(), winner, report.device.platform);
   }
   return scores;
 }
@@ -90,6 +102,23 @@ void print_failures(const Report& report) {
   }
 }
 
+void print_algorithms(const Report& report) {
+  std::map<Problem, int> timed;
+  for (const ShapeReport& row : report.rows) {
+    if (row.winner && row.winner->evidence.algorithms > 0)
+      timed[row.problem] = row.winner->evidence.algorithms.value_or(0);
+  }
+  int64_t total = 0;
+  for (const auto& [problem, count] : timed) total += count;
+  if (total > 0)
+    fmt::print("{} of its own algorithms were timed, on {}.\n", total, counted(std::ssize(timed), "shape"));
+  const std::vector<std::string>& failures = report.algorithm_failures;
+  if (failures.empty()) return;
+  fmt::print("{} of them failed, and will not be picked:\n", failures.size());
+  for (size_t i = 0; i < std::min(kShownOfAKind, failures.size()); ++i)
+    fmt::print("  {}\n", printable(split(failures[i], '\n').front()));
+}
+
 void print_budget_advice(const Report& report) {
   const auto unfinished = static_cast<int64_t>(report.unfinished + report.left_out);
   if (unfinished == 0) return;
@@ -104,6 +133,7 @@ void print_report(const tuner::TuningJob& job, const Report& report) {
   print_counts(report, job.goals.math);
   print_kernel_set(report, job.goals.max_kernels);
   if (!report.versions.vendor.empty()) fmt::print("The vendor library is {}.\n", report.versions.vendor);
+  print_algorithms(report);
   if (!report.vendor_handicap.empty()) fmt::print("Warning: {}\n", report.vendor_handicap);
   const bool both_modes = std::ranges::count(report.rows, Math::split, &ShapeReport::math) > 0;
   for (const Math math : {Math::ieee, Math::split}) {

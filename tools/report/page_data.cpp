@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "runtime/selection/decision.h"
 #include "runtime/selection/selector.h"
 #include "solutiondb/contents.h"
 #include "solutiondb/text/words.h"
@@ -67,6 +68,16 @@ Json json_of(const Solution& solution, Type type, const DeviceInfo& device) {
           {"peak", peak_flops(type, math, device)}};
 }
 
+/// What the drop-in does, why, and how much faster than the vendor's default it is then.
+void add_fate(Json& answer, const Outlook& outlook) {
+  const auto& [choice, decision] = outlook;
+  answer["dropin"] = name_of(decision.fate);
+  answer["reason"] = decision.reason;
+  answer["dropin_speedup"] = decision.fate == Fate::forwards ? 1
+                             : decision.fate == Fate::serves ? choice.speedup.value_or(1)
+                                                             : speedup_of_pick(choice);
+}
+
 /// Adds the selector's answer for each problem in one math mode, and the solutions that those name.
 void add_answers(Json& device, const DeviceInfo& info, const Selector& selector, const Places& places,
                  Math math) {
@@ -77,6 +88,8 @@ void add_answers(Json& device, const DeviceInfo& info, const Selector& selector,
     const Choice choice = selector.choose({problem, math});
     Json& answer = answers[place] = {{"match", name_of(choice.match)}};
     if (choice.basis == Basis::pin) answer["pinned"] = true;
+    if (info.platform != Platform::cpu)
+      add_fate(answer, outlook_of(selector, {problem, math}, {info.platform}));
     if (choice.match == Match::none) continue;
 
     const Solution& solution = choice.solution;

@@ -1,6 +1,6 @@
 #include "tuner/measure/api_runner.h"
 
-#include "tuner/measure/vendors/host_scalar.h"
+#include "runtime/vendors/host_scalar.h"
 
 namespace gemmsmith {
 

@@ -5,7 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "solutiondb/contents.h"
 #include "tuner/measure/api_runner.h"
+#include "tuner/measure/vendor_algorithms.h"
 
 namespace gemmsmith {
 namespace {
@@ -29,6 +31,7 @@ Evaluator::Evaluator(std::vector<Catalog> catalogs, const std::shared_ptr<Device
     : device_(device),
       redone_(device->allocate(sizeof(Counter))),
       left_to_vendor_(pinned_to_vendor(catalogs)),
+      selector_(catalogs, device->info()),
       handle_(open_handle(std::move(catalogs), device, reinterpret_cast<Counter*>(redone_.get()))),
       workbench_(device, compiler) {
   workbench_.set_distribution(distribution);
@@ -47,11 +50,12 @@ Runner Evaluator::counting(const Runner& runner) const {
   };
 }
 
-Evaluation Evaluator::evaluate(const Problem& problem, Math math,
+Evaluation Evaluator::evaluate(const Request& request,
                                const std::function<void(const Runner&, double, Evaluation&)>& work) {
+  const Problem& problem = request.problem;
   constexpr int kMemberAlignment = 256;  // The workbench's is no worse.
   gemmsmith_selection selection = GEMMSMITH_SELECTION_INIT;
-  if (select(*handle_, {problem, math}, selection) != GEMMSMITH_OK) {
+  if (select(*handle_, request, selection) != GEMMSMITH_OK) {
     const std::string why = gemmsmith_last_error();
     const std::string named = describe(problem) + ": ";
     return {.left_to_vendor = std::ranges::count(left_to_vendor_, problem) != 0,
@@ -72,35 +76,56 @@ Evaluation Evaluator::evaluate(const Problem& problem, Math math,
   return evaluation;
 }
 
-Evaluation Evaluator::verify(const Problem& problem, Math math) {
-  return evaluate(problem, math, [this](const Runner& ours, double, Evaluation& evaluation) {
+Evaluation Evaluator::verify(const Request& request) {
+  return evaluate(request, [this](const Runner& ours, double, Evaluation& evaluation) {
     evaluation.verdict = workbench_.check(counting(ours));
   });
 }
 
 Evaluation Evaluator::bench(const Problem& problem, Math math, const BenchEffort& effort) {
-  return evaluate(problem, math, [&](const Runner& ours, double expected_us, Evaluation& evaluation) {
+  return evaluate({problem, math}, [&](const Runner& ours, double expected_us, Evaluation& evaluation) {
     evaluation.verdict = workbench_.check_sample(counting(ours));
-    if (!evaluation.verdict.passed) return;
-
-    std::vector<Runner> runners{ours};
-    if (const Runner usual = vendor() == nullptr ? nullptr : vendor()->default_runner(problem)) {
-      // Its error is reported and never judged: `compute` may allow it less accuracy than we keep.
-      evaluation.vendor_error = workbench_.check_sample(usual).error;
-      runners.push_back(usual);
-      const auto picks = effort.screening ? vendor()->heuristic_runners(problem) : std::vector<Runner>{};
-      if (!picks.empty()) {
-        // The best pick is timed again below, as its winning time was partly luck.
-        const std::vector<Timing> trials = workbench_.time(picks, expected_us, *effort.screening);
-        runners.push_back(picks[std::ranges::min_element(trials, {}, &Timing::time_us) - trials.begin()]);
-      }
-    }
-    const std::vector<Timing> timings = workbench_.time(runners, expected_us, effort.timing);
-    evaluation.timing = timings[0];
-    evaluation.ratio_spread = std::hypot(timings[0].spread, timings.size() > 1 ? timings[1].spread : 0);
-    if (timings.size() > 1) evaluation.vendor_us = timings[1].time_us;
-    if (timings.size() > 2) evaluation.vendor_best_us = std::min(timings[1].time_us, timings[2].time_us);
+    if (evaluation.verdict.passed) time_beside_vendor({problem, math}, ours, expected_us, effort, evaluation);
   });
+}
+
+void Evaluator::time_beside_vendor(const Request& request, const Runner& ours, double expected_us,
+                                   const BenchEffort& effort, Evaluation& evaluation) {
+  const Problem& problem = request.problem;
+  const Runner usual = vendor() == nullptr ? nullptr : vendor()->default_runner(problem);
+  // Its error is reported and never judged: `compute` may allow it less accuracy than we keep.
+  if (usual) evaluation.vendor_error = workbench_.check_sample(usual).error;
+
+  const Platform platform = device_->info().platform;
+  const auto [choice, decision] = outlook_of(selector_, request, {platform});
+  Runner best_of_eight, pick;
+  if (VendorAlgorithms* algorithms = usual ? vendor()->algorithms() : nullptr) {
+    if (decision.fate == Fate::picks) pick = algorithms->runner_of(problem, decision.pick->algorithm);
+    const auto eight = effort.screening ? algorithms->likeliest(problem) : std::vector<Runner>{};
+    if (!eight.empty()) {
+      // The best is timed again below, as its winning time was partly luck.
+      const std::vector<Timing> trials = workbench_.time(eight, expected_us, *effort.screening);
+      best_of_eight = eight[std::ranges::min_element(trials, {}, &Timing::time_us) - trials.begin()];
+    }
+  }
+  const auto timings =
+      time_those_given(workbench_, {ours, usual, best_of_eight, pick}, expected_us, effort.timing);
+  const auto time_us = [&](size_t i) {
+    return timings[i] ? std::optional(timings[i]->time_us) : std::nullopt;
+  };
+  evaluation.timing = timings[0];
+  evaluation.ratio_spread = std::hypot(timings[0]->spread, timings[1].value_or(Timing{}).spread);
+  evaluation.vendor_us = time_us(1);
+  if (best_of_eight) evaluation.vendor_best_us = std::min(time_us(1), time_us(2));
+
+  if (platform == Platform::cpu) return;
+  evaluation.fate = pick ? Fate::picks : decision.kernel_gains ? Fate::serves : Fate::forwards;
+  const bool runner_up = identity_of(choice.solution) != identity_of(selector_.choose(request).solution);
+  if (evaluation.fate != Fate::serves) {
+    evaluation.dropin_us = time_us(pick ? 3 : 1);
+  } else if (!runner_up) {
+    evaluation.dropin_us = time_us(0);
+  }
 }
 
 }  // namespace gemmsmith

@@ -6,7 +6,8 @@
 #include <vector>
 
 #include "runtime/api/internals.h"
-#include "runtime/selection/choice.h"
+#include "runtime/selection/decision.h"
+#include "runtime/selection/selector.h"
 #include "tuner/measure/workbench.h"
 
 namespace gemmsmith {
@@ -19,11 +20,14 @@ struct Evaluation {
   std::optional<Timing> timing;
   std::optional<double> vendor_us, vendor_best_us, vendor_error;
   double ratio_spread = 0;  ///< The relative uncertainty of the vendor's time over ours, or of ours alone.
+  /// What the drop-in would do with the call on a GPU, and the time of whatever it would run.
+  std::optional<Fate> fate;
+  std::optional<double> dropin_us;
 };
 
 struct BenchEffort {
   Effort timing;
-  /// For choosing among the vendor's heuristic picks; nothing leaves them out.
+  /// For choosing among the vendor's likeliest algorithms; nothing leaves them out.
   std::optional<Effort> screening;
 };
 
@@ -35,20 +39,23 @@ class Evaluator {
   /// Null if none is installed.
   Vendor* vendor();
   /// Checks the whole output.
-  Evaluation verify(const Problem& problem, Math math);
+  Evaluation verify(const Request& request);
   /// Checks a sample of the output, and times the call beside the vendor's.
   Evaluation bench(const Problem& problem, Math math, const BenchEffort& effort);
 
  private:
   /// Selects, and lets `work` fill in the rest. Its arguments are the runner and its expected time.
-  Evaluation evaluate(const Problem& problem, Math math,
+  Evaluation evaluate(const Request& request,
                       const std::function<void(const Runner&, double, Evaluation&)>& work);
+  void time_beside_vendor(const Request& request, const Runner& ours, double expected_us,
+                          const BenchEffort& effort, Evaluation& evaluation);
   /// `runner`, passing on the handle's count of redone outputs.
   [[nodiscard]] Runner counting(const Runner& runner) const;
 
   std::shared_ptr<Device> device_;
   Buffer redone_;
   std::vector<Problem> left_to_vendor_;
+  Selector selector_;
   Handle handle_;
   Workbench workbench_;
   std::optional<std::unique_ptr<Vendor>> vendor_;

@@ -37,6 +37,21 @@ int64_t bytes_of_set(const Problem& problem) {
   return bytes;
 }
 
+/// Stands in for the graph of a runner that cannot be captured.
+class PlainCalls final : public Graph {
+ public:
+  PlainCalls(int64_t count, std::function<void()> issue_call)
+      : count_(count), issue_call_(std::move(issue_call)) {}
+
+  void launch(Stream /*stream*/) override {
+    for (int64_t i = 0; i < count_; ++i) issue_call_();
+  }
+
+ private:
+  int64_t count_;
+  std::function<void()> issue_call_;
+};
+
 double worst_spread(const std::vector<Timing>& timings) {
   return std::ranges::max(timings, {}, &Timing::spread).spread;
 }
@@ -149,6 +164,7 @@ void Timer::empty_cache() const {
 
 std::unique_ptr<Graph> Timer::capture(const Runner& runner, int64_t calls, bool overlap) {
   const auto issue_call = [this, &runner] { runner(next_call()); };
+  if (runner.target<Uncapturable>() != nullptr) return std::make_unique<PlainCalls>(calls, issue_call);
   auto* gpu = dynamic_cast<GpuDevice*>(&instruments_.device());
   if (gpu != nullptr && !overlap) return gpu->capture_apart(instruments_.stream(), calls, issue_call);
   return instruments_.device().capture(instruments_.stream(), [calls, issue_call] {

@@ -4,7 +4,6 @@
 #include <functional>
 #include <memory>
 #include <string>
-#include <vector>
 
 #include "runtime/launcher.h"
 
@@ -13,8 +12,16 @@ namespace gemmsmith {
 /// Issues one call of a fixed problem on `call.stream`: one of ours, or a vendor's.
 using Runner = std::function<void(const Call&)>;
 
-/// Runners bring their own workspace, take scalars by value, can be captured in a graph, and are as accurate
-/// as the problem's `compute` asks. They work in place on `call.d`, and ignore `call.c`.
+/// Marks a Runner that waits for the device, so that no graph can hold it. It is timed call by call.
+struct Uncapturable {
+  Runner runner;
+  void operator()(const Call& call) const { runner(call); }
+};
+
+class VendorAlgorithms;
+
+/// Runners bring their own workspace, take scalars by value, and are as accurate as the problem's `compute`
+/// asks. They may work in place on `call.d`, and ignore `call.c`.
 class Vendor {
  public:
   virtual ~Vendor() = default;
@@ -24,8 +31,8 @@ class Vendor {
   [[nodiscard]] virtual std::string handicap() const { return ""; }
   /// What an application gets by default; empty if the library has no such routine.
   virtual Runner default_runner(const Problem& problem) = 0;
-  /// Its first eight heuristic picks, where it has them.
-  virtual std::vector<Runner> heuristic_runners(const Problem& problem) = 0;
+  /// Null if it gives no choice among them.
+  virtual VendorAlgorithms* algorithms() { return nullptr; }
 };
 
 /// The name and version of a platform's baseline, with no need of a device. Throws Error if it is not

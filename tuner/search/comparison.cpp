@@ -44,9 +44,13 @@ class Comparison {
     }
   }
 
+  void add_pick() {
+    if (shape_.pick) pick_ = shape_.pick->algorithm;
+  }
+
   void run(const Effort& effort, bool vendor) {
     if (checks_.empty()) return;
-    Batch batch{.problem = shape_.problem, .effort = effort, .vendor = vendor};
+    Batch batch{.problem = shape_.problem, .effort = effort, .vendor = vendor, .pick = pick_};
     const auto added = [this](int candidate) { return checks_.contains(candidate); };
     for (const Forecast& forecast : search_.forecaster.expect(shape_, added)) {
       const bool check = checks_[forecast.candidate] || shape_.to_retry.erase(forecast.candidate) != 0 ||
@@ -72,14 +76,26 @@ class Comparison {
     const auto trial = trials_.find(candidate);
     if (shape_.unusable || trial == trials_.end() || trial->second.failure) return {};
     const Timing& timing = trial->second.timing;
+    const auto time_of = [](const std::optional<Timing>& of) {
+      return of ? std::optional(of->time_us) : std::nullopt;
+    };
+    const double vendor_spread = vendor_.usual.value_or(Timing{}).spread;
+    std::optional<Pick> pick;
+    if (shape_.pick && vendor_.pick) {
+      pick = {shape_.pick->algorithm, shape_.pick->workspace_bytes, vendor_.pick->time_us,
+              std::hypot(vendor_.pick->spread, vendor_spread)};
+    }
     return Incumbent{.candidate = candidate,
                      .evidence = {.time_us = timing.time_us,
-                                  .spread = std::hypot(timing.spread, vendor_ ? vendor_->spread : 0),
+                                  .spread = std::hypot(timing.spread, vendor_spread),
                                   .samples = timing.samples,
-                                  .vendor_us = vendor_ ? std::optional(vendor_->time_us) : std::nullopt,
+                                  .vendor_us = time_of(vendor_.usual),
                                   .error = shape_.results.at(candidate).error,
                                   .date = current_date(),
-                                  .versions = search_.lab.facilities().versions},
+                                  .versions = search_.lab.facilities().versions,
+                                  .lt_us = time_of(vendor_.lt),
+                                  .algorithms = shape_.algorithms,
+                                  .pick = pick},
                      .measured = true,
                      .up_to_date = true};
   }
@@ -134,7 +150,8 @@ class Comparison {
   Shape& shape_;
   std::map<int, bool> checks_;  ///< The entries, and whether each must be checked.
   std::map<int, Trial> trials_;
-  std::optional<Timing> vendor_;
+  std::optional<Algorithm> pick_;
+  VendorTimings vendor_;
 };
 
 /// The candidate to time beside a finalist, where timing both again might change the winner.
@@ -174,6 +191,7 @@ Confirmed confirm(const SearchThread& thread, Shape& shape, const Finalists& fin
     comparison.add(finalist, !shape.results.contains(finalist) || !shape.results.at(finalist).error);
     if (const auto rival = rival_of(thread.search, shape, math, finalist)) comparison.add(*rival, false);
   }
+  comparison.add_pick();
   comparison.run(confirming_effort(shape, thread.search.hurried()), true);
 
   Confirmed confirmed;
@@ -181,6 +199,24 @@ Confirmed confirm(const SearchThread& thread, Shape& shape, const Finalists& fin
     if (finalists[math]) confirmed[math] = comparison.evidence_for(*finalists[math]);
   }
   return confirmed;
+}
+
+std::optional<Evidence> confirm_alone(const SearchThread& thread, Shape& shape, int candidate) {
+  Comparison comparison(thread, shape);
+  comparison.add(candidate, true);
+  // Its first timing needs an earlier one beside it, to be on the shape's scale.
+  if (!shape.results.contains(candidate)) comparison.add_fastest();
+  comparison.run(confirming_effort(shape, thread.search.hurried()), true);
+  const std::optional<Incumbent> confirmed = comparison.evidence_for(candidate);
+  return confirmed ? std::optional(confirmed->evidence) : std::nullopt;
+}
+
+void replace_winners(const SearchThread& thread, Shape& shape, const Finalists& finalists) {
+  Confirmed confirmed = confirm(thread, shape, finalists);
+  for (const Math math : shape.modes) {
+    if (confirmed[math]) confirmed[math]->evidence.search = shape.incumbent[math]->evidence.search;
+  }
+  store_winners(thread.search, shape, confirmed);
 }
 
 void store_winners(Search& search, Shape& shape, const Confirmed& confirmed) {

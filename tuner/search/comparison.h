@@ -17,9 +17,13 @@ void screen(const SearchThread& thread, Shape& shape, const std::set<int>& candi
 /// About what one more candidate adds to that.
 double screening_cost_us(const Shape& shape);
 
-/// Checks the finalists, and times them afresh beside the vendor library and their closest rivals. Those that
-/// fail are left out of the result.
+/// Checks the finalists, and times them afresh beside the vendor library, its pick and their closest rivals.
+/// Those that fail are left out of the result.
 Confirmed confirm(const SearchThread& thread, Shape& shape, const Finalists& finalists);
 void store_winners(Search& search, Shape& shape, const Confirmed& confirmed);
+/// Both, for a shape that has winners already.
+void replace_winners(const SearchThread& thread, Shape& shape, const Finalists& finalists);
+/// As `confirm`, for a candidate that is not meant to win. Nothing if it fails.
+std::optional<Evidence> confirm_alone(const SearchThread& thread, Shape& shape, int candidate);
 
 }  // namespace gemmsmith::tuner

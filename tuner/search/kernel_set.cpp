@@ -107,17 +107,6 @@ CoverInput measured_input(const Search& search, const std::set<int>& untimed_ker
   return input;
 }
 
-std::set<int> winning_kernels(const Search& search) {
-  std::set<int> kernels;
-  for (const Shape& shape : search.shapes) {
-    for (const auto& incumbent : shape.incumbent.values) {
-      if (incumbent && incumbent->up_to_date)
-        kernels.insert(search.recipe(shape, incumbent->candidate).kernel);
-    }
-  }
-  return kernels;
-}
-
 /// Calls `work` for each shape that the cover assigns a candidate for which `needs_work`. Returns whether any
 /// does.
 bool revisit(Search& search, const CoverInput& input, const Cover& chosen, const std::string& phase,
@@ -163,14 +152,6 @@ std::set<int> time_substitutes(Search& search) {
   return kernels;
 }
 
-void replace_winner(const SearchThread& thread, Shape& shape, const Finalists& finalists) {
-  auto confirmed = confirm(thread, shape, finalists);
-  for (const Math math : shape.modes) {
-    if (confirmed[math]) confirmed[math]->evidence.search = shape.incumbent[math]->evidence.search;
-  }
-  store_winners(thread.search, shape, confirmed);
-}
-
 /// Each shape takes its options from the first of the filters that leaves it any.
 CoverInput predicted_input(const Search& search, const std::vector<RecipeFilter>& filters,
                            bool with_measured) {
@@ -214,6 +195,17 @@ bool build_assigned(Search& search, const CoverInput& input, const Cover& chosen
 
 }  // namespace
 
+std::set<int> winning_kernels(const Search& search) {
+  std::set<int> kernels;
+  for (const Shape& shape : search.shapes) {
+    for (const auto& incumbent : shape.incumbent.values) {
+      if (incumbent && incumbent->up_to_date)
+        kernels.insert(search.recipe(shape, incumbent->candidate).kernel);
+    }
+  }
+  return kernels;
+}
+
 void guess_kernel_set(Search& search) {
   const CoverInput input = predicted_input(search, {&Recipe::requested}, true);
   search.likely_kernels = input.cover_from(search.likely_kernels).kernels;
@@ -231,7 +223,7 @@ void shrink_kernel_set(Search& search) {
     const auto changes = [](const Shape& shape, Math math, int candidate) {
       return shape.incumbent[math]->candidate != candidate;
     };
-    if (!revisit(search, input, chosen, "confirming the kernel set", changes, replace_winner)) break;
+    if (!revisit(search, input, chosen, "confirming the kernel set", changes, replace_winners)) break;
   }
 }
 

@@ -19,7 +19,7 @@ struct Progress {
 /// What is committed together. A shape's best may differ from its winner, which belongs to the kernel set.
 struct Findings {
   std::vector<Measurement> measurements;
-  std::vector<Winner> bests, winners;
+  std::vector<Winner> bests, winners, runners_up;
 };
 
 struct Facilities {
@@ -29,6 +29,7 @@ struct Facilities {
   int threads_per_card = 1;    ///< One can use the card while the others compute forecasts.
   int cores = 1;               ///< For ranking and compiling.
   double compile_seconds = 2;  ///< A guess, for one kernel on one core.
+  bool vendor_has_algorithms = false;
 };
 
 /// Thread-safe.

@@ -116,6 +116,11 @@ void weigh(std::vector<Shape>& shapes) {
   std::ranges::stable_sort(shapes, std::greater{}, &Shape::importance);
 }
 
+bool was_timed_alike(const Search& search, const Winner& winner) {
+  return !search.goals.fresh && winner.measured &&
+         winner.evidence.versions == search.lab.facilities().versions;
+}
+
 /// A former winner is added to the candidates if it is no longer among them.
 void recall_winner(Search& search, Shape& shape, const Winner& winner) {
   Solution today = winner.solution;
@@ -129,9 +134,12 @@ void recall_winner(Search& search, Shape& shape, const Winner& winner) {
     shape.candidates.push_back(
         candidate_of(recipe, today.settings, estimate_us(layout, today, search.lab.facilities().device)));
   }
-  const bool up_to_date = !search.goals.fresh && winner.measured &&
-                          winner.evidence.versions == search.lab.facilities().versions &&
-                          search.recipes.matching(winner.solution) == recipe;
+  const bool timed_alike = was_timed_alike(search, winner);
+  const bool up_to_date = timed_alike && search.recipes.matching(winner.solution) == recipe;
+  if (timed_alike && winner.evidence.algorithms) {
+    shape.algorithms = winner.evidence.algorithms;
+    shape.pick = winner.evidence.pick;
+  }
   shape.incumbent[winner.math] = {candidate, winner.evidence, winner.measured, up_to_date};
 }
 
@@ -176,6 +184,12 @@ void recall(Search& search, const std::vector<Workload>& workloads, const Histor
   for (const Winner& winner : history.winners) {
     with_shape(winner.problem, [&](Shape& shape) {
       if (winner.math <= shape.modes.back()) recall_winner(search, shape, winner);
+    });
+  }
+  for (const Winner& runner_up : history.runners_up) {
+    with_shape(runner_up.problem, [&](Shape& shape) {
+      shape.has_runner_up[runner_up.math] =
+          was_timed_alike(search, runner_up) && search.recipes.matching(runner_up.solution) >= 0;
     });
   }
   for (const Measurement& measurement : history.measurements) {

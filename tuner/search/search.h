@@ -17,6 +17,7 @@ struct History {
   std::vector<Winner> winners;
   std::vector<Measurement> measurements;
   std::vector<Workload> workloads;
+  std::vector<Winner> runners_up;
 };
 
 struct Search {
@@ -46,7 +47,8 @@ struct Search {
   double pressure = 0;
   /// The budget kept kernels from being compiled or tried, so no shape's search counts as finished.
   bool survey_cut_short = false;
-  size_t trials = 0;  ///< Candidates tried in this run.
+  size_t trials = 0;                            ///< Candidates tried in this run.
+  std::vector<std::string> algorithm_failures;  ///< Of the vendor's, for people.
 };
 
 /// Math::ieee, and Math::split if it is wanted and means anything for this problem.

@@ -61,6 +61,9 @@ struct Shape {
   std::set<int> to_retry;  ///< Candidates that crashed in an earlier run, and get another trial.
   bool unusable = false;   ///< As when it is too large for the device.
   ByMath<std::optional<Incumbent>> incumbent;
+  ByMath<bool> has_runner_up;     ///< One that is up to date.
+  std::optional<int> algorithms;  ///< See Evidence.
+  std::optional<Pick> pick;
 
   /// Whether a search has finished on these very candidates.
   [[nodiscard]] bool settled() const;

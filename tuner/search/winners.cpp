@@ -8,14 +8,17 @@
 namespace gemmsmith::tuner {
 namespace {
 
-/// The rest is kept for the kernel set.
-constexpr double kBudgetShare = 0.92;
 constexpr int kScreenings = 3;
 constexpr size_t kBatchSize = 5, kExhaustiveBatchSize = 16;
 /// How many candidates may fail, one after another, before a shape is left to the fallback.
 constexpr int kAttempts = 12;
 
-bool has_time(const Search& search) { return search.goals.budget.left(kBudgetShare) > 0; }
+/// The rest is kept for the later phases.
+double budget_share(const Search& search) {
+  return search.lab.facilities().vendor_has_algorithms ? 0.85 : 0.92;
+}
+
+bool has_time(const Search& search) { return search.goals.budget.left(budget_share(search)) > 0; }
 
 /// Whatever their forecasts: the incumbent, the best of the likely kernel set, and those to be tried again.
 void add_obligatory(const Search& search, const Shape& shape, std::set<int>& batch) {
@@ -198,9 +201,11 @@ void run_search(Search& search) {
     if (has_time(search)) survey(search, pending);
     if (has_time(search)) guess_kernel_set(search);
   }
-  for_each_shape(search, pending, {.name = "tuning", .budget_share = kBudgetShare, .paced = true},
+  for_each_shape(search, pending, {.name = "tuning", .budget_share = budget_share(search), .paced = true},
                  find_winner);
+  pick_algorithms(search);
   shrink_kernel_set(search);
+  keep_runners_up(search);
   predict_winners(search, false);
 }
 

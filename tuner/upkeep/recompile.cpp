@@ -117,6 +117,8 @@ Recompiled recompile(const Catalog& exported, const std::function<void(size_t, s
     const Winner& winner = result.catalog.winners.emplace_back(imported(row, today, device));
     if (row.measured && !winner.measured) ++result.demoted;
   });
+  each_row(exported.runners_up,
+           [&](const Winner& row) { result.catalog.runners_up.push_back(imported(row, today, device)); });
   each_row(exported.pins, [&](Pin pin) {
     if (pin.solution) pin.solution = fitted(today.compiled(*pin.solution), pin.problem, device);
     result.catalog.pins.push_back(std::move(pin));

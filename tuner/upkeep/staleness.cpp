@@ -104,12 +104,15 @@ int64_t record_checks(Store& store, const DeviceInfo& device, const std::vector<
   int64_t written = 0;
   store.transaction([&] {
     Catalog catalog = store.catalog(device);
-    for (Winner& stored : catalog.winners) {
-      const auto verdict = verdicts.find({stored.problem, stored.math, identity_of(stored.solution)});
-      if (verdict == verdicts.end() || stored.measured) continue;
-      stored.checked = verdict->second;
-      store.put_winner(device, stored);
-      ++written;
+    for (const auto& [rows, put] :
+         {std::pair{&catalog.winners, &Store::put_winner}, {&catalog.runners_up, &Store::put_runner_up}}) {
+      for (Winner& stored : *rows) {
+        const auto verdict = verdicts.find({stored.problem, stored.math, identity_of(stored.solution)});
+        if (verdict == verdicts.end() || stored.measured) continue;
+        stored.checked = verdict->second;
+        (store.*put)(device, stored);
+        ++written;
+      }
     }
   });
   return written;

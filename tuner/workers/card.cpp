@@ -20,6 +20,8 @@ constexpr double kGpuTimeout = 3, kCpuTimeout = 10;
 constexpr double kSlack = 30;
 /// A check costs up to this many calls, as the checker is plain code.
 constexpr double kCallsPerCheck = 10;
+/// Timing all of a vendor's algorithms, most of them slow, costs up to this many calls.
+constexpr double kCallsToPick = 3e4;
 constexpr double kLongCpuCallUs = 3e4;
 
 /// A worker that is killed from outside, or misses a deadline, may only have met a bad moment of the
@@ -58,6 +60,7 @@ Card::Card(Link link, std::string name) : link_(std::move(link)), name_(std::mov
 void Card::run(const Batch& batch, BatchResult& result) {
   const std::scoped_lock lock(mutex_);
   BatchRun work{batch, result};
+  if (batch.algorithms) return pick(work, *batch.algorithms);
   stage_batch(work);
   for (const size_t entry : work.unfailed()) {
     if (batch.entries[entry].check) check(work, entry);
@@ -107,7 +110,7 @@ void Card::stage_batch(BatchRun& work) {
 
 double Card::timeout_for(const BatchRun& work, const WorkerRequest& request,
                          const std::vector<size_t>& entries) const {
-  if (request.vendor) return kSetUpTimeout;
+  if (request.vendor) return kSetUpTimeout + kCallsToPick * request.algorithms.expected_us * 1e-6;
   double work_us = 0;
   for (const size_t entry : entries) {
     const double call_us = work.batch.entries[entry].expected_us;
@@ -160,13 +163,20 @@ std::optional<Failure> Card::time(BatchRun& work, const std::vector<size_t>& ent
   for (const size_t entry : entries) log_sum += std::log(work.batch.entries[entry].expected_us);
   const WorkerRequest request{.action = Action::time,
                               .vendor = vendor,
+                              .pick = work.batch.pick,
                               .expected_us = std::exp(log_sum / static_cast<double>(entries.size())),
                               .effort = work.batch.effort};
   Reply reply = launch(work, request, entries);
   if (reply.failure) return std::move(reply.failure);
   for (size_t i = 0; i < entries.size(); ++i) work.result.trials[entries[i]].timing = reply.timings.at(i);
-  if (reply.timings.size() > entries.size()) work.result.vendor = reply.timings.back();
+  work.result.vendor = reply.vendor;
   return {};
+}
+
+void Card::pick(BatchRun& work, const AlgorithmQuery& query) {
+  Reply reply = launch(work, {.action = Action::pick, .vendor = true, .algorithms = query}, {});
+  work.result.algorithms = std::move(reply.algorithms);
+  if (reply.failure) work.result.algorithms.failures.push_back(reply.failure->detail);
 }
 
 /// After a batch has failed as a whole: finds the culprits by running each entry alone, and times the rest

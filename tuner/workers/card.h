@@ -36,6 +36,7 @@ class Card {
   Reply launch(const BatchRun& work, const WorkerRequest& wanted, const std::vector<size_t>& entries);
   void check(BatchRun& work, size_t entry);
   std::optional<Failure> time(BatchRun& work, const std::vector<size_t>& entries, bool vendor);
+  void pick(BatchRun& work, const AlgorithmQuery& query);
   void find_culprits(BatchRun& work);
   [[nodiscard]] double timeout_for(const BatchRun& work, const WorkerRequest& request,
                                    const std::vector<size_t>& entries) const;

@@ -6,14 +6,18 @@ namespace gemmsmith {
 
 GEMMSMITH_FIELDS(Timing, time_us, spread, samples)
 GEMMSMITH_FIELDS(Effort, samples, sample_us, warm_up, overlap, retake_if_noisy)
+GEMMSMITH_FIELDS(AlgorithmQuery, all, suggested, expected_us, effort)
+GEMMSMITH_FIELDS(AlgorithmResult, timed, fastest, failures)
 
 namespace tuner {
 
 GEMMSMITH_FIELDS(Failure, outcome, detail, kernel)
 GEMMSMITH_FIELDS(SolutionReference, plan, kernels, settings)
+GEMMSMITH_FIELDS(VendorTimings, usual, lt, pick)
 GEMMSMITH_FIELDS(WorkerRequest, action, device, problem, workspace_bytes, new_kernels, solutions, vendor,
-                 expected_us, effort)
-GEMMSMITH_FIELDS(Reply, failure, worker_lost, device, versions, vendor_handicap, error, timings)
+                 pick, algorithms, expected_us, effort)
+GEMMSMITH_FIELDS(Reply, failure, worker_lost, device, versions, vendor_handicap, error, timings, vendor,
+                 algorithms)
 
 Message to_message(const WorkerRequest& request) {
   Message message{to_json_text(request)};

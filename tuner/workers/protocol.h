@@ -17,8 +17,9 @@ enum class Action : uint8_t {
   stage,  ///< Lay out a problem's operands. This alone may be slow for reasons that are no candidate's.
   check,  ///< One solution, on the staged problem.
   time,   ///< Several, interleaved.
+  pick,   ///< The fastest right one of the vendor's algorithms.
 };
-constexpr Spellings<4> spellings(Action) { return {"open", "stage", "check", "time"}; }
+constexpr Spellings<5> spellings(Action) { return {"open", "stage", "check", "time", "pick"}; }
 
 /// A solution, with its kernels by id.
 struct SolutionReference {
@@ -35,6 +36,8 @@ struct WorkerRequest {
   std::vector<KernelPtr> new_kernels;  ///< Those that this worker has not been sent yet.
   std::vector<SolutionReference> solutions;
   bool vendor = false;
+  std::optional<Algorithm> pick;
+  AlgorithmQuery algorithms;
   double expected_us = 0;
   Effort effort;
 };
@@ -46,7 +49,9 @@ struct Reply {
   Versions versions;  ///< But for the compiler's.
   std::string vendor_handicap;
   double error = 0;
-  std::vector<Timing> timings;  ///< The solutions', then the vendor's if it has such a routine.
+  std::vector<Timing> timings;  ///< The solutions'.
+  VendorTimings vendor;
+  AlgorithmResult algorithms;
 };
 
 /// The way to one device's worker process, on this machine or behind an MPI rank. A crash, or no answer in

@@ -32,6 +32,8 @@ class Server {
         return check(request.solutions.at(0));
       case Action::time:
         return time(request);
+      case Action::pick:
+        return pick(request.algorithms);
       case Action::open:
         break;
     }
@@ -56,13 +58,32 @@ class Server {
   }
 
   Reply time(const WorkerRequest& request) {
-    std::vector<Runner> runners;
-    runners.reserve(request.solutions.size() + 1);
+    std::vector<Runner> runners = request.vendor ? vendors_runners(request.pick) : std::vector<Runner>(3);
     for (const SolutionReference& solution : request.solutions) runners.push_back(runner_of(solution));
-    if (request.vendor && vendor_) {
-      if (Runner baseline = vendor_->default_runner(problem_)) runners.push_back(std::move(baseline));
-    }
-    return {.timings = workbench_.time(runners, request.expected_us, request.effort)};
+    const auto timings = time_those_given(workbench_, runners, request.expected_us, request.effort);
+    Reply reply{.vendor = {timings[0], timings[1], timings[2]}};
+    for (size_t i = 3; i < timings.size(); ++i) reply.timings.push_back(timings[i].value_or(Timing{}));
+    return reply;
+  }
+
+  /// One for each of VendorTimings; some may be empty.
+  std::vector<Runner> vendors_runners(const std::optional<Algorithm>& pick) {
+    std::vector<Runner> runners(3);
+    if (vendor_) runners[0] = vendor_->default_runner(problem_);
+    VendorAlgorithms* algorithms = runners[0] ? vendor_->algorithms() : nullptr;
+    if (algorithms == nullptr) return runners;
+    // cuBLAS's default is nearly always cuBLASLt's, so timing both everywhere would be a waste.
+    if (!problem_.bias && (pick || device_->info().platform == Platform::hip))
+      runners[1] = algorithms->lt_default(problem_);
+    if (pick) runners[2] = algorithms->runner_of(problem_, *pick);
+    return runners;
+  }
+
+  Reply pick(const AlgorithmQuery& query) {
+    VendorAlgorithms* algorithms = vendor_ ? vendor_->algorithms() : nullptr;
+    if (algorithms == nullptr) return {};
+    return {.algorithms =
+                algorithms->find_fastest(problem_, query, workbench_, vendor_->default_runner(problem_))};
   }
 
   Runner runner_of(const SolutionReference& reference) {

@@ -21,6 +21,7 @@ void ReplayLab::tune(const tuner::Goals& goals, std::vector<Workload> workloads)
   tuner::History history;
   for (const auto& [key, winner] : winners) history.winners.push_back(winner);
   for (const auto& [key, measurement] : measurements) history.measurements.push_back(measurement);
+  for (const auto& [key, runner_up] : runners_up) history.runners_up.push_back(runner_up);
   spent = {};
   tuner::Search search(*this, goals, workloads, history);
   tuner::run_search(search);
@@ -64,7 +65,15 @@ tuner::BatchResult ReplayLab::run(int card, const tuner::Batch& batch) {
     spent.checks += entry.check ? 1 : 0;
     spent.timing_us += batch.effort.samples * std::max(time_us, batch.effort.sample_us);
   }
-  if (batch.vendor && vendor_us) result.vendor = {vendor_us(batch.problem) * drift, vendor_spread};
+  if (batch.vendor && vendor_us) result.vendor.usual = {vendor_us(batch.problem) * drift, vendor_spread};
+  if (batch.pick) result.vendor.pick = {pick_us(batch.problem) * drift, vendor_spread};
+  if (batch.algorithms) {
+    result.algorithms = {batch.algorithms->all ? 16 : kLikeliestAlgorithms,
+                         Pick{{.code = describe(batch.problem)}}};
+    spent.queries[batch.problem] = *batch.algorithms;
+    spent.timing_us += result.algorithms.timed * batch.algorithms->effort.samples *
+                       std::max(pick_us(batch.problem), batch.algorithms->effort.sample_us);
+  }
   ++spent.batches;
   spent.cards[batch.problem].insert(card);
   return result;
@@ -74,6 +83,8 @@ void ReplayLab::record(tuner::Findings findings) {
   const std::scoped_lock lock(mutex_);
   for (const Measurement& row : findings.measurements) measurements[{row.problem, row.solution.name()}] = row;
   for (const Winner& winner : findings.winners) winners[{winner.problem, winner.math}] = winner;
+  for (const Winner& runner_up : findings.runners_up)
+    runners_up[{runner_up.problem, runner_up.math}] = runner_up;
   for (const Winner& best : findings.bests) bests[{best.problem, best.math}] = best;
 }
 

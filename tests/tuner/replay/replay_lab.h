@@ -31,11 +31,11 @@ class ReplayLab final : public tuner::Lab {
   /// Called before each batch, while other cards may run theirs.
   std::function<void(int card)> before_batch;
   /// Recordings hold no vendor times, so there are none unless a test supplies them.
-  std::function<double(const Problem&)> vendor_us;
+  std::function<double(const Problem&)> vendor_us, pick_us;
   double vendor_spread = 0;
 
   using Winners = std::map<std::pair<Problem, Math>, Winner>;
-  Winners winners, bests;
+  Winners winners, bests, runners_up;
   std::map<std::pair<Problem, std::string>, Measurement> measurements;
 
   /// What the latest search spent.
@@ -44,6 +44,7 @@ class ReplayLab final : public tuner::Lab {
     double timing_us = 0;
     std::set<std::string> compiled;
     std::map<Problem, std::set<int>> cards;
+    std::map<Problem, AlgorithmQuery> queries;
   } spent;
 
   [[nodiscard]] const tuner::Facilities& facilities() const override { return setting; }

@@ -6,9 +6,9 @@
 #include <functional>
 
 #include "runtime/api/internals.h"
+#include "runtime/vendors/matmul_lt.h"
 #include "solutiondb/store.h"
 #include "tools/benchmarks/library/benchmarks.h"
-#include "tuner/measure/vendors/matmul_lt.h"
 
 namespace gemmsmith {
 namespace {
@@ -124,12 +124,14 @@ Costs cublas_costs(const Subject& subject) {
 
   // The descriptors are made beforehand. Later lookups find the heuristic's own cache warm.
   const Problem& p = subject.problem;
-  const blas::MatmulLt lt(api.lt, blas::kCublasLt, subject.device, subject.workspace, kWorkspaceBytes);
-  const blas::MatmulLt::Descriptors descriptors = lt.descriptors_of(p);
+  const auto library = blas::open_cublaslt();
+  const auto& lt = dynamic_cast<const blas::MatmulLt&>(*library);
+  const auto descriptors = lt.descriptors_of(p);
+  const auto preference = lt.preference_for(p, kWorkspaceBytes);
   std::vector<std::byte> pick(blas::kCublasLt.heuristic_result_bytes);
   time_lookups(
       [&] {
-        if (lt.ask_heuristic(descriptors, pick) != 1)
+        if (!descriptors || lt.ask_heuristic(*descriptors, preference, pick) != 1)
           throw Error("cuBLASLt has no algorithm for " + describe(p));
       },
       costs);

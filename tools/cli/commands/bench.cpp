@@ -40,7 +40,7 @@ class CsvFile {
         "op,type,trans_a,trans_b,m,n,k,batch,calls,match,kernel,time_us,vendor_us,vendor_best_us,error,"
         "vendor_error,redone,spread,gflops,vendor_gflops,floor_us,math,out_type,side,uplo,diag,lda,ldb,ldc,"
         "ldd,stride_a,stride_b,stride_c,stride_d,batch_kind,bias,beta,workload,type_b,compute,scale_a,scale_"
-        "b,activation,aux,gram,groups,ratio_spread";
+        "b,activation,aux,gram,groups,ratio_spread,dropin,dropin_us";
     for (const std::string& label : labels_) header += "," + csv_cell("recorded_gflops " + label);
     write(header);
   }
@@ -75,7 +75,9 @@ class CsvFile {
         csv_cell(workload),
         fmt::format("{},{},{},{},{},{:d},{:d},{}", name_of(p.type_b.value_or(p.type)), name_of(p.compute),
                     name_of(p.scale_a), name_of(p.scale_b), name_of(p.activation), p.aux, p.gram, p.groups),
-        if_timed(score.spread)};
+        if_timed(score.spread),
+        result.fate ? std::string(name_of(*result.fate)) : "",
+        number(result.dropin_us)};
     std::ranges::move(recorded_cells(score.recorded, labels_), std::back_inserter(cells));
     write(join(cells, ","));
   }
@@ -209,7 +211,9 @@ class Bench final : public Command {
                         result.vendor_best_us,
                         result.kernel,
                         entry.recorded,
-                        result.ratio_spread};
+                        result.ratio_spread,
+                        result.fate,
+                        result.dropin_us};
       if (csv_) csv_->add(workload.name, score, math_, result);
       if (!result.timing) continue;
       scores.push_back(score);

@@ -4,10 +4,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "problems/problem_json.h"
+#include "runtime/selection/decision.h"
 #include "runtime/selection/selector.h"
 #include "solutiondb/store.h"
 #include "tools/cli/command.h"
@@ -33,6 +35,8 @@ struct Answer {
   Choice choice;
   std::string why_none;
   std::vector<RunnerUp> runners_up;
+  Decision dropin, dropin_lt;  ///< For a call to cuBLAS or rocBLAS, and for one to their Lt library.
+  Choice without_workspace;    ///< Where the choice needs some.
 };
 
 /// The tuner's other trials, fastest first, or else the selector's other predictions.
@@ -83,6 +87,16 @@ Json to_json(const Winner& winner) {
           {"vendor", evidence.versions.vendor}};
 }
 
+Json pick_to_json(const Evidence& evidence) {
+  const Pick pick = evidence.pick.value_or(Pick{});
+  return {{"library", name_of(pick.algorithm.library)},
+          {"build", pick.algorithm.build},
+          {"algorithm", pick.algorithm.code},
+          {"workspace_bytes", pick.workspace_bytes},
+          {"time_us", pick.time_us},
+          {"vendor_us", or_null(evidence.vendor_us)}};
+}
+
 const Winner* evidence_of(const Choice& choice) {
   return choice.winner != nullptr && (choice.winner->measured || choice.is_stale()) ? choice.winner : nullptr;
 }
@@ -96,9 +110,18 @@ Json to_json(const Answer& answer, const DeviceInfo& device, bool explain) {
             {"arch", device.arch},
             {"units", device.units},
             {"pinned", choice.basis == Basis::pin}};
-  if (choice.match == Match::none) {
-    json["reason"] = answer.why_none;
-  } else {
+  json["dropin"] = name_of(answer.dropin.fate);
+  json["reason"] = choice.match == Match::none ? answer.why_none : answer.dropin.reason;
+  if (answer.dropin_lt.fate != answer.dropin.fate) {
+    json["dropin_lt"] = name_of(answer.dropin_lt.fate);
+    json["reason_lt"] = answer.dropin_lt.reason;
+  }
+  if (choice.with_pick != nullptr) json["pick"] = pick_to_json(*choice.with_pick);
+  if (const Choice& lean = answer.without_workspace; lean.match == Match::exact) {
+    json["without_workspace"] = to_json(lean.solution, lean.time_us);
+    json["without_workspace"]["speedup"] = or_null(lean.speedup);
+  }
+  if (choice.match != Match::none) {
     json.update(to_json(choice.solution, choice.time_us));
     json["workspace_bytes"] = choice.workspace_bytes;
     json["speedup"] = or_null(choice.speedup);
@@ -119,23 +142,40 @@ std::string time_of(double microseconds, bool measured) {
   return (measured ? "" : "~") + human_duration(microseconds * 1e-6);
 }
 
+/// Such as "forwards, as the vendor is as fast or faster".
+std::string fate_of(const Answer& answer) {
+  const auto text = [](const Decision& decision) {
+    return fmt::format("{}, as {}", name_of(decision.fate), decision.reason);
+  };
+  const bool alike = answer.dropin_lt.fate == answer.dropin.fate;
+  return text(answer.dropin) + (alike ? "" : "; in an Lt call it " + text(answer.dropin_lt));
+}
+
 void print_table(const std::vector<Answer>& answers) {
-  Table table({"problem", "match", ">time", ">vs vendor", ">workspace", "solution"});
-  for (const auto& [problem, choice, why_none, others] : answers) {
+  std::map<std::string, size_t> fates;  // Each has a note, which is numbered from 1.
+  std::string notes;
+  Table table({"problem", "match", ">time", ">vs vendor", ">workspace", "drop-in", "solution"});
+  for (const Answer& answer : answers) {
+    const Choice& choice = answer.choice;
+    const auto [note, is_new] = fates.emplace(fate_of(answer), fates.size() + 1);
+    if (is_new) notes += fmt::format("[{}] The drop-in {}.\n", note->second, note->first);
+    const std::string fate = fmt::format("{} [{}]", name_of(answer.dropin.fate), note->second);
     std::string match(name_of(choice.match));
     if (choice.basis == Basis::pin) match += " (pinned)";
     if (choice.is_stale()) match += choice.winner->checked ? " (stale)" : " (stale, unchecked)";
     if (choice.match == Match::none) {
-      table.add({describe(problem), match, "", "", "",
-                 choice.basis == Basis::pin ? "the vendor library" : why_none});
+      table.add({describe(answer.problem), match, "", "", "", fate,
+                 choice.basis == Basis::pin ? "the vendor library" : answer.why_none});
       continue;
     }
     const bool exact = choice.match == Match::exact;
-    table.add({describe(problem), match, time_of(choice.time_us, exact),
+    table.add({describe(answer.problem), match, time_of(choice.time_us, exact),
                choice.speedup ? fmt::format("{}{:.2f}x", exact ? "" : "~", *choice.speedup) : "",
-               human_bytes(static_cast<double>(choice.workspace_bytes)), printable(choice.solution.name())});
+               human_bytes(static_cast<double>(choice.workspace_bytes)), fate,
+               printable(choice.solution.name())});
   }
   table.print();
+  fmt::print("{}", notes);
 }
 
 const char* origin_of(const Choice& choice) {
@@ -185,6 +225,17 @@ void print_explanation(const Answer& answer) {
                printable(join(parameters, " ")), human_bytes(static_cast<double>(choice.workspace_bytes)));
   }
   if (const Winner* winner = evidence_of(choice)) print_evidence(*winner);
+  fmt::print("  drop-in     {}\n", fate_of(answer));
+  if (choice.with_pick != nullptr) {
+    const Pick pick = choice.with_pick->pick.value_or(Pick{});
+    fmt::print("  pick        {:>9}  the fastest of {} of the vendor's, for {} {}\n",
+               time_of(pick.time_us, true), counted(choice.with_pick->algorithms.value_or(1), "algorithm"),
+               name_of(pick.algorithm.library), printable(pick.algorithm.build));
+  }
+  if (const Choice& lean = answer.without_workspace; lean.match == Match::exact) {
+    fmt::print("  runner-up   {:>9}  {}, kept as it needs no workspace\n", time_of(lean.time_us, true),
+               printable(lean.solution.name()));
+  }
   for (const RunnerUp& other : answer.runners_up) {
     fmt::print("  runner-up   {:>9}  {}\n", time_of(other.time_us, other.measured),
                printable(other.solution.name()));
@@ -257,6 +308,13 @@ class Query final : public Command {
       Answer& answer = answers.emplace_back(Answer{entry.problem, selector_->choose({entry.problem, math})});
       if (answer.choice.match == Match::none)
         answer.why_none = selector_->why_none(entry.problem, answer.choice);
+      answer.dropin = outlook_of(*selector_, {entry.problem, math}, {device.platform}).decision;
+      answer.dropin_lt =
+          entry.problem.op != Op::gemm
+              ? answer.dropin
+              : outlook_of(*selector_, {entry.problem, math}, {device.platform, true}).decision;
+      if (answer.choice.workspace_bytes > 0)
+        answer.without_workspace = selector_->choose({entry.problem, math, 0});
       if (explain_)
         answer.runners_up = runners_up(answer, math, store.measurements(device, entry.problem), *selector_);
     }

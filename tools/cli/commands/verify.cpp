@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "base/text.h"
@@ -19,7 +20,8 @@
 namespace gemmsmith::cli {
 namespace {
 
-using ProblemInMode = std::pair<Problem, Math>;
+/// A problem, a math mode and a limit on workspace.
+using Check = std::tuple<Problem, Math, size_t>;
 
 /// One line of the table.
 struct TypeSummary {
@@ -78,7 +80,7 @@ class Verify final : public Command {
   int run() override {
     const Workload workload = input_.given() ? input_.merged() : Workload{};
     const OpenDatabase database(flags_);
-    const std::set<ProblemInMode> tasks = tasks_for(workload, database.catalogs);
+    const std::set<Check> tasks = tasks_for(workload, database.catalogs);
     Evaluator evaluator(database.catalogs, database.device, *database.compiler, flags_.distribution());
 
     EvaluationLog log(tasks.size());
@@ -88,11 +90,12 @@ class Verify final : public Command {
     const Selector selector(std::move(own), device);
     std::vector<Winner> verdicts;
     std::map<std::string, TypeSummary> groups;
-    for (const auto& [problem, math] : tasks) {
-      const Evaluation evaluation = evaluator.verify(problem, math);
+    for (const auto& [problem, math, workspace_limit] : tasks) {
+      const Evaluation evaluation = evaluator.verify({problem, math, workspace_limit});
       log.add(problem, evaluation);
       if (evaluation.left_to_vendor) continue;
-      if (const auto winner = with_new_verdict(selector.choose({problem, math}), problem, evaluation))
+      if (const auto winner =
+              with_new_verdict(selector.choose({problem, math, workspace_limit}), problem, evaluation))
         verdicts.push_back(*winner);
       TypeSummary& group =
           groups[fmt::format("{} {} {}", name_of(problem.op), name_of(problem.type), name_of(math))];
@@ -116,8 +119,8 @@ class Verify final : public Command {
   }
 
  private:
-  [[nodiscard]] std::set<ProblemInMode> tasks_for(const Workload& workload,
-                                                  const std::vector<Catalog>& catalogs) const {
+  [[nodiscard]] std::set<Check> tasks_for(const Workload& workload,
+                                          const std::vector<Catalog>& catalogs) const {
     const std::optional<Math> only = from_name<Math>(flags_.math);
     std::set<Problem> problems, tuned_for_split;
     for (const WorkloadEntry& entry : workload.entries) problems.insert(entry.problem);
@@ -134,10 +137,16 @@ class Verify final : public Command {
       throw InputError(
           fmt::format("{}: it has no problems to check; name a log, or run `gemmsmith tune`", flags_.path));
     }
-    std::set<ProblemInMode> tasks;
+    std::set<Check> tasks;
     for (const Problem& problem : problems) {
-      tasks.emplace(problem, only.value_or(Math::ieee));
-      if (!only && tuned_for_split.contains(problem)) tasks.emplace(problem, Math::split);
+      tasks.emplace(problem, only.value_or(Math::ieee), SIZE_MAX);
+      if (!only && tuned_for_split.contains(problem)) tasks.emplace(problem, Math::split, SIZE_MAX);
+    }
+    for (const Catalog& catalog : catalogs) {
+      for (const Winner& runner_up : catalog.runners_up) {
+        if (problems.contains(runner_up.problem) && runner_up.math <= only.value_or(runner_up.math))
+          tasks.emplace(runner_up.problem, runner_up.math, 0);
+      }
     }
     return tasks;
   }

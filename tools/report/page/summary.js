@@ -11,6 +11,10 @@ function shapeFigures({rows}) {
   const figures = [["shapes measured", whole(count("exact"))]];
   if (count("predicted") > 0) figures.push(["predicted", whole(count("predicted")), "predicted"]);
   if (count("none") > 0) figures.push(["not served", whole(count("none"))]);
+  for (const fate of ["serves", "picks", "forwards"]) {
+    const shapes = rows.filter((row) => row.dropIn === fate).length;
+    if (shapes > 0) figures.push([`the drop-in ${fate}`, whole(shapes)]);
+  }
   return [...figures, ["main kernels", whole(kernelShares(rows).length)]];
 }
 
@@ -38,7 +42,7 @@ function summary(view) {
   const lanes = [
     [vendor, totals.vendorUs, "series-vendor"], ["gemmsmith", totals.oursUs, savedUs < 0 ? "series-loss" : ""]
   ];
-  if (dropIn) lanes.push(["the faster for each shape", totals.fasterOfBothUs, ""]);
+  if (dropIn) lanes.push(["the drop-in", totals.dropInUs, ""]);
   const longest = Math.max(totals.vendorUs, totals.oursUs);
   const lane = ([label, us, kind]) =>
     [html("span", {}, label), bar(us / longest, kind), html("b", {}, duration(us))];

@@ -5,6 +5,7 @@ const roughly = (row, text) => (row.predicted ? `≈ ${text}` : text);
 const slowerIf = (value) => (value !== null && value < 1 ? "slower" : "");
 const solutionText = (row) =>
   (row.pinned ? "pinned: " : "") + (row.solution?.name ?? (row.pinned ? "vendor" : "none"));
+const fateText = (row) => (row.dropIn === null ? "" : `${row.dropIn}, as ${row.reason}`);
 
 const kColumns = {
   shape:
@@ -26,6 +27,7 @@ const kColumns = {
     value: (row) => row.speed,
     kindOf: guessed
   },
+  dropIn: {title: "drop-in", kind: "left", cell: fateText, value: fateText},
   solution: {title: "solution", kind: "left name", cell: solutionText, value: solutionText, kindOf: guessed},
 };
 
@@ -88,9 +90,9 @@ function csvCell(value) {
 
 function csvOf(rows) {
   const cells = ({problem, ...row}) => [problem.text, problem.m, problem.n, problem.k, row.calls, row.match,
-    row.solution?.name, row.us, row.vendorUs];
+    row.solution?.name, row.us, row.vendorUs, row.dropIn, row.reason];
   return [
-    "problem,m,n,k,calls,match,solution,time_us,vendor_us",
+    "problem,m,n,k,calls,match,solution,time_us,vendor_us,dropin,reason",
     ...rows.map((row) => cells(row).map(csvCell).join(",")), ""
   ].join("\n");
 }
@@ -121,7 +123,7 @@ class ShapeTable {
     const words = byId("filter").value.toLowerCase().split(/[\s,]+/);
     const matches = (row) => {
       const verdict = row.speedup === null ? "" : isSlower(row) ? "slower" : "faster";
-      const text = `${row.problem.text} ${solutionText(row)} ${row.match} ${verdict}`.toLowerCase();
+      const text = `${row.problem.text} ${solutionText(row)} ${row.match} ${verdict} ${row.dropIn ?? ""}`.toLowerCase();
       return words.every((word) => text.includes(word));
     };
     const sign = this.ascending ? 1 : -1;
@@ -137,7 +139,8 @@ class ShapeTable {
   }
 
   draw() {
-    const columns = Object.values(kColumns).map((column) => ({
+    const applies = (column) => column !== kColumns.dropIn || this.rows.some((row) => row.dropIn !== null);
+    const columns = Object.values(kColumns).filter(applies).map((column) => ({
       ...column,
       title: html("button", {type: "button", click: () => this.sortBy(column)}, column.title),
       sorted: column !== this.sortedBy ? null :

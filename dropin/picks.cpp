@@ -1,0 +1,110 @@
+#include "dropin/picks.h"
+
+#include <fmt/core.h>
+
+#include <cstdint>
+#include <utility>
+
+#include "base/text.h"
+#include "dropin/server.h"
+#include "runtime/library.h"
+
+namespace gemmsmith::preload {
+namespace {
+
+constexpr size_t kMostHandles = 16;
+
+/// cuBLASLt's algorithms rely on the alignment that they were chosen for. AMD's take any.
+bool is_aligned_as_timed(const Intercepted& intercepted) {
+  const auto address = [](const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); };
+  const Call& call = intercepted.call;
+  const uintptr_t matrices = address(call.a) | address(call.b) | address(call.d) |
+                             (intercepted.problem.beta_zero ? 0 : address(call.c));
+  return intercepted.vendor.platform != Platform::cuda ||
+         (matrices % 256 == 0 && address(call.bias) % 16 == 0);
+}
+
+/// While it lives, the calls that one of the vendor's libraries makes to another pass us by.
+class WithinVendor {
+ public:
+  WithinVendor() = default;
+  WithinVendor(const WithinVendor&) = delete;
+  WithinVendor& operator=(const WithinVendor&) = delete;
+  ~WithinVendor() { within_vendor = before_; }
+
+ private:
+  const bool before_ = std::exchange(within_vendor, true);
+};
+
+bool brings_handle_of(const Intercepted& call, VendorLibrary library) {
+  return library == VendorLibrary::hipblaslt && call.lt_handle != nullptr;
+}
+
+}  // namespace
+
+/// Null if it cannot be opened at present.
+Picks::Opened* Picks::opened_for(const Intercepted& call, VendorLibrary library) {
+  const bool by_stream = library == VendorLibrary::hipblaslt && !brings_handle_of(call, library);
+  const std::pair key(library, by_stream ? std::optional(call.call.stream) : std::nullopt);
+  if (const auto found = opened_.find(key); found != opened_.end()) return &found->second;
+  // AMD's libraries wait for the device as they make a handle.
+  if (library != VendorLibrary::cublaslt && gpu_.is_capturing(call.call.stream)) return nullptr;
+  if (by_stream && opened_.size() >= kMostHandles) return nullptr;
+  const RelaxedCapture relaxed(gpu_);
+  Opened opened;
+  try {
+    opened.library = open_algorithms(library);
+  } catch (const Error& error) {
+    if (may_pass(error)) throw;
+    opened.why_not =
+        fmt::format("its pick needs {}, which does not start: {}", name_of(library), error.what());
+  }
+  return &opened_.emplace(key, std::move(opened)).first->second;
+}
+
+Picks::Answer Picks::ask(const Opened& opened, const Problem& problem, const Pick& pick) const {
+  if (!opened.library) return {.why_not = opened.why_not};
+  const Algorithm& algorithm = pick.algorithm;
+  if (algorithm.build != opened.library->build()) {
+    return {.why_not =
+                fmt::format("its pick was timed on {} {}, and this is {}; tune with this one",
+                            name_of(algorithm.library), printable(algorithm.build), opened.library->build())};
+  }
+  const RelaxedCapture relaxed(gpu_);
+  std::optional<ConfirmedAlgorithm> confirmed = opened.library->confirm(problem, algorithm);
+  if (confirmed && confirmed->workspace_bytes <= pick.workspace_bytes) return {std::move(confirmed)};
+  return {.why_not = fmt::format("{} does not confirm its pick", name_of(algorithm.library))};
+}
+
+const char* Picks::run(const Intercepted& call, const Pick& pick, const WithWorkspace& with_workspace) {
+  if (call.call.alpha.pointer != nullptr) return "its pick was timed with alpha and beta on the host";
+  if (!is_aligned_as_timed(call))
+    return "its pointers are aligned less than those that its pick was timed on";
+  const WithinVendor within;
+  const std::lock_guard lock(mutex_);
+  Opened* opened = opened_for(call, pick.algorithm.library);
+  if (opened == nullptr)
+    return "its pick needs a handle, which cannot be made during a capture or for so many streams";
+  auto known = opened->answers.find(&pick);
+  if (known == opened->answers.end())
+    known = opened->answers.emplace(&pick, ask(*opened, call.problem, pick)).first;
+  Answer& answer = known->second;
+  if (!answer.confirmed || !answer.why_not.empty()) return answer.why_not.c_str();
+
+  const ConfirmedAlgorithm& confirmed = *answer.confirmed;
+  void* const handle =
+      brings_handle_of(call, pick.algorithm.library) ? call.lt_handle : opened->library->handle();
+  with_workspace(confirmed.workspace_bytes, [&](void* workspace) {
+    Call with_ours = call.call;
+    with_ours.workspace = workspace;
+    try {
+      confirmed.run(handle, with_ours);
+    } catch (const Error&) {
+      answer.why_not = "its pick has failed before";
+      throw;
+    }
+  });
+  return nullptr;
+}
+
+}  // namespace gemmsmith::preload

@@ -1,0 +1,51 @@
+// Runs the vendor's algorithms that tuning picked, whichever of the vendor's libraries a call was made to.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "base/fork.h"
+#include "dropin/gpu.h"
+#include "dropin/intercepted.h"
+#include "runtime/vendors/algorithms.h"
+
+namespace gemmsmith::preload {
+
+/// For one device, which must be the current one. Thread-safe.
+class Picks {
+ public:
+  /// Calls its second argument with a workspace of that many bytes.
+  using WithWorkspace = std::function<void(size_t, const std::function<void(void*)>&)>;
+
+  explicit Picks(const Gpu& gpu) : gpu_(gpu) {}
+
+  /// Returns why it launched nothing, or null. Throws Error if the library fails; that pick is not used
+  /// again.
+  const char* run(const Intercepted& call, const Pick& pick, const WithWorkspace& with_workspace);
+
+ private:
+  /// What a library said of a pick.
+  struct Answer {
+    std::optional<ConfirmedAlgorithm> confirmed;
+    std::string why_not;
+  };
+  struct Opened {
+    std::unique_ptr<AlgorithmLibrary> library;  ///< Null if it does not start.
+    std::string why_not;
+    std::unordered_map<const Pick*, Answer> answers;
+  };
+
+  Opened* opened_for(const Intercepted& call, VendorLibrary library);
+  Answer ask(const Opened& opened, const Problem& problem, const Pick& pick) const;
+
+  const Gpu& gpu_;
+  ForkSafeMutex mutex_;
+  /// A handle of hipBLASLt holds counters on the device, so streams cannot share one: each has its own.
+  std::map<std::pair<VendorLibrary, std::optional<Stream>>, Opened> opened_;
+};
+
+}  // namespace gemmsmith::preload

@@ -1,0 +1,105 @@
+#include "runtime/selection/decision.h"
+
+#include <utility>
+
+#include "runtime/selection/selector.h"
+#include "runtime/vendors/alignment.h"
+
+namespace gemmsmith {
+namespace {
+
+/// A lead smaller than this is within the noise of any timing.
+constexpr double kLeastSpeedup = 1.01;
+constexpr const char* kOverCap = "there is no room for its workspace (see GEMMSMITH_WORKSPACE_MIB)";
+
+bool is_clear_lead(double speedup, double spread) { return speedup >= kLeastSpeedup && speedup > 1 + spread; }
+
+/// What turns a speed-up over the baseline into one over the library that was called; nothing if unknown.
+std::optional<double> to_called_library(const Problem& problem, std::optional<double> lt_ratio,
+                                        const Caller& caller) {
+  if (!caller.lt || problem.bias) return 1;  // With a bias, Lt is the baseline.
+  // cuBLAS runs on cuBLASLt's kernels, whereas rocBLAS has its own.
+  return lt_ratio || caller.platform == Platform::hip ? lt_ratio : 1;
+}
+
+const char* why_kernel_gains_nothing(const Problem& problem, const Choice& choice, const Caller& caller) {
+  if (caller.over_cap && choice.match != Match::exact) return kOverCap;
+  if (choice.match == Match::none) return "no kernel in the database can run it";
+  if (choice.is_stale() && !choice.winner->checked) {
+    return "its kernel has changed since it was tuned; run `gemmsmith verify` on this device";
+  }
+  const bool tuned = choice.match == Match::exact || choice.is_stale();
+  if (!choice.speedup) {
+    return tuned ? "it was not timed against the vendor"
+                 : "it is not tuned, and no similar problem vouches for a kernel";
+  }
+  const std::optional<double> factor = to_called_library(problem, choice.lt_ratio, caller);
+  if (!factor) return "it was timed against rocBLAS, but is made to hipBLASLt; tune it again";
+  const double speedup = *choice.speedup * *factor;
+  if (speedup < kLeastSpeedup) {
+    if (caller.over_cap) return kOverCap;
+    return tuned ? "the vendor is as fast or faster"
+                 : "it is not tuned, and the vendor is as fast on a similar problem";
+  }
+  if (!is_clear_lead(speedup, choice.spread)) return "its lead is within the spread of its timings";
+  if (!caller.own_algorithm) return nullptr;
+  const double best = speedup_of_pick(choice);
+  if (best == 0) return "it names its own algorithm, and the vendor's algorithms were not timed on it";
+  return is_clear_lead(*choice.speedup / best, choice.spread)
+             ? nullptr
+             : "it names its own algorithm, and the vendor's best is as fast or faster";
+}
+
+const Pick* pick_that_gains(const Problem& problem, const Choice& choice, const Caller& caller) {
+  if (choice.with_pick == nullptr || caller.own_algorithm) return nullptr;
+  const Pick& pick = *choice.with_pick->pick;
+  const double factor = to_called_library(problem, lt_ratio_of(*choice.with_pick), caller).value_or(0);
+  const bool gains = is_clear_lead(speedup_of_pick(choice) * factor, pick.spread);
+  return gains && pick.workspace_bytes <= caller.workspace_cap ? &pick : nullptr;
+}
+
+}  // namespace
+
+double speedup_of_pick(const Choice& choice) {
+  const Evidence* evidence = choice.with_pick;
+  if (evidence == nullptr || evidence->pick->time_us <= 0) return 0;
+  return evidence->vendor_us.value_or(0) / evidence->pick->time_us;
+}
+
+Decision decide(const Problem& problem, const Choice& choice, const Caller& caller) {
+  if (caller.platform == Platform::cpu)
+    return {Fate::forwards, "the drop-in takes over only the GPUs' libraries"};
+  if (choice.basis == Basis::pin) {
+    if (choice.match == Match::none) return {Fate::forwards, "it is pinned to the vendor"};
+    return {Fate::serves, "it is pinned to this kernel", true};
+  }
+  const char* why_not = why_kernel_gains_nothing(problem, choice, caller);
+  const Pick* pick = pick_that_gains(problem, choice, caller);
+  if (pick != nullptr && (why_not != nullptr || speedup_of_pick(choice) > *choice.speedup)) {
+    return {Fate::picks, "another of the vendor's algorithms is the fastest", why_not == nullptr, pick};
+  }
+  if (why_not != nullptr) return {Fate::forwards, why_not};
+  const bool tuned = choice.match == Match::exact || choice.is_stale();
+  return {Fate::serves,
+          tuned ? "our kernel is the fastest" : "our kernel beat the vendor on similar problems", true, pick};
+}
+
+Decision foresee(const Problem& problem, const Choice& choice, Caller caller) {
+  caller.lt = caller.lt || problem.bias;  // No other library takes one.
+  const Decision decision = decide(problem, choice, caller);
+  if (!decision.kernel_gains) return decision;
+  const char* why = blas::why_members_misaligned(problem, lay_out(problem, choice.solution), caller.platform);
+  if (why == nullptr) return decision;
+  return {decision.pick == nullptr ? Fate::forwards : Fate::picks, why, false, decision.pick};
+}
+
+Outlook outlook_of(const Selector& selector, Request request, Caller caller) {
+  Choice choice = selector.choose(request);
+  caller.over_cap = choice.workspace_bytes > caller.workspace_cap;
+  request.workspace_limit = caller.workspace_cap;
+  if (caller.over_cap) choice = selector.choose(request);
+  const Decision decision = foresee(request.problem, choice, caller);
+  return {std::move(choice), decision};
+}
+
+}  // namespace gemmsmith
