@@ -7,6 +7,7 @@ source "$(dirname "$0")/scripts/setup.sh"
 install_packages build test
 install_hiprtc
 install_nvrtc
+install_amd_headers
 
 say "Building"
 [[ -f build/CMakeCache.txt ]] || cmake -B build -DGEMMSMITH_WERROR="${CI:-OFF}"

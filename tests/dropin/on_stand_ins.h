@@ -45,7 +45,7 @@ inline std::string output_of(const std::string& application, const std::vector<s
 /// All but a few share one kernel, which is compiled once.
 inline Winner cpu_winner(const Problem& problem, double speedup = 2) {
   Winner winner = winner_of(problem, open_device("cpu")->info(), speedup,
-                   {{"tile_m", {"64"}}, {"tile_n", {"192"}}, {"splits", {"1"}}});
+                            {{"tile_m", {"64"}}, {"tile_n", {"192"}}, {"splits", {"1"}}});
   winner.evidence.lt_us = winner.evidence.vendor_us;
   return winner;
 }

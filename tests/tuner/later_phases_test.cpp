@@ -111,7 +111,8 @@ TEST_CASE("a winner that needs workspace gets a checked runner-up that needs non
   lab.vendor_us = [](const Problem&) { return kOursUs; };
   lab.tune();
   REQUIRE(workspace_of(lab.winners.at({thin, Math::ieee})) > 0);
-  for (const auto& [key, winner] : lab.winners) CHECK(lab.runners_up.contains(key) == (workspace_of(winner) > 0));
+  for (const auto& [key, winner] : lab.winners)
+    CHECK(lab.runners_up.contains(key) == (workspace_of(winner) > 0));
   const Winner first = lab.runners_up.at({thin, Math::ieee});
   CHECK(workspace_of(first) == 0);
   CHECK((first.measured && first.evidence.error && first.evidence.vendor_us));

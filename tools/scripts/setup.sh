@@ -101,3 +101,29 @@ install_nvrtc() {
     echo "Carrying on without them, which leaves out the tests that compile for NVIDIA GPUs." >&2
   fi
 }
+
+# unpack_from_debian_sid NAME PACKAGE...: into $cache/NAME, unless it is there. Apt works on a state of its own, so
+# this needs no root and leaves the system as it is. Sid's versions move, and cannot be pinned.
+unpack_from_debian_sid() (
+  folder=$cache/$1
+  shift
+  [[ ! -d $folder ]] || return 0
+  say "Unpacking from Debian sid into $folder: $*"
+  mkdir -p "$cache" && state=$(mktemp -d "$cache/apt.XXXXXX") && cd "$state" || return
+  trap 'rm -rf "$state"' EXIT
+  mkdir -p lists/partial
+  touch status
+  echo "deb [signed-by=/usr/share/keyrings/debian-archive-keyring.gpg] http://deb.debian.org/debian sid main" > sources.list
+  apt=(apt-get -qq -o "Dir::Etc::sourcelist=$state/sources.list" -o Dir::Etc::sourceparts=- -o "Dir::State::lists=$state/lists"
+    -o "Dir::State::status=$state/status" -o "Dir::Cache=$state" -o "APT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update && "${apt[@]}" download "$@" || return
+  for package in *.deb; do dpkg-deb -x "$package" unpacked || return; done
+  mv unpacked "$folder"
+)
+
+# The headers of rocBLAS and hipBLASLt.
+install_amd_headers() {
+  [[ -f ${ROCM_PATH:-/opt/rocm}/include/hipblaslt/hipblaslt.h ]] ||
+    unpack_from_debian_sid amd-headers librocblas-dev libhipblaslt-dev libhipblas-common-dev libamdhip64-dev ||
+    echo "Carrying on without them, which leaves out the check of our declarations of rocBLAS and hipBLASLt." >&2
+}
