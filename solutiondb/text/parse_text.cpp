@@ -27,6 +27,11 @@ class Parser {
     return contents_.devices.back().catalog;
   }
 
+  /// A date comes last, so an empty one is trimmed away with its tab.
+  static std::string date_in(const Fields& fields, size_t index) {
+    return std::string(index < fields.size() ? fields[index] : "");
+  }
+
   void device(const Fields& fields) {
     const auto info = Document<DeviceInfo>::read(fields[1]);
     if (info.units < 1 || !(info.clock_ghz > 0) || !(info.memory_gb_per_s > 0)) {
@@ -54,7 +59,7 @@ class Parser {
   void fallback(const Fields& fields) { catalog().fallbacks.push_back(read_solution(fields[1], kernels_)); }
 
   void pin(const Fields& fields) {
-    Pin pin{.problem = read_problem(fields[1]), .date = std::string(fields[3])};
+    Pin pin{.problem = read_problem(fields[1]), .date = date_in(fields, 3)};
     if (fields[2] != "vendor") pin.solution = read_solution(fields[2], kernels_);
     catalog().pins.push_back(std::move(pin));
   }
@@ -82,7 +87,7 @@ class Parser {
   }
 
   void workload(const Fields& fields) {
-    contents_.workloads.push_back({{.name = Document<std::string>::read(fields[1])}, std::string(fields[2])});
+    contents_.workloads.push_back({{.name = Document<std::string>::read(fields[1])}, date_in(fields, 2)});
   }
 
   void call(const Fields& fields) {
@@ -110,11 +115,11 @@ void Parser::read_line(std::string_view line) {
                                                 {"versions", 3, &Parser::versions},
                                                 {"kernel", 4, &Parser::kernel},
                                                 {"fallback", 2, &Parser::fallback},
-                                                {"pin", 4, &Parser::pin},
+                                                {"pin", 3, &Parser::pin},
                                                 {"exact", 6, &Parser::winner},
                                                 {"predicted", 6, &Parser::winner},
                                                 {"runner-up", 7, &Parser::runner_up},
-                                                {"workload", 3, &Parser::workload},
+                                                {"workload", 2, &Parser::workload},
                                                 {"call", 4, &Parser::call},
                                                 {"end", 1, &Parser::end}}};
   if (line.empty() || line.starts_with('#')) return;

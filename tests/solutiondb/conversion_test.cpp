@@ -116,6 +116,11 @@ TEST_CASE("an export reads back as it was written") {
   CHECK(parsed.workloads.at(0).workload.entries.at(0).problem == sample_problem(2));
 }
 
+TEST_CASE("a workload with no date survives its export") {
+  const std::string exported = text::export_text({.workloads = {{{.name = "undated"}, ""}}});
+  CHECK(text::export_text(text::parse_text(exported, "a.txt")) == exported);
+}
+
 TEST_CASE("a bad export is refused with its line") {
   const ScratchFolder folder;
   const std::string good = sample_text(folder);
