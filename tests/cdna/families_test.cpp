@@ -9,6 +9,7 @@
 #include "tests/cdna/amd_compiler.h"
 #include "tests/cdna/loader.h"
 #include "tests/emulator/trials.h"
+#include "tests/kernels/support/reference.h"
 #include "tests/support/catch.h"
 #include "tuner/candidates.h"
 
@@ -102,9 +103,17 @@ TEST_CASE("a kernel fails without any one barrier of its main loop, or without i
   INFO(family);
   Trial trial = trial_of_family(family);
   trial.solution = compiler->compiled(trial.solution);
-  const auto outcome = [&](const Probe& probe) {
-    Random random(1);
-    return what_is_wrong(trial, "gfx942", random, loader(probe));
+  Random random(1);
+  const test::Example example = test::random_example(trial.problem, random);  // Its alpha is never zero.
+  const auto outcome = [&](const Probe& probe) -> std::string {
+    try {
+      ModuleCache modules(emulator::open_device("gfx942", loader(probe)));
+      return compare(example,
+                     run(modules.device(), example, Launcher(trial.problem, trial.solution, modules)))
+          .wrong;
+    } catch (const Fault& fault) {
+      return fault.what();
+    }
   };
   Profile profile;
   std::vector<Line> lines;
