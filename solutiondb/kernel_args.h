@@ -60,6 +60,7 @@ struct KernelArgs {
   /// The batch shares B and runs as one product of m * batch rows, which `tiles_m` then covers.
   int folded;
   /// 1 or -1 to sum K upwards or downwards, which keeps growing terms last; 0 for any order.
+  /// Only the families that a solve uses for its updates heed it.
   int k_order;
 
   // What the host has worked out, since a short kernel would notice the time that one thread takes for it.

@@ -133,7 +133,7 @@ class Wgmma : public FamilyOf<Config> {
     }
     if (shape.stages < 3) return "fewer than three stages fit";
     if (!shape.b_k_major && config.tile_n % kStepK != 0 && kStepK % config.tile_n != 0) {
-      return "a transposed B comes in 8, 16, 32 or 64 columns";
+      return "a transposed B comes in 8, 16 or 32 columns, or a multiple of 64";
     }
     if (config.tile_n % (8 * config.cluster_m) != 0) return "B does not divide among the cluster";
     if (shape.pieces && (shape.slabs > 1 || config.tile_n < 32))

@@ -76,6 +76,7 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)
   Tile first{};
   if (warp == kProducerWarp) first = tile_of(args, block_number(args));
   set_up_ring(shared, warp);
+  // For a few tokens, the idle consumers fetch the first 32 KiB of the weights.
   if (!kPieces && TRANS_A && TILE_N <= 128 && args.tiles_n <= 8 && warp < kProducerWarp) {
     constexpr int kDepth = 4 * kStepK * kSlabRows / TILE_M;
     prefetch_weights<TILE_M, kDepth, CONSUMERS * kWarpgroup>(args, tile_of(args, block_number(args)),
@@ -84,6 +85,7 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)
   release_next_kernel();
 
   if (warp >= kProducerWarp) {
+    // Three warpgroups start with 168 registers a thread. The producer hands most of its share over.
     if (CONSUMERS > 1) shrink_registers<PRODUCER_REGISTERS>();
     if (warp != kProducerWarp) return;
     await_previous_kernel();

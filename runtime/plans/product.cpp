@@ -20,6 +20,10 @@ const char* why_unreadable(const KernelArgs& args, const Solution& solution) {
   if (std::max({args.a.ld, args.b.ld, args.c.ld, args.d.ld}) > kernel.max_ld) {
     return "a leading dimension is too large";
   }
+  if (kernel.box_a.inner != 0 &&
+      std::max({args.a.stride, args.b.stride, args.c.stride, args.d.stride}) > kernel.max_ld) {
+    return "a stride is too large for TMA";
+  }
   if ((args.a.indirect || args.b.indirect || args.d.indirect) && !kernel.pointer_arrays) {
     return "the kernel takes no pointer arrays";
   }

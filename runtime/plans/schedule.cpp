@@ -21,7 +21,7 @@ bool would_fold(const KernelArgs& args, const KernelInfo& kernel) {
   return a_fits && d_fits && args.m <= INT32_MAX / 2 / args.batch;
 }
 
-/// Multiplying by one gives an exact quotient while dividend x divisor is below 2^31.
+/// Multiplying by such a reciprocal gives an exact quotient while dividend x divisor is below 2^31.
 Reciprocals reciprocals_of(const KernelArgs& args, const KernelInfo& kernel, int64_t items) {
   constexpr int64_t kOne = int64_t{1} << 31;
   const int64_t down = args.tiles_m / kernel.cluster_m, across = args.tiles_n / kernel.cluster_n;

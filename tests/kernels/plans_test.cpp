@@ -162,6 +162,52 @@ TEST_CASE("Each kind of plan waits for a kernel that is still writing its inputs
   }
 }
 
+TEST_CASE("The members of a pointer array may lie on either side of it", "[plans]") {
+  const Problem problem = packed({.type = Type::bf16,
+                                  .out_type = Type::bf16,
+                                  .batch_kind = BatchKind::pointers,
+                                  .beta_zero = false,
+                                  .m = 136,
+                                  .n = 72,
+                                  .k = 200,
+                                  .batch = 3});
+  for (Rig& rig : rigs()) {
+    Device& device = *rig.device();
+    Random random(7);
+    const Example example = random_example(problem, random);
+    for (const Solution& solution : rig.one_of_each_kind(problem)) {
+      const Launcher launcher = rig.launcher(problem, solution);
+      for (const bool arrays_first : {true, false}) {
+        // One allocation, in slots: the arrays, A, B, C, D, and the arrays' other place.
+        constexpr size_t kSlot = 1 << 18, kArrayBytes = 64;
+        const Buffer memory = device.allocate(6 * kSlot),
+                     workspace = device.allocate(launcher.layout().workspace_bytes + 1);
+        std::byte* arrays = memory.get() + (arrays_first ? 0 : 5 * kSlot) + sizeof(void*);
+        Matrices d = example.initial_d(false);
+        for (size_t i = 0; const Matrices* matrices :
+                           std::array<const Matrices*, 4>{&example.a, &example.b, &example.c, &d}) {
+          std::byte* first = memory.get() + (i + 1) * kSlot;
+          const int64_t stride = matrices->storage().stride * size_of(problem.type);
+          const std::array members = {first, first + stride, first + 2 * stride};
+          device.copy(first, matrices->bytes.data(), matrices->bytes.size(), nullptr);
+          device.copy(arrays + i++ * kArrayBytes, static_cast<const void*>(members.data()), sizeof members,
+                      nullptr);
+        }
+        launcher.run({.a = arrays,
+                      .b = arrays + kArrayBytes,
+                      .c = arrays + 2 * kArrayBytes,
+                      .d = arrays + 3 * kArrayBytes,
+                      .alpha = {nullptr, example.alpha.real()},
+                      .beta = {nullptr, example.beta.real()},
+                      .workspace = workspace.get()});
+        device.copy(d.bytes.data(), memory.get() + 4 * kSlot, d.bytes.size(), nullptr);
+        INFO(context(rig, problem, solution));
+        CHECK(compare(example, d).wrong.empty());
+      }
+    }
+  }
+}
+
 TEST_CASE("Each kind of plan repeats its bits in a graph, on any workspace, and beside another stream",
           "[plans]") {
   for (Rig& rig : rigs()) {

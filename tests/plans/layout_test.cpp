@@ -115,6 +115,13 @@ TEST_CASE("a pointer array's map reaches every address, and its members must be 
   CHECK((a.extents[3] - 1) * a.stride_bytes[2] + (a.stride_bytes[2] - 1) == UINT64_MAX);
 }
 
+TEST_CASE("a stride that no tensor map holds is left to other kernels") {
+  Problem problem = gemm(Type::f16, 256, 256, 256, 2);
+  problem.stride_c = int64_t{1} << 39;
+  CHECK(candidates_for(problem, Math::ieee, h100(), {{"family", {"wgmma"}}}).ranked.empty());
+  CHECK(!candidates_for(problem, Math::ieee, h100()).ranked.empty());
+}
+
 TEST_CASE("the schedule's reciprocals divide exactly, or are left out") {
   const Solution solution =
       best(gemm(Type::f16, 64, 64, 64),

@@ -1,4 +1,4 @@
-// The PTX instructions of the fma and mma families, one thin wrapper each. With GEMMSMITH_EMULATED, the
+// The PTX instructions that several families use, one thin wrapper each. With GEMMSMITH_EMULATED, the
 // tests' emulator stands in for this file.
 #pragma once
 

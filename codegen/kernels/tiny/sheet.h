@@ -45,7 +45,7 @@ DEVICE void for_each_run(const MatrixArg& matrix, Members members, Range rows, R
   const int first_column = slot - first_member * columns_abreast;
   if (first_member >= members_abreast) return;
 
-  // A run goes along whichever of the two is longer, and an outer loop along the other.
+  // A run goes along the members where they are many and evenly spaced, and else along the columns.
   const bool along_members = MEMBERS >= 8 && !matrix.indirect;
   const Loop over_members{first_member, members.count, members_abreast};
   const Loop over_columns{first_column, columns.count, columns_abreast};

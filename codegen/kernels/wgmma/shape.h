@@ -36,7 +36,8 @@ constexpr int kBoxesPerStage = kStageBytes / (kGroupsPerTile * kBoxBytes);
 constexpr int kStagesOfC = (kBoxesOfGroup + kBoxesPerStage - 1) / kBoxesPerStage;
 static_assert(!kHasBoxes || kStagesOfC < STAGES);
 
-/// TMA clips a column only to a multiple of 16 bytes. The plan aligns the members of pointer arrays.
+/// TMA clips a column only to a multiple of 16 bytes. The plan demands that the members of pointer arrays be
+/// aligned.
 DEVICE bool stores_by_tma(const KernelArgs& args, Epilogue epilogue) {
   const auto aligned = [](MatrixArg matrix) {
     if (matrix.indirect) matrix = {nullptr, matrix.ld, 0, matrix.offset};

@@ -11,8 +11,8 @@ class WgmmaChain {
   /// Waits for the next stage, and calls `issue(stage, slice, add)` for each 16 of its K.
   template <class Issue>
   DEVICE void multiply(bool first, Issue issue) {
-    // Issuing blocks, so the previous stage is released early in the step. A lone warpgroup needs more work
-    // queued while it waits.
+    // Issuing a wgmma stalls the warp, so the previous stage is released early in the step. A lone warpgroup
+    // needs more work queued while it waits.
     constexpr int kReleaseSlice = CONSUMERS == 1 ? 1 : 0;
     stage_.await_full();
     wgmma_fence();
