@@ -2,8 +2,8 @@
 """Speeds up an unmodified PyTorch FP32 training step of BERT-large with the drop-in library.
 
 Records the step's BLAS calls, tunes them, and reruns the step in both math modes. Prints each run's step
-time and how far its gradients are from those of an FP64 run. Needs a GPU, torch and transformers; the weights
-are random, so nothing is downloaded.
+time, eager and replayed from a CUDA graph, and how far its gradients are from those of an FP64 run. Needs a GPU,
+torch and transformers; the weights are random, so nothing is downloaded.
 """
 
 import argparse
@@ -14,6 +14,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -44,15 +45,30 @@ class Training:
         with torch.device("cuda"):
             self.model = BertForMaskedLM(config).train()
             self.tokens = torch.randint(config.vocab_size, (BATCH, TOKENS))
+            self.mask = torch.zeros(BATCH, 1, 1, TOKENS)  # Building one from the host cannot be captured.
         torch.cuda.synchronize()
+        torch.cuda.set_stream(torch.cuda.Stream())  # Nor can the default stream.
 
-    def step(self) -> float:
-        """Forward and backward; returns milliseconds."""
-        start = time.perf_counter()
+    def step(self) -> None:
+        """Forward and backward."""
         self.model.zero_grad()
-        self.model(input_ids=self.tokens, labels=self.tokens).loss.backward()
-        self.torch.cuda.synchronize()
-        return 1e3 * (time.perf_counter() - start)
+        self.model(input_ids=self.tokens, attention_mask=self.mask, labels=self.tokens).loss.backward()
+
+    def captured_step(self) -> Callable[[], None]:
+        graph = self.torch.cuda.CUDAGraph()
+        with self.torch.cuda.graph(graph, stream=self.torch.cuda.current_stream()):
+            self.step()
+        replay: Callable[[], None] = graph.replay
+        return replay
+
+    def milliseconds(self, step: Callable[[], None]) -> float:
+        times = []
+        for _ in range(WARM_UP_STEPS + TIMED_STEPS):
+            start = time.perf_counter()
+            step()
+            self.torch.cuda.synchronize()
+            times.append(1e3 * (time.perf_counter() - start))
+        return statistics.median(times[WARM_UP_STEPS:])
 
     def gradients(self) -> list[Any]:
         return [parameter.grad for parameter in self.model.parameters() if parameter.grad is not None]
@@ -93,8 +109,9 @@ def work(role: str, folder: Path, attention: str) -> None:
     reference = folder / "fp64-gradients.pt"
     if role == "vendor":
         training.save_fp64_gradients(reference)
-    times = [training.step() for _ in range(WARM_UP_STEPS + TIMED_STEPS)]
-    result = {"ms": statistics.median(times[WARM_UP_STEPS:]), **training.gradient_errors(reference)}
+    result = {"eager": training.milliseconds(training.step)}
+    result["graph"] = training.milliseconds(training.captured_step())
+    result |= training.gradient_errors(reference)
     print(json.dumps(result), file=answers)
 
 
@@ -165,10 +182,11 @@ def main() -> None:
         results = compare(options, Path(folder))
     vendor = results["vendor"]
     print(f"\nBERT-large, FP32, {BATCH} x {TOKENS} tokens, {options.attention} attention")
-    print("run      step ms  speed-up  gradient error  over the vendor's  worst matrix")
+    print("run     eager ms  speed-up graph ms  speed-up  gradient error  over the vendor's  worst matrix")
     for role, result in results.items():
+        times = "".join(f" {result[way]:8.1f} {vendor[way] / result[way]:8.2f}x" for way in ("eager", "graph"))
         print(
-            f"{role:<7} {result['ms']:8.1f} {vendor['ms'] / result['ms']:8.2f}x {result['error']:15.2e}"
+            f"{role:<7}{times} {result['error']:15.2e}"
             f" {result['error'] / vendor['error']:17.2f}x {result['worst']:13.2e}"
         )
 
