@@ -44,10 +44,10 @@ tune_cold() {
 # bench NAME DATABASE ARGUMENT...
 bench() { measure "$1" gemmsmith bench "${@:3}" --db "$2.db" --csv "$1.csv"; }
 
-# tune_and_bench NAME LIST
+# tune_and_bench NAME LIST [BENCH FLAG...]
 tune_and_bench() {
   tune_cold "$1" "$2"
-  bench "$1" "$1" "$2"
+  bench "$1" "$1" "${@:2}"
 }
 
 section_transformer() {
@@ -88,7 +88,7 @@ section_clblas() {
   bench clblas-split clblas "$lists/clblas.csv" --math split --op gemm
 }
 
-section_corners() { tune_and_bench corners "$lists/corners.csv"; }
+section_corners() { tune_and_bench corners "$lists/corners.csv" --effort thorough; }
 
 section_tiny() { tune_and_bench tiny "$lists/tiny-batches.csv"; }
 
