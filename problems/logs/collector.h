@@ -38,6 +38,9 @@ class Collector {
   [[nodiscard]] const std::string& source() const { return source_; }
   [[nodiscard]] const Options& options() const { return options_; }
 
+  /// What `--assume` gives.
+  [[nodiscard]] const Record& assumed() const { return assumed_; }
+
   /// Throws InputError if no record is usable.
   Reading finish(std::string workload_name);
 

@@ -9,8 +9,12 @@ namespace gemmsmith::logs {
 struct CountedLine {
   std::string_view rest;  ///< The trimmed line without its count.
   int64_t count = 0;      ///< 0 if it has none.
-  /// The number stood first in the line and may be a date or a rank, unless the record follows it directly.
-  bool doubtful = false;
+  /// A number that stands first may be a date or a rank, unless the record follows it directly. Some forms
+  /// may be a label either way.
+  enum class Doubt : uint8_t { none, unless_adjacent, always } doubt = Doubt::none;
+
+  /// Whether the count is that of the record which starts at `record`, within `rest`.
+  [[nodiscard]] bool counts(std::string_view record) const;
 };
 
 CountedLine split_count(std::string_view line);

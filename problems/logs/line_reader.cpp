@@ -144,11 +144,15 @@ class LineReader {
     for (const LineFormat* format : kLineFormats) {
       const std::string_view text = format->find(line.rest);
       if (text.empty()) continue;
-      const bool has_count = line.count > 0 && (!line.doubtful || text.data() - line.rest.data() <=
-                                                                      (line.rest.starts_with("- ") ? 2 : 0));
+      const bool has_count = line.counts(text);
       if (!read_as(*format, text, has_count ? line.count : 1)) continue;
-      if (has_count)
-        collector_.note(Note::Kind::assumed, "the number beside a record counts its calls", number_);
+      if (line.count > 0) {
+        collector_.note(Note::Kind::assumed,
+                        has_count
+                            ? "the number beside a record counts its calls"
+                            : "the number beside a record is a label; a count is written \"900 RECORD\"",
+                        number_);
+      }
       return true;
     }
     return false;

@@ -212,6 +212,17 @@ TEST_CASE("columns that go unused are named") {
         "gemm bf16 NN 6x6x6 groups 4 +swiglu");
 }
 
+TEST_CASE("logs keep their meaning among lines that look like theirs") {
+  CHECK(meaning(
+            "shape is B:2, T:128\n[aiter] shape M:32, N:64, K:128 q_dtype_w:torch.int8, found padded_M: 32, "
+            "N:64, K:128 is tuned, in /tmp/a8w8_tuned_gemm.csv!") ==
+        "gemm i8>bf16 TN 64x32x128 scales vector,vector");
+  CHECK(meaning("MKL_VERBOSE Intel(R) MKL 2020.0 Update 4 Product build 20200917\n"
+                "MKL_VERBOSE DGEMM(N,N,8,4,2,0x7ffc,(nil),8,0x55d0,2,0x7ffd,0x55e0,8) 1.2us CNR:OFF") ==
+        "gemm f64 NN 8x4x2");
+  CHECK(meaning(",m,n,k\n0,8,4,2\n1,8,4,2") == "gemm f32 NN 8x4x2 x2");  // As pandas writes it.
+}
+
 TEST_CASE("a count beside a command is its calls, and no other number is") {
   const std::string command = "./rocblas-bench -f gemm -r s -m 128 -n 128 -k 8";
   const auto calls = [&](std::string line) {
@@ -219,9 +230,9 @@ TEST_CASE("a count beside a command is its calls, and no other number is") {
         .workload.entries.at(0)
         .calls;
   };
-  for (const char* line :
-       {"    900 @", "900 @", "900,@", "900\t@", "900;\"@\"", "900x @", "    900 [rank0]: @", "@, 900",
-        "\"@\",900", "@\t900", "@ # 900 calls", "@  # count: 900", "     90 @ -i 10"}) {
+  for (const char* line : {"    900 @", "900 @", "900,@", "900\t@", "900;\"@\"", "900x @",
+                           "    900 [rank0]: @", "@, 900", "\"@\",900", "@\t900", "@ # 900 calls",
+                           "@  # count: 900", "     90 @ -i 10", "900 HIP_VISIBLE_DEVICES=0 @"}) {
     CAPTURE(line);
     CHECK(calls(line) == 900);
   }
@@ -230,6 +241,9 @@ TEST_CASE("a count beside a command is its calls, and no other number is") {
     CAPTURE(line);
     CHECK(calls(line) == 1);
   }
+  CHECK(calls("1,200 @") == 1200);
+  for (const std::string& line : {"900: " + command, command + " # 900"})
+    CHECK_THAT(notes(line + "\n"), holds("the number beside a record is a label"));
   CHECK_THAT(meaning(command + ",192"), holds("-k is \"8,192\""));
   CHECK(meaning("      2 " + command + "\n      5 " + command + "\n" + command) ==
         "gemm f32 NN 128x128x8 x8");
@@ -239,7 +253,8 @@ TEST_CASE("the share that cannot be tuned counts every routine whose work is kno
   const logs::Reading::Work work =
       logs::read_text("log",
                       "rocblas_sgemm,N,N,2,3,4,1,0x1,2,0x2,4,0,0x3,2\nrocblas_cgemv,N,10,10,1,0x1\n"
-                      "rocblas-bench -f syrk -r d -n 8 -k 5\n- { function: gemmt, N: 3, K: 7, iters: 2 }\n"
+                      "rocblas-bench -f gemm_ex --a_type i8_r --b_type i8_r --c_type i32_r --d_type i32_r -m "
+                      "4 -n 8 -k 5\n- { function: gemmt, N: 3, K: 7, iters: 2 }\n"
                       "rocblas-bench -f gemv -m 5 -n 5\nrocblas-bench -f gemm -m 9 -n 9 -k 9 --alpha 0\n")
           .work;
   CHECK(work.flops == 8 * 8 * 5);  // The trace is a lower layer than the commands.

@@ -78,6 +78,32 @@ TEST_CASE("each form of quantization has its scales, or is refused by name") {
   CHECK_THROWS_WITH(quantized(R"({"quant_method": "awq"})"), holds("\"awq\" quantization is unknown"));
 }
 
+TEST_CASE("a quantized model follows the GPU's FP8 and the server's type, and says what it leaves out") {
+  const std::string fp8 = config("llama.json", R"({"compression_config": {"quant_method": "fp8"}})");
+  CHECK_THAT(join(layers(fp8, {.assume = {"arch=gfx942,type=f16"}, .tokens = {7}}), "; "),
+             holds("f8e4m3fnuz>f16 TN 384x7x256") && !holds("bf16"));
+  const auto ignoring = [](const std::string& names) {
+    return notes(
+        config("llama.json",
+               (R"({"quantization_config": {"quant_method": "fp8", "ignore": )" + names + "}}").c_str()));
+  };
+  CHECK_THAT(ignoring(R"(["lm_head", "re:.*mlp.gate$"])"), !holds("unquantized"));
+  CHECK_THAT(ignoring(R"(["lm_head", "model.layers.3"])"), holds("unquantized"));
+  CHECK_THROWS_WITH(
+      layers(config(
+          "llama.json",
+          R"({"quantization_config": {"quant_method": "fp8", "sparsity_config": {"sparsity_structure": "2:4"}}})")),
+      holds("sparse"));
+}
+
+TEST_CASE("a config may nest its language model, and leave out its family's size of a head") {
+  const std::string nested = R"({"model_type": "llava", "text_config": )" + config("llama.json") + "}";
+  CHECK(layers(nested) == layers(config("llama.json")));
+  CHECK_THAT(notes(nested), holds("only the language model"));
+  CHECK_THAT(all_layers(config("llama.json", R"({"model_type": "gemma2"})")), holds("256x7x2048 x4"));
+  CHECK_THAT(all_layers(config("llama.json", R"({"model_type": "qwen3"})")), holds("256x7x1024 x4"));
+}
+
 TEST_CASE("GPT-2, BERT and ViT have the products that Transformers makes") {
   CHECK(
       layers(

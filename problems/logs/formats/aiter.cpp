@@ -11,7 +11,7 @@ namespace {
 
 constexpr Conventions kList{.name = "aiter list", .type = Type::bf16, .plain_by_rule = true};
 constexpr Conventions kLog{.name = "aiter log", .type = Type::bf16, .plain_by_rule = true};
-constexpr std::string_view kMark = "shape is ";
+constexpr std::string_view kMark = "shape ";
 
 bool has_any(std::string_view text, std::string_view parts) {
   return std::ranges::any_of(split(parts, ' '), [&](auto part) { return contains(text, part); });
@@ -75,12 +75,15 @@ std::string_view find(std::string_view line) {
   const size_t mark = line.find(kMark);
   if (mark == line.npos) return {};
   const std::string_view fields = line.substr(mark + kMark.size());
-  return fields.starts_with("M:") || fields.starts_with("B:") ? line.substr(mark) : "";
+  const bool is_shape = fields.starts_with("is M:") ||
+                        (fields.starts_with("is B:") && contains(fields, " M:")) ||
+                        (fields.starts_with("M:") && contains(fields, "is tuned"));
+  return is_shape ? line.substr(mark) : "";
 }
 
 /// "shape is M:16, N:384, K:512 dtype='torch.bfloat16' bias=False, not found tuned config in PATH, will
-/// use...", or
-/// "..., found padded_M: 16, N:384, K:512 is tuned on cu_num = 304 in PATH, kernel name is...".
+/// use...", or "..., found padded_M: 16, N:384, K:512 is tuned on cu_num = 304 in PATH, kernel name is...".
+/// Some lines lack the first "is".
 void read(std::string_view text, const RecordSink& take) {
   const size_t end = std::min(text.find("found"), text.find("is tuned"));
   if (end == text.npos) throw BadRecord("the line ends before it says whether the shape is tuned");

@@ -21,8 +21,12 @@ std::string_view find(std::string_view line) {
   if (mark == line.npos) return {};
   const std::string_view call = trim(line.substr(mark + kMark.size()));
   const size_t opening = call.find_first_of(" \t(");
-  if (opening == call.npos || call[opening] != '(') return {};  // The line that gives MKL's version.
-  return line.substr(mark, std::min(line.find(')', mark), line.size()) + 1 - mark);
+  if (opening == call.npos || call[opening] != '(' || call.starts_with("Intel("))
+    return {};  // The line that gives MKL's version.
+  size_t closing = line.find(')', mark);
+  while (closing != line.npos && line.substr(0, closing).ends_with("(nil"))
+    closing = line.find(')', closing + 1);
+  return line.substr(mark, std::min(closing, line.size()) + 1 - mark);
 }
 
 /// xGEMM_BATCH takes groups of pointer arrays, and ends in their number and the size of the first.

@@ -54,6 +54,8 @@ std::optional<Quantization> compressed_tensors(const Json& settings) {
 Quantization quantization_of(const Json& settings) {
   const std::string method = text_at(settings, "/quant_method"),
                     blocks = text_at(settings, "/weight_block_size");
+  if (contains(text_at(settings, "/sparsity_config/sparsity_structure"), ":"))
+    throw BadRecord("the model's weights are sparse, and gemmsmith multiplies only dense ones");
   std::optional<Quantization> known;
   if (method == "fp8") known = blocks.empty() ? Quantization{} : in_blocks(blocks);
   if (method == "fbgemm_fp8") known = Quantization{.weights = Scale::vector, .activations = Scale::vector};
@@ -66,14 +68,26 @@ Quantization quantization_of(const Json& settings) {
                   in_quotes(method)));
 }
 
-/// Whether a list of modules to leave unquantized has any of the layers that are otherwise quantized.
+/// Whether the settings leave out any layers but the head and the routers.
 bool spares_some_layers(const Json& settings) {
-  const auto names = text_at(settings, "/ignore") + text_at(settings, "/ignored_layers") +
-                     text_at(settings, "/modules_to_not_convert");
-  return contains(names, "proj") || contains(names, "attn") || contains(names, "layers.0\"");
+  const auto is_spared_anyway = [](const Json& module) {
+    const std::string dumped = module.dump();
+    const std::string_view name = trim(dumped, "\"$");
+    return name.ends_with("gate") || contains(name, "lm_head") || contains(name, "norm") ||
+           contains(name, "embed");
+  };
+  for (const char* key : {"ignore", "ignored_layers", "modules_to_not_convert"}) {
+    if (settings.contains(key) && !std::ranges::all_of(settings[key], is_spared_anyway)) return true;
+  }
+  const Json groups = settings.value("config_groups", Json::object());
+  return std::ranges::any_of(groups, [](const Json& group) {
+    const std::string targets = text_at(group, "/targets");
+    return !targets.empty() && !contains(targets, "\"Linear\"");
+  });
 }
 
-Record record_of(const Linear& layer, const Record& common, const std::optional<Quantization>& quantization) {
+Record record_of(const Linear& layer, const Record& common, const std::optional<Quantization>& quantization,
+                 const std::string& server_type) {
   Record record = common;
   record.set(Field::trans_a, name_of(layer.weights));
   record.set(Field::m, std::to_string(layer.outputs));
@@ -82,17 +96,23 @@ Record record_of(const Linear& layer, const Record& common, const std::optional<
   record.set(Field::bias, layer.bias ? "true" : "false");
   record.set(Field::calls, std::to_string(layer.count));
   if (!quantization || !layer.may_be_quantized) return record;
-  record.set(Field::a_type, name_of(quantization->type));
+  // A server on a gfx942 converts the weights to that GPU's own FP8.
+  const std::string_view type = quantization->type == Type::i8 ? "i8" : "fp8";
+  record.set(Field::a_type, type);
+  record.guess(Field::d_type, server_type.empty() ? common.guesses[0].second : server_type);
   record.set(Field::scale_a, name_of(quantization->weights));
   record.set(Field::scale_b, name_of(quantization->activations));
-  record.guess(Field::d_type, common.guesses[0].second);
   return record;
 }
 
-void read_model(const Json& config, Collector& collector) {
+void read_model(Json config, Collector& collector) {
   const Options& options = collector.options();
-  const Model model = model_of(config, options.tensor_parallel);
   Record common(kConventions);
+  if (config.contains("text_config") && config["text_config"].contains("model_type")) {
+    config.merge_patch(Json(config["text_config"]));
+    common.remarks.assumed("only the language model counts, as text_config describes it");
+  }
+  const Model model = model_of(config, options.tensor_parallel);
   common.set(Field::function, "gemm");
   common.set(Field::trans_b, "N");
   common.remarks.assumed(
@@ -102,7 +122,8 @@ void read_model(const Json& config, Collector& collector) {
   const std::string type = text_at(config, config.contains("dtype") ? "/dtype" : "/torch_dtype");
   common.guess(Field::type, type.empty() ? "f32" : type);
   std::optional<Quantization> quantization;
-  if (const Json settings = config.value("quantization_config", Json()); !settings.is_null()) {
+  const Json settings = config.value("quantization_config", config.value("compression_config", Json()));
+  if (!settings.is_null()) {
     quantization = quantization_of(settings);
     if (spares_some_layers(settings))
       common.remarks.changed("layers that the config leaves unquantized taken as quantized");
@@ -111,7 +132,7 @@ void read_model(const Json& config, Collector& collector) {
       options.tokens.empty() ? expand_tokens({model.usual_tokens}) : options.tokens;
   collector.expect_cases(static_cast<double>(counts.size() * model.layers.size()), 0);
   for (const Linear& layer : model.layers) {
-    Record record = record_of(layer, common, quantization);
+    Record record = record_of(layer, common, quantization, collector.assumed().text(Field::type));
     for (const int64_t tokens : counts) {
       record.set(Field::n, std::to_string(tokens * layer.experts_per_token));
       collector.add(Record(record), 0);

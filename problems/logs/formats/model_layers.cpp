@@ -67,7 +67,7 @@ class Config {
   [[nodiscard]] bool has_output_head() const {
     const std::string classes = (*this)["architectures"].dump();
     return classes == "null" || contains(classes, "LM\"") || contains(classes, "HeadModel") ||
-           contains(classes, "PreTraining");
+           contains(classes, "PreTraining") || contains(classes, "Generation");
   }
 
  private:
@@ -115,12 +115,13 @@ int64_t add_experts(const Config& config, int64_t layers, Model& model) {
 /// As vLLM and SGLang run them: Q, K and V are one product, and so are gate and up.
 Model llama_like(const Config& config) {
   const int64_t layers = config.size("num_hidden_layers"), hidden = config.size("hidden_size");
-  const int64_t heads = config.size("num_attention_heads"),
-                head = config.size("head_dim", std::max<int64_t>(hidden / heads, 1));
+  const std::string type = lower(config["model_type"].dump());
+  const int64_t heads = config.size("num_attention_heads");
+  const int64_t usual_head = contains(type, "gemma") ? 256 : contains(type, "qwen3\"") ? 128 : hidden / heads;
+  const int64_t head = config.size("head_dim", std::max<int64_t>(usual_head, 1));
   const int64_t queries = config.part(heads, "attention heads") * head;
   const int64_t keys = config.part_of_kv_heads(config.size("num_key_value_heads", heads)) * head;
-  const bool is_qwen2 = contains(lower(config["model_type"].dump()), "qwen2"),
-             bias = !is_qwen2 && config.flag("attention_bias");
+  const bool is_qwen2 = contains(type, "qwen2"), bias = !is_qwen2 && config.flag("attention_bias");
   Model model{{{queries + 2 * keys, hidden, layers, bias || config.flag("qkv_bias", is_qwen2)},
                {hidden, queries, layers, bias}}};
   if (const int64_t dense = layers - add_experts(config, layers, model); dense > 0)
@@ -179,8 +180,7 @@ Model vit(const Config& config) {
 
 constexpr std::array<std::pair<std::string_view, Model (*)(const Config&)>, 4> kFamilies = {{
     {"llama mistral ministral mixtral qwen2 qwen2_moe qwen3 qwen3_moe gemma gemma2 gemma3_text phi3 olmo "
-     "olmo2 olmoe "
-     "granite granitemoe smollm3",
+     "olmo2 olmoe granite granitemoe smollm3",
      llama_like},
     {"gpt2", gpt2},
     {"bert roberta xlm-roberta distilbert", bert},
