@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
 
+#include <algorithm>
 #include <array>
 #include <cstdlib>
 #include <cstring>
@@ -118,6 +119,33 @@ TEST_CASE("offsets may pass 4 GiB, along the lines of one operand and along K of
   call.b = b;
   Launcher(canonical(wide), direct(kernel), modules).run(call);
   CHECK(test::compare(example, staging.result()).wrong == kNothing);
+}
+
+TEST_CASE("a backward solve aims before its first step, and keeps its buffers valid") {
+  const auto compiler = AmdCompiler::open("gfx942");
+  if (!compiler) return;
+  Problem problem = packed({.op = Op::trsm, .uplo = Uplo::upper, .m = 300, .n = 8});
+  problem.lda = 1024;
+  problem.ldb = problem.ldc = problem.ldd = 304;
+  problem = canonical(problem);
+  const auto ranked = candidates_for(problem, Math::ieee, architecture("gfx942").typical).ranked;
+  const auto updates = std::ranges::find_if(ranked, [](const Candidate& candidate) {
+    return candidate.solution.has(Role::gemm) && candidate.solution.settings.leaf % 4 == 0;
+  });
+  REQUIRE(updates != ranked.end());
+  Solution solution = updates->solution;
+  solution.kernels[Role::gemm] =
+      kernel_named("cdna_f32_nn_m64_n16_k128_wm2_wn1_p0_u0", architecture("gfx942"));
+  for (auto& [role, kernel] : solution.kernels) kernel = compiler->compiled(kernel);
+
+  Random random(1);
+  test::Example example = test::random_example(problem, random);
+  ModuleCache modules(emulator::open_device("gfx942", loader()));
+  for (const double alpha : {1, 0}) {  // With 0, the operands have no address.
+    example.alpha = alpha;
+    CHECK(test::compare(example, test::run(modules.device(), example, Launcher(problem, solution, modules)))
+              .wrong == kNothing);
+  }
 }
 
 struct LoopCounts {

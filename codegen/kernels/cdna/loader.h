@@ -70,7 +70,10 @@ class Loader {
   }
 
   /// Chooses the full step that the next moves load. One that does not exist costs no memory traffic.
-  DEVICE void aim(int step, bool exists) { buffer_ = {start_of(step), exists ? bytes_of(kGroupDepth) : 0}; }
+  /// Its address must still be one, or it would spill into the flags of the buffer.
+  DEVICE void aim(int step, bool exists) {
+    buffer_ = {start_of(exists ? step : 0), exists ? bytes_of(kGroupDepth) : 0};
+  }
 
   /// All moves together write the held step to the stage, and load each register again as soon as it is free.
   template <int kMove>

@@ -51,6 +51,10 @@ DEVICE void sync_wave() {
 }
 DEVICE void sync_block() {
   __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+#ifdef __GFX9__
+  __builtin_amdgcn_s_waitcnt(
+      0xC07F);  // For LDS. Clang 22 may drop the fence's own wait at the head of a loop.
+#endif
   __builtin_amdgcn_s_barrier();
   __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
 }
