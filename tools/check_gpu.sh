@@ -20,9 +20,13 @@ step() {
 
 # kernel_tests TAGS: those that finish in two minutes. Most of that is compiling, which few cores make slow.
 kernel_tests() {
-  # shellcheck disable=SC2016
-  step env GEMMSMITH_TEST_DEVICE="$device" bash -c \
-    'timeout -s KILL 120 build/bin/kernels_test --durations yes "$0" || { (($? == 137)) && echo "Out of time"; }' "$1"
+  local log=$folder/tests.log status=0
+  GEMMSMITH_TEST_DEVICE=$device timeout -s KILL 120 stdbuf -oL build/bin/kernels_test --durations yes "$1" > $log 2>&1 ||
+    status=$?
+  cat $log
+  ((status == 137)) || return $status
+  echo "Out of time"
+  ! grep -q 'FAILED:' $log
 }
 
 # measure NAME BUDGET WORKLOAD [--math MODE | TUNE OPTION...]: tunes its heaviest shapes, then checks and times them
@@ -54,8 +58,8 @@ if command -v rocminfo > /dev/null; then
   rocminfo | grep -E 'Name: +gfx|Compute Unit|Num XCC|Max Clock|L[123]:' >> $result || true
 fi
 
-kernel_tests "[accuracy],[edges]"
-kernel_tests "[sample],[plans]"
+step kernel_tests "[accuracy],[edges]"
+step kernel_tests "[sample],[plans]"
 
 printf '%s\n' op,type,trans_a,trans_b,m,n,k gemm,bf16,{T\,N,N\,N,N\,T},8192,8192,8192 gemm,bf16,T,N,4096,4096,4096 \
   gemm,bf16,T,N,8192,{1,64},8192 gemm,{f32,f64},N,N,4096,4096,4096 > $folder/linear.csv
@@ -67,8 +71,8 @@ else
   measure linear 60s $folder/linear.csv
 fi
 measure bert 45s problems/workloads/bert.csv --math split
-for workload in transformer symm clblas; do
-  measure $workload 25s problems/workloads/$workload.csv
-done
+measure transformer 25s problems/workloads/transformer.csv
+printf '%s\n' op,type,m,n,k {symm,trsm,trmm,syrk},{f32,f64},2048,2048,2048 > $folder/level3.csv
+measure level3 60s $folder/level3.csv
 say "Failed steps: $failures. Please send us $result." 2>&1 | tee -a $result
 ((failures == 0))
