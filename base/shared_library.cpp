@@ -22,10 +22,14 @@ struct LibraryFile {
 
 std::vector<LibraryFile> candidates(const LibrarySearch& search) {
   std::vector<LibraryFile> all;
-  for (const std::string& path : loaded_libraries()) {
-    const std::string name = path.substr(path.rfind('/') + 1);
-    if (!search.loaded_prefix.empty() && name.starts_with(search.loaded_prefix)) all.push_back({path, true});
-  }
+  const auto add_loaded = [&](std::string_view path, bool chosen) {
+    const std::string_view name = path.substr(path.rfind('/') + 1);
+    if (!search.loaded_prefix.empty() && name.starts_with(search.loaded_prefix))
+      all.push_back({std::string(path), chosen});
+  };
+  for (const std::string& path : loaded_libraries()) add_loaded(path, true);
+  const std::string programs = environment(kProgramLibrariesVariable);
+  for (const std::string_view path : split(programs, '\n')) add_loaded(path, false);
   const auto add = [&](const std::string& installation, const std::string& name, bool chosen) {
     if (installation.empty()) return;
     for (const char* folder : {"lib64", "lib"}) {

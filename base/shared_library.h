@@ -16,6 +16,10 @@ struct LibrarySearch {
   std::string loaded_prefix;
 };
 
+/// How a command tells its workers which libraries the user's program had loaded: a path on each line. They
+/// come next after a process's own, for `loaded_prefix`.
+constexpr const char* kProgramLibrariesVariable = "_GEMMSMITH_PROGRAM_LIBRARIES";
+
 /// The paths of the libraries that this process has loaded, in that order.
 std::vector<std::string> loaded_libraries();
 

@@ -4,9 +4,14 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <utility>
 
 #include "base/host.h"
+#include "base/shared_library.h"
 
 namespace gemmsmith::preload {
 namespace {
@@ -17,6 +22,19 @@ namespace {
   if (folder.empty()) return;
   const int file = open((folder + "/" + kLoadedMark).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
   if (file >= 0) close(file);
+}
+
+/// Lets `tune` time the very libraries that the program uses. AMD's need the HIP runtime that they came with.
+void note_libraries(const std::string& folder) {
+  constexpr std::array kNames{"libcublasLt.so", "librocblas.so", "libhipblaslt.so", "libamdhip64"};
+  std::string lines;
+  std::error_code ignored;
+  for (const std::filesystem::path path : loaded_libraries()) {
+    if (std::ranges::any_of(kNames,
+                            [&](const char* name) { return path.filename().string().starts_with(name); }))
+      lines += std::filesystem::absolute(path, ignored).string() + "\n";
+  }
+  std::ofstream(folder + "/" + kLibrariesFile, std::ios::app) << lines;
 }
 
 }  // namespace
@@ -43,6 +61,8 @@ void CallReport::add(const Intercepted& call, std::string_view fate, const Choic
   if (!counts_) return;
   const std::lock_guard lock(mutex_);
   own_tally().add(fate);
+  if (!folder_.empty() && !std::exchange(noted_libraries_[call.lt_handle != nullptr ? 1 : 0], true))
+    note_libraries(folder_);
   if (level_ >= 2) mention(call, fate, choice);
 }
 

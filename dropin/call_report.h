@@ -1,6 +1,7 @@
 // What the drop-in says on standard error, and to the command that started the program.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <set>
 #include <string>
@@ -34,7 +35,8 @@ class CallReport {
   const std::string folder_;
   const bool counts_ = level_ > 0 || !folder_.empty();
   ForkSafeMutex mutex_;
-  int generation_ = -1;  ///< Of the process that the rest belongs to.
+  std::array<bool, 2> noted_libraries_{};  ///< At the first plain call, and at the first Lt call.
+  int generation_ = -1;                    ///< Of the process that the rest belongs to.
   std::optional<Tally> tally_;
   std::set<std::pair<Problem, std::string>> mentioned_;
 };

@@ -21,19 +21,24 @@ bool is_first_of_its_kind(const Dl_info& library, size_t prefix) {
   return true;
 }
 
+void* bind_any(std::string_view wanted, void* own) {
+  for (Binder* bind : {bind_blas_routine, bind_handle_routine, bind_lt_routine, bind_unserved_routine}) {
+    if (void* ours = bind(wanted, own)) return ours;
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 void* redirect(void* library, const char* name, const void* caller) noexcept {
   const std::string_view wanted = name;
   const auto* prefix = std::ranges::find_if(kPrefixes, [&](auto start) { return wanted.starts_with(start); });
-  if (prefix == kPrefixes.end() || is_ours(caller)) return nullptr;
+  // Other libraries share these prefixes, as cuBLASMp does, and must not pass for the first.
+  if (prefix == kPrefixes.end() || is_ours(caller) || bind_any(wanted, nullptr) == nullptr) return nullptr;
   void* own = dlsym(library, name);
   if (own == nullptr || is_ours(own) || !is_first_of_its_kind(library_at(own), prefix - kPrefixes.begin()))
     return nullptr;
-  for (Binder* bind : {bind_blas_routine, bind_handle_routine, bind_lt_routine, bind_unserved_routine}) {
-    if (void* ours = bind(wanted, own)) return ours;
-  }
-  return nullptr;
+  return bind_any(wanted, own);
 }
 
 }  // namespace gemmsmith::preload

@@ -41,14 +41,15 @@ struct BoundEntry;
 template <class... Parameters, int (*kBody)(void*, Parameters...)>
 struct BoundEntry<kBody> {
   static void* to(void* vendors) {
-    own = vendors;
+    if (vendors != nullptr) own = vendors;
     return reinterpret_cast<void*>(&call);
   }
   static int call(Parameters... arguments) { return kBody(own, arguments...); }
   static inline std::atomic<void*> own = nullptr;
 };
 
-/// Our entry point for a routine, bound to the vendor's `own`; null if we do not take it over.
+/// Our entry point for a routine, bound to the vendor's `own`; null if we do not take it over. With a
+/// null `own`, it only answers, and binds nothing.
 using Binder = void*(std::string_view wanted, void* own);
 Binder bind_blas_routine, bind_handle_routine, bind_lt_routine, bind_unserved_routine;
 

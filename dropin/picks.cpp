@@ -42,24 +42,33 @@ bool brings_handle_of(const Intercepted& call, VendorLibrary library) {
 
 }  // namespace
 
+Picks::Opened Picks::open(VendorLibrary library) const {
+  const RelaxedCapture relaxed(gpu_);
+  try {
+    return {open_algorithms(library)};
+  } catch (const Error& error) {
+    if (may_pass(error)) throw;
+    return {.why_not =
+                fmt::format("its pick needs {}, which does not start: {}", name_of(library), error.what())};
+  }
+}
+
 /// Null if it cannot be opened at present.
 Picks::Opened* Picks::opened_for(const Intercepted& call, VendorLibrary library) {
   const bool by_stream = library == VendorLibrary::hipblaslt && !brings_handle_of(call, library);
+  // AMD's libraries wait for the device as they make a handle.
+  const auto may_open = [&] {
+    return (!by_stream || opened_.size() < kMostHandles) &&
+           (library == VendorLibrary::cublaslt || !gpu_.is_capturing(call.call.stream));
+  };
+  if (by_stream && !spare_ && may_open()) spare_ = open(library);
   const std::pair key(library, by_stream ? std::optional(call.call.stream) : std::nullopt);
   if (const auto found = opened_.find(key); found != opened_.end()) return &found->second;
-  // AMD's libraries wait for the device as they make a handle.
-  if (library != VendorLibrary::cublaslt && gpu_.is_capturing(call.call.stream)) return nullptr;
-  if (by_stream && opened_.size() >= kMostHandles) return nullptr;
-  const RelaxedCapture relaxed(gpu_);
-  Opened opened;
-  try {
-    opened.library = open_algorithms(library);
-  } catch (const Error& error) {
-    if (may_pass(error)) throw;
-    opened.why_not =
-        fmt::format("its pick needs {}, which does not start: {}", name_of(library), error.what());
-  }
-  return &opened_.emplace(key, std::move(opened)).first->second;
+  if (may_open()) return &opened_.emplace(key, open(library)).first->second;
+  if (!by_stream || !spare_) return nullptr;
+  Opened& opened = opened_.emplace(key, std::move(*spare_)).first->second;
+  spare_.reset();
+  return &opened;
 }
 
 Picks::Answer Picks::ask(const Opened& opened, const Problem& problem, const Pick& pick) const {
@@ -85,9 +94,10 @@ const char* Picks::run(const Intercepted& call, const Pick& pick, const WithWork
   Opened* opened = opened_for(call, pick.algorithm.library);
   if (opened == nullptr)
     return "its pick needs a handle, which cannot be made during a capture or for so many streams";
-  auto known = opened->answers.find(&pick);
+  const std::pair key(&pick, call.problem.n);
+  auto known = opened->answers.find(key);
   if (known == opened->answers.end())
-    known = opened->answers.emplace(&pick, ask(*opened, call.problem, pick)).first;
+    known = opened->answers.emplace(key, ask(*opened, call.problem, pick)).first;
   Answer& answer = known->second;
   if (!answer.confirmed || !answer.why_not.empty()) return answer.why_not.c_str();
 

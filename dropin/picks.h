@@ -6,7 +6,7 @@
 #include <memory>
 #include <optional>
 #include <string>
-#include <unordered_map>
+#include <utility>
 
 #include "base/fork.h"
 #include "dropin/gpu.h"
@@ -36,9 +36,11 @@ class Picks {
   struct Opened {
     std::unique_ptr<AlgorithmLibrary> library;  ///< Null if it does not start.
     std::string why_not;
-    std::unordered_map<const Pick*, Answer> answers;
+    /// By pick and n: the problems that share a pick differ in nothing else.
+    std::map<std::pair<const Pick*, int64_t>, Answer> answers;
   };
 
+  [[nodiscard]] Opened open(VendorLibrary library) const;
   Opened* opened_for(const Intercepted& call, VendorLibrary library);
   Answer ask(const Opened& opened, const Problem& problem, const Pick& pick) const;
 
@@ -46,6 +48,7 @@ class Picks {
   ForkSafeMutex mutex_;
   /// A handle of hipBLASLt holds counters on the device, so streams cannot share one: each has its own.
   std::map<std::pair<VendorLibrary, std::optional<Stream>>, Opened> opened_;
+  std::optional<Opened> spare_;  ///< Of hipBLASLt, for a stream whose first call is captured.
 };
 
 }  // namespace gemmsmith::preload

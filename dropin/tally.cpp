@@ -44,8 +44,12 @@ Tally::Tally(const std::string& folder) {
   void* memory = folder.empty()
                      ? mmap(nullptr, sizeof(Rows), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)
                      : map_new_file(folder, sizeof(Rows));
-  if (memory == MAP_FAILED)
-    throw Error(fmt::format("cannot count calls in {}: {}", folder, std::strerror(errno)));
+  if (memory == MAP_FAILED) {
+    const char* why = errno != ENOENT
+                          ? std::strerror(errno)
+                          : "this process has outlived the gemmsmith command, or does not share its folder";
+    throw Error(fmt::format("cannot count calls in {}: {}", folder, why));
+  }
   rows_ = static_cast<Rows*>(memory);
 }
 

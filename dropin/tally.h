@@ -14,6 +14,8 @@ namespace gemmsmith::preload {
 constexpr const char* kTallyVariable = "GEMMSMITH_TALLY";
 /// A file in that folder, which shows that some process loaded the drop-in.
 constexpr const char* kLoadedMark = "loaded";
+/// Another, to which each process that makes a call adds the paths of its vendor's libraries, one on a line.
+constexpr const char* kLibrariesFile = "libraries";
 
 // Any other fate is a reason for forwarding.
 constexpr std::string_view kServed = "served", kPicked = "picked";

@@ -44,8 +44,10 @@ struct Choice {
   const Winner* winner = nullptr;
   /// Lt's default time over the time that `speedup` compares with, where the two libraries were timed apart.
   std::optional<double> lt_ratio;
-  /// The evidence of the problem's own winner, if that has a pick, whatever the solution.
+  /// The evidence of the problem's own winner, if that has a pick, whatever the solution. An untuned problem
+  /// borrows that of the next larger tuned n, if the next smaller has a pick too.
   const Evidence* with_pick = nullptr;
+  const Evidence* smaller_with_pick = nullptr;  ///< That smaller one's; null unless the pick is borrowed.
 
   /// Whether `speedup` is that of an imported winner's earlier kernel.
   [[nodiscard]] bool is_stale() const {

@@ -1,5 +1,6 @@
 #include "runtime/selection/decision.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "runtime/selection/selector.h"
@@ -44,26 +45,36 @@ const char* why_kernel_gains_nothing(const Problem& problem, const Choice& choic
   if (!is_clear_lead(speedup, choice.spread)) return "its lead is within the spread of its timings";
   if (!caller.own_algorithm) return nullptr;
   const double best = speedup_of_pick(choice);
-  if (best == 0) return "it names its own algorithm, and the vendor's algorithms were not timed on it";
+  if (best == 0 || choice.smaller_with_pick != nullptr)
+    return "it names its own algorithm, and the vendor's algorithms were not timed on it";
   return is_clear_lead(*choice.speedup / best, choice.spread)
              ? nullptr
              : "it names its own algorithm, and the vendor's best is as fast or faster";
 }
 
+double speedup_of_pick(const Evidence& evidence) {
+  return evidence.pick && evidence.pick->time_us > 0 ? evidence.vendor_us.value_or(0) / evidence.pick->time_us
+                                                     : 0;
+}
+
 const Pick* pick_that_gains(const Problem& problem, const Choice& choice, const Caller& caller) {
   if (choice.with_pick == nullptr || caller.own_algorithm) return nullptr;
+  for (const Evidence* evidence : {choice.with_pick, choice.smaller_with_pick}) {
+    if (evidence == nullptr) continue;
+    const double factor = to_called_library(problem, lt_ratio_of(*evidence), caller).value_or(0);
+    if (!is_clear_lead(speedup_of_pick(*evidence) * factor, evidence->pick->spread)) return nullptr;
+  }
   const Pick& pick = *choice.with_pick->pick;
-  const double factor = to_called_library(problem, lt_ratio_of(*choice.with_pick), caller).value_or(0);
-  const bool gains = is_clear_lead(speedup_of_pick(choice) * factor, pick.spread);
-  return gains && pick.workspace_bytes <= caller.workspace_cap ? &pick : nullptr;
+  return pick.workspace_bytes <= caller.workspace_cap ? &pick : nullptr;
 }
 
 }  // namespace
 
 double speedup_of_pick(const Choice& choice) {
-  const Evidence* evidence = choice.with_pick;
-  if (evidence == nullptr || evidence->pick->time_us <= 0) return 0;
-  return evidence->vendor_us.value_or(0) / evidence->pick->time_us;
+  if (choice.with_pick == nullptr) return 0;
+  const double speedup = speedup_of_pick(*choice.with_pick);
+  return choice.smaller_with_pick == nullptr ? speedup
+                                             : std::min(speedup, speedup_of_pick(*choice.smaller_with_pick));
 }
 
 Decision decide(const Problem& problem, const Choice& choice, const Caller& caller) {
@@ -76,7 +87,11 @@ Decision decide(const Problem& problem, const Choice& choice, const Caller& call
   const char* why_not = why_kernel_gains_nothing(problem, choice, caller);
   const Pick* pick = pick_that_gains(problem, choice, caller);
   if (pick != nullptr && (why_not != nullptr || speedup_of_pick(choice) > *choice.speedup)) {
-    return {Fate::picks, "another of the vendor's algorithms is the fastest", why_not == nullptr, pick};
+    const char* why = choice.smaller_with_pick == nullptr
+                          ? "another of the vendor's algorithms is the fastest"
+                          : "picks gain at the tuned n on both sides; it borrows the larger one's, if the "
+                            "library confirms it";
+    return {Fate::picks, why, why_not == nullptr, pick};
   }
   if (why_not != nullptr) return {Fate::forwards, why_not};
   const bool tuned = choice.match == Match::exact || choice.is_stale();

@@ -34,7 +34,8 @@ struct Decision {
   const Pick* pick = nullptr;  ///< Set if that does. It points into the selector's catalogs.
 };
 
-/// The baseline's time over that of the problem's pick; 0 if there is none.
+/// The baseline's time over that of the problem's pick; 0 if there is none. A borrowed pick has the lesser
+/// of the two neighbours'.
 double speedup_of_pick(const Choice& choice);
 
 /// `choice` is the selector's for `problem`. The pointers of an actual call, or the build of its library, may

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <span>
 
 #include "problems/support.h"
@@ -11,6 +12,14 @@
 
 namespace gemmsmith {
 namespace {
+
+/// A pick is borrowed only between sizes within this factor of the problem's.
+constexpr int64_t kPickReach = 4;
+
+Problem with_n(Problem problem, int64_t n) {
+  problem.n = n;
+  return problem;
+}
 
 Request with_effective_math(Request request) {
   if (!can_split(request.problem.type)) request.math = Math::ieee;
@@ -93,6 +102,7 @@ Selector::Selector(std::vector<Catalog> catalogs, const DeviceInfo& device)
     for (const Pin& pin : catalog.pins) rows_[pin.problem].pin = &pin;
     for (const Winner& winner : catalog.winners) {
       rows_[winner.problem].winners.at(static_cast<size_t>(winner.math)) = &winner;
+      if (winner.evidence.vendor_us) tuned_n_[with_n(winner.problem, 0)].insert(winner.problem.n);
     }
     for (const Winner& runner_up : catalog.runners_up) {
       rows_[runner_up.problem].runners_up.at(static_cast<size_t>(runner_up.math)) = &runner_up;
@@ -150,6 +160,25 @@ const Evidence* Selector::evidence_with_pick(const Request& request) const {
   return nullptr;
 }
 
+/// A server's n is its count of tokens, which changes with every step.
+void Selector::borrow_pick(const Request& request, Choice& choice) const {
+  const auto found = tuned_n_.find(with_n(request.problem, 0));
+  if (found == tuned_n_.end()) return;
+  const int64_t n = request.problem.n;
+  const auto above = found->second.lower_bound(n);
+  if (above == found->second.begin() || above == found->second.end() || *above == n) return;
+  const auto pick_at = [&](int64_t tuned) -> const Evidence* {
+    const Problem neighbour = with_n(request.problem, tuned);
+    if (std::max(n, tuned) > kPickReach * std::min(n, tuned) || rows_.at(neighbour).pin != nullptr)
+      return nullptr;
+    return evidence_with_pick({neighbour, request.math});
+  };
+  const Evidence *smaller = pick_at(*std::prev(above)), *larger = pick_at(*above);
+  if (smaller == nullptr || larger == nullptr) return;
+  choice.with_pick = larger;
+  choice.smaller_with_pick = smaller;
+}
+
 Choice Selector::choose(Request request, const Filter& usable) const {
   request = with_effective_math(request);
   Choice choice = first_usable(stored_choices(request), usable);
@@ -160,6 +189,7 @@ Choice Selector::choose(Request request, const Filter& usable) const {
     predict_speedup(request, choice);
   }
   choice.with_pick = evidence_with_pick(request);
+  if (choice.with_pick == nullptr) borrow_pick(request, choice);
   return choice;
 }
 

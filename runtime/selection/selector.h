@@ -3,6 +3,7 @@
 
 #include <array>
 #include <functional>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -54,11 +55,14 @@ class Selector {
 
   [[nodiscard]] std::vector<Choice> stored_choices(const Request& request) const;
   [[nodiscard]] const Evidence* evidence_with_pick(const Request& request) const;
+  void borrow_pick(const Request& request, Choice& choice) const;
   void predict_speedup(const Request& request, Choice& choice) const;
 
   std::vector<Catalog> catalogs_;
   DeviceInfo device_;
   std::unordered_map<Problem, Rows, ProblemHash> rows_;
+  /// Each n that was timed against the vendor, by the rest of its problem.
+  std::unordered_map<Problem, std::set<int64_t>, ProblemHash> tuned_n_;
   Predictor predictor_;
 };
 

@@ -48,7 +48,7 @@ TEST_CASE("the report adds up, sorts, filters, and keeps text as text") {
   const std::string& seen = browser.out;
   CHECK_THAT(seen, holds("errors: 0\n") && holds("images: 0\n") && holds("title: gemmsmith: a.db\n"));
   CHECK_THAT(seen, holds("headline: Saves 500 µs (6.7%) on 6 of 7 shapes\n"));
-  CHECK_THAT(seen, holds("figures: 1.07×|1.11×|0.625×|6|1|2\n"));
+  CHECK_THAT(seen, holds("figures: 1.07×|1.11×|0.625×|6|1|6|1|2\n"));
   CHECK_THAT(seen, holds("dots: 5 faster, 1 slower, 1 hollow\n"));
   CHECK_THAT(seen, holds("sweep: 3 lines; hostile label shown: true\n"));
   CHECK_THAT(seen, holds("loss: gemm f32 NN 384x96x64|20.0 µs|0.625×|750 µs\n"));

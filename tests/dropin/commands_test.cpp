@@ -74,7 +74,7 @@ TEST_CASE("the commands say why they saw nothing") {
   const Playground here;
   const Result recorded = here.run("gemmsmith record -o app.log -- env true");
   CHECK(recorded.status == 0);
-  CHECK_THAT(recorded.err, holds("served 0 of 0 calls") && holds("no process called a level-3 routine") &&
+  CHECK_THAT(recorded.err, holds("served 0 of 0 calls") && holds("before the program ended") &&
                                holds("app.log was not written"));
   const Result tuned = here.run("gemmsmith tune --db app.db -- env true");
   CHECK(tuned.status == 1);
@@ -92,6 +92,9 @@ TEST_CASE("bad usage is refused before the program runs") {
                Case{"gemmsmith run --db absent.db -- touch ran", "absent.db"},
                Case{"gemmsmith tune -- touch ran", "--db is required"},
                Case{"gemmsmith tune --db a.db --budget soon -- touch ran", "--budget"},
+               Case{"gemmsmith tune --db a.db --top none -- touch ran", "--top"},
+               Case{"gemmsmith tune --db a.db --max-kernels 0 -- touch ran", "--max-kernels"},
+               Case{"gemmsmith tune --db a.db --assume colour=red -- touch ran", "--assume"},
                Case{"export PMI_SIZE=2 PMI_RANK=1; gemmsmith tune --db a.db -- touch ran",
                     "put the launcher after --"});
   const Result result = here.run(line);
@@ -141,6 +144,8 @@ TEST_CASE("run serves a program's calls, and compares it with a plain run") {
   CHECK(compared.status == 0);
   CHECK(compared.out == "preloaded split.\n.\npreloaded split.\n.\n");
   CHECK_THAT(compared.err, holds("a speed-up of") && holds("the fastest of 2 runs each"));
+  CHECK(here.run("echo input > file; \"$installed\" run --db app.db --compare -- cat < file").out ==
+        "input\ninput\n");
   const Result failed = here.run("\"$installed\" run --db app.db --compare -- sh -c 'echo ran; exit 3'");
   CHECK((failed.status == 3 && failed.out == "ran\n"));
   CHECK_THAT(failed.err, holds("no comparison"));
@@ -157,6 +162,17 @@ TEST_CASE("tune records a program and tunes its calls, and still takes a log aft
   CHECK_THAT(
       here.run("gemmsmith record -o app.log -- ./app; gemmsmith tune --dry-run --device cpu -- app.log").out,
       holds("gemm f32 TN 40x900x16"));
+  CHECK(here.run("ls -d app.db.recorded-*").status != 0);
+}
+
+TEST_CASE("a recording outlives a tuning that fails, under the name of the program's script") {
+  const Playground here;
+  const Result result =
+      here.run("cp app train.sh; gemmsmith tune --db app.db --device cpu --param tile_m=1 -- sh train.sh");
+  CHECK(result.status != 0);
+  CHECK_THAT(result.err, holds("the recording is kept in app.db.recorded-"));
+  REQUIRE(here.run("mv app.db.recorded-*/train.log .").status == 0);
+  CHECK(here.calls_in("train.log") == 3);
 }
 
 }  // namespace

@@ -69,6 +69,25 @@ TEST_CASE("the fastest of our kernel, the pick and the default runs") {
              holds("serves: it is pinned"));
 }
 
+TEST_CASE("an untuned n borrows the larger neighbour's pick, if picks gain on both sides and nearby") {
+  const auto tuned = [](int64_t n, double pick_us) {
+    Winner winner = timed(lean(), 120, pick_us);
+    winner.problem = gemm(96, n, 2048);
+    winner.evidence.pick->workspace_bytes = n;
+    return winner;
+  };
+  const Catalog catalog{cpu(), {tuned(8, 80), tuned(16, 70), tuned(32, 110), tuned(64, 70), tuned(4096, 70)}};
+  const Selector selector({catalog}, cpu());
+  const Decision between = outlook_of(selector, {gemm(96, 11, 2048)}, kCublas).decision;
+  REQUIRE(between.fate == Fate::picks);
+  CHECK(between.pick->workspace_bytes == 16);
+  for (const int64_t n : {7, 20, 40, 100, 5000}) {
+    CAPTURE(n);
+    CHECK_THAT(fate_of(catalog, kCublas, gemm(96, n, 2048)), holds("forwards"));
+  }
+  CHECK_THAT(fate_of(catalog, kTunedLt, gemm(96, 11, 2048)), holds("forwards"));
+}
+
 TEST_CASE("a call is replaced only by what beats the library that it was made to") {
   for (const Problem& problem : {kProblem, gemm(96, 97, 2048)}) {
     CHECK_THAT(fate_of(timed(lean(), 70, {}, 60), kRocblas, problem), holds("serves"));

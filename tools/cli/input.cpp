@@ -4,7 +4,9 @@
 
 #include <CLI/App.hpp>
 #include <algorithm>
+#include <filesystem>
 #include <set>
+#include <tuple>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -145,17 +147,22 @@ std::vector<std::string> Input::bench_arguments() const {
 
 bool Input::given() const { return !paths_.empty() || !sizes_.empty() || !bench_arguments().empty(); }
 
-std::vector<logs::Reading> Input::readings() const {
-  if (!given()) {
-    throw InputError(
-        "no input: give a log, - for standard input, --size, or flags such as -m 512 -n 512 -k 512");
-  }
+logs::Sweep Input::sweep() const {
+  return {bench_arguments(), sizes_, parse_lists<Op>(ops_, "--op", from_name<Op>),
+          parse_lists<Type>(types_, "--type", logs::type_named)};
+}
+
+std::vector<logs::Reading> Input::read_all(bool trial) const {
   const logs::Options options{assume_, columns_, skip_bad_lines_, logs::expand_tokens(tokens_),
                               tensor_parallel_.empty() ? 1 : positive_number(tensor_parallel_, "--tp")};
-  const logs::Sweep sweep{bench_arguments(), sizes_, parse_lists<Op>(ops_, "--op", from_name<Op>),
-                          parse_lists<Type>(types_, "--type", logs::type_named)};
+  const logs::Sweep sweep = this->sweep();
   std::vector<logs::Reading> readings;
+  if (trial)
+    readings.push_back(
+        logs::read_text("the recording", "rocblas-bench -f gemm -r f32_r -m 8 -n 8 -k 8\n", options));
   for (const std::string& path : paths_) {
+    std::error_code ignored;
+    if (trial && (path == "-" || std::filesystem::is_other(path, ignored))) continue;
     const bool is_pasted_program = path.ends_with("blas-bench") && !sweep.bench_arguments.empty();
     if (!is_pasted_program) readings.push_back(logs::read_log(path, options));
   }
@@ -171,10 +178,25 @@ std::vector<logs::Reading> Input::readings() const {
   };
   if ((!tokens_.empty() || !tensor_parallel_.empty()) && std::ranges::none_of(readings, is_model))
     throw InputError("--tokens and --tp apply to a model's config.json, and the input has none");
+  return readings;
+}
+
+void Input::check_before_recording() const {
+  if (!top_.empty()) positive_number(top_, "--top");
+  std::ignore = read_all(true);
+}
+
+std::vector<logs::Reading> Input::readings() const {
+  if (!given()) {
+    throw InputError(
+        "no input: give a log, - for standard input, --size, or flags such as -m 512 -n 512 -k 512");
+  }
+  std::vector<logs::Reading> readings = read_all(false);
   for (logs::Reading& reading : readings) {
     if (!name_.empty()) reading.workload.name = printable(name_);
   }
-  keep_kinds(readings, sweep.ops, sweep.types);
+  const logs::Sweep kinds = sweep();
+  keep_kinds(readings, kinds.ops, kinds.types);
   if (!top_.empty()) keep_heaviest(readings, positive_number(top_, "--top"));
   return merge_by_name(std::move(readings));
 }

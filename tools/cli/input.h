@@ -12,7 +12,8 @@ class App;
 
 namespace gemmsmith::logs {
 struct Reading;
-}
+struct Sweep;
+}  // namespace gemmsmith::logs
 
 namespace gemmsmith::cli {
 
@@ -37,8 +38,13 @@ class Input {
   [[nodiscard]] Workload merged() const;
   /// The same workloads with their notes, and nothing printed.
   [[nodiscard]] std::vector<logs::Reading> readings() const;
+  /// Throws the InputError that the flags or files would cause once a program's recording is added.
+  void check_before_recording() const;
 
  private:
+  /// Before narrowing. A trial adds a sample of a recording, and leaves out what can be read only once.
+  [[nodiscard]] std::vector<logs::Reading> read_all(bool trial) const;
+  [[nodiscard]] logs::Sweep sweep() const;
   [[nodiscard]] std::vector<std::string> bench_arguments() const;
 
   std::vector<std::string> paths_, sizes_, ops_, types_, assume_, tokens_;

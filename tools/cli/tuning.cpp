@@ -6,6 +6,7 @@
 #include <cmath>
 #include <csignal>
 #include <mutex>
+#include <tuple>
 
 #include "base/text.h"
 #include "tools/cli/command.h"
@@ -56,18 +57,25 @@ Restriction TuningFlags::restriction() const {
   return restriction;
 }
 
+int64_t TuningFlags::kernel_limit() const {
+  const int64_t limit = to_integer(max_kernels_).value_or(0);
+  if (limit >= 1) return limit;
+  throw InputError(
+      fmt::format("--max-kernels is {}; give a whole number from 1 up", in_quotes(max_kernels_)));
+}
+
+void TuningFlags::check_before_recording() const {
+  if (!max_kernels_.empty()) std::ignore = kernel_limit();
+  std::ignore = restriction();
+  input_.check_before_recording();
+}
+
 tuner::TuningJob TuningFlags::job() const {
   tuner::TuningJob job{.database = database_,
                        .goals = {.math = *from_name<Math>(math_)},
                        .show = show_progress,
                        .stop = &stop_requested};
-  if (!max_kernels_.empty()) {
-    const int64_t limit = to_integer(max_kernels_).value_or(0);
-    if (limit < 1)
-      throw InputError(
-          fmt::format("--max-kernels is {}; give a whole number from 1 up", in_quotes(max_kernels_)));
-    job.goals.max_kernels = limit;
-  }
+  if (!max_kernels_.empty()) job.goals.max_kernels = kernel_limit();
   job.candidates = [restriction = restriction()](const Problem& problem, Math math,
                                                  const DeviceInfo& device) {
     return candidates_for(problem, math, device, restriction).ranked;

@@ -18,12 +18,16 @@ class TuningFlags {
   [[nodiscard]] Restriction restriction() const;
   /// Reads the input.
   [[nodiscard]] tuner::TuningJob job() const;
+  /// Throws the InputError that `job` would, as far as that is known before a program's recording is added.
+  void check_before_recording() const;
   void require_database() const;
   /// Throws InputError if `--param` leaves no problem any candidate. From here on, the first Ctrl-C or
   /// SIGTERM ends the job in good order.
   void prepare(const tuner::TuningJob& job, const DeviceInfo& device) const;
 
  private:
+  [[nodiscard]] int64_t kernel_limit() const;
+
   Input input_;
   std::string database_, math_ = "ieee", max_kernels_;
   std::vector<std::string> parameters_;

@@ -39,8 +39,8 @@ class CsvFile {
     std::string header =
         "op,type,trans_a,trans_b,m,n,k,batch,calls,match,kernel,time_us,vendor_us,vendor_best_us,error,"
         "vendor_error,redone,spread,gflops,vendor_gflops,floor_us,math,out_type,side,uplo,diag,lda,ldb,ldc,"
-        "ldd,stride_a,stride_b,stride_c,stride_d,batch_kind,bias,beta,workload,type_b,compute,scale_a,scale_"
-        "b,activation,aux,gram,groups,ratio_spread,dropin,dropin_us";
+        "ldd,stride_a,stride_b,stride_c,stride_d,batch_kind,bias,beta,workload,type_b,compute,"
+        "scale_a,scale_b,activation,aux,gram,groups,ratio_spread,dropin,dropin_us";
     for (const std::string& label : labels_) header += "," + csv_cell("recorded_gflops " + label);
     write(header);
   }

@@ -87,14 +87,17 @@ Json to_json(const Winner& winner) {
           {"vendor", evidence.versions.vendor}};
 }
 
-Json pick_to_json(const Evidence& evidence) {
+/// A borrowed pick was not timed on this problem.
+Json pick_to_json(const Choice& choice) {
+  const Evidence& evidence = *choice.with_pick;
+  const bool timed = choice.smaller_with_pick == nullptr;
   const Pick pick = evidence.pick.value_or(Pick{});
   return {{"library", name_of(pick.algorithm.library)},
           {"build", pick.algorithm.build},
           {"algorithm", pick.algorithm.code},
           {"workspace_bytes", pick.workspace_bytes},
-          {"time_us", pick.time_us},
-          {"vendor_us", or_null(evidence.vendor_us)}};
+          {"time_us", timed ? Json(pick.time_us) : Json()},
+          {"vendor_us", timed ? or_null(evidence.vendor_us) : Json()}};
 }
 
 const Winner* evidence_of(const Choice& choice) {
@@ -116,7 +119,7 @@ Json to_json(const Answer& answer, const DeviceInfo& device, bool explain) {
     json["dropin_lt"] = name_of(answer.dropin_lt.fate);
     json["reason_lt"] = answer.dropin_lt.reason;
   }
-  if (choice.with_pick != nullptr) json["pick"] = pick_to_json(*choice.with_pick);
+  if (choice.with_pick != nullptr) json["pick"] = pick_to_json(choice);
   if (const Choice& lean = answer.without_workspace; lean.match == Match::exact) {
     json["without_workspace"] = to_json(lean.solution, lean.time_us);
     json["without_workspace"]["speedup"] = or_null(lean.speedup);
@@ -228,9 +231,12 @@ void print_explanation(const Answer& answer) {
   fmt::print("  drop-in     {}\n", fate_of(answer));
   if (choice.with_pick != nullptr) {
     const Pick pick = choice.with_pick->pick.value_or(Pick{});
-    fmt::print("  pick        {:>9}  the fastest of {} of the vendor's, for {} {}\n",
-               time_of(pick.time_us, true), counted(choice.with_pick->algorithms.value_or(1), "algorithm"),
-               name_of(pick.algorithm.library), printable(pick.algorithm.build));
+    const bool timed = choice.smaller_with_pick == nullptr;
+    fmt::print("  pick        {:>9}  the fastest of {} of the vendor's{}, for {} {}\n",
+               timed ? time_of(pick.time_us, true) : "",
+               counted(choice.with_pick->algorithms.value_or(1), "algorithm"),
+               timed ? "" : " at the next larger tuned n", name_of(pick.algorithm.library),
+               printable(pick.algorithm.build));
   }
   if (const Choice& lean = answer.without_workspace; lean.match == Match::exact) {
     fmt::print("  runner-up   {:>9}  {}, kept as it needs no workspace\n", time_of(lean.time_us, true),

@@ -1,8 +1,10 @@
 // gemmsmith run: runs a program on a database's winners.
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <filesystem>
 #include <limits>
 
@@ -48,9 +50,15 @@ class Run final : public Command, public TakesProgram {
   /// Ours runs first, so cold caches count against us, and never pass for a gain.
   [[nodiscard]] Ending compare() const {
     double tuned = std::numeric_limits<double>::infinity(), plain = tuned;
+    const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
+    if (input_start < 0 && errno == ESPIPE && isatty(STDIN_FILENO) == 0) {
+      say("standard input is a pipe, which only the first run can read; if the program reads it, the "
+          "comparison is false, so redirect it from a file");
+    }
     for (int pair = 0; pair < repeat_; ++pair) {
       for (const bool is_tuned : {true, false}) {
         if (!is_tuned) say("running it again, without gemmsmith");
+        if (input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);
         const Ending ending =
             is_tuned ? run_tuned() : run_program(program, {{"LD_PRELOAD", other_preloads()}});
         if (ending.status != 0 || ending.told_to_stop || ending.interrupted) {

@@ -4,9 +4,10 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
-#include <tuple>
 
+#include "base/shared_library.h"
 #include "base/text.h"
 #include "problems/logs/export.h"
 #include "runtime/device.h"
@@ -51,6 +52,22 @@ bool is_log(const std::string& word) {
   return word == "-" || (std::filesystem::is_regular_file(word) && access(word.c_str(), X_OK) != 0);
 }
 
+/// In TMPDIR if that place is read-only.
+std::string new_folder_beside(const std::string& database) {
+  std::string path = (database.empty() ? "gemmsmith" : database) + ".recorded-XXXXXX";
+  if (mkdtemp(path.data()) != nullptr) return path;
+  path = std::filesystem::temp_directory_path() / "gemmsmith.recorded-XXXXXX";
+  if (mkdtemp(path.data()) != nullptr) return path;
+  throw Error(fmt::format("cannot make {}; set TMPDIR to a writable folder", path));
+}
+
+/// A pick holds only for the build that it was timed on, and PyTorch's wheels bring their own.
+void prefer_libraries(const std::vector<std::string>& paths) {
+  if (paths.empty()) return;
+  say(fmt::format("tuning with the program's {}", printable(join(paths, ", "))));
+  setenv(kProgramLibrariesVariable, join(paths, "\n").c_str(), 1);
+}
+
 class Tune final : public Command, public TakesProgram {
  public:
   explicit Tune(CLI::App& app)
@@ -89,19 +106,32 @@ class Tune final : public Command, public TakesProgram {
     PreloadedRun run(shared_.database().empty() ? "." : shared_.database());
     Workload workload;
     const Ending ending = run.record(program, workload);
-    if (ending.told_to_stop || workload.entries.empty()) {
-      say(ending.told_to_stop ? "stopped before tuning" : "there is nothing to tune");
+    if (workload.entries.empty()) {
+      say("there is nothing to tune");
       return ending.status != 0 ? ending.status : 1;
     }
     say(fmt::format("recorded {}", counted(std::ssize(workload.entries), "problem")));
-    // A workload is named after its log.
-    const std::string log =
-        run.folder() + "/recorded/" + std::filesystem::path(program[0]).filename().string();
+    // A workload is named after its log. The folder goes only on success, so even a kill leaves it.
+    const std::string folder = new_folder_beside(shared_.database());
+    const std::string log = fmt::format("{}/{}.log", folder, workload_name_of(program));
     if (!publish_file(log, logs::export_workload(workload, logs::ExportFormat::rocblas_bench)))
       throw Error(fmt::format("cannot write {}", log));
+    const std::string kept =
+        fmt::format("the recording is kept in {}; give that to tune --dropin in place of the program", log);
+    if (ending.told_to_stop) {
+      say("stopped before tuning; " + kept);
+      return ending.status != 0 ? ending.status : 1;
+    }
+    prefer_libraries(run.vendor_libraries());
     shared_.add_log(log);
     for_dropin_ = true;
-    tune();
+    try {
+      tune();
+    } catch (...) {
+      say(kept);
+      throw;
+    }
+    std::filesystem::remove_all(folder);
     return ending.status;
   }
 
@@ -113,7 +143,9 @@ class Tune final : public Command, public TakesProgram {
           "mpirun ./app");
     }
     if (!budget_.empty()) parse_duration(budget_, "--budget");
-    std::ignore = shared_.restriction();
+    shared_.check_before_recording();
+    // In a worker, which leaves the device free and this process without threads. The others always exist.
+    if (!device_.empty() && device_ != "all") tuner::Fleet(device_).open_cards();
     if (dry_run_) return;
     shared_.require_database();
     const std::filesystem::path database = std::filesystem::absolute(shared_.database());

@@ -107,10 +107,10 @@ Ending PreloadedRun::run(const Program& program, Variables variables) {
 
 void PreloadedRun::say_why_nothing_was_seen() const {
   say(fs::exists(folder() + "/" + preload::kLoadedMark)
-          ? "no call was seen: no process called a level-3 routine of a shared cuBLAS, cuBLASLt, rocBLAS or "
-            "hipBLASLt. "
-            "The program may use the CPU, kernels of its own or a static BLAS, or start its work in a "
-            "container or with a cleared environment"
+          ? "no call was seen before the program ended. It may use the CPU, kernels of its own, a static "
+            "BLAS, "
+            "cuBLAS's legacy interface (cublas.h) or cuBLASXt; do its work in a container or with a cleared "
+            "environment; or leave it to a process in the background, which it must wait for"
           : "no call was seen: the drop-in was never loaded. The program may be linked statically, or be "
             "set-user-ID");
 }
@@ -127,6 +127,15 @@ Ending PreloadedRun::record(const Program& program, Workload& recorded) {
   recorded =
       lines.empty() ? Workload{} : logs::read_text(program[0], lines, {.skip_bad_lines = true}).workload;
   return ending;
+}
+
+std::vector<std::string> PreloadedRun::vendor_libraries() const {
+  const std::string lines = file_bytes(folder() + "/" + preload::kLibrariesFile);
+  std::vector<std::string> paths;
+  for (const std::string_view path : split(lines, '\n')) {
+    if (!path.empty() && std::ranges::count(paths, path) == 0) paths.emplace_back(path);
+  }
+  return paths;
 }
 
 }  // namespace gemmsmith::cli

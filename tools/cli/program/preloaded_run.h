@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/files.h"
 
@@ -27,10 +28,11 @@ class PreloadedRun {
   Ending run(const Program& program, Variables variables);
   /// Also gives what all processes recorded, as one workload.
   Ending record(const Program& program, Workload& recorded);
-
-  [[nodiscard]] const std::string& folder() const { return folder_.path(); }
+  /// The paths of those that were loaded in the processes that made calls.
+  [[nodiscard]] std::vector<std::string> vendor_libraries() const;
 
  private:
+  [[nodiscard]] const std::string& folder() const { return folder_.path(); }
   void say_why_nothing_was_seen() const;
 
   std::string preload_;

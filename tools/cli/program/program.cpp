@@ -8,6 +8,7 @@
 
 #include <csignal>
 #include <cstring>
+#include <filesystem>
 #include <utility>
 
 #include "base/error.h"
@@ -71,6 +72,29 @@ pid_t start(const Program& program, const Variables& variables, const sigset_t& 
 void TakesProgram::require_program() const {
   if (program.empty())
     throw InputError("no program: end the command with -- and then the program, such as -- ./app");
+}
+
+std::string workload_name_of(const Program& program) {
+  std::string module, executable;
+  bool in_python = false;
+  for (size_t i = 0; i < program.size(); ++i) {
+    const std::filesystem::path word = program[i];
+    const std::string name = word.filename();
+    for (const char* script : {".py", ".sh", ".jl", ".R"}) {
+      if (word.extension() == script && !contains(program[i], "=")) return word.stem();
+    }
+    std::error_code ignored;
+    if (in_python && module.empty() && program[i - 1] == "-m") {
+      module = name;
+    } else if (name.starts_with("python") || name == "torchrun") {
+      in_python = true;
+    } else if (i > 0 && executable.empty() && is_regular_file(word, ignored) &&
+               access(word.c_str(), X_OK) == 0) {
+      executable = name;
+    }
+  }
+  if (!module.empty()) return module;
+  return executable.empty() ? std::filesystem::path(program[0]).filename().string() : executable;
 }
 
 int Ending::pass_on() const {

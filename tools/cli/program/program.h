@@ -22,6 +22,9 @@ struct TakesProgram {
   void require_program() const;
 };
 
+/// What it runs: its script or Python module, or the executable that a launcher is given, or else itself.
+std::string workload_name_of(const Program& program);
+
 struct Ending {
   int status = 0;             ///< As a shell gives it: 128 more than the number of a fatal signal.
   int signal = 0;             ///< That which ended the program, if any.
