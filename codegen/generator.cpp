@@ -15,20 +15,22 @@
 namespace gemmsmith {
 namespace {
 
-/// Such as "f16_tn", or "f16f32_tn" where the output's type differs.
+/// Such as "f16_tn", "f16f32_tn" where the output's type differs, or "f32_nt_tri".
 std::string spell(const Signature& signature) {
-  return fmt::format("{}{}_{}{}", name_of(signature.type),
+  return fmt::format("{}{}_{}{}{}", name_of(signature.type),
                      signature.out_type == signature.type ? "" : name_of(signature.out_type),
-                     signature.trans_a ? 't' : 'n', signature.trans_b ? 't' : 'n');
+                     signature.trans_a ? 't' : 'n', signature.trans_b ? 't' : 'n',
+                     signature.triangle ? "_tri" : "");
 }
 
+/// A spelling comes before those that it starts with.
 std::vector<Signature> all_signatures() {
   std::vector<Signature> signatures;
   for (const Type type : kAll<Type>) {
     if (!has_kernels(type)) continue;
-    for (int layout = 0; layout < 4; ++layout) {
-      signatures.push_back({type, type, layout >= 2, layout % 2 == 1});
-      if (is_narrow(type)) signatures.push_back({type, accumulator_of(type), layout >= 2, layout % 2 == 1});
+    for (int form = 0; form < 8; ++form) {
+      for (const Type out_type : std::set{type, accumulator_of(type)})
+        signatures.push_back({type, out_type, (form & 2) != 0, (form & 1) != 0, form < 4});
     }
   }
   return signatures;
@@ -41,6 +43,7 @@ KernelPtr make_kernel(const Family& family, const Instance& instance) {
   info.role = family.header().role;
   info.signature = instance.signature;
   info.abi = kKernelAbi;
+  info.folds &= !instance.signature.triangle;
   info.name = family.header().name + "_" + spell(instance.signature);
   for (size_t i = 0; i < instance.values.size(); ++i) {
     info.name += fmt::format("_{}{}", family.parameters()[i].tag, instance.values[i]);
@@ -185,6 +188,10 @@ std::string generate_source(std::string_view name, const Architecture& arch) {
   define("threads", info.threads);
   define("shared_bytes", info.shared_bytes);
   define("blocks_per_unit", info.cost.blocks_per_unit);
+  if (info.signature.triangle) {
+    define("with_triangle", 1);
+    define("k_step", info.tile_k);
+  }
   for (const auto& [key, value] : info.parameters) define(key, value);
   return assemble_source(macros + family->prologue(instance), family->header().source_file, arch);
 }

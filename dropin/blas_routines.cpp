@@ -44,13 +44,14 @@ void read_types(const HandleDialect& vendor, const GivenArguments& given, Interc
 
 void read_problem(const HandleDialect& vendor, const GivenArguments& given, Intercepted& out) {
   const bool has_d = given.d.has_value();
+  const OpInfo& op = info_of(given.op);
   Problem& problem =
       out.problem = {.op = given.op,
                      .type = given.type,
                      .out_type = given.type,
                      .compute = problem_of_type(given.type).compute,
                      .batch_kind = given.batch && !given.stride_a ? BatchKind::pointers : BatchKind::strided,
-                     .m = given.m,
+                     .m = op.c == Form::general ? given.m : given.n,
                      .n = given.n,
                      .k = given.k,
                      .batch = given.batch.value_or(1),
@@ -62,7 +63,6 @@ void read_problem(const HandleDialect& vendor, const GivenArguments& given, Inte
                      .stride_b = given.stride_b,
                      .stride_c = given.stride_c,
                      .stride_d = has_d ? given.stride_d : given.stride_c};
-  const OpInfo& op = info_of(given.op);
   const OptionCodes& codes = vendor.options;
   if (op.uses_trans_a()) problem.trans_a = out.decode(codes.trans, given.trans_a, "the transpose of A");
   if (op.uses_trans_b()) problem.trans_b = out.decode(codes.trans, given.trans_b, "the transpose of B");
@@ -127,6 +127,9 @@ template <class... Parameters>
                                 const GivenArguments& given, Parameters... arguments) {
   if (own == nullptr) return report_missing(vendor, name);
   const auto read = [&](Intercepted& out) {
+    if (given.op == Op::trmm && vendor.platform == Platform::hip &&
+        find_symbol(kRocblasOldTrmmMark, own) != nullptr)
+      return out.refuse("before ROCm 6, rocBLAS's TRMM takes other arguments");
     read_problem(vendor, given, out);
     check_algorithm(vendor, given, out);
     read_handle(vendor, given, own, out);

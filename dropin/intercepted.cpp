@@ -37,16 +37,17 @@ void Intercepted::set_types(const std::array<int, 4>& types, int compute_type) {
 }
 
 void Intercepted::set_scalars(const void* alpha, const void* beta, bool on_device) {
-  const bool has_beta = info_of(problem.op).has_beta;
+  const OpInfo& op = info_of(problem.op);
   const bool are_half = sum_type_of(problem) == Type::f16;
-  if (alpha == nullptr || (has_beta && beta == nullptr)) refuse("alpha or beta is null");
+  if (alpha == nullptr || (op.has_beta && beta == nullptr)) refuse("alpha or beta is null");
   if (are_half && on_device) refuse("alpha and beta are FP16 values on the device");
   if (!refusal.empty()) return;  // The scalars may be of a type that we do not know.
-  const auto read = [&](const void* scalar) {
-    return are_half ? ScalarArg{nullptr, half_at(scalar), 0} : scalar_from(scalar, problem.type, on_device);
+  const auto read = [&](const void* scalar, bool real) {
+    if (are_half) return ScalarArg{nullptr, half_at(scalar), 0};
+    return scalar_from(scalar, real ? real_of(problem.type) : problem.type, on_device);
   };
-  call.alpha = read(alpha);
-  if (has_beta) call.beta = read(beta);
+  call.alpha = read(alpha, op.has_real_alpha());
+  if (op.has_beta) call.beta = read(beta, op.has_real_beta());
   problem.beta_zero = !may_be_nonzero(call.beta);
 }
 

@@ -17,14 +17,24 @@
   ROUTINE(kCublas, cublas##T##gemmStridedBatched, STRIDED_GEMM, gemm, type) \
   GEMMSMITH_ROCBLAS_BATCHES(ROUTINE, t, GEMM, gemm, type)
 
+#define GEMMSMITH_IN_BOTH(ROUTINE, T, t, form, op, type) \
+  ROUTINE(kCublas, cublas##T##op##_v2, form, op, type) \
+  GEMMSMITH_ROCBLAS_BATCHES(ROUTINE, t, form, op, type)
+
 #define GEMMSMITH_TYPED_ROUTINES(ROUTINE, T, t, type) \
   ROUTINE(kCublas, cublas##T##gemm_v2,     GEMM,         gemm, type) \
-  ROUTINE(kCublas, cublas##T##symm_v2,     SYMM,         symm, type) \
-  ROUTINE(kCublas, cublas##T##trsm_v2,     TRSM,         trsm, type) \
   ROUTINE(kCublas, cublas##T##trsmBatched, BATCHED_TRSM, trsm, type) \
   GEMMSMITH_GEMM_BATCHES(ROUTINE, T, t, type) \
-  GEMMSMITH_ROCBLAS_BATCHES(ROUTINE, t, SYMM, symm, type) \
-  GEMMSMITH_ROCBLAS_BATCHES(ROUTINE, t, TRSM, trsm, type)
+  GEMMSMITH_IN_BOTH(ROUTINE, T, t, SYMM,  symm,  type) \
+  GEMMSMITH_IN_BOTH(ROUTINE, T, t, TRSM,  trsm,  type) \
+  GEMMSMITH_IN_BOTH(ROUTINE, T, t, TRMM,  trmm,  type) \
+  GEMMSMITH_IN_BOTH(ROUTINE, T, t, SYRK,  syrk,  type) \
+  GEMMSMITH_IN_BOTH(ROUTINE, T, t, SYR2K, syr2k, type)
+
+#define GEMMSMITH_HERMITIAN_ROUTINES(ROUTINE, T, t, type) \
+  GEMMSMITH_IN_BOTH(ROUTINE, T, t, SYMM,  hemm,  type) \
+  GEMMSMITH_IN_BOTH(ROUTINE, T, t, SYRK,  herk,  type) \
+  GEMMSMITH_IN_BOTH(ROUTINE, T, t, SYR2K, her2k, type)
 
 #define GEMMSMITH_BLAS_ROUTINES(ROUTINE) \
   GEMMSMITH_TYPED_ROUTINES(ROUTINE, S, s, f32) \
@@ -32,11 +42,9 @@
   GEMMSMITH_TYPED_ROUTINES(ROUTINE, C, c, c32) \
   GEMMSMITH_TYPED_ROUTINES(ROUTINE, Z, z, c64) \
   GEMMSMITH_GEMM_BATCHES(ROUTINE, H, h, f16) \
-  GEMMSMITH_ROCBLAS_BATCHES(ROUTINE, c, SYMM, hemm, c32) \
-  GEMMSMITH_ROCBLAS_BATCHES(ROUTINE, z, SYMM, hemm, c64) \
+  GEMMSMITH_HERMITIAN_ROUTINES(ROUTINE, C, c, c32) \
+  GEMMSMITH_HERMITIAN_ROUTINES(ROUTINE, Z, z, c64) \
   ROUTINE(kCublas,  cublasHgemm,                     GEMM,               gemm, f16) \
-  ROUTINE(kCublas,  cublasChemm_v2,                  SYMM,               hemm, c32) \
-  ROUTINE(kCublas,  cublasZhemm_v2,                  SYMM,               hemm, c64) \
   ROUTINE(kCublas,  cublasSgemmEx,                   EX_INPUTS,          gemm, f32) \
   ROUTINE(kCublas,  cublasCgemmEx,                   EX_INPUTS,          gemm, c32) \
   ROUTINE(kCublas,  cublasGemmEx,                    CUBLAS_EX,          gemm, f32) \

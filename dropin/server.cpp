@@ -97,10 +97,11 @@ class DropIn {
     return carry_out(decide(call.problem, selection->choice, caller), *state, *selection, call);
   }
 
-  /// An operation that works in place may have overwritten its input; any other can start again.
+  /// An operation that writes in several steps may have overwritten its input; any other can start again.
   std::optional<int> recover(const Intercepted& call, const char* error) {
     if (!warned_of_failure_.exchange(true)) warn(fmt::format("{}: {}", call.routine, error));
-    if (call.launched && info_of(call.problem.op).in_place) return call.vendor.internal_error;
+    const OpInfo& op = info_of(call.problem.op);
+    if (call.launched && (op.a == Form::triangular || op.is_rank_2k())) return call.vendor.internal_error;
     return forward(call, fmt::format("of a failure: {}", error));
   }
 

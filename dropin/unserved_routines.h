@@ -6,31 +6,11 @@
 
 // clang-format off
 
-// Their forms, as in signatures.h. HERK is called as SYRK is; HER2K, SYRKX and HERKX as SYR2K is.
-#define GEMMSMITH_RANK_K(P) P(int, uplo) P(int, trans_a) P(BlasInt, n) P(BlasInt, k) P(const void*, alpha)
-#define GEMMSMITH_TRIANGULAR(P) P(int, side) P(int, uplo) P(int, trans_a) P(int, diag) \
-  P(BlasInt, m) P(BlasInt, n) P(const void*, alpha)
-#define GEMMSMITH_MATRIX(P, x) P(const void*, x) P(BlasInt, ld##x)
-#define GEMMSMITH_MATRICES(P, x) GEMMSMITH_MATRIX(P, x) P(int64_t, stride_##x)
-
-// MATRIX is one of the two above.
-#define GEMMSMITH_SYRK_OF(P, MATRIX) GEMMSMITH_RANK_K(P) MATRIX(P, a) P(const void*, beta) MATRIX(P, c)
-#define GEMMSMITH_SYR2K_OF(P, MATRIX) GEMMSMITH_RANK_K(P) MATRIX(P, a) MATRIX(P, b) P(const void*, beta) MATRIX(P, c)
-#define GEMMSMITH_TRMM_OF(P, MATRIX) GEMMSMITH_TRIANGULAR(P) MATRIX(P, a) MATRIX(P, b) MATRIX(P, c)
+// Their forms, as in signatures.h. SYRKX and HERKX are called as SYR2K is.
 #define GEMMSMITH_GEMMT_OF(P, MATRIX) P(int, uplo) P(int, trans_a) P(int, trans_b) P(BlasInt, n) P(BlasInt, k) \
-  P(const void*, alpha) MATRIX(P, a) MATRIX(P, b) P(const void*, beta) MATRIX(P, c)
-
-#define GEMMSMITH_SYRK(P) GEMMSMITH_SYRK_OF(P, GEMMSMITH_MATRIX)
-#define GEMMSMITH_SYR2K(P) GEMMSMITH_SYR2K_OF(P, GEMMSMITH_MATRIX)
-#define GEMMSMITH_TRMM(P) GEMMSMITH_TRMM_OF(P, GEMMSMITH_MATRIX)
+  P(const void*, alpha) MATRIX(P, const void*, a) MATRIX(P, const void*, b) P(const void*, beta) MATRIX(P, void*, c)
 #define GEMMSMITH_GEMMT(P) GEMMSMITH_GEMMT_OF(P, GEMMSMITH_MATRIX)
-#define GEMMSMITH_BATCHED_SYRK(P) GEMMSMITH_SYRK(P) P(BlasInt, batch)
-#define GEMMSMITH_BATCHED_SYR2K(P) GEMMSMITH_SYR2K(P) P(BlasInt, batch)
-#define GEMMSMITH_BATCHED_TRMM(P) GEMMSMITH_TRMM(P) P(BlasInt, batch)
 #define GEMMSMITH_BATCHED_GEMMT(P) GEMMSMITH_GEMMT(P) P(BlasInt, batch)
-#define GEMMSMITH_STRIDED_SYRK(P) GEMMSMITH_SYRK_OF(P, GEMMSMITH_MATRICES) P(BlasInt, batch)
-#define GEMMSMITH_STRIDED_SYR2K(P) GEMMSMITH_SYR2K_OF(P, GEMMSMITH_MATRICES) P(BlasInt, batch)
-#define GEMMSMITH_STRIDED_TRMM(P) GEMMSMITH_TRMM_OF(P, GEMMSMITH_MATRICES) P(BlasInt, batch)
 #define GEMMSMITH_STRIDED_GEMMT(P) GEMMSMITH_GEMMT_OF(P, GEMMSMITH_MATRICES) P(BlasInt, batch)
 
 #define GEMMSMITH_SYRK_EX(P) GEMMSMITH_RANK_K(P) P(const void*, a) P(int, a_type) P(BlasInt, lda) \
@@ -53,17 +33,11 @@
   ROUTINE(kRocblas, rocblas_##name##_strided_batched, STRIDED_##form)
 
 #define GEMMSMITH_UNSERVED_RANK_K(ROUTINE, Start, start) \
-  ROUTINE(kCublas, cublas##Start##k_v2,  SYRK) \
-  ROUTINE(kCublas, cublas##Start##2k_v2, SYR2K) \
-  ROUTINE(kCublas, cublas##Start##kx,    SYR2K) \
-  GEMMSMITH_UNSERVED_IN_ROCBLAS(ROUTINE, start##k,  SYRK) \
-  GEMMSMITH_UNSERVED_IN_ROCBLAS(ROUTINE, start##2k, SYR2K) \
+  ROUTINE(kCublas, cublas##Start##kx, SYR2K) \
   GEMMSMITH_UNSERVED_IN_ROCBLAS(ROUTINE, start##kx, SYR2K)
 
 #define GEMMSMITH_UNSERVED_TYPED(ROUTINE, T, t) \
   GEMMSMITH_UNSERVED_RANK_K(ROUTINE, T##syr, t##syr) \
-  ROUTINE(kCublas, cublas##T##trmm_v2, TRMM) \
-  GEMMSMITH_UNSERVED_IN_ROCBLAS(ROUTINE, t##trmm,  TRMM) \
   GEMMSMITH_UNSERVED_IN_ROCBLAS(ROUTINE, t##gemmt, GEMMT)
 
 #define GEMMSMITH_UNSERVED_ROUTINES(ROUTINE) \

@@ -7,7 +7,7 @@
 
 namespace gemmsmith {
 
-/// The first four count as in the C API.
+/// They count as in the C API.
 ///
 ///   gemm          D = activation(alpha op(A) op(B) + beta C + bias)
 ///   symm, hemm    D = alpha A B + beta C, or alpha B A + beta C on the right
@@ -37,6 +37,14 @@ struct OpInfo {
   [[nodiscard]] constexpr bool uses_trans_b() const { return !uses_uplo(); }
   [[nodiscard]] constexpr bool uses_k() const { return a == Form::general; }
   [[nodiscard]] constexpr bool is_hermitian() const { return a == Form::hermitian || c == Form::hermitian; }
+
+  // A Hermitian result stays so only under a real factor, which BLAS passes as a real number.
+  [[nodiscard]] constexpr bool has_real_alpha() const { return c == Form::hermitian && !has_b; }
+  [[nodiscard]] constexpr bool has_real_beta() const { return c == Form::hermitian; }
+
+  [[nodiscard]] constexpr bool is_rank_2k() const { return c != Form::general && has_b; }
+  /// Whether it multiplies by a triangle. The caller may then pass B as D.
+  [[nodiscard]] constexpr bool may_overwrite_b() const { return a == Form::triangular && !in_place; }
 };
 
 constexpr OpInfo row_of(Op op) {

@@ -38,14 +38,14 @@ bool relaxes(Compute compute, Type type) {
 
 std::optional<std::string> why_types_differ(const Problem& p) {
   if (p.type == Type::i32) return "i32 is a type for outputs only";
-  if (p.type_b && !(is_fp8(p.type) && is_fp8(*p.type_b))) {
+  if (p.type_b && (!is_fp8(p.type) || !is_fp8(*p.type_b))) {
     return fmt::format("A is {} and B is {}, but only FP8 types mix", name_of(p.type), name_of(*p.type_b));
   }
   const bool widened = size_of(p.type) == 1 && (is_half(p.out_type) || p.out_type == Type::f32);
   if (p.out_type != p.type && p.out_type != accumulator_of(p.type) && !widened) {
     return fmt::format("{} inputs cannot give {} output", name_of(p.type), name_of(p.out_type));
   }
-  if (is_narrow(p.type) && p.op != Op::gemm && !(p.op == Op::syrk && is_half(p.type))) {
+  if (is_narrow(p.type) && p.op != Op::gemm && (p.op != Op::syrk || !is_half(p.type))) {
     return fmt::format("{} has no {} form", name_of(p.op), name_of(p.type));
   }
   if (info_of(p.op).is_hermitian() && !is_complex(p.type)) {
@@ -155,6 +155,7 @@ Problem canonical(Problem p) {
     p.ldc = p.ldd = p.ldb;
     p.stride_c = p.stride_d = p.stride_b;
   }
+  if (!op.has_beta) p.ldc = p.ldd, p.stride_c = p.stride_d;
   if (p.type_b == p.type) p.type_b.reset();
   if (!relaxes(p.compute, p.type)) p.compute = Compute::standard;
   for (Trans* trans : {&p.trans_a, &p.trans_b}) {

@@ -65,6 +65,8 @@ Storage storage_of(const Problem& problem, Operand operand);
 /// Whether two of `batch` strided members share an element.
 bool members_overlap(const Storage& matrix, int64_t batch);
 
+inline bool b_is_laid_out_as_d(const Problem& p) { return p.ldb == p.ldd && p.stride_b == p.stride_d; }
+
 /// The one spelling of a problem, so that equal calls compare equal: fields that its operation ignores are
 /// reset, k is the order of a square A, a real conjugate is a transpose, and a single matrix is a
 /// strided batch with strides of 0 unless it comes as a pointer array.

@@ -8,7 +8,6 @@ std::optional<std::string> why_unsupported(const Problem& p) {
   const auto lacks = [](std::string_view what) {
     return fmt::format("gemmsmith has no kernels for {}", what);
   };
-  if (!has_kernels(p.op)) return lacks(name_of(p.op));
   if (!has_kernels(p.type)) return lacks(fmt::format("{} inputs", name_of(p.type)));
   if (p.type_b) return lacks("A and B of different types");
   if (p.scale_a != Scale::none || p.scale_b != Scale::none) return lacks("scaled operands");

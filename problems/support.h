@@ -9,7 +9,6 @@
 namespace gemmsmith {
 
 constexpr bool has_kernels(Type type) { return !is_fp8(type) && !is_integer(type); }
-constexpr bool has_kernels(Op op) { return info_of(op).c == Form::general && op != Op::trmm; }
 
 /// Such as "gemmsmith has no kernels for f8e4m3 inputs"; nothing if the problem can be run.
 std::optional<std::string> why_unsupported(const Problem& problem);

@@ -4,20 +4,22 @@
 
 #include "problems/support.h"
 #include "runtime/plans/plans.h"
+#include "runtime/plans/product.h"
 
 namespace gemmsmith {
 namespace {
 
 /// The solution's plan, if that and its kernels can serve the problem's operation and types.
 const Plan* plan_for(const Problem& problem, const Solution& solution) {
-  static const std::array plans = {direct_plan(), packed_plan(), pieces_plan(), trsm_plan()};
+  static const std::array plans = {direct_plan(), packed_plan(), pieces_plan(), trsm_plan(), trmm_plan()};
   const auto* plan = std::ranges::find(plans, solution.plan, &Plan::name);
   if (plan == plans.end() || !plan->serves(problem.op)) return nullptr;
   const auto present = [&solution](Role role) { return solution.has(role); };
   const auto usable = [&problem](const auto& entry) {
     const KernelInfo& kernel = entry.second->info;
     return kernel.abi <= kKernelAbi && kernel.signature.type == problem.type &&
-           kernel.signature.out_type == problem.out_type;
+           kernel.signature.out_type == problem.out_type &&
+           kernel.signature.triangle == takes_triangle_kernels(problem.op);
   };
   return std::ranges::all_of(plan->roles, present) && std::ranges::all_of(solution.kernels, usable) ? plan
                                                                                                     : nullptr;

@@ -148,6 +148,8 @@ const char* why_invalid(const Problem& problem, const Call& call, Platform platf
   if (call.c == call.d && (problem.ldc != problem.ldd || problem.stride_c != problem.stride_d)) {
     return "c is d, but their leading dimensions or strides differ";
   }
+  if (op.may_overwrite_b() && call.b == call.d && !b_is_laid_out_as_d(problem))
+    return "b is d, but their leading dimensions or strides differ";
   if (call.bias == nullptr && problem.bias) return "bias is null, but the problem has one";
 
   const auto misaligned = [&](const void* pointer, Type type) {

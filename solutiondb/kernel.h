@@ -27,6 +27,8 @@ struct Signature {
   Type out_type = Type::f32;
   bool trans_a = false;
   bool trans_b = false;
+  /// For an operation with a triangular operand or a result in one triangle. It honours KernelArgs::region.
+  bool triangle = false;
 
   auto operator<=>(const Signature&) const = default;
 };
@@ -86,9 +88,9 @@ struct KernelInfo {
   bool persistent = false;                    ///< A resident grid walks over all blocks' work.
   bool dependent_launch = false;  ///< Waits for the previous kernel itself, so it may start early (PDL).
   bool pointer_arrays = false;    ///< Honours MatrixArg::indirect.
-  bool mirrors = false;           ///< Honours MatrixArg::structure: symmetric and Hermitian operands.
-  bool folds = false;             ///< Honours KernelArgs::folded.
-  bool reads_pieces = false;      ///< Multiplies what a split kernel wrote, not A and B.
+  bool mirrors = false;       ///< Honours MatrixArg::structure: symmetric, Hermitian or triangular operands.
+  bool folds = false;         ///< Honours KernelArgs::folded.
+  bool reads_pieces = false;  ///< Multiplies what a split kernel wrote, not A and B.
 
   Niche niche;
   KernelCost cost;

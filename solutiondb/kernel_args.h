@@ -5,7 +5,8 @@
 
 namespace gemmsmith {
 
-/// Which part of a square matrix is stored, and what the rest is.
+/// Which part of a square matrix is stored. The rest of A or B is its mirror image or, to a solve and to a
+/// kernel for triangles, zero. The rest of C and D is never touched.
 enum Structure : int {
   kGeneral = 0,
   kUpper = 1,         ///< Only the upper triangle is data.
@@ -13,6 +14,20 @@ enum Structure : int {
   kHermitian = 4,     ///< The other triangle is the conjugate mirror, and the diagonal is real.
   kUnitDiagonal = 8,  ///< The diagonal is 1, and is not read.
 };
+
+/// The part of a product that a kernel for triangles computes.
+enum Region : short {
+  kWhole,
+  kLowerTiles,  ///< Only the tiles that meet that triangle of D.
+  kUpperTiles,
+  kUpToRow,  ///< A is triangular, so a tile's K ends, or starts, at its rows.
+  kFromRow,
+  kUpToColumn,  ///< B is, so it does at its columns.
+  kFromColumn,
+};
+
+/// What a kernel for triangles takes of alpha, which the host cannot change if it is on the device.
+enum AlphaForm : short { kAsGiven, kRealAlpha, kConjugateAlpha };
 
 /// Element (row, column) of member i is `first(i)[offset + row + column * ld]`, where `first(i)` is
 /// `data + i * stride`, or `data[i]` if `indirect`. All three count elements.
@@ -70,6 +85,8 @@ struct KernelArgs {
   char* workspace;
   unsigned long long* redone;  ///< If not null, counts the outputs that the guard of split math redid.
   unsigned dies;               ///< Of the GPU, which deals blocks to them in turn.
+  Region region;
+  AlphaForm alpha_form;
 };
 
 /// A CUtensorMap: the opaque description of an operand for TMA, Hopper's tensor memory accelerator.

@@ -11,7 +11,7 @@ namespace gemmsmith {
 struct Settings {
   int splits = 1;  ///< Split-K: the number of slices. It changes the bits of the result.
   int group = 1;   ///< See KernelArgs::group.
-  int leaf = 0;    ///< The order of the diagonal blocks of a triangular solve.
+  int leaf = 0;    ///< The order of the diagonal blocks that halving a triangle leaves.
 
   auto operator<=>(const Settings&) const = default;
 };

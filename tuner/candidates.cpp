@@ -26,12 +26,16 @@ PlanGroup plans_for(const Problem& problem) {
     case Op::gemm:
     case Op::symm:
     case Op::hemm:
+    case Op::syrk:
+    case Op::herk:
+    case Op::syr2k:
+    case Op::her2k:
+    case Op::trmm:
       return {product_offers, product_fallbacks};
     case Op::trsm:
       return {trsm_offers, trsm_fallbacks};
-    default:
-      throw Error(fmt::format("no plan serves {}", name_of(problem.op)));
   }
+  throw Error("no plan serves the operation");
 }
 
 std::optional<std::string> value_of(const std::string& key, const Solution& solution) {

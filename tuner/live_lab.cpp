@@ -14,19 +14,22 @@ namespace {
 
 /// Small ragged problems of the same operation and types, in every layout.
 std::set<Problem> probes_like(const Problem& like) {
+  const Form c = info_of(like.op).c;
   std::set<Problem> probes;
   for (int layout = 0; layout < 16; ++layout) {
     const auto bit = [layout](int place) { return (layout >> place & 1) != 0; };
     probes.insert(packed({.op = like.op,
                           .type = like.type,
                           .out_type = like.out_type,
-                          .trans_a = bit(0) ? Trans::transpose : Trans::none,
+                          .trans_a = !bit(0)                ? Trans::none
+                                     : c == Form::hermitian ? Trans::conjugate
+                                                            : Trans::transpose,
                           .trans_b = bit(1) ? Trans::transpose : Trans::none,
                           .side = bit(2) ? Side::right : Side::left,
                           .uplo = bit(3) ? Uplo::lower : Uplo::upper,
                           .beta_zero = false,
                           .m = 139,
-                          .n = 71,
+                          .n = c == Form::general ? 71 : 139,
                           .k = 45}));
   }
   return probes;

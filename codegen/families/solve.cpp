@@ -17,7 +17,7 @@ struct Config {
 
 /// Side, triangle, transpose and diagonal are run-time arguments.
 bool is_solvable(const Signature& signature) {
-  return !is_narrow(signature.type) && !signature.trans_a && !signature.trans_b;
+  return !is_narrow(signature.type) && !signature.trans_a && !signature.trans_b && !signature.triangle;
 }
 
 KernelInfo leaf_record(const Config& config) {
@@ -39,10 +39,10 @@ class Solve final : public FamilyOf<Config> {
       : FamilyOf({"solve", Role::solve, "codegen/kernels/solve.hip"},
                  {
                      // The largest triangle: a larger one saves launches, and takes more shared memory.
-                     {"order", "o", &Config::order, {64, 192, 384, 768}},
+                     {"order", "o", &Config::order, {32, 64, 192, 384, 768}},
                      // Right-hand sides of a block: wide strips reuse the triangle, narrow ones fill the GPU.
                      {"strip", "s", &Config::strip, {8, 16, 24, 32}},
-                     {"waves", "w", &Config::waves, {4, 8, 16}},
+                     {"waves", "w", &Config::waves, {2, 4, 8, 16}},
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
@@ -75,7 +75,8 @@ class Solve final : public FamilyOf<Config> {
       return "too many threads";
     }
     if (config.waves * kPanel > config.order) return "more waves than panels";
-    if (config.waves * kPanel * 3 < config.order) return "too few waves to hide the loads";
+    if (config.waves * kPanel * (config.waves > 2 ? 3 : 1) < config.order)
+      return "too few waves to hide the loads";
     if (on_matrix_units(arch, type) && arch.matrix_unit == MatrixUnit::mfma && config.strip % 16 != 0) {
       return "the strip is not whole matrix instructions";
     }

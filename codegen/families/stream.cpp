@@ -94,8 +94,8 @@ class StreamFamily final : public FamilyOf<Config> {
                      {"matrix", "x", &Config::matrix, {0, 1}},
                  }) {}
 
-  [[nodiscard]] bool serves(const Architecture& arch, const Signature&) const override {
-    return arch.is_gpu();
+  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    return arch.is_gpu() && !signature.triangle;
   }
 
   /// One side is thin, and a patch spans it.

@@ -66,8 +66,8 @@ class TinyFamily final : public FamilyOf<Config> {
                      {"block", "b", &Config::block, {64, 128, 256}},
                  }) {}
 
-  [[nodiscard]] bool serves(const Architecture& arch, const Signature&) const override {
-    return arch.is_gpu();
+  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    return arch.is_gpu() && !signature.triangle;
   }
 
   [[nodiscard]] std::set<std::vector<int>> tilings(const Architecture&, const Signature&) const override {

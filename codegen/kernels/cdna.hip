@@ -28,7 +28,7 @@ CDNA_KERNEL(THREADS, WAVES_PER_SIMD)(ARGUMENT KernelArgs args, ARGUMENT PrepassA
   const Acc alpha = uniform_alpha(args);
   GuardedSums sums;
   if (!is_zero(alpha)) multiply_pieces(args, copies, tile, sums);
-  store_tile(args, tile, {alpha, value_of(args.beta)}, sums);
+  store_tile(args, tile, {alpha, beta_of(args)}, sums);
 }
 #else
 template <bool kIsA>
@@ -51,6 +51,6 @@ CDNA_KERNEL(THREADS, WAVES_PER_SIMD)(ARGUMENT KernelArgs args) {
                 STAGGER == 0 ? 0 : neighbour % most(STAGGER, 1));
   Sums sums;
   loop.run(sums);
-  store_tile(args, tile, {alpha, value_of(args.beta)}, sums);
+  store_tile(args, tile, {alpha, beta_of(args)}, sums);
 }
 #endif

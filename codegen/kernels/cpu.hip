@@ -16,7 +16,7 @@ struct Scratch {
 };
 
 /// The outputs of one block, or of one strip.
-struct Region {
+struct Area {
   i64 member, row, column;
   int rows, columns;
 };
@@ -39,8 +39,8 @@ struct Step {
 constexpr int kStripVectors = kColumns * kParts * TILE_M / kLanes;
 
 template <class T>
-DEVICE T* corner_of(const MatrixArg& matrix, const Region& region) {
-  return member_of<T>(matrix, region.member) + region.row + region.column * matrix.ld;
+DEVICE T* corner_of(const MatrixArg& matrix, const Area& area) {
+  return member_of<T>(matrix, area.member) + area.row + area.column * matrix.ld;
 }
 
 template <class T>
@@ -52,7 +52,7 @@ DEVICE auto load(const T* from) {
 
 /// Stores whole vectors, for outputs of the accumulator's type. Returns how many rows it wrote.
 template <class T>
-DEVICE int store_vectors(const Step& step, const Region& strip, const T* sums) {
+DEVICE int store_vectors(const Step& step, const Area& strip, const T* sums) {
   const KernelArgs& args = step.args;
   const Epilogue epilogue = step.epilogue;
   const T* bias = args.bias == nullptr ? nullptr : static_cast<const T*>(args.bias) + strip.row;
@@ -72,9 +72,12 @@ DEVICE int store_vectors(const Step& step, const Region& strip, const T* sums) {
 }
 
 template <class T = Out>
-void store(const Step& step, const Region& strip, const Real* sums) {
+void store(const Step& step, const Area& strip, const Real* sums) {
   int row = 0;
-  if constexpr (kSame<T, Real>) row = store_vectors<T>(step, strip, sums);
+#if WITH_TRIANGLE
+  if (side_of_diagonal(step.args.d.structure, strip.row, strip.rows, strip.column, strip.columns) > 0)
+#endif
+    if constexpr (kSame<T, Real>) row = store_vectors<T>(step, strip, sums);
   for (; row < strip.rows; ++row) {
     const OutputRows<1> output(step.args, step.epilogue, {strip.member, strip.row + row});
     for (int j = 0; j < strip.columns; ++j) {
@@ -120,7 +123,7 @@ DEVICE void multiply(const Step& step, const Lanes* a, const Real* const* b, i64
 
 /// Whole patches, then single vectors. Columns beyond the edge repeat the last one, and are never stored.
 template <int kWide>
-__attribute__((noinline)) void multiply_strip(const Step& step, const Region& strip, const Real* packed_a,
+__attribute__((noinline)) void multiply_strip(const Step& step, const Area& strip, const Real* packed_a,
                                               const PanelOfB& b, Lanes* sums) {
   const Real* columns[kWide];
   for (int j = 0; j < kWide; ++j) columns[j] = b.first + least(j, strip.columns - 1) * b.column_stride;
@@ -141,12 +144,16 @@ __attribute__((noinline)) void multiply_strip(const Step& step, const Region& st
 }
 
 /// `b` is the first panel of B, and the next lies `panel_stride` further.
-void sweep(const Step& step, const Region& tile, PanelOfB b, i64 panel_stride, Scratch& scratch) {
+void sweep(const Step& step, const Area& tile, PanelOfB b, i64 panel_stride, Scratch& scratch) {
   constexpr int kNarrow = kColumns * 2 / 3;
   Lanes* sums = scratch.sums;
   for (int column = 0; column < tile.columns; column += kColumns, b.first += panel_stride) {
-    const Region strip{tile.member, tile.row, tile.column + column, tile.rows,
-                       least(kColumns, tile.columns - column)};
+    const Area strip{tile.member, tile.row, tile.column + column, tile.rows,
+                     least(kColumns, tile.columns - column)};
+#if WITH_TRIANGLE
+    if (side_of_diagonal(step.args.d.structure, strip.row, strip.rows, strip.column, strip.columns) < 0)
+      continue;
+#endif
     (strip.columns <= kNarrow ? multiply_strip<kNarrow> : multiply_strip<kColumns>)(step, strip, scratch.a, b,
                                                                                     sums);
     if (step.last) store(step, strip, reinterpret_cast<const Real*>(sums));
@@ -154,8 +161,18 @@ void sweep(const Step& step, const Region& tile, PanelOfB b, i64 panel_stride, S
   }
 }
 
+#if WITH_TRIANGLE
+constexpr int kRowsOfPlace = TILE_M, kColumnsOfPlace = TILE_N;
+
+DEVICE Area area_of(const KernelArgs& args, const Tile& place) {
+  return {place.member, place.row, place.column, static_cast<int>(least<i64>(TILE_M, args.m - place.row)),
+          static_cast<int>(least<i64>(TILE_N, args.n - place.column))};
+}
+#else
+constexpr int kRowsOfPlace = 1, kColumnsOfPlace = 1;
+
 /// Tiles share D evenly, in whole patches, so that the threads finish together.
-DEVICE Region region_of(const KernelArgs& args, const Tile& place) {
+DEVICE Area area_of(const KernelArgs& args, const Tile& place) {
   const auto edge = [](i64 tile, i64 tiles, i64 extent, int patch) {
     return least(extent, (extent + patch - 1) / patch * tile / tiles * patch);
   };
@@ -164,6 +181,7 @@ DEVICE Region region_of(const KernelArgs& args, const Tile& place) {
   return {place.member, row, column, static_cast<int>(edge(place.row + 1, args.tiles_m, args.m, kRows) - row),
           static_cast<int>(edge(place.column + 1, args.tiles_n, args.n, kColumns) - column)};
 }
+#endif
 
 /// A slice of K is a plain product whose D is its part of the partial sums.
 DEVICE KernelArgs for_slice(KernelArgs args, const Tile& place) {
@@ -176,10 +194,10 @@ DEVICE KernelArgs for_slice(KernelArgs args, const Tile& place) {
 }
 
 HOST_KERNEL(const KernelArgs* arguments, unsigned block, char* memory) {
-  const Tile place = tile_of<1, 1>(*arguments, arguments->first_block + block);
+  const Tile place = tile_of<kRowsOfPlace, kColumnsOfPlace>(*arguments, arguments->first_block + block);
   const KernelArgs args = for_slice(*arguments, place);
   Scratch& scratch = *reinterpret_cast<Scratch*>(memory);
-  const Region tile = region_of(args, place);
+  const Area tile = area_of(args, place);
   Step step{args, epilogue_of(args)};
   const i64 k = is_zero(step.epilogue.alpha) ? 0 : place.k_end - place.k_begin;
   const i64 steps = most<i64>(1, (k + TILE_K - 1) / TILE_K);

@@ -13,6 +13,10 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
   await_previous_kernel();
   release_next_kernel();
   if (first >= outputs) return;
+#if WITH_TRIANGLE
+  if (side_of_diagonal(args.d.structure, first - column * args.m, ROWS, column - member * args.n, 1) < 0)
+    return;
+#endif
 
   const OutputRows<ROWS> rows(args, epilogue_of(args), {member, first - column * args.m});
   const Sums addend = rows.addend(column - member * args.n);

@@ -121,5 +121,5 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
   release_next_kernel();  // Not sooner: its prefetch should fill the gap between the two kernels.
   Acc* groups = reinterpret_cast<Acc*>(shared_memory());
   patch.post(place, groups);
-  store_tile(args, tile, {args.k == 0 ? Acc{} : alpha_of(args), value_of(args.beta)}, groups);
+  store_tile(args, tile, {args.k == 0 ? Acc{} : alpha_of(args), beta_of(args)}, groups);
 }

@@ -74,7 +74,7 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
   Sheets& sheets = *reinterpret_cast<Sheets*>(shared_memory());
   await_previous_kernel();
   release_next_kernel();
-  const Epilogue epilogue{args.k == 0 ? Acc{} : alpha_of(args), value_of(args.beta)};
+  const Epilogue epilogue{args.k == 0 ? Acc{} : alpha_of(args), beta_of(args)};
 
   Patch patch;
   if (epilogue.reads_c()) sheets.d.load(args.c, members, rows, columns);

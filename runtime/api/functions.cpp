@@ -113,9 +113,9 @@ gemmsmith_status look_up(gemmsmith_handle& handle, const CRequest& given, gemmsm
 Call checked_call(const gemmsmith_call& call, const Problem& problem, size_t workspace_bytes,
                   const Library& library) {
   const OpInfo& op = info_of(problem.op);
-  const auto scalar = [&](const void* pointer, const char* name) {
-    return scalar_from(&required(static_cast<const char*>(pointer), name), problem.type,
-                       call.scalars_on_device != 0);
+  const auto scalar = [&](const void* pointer, const char* name, bool real) {
+    return scalar_from(&required(static_cast<const char*>(pointer), name),
+                       real ? real_of(problem.type) : problem.type, call.scalars_on_device != 0);
   };
   const size_t given = call.workspace == nullptr ? 0 : call.workspace_bytes;
   if (given < workspace_bytes) {
@@ -128,8 +128,8 @@ Call checked_call(const gemmsmith_call& call, const Problem& problem, size_t wor
                     .c = op.has_beta ? call.c : nullptr,
                     .d = call.d,
                     .bias = problem.bias ? call.bias : nullptr,
-                    .alpha = scalar(call.alpha, "alpha"),
-                    .beta = op.has_beta ? scalar(call.beta, "beta") : ScalarArg{},
+                    .alpha = scalar(call.alpha, "alpha", op.has_real_alpha()),
+                    .beta = op.has_beta ? scalar(call.beta, "beta", op.has_real_beta()) : ScalarArg{},
                     .workspace = call.workspace,
                     .stream = call.stream,
                     .redone = library.redone};

@@ -13,6 +13,9 @@ constexpr bool is(Type ours, int32_t theirs) { return static_cast<int32_t>(ours)
 
 static_assert(is(Op::gemm, GEMMSMITH_OP_GEMM) && is(Op::symm, GEMMSMITH_OP_SYMM));
 static_assert(is(Op::hemm, GEMMSMITH_OP_HEMM) && is(Op::trsm, GEMMSMITH_OP_TRSM));
+static_assert(is(Op::syrk, GEMMSMITH_OP_SYRK) && is(Op::herk, GEMMSMITH_OP_HERK));
+static_assert(is(Op::syr2k, GEMMSMITH_OP_SYR2K) && is(Op::her2k, GEMMSMITH_OP_HER2K));
+static_assert(is(Op::trmm, GEMMSMITH_OP_TRMM));
 static_assert(is(Type::f16, GEMMSMITH_F16) && is(Type::bf16, GEMMSMITH_BF16));
 static_assert(is(Type::f32, GEMMSMITH_F32) && is(Type::f64, GEMMSMITH_F64));
 static_assert(is(Type::c32, GEMMSMITH_C32) && is(Type::c64, GEMMSMITH_C64));
@@ -75,7 +78,7 @@ Problem from_c(const gemmsmith_problem& problem) {
     return checked<Type>(value, field, GEMMSMITH_F16, GEMMSMITH_C64);
   };
   Problem result{
-      .op = checked<Op>(problem.op, "op", 0, GEMMSMITH_OP_TRSM),
+      .op = checked<Op>(problem.op, "op", 0, GEMMSMITH_OP_TRMM),
       .type = type(problem.type, "type"),
       .out_type = type(problem.out_type == 0 ? problem.type : problem.out_type, "out_type"),
       .batch_kind = checked<BatchKind>(problem.batch_kind, "batch_kind", 0, GEMMSMITH_BATCH_POINTERS),

@@ -23,6 +23,26 @@ class Prepass {
     return static_cast<unsigned>(blocks);
   }
 
+  /// Has the pack kernel copy the product's A or B to an aligned, general matrix, which takes its place.
+  CopyArg pack(Launch& product, bool of_b, bool transposed, Layout& layout) {
+    constexpr int64_t kLineAlignment = 128;  // Bytes: a cache line.
+    KernelArgs& args = product.args;
+    MatrixArg& operand = of_b ? args.b : args.a;
+    const int size = size_of(kernel_.signature.type);
+    const int64_t lines = of_b ? args.n : args.m, members = distinct_members(operand, args.batch);
+    const bool k_major = transposed != of_b;
+    const int64_t ld = round_up(k_major ? args.k : lines, kLineAlignment / size);
+    const int64_t elements = ld * (k_major ? lines : args.k);
+    const CopyArg copy{.start = layout.reserve(elements * members * size),
+                       .ld = ld,
+                       .stride = members > 1 ? elements : 0,
+                       .transposed = transposed,
+                       .blocks = cover(operand, lines)};
+    operand = {.ld = ld, .stride = copy.stride, .offset = copy.start / size, .transposed = transposed};
+    (of_b ? product.b : product.a) = Source::workspace;
+    return copy;
+  }
+
   void append(const PrepassArgs& copies, Layout& layout) {
     if (blocks_ == 0) layout.refusal = "there is nothing to copy";
     launch_.plan_args.set(copies);

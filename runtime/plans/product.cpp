@@ -35,7 +35,7 @@ const char* why_unreadable(const KernelArgs& args, const Solution& solution) {
     return "the kernel is for other transposes";
   }
   if ((args.a.structure != kGeneral || args.b.structure != kGeneral) && !kernel.mirrors) {
-    return "the kernel reads no symmetric operands";
+    return "the kernel reads no symmetric or triangular operands";
   }
   const Type type = kernel.signature.type;
   if (!is_aligned(args.a, type, kernel.align_a) || !is_aligned(args.b, type, kernel.align_b)) {
@@ -66,7 +66,8 @@ void demand_alignment(const Launch& launch, const KernelInfo& kernel, Layout& la
 
 double output_bytes(const Launch& launch, Type type) {
   const KernelArgs& args = launch.args;
-  return static_cast<double>(args.m) * static_cast<double>(args.n * args.batch) * size_of(type);
+  const double share = args.d.structure == kGeneral ? 1 : 0.5;
+  return share * static_cast<double>(args.m) * static_cast<double>(args.n * args.batch) * size_of(type);
 }
 
 double input_bytes(const KernelArgs& args, Type type) {
@@ -77,6 +78,7 @@ double input_bytes(const KernelArgs& args, Type type) {
 
 const char* why_unsplittable(const KernelArgs& args, const Solution& solution) {
   const KernelInfo& kernel = solution.kernels.at(Role::gemm)->info;
+  if (cuts_k(args.region)) return "tiles that differ in length take no slices of K";
   if (args.splits != solution.settings.splits) return "K is too short for so many slices";
   if (!solution.has(Role::reduce)) {
     const bool fits = args.splits <= kernel.max_cluster_splits &&
@@ -101,7 +103,38 @@ void append_reduction(Launch launch, const KernelInfo& reduce, Layout& layout) {
   append_launch(launch, ceil_div(launch.args.m * launch.args.n * launch.args.batch, reduce.tile_m), layout);
 }
 
+/// The second factor is the transpose of op(B), or of op(A) itself.
+void make_rank_update(const Problem& problem, Launch& launch) {
+  const OpInfo& op = info_of(problem.op);
+  KernelArgs& args = launch.args;
+  if (!op.has_b) {
+    launch.b = Source::a;
+    args.b = args.a;
+  }
+  args.b.transposed = problem.trans_a == Trans::none;
+  args.b.conjugated = problem.trans_a == Trans::none && op.is_hermitian();
+  args.c.structure = args.d.structure = structure_of(problem, op.c);
+  args.region = problem.uplo == Uplo::lower ? kLowerTiles : kUpperTiles;
+  if (op.has_real_alpha()) args.alpha_form = kRealAlpha;
+}
+
+void make_triangular(const Problem& problem, Launch& launch) {
+  const bool lower = (problem.uplo == Uplo::lower) == (problem.trans_a == Trans::none);
+  if (problem.side == Side::left) {
+    launch.args.region = lower ? kUpToRow : kFromRow;
+  } else {
+    launch.args.region = lower ? kFromColumn : kUpToColumn;
+  }
+  launch.c = Source::d;
+  launch.beta = ScalarSource::constant;
+}
+
 }  // namespace
+
+int structure_of(const Problem& problem, Form form) {
+  return (problem.uplo == Uplo::upper ? kUpper : kLower) | (form == Form::hermitian ? kHermitian : 0) |
+         (problem.diag == Diag::unit ? kUnitDiagonal : 0);
+}
 
 MatrixArg matrix_arg(const Problem& problem, Operand operand) {
   const Storage storage = storage_of(problem, operand);
@@ -123,16 +156,30 @@ Launch whole_product(const Problem& problem) {
     matrix->transposed = trans != Trans::none;
     matrix->conjugated = trans == Trans::conjugate;
   }
-  const Form form = info_of(problem.op).a;
-  if (form == Form::general) return launch;
+  const OpInfo& op = info_of(problem.op);
+  if (op.c != Form::general) make_rank_update(problem, launch);
+  if (op.a == Form::general) return launch;
 
-  args.a.structure =
-      (problem.uplo == Uplo::upper ? kUpper : kLower) | (form == Form::hermitian ? kHermitian : 0);
+  args.a.structure = structure_of(problem, op.a);
+  if (op.a == Form::triangular) make_triangular(problem, launch);
   if (problem.side == Side::right) {
     std::swap(args.a, args.b);
     std::swap(launch.a, launch.b);
   }
   return launch;
+}
+
+Launch exchanged(Launch first) {
+  KernelArgs& args = first.args;
+  std::swap(first.a, first.b);
+  std::swap(args.a.ld, args.b.ld);
+  std::swap(args.a.stride, args.b.stride);
+  if ((args.d.structure & kHermitian) != 0) args.alpha_form = kConjugateAlpha;
+  first.c = Source::d;
+  args.c = args.d;
+  first.beta = ScalarSource::constant;
+  args.beta.real = 1;
+  return first;
 }
 
 bool is_aligned(const MatrixArg& matrix, Type type, int bytes) {
@@ -154,7 +201,7 @@ void append_product(Launch product, const Solution& solution, Layout& layout) {
   KernelArgs& args = product.args;
   const int64_t blocks = schedule_tiles(args, kernel, solution.settings);
   product.role = Role::gemm;
-  product.k_steps = args.slice_k / kernel.tile_k;
+  product.k_steps = mean_k_steps(args, kernel);
   const bool reduces = args.splits > 1 && solution.has(Role::reduce);
 
   const char* refusal = why_unreadable(args, solution);
@@ -170,7 +217,10 @@ void append_product(Launch product, const Solution& solution, Layout& layout) {
   const double partial_bytes = output_bytes(product, accumulator_of(kernel.signature.type)) * args.splits;
   product.bytes = input_bytes(args, kernel.signature.type) +
                   (reduces ? partial_bytes : output_bytes(product, kernel.signature.out_type));
-  if (reduces) product.partials = layout.reserve(static_cast<int64_t>(partial_bytes));
+  if (reduces) {
+    const int64_t sums = args.m * args.n * args.batch * args.splits;
+    product.partials = layout.reserve(sums * size_of(accumulator_of(kernel.signature.type)));
+  }
   demand_alignment(product, kernel, layout);
   if (kernel.persistent && args.splits > 1 && !reduces && blocks > kMostSlicedBlocks) {
     layout.refusal = "too many tiles to slice K within clusters";

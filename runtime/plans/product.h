@@ -8,13 +8,28 @@ namespace gemmsmith {
 /// One of the problem's matrices, whole and untransposed.
 MatrixArg matrix_arg(const Problem& problem, Operand operand);
 
-/// Whether the operation is one general product, once a symmetric operand is mirrored.
-constexpr bool is_one_product(Op op) {
-  return info_of(op).a != Form::triangular && info_of(op).c == Form::general;
+/// The Structure bits of the problem's square matrix, which has this form.
+int structure_of(const Problem& problem, Form form);
+
+/// All but a solve are one product, or two.
+constexpr bool is_product(Op op) { return !info_of(op).in_place; }
+/// See Signature::triangle.
+constexpr bool takes_triangle_kernels(Op op) {
+  return info_of(op).c != Form::general || info_of(op).may_overwrite_b();
 }
 
-/// Such an operation as one product: operands, scalars and sizes, but no tiles yet.
+/// Such an operation's first product: operands, scalars and sizes, but no tiles yet.
 Launch whole_product(const Problem& problem);
+/// What a rank-2k update adds to its first product: that with A and B exchanged.
+Launch exchanged(Launch first);
+
+/// Calls `append` with each product of the problem, until the layout is refused.
+template <class Append>
+void each_product(const Problem& problem, const Layout& layout, Append append) {
+  const Launch first = whole_product(problem);
+  append(first);
+  if (info_of(problem.op).is_rank_2k() && layout.refusal == nullptr) append(exchanged(first));
+}
 
 /// Whether `bytes` divides the matrix's leading dimension, stride and offset.
 bool is_aligned(const MatrixArg& matrix, Type type, int bytes);

@@ -31,6 +31,27 @@ Reciprocals reciprocals_of(const KernelArgs& args, const KernelInfo& kernel, int
           of((down - 1) % args.group + 1)};
 }
 
+/// Whether bands are cut from the columns of D, not from its rows.
+bool goes_by_column(Region region) {
+  return region == kUpperTiles || region == kUpToColumn || region == kFromColumn;
+}
+
+/// Of one member, in whole clusters. codegen/kernels/common/triangle_schedule.h walks the same ones.
+int64_t tiles_in_region(Region region, int64_t tiles_m, int64_t tiles_n, const KernelInfo& kernel) {
+  // Half of so many are more than a launch takes anyway.
+  if ((region != kLowerTiles && region != kUpperTiles) || tiles_m * tiles_n > UINT32_MAX)
+    return tiles_m * tiles_n;
+  struct Axis {
+    int64_t clusters, elements;
+  } major{tiles_m / kernel.cluster_m, int64_t{kernel.tile_m} * kernel.cluster_m},
+      minor{tiles_n / kernel.cluster_n, int64_t{kernel.tile_n} * kernel.cluster_n};
+  if (goes_by_column(region)) std::swap(major, minor);
+  int64_t clusters = 0;
+  for (int64_t i = 1; i <= major.clusters; ++i)
+    clusters += std::min(minor.clusters, ceil_div(i * major.elements, minor.elements));
+  return clusters * kernel.cluster_m * kernel.cluster_n;
+}
+
 std::set<int> splits_for(int64_t tiles, int64_t k_steps, const Solution& solution, const DeviceInfo& device) {
   const KernelInfo& kernel = solution.main_kernel().info;
   const int64_t resident = int64_t{device.units} * kernel.cost.blocks_per_unit;
@@ -71,10 +92,18 @@ int64_t schedule_tiles(KernelArgs& args, const KernelInfo& kernel, const Setting
   const int64_t tiles_n = round_up(ceil_div(args.n, kernel.tile_n), kernel.cluster_n);
   args.tiles_m = static_cast<int>(tiles_m);
   args.tiles_n = static_cast<int>(tiles_n);
-  args.group = static_cast<int>(std::min<int64_t>(settings.group, tiles_m / kernel.cluster_m));
-  const int64_t items = tiles_m * tiles_n * args.splits * members;
+  const int64_t bands = goes_by_column(args.region) ? tiles_n / kernel.cluster_n : tiles_m / kernel.cluster_m;
+  args.group = static_cast<int>(std::min<int64_t>(settings.group, bands));
+  const int64_t items = tiles_in_region(args.region, tiles_m, tiles_n, kernel) * args.splits * members;
   args.reciprocals = reciprocals_of(args, kernel, items);
   return items;
+}
+
+int64_t mean_k_steps(const KernelArgs& args, const KernelInfo& kernel) {
+  if (!cuts_k(args.region)) return args.slice_k / kernel.tile_k;
+  const int64_t shortest =
+      goes_by_column(args.region) ? kernel.tile_n * kernel.cluster_n : kernel.tile_m * kernel.cluster_m;
+  return ceil_div(args.k + std::min<int64_t>(shortest, args.k), 2 * int64_t{kernel.tile_k});
 }
 
 std::vector<Settings> product_settings(const Problem& problem, const Solution& solution,
@@ -85,6 +114,11 @@ std::vector<Settings> product_settings(const Problem& problem, const Solution& s
   const int64_t cluster_rows = int64_t{kernel.tile_m} * kernel.cluster_m;
   const int64_t clusters_m = args.tiles_m / kernel.cluster_m;
   if (tiles == 0 || tiles > INT32_MAX) return {Settings{}};
+  // Narrow bands keep the longest tiles first.
+  if (cuts_k(args.region)) {
+    if (solution.has(Role::reduce)) return {};
+    return {{.group = 1}, {.group = 4}};
+  }
 
   const auto band = [&](int64_t rows) {
     return static_cast<int>(std::min(ceil_div(rows, cluster_rows), clusters_m));

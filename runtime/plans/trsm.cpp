@@ -2,8 +2,8 @@
 // product, and solve with the other half. The solve kernel takes the diagonal blocks that remain.
 #include <algorithm>
 
+#include "runtime/plans/halving.h"
 #include "runtime/plans/plans.h"
-#include "runtime/plans/product.h"
 
 namespace gemmsmith {
 namespace {
@@ -11,69 +11,25 @@ namespace {
 constexpr int kLeafStep = 64;  // Cuts at its multiples keep the products aligned, and their tiles whole.
 constexpr int kStepsToSubstitute = 12;  // What a block on the diagonal costs, in blocks below it.
 
-/// No memory holds a larger triangle, and its list of launches would take long to make.
-constexpr int64_t kLargestOrder = 1 << 20;
-
-/// Rows of the triangle, and the rows or columns of B that go with them.
-struct Range {
-  int64_t first, size;
-};
-
-class Halving {
+class Solve : public Halving {
  public:
-  Halving(const Problem& problem, const Solution& solution, Layout& layout)
-      : problem_(problem), solution_(solution), layout_(layout), right_(problem.side == Side::right) {}
+  using Halving::Halving;
 
   /// `fresh` if this part of B has yet to be multiplied by alpha.
   void solve(Range range, bool fresh) {
     if (layout_.refusal != nullptr) return;
-    const int64_t leaves = ceil_div(range.size, solution_.settings.leaf);
-    if (leaves == 1) return append_leaf(range, fresh);
-
-    Range early{range.first, leaves / 2 * solution_.settings.leaf};
-    Range late{range.first + early.size, range.size - early.size};
-    const bool lower = (problem_.uplo == Uplo::lower) == (problem_.trans_a == Trans::none);
-    if (lower == right_) std::swap(early, late);
+    if (is_leaf(range)) return append_leaf(range, fresh);
+    const auto [early, late] = halves_of(range);
     solve(early, fresh);
     append_update(early, late, fresh);
     solve(late, false);
   }
 
  private:
-  /// A block of op(A).
-  [[nodiscard]] MatrixArg part_of_a(Range rows, Range columns) const {
-    MatrixArg a = matrix_arg(problem_, Operand::a);
-    a.transposed = problem_.trans_a != Trans::none;
-    a.conjugated = problem_.trans_a == Trans::conjugate;
-    a.offset = a.transposed ? columns.first + rows.first * a.ld : rows.first + columns.first * a.ld;
-    return a;
-  }
-
-  [[nodiscard]] MatrixArg part_of_b(Range range) const {
-    MatrixArg b = matrix_arg(problem_, Operand::d);
-    b.offset = range.first * (right_ ? b.ld : 1);
-    return b;
-  }
-
-  /// A launch that overwrites part of B.
-  [[nodiscard]] Launch launch_on(Range range, int64_t k) const {
-    Launch launch{.b = Source::d, .c = Source::d};
-    KernelArgs& args = launch.args;
-    args.c = args.d = part_of_b(range);
-    args.m = right_ ? problem_.m : range.size;
-    args.n = right_ ? range.size : problem_.n;
-    args.k = k;
-    args.batch = problem_.batch;
-    return launch;
-  }
-
   void append_update(Range solved, Range rest, bool fresh) {
-    Launch launch = launch_on(rest, solved.size);
+    Launch launch = product_of(solved, rest);
     KernelArgs& args = launch.args;
-    args.a = right_ ? part_of_b(solved) : part_of_a(rest, solved);
-    args.b = right_ ? part_of_a(solved, rest) : part_of_b(solved);
     args.k_order = solved.first < rest.first ? 1 : -1;
-    if (right_) std::swap(launch.a, launch.b);
     launch.alpha = ScalarSource::constant_unless_alpha_is_zero;
     args.alpha.real = -1;
     launch.beta = fresh ? ScalarSource::alpha : ScalarSource::constant;
@@ -90,8 +46,6 @@ class Halving {
     launch.beta = ScalarSource::constant;
     args.alpha.real = 1;
     args.a = part_of_a(range, range);
-    args.a.structure =
-        (problem_.uplo == Uplo::upper ? kUpper : kLower) | (problem_.diag == Diag::unit ? kUnitDiagonal : 0);
     args.d.transposed = right_;
 
     const int64_t right_hand_sides = right_ ? problem_.m : problem_.n;
@@ -103,11 +57,6 @@ class Halving {
                    static_cast<double>(range.size * problem_.batch) * size_of(problem_.type);
     append_launch(launch, strips * problem_.batch, layout_);
   }
-
-  const Problem& problem_;
-  const Solution& solution_;
-  Layout& layout_;
-  bool right_;
 };
 
 void lay_out_trsm(const Problem& problem, const Solution& solution, Layout& layout) {
@@ -116,10 +65,8 @@ void lay_out_trsm(const Problem& problem, const Solution& solution, Layout& layo
     layout.refusal = "the leaf does not fit the solve kernel";
   } else if (problem.k > leaf && !solution.has(Role::gemm)) {
     layout.refusal = "the triangle is too large for one launch";
-  } else if (problem.k > kLargestOrder) {
-    layout.refusal = "the triangle's order is above the limit of 1048576";
   }
-  Halving(problem, solution, layout).solve({0, problem.k}, true);
+  Solve(problem, solution, layout).solve({0, problem.k}, true);
   // Solve kernels read the caller's inputs before they wait for the previous kernel, which may be writing
   // them.
   if (layout.refusal == nullptr) layout.launches.front().may_overlap = false;

@@ -44,13 +44,20 @@ void run(const char* routine, const gemmsmith_problem& problem, gemmsmith_call c
 #define OPTION(P, name, letters) P(const char*, name, problem.name = option(name, letters))
 #define INPUT(P, name) P(const void*, name, call.name = name)
 #define ALPHA_AND_A(P) INPUT(P, alpha) INPUT(P, a) SIZE(P, lda)
-#define B_AND_C(P) INPUT(P, b) SIZE(P, ldb) INPUT(P, beta) P(void*, c, call.c = call.d = c) SIZE(P, ldc)
+#define BETA_AND_C(P) INPUT(P, beta) P(void*, c, call.c = call.d = c) SIZE(P, ldc)
+#define B_AND_C(P) INPUT(P, b) SIZE(P, ldb) BETA_AND_C(P)
+#define RANK_K(P) OPTION(P, uplo, "UL") OPTION(P, trans_a, "NTC") P(const int*, n, problem.m = problem.n = *n) \
+  SIZE(P, k) ALPHA_AND_A(P)
+#define TRIANGULAR(P) OPTION(P, side, "LR") OPTION(P, uplo, "UL") OPTION(P, trans_a, "NTC") OPTION(P, diag, "NU") \
+  SIZE(P, m) SIZE(P, n) ALPHA_AND_A(P)
 
 #define FORM_GEMM(P) OPTION(P, trans_a, "NTC") OPTION(P, trans_b, "NTC") SIZE(P, m) SIZE(P, n) SIZE(P, k) \
   ALPHA_AND_A(P) B_AND_C(P)
 #define FORM_SYMM(P) OPTION(P, side, "LR") OPTION(P, uplo, "UL") SIZE(P, m) SIZE(P, n) ALPHA_AND_A(P) B_AND_C(P)
-#define FORM_TRSM(P) OPTION(P, side, "LR") OPTION(P, uplo, "UL") OPTION(P, trans_a, "NTC") OPTION(P, diag, "NU") \
-  SIZE(P, m) SIZE(P, n) ALPHA_AND_A(P) P(void*, b, call.d = b) SIZE(P, ldb)
+#define FORM_SYRK(P) RANK_K(P) BETA_AND_C(P)
+#define FORM_SYR2K(P) RANK_K(P) B_AND_C(P)
+#define FORM_TRSM(P) TRIANGULAR(P) P(void*, b, call.d = b) SIZE(P, ldb)
+#define FORM_TRMM(P) TRIANGULAR(P) P(void*, b, call.b = call.d = b) P(const int*, ldb, problem.ldb = problem.ldd = *ldb)
 
 #define DECLARE(type, name, statement) type name,
 #define PASS_ON(type, name, statement) statement;

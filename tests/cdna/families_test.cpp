@@ -26,9 +26,10 @@ using test::Trial;
 std::set<std::string> features_of(const Trial& trial, const std::string& arch) {
   const auto& [problem, solution] = trial;
   const std::string family = test::family_of(solution.main_kernel());
-  std::set<std::string> features{fmt::format("{} {} {}", arch, family, solution.plan),
-                                 test::kind_of(solution),
-                                 fmt::format("{} {}", family, name_of(problem.type))};
+  std::set<std::string> features{
+      fmt::format("{} {} {}", arch, family, solution.plan), test::kind_of(solution),
+      fmt::format("{} {} {}", family, solution.plan, solution.main_kernel().info.signature.triangle),
+      fmt::format("{} {}", family, name_of(problem.op)), fmt::format("{} {}", family, name_of(problem.type))};
   if ((family == "mma" || family == "cdna") && !is_complex(problem.type))
     features.insert(fmt::format("{} {} {}", arch, family, name_of(problem.type)));
   if (family == "cdna")

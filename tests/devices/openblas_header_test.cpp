@@ -14,6 +14,10 @@ TEST_CASE("OpenBLAS is called as its header says") {
   CHECK_ROUTINE(cblas_sgemm, CblasGemm<float>)
   CHECK_ROUTINE(cblas_zhemm, CblasSymm<const void*>)
   CHECK_ROUTINE(cblas_dtrsm, CblasTrsm<double>)
+  CHECK_ROUTINE(cblas_ctrmm, CblasTrsm<const void*>)
+  CHECK_ROUTINE(cblas_zherk, CblasSyrk<double>)
+  using Her2k = CblasSyr2k<const void*, float>;
+  CHECK_ROUTINE(cblas_cher2k, Her2k)
   CHECK(kCblasColumnMajor == CblasColMajor);
   CHECK(kCblasOptions.trans.numbers == std::array<int, 3>{CblasNoTrans, CblasTrans, CblasConjTrans});
   CHECK(kCblasOptions.side.numbers == std::array<int, 2>{CblasLeft, CblasRight});

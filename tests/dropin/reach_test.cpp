@@ -275,18 +275,18 @@ TEST_CASE("application: no kernels", "[.]") {
   start_application();
   StandInHandle h;
   for (int i = 0; i < 3; ++i)
-    CHECK(ROUTINE(SYRK, "cublasDsyrk_v2")(&h, 0, 0, 8, 8, {}, {}, 8, {}, {}, 8) == kReachedVendor);
+    CHECK(ROUTINE(SYR2K, "cublasDsyrkx")(&h, 0, 0, 8, 8, {}, {}, 8, {}, 8, {}, {}, 8) == kReachedVendor);
   using BlasInt = int64_t;
-  auto* trmm = reinterpret_cast<GEMMSMITH_SIGNATURE(TRMM)*>(
-      dlsym(dlopen(GEMMSMITH_STAND_IN, RTLD_NOW), "rocblas_ztrmm_64"));
-  CHECK(trmm(&h, 141, 121, 111, 131, 8, 8, {}, {}, 8, {}, 8, {}, 8) == kReachedVendor);
+  auto* herkx = reinterpret_cast<GEMMSMITH_SIGNATURE(SYR2K)*>(
+      dlsym(dlopen(GEMMSMITH_STAND_IN, RTLD_NOW), "rocblas_zherkx_64"));
+  CHECK(herkx(&h, 121, 111, 8, 8, {}, {}, 8, {}, 8, {}, {}, 8) == kReachedVendor);
 }
 
 TEST_CASE("level-3 routines that have no kernels are counted") {
   CHECK_THAT(
       output_of("no kernels", {"GEMMSMITH_LOG=1"}),
-      holds("served 0 of 4 calls\ngemmsmith: forwarded 3, as gemmsmith has no kernels for cublasDsyrk_v2\n"
-            "gemmsmith: forwarded 1, as gemmsmith has no kernels for rocblas_ztrmm_64"));
+      holds("served 0 of 4 calls\ngemmsmith: forwarded 3, as gemmsmith has no kernels for cublasDsyrkx\n"
+            "gemmsmith: forwarded 1, as gemmsmith has no kernels for rocblas_zherkx_64"));
 }
 
 TEST_CASE("application: weights", "[.]") {

@@ -87,5 +87,5 @@ DEFINE_BOTH(cuEventCreate, hipEventCreateWithFlags, (Event** event, unsigned) { 
 DEFINE_BOTH(cuEventRecord, hipEventRecord, (Event* event, StandInStream* s) { return give(event, s); })
 DEFINE_BOTH(cuEventQuery, hipEventQuery, (Event* event) { return *event != nullptr && (*event)->busy ? last_error = 600 : 0; })
 DEFINE_BOTH(cuEventSynchronize, hipEventSynchronize, (Event*) { return 0; })
-DEFINE_BOTH(cuStreamWaitEvent, hipStreamWaitEvent, (StandInStream* s, Event* e, unsigned) { if (s != nullptr && *e != nullptr && *e != s && (*e)->busy) ++s->waits_for_others; return 0; })
+DEFINE_BOTH(cuStreamWaitEvent, hipStreamWaitEvent, (StandInStream* s, Event* e, unsigned) { if (s != nullptr && *e != nullptr && *e != s && (*e)->busy) s->waits_for_others += 1; return 0; })
 // clang-format on

@@ -113,14 +113,17 @@ TEST_CASE("the named kernel matches Eigen", "[.named]") {
   const std::string text = choice != nullptr ? choice : "";
   const std::string arch = text.substr(0, text.find(':'));
   const KernelPtr kernel = kernel_named(text.substr(text.find(':') + 1), architecture(arch));
-  const auto [type, out_type, trans_a, trans_b] = kernel->info.signature;
+  const auto [type, out_type, trans_a, trans_b, triangle] = kernel->info.signature;
   const bool solves = kernel->info.role == Role::solve;
-  const Problem kind{.op = solves ? Op::trsm : Op::gemm,
+  const Problem kind{.op = solves     ? Op::trsm
+                           : triangle ? Op::syrk
+                                      : Op::gemm,
                      .type = type,
                      .out_type = out_type,
                      .trans_a = static_cast<Trans>(trans_a),
                      .trans_b = static_cast<Trans>(trans_b)};
-  const auto& reducers = kernel_space(architecture(arch), Role::reduce, {type, out_type}).kernels;
+  const auto& reducers =
+      kernel_space(architecture(arch), Role::reduce, {type, out_type, false, false, triangle}).kernels;
 
   Random random(3);
   for (int i = 0; i < 40; ++i) {

@@ -191,7 +191,7 @@ TEST_CASE("selecting names the field that is wrong") {
   check([](auto& p) { p.lda = 48; }, GEMMSMITH_BAD_ARGUMENT, "lda");
   check([](auto& p) { p.type = 0; }, GEMMSMITH_BAD_ARGUMENT, "type is 0");
   check([](auto& p) { p.type = GEMMSMITH_C64 + 1; }, GEMMSMITH_BAD_ARGUMENT, "type is 7");
-  check([](auto& p) { p.op = GEMMSMITH_OP_TRSM + 1; }, GEMMSMITH_BAD_ARGUMENT, "op is 4");
+  check([](auto& p) { p.op = GEMMSMITH_OP_TRMM + 1; }, GEMMSMITH_BAD_ARGUMENT, "op is 9");
   check([](auto& p) { p.m = p.lda = p.ldc = p.ldd = int64_t{1} << 45; }, GEMMSMITH_NO_SOLUTION, "too large");
   check([](auto& p) { p.trans_b = 'T'; }, GEMMSMITH_BAD_ARGUMENT, "trans_b");
   check([](auto& p) { p.reserved = 1; }, GEMMSMITH_BAD_ARGUMENT, "reserved");

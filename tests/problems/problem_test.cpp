@@ -83,7 +83,7 @@ TEST_CASE("fields that do not go together are named") {
 
 TEST_CASE("a problem with no kernels is named as such") {
   CHECK_FALSE(why_unsupported(sized({.compute = Compute::tf32, .bias = true})));
-  CHECK_THAT(why_unsupported(sized({.op = Op::syrk})).value_or(""), holds("syrk"));
+  CHECK_THAT(why_unsupported(sized({.groups = 2})).value_or(""), holds("grouped"));
   CHECK_THAT(why_unsupported(sized({.activation = Activation::relu})).value_or(""), holds("relu"));
 }
 

@@ -52,6 +52,7 @@ TEST_CASE("every field of a problem is part of its key") {
   }
   std::vector<Problem> stored;
   const Catalog catalog = store.catalog(sample_device());
+  stored.reserve(catalog.pins.size());
   for (const Pin& pin : catalog.pins) stored.push_back(pin.problem);
   CHECK(stored == std::vector(problems.begin(), problems.end()));
 }

@@ -42,12 +42,13 @@ Equation Checker::run(const Runner& runner, const TestData& data, Pass pass) {
   Device& device = instruments_.device();
   const Stream stream = instruments_.stream();
   const bool c_is_d = pass.in_place && can_work_in_place(problem_);
+  const bool over_b = pass.over_b && info_of(problem_.op).may_overwrite_b();
+  const bool d_is_read = is_solve(problem_) || over_b || (pass.in_place && !problem_.beta_zero);
   for (const Slot slot : kSlots) {
     if (slot == kC && c_is_d && problem_.beta_zero) continue;
     device.fill(slabs_[slot].data(), slot == kD ? pass.around_d : kNan, guarded_bytes(problem_, slot),
                 stream);
-    const bool poison = (slot == kC && problem_.beta_zero) ||
-                        (slot == kD && !is_solve(problem_) && (problem_.beta_zero || !pass.in_place));
+    const bool poison = (slot == kC && problem_.beta_zero) || (slot == kD && !d_is_read);
     View view = along_k(problem_, slot, views_[slot]);
     if (slot == kBias) view.columns = std::min(view.columns, 1LL);
     if (!poison) instruments_.fill(view, data.fills[slot]);
@@ -58,6 +59,7 @@ Equation Checker::run(const Runner& runner, const TestData& data, Pass pass) {
 
   PerSlot<View> passed = views_;
   if (c_is_d) passed[kC] = views_[kD];
+  if (over_b && b_is_laid_out_as_d(problem_)) passed[kB] = views_[kD];
   std::vector<void*> pointers;
   append_member_pointers(problem_, passed, pointers);
   Call call = with_scalars(call_on(problem_, passed, arrays_.upload(instruments_, pointers)), data);
@@ -73,7 +75,8 @@ std::string Checker::stray_write(uint8_t around_d) {
     return fmt::format("it wrote past its {} bytes of workspace", workspace_bytes_);
   }
   const View& d = views_[kD];
-  if (d.column_step == d.rows && (d.members == 1 || d.member_step == d.rows * d.columns)) {
+  if (d.stored == View::Stored::whole && d.column_step == d.rows &&
+      (d.members == 1 || d.member_step == d.rows * d.columns)) {
     const size_t bytes = d.rows * d.columns * d.members * size_of(problem_.out_type);
     instruments_.device().fill(d.data, around_d, bytes, instruments_.stream());
   } else {
@@ -86,7 +89,7 @@ std::string Checker::stray_write(uint8_t around_d) {
 }
 
 std::string Checker::on_integers(const Runner& runner) {
-  const Equation equation = run(runner, integer_data(problem_), {problem_.beta_zero, kNan});
+  const Equation equation = run(runner, integer_data(problem_), {problem_.beta_zero, false, kNan});
   if (const auto at = first_mismatch(equation, instruments_, scratch_)) {
     return fmt::format("on small integers, row {}, column {} of member {} is wrong", at->row, at->column,
                        at->member);
@@ -95,7 +98,7 @@ std::string Checker::on_integers(const Runner& runner) {
 }
 
 Verdict Checker::on_random_data(const Runner& runner, Distribution distribution) {
-  const Equation equation = run(runner, random_data(problem_, distribution), {true, kFraction});
+  const Equation equation = run(runner, random_data(problem_, distribution), {true, true, kFraction});
   const Accuracy accuracy = sample_accuracy(equation, instruments_, indices_, scratch_);
   const std::string detail =
       accuracy.excess.empty() ? stray_write(kFraction) : "on random data, " + accuracy.excess;

@@ -17,12 +17,13 @@ class Checker {
 
   /// What is wrong; empty if nothing is. D is apart from C, unless C is only poison.
   std::string on_integers(const Runner& runner);
-  /// D starts as a copy of C, and is C if their layouts allow.
+  /// D starts as a copy of the C or B that it may overwrite, and is that matrix if their layouts allow.
   Verdict on_random_data(const Runner& runner, Distribution distribution);
 
  private:
   struct Pass {
     bool in_place;
+    bool over_b;       ///< For a triangular product.
     uint8_t around_d;  ///< The byte in its guards and padding, and in D itself unless it is read.
   };
 

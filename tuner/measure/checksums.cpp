@@ -18,27 +18,32 @@ Checksum as_checksum(std::complex<double> integer) {
 /// The first row, counted through the batch from `first_member`, whose sides differ.
 std::optional<int64_t> first_wrong_row(const Equation& equation, const Instruments& instruments,
                                        Slab& scratch, int64_t first_member, int64_t only_column) {
-  View right = equation.right;
-  right.members = distinct_members(right);
-  const int64_t rows = equation.left.rows * equation.left.members;
-  const size_t bytes = (rows + right.rows * right.members) * sizeof(Checksum);
-  scratch.reserve(instruments, bytes);
-  instruments.device().fill(scratch.data(), 0, bytes, instruments.stream());
+  const View& result = equation.result.view;
+  const int64_t rows = result.rows * result.members;
+  int64_t count = rows;
+  for (const Product& product : equation.products)
+    count += product.right.rows * distinct_members(product.right);
+  scratch.reserve(instruments, count * sizeof(Checksum));
+  instruments.device().fill(scratch.data(), 0, count * sizeof(Checksum), instruments.stream());
   auto* const residuals = scratch.as<Checksum>();
-  Checksum* const inner = residuals + rows;
 
   const auto add = [&](const Term& term, Checksum* sums) {
     instruments.weigh(term.view, {as_checksum(term.factor), sums, nullptr, 0, only_column});
   };
-  add({1, right}, inner);
-  instruments.weigh(equation.left, {as_checksum(equation.alpha), residuals, inner,
-                                    right.members == 1 ? 0 : right.rows, kAllColumns});
+  Checksum* inner = residuals + rows;
+  for (auto [factor, left, right] : equation.products) {
+    right.members = distinct_members(right);
+    add({1, right}, inner);
+    instruments.weigh(
+        left, {as_checksum(factor), residuals, inner, right.members == 1 ? 0 : right.rows, kAllColumns});
+    inner += right.rows * right.members;
+  }
   for (const Term& term : equation.addends) add(term, residuals);
-  add({-equation.result.factor, equation.result.view}, residuals);
+  add({-equation.result.factor, result}, residuals);
 
   if (!instruments.find_other_than(0, residuals, rows * sizeof(Checksum))) return std::nullopt;
   const auto found = instruments.download<Checksum>(residuals, rows);
-  const auto wrong = std::find_if(found.begin() + first_member * equation.left.rows, found.end(),
+  const auto wrong = std::find_if(found.begin() + first_member * result.rows, found.end(),
                                   [](Checksum sum) { return sum.re != 0 || sum.im != 0; });
   return wrong - found.begin();
 }

@@ -32,12 +32,14 @@ Indices spread_over(int64_t extent, int64_t count) {
   return indices;
 }
 
+int64_t depth_of(const Equation& equation) { return equation.products.front().left.columns; }
+
 Subset subset_for(const Equation& equation) {
   constexpr int64_t kElements = 1 << 15;  // Of each factor.
   constexpr int64_t kFewestLines = 6;
   constexpr int64_t kMostLines = 128;
   const View& result = equation.result.view;
-  const int64_t affordable = kElements / std::max(equation.left.columns, 1LL);
+  const int64_t affordable = kElements / std::max<int64_t>(depth_of(equation), 1);
   const auto lines =
       std::clamp<int64_t>(affordable / std::min(result.members, 2LL), kFewestLines, kMostLines);
   const int64_t used = std::min<int64_t>(lines, std::max(result.rows, result.columns));
@@ -87,20 +89,20 @@ struct Part {
   }
 };
 
-enum PartIndex : int { kLeft, kRightTransposed, kResult, kFirstAddend };
-
-/// For the lists of members, rows and columns, one after the other.
+/// The result, the addends, and each product's left and transposed right factor. The lists of members, rows
+/// and columns lie one after the other.
 std::vector<Part> parts_of(const Equation& equation, const Subset& subset) {
   const int64_t rows = std::ssize(subset.rows);
   const int64_t columns = std::ssize(subset.columns);
   const int64_t row_list = std::ssize(subset.members);
   const int64_t column_list = row_list + rows;
-  const int64_t k = equation.left.columns;
-  std::vector<Part> parts{{equation.left, row_list, -1, rows, k},
-                          {transposed(equation.right), column_list, -1, columns, k},
-                          {equation.result.view, row_list, column_list, rows, columns}};
+  std::vector<Part> parts{{equation.result.view, row_list, column_list, rows, columns}};
   for (const Term& term : equation.addends)
     parts.push_back({term.view, row_list, column_list, rows, columns});
+  for (const Product& product : equation.products) {
+    parts.push_back({product.left, row_list, -1, rows, depth_of(equation)});
+    parts.push_back({transposed(product.right), column_list, -1, columns, depth_of(equation)});
+  }
   for (size_t i = 1; i < parts.size(); ++i) {
     parts[i].offset = parts[i - 1].offset + parts[i - 1].member_size() * std::ssize(subset.members);
   }
@@ -110,7 +112,7 @@ std::vector<Part> parts_of(const Equation& equation, const Subset& subset) {
 double error_bound(const Equation& equation, double magnitudes, double right_value) {
   const Type type = equation.type;
   const double bound =
-      static_cast<double>(equation.left.columns + 16) * roundoff_of(accumulator_of(type)) * magnitudes;
+      static_cast<double>(depth_of(equation) + 16) * roundoff_of(accumulator_of(type)) * magnitudes;
   if (!is_narrow(type)) return bound;
   const double underflow = type == Type::f16 ? 0x1p-25 : 0;  // Half of the least subnormal.
   return bound + std::max((right_value + bound) * roundoff_of(type), underflow);
@@ -128,19 +130,33 @@ struct ErrorSums {
 
 void compare_member(const Equation& equation, const Subset& subset, int64_t member,
                     const std::vector<Values>& values, ErrorSums& sums) {
-  const Values product = times_transposed(values[kLeft], values[kRightTransposed]);
-  const Plane sizes = times_transposed(values[kLeft].magnitudes(), values[kRightTransposed].magnitudes());
+  struct Summand {
+    std::complex<double> factor;
+    Values values;
+    Plane sizes;
+  };
+  std::vector<Summand> summands;
+  auto next = values.begin() + 1;
+  for (const Term& term : equation.addends) {
+    summands.push_back({term.factor, *next, next->magnitudes()});
+    ++next;
+  }
+  for (const Product& product : equation.products) {
+    summands.push_back({product.factor, times_transposed(next[0], next[1]),
+                        times_transposed(next[0].magnitudes(), next[1].magnitudes())});
+    next += 2;
+  }
+  const Values& result = values.front();
   const auto size_of = [](std::complex<double> value) { return std::sqrt(std::norm(value)); };
-  for (int64_t i = 0; i < sizes.rows(); ++i) {
-    for (int64_t j = 0; j < sizes.cols(); ++j) {
-      std::complex<double> expected = equation.alpha * product.at(i, j);
-      double magnitudes = size_of(equation.alpha) * sizes(i, j);
-      for (size_t t = 0; t < equation.addends.size(); ++t) {
-        const std::complex<double> addend = equation.addends[t].factor * values[kFirstAddend + t].at(i, j);
-        expected += addend;
-        magnitudes += size_of(addend);
+  for (int64_t i = 0; i < result.re.rows(); ++i) {
+    for (int64_t j = 0; j < result.re.cols(); ++j) {
+      std::complex<double> expected = 0;
+      double magnitudes = 0;
+      for (const Summand& summand : summands) {
+        expected += summand.factor * summand.values.at(i, j);
+        magnitudes += size_of(summand.factor) * summand.sizes(i, j);
       }
-      const std::complex<double> found = equation.result.factor * values[kResult].at(i, j);
+      const std::complex<double> found = equation.result.factor * result.at(i, j);
       sums.squared_error += std::norm(found - expected);
       sums.squared_norm += std::norm(expected);
       const double bound = error_bound(equation, magnitudes, size_of(expected));

@@ -8,9 +8,6 @@ namespace {
 constexpr int kAlpha = 2;
 constexpr int kBeta = -3;
 
-/// D starts as a copy of what it overwrites.
-Slot original_of_d(const Problem& problem) { return is_solve(problem) ? kB : kC; }
-
 TestData data_of(const Problem& problem, Pattern pattern) {
   TestData data{.alpha = 1, .beta = problem.beta_zero ? 0 : 1};
   for (const Slot slot : kSlots) {
@@ -34,6 +31,8 @@ Cancelling cancelling_for(const Problem& problem) {
   const auto period_for = [](int64_t length, int64_t kept) {
     return static_cast<long long>(std::bit_ceil<uint64_t>(ceil_div(length, kept)));
   };
+  // Nothing cancels in a square.
+  if (!info_of(problem.op).has_b) return {.period = period_for(problem.k, terms), .second_factor = true};
   // Members that overwrite one another would break the pairs.
   if (members_share_elements(problem, Operand::a) || members_share_elements(problem, Operand::b)) {
     return {.period = period_for(problem.k, terms / 3)};
@@ -48,8 +47,10 @@ Cancelling cancelling_for(const Problem& problem) {
 TestData integer_data(const Problem& problem) {
   TestData data = data_of(problem, Pattern::integers);
   const double imaginary = is_complex(problem.type) ? 1 : 0;
-  data.alpha = {kAlpha, -imaginary};
-  data.beta *= std::complex<double>(kBeta, imaginary);
+  const OpInfo& op = info_of(problem.op);
+  data.alpha = {kAlpha, op.has_real_alpha() ? 0 : -imaginary};
+  // Never -0, which some of cuBLASLt's algorithms take for a reason to read C.
+  if (!problem.beta_zero) data.beta = {kBeta, op.has_real_beta() ? 0 : imaginary};
   data.fills[kA].cancelling = data.fills[kB].cancelling = cancelling_for(problem);
   data.fills[kB].cancelling.second_factor = true;
   if (is_solve(problem)) data.fills[kA].pattern = Pattern::integer_triangle;
@@ -64,7 +65,7 @@ TestData random_data(const Problem& problem, Distribution distribution) {
     data.fills[kA].departure = 0.5;
   } else if (distribution == Distribution::relu) {
     data.fills[kA].pattern = data.fills[kB].pattern = Pattern::relu;
-  } else if (distribution == Distribution::softmax && !info_of(problem.op).uses_side() && problem.batch > 1) {
+  } else if (distribution == Distribution::softmax && problem.op == Op::gemm && problem.batch > 1) {
     data.fills[problem.m > problem.n ? kA : kB].pattern = Pattern::softmax;
   }
   return data;
@@ -80,7 +81,7 @@ TestData repeatable_data(const Problem& problem, Distribution distribution) {
 }
 
 View along_k(const Problem& problem, Slot slot, const View& view) {
-  return !info_of(problem.op).uses_side() && slot == kB ? transposed(view) : view;
+  return info_of(problem.op).uses_trans_b() && slot == kB ? transposed(view) : view;
 }
 
 Call with_scalars(Call call, const TestData& data) {

@@ -138,7 +138,10 @@ void Timer::fill_pool(Slot slot, Fill fill) {
 
 void Timer::prepare_calls(Distribution distribution) {
   if (prepared_ == distribution) return;
-  const TestData data = repeatable_data(problem_, distribution);
+  TestData data = repeatable_data(problem_, distribution);
+  // The CPU's baseline multiplies by a triangle in place, over and over.
+  if (info_of(problem_.op).may_overwrite_b() && !instruments_.on_gpu())
+    data.fills[kA].pattern = Pattern::near_identity;
   for (const Slot slot : kSlots) {
     if (is_used(problem_, slot)) fill_pool(slot, data.fills[slot]);
   }

@@ -21,7 +21,7 @@ struct Uncapturable {
 class VendorAlgorithms;
 
 /// Runners bring their own workspace, take scalars by value, and are as accurate as the problem's `compute`
-/// asks. They may work in place on `call.d`, and ignore `call.c`.
+/// asks. They may work in place on `call.d`, and ignore the C or B that it starts as.
 class Vendor {
  public:
   virtual ~Vendor() = default;

@@ -20,9 +20,20 @@ Storage storage_in(const Problem& problem, Slot slot) {
   return storage;
 }
 
-View::Rest rest_of(Form form) {
-  if (form == Form::triangular) return View::Rest::zero;
-  return form == Form::hermitian ? View::Rest::conjugate_mirror : View::Rest::mirror;
+View::Rest rest_of(Form form, Slot slot) {
+  if (form != Form::hermitian) return form == Form::triangular ? View::Rest::zero : View::Rest::mirror;
+  return slot == kD ? View::Rest::conjugate_mirror_of_result : View::Rest::conjugate_mirror;
+}
+
+std::vector<Product> rank_update_of(const OpInfo& op, const PerSlot<View>& views,
+                                    std::complex<double> alpha) {
+  const auto adjoint = [&op](View view) {
+    view.conjugated = view.conjugated != op.is_hermitian();
+    return transposed(view);
+  };
+  if (!op.has_b) return {{alpha, views[kA], adjoint(views[kA])}};
+  return {{alpha, views[kA], adjoint(views[kB])},
+          {op.is_hermitian() ? std::conj(alpha) : alpha, views[kB], adjoint(views[kA])}};
 }
 
 Format format_of(Type type) {
@@ -71,12 +82,15 @@ View view_of(const Problem& problem, Slot slot, std::byte* first) {
     view.data += (problem.batch - 1) * storage.stride * size_of(storage.type);
     view.member_step = -storage.stride;
   }
-  if (slot == kA && info_of(problem.op).a != Form::general) {
+  const OpInfo& op = info_of(problem.op);
+  const Form form = slot == kA ? op.a : slot == kC || slot == kD ? op.c : Form::general;
+  if (form != Form::general) {
     view.stored = problem.uplo == Uplo::upper ? View::Stored::upper : View::Stored::lower;
-    view.rest = rest_of(info_of(problem.op).a);
+    view.rest = rest_of(form, slot);
     view.unit_diagonal = problem.diag == Diag::unit;
   }
-  const Trans trans = slot == kA ? problem.trans_a : slot == kB ? problem.trans_b : Trans::none;
+  const Trans trans_b = op.is_rank_2k() ? problem.trans_a : problem.trans_b;
+  const Trans trans = slot == kA ? problem.trans_a : slot == kB ? trans_b : Trans::none;
   view.conjugated = trans == Trans::conjugate;
   return trans == Trans::none ? view : transposed(view);
 }
@@ -110,7 +124,7 @@ void append_member_pointers(const Problem& problem, const PerSlot<View>& views,
 Call call_on(const Problem& problem, const PerSlot<View>& views, void* const* arrays) {
   const auto pointer = [&](Slot slot) -> void* {
     if (problem.batch_kind == BatchKind::strided) return views[slot].data;
-    const bool is_d = slot == kC && views[kC].data == views[kD].data;
+    const bool is_d = slot == original_of_d(problem) && views[slot].data == views[kD].data;
     return static_cast<void*>(const_cast<void**>(arrays + (is_d ? kD : slot) * problem.batch));
   };
   const bool solve = is_solve(problem);
@@ -125,8 +139,10 @@ Equation equation_of(const Problem& problem, const PerSlot<View>& views, std::co
                      std::complex<double> beta) {
   View left = views[kA], right = views[is_solve(problem) ? kD : kB];
   if (problem.side == Side::right) std::swap(left, right);
-  if (is_solve(problem)) return {{alpha, views[kB]}, 1, left, right, {}, problem.out_type};
-  Equation equation{{1, views[kD]}, alpha, left, right, {}, problem.out_type};
+  if (is_solve(problem)) return {{alpha, views[kB]}, {{1, left, right}}, {}, problem.out_type};
+  Equation equation{{1, views[kD]}, {{alpha, left, right}}, {}, problem.out_type};
+  if (const OpInfo& op = info_of(problem.op); op.c != Form::general)
+    equation.products = rank_update_of(op, views, alpha);
   if (beta != 0.0) equation.addends.push_back({beta, views[kC]});
   if (problem.bias) equation.addends.push_back({1, views[kBias]});
   return equation;
@@ -134,7 +150,8 @@ Equation equation_of(const Problem& problem, const PerSlot<View>& views, std::co
 
 Equation transposed(Equation equation) {
   equation.result.view = transposed(equation.result.view);
-  equation.left = transposed(std::exchange(equation.right, transposed(equation.left)));
+  for (Product& product : equation.products)
+    product.left = transposed(std::exchange(product.right, transposed(product.left)));
   for (Term& term : equation.addends) term.view = transposed(term.view);
   return equation;
 }

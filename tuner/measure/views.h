@@ -21,6 +21,9 @@ using PerSlot = std::array<T, kSlots.size()>;
 /// Whether the result overwrites B, and is checked by multiplying it back.
 constexpr bool is_solve(const Problem& problem) { return info_of(problem.op).in_place; }
 
+/// The input that D may overwrite, and so starts as a copy of.
+constexpr Slot original_of_d(const Problem& problem) { return info_of(problem.op).has_beta ? kC : kB; }
+
 Type type_in(const Problem& problem, Slot slot);
 /// From the first element of the batch to the last, rounded up to keep what follows well aligned.
 size_t bytes_in(const Problem& problem, Slot slot);
@@ -46,11 +49,15 @@ struct Term {
   View view;
 };
 
-/// result = alpha left right + addends. For a solve, the result is the scaled right-hand sides.
+struct Product {
+  std::complex<double> factor;
+  View left, right;
+};
+
+/// result = products + addends. For a solve, the result is the scaled right-hand sides.
 struct Equation {
   Term result;
-  std::complex<double> alpha;
-  View left, right;
+  std::vector<Product> products;  ///< All of one depth.
   std::vector<Term> addends;
   Type type;  ///< Of the result.
 };

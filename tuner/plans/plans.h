@@ -23,10 +23,11 @@ struct Offers {
 /// Whether `--param` lets a solution be tried. A plan that prunes its own offers must know.
 using Filter = std::function<bool(const Solution&)>;
 
-/// For the direct, packed and pieces plans.
+/// For the direct, packed, pieces and trmm plans.
 Offers product_offers(const Problem& problem, const DeviceInfo& device, const Filter& allowed);
 std::vector<Solution> product_fallbacks(const Problem& problem, const DeviceInfo& device);
-/// A GEMM kernel that takes any size, alignment and kind of batch, and symmetric operands if it `mirrors`.
+/// A GEMM kernel that takes any size, alignment and kind of batch, and operands stored as one triangle if it
+/// `mirrors`.
 KernelPtr general_gemm(const Signature& signature, bool mirrors, const DeviceInfo& device);
 
 Offers trsm_offers(const Problem& problem, const DeviceInfo& device, const Filter& allowed);

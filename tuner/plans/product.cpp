@@ -1,43 +1,53 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/error.h"
 #include "codegen/generator.h"
 #include "runtime/cost_model.h"
 #include "runtime/plans/plans.h"
+#include "runtime/plans/product.h"
 #include "tuner/plans/plans.h"
 
 namespace gemmsmith {
 namespace {
 
+Signature signature_for(const Problem& problem, bool trans_a, bool trans_b) {
+  return {problem.type, problem.out_type, trans_a, trans_b, takes_triangle_kernels(problem.op)};
+}
+
 const KernelSpace& untransposed(Role role, const Problem& problem, const Architecture& arch) {
-  return kernel_space(arch, role, {problem.type, problem.out_type});
+  return kernel_space(arch, role, signature_for(problem, false, false));
 }
 
 /// Every GEMM kernel under each plan that could feed it.
 std::vector<Solution> product_plans(const Problem& problem, const Architecture& arch, Offers& result) {
-  const Signature own{problem.type, problem.out_type, problem.trans_a != Trans::none,
-                      problem.trans_b != Trans::none};
+  const KernelArgs args = whole_product(problem).args;
+  const Signature own = signature_for(problem, args.a.transposed != 0, args.b.transposed != 0);
+  // Wide types multiply fastest when neither operand is K-major, which may be worth a transposing copy.
+  const Signature across = signature_for(problem, false, true);
+  const bool always_copies = info_of(problem.op).may_overwrite_b();
   std::vector<Solution> plans;
   const auto add_with = [&](std::string_view plan, const KernelPtr& gemm, Role prepass) {
     for (const KernelPtr& helper : untransposed(prepass, problem, arch).kernels) {
       plans.push_back({std::string(plan), {{Role::gemm, gemm}, {prepass, helper}}});
+      if (always_copies && prepass == Role::split)
+        plans.back().kernels[Role::pack] = untransposed(Role::pack, problem, arch).kernels.front();
     }
   };
   const KernelSpace& space = kernel_space(arch, Role::gemm, own);
   result.rejected = space.rejected;
   for (const KernelPtr& gemm : space.kernels) {
     if (gemm->info.reads_pieces || !gemm->info.niche.holds(problem.m, problem.n, problem.k)) continue;
-    plans.push_back({std::string(kDirectPlan), {{Role::gemm, gemm}}});
-    add_with(kPackedPlan, gemm, Role::pack);
+    plans.push_back({std::string(always_copies ? kTrmmPlan : kDirectPlan), {{Role::gemm, gemm}}});
+    if (!always_copies) add_with(kPackedPlan, gemm, Role::pack);
   }
-  // Wide types multiply fastest when neither operand is K-major, which may be worth a transposing copy.
-  const Signature across{problem.type, problem.out_type, false, true};
-  if (own != across && !is_narrow(problem.type) && std::min(problem.m, problem.n) >= 512) {
+  if (always_copies || (own != across && !is_narrow(problem.type) && std::min(problem.m, problem.n) >= 512)) {
     for (const KernelPtr& gemm : kernel_space(arch, Role::gemm, across).kernels) {
-      if (gemm->info.align_a > size_of(problem.type) &&
-          gemm->info.niche.holds(problem.m, problem.n, problem.k))
+      const KernelInfo& info = gemm->info;
+      const bool reads_vectors = info.align_a > size_of(problem.type) || (always_copies && !info.mirrors);
+      if (reads_vectors && info.niche.holds(problem.m, problem.n, problem.k))
         add_with(kPackedPlan, gemm, Role::pack);
     }
   }
@@ -49,7 +59,7 @@ std::vector<Solution> product_plans(const Problem& problem, const Architecture& 
 
 Alternatives with_reduction(const Solution& plan, const KernelSpace& reducers) {
   Alternatives alternatives;
-  if (!plan.main_kernel().info.writes_partials) return alternatives;
+  if (!plan.main_kernel().info.writes_partials || plan.plan == kTrmmPlan) return alternatives;
   for (const KernelPtr& reduce : reducers.kernels)
     alternatives.emplace_back(plan).kernels[Role::reduce] = reduce;
   return alternatives;
@@ -88,7 +98,9 @@ KernelPtr general_gemm(const Signature& signature, bool mirrors, const DeviceInf
       continue;
     }
     const Solution solution{std::string(kDirectPlan), {{Role::gemm, kernel}}};
-    const double time_us = estimate_us(lay_out(typical, solution), solution, device);
+    Layout layout;
+    append_product(whole_product(typical), solution, layout);
+    const double time_us = estimate_us(layout, solution, device);
     if (!best || time_us < best_us) std::tie(best, best_us) = std::pair{kernel, time_us};
   }
   if (!best)
@@ -99,11 +111,23 @@ KernelPtr general_gemm(const Signature& signature, bool mirrors, const DeviceInf
 
 std::vector<Solution> product_fallbacks(const Problem& problem, const DeviceInfo& device) {
   const bool mirrors = info_of(problem.op).a != Form::general;
+  std::set<Signature> signatures;
+  for (int layout = 0; layout < 8; ++layout) {
+    Problem other = problem;
+    other.trans_a = (layout & 1) != 0 ? Trans::transpose : Trans::none;
+    other.trans_b = (layout & 2) != 0 ? Trans::transpose : Trans::none;
+    other.side = (layout & 4) != 0 ? Side::right : Side::left;
+    const KernelArgs args = whole_product(canonical(other)).args;
+    signatures.insert(signature_for(problem, args.a.transposed != 0, args.b.transposed != 0));
+  }
   std::vector<Solution> fallbacks;
-  for (int layout = 0; layout < (mirrors ? 1 : 4); ++layout) {
-    const Signature signature{problem.type, problem.out_type, layout >= 2, layout % 2 == 1};
-    fallbacks.push_back(
-        {std::string(kDirectPlan), {{Role::gemm, general_gemm(signature, mirrors, device)}}, {.group = 8}});
+  for (const Signature& signature : signatures) {
+    const KernelPtr kernel = general_gemm(signature, mirrors, device);
+    Solution& fallback =
+        fallbacks.emplace_back(Solution{std::string(kDirectPlan), {{Role::gemm, kernel}}, {.group = 8}});
+    if (!info_of(problem.op).may_overwrite_b()) continue;
+    fallback.plan = kTrmmPlan;
+    fallback.settings.leaf = std::min(kernel->info.tile_m, kernel->info.tile_n);
   }
   return fallbacks;
 }

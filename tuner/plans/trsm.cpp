@@ -11,7 +11,8 @@ namespace {
 
 constexpr size_t kProductsOfEachOrder = 4;
 constexpr size_t kLeavesOfEachOrder = 8;
-constexpr int64_t kMostLeaves = 24;  // Beyond that, a larger leaf always wins.
+constexpr int64_t kMostLeaves = 24;        // Beyond that, a larger leaf always wins.
+constexpr int64_t kLeastOrderOfMany = 64;  // Smaller leaves are for batches of tiny triangles.
 
 using Kernels = std::vector<KernelPtr>;
 
@@ -89,7 +90,8 @@ Offers trsm_offers(const Problem& problem, const DeviceInfo& device, const Filte
   for (const auto& [order, leaves] : by_order) {
     const auto smaller = by_order.upper_bound(order);
     if (smaller != by_order.end() && smaller->first >= problem.k) continue;
-    if (!plans.empty() && ceil_div(problem.k, order) > kMostLeaves) break;
+    const int64_t leaves_needed = ceil_div(problem.k, order);
+    if (!plans.empty() && leaves_needed > (order < kLeastOrderOfMany ? 1 : kMostLeaves)) break;
     Pairing(problem, device, allowed).add(leaves, plans);
   }
   Offers offers;

@@ -28,7 +28,7 @@ struct Epilogue {
   DEVICE static Epilogue rest() { return {make_number(1), Acc{}}; }
 };
 
-DEVICE Epilogue epilogue_of(const KernelArgs& args) { return {alpha_of(args), value_of(args.beta)}; }
+DEVICE Epilogue epilogue_of(const KernelArgs& args) { return {alpha_of(args), beta_of(args)}; }
 
 /// Whether every `kRun`th row of the matrix starts an aligned vector.
 template <int kRun, class T = Out>
@@ -54,6 +54,10 @@ DEVICE void store_global(T* to, const Vector<T, N>& values) {
   *reinterpret_cast<Vector<T, N>*>(to) = values;
 }
 
+#if WITH_TRIANGLE
+#include "codegen/kernels/common/triangle_mask.h"
+#endif
+
 /// The epilogue on `kRows` consecutive rows of one batch member in global memory. More than one need aligned
 /// C and D, and must all exist.
 template <int kRows = 1>
@@ -65,12 +69,19 @@ class OutputRows {
     d_ = member_of<Out>(args.d, at.member) + at.row;
 #pragma unroll
     for (int i = 0; i < kRows; ++i) bias_.at[i] = Epilogue::bias_of(args, at.row + i);
+#if WITH_TRIANGLE
+    const bool keeps_c = (args.k == 0 || is_zero(epilogue.alpha)) && is_zero(epilogue.beta + make_number(-1));
+    mask_ = {args.d.structure, at.row, keeps_c && c_ == d_};
+#endif
   }
 
   /// Columns count from this many further on, so that a loop can name them by constants.
   DEVICE void skip(i64 columns) {
     if (epilogue_.reads_c()) c_ += columns * args_.c.ld;
     d_ += columns * args_.d.ld;
+#if WITH_TRIANGLE
+    mask_.row -= columns;
+#endif
   }
 
   /// The addend of every column when beta is zero.
@@ -79,7 +90,11 @@ class OutputRows {
   /// What `store` adds the sums to. Fetch several columns before storing any: C may be D.
   DEVICE Vector<Acc, kRows> addend(i64 column) const {
     Vector<Out, kRows> old{};
+#if WITH_TRIANGLE
+    if (epilogue_.reads_c()) old = mask_.load(c_ + column * args_.c.ld, column);
+#else
     if (epilogue_.reads_c()) old = *reinterpret_cast<const Vector<Out, kRows>*>(c_ + column * args_.c.ld);
+#endif
     Vector<Acc, kRows> result;
 #pragma unroll
     for (int i = 0; i < kRows; ++i) result.at[i] = epilogue_.addend(widen(old.at[i]), bias_.at[i]);
@@ -90,7 +105,11 @@ class OutputRows {
     Vector<Out, kRows> result;
 #pragma unroll
     for (int i = 0; i < kRows; ++i) result.at[i] = narrow<Out>(epilogue_.finish(sums.at[i], addend.at[i]));
+#if WITH_TRIANGLE
+    mask_.store(d_ + column * args_.d.ld, column, result);
+#else
     store_global(d_ + column * args_.d.ld, result);
+#endif
   }
 
  private:
@@ -99,6 +118,9 @@ class OutputRows {
   Vector<Acc, kRows> bias_;
   const Out* c_;
   Out* d_;
+#if WITH_TRIANGLE
+  TriangleMask<kRows> mask_;
+#endif
 };
 
 /// Column 0 of a row's partial sums, which split-K leaves for the reduce kernel; columns are `args.m` apart.

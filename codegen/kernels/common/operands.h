@@ -8,10 +8,29 @@ DEVICE Acc value_of(const ScalarArg& scalar) {
   return make_number(scalar.real, scalar.imaginary);
 }
 
+#if WITH_TRIANGLE
+/// For a scalar of a complex problem that BLAS passes as a real number.
+DEVICE Acc real_value_of(const ScalarArg& scalar) {
+  return make_number(scalar.pointer != nullptr ? *static_cast<const Real*>(scalar.pointer) : scalar.real);
+}
+#endif
+
 /// When it is zero, A and B must not be read.
 DEVICE Acc alpha_of(const KernelArgs& args) {
+#if WITH_TRIANGLE
+  if (args.alpha_form == kRealAlpha) return real_value_of(args.alpha);
+  if (args.alpha_form == kConjugateAlpha) return conjugate_if(true, value_of(args.alpha));
+#endif
   if (args.gate != nullptr && is_zero(*static_cast<const Acc*>(args.gate))) return Acc{};
   return value_of(args.alpha);
+}
+
+/// When it is zero, C must not be read.
+DEVICE Acc beta_of(const KernelArgs& args) {
+#if WITH_TRIANGLE
+  if (args.d.structure & kHermitian) return real_value_of(args.beta);
+#endif
+  return value_of(args.beta);
 }
 
 /// AMD's compiler would take slower, generic accesses for a pointer from the arguments.
@@ -50,6 +69,7 @@ struct ElementPlace {
   i64 offset;
   bool conjugated;
   bool real;
+  bool mirrored;
 };
 
 DEVICE ElementPlace place_of(const MatrixArg& matrix, i64 row, i64 column) {
@@ -58,12 +78,16 @@ DEVICE ElementPlace place_of(const MatrixArg& matrix, i64 row, i64 column) {
   const bool mirrored = (matrix.structure & kUpper && i > j) || (matrix.structure & kLower && i < j);
   const bool hermitian = matrix.structure & kHermitian;
   return {mirrored ? j + i * matrix.ld : i + j * matrix.ld,
-          (matrix.conjugated != 0) != (hermitian && mirrored), hermitian && i == j};
+          (matrix.conjugated != 0) != (hermitian && mirrored), hermitian && i == j, mirrored};
 }
 
 /// Element (row, column) of the operand as the product sees it, whatever its storage. General, not fast.
 DEVICE In element_of(const MatrixArg& matrix, const In* member, i64 row, i64 column) {
   const ElementPlace place = place_of(matrix, row, column);
+#if WITH_TRIANGLE
+  if (place.mirrored) return In{};
+  if (row == column && matrix.structure & kUnitDiagonal) return narrow<In>(make_number(1));
+#endif
   const In value = conjugate_if(place.conjugated, member[place.offset]);
   return place.real ? real_part(value) : value;
 }

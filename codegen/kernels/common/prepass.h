@@ -41,9 +41,9 @@ struct Patch {
   /// Fills `staged[line * kPitch + k]`, with zeros beyond the operand.
   DEVICE void stage(const KernelArgs& args, In* staged) const {
     const In* first = member_of<const In>(source, member);
-    const int lines_here = least<i64>(lines - first_line, kLines);
+    int lines_here = least<i64>(lines - first_line, kLines);
     const int k_here = least<i64>(args.k - first_k, kDepth);
-    // A patch that does not meet the diagonal of a symmetric matrix is a plain piece of one triangle.
+    // A patch that does not meet the diagonal is a plain piece of one triangle.
     const bool meets_diagonal =
         source.structure != kGeneral && first_line < first_k + kDepth && first_k < first_line + kLines;
     if (meets_diagonal) {
@@ -55,9 +55,10 @@ struct Patch {
       }
     } else {
       const ElementPlace corner = place_of(source, first_line, first_k);
-      const bool mirrored =
-          source.structure & ((first_line > first_k) != (source.transposed != 0) ? kUpper : kLower);
-      if (mirrored != (source.transposed != 0)) {
+#if WITH_TRIANGLE
+      if (corner.mirrored) lines_here = 0;
+#endif
+      if (corner.mirrored != (source.transposed != 0)) {
         copy<kDepth, 1, kPitch>(first + corner.offset, k_here, lines_here, corner.conjugated, staged);
       } else {
         copy<kLines, kPitch, 1>(first + corner.offset, lines_here, k_here, corner.conjugated, staged);

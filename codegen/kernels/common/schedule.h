@@ -22,6 +22,10 @@ DEVICE u32 small_quotient(u32 dividend, u32 divisor) {
 #endif
 }
 
+#if WITH_TRIANGLE
+#include "codegen/kernels/common/triangle_schedule.h"
+#endif
+
 /// From fastest to slowest, an item's number counts: its place in the cluster, its slice of K, clusters down
 /// a band, clusters along the band, bands, and batch members. Tiles that run at the same time then share rows
 /// of A and columns of B, which stay in cache. With bands of 2 (`group`), 4 x 3 tiles go in this order:
@@ -32,6 +36,9 @@ DEVICE u32 small_quotient(u32 dividend, u32 divisor) {
 ///     7  9 11
 template <int kTileM, int kTileN, int kClusterM = 1, int kClusterN = 1, bool kByReciprocals = !TARGET_CPU>
 DEVICE Tile tile_of(const KernelArgs& args, u32 item) {
+#if WITH_TRIANGLE
+  return tile_in_region<kTileM, kTileN, kClusterM, kClusterN>(args, item);
+#endif
   const Reciprocals& by = args.reciprocals;
   if constexpr (kByReciprocals) {
     if (__builtin_expect(by.splits == 0, false))
@@ -66,6 +73,9 @@ DEVICE u32 block_number(const KernelArgs& args) { return args.first_block + bloc
 /// AMD deals blocks to its dies in turn, and each die has its own cache. Renumbered, a die gets neighbours.
 DEVICE u32 block_number_by_die(const KernelArgs& args) {
   const u32 block = block_number(args), die = block % args.dies;
+#if WITH_TRIANGLE
+  if (args.region >= kUpToRow) return block;  // Or one die would get all the long tiles.
+#endif
   return die * (args.blocks / args.dies) + least(die, args.blocks % args.dies) + block / args.dies;
 }
 #endif

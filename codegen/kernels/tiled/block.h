@@ -20,7 +20,7 @@
 DEVICE void prefetch_c(const KernelArgs& args, const Tile& tile) {
   constexpr int kShortProduct = 1024;
   if (!TARGET_SM || args.slice_k > kShortProduct || !is_first_to_read_c(args, tile)) return;
-  if (is_zero(value_of(args.beta))) return;
+  if (is_zero(beta_of(args))) return;
   prefetch<Out, TILE_M, TILE_N, THREADS>(args.c, tile.member, {tile.row, tile.column, args.m, args.n},
                                          thread_index());
 }
@@ -35,5 +35,5 @@ DEVICE void compute_tile(const KernelArgs& args, u32 block, int stagger = 0) {
 
   Product product(args);
   multiply_slice<LoaderOf>(args, tile, !is_zero(alpha), stagger, product, [&] { prefetch_c(args, tile); });
-  store_tile(args, tile, {alpha, value_of(args.beta)}, product);
+  store_tile(args, tile, {alpha, beta_of(args)}, product);
 }

@@ -57,7 +57,12 @@ struct Stage {
     const Vector<int, 4> words = tile_slot();
     const auto word = [&](int i) { return __shfl_sync(~0U, words.at[i], 0); };  // Into a uniform register.
     const i64 k_begin = word(3) * args.slice_k;
-    return {word(0), word(1), word(2), word(3), k_begin, least(args.k, k_begin + args.slice_k)};
+    const Tile tile{word(0), word(1), word(2), word(3), k_begin, least(args.k, k_begin + args.slice_k)};
+#if WITH_TRIANGLE
+    return without_zeros<TILE_M * CLUSTER_M, kTileColumns * CLUSTER_N>(args, tile);
+#else
+    return tile;
+#endif
   }
   DEVICE Vector<int, 4>& tile_slot() const {
     return reinterpret_cast<Vector<int, 4>*>(shared_memory() + kTilesOffset)[index];

@@ -39,6 +39,9 @@ static_assert(!kHasBoxes || kStagesOfC < STAGES);
 /// TMA clips a column only to a multiple of 16 bytes. The plan demands that the members of pointer arrays be
 /// aligned.
 DEVICE bool stores_by_tma(const KernelArgs& args, Epilogue epilogue) {
+#if WITH_TRIANGLE
+  return false;  // Nor can it leave out a triangle.
+#endif
   const auto aligned = [](MatrixArg matrix) {
     if (matrix.indirect) matrix = {nullptr, matrix.ld, 0, matrix.offset};
     return holds_runs<8>(matrix);

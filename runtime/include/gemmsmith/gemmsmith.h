@@ -34,7 +34,17 @@ enum {
 };
 
 typedef int32_t gemmsmith_op;
-enum { GEMMSMITH_OP_GEMM = 0, GEMMSMITH_OP_SYMM = 1, GEMMSMITH_OP_HEMM = 2, GEMMSMITH_OP_TRSM = 3 };
+enum {
+  GEMMSMITH_OP_GEMM = 0,
+  GEMMSMITH_OP_SYMM = 1,
+  GEMMSMITH_OP_HEMM = 2,
+  GEMMSMITH_OP_TRSM = 3,
+  GEMMSMITH_OP_SYRK = 4,
+  GEMMSMITH_OP_HERK = 5,
+  GEMMSMITH_OP_SYR2K = 6,
+  GEMMSMITH_OP_HER2K = 7,
+  GEMMSMITH_OP_TRMM = 8
+};
 
 /* C32 and C64 are pairs of float and of double. */
 typedef int32_t gemmsmith_type;
@@ -69,10 +79,15 @@ enum { GEMMSMITH_MATCH_NONE = 0, GEMMSMITH_MATCH_PREDICTED = 1, GEMMSMITH_MATCH_
 
 /* One column-major BLAS call, less its pointers and scalars. Sizes and strides count elements.
  *
- *   GEMM        D = alpha op(A) op(B) + beta C + bias; D is m x n
- *   SYMM, HEMM  D = alpha A B + beta C, or alpha B A + beta C on the right
- *   TRSM        op(A) X = alpha B, or X op(A) = alpha B on the right; X overwrites B
+ *   GEMM          D = alpha op(A) op(B) + beta C + bias; D is m x n
+ *   SYMM, HEMM    D = alpha A B + beta C, or alpha B A + beta C on the right
+ *   TRSM          op(A) X = alpha B, or X op(A) = alpha B on the right; X overwrites B
+ *   TRMM          D = alpha op(A) B, or alpha B op(A) on the right
+ *   SYRK, HERK    D = alpha op(A) op(A)' + beta C
+ *   SYR2K, HER2K  D = alpha op(A) op(B)' + alpha' op(B) op(A)' + beta C
  *
+ * In the last four, m and n are both D's order, `trans_a` holds for B too, ' transposes (and conjugates, in
+ * the Hermitian two), and only the triangle `uplo` of C and D is touched.
  * Fields that the operation does not use are ignored, but a bias is refused for all but GEMM. */
 typedef struct gemmsmith_problem {
   size_t size;
@@ -111,16 +126,16 @@ typedef struct gemmsmith_selection {
 } gemmsmith_selection;
 
 /* The pointers of one run, all on the device but for alpha and beta. In a batch of pointers, a, b, c and d
- * are arrays of pointers. TRSM takes B as d, and ignores b, c and beta. */
+ * are arrays of pointers. TRSM takes B as d, and ignores b, c and beta. TRMM ignores c and beta. */
 typedef struct gemmsmith_call {
   size_t size;
   const void* a; /* A and B are not read when alpha is 0. */
-  const void* b;
+  const void* b; /* For TRMM it may be d, if both have one layout. */
   const void* c; /* Not read when beta is 0. It may be d, if both have one layout. */
   void* d;
   const void* bias;
   const void* alpha; /* Of the problem's type; float for 16-bit types. */
-  const void* beta;
+  const void* beta;  /* Likewise. As in BLAS, HERK's two and HER2K's beta are real. */
   /* May hold anything. Align it to 256 bytes, and share it only among runs that are ordered. */
   void* workspace;
   size_t workspace_bytes;

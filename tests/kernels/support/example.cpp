@@ -63,6 +63,18 @@ void Matrices::fill(Number value) {
   fill([value](int64_t, int64_t) { return value; });
 }
 
+bool Matrices::equal_outside(Uplo triangle, const Matrices& other) const {
+  for (int64_t member = 0; member < batch_; ++member) {
+    for (int64_t j = 0; j < storage_.columns; ++j) {
+      for (int64_t i = 0; i < j; ++i) {
+        const size_t at = triangle == Uplo::upper ? offset(j, i, member) : offset(i, j, member);
+        if (std::memcmp(&bytes[at], &other.bytes[at], size_of(storage_.type)) != 0) return false;
+      }
+    }
+  }
+  return true;
+}
+
 bool Matrices::padding_is_untouched() const {
   Matrices erased = *this;
   Matrices fresh(storage_, batch_);
@@ -79,7 +91,7 @@ Example::Example(const Problem& canonical_problem)
       bias({problem.out_type, problem.bias ? problem.m : 0, 1, problem.m, 0}, 1) {}
 
 Matrices Example::initial_d(bool in_place) const {
-  if (problem.op == Op::trsm) return b;
+  if (problem.op == Op::trsm || (problem.op == Op::trmm && in_place)) return b;
   return in_place ? c : matrices_of(problem, Operand::d);
 }
 
@@ -90,10 +102,11 @@ void Example::poison_unread() {
     b.fill(kNan);
   }
   if (problem.op == Op::gemm) return;
+  Matrices& square = info_of(problem.op).c == Form::general ? a : c;
   for (int64_t member = 0; member < problem.batch; ++member) {
-    for (int64_t j = 0; j < problem.k; ++j) {
+    for (int64_t j = 0; j < square.storage().columns; ++j) {
       for (int64_t i = 0; i < j; ++i) {
-        problem.uplo == Uplo::upper ? a.set(j, i, member, kNan) : a.set(i, j, member, kNan);
+        problem.uplo == Uplo::upper ? square.set(j, i, member, kNan) : square.set(i, j, member, kNan);
       }
       if (problem.diag == Diag::unit) a.set(j, j, member, kNan);
     }
@@ -114,6 +127,8 @@ Example random_example(const Problem& problem, Random& random) {
   }
   example.alpha = scalar();
   example.beta = problem.beta_zero ? 0 : scalar();
+  if (info_of(problem.op).has_real_alpha()) example.alpha.imag(0);
+  if (info_of(problem.op).has_real_beta()) example.beta.imag(0);
   example.poison_unread();
   return example;
 }

@@ -25,6 +25,7 @@ class Matrices {
   void set(int64_t row, int64_t column, int64_t member, Number value);
   void fill(const std::function<Number(int64_t row, int64_t column)>& value);
   void fill(Number value);
+  [[nodiscard]] bool equal_outside(Uplo triangle, const Matrices& other) const;
   /// Whether the bytes between elements are as they began.
   [[nodiscard]] bool padding_is_untouched() const;
 

@@ -23,14 +23,14 @@ Dense applied(Trans trans, const Dense& matrix) {
 Dense whole_a(const Example& example, int64_t member) {
   const Problem& problem = example.problem;
   Dense a = dense(example.a, member);
-  if (problem.op != Op::gemm) {
+  if (info_of(problem.op).a != Form::general) {
     Dense beside = a.triangularView<Eigen::StrictlyUpper>();
     if (problem.uplo == Uplo::lower) beside = a.triangularView<Eigen::StrictlyLower>();
     Eigen::VectorXcd diagonal = a.diagonal();
     if (problem.diag == Diag::unit) diagonal.setOnes();
     if (problem.op == Op::hemm) diagonal.imag().setZero();
     a = beside;
-    if (problem.op != Op::trsm)
+    if (info_of(problem.op).a != Form::triangular)
       a += applied(problem.op == Op::hemm ? Trans::conjugate : Trans::transpose, beside);
     a.diagonal() = diagonal;
   }
@@ -53,13 +53,10 @@ struct Sum {
   }
 };
 
-Sum product_with_a(const Example& example, int64_t member, Number factor, const Dense& other) {
+Sum product_of(const Example& example, Number factor, const Dense& left, const Dense& right) {
   const Problem& problem = example.problem;
   Sum sum{Dense::Zero(problem.m, problem.n), Reals::Zero(problem.m, problem.n)};
   if (example.alpha == 0.0) return sum;
-  const Dense a = whole_a(example, member);
-  const Dense& left = problem.side == Side::left ? a : other;
-  const Dense& right = problem.side == Side::left ? other : a;
   sum.value.real() = times(left.real(), right.real());
   if (is_complex(problem.type)) {
     sum.value.real() -= times(left.imag(), right.imag());
@@ -68,8 +65,28 @@ Sum product_with_a(const Example& example, int64_t member, Number factor, const 
   return {factor * sum.value, std::abs(factor) * times(magnitudes(left), magnitudes(right))};
 }
 
+Sum product_with_a(const Example& example, int64_t member, Number factor, const Dense& other) {
+  const Dense a = whole_a(example, member);
+  return example.problem.side == Side::left ? product_of(example, factor, a, other)
+                                            : product_of(example, factor, other, a);
+}
+
+/// Only the problem's triangle of it means anything.
+Sum expected_rank_update(const Example& example, int64_t member) {
+  const OpInfo& op = info_of(example.problem.op);
+  const Trans adjoint = op.is_hermitian() ? Trans::conjugate : Trans::transpose;
+  const Dense a = whole_a(example, member);
+  const Dense b = op.has_b ? applied(example.problem.trans_a, dense(example.b, member)) : a;
+  Sum sum = product_of(example, example.alpha, a, applied(adjoint, b));
+  if (op.has_b) sum = {sum.value + applied(adjoint, sum.value), sum.size + sum.size.transpose()};
+  sum.add(example.beta, dense(example.c, member));
+  if (op.is_hermitian()) sum.value.diagonal().imag().setZero();
+  return sum;
+}
+
 Sum expected_product(const Example& example, int64_t member) {
   const Problem& problem = example.problem;
+  if (info_of(problem.op).c != Form::general) return expected_rank_update(example, member);
   Sum sum =
       product_with_a(example, member, example.alpha, applied(problem.trans_b, dense(example.b, member)));
   sum.add(example.beta, dense(example.c, member));
@@ -95,6 +112,11 @@ std::string first_wrong(const Problem& problem, int64_t member, const Sum& expec
     }
   }
   return {};
+}
+
+void clear_other_triangle(Uplo stored, Dense& matrix) {
+  if (stored == Uplo::upper) matrix.triangularView<Eigen::StrictlyLower>().setZero();
+  if (stored == Uplo::lower) matrix.triangularView<Eigen::StrictlyUpper>().setZero();
 }
 
 /// A solve on the right is the transpose of one on the left.
@@ -128,6 +150,10 @@ std::vector<Comparison> compare_each(const Example& example, const std::vector<M
       if (problem.op == Op::trsm) {
         expected = product_with_a(example, member, 1, found);
         if (example.alpha != 0.0) found = example.alpha * dense(example.b, member);
+      }
+      if (info_of(problem.op).c != Form::general) {
+        for (Dense* matrix : {&found, &expected.value}) clear_other_triangle(problem.uplo, *matrix);
+        expected.size = expected.size.array().isNaN().select(0, expected.size);
       }
       if (comparisons[i].wrong.empty()) comparisons[i].wrong = first_wrong(problem, member, expected, found);
       comparisons[i].error += (found - expected.value).squaredNorm();

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "codegen/generator.h"
-#include "runtime/layout.h"
+#include "runtime/plans/product.h"
 #include "tuner/candidates.h"
 
 namespace gemmsmith::test {
@@ -38,6 +38,8 @@ void pad(Problem& problem, Random& random) {
     problem.*kStride[i] = problem.*kLd[i] * matrix.columns + step * gap();
   }
   if (!one_in(4, random)) std::tie(problem.ldd, problem.stride_d) = std::pair{problem.ldc, problem.stride_c};
+  if (problem.op == Op::trmm && !one_in(4, random))
+    std::tie(problem.ldd, problem.stride_d) = std::pair{problem.ldb, problem.stride_b};
   if (one_in(4, random))
     (problem.op == Op::trsm || one_in(3, random) ? problem.stride_a : problem.stride_b) = 0;
 }
@@ -53,6 +55,7 @@ std::set<std::string> features_of(const Trial& trial) {
       fmt::format("{} layout {} {} {}", family, kernel.signature.trans_a, kernel.signature.trans_b,
                   size_of(problem.type) == 2),
       fmt::format("{} {} {}", family, name_of(problem.op), name_of(problem.side)),
+      fmt::format("{} triangle {}", kind_of(solution), kernel.signature.triangle),
       fmt::format("{} {} {}", family, name_of(problem.batch_kind), problem.batch > 1),
       fmt::format("{} bias {}", family, problem.bias)};
   for (const auto& [role, helper] : solution.kernels) {
@@ -69,7 +72,9 @@ void add_trials(const Problem& problem, const DeviceInfo& device, Random& random
   constexpr int kOfEachKind = 10;
   std::vector<Candidate> candidates = candidates_for(problem, Math::split, device).ranked;
   const auto& reducers =
-      kernel_space(architecture(device.arch), Role::reduce, {problem.type, problem.out_type}).kernels;
+      kernel_space(architecture(device.arch), Role::reduce,
+                   {problem.type, problem.out_type, false, false, takes_triangle_kernels(problem.op)})
+          .kernels;
   std::map<std::string, int> taken;
   for (size_t draw = 0; draw < std::min<size_t>(candidates.size(), 200); ++draw) {
     Solution solution = candidates[random() % candidates.size()].solution;
@@ -84,7 +89,7 @@ void add_trials(const Problem& problem, const DeviceInfo& device, Random& random
 
 std::vector<Problem> operations_and_types() {
   std::vector<Problem> kinds;
-  for (const Op op : {Op::gemm, Op::symm, Op::hemm, Op::trsm}) {
+  for (const Op op : kAll<Op>) {
     for (const Type type : {Type::f16, Type::bf16, Type::f32, Type::f64, Type::c32, Type::c64}) {
       for (const Type out_type : std::set{type, accumulator_of(type)}) {
         const Problem kind{.op = op, .type = type, .out_type = out_type};
@@ -98,6 +103,8 @@ std::vector<Problem> operations_and_types() {
 Problem with_random_layout(Problem kind, Random& random) {
   kind.trans_a = one_in(4, random) ? Trans::none : any<Trans>(random);
   kind.trans_b = one_in(4, random) ? Trans::none : any<Trans>(random);
+  if (const Form c = info_of(kind.op).c; c != Form::general && kind.trans_a != Trans::none)
+    kind.trans_a = c == Form::hermitian ? Trans::conjugate : Trans::transpose;
   kind.side = any<Side>(random);
   kind.uplo = any<Uplo>(random);
   kind.diag = any<Diag>(random);
@@ -111,6 +118,7 @@ Problem with_random_sizes(Problem kind, int64_t largest, Random& random, const K
   const bool thin = kernel.niche.k == 0 && kernel.niche.m + kernel.niche.n != 0;
   kind.m = ragged(within(kernel.niche.m, largest), random);
   kind.n = ragged(within(kernel.niche.n, largest), random);
+  if (info_of(kind.op).c != Form::general) kind.n = kind.m;
   kind.k = ragged(within(kernel.niche.k, largest * (one_in(3, random) ? (thin ? 32 : 4) : 1)), random);
   kind.batch = one_in(3, random) ? 1 + up_to(2, random) : 1;
   if (kernel.tile_members > 1 && !one_in(4, random)) kind.batch = up_to(2 * kernel.tile_members + 1, random);
@@ -134,17 +142,22 @@ Trial resized(const Trial& trial, int64_t largest, const DeviceInfo& device, Ran
 }
 
 Passing random_passing(const Problem& problem, Random& random) {
-  const bool same_layout = problem.ldc == problem.ldd && problem.stride_c == problem.stride_d;
+  const bool same_layout = problem.op == Op::trmm
+                               ? b_is_laid_out_as_d(problem)
+                               : problem.ldc == problem.ldd && problem.stride_c == problem.stride_d;
   return {.in_place = same_layout && random() % 2 == 0, .scalars_on_device = random() % 2 == 0};
 }
 
 Example with_any_scalars(const Problem& problem, Random& random) {
   Problem with_c = problem;
-  with_c.beta_zero = problem.op == Op::trsm;
+  with_c.beta_zero = !info_of(problem.op).has_beta;
   Example example = random_example(with_c, random);
   for (Number* scalar : {&example.alpha, &example.beta}) {
     if (const auto special = random() % 6; special < 2) *scalar = static_cast<double>(special);
   }
+  if (with_c.beta_zero) example.beta = 0;
+  // Only in place does such a call leave the imaginary parts of a diagonal, which tests/blas checks.
+  if (info_of(problem.op).has_real_beta() && example.alpha == 0.0 && example.beta == 1.0) example.c.fill(2.0);
   example.poison_unread();
   return example;
 }
@@ -172,7 +185,7 @@ std::vector<Trial> covering_sample(const DeviceInfo& device, int64_t more) {
   Random random(1);
   std::vector<Trial> pool;
   for (const Problem& kind : operations_and_types()) {
-    for (int i = 0; i < (kind.op == Op::symm || kind.op == Op::hemm ? 2 : 12); ++i) {
+    for (int i = 0; i < (kind.op == Op::gemm || kind.op == Op::trsm ? 12 : 2); ++i) {
       const int64_t largest = kind.op == Op::trsm ? 1000 >> (i % 4) : 600;
       add_trials(with_random_sizes(with_random_layout(kind, random), largest, random), device, random, pool);
     }
@@ -188,7 +201,8 @@ std::vector<Trial> covering_sample(const DeviceInfo& device, int64_t more) {
       }
     }
   }
-  // Only a large triangle is offered the largest leaves.
+  // Only a tiny triangle is offered the smallest leaves, and only a large one the largest.
+  add_trials(packed({.op = Op::trsm, .m = 29, .n = 13, .batch = 3}), device, random, pool);
   add_trials(packed({.op = Op::trsm, .m = 701, .n = 37}), device, random, pool);
   std::shuffle(pool.begin(), pool.end(), random);
 

@@ -21,13 +21,14 @@ Staging::Staging(Device& device, const Example& example, size_t workspace_bytes,
   reset();
   call_.d = argument(initial_d_, d_);
   call_.a = input(example.a);
-  call_.b = problem_.op == Op::trsm ? call_.d : input(example.b);
-  call_.c = problem_.op == Op::trsm || passing.in_place ? call_.d : input(example.c);
+  const OpInfo& op = info_of(problem_.op);
+  call_.b = op.in_place || (op.may_overwrite_b() && passing.in_place) ? call_.d : input(example.b);
+  call_.c = !op.has_beta || passing.in_place ? call_.d : input(example.c);
   if (problem_.bias) {
     call_.bias = upload(example.bias.bytes.data(), example.bias.bytes.size(), before - kGuardBytes);
   }
-  call_.alpha = scalar(example.alpha);
-  call_.beta = scalar(example.beta);
+  call_.alpha = scalar(example.alpha, op.has_real_alpha());
+  call_.beta = scalar(example.beta, op.has_real_beta());
   call_.workspace = allocate(workspace_bytes);
 }
 
@@ -59,9 +60,9 @@ const void* Staging::input(const Matrices& matrices) {
   return argument(matrices, upload(matrices.bytes.data(), matrices.bytes.size(), margin));
 }
 
-ScalarArg Staging::scalar(Number value) {
+ScalarArg Staging::scalar(Number value, bool real) {
   if (!passing_.scalars_on_device) return {nullptr, value.real(), value.imag()};
-  Matrices stored({accumulator_of(problem_.type), 1, 1, 1, 0}, 1);
+  Matrices stored({real ? real_of(problem_.type) : accumulator_of(problem_.type), 1, 1, 1, 0}, 1);
   stored.fill(value);
   return {upload(stored.bytes.data(), stored.bytes.size(), 0), NAN, NAN};
 }
@@ -82,6 +83,8 @@ Matrices Staging::result() const {
   if (guarded != std::vector(2 * kGuardBytes, std::byte{0xFF}) || !d.padding_is_untouched()) {
     throw Error("the call wrote outside D");
   }
+  if (info_of(problem_.op).c != Form::general && !d.equal_outside(problem_.uplo, initial_d_))
+    throw Error("the call wrote in the other triangle of D");
   return d;
 }
 

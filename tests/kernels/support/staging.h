@@ -36,7 +36,7 @@ class Staging {
   /// What the call takes for matrices that lie at `first`.
   void* argument(const Matrices& matrices, std::byte* first);
   const void* input(const Matrices& matrices);
-  ScalarArg scalar(Number value);
+  ScalarArg scalar(Number value, bool real);
 
   Device& device_;
   Problem problem_;

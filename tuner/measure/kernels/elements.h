@@ -73,10 +73,8 @@ DEVICE Number read(const View& view, Place at) {
   if (!stored && view.rest == View::Rest::zero) return {at.row == at.column ? 1.0 : 0.0, 0};
   const i64 index = index_of(view, stored ? at : Place{at.member, at.column, at.row});
   Number value{load(view, index), view.complex ? load(view, index + 1) : 0};
-  if (view.rest == View::Rest::conjugate_mirror) {
-    if (at.row == at.column) value.im = 0;
-    if (!stored) value.im = -value.im;
-  }
+  if (view.rest == View::Rest::conjugate_mirror && at.row == at.column) value.im = 0;
+  if (view.rest >= View::Rest::conjugate_mirror && !stored) value.im = -value.im;
   if (view.conjugated) value.im = -value.im;
   return value;
 }

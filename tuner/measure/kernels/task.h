@@ -9,7 +9,8 @@ enum class Format : char { f16, bf16, f32, f64 };
 /// A batch of matrices as the mathematics sees it. Steps count elements; a transpose just swaps them.
 struct View {
   enum class Stored : char { whole, upper, lower };
-  enum class Rest : char { zero, mirror, conjugate_mirror };
+  /// A Hermitian input's diagonal counts as real. A result's must be so.
+  enum class Rest : char { zero, mirror, conjugate_mirror, conjugate_mirror_of_result };
 
   char* data = nullptr;
   long long rows = 0, columns = 0, members = 0;
