@@ -8,8 +8,8 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 build=${BUILD:-$root/build}
 lists=$root/problems/workloads
-sections=(transformer sustained fp32 language_model symm clblas corners tiny decode layers untuned cliffs accuracy library
-  pytorch export cpu replay logs)
+sections=(transformer sustained fp32 language_model symm clblas corners tiny decode level3 layers untuned cliffs
+  accuracy library pytorch export cpu replay logs)
 if (($# == 0)); then
   echo "usage: $0 FOLDER [SECTION...]; the sections are: ${sections[*]}" >&2
   exit 2
@@ -97,12 +97,18 @@ section_decode() {
   bench decode-overlap decode "$lists/decode.csv" --overlap
 }
 
+section_level3() {
+  tune_cold level3 "$lists/level3.csv" --math split
+  bench level3-ieee level3 "$lists/level3.csv"
+  bench level3-split level3 "$lists/level3.csv" --math split --type f32,c32
+}
+
 section_layers() { tune_cold layers "$lists/linear-layers.csv"; }
 
 # Merges the databases that ship, as far as they have been made.
 merge_shipped() {
   local name databases=()
-  for name in transformer fp32 symm clblas language-model corners tiny decode layers; do
+  for name in transformer fp32 symm clblas language-model corners tiny decode level3 layers; do
     [[ ! -f $name.db ]] || databases+=("$name.db")
   done
   rm -f all.db
