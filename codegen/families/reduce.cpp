@@ -33,7 +33,9 @@ class Reduce : public FamilyOf<Config> {
     info.align_d = config.rows == 1 ? 1 : config.rows * size_of(signature.out_type);
     info.dependent_launch = arch.has_clusters();
     info.pointer_arrays = true;
-    info.cost = {.macs_per_cycle = 16, .step_cycles = 60, .tile_cycles = 1000, .blocks_per_unit = 4};
+    // The widest sums and a triangle's mask do not fit the 64 registers that four blocks leave.
+    const int blocks = signature.triangle && signature.type == Type::c64 ? 3 : 4;
+    info.cost = {.macs_per_cycle = 16, .step_cycles = 60, .tile_cycles = 1000, .blocks_per_unit = blocks};
     return info;
   }
 };

@@ -89,10 +89,10 @@ DEVICE bool store_from_registers(const KernelArgs& args, const Tile& tile, int g
       continue;
     }
     // C may be D, so the compiler would not move a load above a store.
-    constexpr int kBatch = least<int>(Sums::kColumns, (kPieces                 ? 128
-                                                       : kSlabs * TILE_N > 256 ? 64
-                                                                               : 256) /
-                                                          sizeof(RunOfSums));
+    constexpr int kSpareBytes = kSlabs * TILE_N > 256 ? 64
+                                : kPieces || PINGPONG ? 128
+                                                      : 256;  // Of registers.
+    constexpr int kBatch = least<int>(Sums::kColumns, kSpareBytes / sizeof(RunOfSums));
     RunCursor c(member_of<Acc>(args.c, at.member) + at.row, args.c.ld, tile);
 #pragma unroll
     for (int first = 0; first < Sums::kColumns; first += kBatch) {
