@@ -11,10 +11,8 @@ namespace gemmsmith::tuner {
 namespace {
 
 constexpr double kBudgetShare = 0.94;
-/// Up to this many shapes, each gets every algorithm.
-constexpr size_t kShortList = 150;
-/// A longer list spends this share of what its own candidates cost, and at least this much of a device's
-/// time.
+/// A short list tries every algorithm on every shape. A longer one spends this share of what its own
+/// candidates cost, and at least this much of a device's time.
 constexpr double kShareOfSearch = 0.06, kLeastAllowanceUs = 2e6;
 /// The shapes are ranked afresh this often, by what their neighbours have gained meanwhile.
 constexpr int kRounds = 4;

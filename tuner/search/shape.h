@@ -44,6 +44,8 @@ struct ByMath {
 };
 
 constexpr int kAnyCard = -1;
+/// Up to this many shapes, compiling takes longer than timing, so the search can afford to be thorough.
+constexpr size_t kShortList = 150;
 
 struct Shape {
   Problem problem;

@@ -135,9 +135,9 @@ Confirmed confirm_winners(const SearchThread& thread, Shape& shape) {
 /// Forecasts can miss a kernel altogether. Where the vendor is well ahead, this screens the likeliest kernels
 /// not yet tried, however small their expected gain. Returns whether it did.
 bool screen_more_widely(const SearchThread& thread, Shape& shape, const Confirmed& confirmed) {
-  constexpr double kSuspectLoss = 1.1;
   constexpr size_t kWiderBatchSize = 8;
   const Search& search = thread.search;
+  const double suspect_loss = search.shapes.size() <= kShortList ? 1.04 : 1.1;
   std::set<int> tried, batch;
   for (const auto& [candidate, result] : shape.results) tried.insert(search.recipe(shape, candidate).kernel);
   const auto untried = [&](int candidate) {
@@ -147,7 +147,7 @@ bool screen_more_widely(const SearchThread& thread, Shape& shape, const Confirme
   for (const Math math : shape.modes) {
     if (!confirmed[math]) continue;
     const Evidence& evidence = confirmed[math]->evidence;
-    if (!evidence.vendor_us || evidence.time_us < kSuspectLoss * *evidence.vendor_us) continue;
+    if (!evidence.vendor_us || evidence.time_us < suspect_loss * *evidence.vendor_us) continue;
     while (batch.size() < kWiderBatchSize) {
       const std::optional<int> candidate = likeliest(search, shape, math, untried);
       if (!candidate) break;

@@ -23,9 +23,6 @@ struct Epilogue {
   DEVICE T finish(T sum, T addend) const {
     return multiply_add(alpha, sum, addend);
   }
-  /// For a store that meets C before it can finish: afterwards, `rest()` finishes the sum with no addend.
-  DEVICE Acc absorb(Acc sum, Acc addend) const { return multiply_add(alpha, sum, addend); }
-  DEVICE static Epilogue rest() { return {make_number(1), Acc{}}; }
 };
 
 DEVICE Epilogue epilogue_of(const KernelArgs& args) { return {alpha_of(args), beta_of(args)}; }

@@ -157,6 +157,12 @@ DEVICE u32 narrow_pair(float low, float high) {
   asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
   return pair;
 }
+/// The low or the high value of such a pair. Taken out as 16 bits first, BF16 would cost two instructions.
+template <class T>
+DEVICE float widen_half(u32 pair, bool high) {
+  if (kSame<T, bf16>) return bit_cast<float>(high ? pair & 0xFFFF0000 : pair << 16);
+  return widen(bit_cast<Vector<f16, 2>>(pair).at[high]);
+}
 /// Stores a warp's two 8 x 8 fragments by columns. Lane 8h + j gives the address of column j of fragment h.
 DEVICE void store_transposed(u32 address, u32 first, u32 second) {
   asm volatile("stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [%0], {%1, %2};" ::"r"(address), "r"(first),

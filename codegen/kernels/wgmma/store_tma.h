@@ -30,25 +30,21 @@ class TmaStore {
 
   DEVICE void store(const KernelArgs& args, const Tile& tile, Stage& stage, S& sums) {
     if constexpr (kHasBoxes) {
-      typename Traits<T>::Acc bias[Sums::kRows] = {};
+      Sum bias[Sums::kRows] = {};
       if (args.bias != nullptr) {
 #pragma unroll
         for (int i = 0; i < Sums::kRows; ++i)
           bias[i] = Epilogue::bias_of(args, least(tile.row + Sums::row(group_, i), args.m - 1));
       }
-      if (__builtin_expect(reads_c_, false)) absorb_c(stage, bias, sums);
-      const Epilogue last = reads_c_ ? Epilogue::rest() : epilogue;
-      const auto pair_of = [&](int eight, int half) {
-        const int i = row_of(eight, half), j = column_of(eight);
-        return narrow_pair<T>(last.finish(sums.at(i, j), bias[i]), last.finish(sums.at(i, j + 1), bias[i]));
-      };
-      send<0, STAGED_BOXES>(pair_of);
-#pragma unroll
-      for (int eight = 0; eight < kHeldEights; ++eight) {
-        held_[eight][0] = pair_of(kStagedEights + eight, 0);
-        held_[eight][1] = pair_of(kStagedEights + eight, 1);
+      if (__builtin_expect(!reads_c_, true))
+        return send_or_hold([&](int i, int j) { return epilogue.finish(sums.at(i, j), bias[i]); });
+      // The matrix unit idles meanwhile, so a plain residual is spared the multiplication by beta.
+      if (__all_sync(~0U, args.bias == nullptr && is_zero(epilogue.beta + make_number(-1)))) {
+        finish_with_c(stage, sums, [](Sum c, int) { return c; });
+      } else {
+        finish_with_c(stage, sums, [&](Sum c, int i) { return epilogue.addend(c, bias[i]); });
       }
-      holding_ = kHeldEights > 0;
+      send_or_hold([&](int i, int j) { return sums.at(i, j); });
     }
   }
 
@@ -61,6 +57,8 @@ class TmaStore {
   const Epilogue epilogue;
 
  private:
+  using Sum = typename Traits<T>::Acc;
+
   // Columns count in eights, slab after slab. In each eight a thread has two pairs, in rows 8 apart.
   static constexpr int kEightsPerSlab = TILE_N / 8, kEightsPerBox = STORE_COLUMNS / 8;
   static constexpr int kBoxes = kHasBoxes ? kBoxesOfGroup : STAGED_BOXES;
@@ -84,29 +82,42 @@ class TmaStore {
     return lane % 8 * kLineBytes + (cell ^ lane % 8) * 16;
   }
 
-  /// Takes C from the ring into the sums, and the bias with it.
-  template <class Bias>
-  DEVICE void absorb_c(Stage& stage, Bias& bias, S& sums) const {
+  /// Finishes the sums in place as C comes through the ring. `addend_of` takes a value of C and its row.
+  template <class AddendOf>
+  DEVICE void finish_with_c(Stage& stage, S& sums, AddendOf addend_of) const {
     const u32 place = place_of_lane();
 #pragma unroll
     for (int eight = 0; eight < kBoxes * kEightsPerBox; ++eight) {
       constexpr int kEightsPerStage = kBoxesPerStage * kEightsPerBox;
       if (eight % kEightsPerStage == 0) stage.await_full();
-      const auto c = bit_cast<Vector<T, 4>>(
-          load_transposed(stage.c(group_, 0) + place + eight % kEightsPerStage * 8 * kLineBytes));
+      const auto pairs =
+          load_transposed(stage.c(group_, 0) + place + eight % kEightsPerStage * 8 * kLineBytes);
 #pragma unroll
       for (int e = 0; e < 4; ++e) {
         const int i = row_of(eight, e / 2);
         auto& sum = sums.real_at(i, column_of(eight) + e % 2);
-        sum = epilogue.absorb(sum, epilogue.addend(widen(c.at[e]), bias[i]));
+        sum = epilogue.finish(sum, addend_of(widen_half<T>(pairs.at[e / 2], e % 2), i));
       }
       if ((eight + 1) % kEightsPerStage != 0 && eight + 1 != kBoxes * kEightsPerBox) continue;
       sync_wave();
       stage.release();
       stage.next();
     }
+  }
+
+  template <class ResultAt>
+  DEVICE void send_or_hold(ResultAt result_at) {
+    const auto pair_of = [&](int eight, int half) {
+      const int i = row_of(eight, half), j = column_of(eight);
+      return narrow_pair<T>(result_at(i, j), result_at(i, j + 1));
+    };
+    send<0, STAGED_BOXES>(pair_of);
 #pragma unroll
-    for (auto& absorbed : bias) absorbed = 0;
+    for (int eight = 0; eight < kHeldEights; ++eight) {
+      held_[eight][0] = pair_of(kStagedEights + eight, 0);
+      held_[eight][1] = pair_of(kStagedEights + eight, 1);
+    }
+    holding_ = kHeldEights > 0;
   }
 
   /// Sends the boxes that were held back.
