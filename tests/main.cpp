@@ -5,9 +5,15 @@
 #include <catch2/catch.hpp>
 #endif
 
+#include <cstdio>
+#include <exception>
+
 #include "base/processes/worker.h"
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   gemmsmith::serve_if_worker(argc, argv);
   return Catch::Session().run(argc, argv);
+} catch (const std::exception& error) {
+  std::fputs(error.what(), stderr);
+  return 1;
 }

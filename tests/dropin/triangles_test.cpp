@@ -11,7 +11,7 @@ using Complex = std::complex<float>;
 using Matrix = std::array<Complex, 4>;
 
 constexpr Complex kI{0, 1}, kUnread{99, 99};
-constexpr Matrix kA{Complex{1}, kI, 2, 1.0F + kI}, kB{Complex{0}, 1, 1, -kI};
+constexpr Matrix kA{Complex{1}, kI, 2, Complex{1, 1}}, kB{Complex{0}, 1, 1, Complex{0, -1}};
 
 std::vector<Problem> problems() {
   std::vector<Problem> all;

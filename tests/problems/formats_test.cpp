@@ -142,9 +142,9 @@ TEST_CASE("each format gives its problems, however the file was saved") {
 TEST_CASE("UTF-16 keeps characters of any width, across the pieces that a file is read in") {
   const std::string face("\x3D\xD8\x00\xDE", 4), half_a_pair("\x00\xDE", 2);
   std::string text = "\xFF\xFE" + utf16("m,n,k,gflops,label\n", true);
-  for (int i = 0; i < 3000; ++i)
-    text += utf16("1,2,3,4,", true) + half_a_pair + face + face + face + face + face + face + face +
-            utf16("x\n", true);
+  const std::string line =
+      utf16("1,2,3,4,", true) + half_a_pair + replaced("fffffff", 'f', face) + utf16("x\n", true);
+  for (int i = 0; i < 3000; ++i) text += line;
   const ScratchFolder folder;
   std::ofstream(folder / "wide.csv") << text;
   const std::string faces = replaced("fffffff", 'f', "\xF0\x9F\x98\x80");

@@ -13,6 +13,7 @@ namespace {
 /// Each problem, then each note that is no assumption.
 std::string meaning(const logs::Reading& reading) {
   std::vector<std::string> parts;
+  parts.reserve(reading.workload.entries.size() + reading.notes.size());
   for (const WorkloadEntry& entry : reading.workload.entries)
     parts.push_back(describe(entry.problem) + (entry.calls == 1 ? "" : fmt::format(" x{}", entry.calls)));
   for (const logs::Note& note : reading.notes) {
