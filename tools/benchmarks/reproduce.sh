@@ -51,9 +51,9 @@ tune_and_bench() {
 }
 
 section_transformer() {
-  tune_and_bench transformer "$lists/transformer.csv"
+  tune_and_bench transformer "$lists/transformer.csv" --effort quick
   awk -F, 'NR == 1 || $6 <= 256' "$lists/transformer.csv" > narrow-shapes.csv
-  bench narrow transformer narrow-shapes.csv
+  bench narrow transformer narrow-shapes.csv --effort quick
   bench narrow-overlap transformer narrow-shapes.csv --overlap --effort quick
 }
 
@@ -88,7 +88,7 @@ section_clblas() {
   bench clblas-split clblas "$lists/clblas.csv" --math split --op gemm
 }
 
-section_corners() { tune_and_bench corners "$lists/corners.csv" --effort thorough; }
+section_corners() { tune_and_bench corners "$lists/corners.csv"; }
 
 section_tiny() { tune_and_bench tiny "$lists/tiny-batches.csv"; }
 
@@ -135,6 +135,7 @@ section_library() {
   rm -f shipped.db
   measure ship gemmsmith db ship transformer.db shipped.db
   measure overhead gemmsmith-library-bench overhead shipped.db
+  measure forwarding gemmsmith-library-bench forwarding shipped.db
 }
 
 section_pytorch() { measure pytorch python3 "$root/tools/benchmarks/bert_step.py" --build "$build"; }
