@@ -1,9 +1,11 @@
 find_package(Eigen3 REQUIRED NO_MODULE)
 gemmsmith_library(gemmsmith_tuner EXCEPT mpi/messenger.cpp USES gemmsmith_codegen gemmsmith_runtime Eigen3::Eigen)
 
-if(GEMMSMITH_SANITIZE) # Unoptimised, the search's arithmetic would make its tests very slow.
+# Unoptimised, the search's arithmetic would make its tests very slow. All users of Eigen must be listed, as the linker
+# keeps any one copy of its functions.
+if(GEMMSMITH_SANITIZE)
   set_source_files_properties(search/acquisition.cpp search/correction.cpp search/features.cpp search/forecaster.cpp
-                              PROPERTIES COMPILE_OPTIONS -O1)
+                              measure/sampler.cpp PROPERTIES COMPILE_OPTIONS -O1)
 endif()
 
 file(GLOB workbench_files CONFIGURE_DEPENDS measure/kernels/*)
