@@ -36,5 +36,5 @@ tar -xf packages/*.tar.gz -C tarball --strip-components 1
 for root in deb/usr tarball; do
   diff <(cd prefix && find . ! -type d | sort) <(cd $root && find . ! -type d | sort)
   $root/bin/gemmsmith query "${problem[@]}" --db example.db
-  $root/bin/gemmsmith record -o none.log -- true 2>&1 | grep "no process called" # So it found the drop-in.
+  $root/bin/gemmsmith record -o none.log -- true 2>&1 | grep "no call was seen" # So it found the drop-in.
 done
