@@ -132,8 +132,10 @@ TEST_CASE("several tuners write one database at once") {
 }
 
 #ifdef GEMMSMITH_MPIEXEC
-/// Open MPI on the loopback interface, with more ranks than cores, and as any user.
+/// Open MPI on the loopback interface, with more ranks than cores, and as any user. It leaks in plug-ins that
+/// it unloads, and LeakSanitizer needs whole stacks to tell those leaks from ours.
 const std::string kMpiSettings =
+    "LSAN_OPTIONS=\"$LSAN_OPTIONS:fast_unwind_on_malloc=0\" "
     "OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_rmaps_base_oversubscribe=1 "
     "OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo OMPI_MCA_oob_tcp_if_include=lo ";
 #endif
