@@ -10,31 +10,10 @@
 
 #include "base/error.h"
 #include "codegen/family.h"
-#include "problems/support.h"
+#include "codegen/signature_names.h"
 
 namespace gemmsmith {
 namespace {
-
-/// Such as "f16_tn", "f16f32_tn" where the output's type differs, or "f32_nt_tri".
-std::string spell(const Signature& signature) {
-  return fmt::format("{}{}_{}{}{}", name_of(signature.type),
-                     signature.out_type == signature.type ? "" : name_of(signature.out_type),
-                     signature.trans_a ? 't' : 'n', signature.trans_b ? 't' : 'n',
-                     signature.triangle ? "_tri" : "");
-}
-
-/// A spelling comes before those that it starts with.
-std::vector<Signature> all_signatures() {
-  std::vector<Signature> signatures;
-  for (const Type type : kAll<Type>) {
-    if (!has_kernels(type)) continue;
-    for (int form = 0; form < 8; ++form) {
-      for (const Type out_type : std::set{type, accumulator_of(type)})
-        signatures.push_back({type, out_type, (form & 2) != 0, (form & 1) != 0, form < 4});
-    }
-  }
-  return signatures;
-}
 
 KernelPtr make_kernel(const Family& family, const Instance& instance) {
   auto kernel = std::make_shared<Kernel>();
@@ -96,11 +75,8 @@ std::pair<const Family*, Instance> parse_name(std::string_view name, const Archi
       families(), [&](const Family* f) { return consume(rest, f->header().name + "_"); });
   if (family == families().end()) throw refuse("its name starts with no known family");
 
-  static const std::vector<Signature> signatures = all_signatures();
-  const auto signature =
-      std::ranges::find_if(signatures, [&](const Signature& s) { return consume(rest, spell(s)); });
-  if (signature == signatures.end())
-    throw refuse("types and transposes, such as f16_tn, must follow the family");
+  const std::optional<Signature> signature = take_signature(rest);
+  if (!signature) throw refuse("types and transposes, such as f16_tn, must follow the family");
   if (!(*family)->serves(arch, *signature)) throw refuse("the family does not serve these types there");
 
   Instance instance{&arch, *signature, {}};
@@ -182,9 +158,15 @@ std::string generate_source(std::string_view name, const Architecture& arch) {
   };
   define("kernel_name", info.name);
   define("type", name_of(info.signature.type));
+  define("type_b", name_of(info.signature.type_b.value_or(info.signature.type)));
   define("out_type", name_of(info.signature.out_type));
   define("trans_a", int{info.signature.trans_a});
   define("trans_b", int{info.signature.trans_b});
+  define("scale_a", name_of(info.signature.scale_a));
+  define("scale_b", name_of(info.signature.scale_b));
+  define("activation", name_of(info.signature.activation));
+  define("aux", int{info.signature.aux});
+  define("relaxed", int{info.signature.compute != Compute::standard});
   define("threads", info.threads);
   define("shared_bytes", info.shared_bytes);
   define("blocks_per_unit", info.cost.blocks_per_unit);
@@ -192,6 +174,7 @@ std::string generate_source(std::string_view name, const Architecture& arch) {
     define("with_triangle", 1);
     define("k_step", info.tile_k);
   }
+  if (info.signature.groups) define("with_groups", 1);
   for (const auto& [key, value] : info.parameters) define(key, value);
   return assemble_source(macros + family->prologue(instance), family->header().source_file, arch);
 }

@@ -102,6 +102,10 @@ enum class Scale : uint8_t {
 };
 constexpr Spellings<5> spellings(Scale) { return {"none", "tensor", "vector", "vector128", "block128"}; }
 
+constexpr int kScaleChunk = 128;
+/// Such scales cannot wait for the epilogue: they apply to the sums of each chunk of K.
+constexpr bool changes_along_k(Scale scale) { return scale == Scale::vector128 || scale == Scale::block128; }
+
 /// With `swiglu`, D has m / 2 rows: silu(first half) x second half.
 enum class Activation : uint8_t { none, relu, gelu, gelu_tanh, silu, swiglu };
 constexpr Spellings<6> spellings(Activation) {

@@ -141,6 +141,23 @@ Storage storage_of(const Problem& p, Operand operand) {
   return stored(p.out_type, Trans::none, p.activation == Activation::swiglu ? p.m / 2 : p.m, p.n);
 }
 
+int64_t count_of_scales(const Problem& p, Operand operand) {
+  const int64_t lines = operand == Operand::a ? p.m : p.n, chunks = ceil_div(p.k, kScaleChunk);
+  switch (operand == Operand::a ? p.scale_a : p.scale_b) {
+    case Scale::none:
+      return 0;
+    case Scale::tensor:
+      return 1;
+    case Scale::vector:
+      return lines;
+    case Scale::vector128:
+      return lines * chunks;
+    case Scale::block128:
+      return ceil_div(lines, kScaleChunk) * round_up(chunks, 4);
+  }
+  return 0;
+}
+
 Problem canonical(Problem p) {
   const OpInfo& op = info_of(p.op);
   if (!op.uses_side()) p.side = Side::left;

@@ -65,6 +65,16 @@ Storage storage_of(const Problem& problem, Operand operand);
 /// Whether two of `batch` strided members share an element.
 bool members_overlap(const Storage& matrix, int64_t batch);
 
+/// Of alpha and beta: that of the sums, unless those are integers and the output is not.
+constexpr Type scalar_type_of(Type type, Type out_type) {
+  return is_integer(type) && !is_integer(out_type) ? Type::f32 : accumulator_of(type);
+}
+
+/// The FP32 scales of one matrix of A or of B. With L = ceil(k / 128) they lie as in cuBLASLt: `vector128` as
+/// [L][lines], and `block128` as [ceil(lines / 128)][L rounded up to a multiple of 4]. The members of a batch
+/// share them, and each group's matrix of A has its own, one after the other.
+int64_t count_of_scales(const Problem& problem, Operand operand);
+
 inline bool b_is_laid_out_as_d(const Problem& p) { return p.ldb == p.ldd && p.stride_b == p.stride_d; }
 
 /// The one spelling of a problem, so that equal calls compare equal: fields that its operation ignores are

@@ -39,6 +39,10 @@ KernelArgs bind(const Launch& launch, const Call& call) {
   args.workspace = static_cast<char*>(call.workspace);
   if (launch.partials) args.partials = args.workspace + *launch.partials;
   args.redone = call.redone;
+  args.scale_a = call.scale_a;
+  args.scale_b = call.scale_b;
+  args.aux = call.aux;
+  args.group_ends = call.group_ends;
   return args;
 }
 

@@ -23,7 +23,11 @@ struct Call {
   ScalarArg beta{nullptr, 0, 0};
   void* workspace = nullptr;  ///< May hold anything.
   Stream stream = nullptr;
-  unsigned long long* redone = nullptr;  ///< See KernelArgs::redone.
+  // See KernelArgs for these.
+  unsigned long long* redone = nullptr;
+  const float *scale_a = nullptr, *scale_b = nullptr;
+  void* aux = nullptr;
+  const int32_t* group_ends = nullptr;
 };
 
 /// Loads each kernel once. Thread-safe.

@@ -4,7 +4,6 @@
 
 #include "problems/support.h"
 #include "runtime/plans/plans.h"
-#include "runtime/plans/product.h"
 
 namespace gemmsmith {
 namespace {
@@ -15,11 +14,13 @@ const Plan* plan_for(const Problem& problem, const Solution& solution) {
   const auto* plan = std::ranges::find(plans, solution.plan, &Plan::name);
   if (plan == plans.end() || !plan->serves(problem.op)) return nullptr;
   const auto present = [&solution](Role role) { return solution.has(role); };
-  const auto usable = [&problem](const auto& entry) {
+  const Signature wanted = signature_of(problem);
+  const auto usable = [&](const auto& entry) {
     const KernelInfo& kernel = entry.second->info;
-    return kernel.abi <= kKernelAbi && kernel.signature.type == problem.type &&
-           kernel.signature.out_type == problem.out_type &&
-           kernel.signature.triangle == takes_triangle_kernels(problem.op);
+    Signature signature = kernel.signature;
+    signature.trans_a = signature.trans_b = false;  // The plans see to these.
+    if (signature.compute == problem.compute) signature.compute = Compute::standard;
+    return kernel.abi <= kKernelAbi && signature == wanted;
   };
   return std::ranges::all_of(plan->roles, present) && std::ranges::all_of(solution.kernels, usable) ? plan
                                                                                                     : nullptr;
@@ -39,7 +40,7 @@ Layout lay_out(const Problem& problem, const Solution& solution) {
   if (why_unsupported(problem)) {
     layout.refusal = "no kernel computes this kind of problem";
   } else if (plan == nullptr) {
-    layout.refusal = "the plan is unknown, or for another operation or type";
+    layout.refusal = "the plan is unknown, or for another operation, type or epilogue";
   } else if (solution.settings.splits < 1 || solution.settings.group < 1) {
     layout.refusal = "the settings are out of range";
   } else if (problem.m != 0 && problem.n != 0 && problem.batch != 0) {

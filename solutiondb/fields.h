@@ -11,7 +11,8 @@ namespace gemmsmith {
 GEMMSMITH_FIELDS(RecordedSpeed, label, gflops)
 GEMMSMITH_FIELDS(DeviceInfo, platform, model, arch, features, units, clock_ghz, memory_gb_per_s, cache_bytes,
                  memory_bytes)
-GEMMSMITH_FIELDS(Signature, type, out_type, trans_a, trans_b, triangle)
+GEMMSMITH_FIELDS(Signature, type, out_type, trans_a, trans_b, triangle, type_b, compute, scale_a, scale_b,
+                 activation, aux, groups)
 GEMMSMITH_FIELDS(Box, inner, outer, swizzle_bytes)
 GEMMSMITH_FIELDS(Niche, m, n, k)
 GEMMSMITH_FIELDS(KernelCost, macs_per_cycle, step_cycles, tile_cycles, blocks_per_unit, pack_cycles)

@@ -3,17 +3,18 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "problems/types.h"
+#include "problems/problem.h"
 
 namespace gemmsmith {
 
 /// What a kernel does within a plan.
 enum class Role : uint8_t {
-  gemm,    ///< D = alpha A B + beta C + bias, or the partial sums of one slice of K.
+  gemm,    ///< D = activation(alpha A B + beta C + bias), or the partial sums of one slice of K.
   reduce,  ///< Adds up partial sums in slice order, and finishes D.
   pack,    ///< Copies operands to aligned, general matrices.
   split,   ///< Scales FP32 operands and writes them as 16-bit pieces.
@@ -21,7 +22,7 @@ enum class Role : uint8_t {
 };
 constexpr Spellings<5> spellings(Role) { return {"gemm", "reduce", "pack", "split", "solve"}; }
 
-/// The types and layout that a kernel is compiled for. Conjugation is a run-time argument.
+/// The types, layout and epilogue that a kernel is compiled for. Conjugation is a run-time argument.
 struct Signature {
   Type type = Type::f32;
   Type out_type = Type::f32;
@@ -29,9 +30,26 @@ struct Signature {
   bool trans_b = false;
   /// For an operation with a triangular operand or a result in one triangle. It honours KernelArgs::region.
   bool triangle = false;
+  // As in Problem.
+  std::optional<Type> type_b;
+  Compute compute = Compute::standard;  ///< The accuracy that it gives up, which a problem must allow.
+  Scale scale_a = Scale::none, scale_b = Scale::none;
+  Activation activation = Activation::none;
+  bool aux = false;
+  bool groups = false;
+
+  [[nodiscard]] bool scales_along_k() const { return changes_along_k(scale_a) || changes_along_k(scale_b); }
+  /// Whether it is one of the classic BLAS's: no 8-bit type, less accuracy, activation or groups.
+  [[nodiscard]] bool is_plain() const {
+    return size_of(type) > 1 && *this == Signature{type, out_type, trans_a, trans_b, triangle};
+  }
 
   auto operator<=>(const Signature&) const = default;
 };
+
+/// That of the problem's kernels which read untransposed operands and give up no accuracy. Problems share
+/// kernels only if they agree in it.
+Signature signature_of(const Problem& problem);
 
 /// What one transfer of TMA moves, in elements. All zero if the kernel does not use TMA.
 struct Box {

@@ -59,7 +59,7 @@ struct KernelArgs {
   MatrixArg a, b, c, d;
   ScalarArg alpha, beta;
   const void* gate;  ///< If not null, a scalar on the device. If that is zero, alpha counts as zero.
-  const void* bias;  ///< m values of the output type, or null.
+  const void* bias;  ///< m values of the output type for each group, or null.
   long long m, n, k, batch;
 
   // The schedule: see codegen/kernels/common/schedule.h.
@@ -87,6 +87,13 @@ struct KernelArgs {
   unsigned dies;               ///< Of the GPU, which deals blocks to them in turn.
   Region region;
   AlphaForm alpha_form;
+
+  // For kernels whose signature has scales, a second output, or groups.
+  const float *scale_a, *scale_b;  ///< See `count_of_scales`.
+  /// Laid out as D; with swiglu it has twice the rows, leading dimension and stride.
+  void* aux;
+  const int* group_ends;  ///< Running totals of the groups' columns. A's members are the groups' matrices.
+  int groups;
 };
 
 /// A CUtensorMap: the opaque description of an operand for TMA, Hopper's tensor memory accelerator.

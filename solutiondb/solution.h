@@ -27,6 +27,8 @@ struct Solution {
   [[nodiscard]] const Kernel& main_kernel() const { return *kernels.begin()->second; }
   /// Math::split if any kernel is.
   [[nodiscard]] Math math() const;
+  /// The accuracy that it gives up.
+  [[nodiscard]] Compute compute() const { return main_kernel().info.signature.compute; }
   /// Tells solutions apart, such as "direct.1 fma_f32_nn_m64 reduce_f32_nn splits=4 group=8".
   [[nodiscard]] std::string name() const;
 };

@@ -123,6 +123,7 @@ class CdnaFamily final : public FamilyOf<Config> {
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    if (!signature.is_plain()) return false;
     return arch.matrix_unit == MatrixUnit::mfma && arch.version >= 0x90a && !is_complex(signature.type);
   }
 

@@ -28,7 +28,8 @@ class CpuFamily final : public FamilyOf<Config> {
                      {"patch_vectors", "v", &Config::patch_vectors, {1, 2, 4}},
                  }) {}
 
-  [[nodiscard]] bool serves(const Architecture& arch, const Signature&) const override {
+  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    if (!signature.is_plain()) return false;
     return !arch.is_gpu();
   }
 
@@ -82,6 +83,7 @@ class CpuReduce final : public FamilyOf<ReduceConfig> {
                  {{"outputs", "o", &ReduceConfig::outputs, {1024}}}) {}  // Of one block.
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    if (!signature.is_plain()) return false;
     return !arch.is_gpu() && !signature.trans_a && !signature.trans_b;
   }
 

@@ -127,7 +127,8 @@ class FmaFamily final : public FamilyOf<Config> {
                      {"general", "x", &Config::general, {0, 1}},
                  }) {}
 
-  [[nodiscard]] bool serves(const Architecture& arch, const Signature&) const override {
+  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    if (!signature.is_plain()) return false;
     return arch.is_gpu();
   }
 

@@ -203,6 +203,7 @@ class MmaFamily final : public FamilyOf<Config> {
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    if (!signature.is_plain()) return false;
     return arch.matrix_unit != MatrixUnit::none && peak_rate(arch, signature.type) > 0;
   }
 

@@ -16,6 +16,7 @@ class Pack : public FamilyOf<Config> {
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    if (!signature.is_plain()) return false;
     return arch.is_gpu() && !signature.trans_a && !signature.trans_b;
   }
 

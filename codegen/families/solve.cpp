@@ -46,6 +46,7 @@ class Solve final : public FamilyOf<Config> {
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    if (!signature.is_plain()) return false;
     return arch.is_gpu() && is_solvable(signature);
   }
 
@@ -110,6 +111,7 @@ class CpuSolve final : public FamilyOf<Config> {
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    if (!signature.is_plain()) return false;
     return !arch.is_gpu() && is_solvable(signature);
   }
 

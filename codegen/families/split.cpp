@@ -20,6 +20,7 @@ class Split : public FamilyOf<Config> {
             }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    if (!signature.is_plain()) return false;
     const bool has_reader =
         arch.is_hopper() ? can_split(signature.type) : cdna_reads_pieces(arch, signature.type);
     return has_reader && !signature.trans_a && !signature.trans_b;

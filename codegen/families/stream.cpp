@@ -95,6 +95,7 @@ class StreamFamily final : public FamilyOf<Config> {
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    if (!signature.is_plain()) return false;
     return arch.is_gpu() && !signature.triangle;
   }
 

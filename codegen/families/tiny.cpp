@@ -67,6 +67,7 @@ class TinyFamily final : public FamilyOf<Config> {
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    if (!signature.is_plain()) return false;
     return arch.is_gpu() && !signature.triangle;
   }
 

@@ -88,7 +88,7 @@ class Wgmma : public FamilyOf<Config> {
   Wgmma()
       : FamilyOf({"wgmma", Role::gemm, "codegen/kernels/wgmma.hip"},
                  {
-                     {"tile_m", "m", &Config::tile_m, {64, 128}},
+                     {"tile_m", "m", &Config::tile_m, {64, 128, 256}},
                      // Many widths, so that one of them fills the last wave.
                      {"tile_n", "n", &Config::tile_n, {8,   16,  32,  48,  64,  80,  96,  112, 128, 144,
                                                        160, 168, 176, 192, 200, 208, 216, 224, 240, 256}},
@@ -101,6 +101,7 @@ class Wgmma : public FamilyOf<Config> {
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
+    if (!signature.is_plain()) return false;
     const bool pieces = can_split(signature.type) && !signature.trans_a && !signature.trans_b;
     return arch.is_hopper() && (is_half(signature.type) || pieces);
   }
@@ -146,6 +147,8 @@ class Wgmma : public FamilyOf<Config> {
     }
     if (config.pingpong && (shape.pieces || area < 128 * 96))
       return "ping-pong pays only on large 16-bit tiles";
+    if (config.tile_m == 256 && (config.pingpong || config.tile_n < 128 || config.tile_n % 16 != 0))
+      return "tall tiles pay only when shared and wide";
     if (config.tile_m == 64 && config.tile_n > 128) return "short tiles pay only when narrow";
     const int cluster = config.cluster_m * config.cluster_n;
     if (cluster > 1 && area < 64 * 64) return "small tiles gain nothing from a cluster";

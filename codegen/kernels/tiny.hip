@@ -39,7 +39,7 @@ class Patch {
     Acc bias[PATCH_M];
 #pragma unroll
     for (int i = 0; i < PATCH_M; ++i)
-      bias[i] = Epilogue::bias_of(args, least(tile.row + row_ + i, args.m - 1));
+      bias[i] = Epilogue::bias_of(args, {tile.member, least(tile.row + row_ + i, args.m - 1)});
 #pragma unroll
     for (int j = 0; j < PATCH_N; ++j) {
       Values<Out, PATCH_M> values{};

@@ -24,7 +24,7 @@ void append_split(const Problem& problem, Launch& product, const KernelInfo& spl
   const int64_t ld = 2 * round_up(problem.k * parts, kPieceRun);
   const int64_t scales_per_line = ceil_div(problem.k, splitter.tile_k);
   const auto pieces_of = [&](const MatrixArg& operand, int64_t lines, int64_t copies) -> CopyArg {
-    const int64_t members = distinct_members(operand, problem.batch), all_lines = lines * copies * members;
+    const int64_t members = distinct_members(operand, product.args), all_lines = lines * copies * members;
     return {.start = layout.reserve(all_lines * ld * size_of(Type::f16)),
             .scales = layout.reserve(all_lines * scales_per_line * size_of(Type::f32)),
             .ld = ld,

@@ -15,7 +15,7 @@ class Prepass {
   /// Covers an operand that has `lines` rows of A or columns of B, and returns the blocks that this takes.
   unsigned cover(const MatrixArg& source, int64_t lines) {
     const KernelArgs& args = launch_.args;
-    const int64_t members = distinct_members(source, args.batch);
+    const int64_t members = distinct_members(source, args);
     const int64_t blocks = ceil_div(lines, kernel_.tile_m) * ceil_div(args.k, kernel_.tile_k) * members;
     blocks_ += blocks;
     launch_.bytes += 2.0 * static_cast<double>(lines * members) * static_cast<double>(args.k) *
@@ -29,7 +29,7 @@ class Prepass {
     KernelArgs& args = product.args;
     MatrixArg& operand = of_b ? args.b : args.a;
     const int size = size_of(kernel_.signature.type);
-    const int64_t lines = of_b ? args.n : args.m, members = distinct_members(operand, args.batch);
+    const int64_t lines = of_b ? args.n : args.m, members = distinct_members(operand, args);
     const bool k_major = transposed != of_b;
     const int64_t ld = round_up(k_major ? args.k : lines, kLineAlignment / size);
     const int64_t elements = ld * (k_major ? lines : args.k);

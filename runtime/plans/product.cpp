@@ -71,8 +71,9 @@ double output_bytes(const Launch& launch, Type type) {
 }
 
 double input_bytes(const KernelArgs& args, Type type) {
-  return static_cast<double>(args.m * distinct_members(args.a, args.batch) +
-                             args.n * distinct_members(args.b, args.batch)) *
+  // A group with no columns is never read.
+  const int64_t of_a = std::min<int64_t>(distinct_members(args.a, args), args.batch * args.n);
+  return static_cast<double>(args.m * of_a + args.n * distinct_members(args.b, args)) *
          static_cast<double>(args.k) * size_of(type);
 }
 
@@ -87,6 +88,7 @@ const char* why_unsplittable(const KernelArgs& args, const Solution& solution) {
   }
   const KernelInfo& reduce = solution.kernels.at(Role::reduce)->info;
   if (!kernel.writes_partials) return "the kernel leaves no partial sums";
+  if (args.groups != 0) return "the reduce kernel knows no groups";
   if (args.m * args.n > kMostIndices / args.batch) return "too many partial sums";
   if (!can_write(args, reduce) || args.m * size_of(reduce.signature.out_type) % reduce.align_d != 0) {
     return "C or D is not aligned for the kernel";
@@ -152,6 +154,8 @@ Launch whole_product(const Problem& problem) {
   args.n = problem.n;
   args.k = problem.k;
   args.batch = problem.batch;
+  args.groups = static_cast<int>(problem.groups);
+  if (problem.activation == Activation::swiglu) launch.beta = ScalarSource::constant;
   for (auto [matrix, trans] : {std::pair{&args.a, problem.trans_a}, {&args.b, problem.trans_b}}) {
     matrix->transposed = trans != Trans::none;
     matrix->conjugated = trans == Trans::conjugate;
@@ -186,8 +190,8 @@ bool is_aligned(const MatrixArg& matrix, Type type, int bytes) {
   return (matrix.ld | matrix.stride | matrix.offset) * size_of(type) % bytes == 0;
 }
 
-int64_t distinct_members(const MatrixArg& matrix, int64_t batch) {
-  return matrix.stride == 0 && !matrix.indirect ? 1 : batch;
+int64_t distinct_members(const MatrixArg& matrix, const KernelArgs& args) {
+  return matrix.stride == 0 && !matrix.indirect ? 1 : std::max<int64_t>(args.batch, args.groups);
 }
 
 void append_launch(Launch launch, int64_t blocks, Layout& layout) {

@@ -13,10 +13,6 @@ int structure_of(const Problem& problem, Form form);
 
 /// All but a solve are one product, or two.
 constexpr bool is_product(Op op) { return !info_of(op).in_place; }
-/// See Signature::triangle.
-constexpr bool takes_triangle_kernels(Op op) {
-  return info_of(op).c != Form::general || info_of(op).may_overwrite_b();
-}
 
 /// Such an operation's first product: operands, scalars and sizes, but no tiles yet.
 Launch whole_product(const Problem& problem);
@@ -34,8 +30,8 @@ void each_product(const Problem& problem, const Layout& layout, Append append) {
 /// Whether `bytes` divides the matrix's leading dimension, stride and offset.
 bool is_aligned(const MatrixArg& matrix, Type type, int bytes);
 
-/// How many different matrices a batch holds of this operand: one if its members share it.
-int64_t distinct_members(const MatrixArg& matrix, int64_t batch);
+/// How many different matrices the batch or the groups hold of an operand: one if they share it.
+int64_t distinct_members(const MatrixArg& matrix, const KernelArgs& args);
 
 /// Appends the launches of `product` by the solution's gemm and reduce kernels, or sets the layout's refusal.
 /// Split-K adds up within a cluster, or through the workspace if the solution has a reduce kernel.

@@ -89,7 +89,10 @@ int64_t schedule_tiles(KernelArgs& args, const KernelInfo& kernel, const Setting
   const int64_t members = args.folded ? 1 : ceil_div(args.batch, kernel.tile_members);
   const int64_t tiles_m =
       round_up(ceil_div(args.m * (args.folded ? args.batch : 1), kernel.tile_m), kernel.cluster_m);
-  const int64_t tiles_n = round_up(ceil_div(args.n, kernel.tile_n), kernel.cluster_n);
+  // Each group may end in a part of a cluster. Blocks that the groups' true sizes leave over do nothing.
+  const int64_t width = int64_t{kernel.tile_n} * kernel.cluster_n;
+  const int64_t ragged_ends = std::clamp<int64_t>(args.groups, 1, std::max<int64_t>(args.n, 1));
+  const int64_t tiles_n = (args.n + ragged_ends * (width - 1)) / width * kernel.cluster_n;
   args.tiles_m = static_cast<int>(tiles_m);
   args.tiles_n = static_cast<int>(tiles_n);
   const int64_t bands = goes_by_column(args.region) ? tiles_n / kernel.cluster_n : tiles_m / kernel.cluster_m;

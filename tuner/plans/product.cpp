@@ -13,37 +13,48 @@
 namespace gemmsmith {
 namespace {
 
-Signature signature_for(const Problem& problem, bool trans_a, bool trans_b) {
-  return {problem.type, problem.out_type, trans_a, trans_b, takes_triangle_kernels(problem.op)};
+Signature signature_for(const Problem& problem, bool trans_a, bool trans_b, Compute compute = {}) {
+  Signature signature = signature_of(problem);
+  signature.trans_a = trans_a;
+  signature.trans_b = trans_b;
+  signature.compute = compute;
+  return signature;
 }
 
-const KernelSpace& untransposed(Role role, const Problem& problem, const Architecture& arch) {
-  return kernel_space(arch, role, signature_for(problem, false, false));
+const KernelSpace& untransposed(Role role, const Problem& problem, const Architecture& arch,
+                                Compute compute = {}) {
+  return kernel_space(arch, role, signature_for(problem, false, false, compute));
 }
 
-/// Every GEMM kernel under each plan that could feed it.
-std::vector<Solution> product_plans(const Problem& problem, const Architecture& arch, Offers& result) {
+/// Every GEMM kernel of this accuracy, under each plan that could feed it.
+std::vector<Solution> product_plans(const Problem& problem, Compute compute, const Architecture& arch,
+                                    Offers& result) {
   const KernelArgs args = whole_product(problem).args;
-  const Signature own = signature_for(problem, args.a.transposed != 0, args.b.transposed != 0);
-  // Wide types multiply fastest when neither operand is K-major, which may be worth a transposing copy.
-  const Signature across = signature_for(problem, false, true);
+  const Signature own = signature_for(problem, args.a.transposed != 0, args.b.transposed != 0, compute);
+  // Wide types multiply fastest when neither operand is K-major, and 8-bit ones when both are. That may be
+  // worth a transposing copy.
+  const bool bytes = size_of(problem.type) == 1;
+  const Signature across = signature_for(problem, bytes, !bytes, compute);
+  const bool may_transpose =
+      bytes || (!is_narrow(problem.type) && compute == Compute{} && std::min(problem.m, problem.n) >= 512);
   const bool always_copies = info_of(problem.op).may_overwrite_b();
   std::vector<Solution> plans;
   const auto add_with = [&](std::string_view plan, const KernelPtr& gemm, Role prepass) {
-    for (const KernelPtr& helper : untransposed(prepass, problem, arch).kernels) {
+    for (const KernelPtr& helper :
+         untransposed(prepass, problem, arch, prepass == Role::split ? compute : Compute{}).kernels) {
       plans.push_back({std::string(plan), {{Role::gemm, gemm}, {prepass, helper}}});
       if (always_copies && prepass == Role::split)
         plans.back().kernels[Role::pack] = untransposed(Role::pack, problem, arch).kernels.front();
     }
   };
   const KernelSpace& space = kernel_space(arch, Role::gemm, own);
-  result.rejected = space.rejected;
+  for (const auto& [why, count] : space.rejected) result.rejected[why] += count;
   for (const KernelPtr& gemm : space.kernels) {
     if (gemm->info.reads_pieces || !gemm->info.niche.holds(problem.m, problem.n, problem.k)) continue;
     plans.push_back({std::string(always_copies ? kTrmmPlan : kDirectPlan), {{Role::gemm, gemm}}});
     if (!always_copies) add_with(kPackedPlan, gemm, Role::pack);
   }
-  if (always_copies || (own != across && !is_narrow(problem.type) && std::min(problem.m, problem.n) >= 512)) {
+  if (always_copies || (own != across && may_transpose)) {
     for (const KernelPtr& gemm : kernel_space(arch, Role::gemm, across).kernels) {
       const KernelInfo& info = gemm->info;
       const bool reads_vectors = info.align_a > size_of(problem.type) || (always_copies && !info.mirrors);
@@ -51,7 +62,7 @@ std::vector<Solution> product_plans(const Problem& problem, const Architecture& 
         add_with(kPackedPlan, gemm, Role::pack);
     }
   }
-  for (const KernelPtr& gemm : untransposed(Role::gemm, problem, arch).kernels) {
+  for (const KernelPtr& gemm : untransposed(Role::gemm, problem, arch, compute).kernels) {
     if (gemm->info.reads_pieces) add_with(kPiecesPlan, gemm, Role::split);
   }
   return plans;
@@ -71,9 +82,11 @@ Offers product_offers(const Problem& problem, const DeviceInfo& device, const Fi
   const Architecture& arch = architecture(device.arch);
   const KernelSpace& reducers = untransposed(Role::reduce, problem, arch);
   Offers offers;
-  for (Solution& plan : product_plans(problem, arch, offers)) {
-    offers.solutions.push_back(with_reduction(plan, reducers));
-    offers.solutions.push_back({std::move(plan)});
+  for (const Compute compute : std::set{Compute::standard, problem.compute}) {
+    for (Solution& plan : product_plans(problem, compute, arch, offers)) {
+      offers.solutions.push_back(with_reduction(plan, reducers));
+      offers.solutions.push_back({std::move(plan)});
+    }
   }
   return offers;
 }

@@ -1,19 +1,45 @@
 // The epilogue of every family. A store path decides how values move; what they become is decided here.
 #pragma once
 
+#include "codegen/kernels/common/activation.h"
 #include "codegen/kernels/common/operands.h"
+#include "codegen/kernels/common/scales.h"
 #include "codegen/kernels/common/schedule.h"
 
-/// D = alpha sums + (beta C + bias), in the accumulator's type. The store then rounds once.
-/// `T` is Acc or, on the CPU, a vector of them.
+/// alpha scales sums + (beta C + bias). The store then applies `activate`, and rounds once.
+/// `T` is Scalar or, on the CPU, a vector of them.
 struct Epilogue {
-  Acc alpha, beta;
+  static constexpr bool kScalesColumns = ScalesB::kKind == ScaleKind::vector;
+
+  Scalar alpha, beta;
 
   /// If not, C must not be read.
   DEVICE bool reads_c() const { return !is_zero(beta); }
   /// The addend of a row's outputs when C is not read.
-  DEVICE static Acc bias_of(const KernelArgs& args, i64 row) {
-    return args.bias == nullptr ? Acc{} : widen(static_cast<const Out*>(args.bias)[row]);
+  DEVICE static Scalar bias_of(const KernelArgs& args, MemberRow at) {
+    if (args.bias == nullptr) return Scalar{};
+    return widen(static_cast<const Out*>(args.bias)[(kGrouped ? at.member * args.m : 0) + at.row]);
+  }
+  /// The same epilogue, with every scale that holds for this whole row folded into alpha.
+  template <class T = Scalar>
+  DEVICE Epilogue of_row(const KernelArgs& args, MemberRow at) const {
+    if constexpr (kSame<T, float> && (ScalesA::kInEpilogue || ScalesB::kInEpilogue)) {
+      if (is_zero(alpha)) return *this;
+      const T of_b = kScalesColumns ? 1 : scales_of_b(args).of_line(0);
+      return {alpha * (T{scales_of_a(args, at.member).of_line(at.row)} * of_b), beta};
+    } else {
+      return *this;
+    }
+  }
+  /// What is left of the scales.
+  DEVICE float scale_of_column(const KernelArgs& args, i64 column) const {
+    return kScalesColumns && !is_zero(alpha) ? scales_of_b(args).of_line(column) : 1;
+  }
+  /// A sum as `finish` takes it.
+  template <class T>
+  DEVICE static Scalar scaled(T sum, float of_column) {
+    if constexpr (kScalesColumns) return static_cast<float>(sum) * of_column;
+    if constexpr (!kScalesColumns) return static_cast<Scalar>(sum);
   }
   template <class T>
   DEVICE T addend(T c, T bias) const {
@@ -55,17 +81,29 @@ DEVICE void store_global(T* to, const Vector<T, N>& values) {
 #include "codegen/kernels/common/triangle_mask.h"
 #endif
 
-/// The epilogue on `kRows` consecutive rows of one batch member in global memory. More than one need aligned
-/// C and D, and must all exist.
+/// The second output, as a matrix.
+DEVICE MatrixArg aux_of(const KernelArgs& args) {
+  constexpr int kFactor = kGated ? 2 : 1;
+  return {args.aux, args.d.ld * kFactor, args.d.stride * kFactor, 0, args.d.indirect};
+}
+
+/// The epilogue on `kRows` consecutive rows of one batch member's product in global memory. More than one
+/// need aligned C and D, and must all exist.
 template <int kRows = 1>
 class OutputRows {
  public:
+  using Values = Vector<Scalar, kRows>;
+
   DEVICE OutputRows(const KernelArgs& args, Epilogue epilogue, MemberRow at)
       : args_(args), epilogue_(epilogue) {
     c_ = in_global_memory(epilogue.reads_c() ? member_of<const Out>(args.c, at.member) + at.row : nullptr);
     d_ = member_of<Out>(args.d, at.member) + at.row;
+    if (AUX) aux_ = member_of<Out>(aux_of(args), at.member) + at.row;
 #pragma unroll
-    for (int i = 0; i < kRows; ++i) bias_.at[i] = Epilogue::bias_of(args, at.row + i);
+    for (int i = 0; i < kRows; ++i) {
+      bias_.at[i] = Epilogue::bias_of(args, {at.member, at.row + i});
+      of_row_[i] = epilogue.of_row(args, {at.member, at.row + i});
+    }
 #if WITH_TRIANGLE
     const bool keeps_c = (args.k == 0 || is_zero(epilogue.alpha)) && is_zero(epilogue.beta + make_number(-1));
     mask_ = {args.d.structure, at.row, keeps_c && c_ == d_};
@@ -76,45 +114,85 @@ class OutputRows {
   DEVICE void skip(i64 columns) {
     if (epilogue_.reads_c()) c_ += columns * args_.c.ld;
     d_ += columns * args_.d.ld;
+    skipped_ += columns;
 #if WITH_TRIANGLE
     mask_.row -= columns;
 #endif
   }
 
   /// The addend of every column when beta is zero.
-  DEVICE Vector<Acc, kRows> bias() const { return bias_; }
+  DEVICE Values bias() const { return bias_; }
 
   /// What `store` adds the sums to. Fetch several columns before storing any: C may be D.
-  DEVICE Vector<Acc, kRows> addend(i64 column) const {
+  DEVICE Values addend(i64 column) const {
     Vector<Out, kRows> old{};
 #if WITH_TRIANGLE
     if (epilogue_.reads_c()) old = mask_.load(c_ + column * args_.c.ld, column);
 #else
     if (epilogue_.reads_c()) old = *reinterpret_cast<const Vector<Out, kRows>*>(c_ + column * args_.c.ld);
 #endif
-    Vector<Acc, kRows> result;
+    Values result;
 #pragma unroll
     for (int i = 0; i < kRows; ++i) result.at[i] = epilogue_.addend(widen(old.at[i]), bias_.at[i]);
     return result;
   }
 
-  DEVICE void store(i64 column, const Vector<Acc, kRows>& sums, const Vector<Acc, kRows>& addend) const {
-    Vector<Out, kRows> result;
-#pragma unroll
-    for (int i = 0; i < kRows; ++i) result.at[i] = narrow<Out>(epilogue_.finish(sums.at[i], addend.at[i]));
-#if WITH_TRIANGLE
-    mask_.store(d_ + column * args_.d.ld, column, result);
-#else
-    store_global(d_ + column * args_.d.ld, result);
-#endif
+  DEVICE void store(i64 column, const Vector<Acc, kRows>& sums, const Values& addend) const {
+    const Values values = finish(column, sums, addend);
+    write(column, [&](int i) { return activate(values.at[i]); });
+  }
+
+  /// For swiglu, in place of `store`. These rows are gates, and `up` has those m / 2 further down.
+  DEVICE void store_gated(i64 column, const Vector<Acc, kRows>& sums, const OutputRows& up,
+                          const Vector<Acc, kRows>& sums_of_up) const {
+    const Values gates = finish(column, sums, bias_), values = up.finish(column, sums_of_up, up.bias_);
+    write(column, [&](int i) { return activate(gates.at[i]) * values.at[i]; });
   }
 
  private:
+  /// The values before the activation, which the second output keeps.
+  DEVICE Values finish(i64 column, const Vector<Acc, kRows>& sums, const Values& addend) const {
+    const float of_column = epilogue_.scale_of_column(args_, skipped_ + column);
+    Values values;
+#pragma unroll
+    for (int i = 0; i < kRows; ++i)
+      values.at[i] = of_row_[i].finish(Epilogue::scaled(sums.at[i], of_column), addend.at[i]);
+    if constexpr (AUX) {
+      Out* to = aux_ + (skipped_ + column) * aux_of(args_).ld;
+      const Vector<Out, kRows> kept = narrowed([&](int i) { return values.at[i]; });
+      if (reinterpret_cast<u64>(to) % sizeof kept == 0) {
+        store_global(to, kept);
+      } else {
+#pragma unroll
+        for (int i = 0; i < kRows; ++i) to[i] = kept.at[i];
+      }
+    }
+    return values;
+  }
+
+  template <class ValueOf>
+  DEVICE static Vector<Out, kRows> narrowed(ValueOf value_of) {
+    Vector<Out, kRows> result;
+#pragma unroll
+    for (int i = 0; i < kRows; ++i) result.at[i] = narrow<Out>(value_of(i));
+    return result;
+  }
+
+  template <class ValueOf>
+  DEVICE void write(i64 column, ValueOf value_of) const {
+#if WITH_TRIANGLE
+    mask_.store(d_ + column * args_.d.ld, column, narrowed(value_of));
+#else
+    store_global(d_ + column * args_.d.ld, narrowed(value_of));
+#endif
+  }
+
   const KernelArgs& args_;
-  Epilogue epilogue_;
-  Vector<Acc, kRows> bias_;
+  Epilogue epilogue_, of_row_[kRows];
+  Values bias_;
   const Out* c_;
-  Out* d_;
+  Out *d_, *aux_ = nullptr;
+  i64 skipped_ = 0;
 #if WITH_TRIANGLE
   TriangleMask<kRows> mask_;
 #endif

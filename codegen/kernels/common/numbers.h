@@ -1,4 +1,5 @@
-// The element types, and the little arithmetic that kernels need. The generator defines TYPE and OUT_TYPE.
+// The element types, and the little arithmetic that kernels need. The generator defines TYPE, TYPE_B and
+// OUT_TYPE.
 #pragma once
 
 #include "codegen/kernels/common/platform.h"
@@ -9,6 +10,19 @@ struct f16 {
 struct bf16 {
   u16 bits;
 };
+/// Where an FP8 type keeps what is not a number: at the top exponent with Inf, in its last value alone, or in
+/// the place of -0, which also raises the exponent's bias by one.
+enum class Specials { ieee, finite, fnuz };
+template <int kFractionBits, Specials>
+struct Float8 {
+  unsigned char bits;
+};
+using f8e4m3 = Float8<3, Specials::finite>;
+using f8e5m2 = Float8<2, Specials::ieee>;
+using f8e4m3fnuz = Float8<3, Specials::fnuz>;
+using f8e5m2fnuz = Float8<2, Specials::fnuz>;
+using i8 = signed char;
+using i32 = int;
 using f32 = float;
 using f64 = double;
 template <class R>
@@ -47,6 +61,13 @@ struct Traits<double> {
   using Acc = double;
   using Real = double;
 };
+template <>
+struct Traits<i8> {
+  using Acc = i32;
+  using Real = i32;
+};
+template <>
+struct Traits<i32> : Traits<i8> {};
 template <class R>
 struct Traits<Complex<R>> {
   using Acc = Complex<R>;
@@ -54,8 +75,10 @@ struct Traits<Complex<R>> {
 };
 
 using In = TYPE;
+using InB = TYPE_B;  ///< Of the same size, so B may move as In until it is multiplied.
 using Out = OUT_TYPE;
-using Acc = Traits<In>::Acc;  ///< The accumulator: the type of sums, alpha and beta.
+using Acc = Traits<In>::Acc;      ///< The accumulator: the type of sums.
+using Scalar = Traits<Out>::Acc;  ///< Of alpha, beta and the epilogue. It is Acc, unless i8 gives floats.
 using Real = Traits<In>::Real;
 constexpr bool kComplex = !kSame<Acc, Real>;
 constexpr int kParts = kComplex ? 2 : 1;
@@ -68,6 +91,19 @@ DEVICE T widen(T value) {
   return value;
 }
 DEVICE float widen(bf16 value) { return bit_cast<float>(u32{value.bits} << 16); }
+DEVICE i32 widen(i8 value) { return value; }
+template <int kFractionBits, Specials kSpecials>
+DEVICE float widen(Float8<kFractionBits, kSpecials> value) {
+  constexpr int kOne = 1 << kFractionBits, kBias = 64 / kOne - (kSpecials == Specials::fnuz ? 0 : 1);
+  const int magnitude = value.bits & 0x7F, exponent = most(magnitude / kOne, 1);
+  const u32 sign = u32{value.bits} >> 7 << 31;
+  if (kSpecials == Specials::ieee && magnitude >= 0x7C)
+    return bit_cast<float>(sign | 0x70000000 | magnitude << 21);
+  if (kSpecials == Specials::fnuz ? value.bits == 0x80 : magnitude == 0x7F)
+    return bit_cast<float>(0x7FC00000);
+  const float last_place = bit_cast<float>(sign | (127 + exponent - kBias - kFractionBits) << 23);
+  return static_cast<float>(magnitude - (exponent - 1) * kOne) * last_place;
+}
 
 /// From the type's accumulator, rounding to nearest.
 template <class T>
@@ -122,6 +158,8 @@ DEVICE Lanes multiply_add(Real a, Lanes b, Lanes c) { return a * b + c; }
 DEVICE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
 DEVICE double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
 #endif
+/// Wraps round.
+DEVICE i32 multiply_add(i32 a, i32 b, i32 c) { return static_cast<u32>(a) * b + c; }
 template <class R>
 DEVICE Complex<R> multiply_add(Complex<R> a, Complex<R> b, Complex<R> c) {
   return {multiply_add(-a.im, b.im, multiply_add(a.re, b.re, c.re)),
@@ -163,9 +201,9 @@ DEVICE Complex<R> real_part(Complex<R> value) {
   return {value.re, 0};
 }
 
-/// A number of the accumulator's type; a real one drops `im`.
+/// A real number drops `im`.
 template <class T = Acc>
-DEVICE T make_number(Real re, Real im = 0) {
+DEVICE T make_number(typename Traits<T>::Real re, typename Traits<T>::Real im = 0) {
   if constexpr (kComplex) {
     return T{re, im};
   } else {

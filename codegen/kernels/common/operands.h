@@ -3,9 +3,9 @@
 
 #include "codegen/kernels/common/numbers.h"
 
-DEVICE Acc value_of(const ScalarArg& scalar) {
-  if (scalar.pointer != nullptr) return *static_cast<const Acc*>(scalar.pointer);
-  return make_number(scalar.real, scalar.imaginary);
+DEVICE Scalar value_of(const ScalarArg& scalar) {
+  if (scalar.pointer != nullptr) return *static_cast<const Scalar*>(scalar.pointer);
+  return make_number<Scalar>(scalar.real, scalar.imaginary);
 }
 
 #if WITH_TRIANGLE
@@ -16,17 +16,17 @@ DEVICE Acc real_value_of(const ScalarArg& scalar) {
 #endif
 
 /// When it is zero, A and B must not be read.
-DEVICE Acc alpha_of(const KernelArgs& args) {
+DEVICE Scalar alpha_of(const KernelArgs& args) {
 #if WITH_TRIANGLE
   if (args.alpha_form == kRealAlpha) return real_value_of(args.alpha);
   if (args.alpha_form == kConjugateAlpha) return conjugate_if(true, value_of(args.alpha));
 #endif
-  if (args.gate != nullptr && is_zero(*static_cast<const Acc*>(args.gate))) return Acc{};
+  if (args.gate != nullptr && is_zero(*static_cast<const Scalar*>(args.gate))) return Scalar{};
   return value_of(args.alpha);
 }
 
 /// When it is zero, C must not be read.
-DEVICE Acc beta_of(const KernelArgs& args) {
+DEVICE Scalar beta_of(const KernelArgs& args) {
 #if WITH_TRIANGLE
   if (args.d.structure & kHermitian) return real_value_of(args.beta);
 #endif
@@ -82,12 +82,13 @@ DEVICE ElementPlace place_of(const MatrixArg& matrix, i64 row, i64 column) {
 }
 
 /// Element (row, column) of the operand as the product sees it, whatever its storage. General, not fast.
-DEVICE In element_of(const MatrixArg& matrix, const In* member, i64 row, i64 column) {
+template <class T>
+DEVICE T element_of(const MatrixArg& matrix, const T* member, i64 row, i64 column) {
   const ElementPlace place = place_of(matrix, row, column);
 #if WITH_TRIANGLE
-  if (place.mirrored) return In{};
-  if (row == column && matrix.structure & kUnitDiagonal) return narrow<In>(make_number(1));
+  if (place.mirrored) return T{};
+  if (row == column && matrix.structure & kUnitDiagonal) return narrow<T>(make_number(1));
 #endif
-  const In value = conjugate_if(place.conjugated, member[place.offset]);
+  const T value = conjugate_if(place.conjugated, member[place.offset]);
   return place.real ? real_part(value) : value;
 }

@@ -6,10 +6,21 @@
 
 struct Tile {
   i64 row, column;  ///< Of its first output. In a cluster, a tile may lie wholly outside D.
-  i64 member;
-  int slice;  ///< Of split-K.
+  i64 member;       ///< Of the batch, or the group.
+  int slice;        ///< Of split-K.
   i64 k_begin, k_end;
+#if WITH_GROUPS
+  i64 column_end;
+#endif
 };
+
+#if WITH_GROUPS
+#include "codegen/kernels/common/group_schedule.h"
+#else
+constexpr bool kGrouped = false;
+/// The first column that is not the tile's to store. Loads may go on up to n.
+DEVICE i64 end_of_columns(const KernelArgs& args, const Tile&) { return args.n; }
+#endif
 
 /// Exact for dividends below 2^20. Floats divide several times sooner than integers do on NVIDIA.
 DEVICE u32 small_quotient(u32 dividend, u32 divisor) {
@@ -38,6 +49,9 @@ template <int kTileM, int kTileN, int kClusterM = 1, int kClusterN = 1, bool kBy
 DEVICE Tile tile_of(const KernelArgs& args, u32 item) {
 #if WITH_TRIANGLE
   return tile_in_region<kTileM, kTileN, kClusterM, kClusterN>(args, item);
+#endif
+#if WITH_GROUPS
+  return GroupWalk<kTileM, kTileN, kClusterM, kClusterN>().tile_of(args, item);
 #endif
   const Reciprocals& by = args.reciprocals;
   if constexpr (kByReciprocals) {

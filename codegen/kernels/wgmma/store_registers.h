@@ -74,7 +74,8 @@ DEVICE bool store_from_registers(const KernelArgs& args, const Tile& tile, int g
     const MemberRow at = unfold(args, tile.member, row);
     RunOfSums bias;
 #pragma unroll
-    for (int e = 0; e < kRowsOfRun; ++e) bias.at[e] = partial ? Acc{} : Epilogue::bias_of(args, at.row + e);
+    for (int e = 0; e < kRowsOfRun; ++e)
+      bias.at[e] = partial ? Acc{} : Epilogue::bias_of(args, {at.member, at.row + e});
     RunCursor d(partial ? partials_of(args, tile.slice, at) : member_of<Acc>(args.d, at.member) + at.row,
                 partial ? args.m : args.d.ld, tile);
     const auto store = [&](int j, auto addend) {

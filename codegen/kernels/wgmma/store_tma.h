@@ -34,7 +34,8 @@ class TmaStore {
       if (args.bias != nullptr) {
 #pragma unroll
         for (int i = 0; i < Sums::kRows; ++i)
-          bias[i] = Epilogue::bias_of(args, least(tile.row + Sums::row(group_, i), args.m - 1));
+          bias[i] =
+              Epilogue::bias_of(args, {tile.member, least(tile.row + Sums::row(group_, i), args.m - 1)});
       }
       if (__builtin_expect(!reads_c_, true))
         return send_or_hold([&](int i, int j) { return epilogue.finish(sums.at(i, j), bias[i]); });

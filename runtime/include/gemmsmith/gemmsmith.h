@@ -46,7 +46,7 @@ enum {
   GEMMSMITH_OP_TRMM = 8
 };
 
-/* C32 and C64 are pairs of float and of double. */
+/* C32 and C64 are pairs of float and of double. The FNUZ types are the FP8 of AMD's MI300. */
 typedef int32_t gemmsmith_type;
 enum {
   GEMMSMITH_F16 = 1,
@@ -54,7 +54,45 @@ enum {
   GEMMSMITH_F32 = 3,
   GEMMSMITH_F64 = 4,
   GEMMSMITH_C32 = 5,
-  GEMMSMITH_C64 = 6
+  GEMMSMITH_C64 = 6,
+  GEMMSMITH_F8E4M3 = 7,
+  GEMMSMITH_F8E5M2 = 8,
+  GEMMSMITH_F8E4M3FNUZ = 9,
+  GEMMSMITH_F8E5M2FNUZ = 10,
+  GEMMSMITH_I8 = 11,
+  GEMMSMITH_I32 = 12
+};
+
+/* The accuracy that the caller gives up. It is ignored for types that it does not concern. */
+typedef int32_t gemmsmith_compute;
+enum {
+  GEMMSMITH_COMPUTE_DEFAULT = 0,
+  GEMMSMITH_COMPUTE_TF32 = 1, /* FP32 inputs may be rounded to TF32. */
+  GEMMSMITH_COMPUTE_F16 = 2,  /* Sums of 16-bit inputs may be kept in 16 bits. */
+  GEMMSMITH_COMPUTE_FAST = 3  /* Sums of FP8 inputs need never be promoted to FP32. */
+};
+
+/* The floats that multiply an 8-bit operand. A line is a row of op(A) or a column of op(B), and a chunk is
+ * 128 of k. The members of a batch share their scales. With groups, each group's scales of A follow the
+ * last's. */
+typedef int32_t gemmsmith_scale;
+enum {
+  GEMMSMITH_SCALE_NONE = 0,
+  GEMMSMITH_SCALE_TENSOR = 1,    /* scale[0] */
+  GEMMSMITH_SCALE_VECTOR = 2,    /* scale[line] */
+  GEMMSMITH_SCALE_VECTOR128 = 3, /* scale[line + chunk * lines] */
+  GEMMSMITH_SCALE_BLOCK128 = 4   /* scale[chunk + line / 128 * (chunks, rounded up to a multiple of 4)] */
+};
+
+/* With SWIGLU, m is even, D has m / 2 rows, silu(first half) x second half, and there is no C or beta. */
+typedef int32_t gemmsmith_activation;
+enum {
+  GEMMSMITH_ACTIVATION_NONE = 0,
+  GEMMSMITH_ACTIVATION_RELU = 1,
+  GEMMSMITH_ACTIVATION_GELU = 2,
+  GEMMSMITH_ACTIVATION_GELU_TANH = 3,
+  GEMMSMITH_ACTIVATION_SILU = 4,
+  GEMMSMITH_ACTIVATION_SWIGLU = 5
 };
 
 typedef int32_t gemmsmith_trans;
@@ -79,7 +117,7 @@ enum { GEMMSMITH_MATCH_NONE = 0, GEMMSMITH_MATCH_PREDICTED = 1, GEMMSMITH_MATCH_
 
 /* One column-major BLAS call, less its pointers and scalars. Sizes and strides count elements.
  *
- *   GEMM          D = alpha op(A) op(B) + beta C + bias; D is m x n
+ *   GEMM          D = activation(alpha op(A) op(B) + beta C + bias); D is m x n
  *   SYMM, HEMM    D = alpha A B + beta C, or alpha B A + beta C on the right
  *   TRSM          op(A) X = alpha B, or X op(A) = alpha B on the right; X overwrites B
  *   TRMM          D = alpha op(A) B, or alpha B op(A) on the right
@@ -88,7 +126,8 @@ enum { GEMMSMITH_MATCH_NONE = 0, GEMMSMITH_MATCH_PREDICTED = 1, GEMMSMITH_MATCH_
  *
  * In the last four, m and n are both D's order, `trans_a` holds for B too, ' transposes (and conjugates, in
  * the Hermitian two), and only the triangle `uplo` of C and D is touched.
- * Fields that the operation does not use are ignored, but a bias is refused for all but GEMM. */
+ * Fields that the operation does not use are ignored, but all but GEMM refuse a bias, scales, an activation
+ * and groups. */
 typedef struct gemmsmith_problem {
   size_t size;
   int64_t batch; /* 1 after GEMMSMITH_PROBLEM_INIT, which sets the rest to 0. */
@@ -96,8 +135,8 @@ typedef struct gemmsmith_problem {
   int64_t lda, ldb, ldc, ldd; /* With ldd 0, D has C's leading dimension and stride. */
   int64_t stride_a, stride_b, stride_c, stride_d;
   gemmsmith_op op;
-  gemmsmith_type type;     /* Of A and B. */
-  gemmsmith_type out_type; /* Of C, D and the bias: 0 for `type`, or F32 with 16-bit inputs. */
+  gemmsmith_type type;     /* Of A, and of B unless `type_b` is set. */
+  gemmsmith_type out_type; /* Of C, D and the bias: 0 for `type`, or a wider one for narrow inputs. */
   gemmsmith_trans trans_a, trans_b;
   gemmsmith_side side;
   gemmsmith_uplo uplo;
@@ -106,6 +145,14 @@ typedef struct gemmsmith_problem {
   int32_t bias;      /* Nonzero: m values are added to every column of every batch member. */
   int32_t beta_zero; /* Nonzero if beta will be 0. Any beta may be run: this steers choice and evidence. */
   int32_t reserved;  /* 0 */
+  /* If not 0, A holds this many matrices, `stride_a` apart, each with its own scales and bias, and `batch` is
+   * 1. The call's `group_ends` deal the n columns of B, C and D among them. */
+  int64_t groups;
+  gemmsmith_type type_b; /* 0 for `type`. Only FP8 types mix. */
+  gemmsmith_compute compute;
+  gemmsmith_scale scale_a, scale_b;
+  gemmsmith_activation activation;
+  int32_t aux; /* Nonzero: a second output keeps the values before the activation. */
 } gemmsmith_problem;
 
 typedef struct gemmsmith_handle gemmsmith_handle;
@@ -134,7 +181,7 @@ typedef struct gemmsmith_call {
   const void* c; /* Not read when beta is 0. It may be d, if both have one layout. */
   void* d;
   const void* bias;
-  const void* alpha; /* Of the problem's type; float for 16-bit types. */
+  const void* alpha; /* Of the problem's type; float for narrow types, but int32_t for I32 output. */
   const void* beta;  /* Likewise. As in BLAS, HERK's two and HER2K's beta are real. */
   /* May hold anything. Align it to 256 bytes, and share it only among runs that are ordered. */
   void* workspace;
@@ -142,14 +189,21 @@ typedef struct gemmsmith_call {
   void* stream;              /* A cudaStream_t or hipStream_t. The CPU ignores it. */
   int32_t scalars_on_device; /* Nonzero: alpha and beta point to device memory. */
   int32_t member_alignment;  /* Bytes that divide every pointer in the arrays; 0 for an element's size. */
+  const float *scale_a, *scale_b; /* Not read when alpha is 0. */
+  /* Of D's type and layout; with SWIGLU it has twice the rows, leading dimension and stride. */
+  void* aux;
+  /* For each group, the column after its last. One that is below its predecessor or above n counts as that.
+   * Columns past the last stay untouched. */
+  const int32_t* group_ends;
 } gemmsmith_call;
 
 /* clang-format off */
 #define GEMMSMITH_PROBLEM_INIT \
-  {sizeof(gemmsmith_problem), 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0}
+  {sizeof(gemmsmith_problem), 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, \
+   0, 0, 0, 0, 0, 0, 0}
 #define GEMMSMITH_SELECTION_INIT {sizeof(gemmsmith_selection), NULL, NULL, 0, 0, 0, 0, 0}
 #define GEMMSMITH_CALL_INIT \
-  {sizeof(gemmsmith_call), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, 0}
+  {sizeof(gemmsmith_call), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, 0, NULL, NULL, NULL, NULL}
 /* clang-format on */
 
 /* Reads the database at `path` for "cpu", "cuda:N" or "hip:N"; NULL means the first GPU, else the CPU. The

@@ -71,10 +71,7 @@ void add_trials(const Problem& problem, const DeviceInfo& device, Random& random
                 std::vector<Trial>& trials) {
   constexpr int kOfEachKind = 10;
   std::vector<Candidate> candidates = candidates_for(problem, Math::split, device).ranked;
-  const auto& reducers =
-      kernel_space(architecture(device.arch), Role::reduce,
-                   {problem.type, problem.out_type, false, false, takes_triangle_kernels(problem.op)})
-          .kernels;
+  const auto& reducers = kernel_space(architecture(device.arch), Role::reduce, signature_of(problem)).kernels;
   std::map<std::string, int> taken;
   for (size_t draw = 0; draw < std::min<size_t>(candidates.size(), 200); ++draw) {
     Solution solution = candidates[random() % candidates.size()].solution;
