@@ -123,6 +123,32 @@ TEST_CASE("hipBLASLt's numbers and sizes are its headers'") {
       {lt.matmul.bias, HIPBLASLT_MATMUL_DESC_BIAS_POINTER},
       {lt.matmul.bias_type, HIPBLASLT_MATMUL_DESC_BIAS_DATA_TYPE},
       {lt.matmul.pointer_mode, HIPBLASLT_MATMUL_DESC_POINTER_MODE},
+      {lt.matmul.scale_a, HIPBLASLT_MATMUL_DESC_A_SCALE_POINTER},
+      {lt.matmul.scale_b, HIPBLASLT_MATMUL_DESC_B_SCALE_POINTER},
+      {lt.matmul.scale_c, HIPBLASLT_MATMUL_DESC_C_SCALE_POINTER},
+      {lt.matmul.scale_d, HIPBLASLT_MATMUL_DESC_D_SCALE_POINTER},
+      {lt.matmul.scale_aux, HIPBLASLT_MATMUL_DESC_EPILOGUE_AUX_SCALE_POINTER},
+      {lt.matmul.amax_d, HIPBLASLT_MATMUL_DESC_AMAX_D_POINTER},
+      {lt.matmul.aux, HIPBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER},
+      {lt.matmul.aux_ld, HIPBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD},
+      {lt.matmul.aux_stride, HIPBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE},
+      {lt.matmul.aux_type, HIPBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE},
+      {lt.matmul.scale_a_mode, HIPBLASLT_MATMUL_DESC_A_SCALE_MODE},
+      {lt.matmul.scale_b_mode, HIPBLASLT_MATMUL_DESC_B_SCALE_MODE},
+      {kLtScaleModes(Scale::tensor), HIPBLASLT_MATMUL_MATRIX_SCALE_SCALAR_32F},
+      {kLtScaleModes(Scale::vector), HIPBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F},
+      {kLtScaleModes(Scale::vector128), HIPBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F},
+      {kLtScaleModes(Scale::block128), HIPBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F},
+      {lt.epilogue_code({Activation::relu}), HIPBLASLT_EPILOGUE_RELU},
+      {lt.epilogue_code({Activation::relu, true}), HIPBLASLT_EPILOGUE_RELU_BIAS},
+      {lt.epilogue_code({Activation::relu, false, true}), HIPBLASLT_EPILOGUE_RELU_AUX},
+      {lt.epilogue_code({Activation::relu, true, true}), HIPBLASLT_EPILOGUE_RELU_AUX_BIAS},
+      {lt.epilogue_code({Activation::gelu_tanh}), HIPBLASLT_EPILOGUE_GELU},
+      {lt.epilogue_code({Activation::gelu_tanh, true}), HIPBLASLT_EPILOGUE_GELU_BIAS},
+      {lt.epilogue_code({Activation::gelu_tanh, false, true}), HIPBLASLT_EPILOGUE_GELU_AUX},
+      {lt.epilogue_code({Activation::gelu_tanh, true, true}), HIPBLASLT_EPILOGUE_GELU_AUX_BIAS},
+      {lt.epilogue_code({Activation::silu}), HIPBLASLT_EPILOGUE_SWISH_EXT},
+      {lt.epilogue_code({Activation::silu, true}), HIPBLASLT_EPILOGUE_SWISH_BIAS_EXT},
       {lt.layout.type, HIPBLASLT_MATRIX_LAYOUT_TYPE},
       {lt.layout.order, HIPBLASLT_MATRIX_LAYOUT_ORDER},
       {lt.layout.rows, HIPBLASLT_MATRIX_LAYOUT_ROWS},
@@ -132,6 +158,9 @@ TEST_CASE("hipBLASLt's numbers and sizes are its headers'") {
       {lt.layout.stride, HIPBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET},
       {lt.preference.max_workspace, HIPBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES},
   });
+  for (const int code :
+       {HIPBLASLT_EPILOGUE_DGELU, HIPBLASLT_EPILOGUE_BGRADB, HIPBLASLT_EPILOGUE_CLAMP_BIAS_EXT})
+    CHECK_FALSE(lt.decode_epilogue(code));
   CHECK(lt.heuristic_result_bytes == sizeof(hipblasLtMatmulHeuristicResult_t));
   CHECK(lt.algorithm_bytes == sizeof(hipblasLtMatmulAlgo_t));
   CHECK(offsetof(hipblasLtMatmulHeuristicResult_t, algo) == 0);

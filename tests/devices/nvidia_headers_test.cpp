@@ -119,41 +119,84 @@ TEST_CASE("cuBLAS's numbers are its headers'") {
         std::to_array<int>({CUDA_R_16F, CUDA_R_16BF, CUDA_R_32F, CUDA_R_64F, CUDA_C_32F, CUDA_C_64F,
                             CUDA_R_8F_E4M3, CUDA_R_8F_E5M2, kNoCode, kNoCode, CUDA_R_8I, CUDA_R_32I}));
   const std::pair<int, int> pairs[] = {
-      {kCublas.internal_error, CUBLAS_STATUS_INTERNAL_ERROR},
-      {kHostPointerMode, CUBLAS_POINTER_MODE_HOST},
-      {kDevicePointerMode, CUBLAS_POINTER_MODE_DEVICE},
-      {kDefaultMath, CUBLAS_DEFAULT_MATH},
-      {kCublasPedanticMath, CUBLAS_PEDANTIC_MATH},
-      {kCublas.tf32_math, CUBLAS_TF32_TENSOR_OP_MATH},
-      {kCublasNoReducedPrecisionSums, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION},
-      {kCublasTensorAlgorithm, CUBLAS_GEMM_DEFAULT_TENSOR_OP},
-      {kNoEpilogue, CUBLASLT_EPILOGUE_DEFAULT},
-      {kLtColumnMajor, CUBLASLT_ORDER_COL},
-      {kCublasLt.device_pointer_mode, CUBLASLT_POINTER_MODE_DEVICE},
-      {kCublasLt.matmul.trans_a, CUBLASLT_MATMUL_DESC_TRANSA},
-      {kCublasLt.matmul.trans_b, CUBLASLT_MATMUL_DESC_TRANSB},
-      {kCublasLt.matmul.epilogue, CUBLASLT_MATMUL_DESC_EPILOGUE},
-      {kCublasLt.matmul.bias, CUBLASLT_MATMUL_DESC_BIAS_POINTER},
-      {kCublasLt.matmul.bias_type, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE},
-      {kCublasLt.matmul.pointer_mode, CUBLASLT_MATMUL_DESC_POINTER_MODE},
-      {kCublasLt.layout.type, CUBLASLT_MATRIX_LAYOUT_TYPE},
-      {kCublasLt.layout.order, CUBLASLT_MATRIX_LAYOUT_ORDER},
-      {kCublasLt.layout.rows, CUBLASLT_MATRIX_LAYOUT_ROWS},
-      {kCublasLt.layout.columns, CUBLASLT_MATRIX_LAYOUT_COLS},
-      {kCublasLt.layout.ld, CUBLASLT_MATRIX_LAYOUT_LD},
-      {kCublasLt.layout.batch, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT},
-      {kCublasLt.layout.stride, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET},
-      {kCublas.default_algorithm, CUBLAS_GEMM_DEFAULT},
-      {kCublasLt.preference.max_workspace, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES},
-      {kCublasLt.preference.reduction_schemes, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK},
-      {kBiasEpilogue, CUBLASLT_EPILOGUE_BIAS},
-      {kReduceInComputeType, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE},
+    {kCublas.internal_error, CUBLAS_STATUS_INTERNAL_ERROR},
+    {kHostPointerMode, CUBLAS_POINTER_MODE_HOST},
+    {kDevicePointerMode, CUBLAS_POINTER_MODE_DEVICE},
+    {kDefaultMath, CUBLAS_DEFAULT_MATH},
+    {kCublasPedanticMath, CUBLAS_PEDANTIC_MATH},
+    {kCublas.tf32_math, CUBLAS_TF32_TENSOR_OP_MATH},
+    {kCublasNoReducedPrecisionSums, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION},
+    {kCublasTensorAlgorithm, CUBLAS_GEMM_DEFAULT_TENSOR_OP},
+    {kNoEpilogue, CUBLASLT_EPILOGUE_DEFAULT},
+    {kLtColumnMajor, CUBLASLT_ORDER_COL},
+    {kCublasLt.device_pointer_mode, CUBLASLT_POINTER_MODE_DEVICE},
+    {kCublasLt.matmul.trans_a, CUBLASLT_MATMUL_DESC_TRANSA},
+    {kCublasLt.matmul.trans_b, CUBLASLT_MATMUL_DESC_TRANSB},
+    {kCublasLt.matmul.epilogue, CUBLASLT_MATMUL_DESC_EPILOGUE},
+    {kCublasLt.matmul.bias, CUBLASLT_MATMUL_DESC_BIAS_POINTER},
+    {kCublasLt.matmul.bias_type, CUBLASLT_MATMUL_DESC_BIAS_DATA_TYPE},
+    {kCublasLt.matmul.pointer_mode, CUBLASLT_MATMUL_DESC_POINTER_MODE},
+    {kCublasLt.matmul.scale_a, CUBLASLT_MATMUL_DESC_A_SCALE_POINTER},
+    {kCublasLt.matmul.scale_b, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER},
+    {kCublasLt.matmul.scale_c, CUBLASLT_MATMUL_DESC_C_SCALE_POINTER},
+    {kCublasLt.matmul.scale_d, CUBLASLT_MATMUL_DESC_D_SCALE_POINTER},
+    {kCublasLt.matmul.scale_aux, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_SCALE_POINTER},
+    {kCublasLt.matmul.amax_d, CUBLASLT_MATMUL_DESC_AMAX_D_POINTER},
+    {kCublasLt.matmul.aux, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER},
+    {kCublasLt.matmul.aux_ld, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_LD},
+    {kCublasLt.matmul.aux_stride, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_BATCH_STRIDE},
+    {kCublasLt.matmul.aux_type, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_DATA_TYPE},
+    {kCublasLt.matmul.amax_aux, CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_AMAX_POINTER},
+    {kCublasLt.matmul.fast_accumulation, CUBLASLT_MATMUL_DESC_FAST_ACCUM},
+#if CUBLAS_VERSION >= 120900
+    {kCublasLt.matmul.scale_a_mode, CUBLASLT_MATMUL_DESC_A_SCALE_MODE},
+    {kCublasLt.matmul.scale_b_mode, CUBLASLT_MATMUL_DESC_B_SCALE_MODE},
+    {kLtScaleModes(Scale::tensor), CUBLASLT_MATMUL_MATRIX_SCALE_SCALAR_32F},
+    {kLtScaleModes(Scale::vector), CUBLASLT_MATMUL_MATRIX_SCALE_OUTER_VEC_32F},
+    {kLtScaleModes(Scale::vector128), CUBLASLT_MATMUL_MATRIX_SCALE_VEC128_32F},
+    {kLtScaleModes(Scale::block128), CUBLASLT_MATMUL_MATRIX_SCALE_BLK128x128_32F},
+#endif
+    {kCublasLt.layout.type, CUBLASLT_MATRIX_LAYOUT_TYPE},
+    {kCublasLt.layout.order, CUBLASLT_MATRIX_LAYOUT_ORDER},
+    {kCublasLt.layout.rows, CUBLASLT_MATRIX_LAYOUT_ROWS},
+    {kCublasLt.layout.columns, CUBLASLT_MATRIX_LAYOUT_COLS},
+    {kCublasLt.layout.ld, CUBLASLT_MATRIX_LAYOUT_LD},
+    {kCublasLt.layout.batch, CUBLASLT_MATRIX_LAYOUT_BATCH_COUNT},
+    {kCublasLt.layout.stride, CUBLASLT_MATRIX_LAYOUT_STRIDED_BATCH_OFFSET},
+    {kCublas.default_algorithm, CUBLAS_GEMM_DEFAULT},
+    {kCublasLt.preference.max_workspace, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES},
+    {kCublasLt.preference.reduction_schemes, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK},
+    {kBiasEpilogue, CUBLASLT_EPILOGUE_BIAS},
+    {kReduceInComputeType, CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE},
   };
   for (const auto& [ours, theirs] : pairs) CHECK(ours == theirs);
   CHECK(kCublasLt.heuristic_result_bytes == sizeof(cublasLtMatmulHeuristicResult_t));
   CHECK(offsetof(cublasLtMatmulHeuristicResult_t, algo) == 0);
   CHECK(kCublasLt.algorithm_bytes == sizeof(cublasLtMatmulAlgo_t));
   CHECK(kCublasLt.algorithm_bytes == offsetof(cublasLtMatmulHeuristicResult_t, workspaceSize));
+}
+
+TEST_CASE("cuBLASLt's epilogues mean what its header says") {
+  using enum Activation;
+  const std::pair<int, LtEpilogue> known[] = {
+      {CUBLASLT_EPILOGUE_DEFAULT, {}},
+      {CUBLASLT_EPILOGUE_BIAS, {none, true}},
+      {CUBLASLT_EPILOGUE_RELU, {relu}},
+      {CUBLASLT_EPILOGUE_RELU_BIAS, {relu, true}},
+      {CUBLASLT_EPILOGUE_GELU, {gelu_tanh}},
+      {CUBLASLT_EPILOGUE_GELU_BIAS, {gelu_tanh, true}},
+      {CUBLASLT_EPILOGUE_GELU_AUX, {gelu_tanh, false, true}},
+      {CUBLASLT_EPILOGUE_GELU_AUX_BIAS, {gelu_tanh, true, true}},
+  };
+  for (const auto& [code, epilogue] : known) {
+    CHECK(kCublasLt.epilogue_code(epilogue) == code);
+    CHECK(kCublasLt.decode_epilogue(code) == epilogue);
+  }
+  for (const int code : {CUBLASLT_EPILOGUE_RELU_AUX, CUBLASLT_EPILOGUE_RELU_AUX_BIAS, CUBLASLT_EPILOGUE_DRELU,
+                         CUBLASLT_EPILOGUE_DGELU, CUBLASLT_EPILOGUE_DGELU_BGRAD, CUBLASLT_EPILOGUE_BGRADA})
+    CHECK_FALSE(kCublasLt.decode_epilogue(code));
+  for (const Activation activation : {gelu, silu, swiglu})
+    CHECK(kCublasLt.epilogue_code({activation}) == kNoCode);
 }
 
 TEST_CASE("cuBLAS is asked for the accuracy that the problem asks for") {
