@@ -44,7 +44,7 @@ void Intercepted::set_scalars(const void* alpha, const void* beta, bool on_devic
   if (!refusal.empty()) return;  // The scalars may be of a type that we do not know.
   const auto read = [&](const void* scalar, bool real) {
     if (are_half) return ScalarArg{nullptr, half_at(scalar), 0};
-    return scalar_from(scalar, real ? real_of(problem.type) : problem.type, on_device);
+    return scalar_from(scalar, problem, real, on_device);
   };
   call.alpha = read(alpha, op.has_real_alpha());
   if (op.has_beta) call.beta = read(beta, op.has_real_beta());

@@ -125,12 +125,12 @@ std::vector<Catalog> read_catalogs(const Store& store, const DeviceInfo& device)
                   store.path(), kinds.empty() ? "no device" : join(kinds, ", "), kind_of(device)));
 }
 
-ScalarArg scalar_from(const void* scalar, Type type, bool on_device) {
+ScalarArg scalar_from(const void* scalar, const Problem& problem, bool real, bool on_device) {
   if (on_device) return {scalar, 0, 0};
-  const Type part = real_of(accumulator_of(type));
+  const Type type = scalar_type_of(problem.type, problem.out_type), part = real_of(type);
+  const bool complex = is_complex(type) && !real;
   if (is_integer(part)) return read_scalar<int32_t>(scalar, false);
-  return part == Type::f64 ? read_scalar<double>(scalar, is_complex(type))
-                           : read_scalar<float>(scalar, is_complex(type));
+  return part == Type::f64 ? read_scalar<double>(scalar, complex) : read_scalar<float>(scalar, complex);
 }
 
 bool may_be_nonzero(const ScalarArg& scalar) {
@@ -151,6 +151,16 @@ const char* why_invalid(const Problem& problem, const Call& call, Platform platf
   if (op.may_overwrite_b() && call.b == call.d && !b_is_laid_out_as_d(problem))
     return "b is d, but their leading dimensions or strides differ";
   if (call.bias == nullptr && problem.bias) return "bias is null, but the problem has one";
+  if (call.scale_a == nullptr && problem.scale_a != Scale::none && multiplies)
+    return "scale_a is null, but the problem scales A";
+  if (call.scale_b == nullptr && problem.scale_b != Scale::none && multiplies)
+    return "scale_b is null, but the problem scales B";
+  if (call.group_ends == nullptr && problem.groups != 0)
+    return "group_ends is null, but the problem has groups";
+  if (problem.aux) {
+    if (call.aux == nullptr) return "aux is null, but the problem has a second output";
+    if (call.aux == call.d) return "aux is d, but the two outputs need memory of their own";
+  }
 
   const auto misaligned = [&](const void* pointer, Type type) {
     // A GPU loads both parts of a complex number at once.
@@ -161,7 +171,9 @@ const char* why_invalid(const Problem& problem, const Call& call, Platform platf
   const bool strided = problem.batch_kind == BatchKind::strided;
   const Type in = strided ? problem.type : Type::f64, out = strided ? problem.out_type : Type::f64;
   if (misaligned(call.a, in) || misaligned(call.b, in) || misaligned(call.c, out) ||
-      misaligned(call.d, out) || misaligned(call.bias, problem.out_type)) {
+      misaligned(call.d, out) || misaligned(call.bias, problem.out_type) || misaligned(call.aux, out) ||
+      misaligned(call.scale_a, Type::f32) || misaligned(call.scale_b, Type::f32) ||
+      misaligned(call.group_ends, Type::i32)) {
     return "a pointer is not aligned to the size of its elements";
   }
   return nullptr;

@@ -81,8 +81,9 @@ bool may_pass(const Error& error);
 /// What the store holds for the device. Throws NothingTuned if that is nothing.
 std::vector<Catalog> read_catalogs(const Store& store, const DeviceInfo& device);
 
-/// Alpha or beta for inputs of `type`: a value of its accumulator's type, or a pointer to one on the device.
-ScalarArg scalar_from(const void* scalar, Type type, bool on_device);
+/// Alpha or beta: a value of the problem's `scalar_type_of`, or a pointer to one on the device. With `real`,
+/// it has no imaginary part.
+ScalarArg scalar_from(const void* scalar, const Problem& problem, bool real, bool on_device);
 bool may_be_nonzero(const ScalarArg& scalar);
 
 /// Why the call's pointers cannot be run, whatever the kernel; null if they can.

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tuple>
+#include <utility>
 
 #include "base/host.h"
 #include "codegen/generator.h"
@@ -12,25 +12,32 @@
 namespace gemmsmith::tuner {
 namespace {
 
-/// Small ragged problems of the same operation and types, in every layout.
+/// Small ragged problems of the same operation and signature, in every layout.
 std::set<Problem> probes_like(const Problem& like) {
   const Form c = info_of(like.op).c;
+  const bool gated = like.activation == Activation::swiglu;
   std::set<Problem> probes;
   for (int layout = 0; layout < 16; ++layout) {
     const auto bit = [layout](int place) { return (layout >> place & 1) != 0; };
     probes.insert(packed({.op = like.op,
                           .type = like.type,
+                          .type_b = like.type_b,
                           .out_type = like.out_type,
                           .trans_a = !bit(0)                ? Trans::none
                                      : c == Form::hermitian ? Trans::conjugate
                                                             : Trans::transpose,
                           .trans_b = bit(1) ? Trans::transpose : Trans::none,
+                          .scale_a = like.scale_a,
+                          .scale_b = like.scale_b,
                           .side = bit(2) ? Side::right : Side::left,
                           .uplo = bit(3) ? Uplo::lower : Uplo::upper,
-                          .beta_zero = false,
-                          .m = 139,
+                          .beta_zero = gated,
+                          .activation = like.activation,
+                          .aux = like.aux,
+                          .m = gated ? 2 * 139 : 139,
                           .n = c == Form::general ? 71 : 139,
-                          .k = 45}));
+                          .k = signature_of(like).scales_along_k() ? kScaleChunk + 45 : 45,
+                          .groups = like.groups != 0 ? 5 : 0}));
   }
   return probes;
 }
@@ -163,11 +170,11 @@ std::vector<FailureGroup> LiveLab::failures() const {
 }
 
 void LiveLab::request_fallbacks() {
-  std::set<std::tuple<Op, Type, Type>> kinds;
+  std::set<std::pair<Op, Signature>> kinds;
   for (const Workload& workload : job_.workloads) {
     for (const WorkloadEntry& entry : workload.entries) {
       const Problem& problem = entry.problem;
-      if (!kinds.emplace(problem.op, problem.type, problem.out_type).second) continue;
+      if (!kinds.emplace(problem.op, signature_of(problem)).second) continue;
       for (Solution& fallback : fallbacks_for(problem, facilities_.device)) {
         submit(fallback);
         fallbacks_.emplace_back(problem, std::move(fallback));

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <cstddef>
 #include <cstdio>
 #include <new>
 
@@ -29,6 +30,8 @@ struct NoDevice : Error {
 constexpr gemmsmith_problem kDefaultProblem = GEMMSMITH_PROBLEM_INIT;
 constexpr gemmsmith_selection kNoSelection = GEMMSMITH_SELECTION_INIT;
 constexpr gemmsmith_call kDefaultCall = GEMMSMITH_CALL_INIT;
+constexpr size_t kFirstProblemSize = offsetof(gemmsmith_problem, groups);
+constexpr size_t kFirstCallSize = offsetof(gemmsmith_call, scale_a);
 
 /// Fixed in size, so that reporting a failure cannot fail.
 thread_local std::array<char, 1024> last_error;
@@ -114,9 +117,14 @@ Call checked_call(const gemmsmith_call& call, const Problem& problem, size_t wor
                   const Library& library) {
   const OpInfo& op = info_of(problem.op);
   const auto scalar = [&](const void* pointer, const char* name, bool real) {
-    return scalar_from(&required(static_cast<const char*>(pointer), name),
-                       real ? real_of(problem.type) : problem.type, call.scalars_on_device != 0);
+    return scalar_from(&required(static_cast<const char*>(pointer), name), problem, real,
+                       call.scalars_on_device != 0);
   };
+  const bool gated = problem.activation == Activation::swiglu, has_c = op.has_beta && !gated;
+  if (gated && call.beta != nullptr && call.scalars_on_device == 0 &&
+      may_be_nonzero(scalar(call.beta, "beta", false))) {
+    throw InputError("beta is not zero, but swiglu has no C");
+  }
   const size_t given = call.workspace == nullptr ? 0 : call.workspace_bytes;
   if (given < workspace_bytes) {
     throw InputError(
@@ -125,14 +133,18 @@ Call checked_call(const gemmsmith_call& call, const Problem& problem, size_t wor
   }
   const Call result{.a = call.a,
                     .b = op.has_b && !op.in_place ? call.b : nullptr,
-                    .c = op.has_beta ? call.c : nullptr,
+                    .c = has_c ? call.c : nullptr,
                     .d = call.d,
                     .bias = problem.bias ? call.bias : nullptr,
                     .alpha = scalar(call.alpha, "alpha", op.has_real_alpha()),
-                    .beta = op.has_beta ? scalar(call.beta, "beta", op.has_real_beta()) : ScalarArg{},
+                    .beta = has_c ? scalar(call.beta, "beta", op.has_real_beta()) : ScalarArg{},
                     .workspace = call.workspace,
                     .stream = call.stream,
-                    .redone = library.redone};
+                    .redone = library.redone,
+                    .scale_a = problem.scale_a != Scale::none ? call.scale_a : nullptr,
+                    .scale_b = problem.scale_b != Scale::none ? call.scale_b : nullptr,
+                    .aux = problem.aux ? call.aux : nullptr,
+                    .group_ends = problem.groups != 0 ? call.group_ends : nullptr};
   if (const char* why = why_invalid(problem, result, library.platform)) throw InputError(why);
   return result;
 }
@@ -204,7 +216,8 @@ gemmsmith_status gemmsmith_select(gemmsmith_handle* handle, const gemmsmith_prob
       throw InputError(
           fmt::format("math is {}, but must be GEMMSMITH_MATH_IEEE or GEMMSMITH_MATH_SPLIT", math));
     }
-    const CRequest request{copy_in(problem, kDefaultProblem, "problem"), math, workspace_limit};
+    const CRequest request{copy_in<kFirstProblemSize>(problem, kDefaultProblem, "problem"), math,
+                           workspace_limit};
     return look_up(required(handle, "handle"), request, selection);
   });
 }
@@ -212,7 +225,7 @@ gemmsmith_status gemmsmith_select(gemmsmith_handle* handle, const gemmsmith_prob
 gemmsmith_status gemmsmith_run(const gemmsmith_solution* solution, const gemmsmith_call* call) {
   return guarded([&]() -> gemmsmith_status {
     const gemmsmith_solution& selection = required(solution, "solution");
-    const auto given = copy_in(call, kDefaultCall, "call");
+    const auto given = copy_in<kFirstCallSize>(call, kDefaultCall, "call");
     const bool ran = selection.is_compact ? run(static_cast<const CompactSelection&>(selection), given)
                                           : run(static_cast<const Selection&>(selection), given);
     if (ran) return GEMMSMITH_OK;

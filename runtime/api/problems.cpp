@@ -119,6 +119,9 @@ Problem from_c(const gemmsmith_problem& problem) {
   if (problem.ldd == 0) {
     result.ldd = problem.ldc;
     result.stride_d = problem.stride_c;
+  } else if (result.activation == Activation::swiglu) {  // It has no C.
+    result.ldc = problem.ldd;
+    result.stride_c = problem.stride_d;
   }
   return result;
 }

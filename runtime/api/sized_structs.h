@@ -27,8 +27,9 @@ inline size_t size_of_struct(const void* theirs, const char* name) {
 }
 
 /// The caller's struct as ours, with `defaults` for the fields that it lacks. Throws InputError if it sets
-/// one that we lack: ignoring that would run another call than was asked for.
-template <class Struct>
+/// one that we lack: ignoring that would run another call than was asked for. `kFirstSize` is its size in the
+/// first release.
+template <size_t kFirstSize, class Struct>
 Struct copy_in(const void* theirs, const Struct& defaults, const char* name) {
   const size_t size = size_of_struct(theirs, name);
   if (size == sizeof(Struct)) return *static_cast<const Struct*>(theirs);
@@ -38,7 +39,11 @@ Struct copy_in(const void* theirs, const Struct& defaults, const char* name) {
     refuse_struct(name, "sets fields that this gemmsmith does not know; install a later one");
   }
   Struct ours = defaults;
-  std::memcpy(static_cast<void*>(&ours), theirs, common);
+  if (size == kFirstSize) {
+    std::memcpy(static_cast<void*>(&ours), theirs, kFirstSize);  // Quicker than a copy whose length varies.
+  } else {
+    std::memcpy(static_cast<void*>(&ours), theirs, common);
+  }
   ours.size = sizeof ours;
   return ours;
 }

@@ -4,11 +4,13 @@
 #include <cmath>
 #include <utility>
 
+#include "solutiondb/kernel.h"
+
 namespace gemmsmith {
 namespace {
 
 /// The first axes, which `same_form` compares.
-constexpr size_t kFormAxes = 5;
+constexpr size_t kFormAxes = 7;
 constexpr size_t kLeafPoints = 16;
 
 float doublings(int64_t size) { return std::log2(static_cast<float>(std::max<int64_t>(size, 1))); }
@@ -16,12 +18,18 @@ float doublings(int64_t size) { return std::log2(static_cast<float>(std::max<int
 /// Whether columns or batch members lie off the 16-byte boundaries that the fastest kernels need.
 bool misaligned(int64_t ld, int64_t stride, Type type) { return (ld | stride) * size_of(type) % 16 != 0; }
 
-float number_of_operation_and_types(const Problem& p) {
-  auto number = static_cast<size_t>(p.op);
-  for (const Type type : {p.type, p.type_b.value_or(p.type), p.out_type}) {
-    number = number * kAll<Type>.size() + static_cast<size_t>(type);
-  }
-  return static_cast<float>(number);
+template <class Field>
+constexpr size_t kValues = kAll<Field>.size();
+template <>
+constexpr size_t kValues<bool> = 2;
+
+/// A place on an axis, on which problems that differ in any of these fields are unrelated.
+template <class... Fields>
+float apart_by(Fields... fields) {
+  static_assert((kValues<Fields> * ...) <= 1U << 24U, "a float would round some of them to one place");
+  size_t number = 0;
+  ((number = number * kValues<Fields> + static_cast<size_t>(fields)), ...);
+  return static_cast<float>(number) * Position::kUnrelated;
 }
 
 }  // namespace
@@ -29,7 +37,10 @@ float number_of_operation_and_types(const Problem& p) {
 Position::Position(const Problem& p, float handicap) {
   const auto when = [](bool holds, float distance) { return holds ? distance : 0; };
   const bool strided_batch = p.batch > 1 && p.batch_kind == BatchKind::strided;
-  axes_ = {number_of_operation_and_types(p) * kUnrelated,
+  const Signature kind = signature_of(p);
+  axes_ = {apart_by(p.op, kind.type, kind.type_b.value_or(kind.type), kind.out_type),
+           apart_by(kind.scale_a, kind.scale_b, kind.activation, kind.aux, kind.groups),
+           when(p.compute != Compute::standard, 1),
            when(p.trans_a != Trans::none, 4),
            when(p.trans_b != Trans::none, 4),
            when(p.side == Side::right, 4),

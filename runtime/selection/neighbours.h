@@ -12,22 +12,22 @@
 namespace gemmsmith {
 
 /// A problem as a point. Distances add up over the axes, and count doublings of a size: a misaligned operand
-/// is worth 1, and another transpose, side or kind of batch 4.
+/// or another `compute` is worth 1, and another transpose, side or kind of batch 4.
 class Position {
  public:
-  /// Problems of different operations or types, which share no kernels, are at least this far apart.
+  /// Problems of different operations or signatures, which share no kernels, are at least this far apart.
   static constexpr float kUnrelated = 1024;
 
   /// The handicap moves the point that much farther from every point that has none.
   explicit Position(const Problem& problem, float handicap = 0);
 
   [[nodiscard]] float distance(const Position& other) const { return distance(other.axes_, other.axes_); }
-  /// Whether operation, types, transposes, side and kind of batch are all the same.
+  /// Whether operation, signature, compute, transposes, side and kind of batch are all the same.
   [[nodiscard]] bool same_form(const Position& other) const;
 
  private:
   friend class NeighbourIndex;
-  using Axes = std::array<float, 17>;
+  using Axes = std::array<float, 19>;
 
   /// To the nearest point of a box.
   [[nodiscard]] float distance(const Axes& low, const Axes& high) const;

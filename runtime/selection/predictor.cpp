@@ -236,7 +236,12 @@ std::vector<const Winner*> Predictor::witnesses(const Request& request, const Po
 std::vector<Choice> Predictor::rank(const Request& request) const {
   const Position position(request.problem);
   const Indexes& index = indexes(request.math);
-  const std::vector<Neighbour> nearest = index.all.nearest(position, kNeighbours);
+  std::vector<Neighbour> nearest = index.all.nearest(position, kNeighbours);
+  // How the model errs for a kernel that gives up accuracy says nothing about those that may not.
+  std::erase_if(nearest, [&](const Neighbour& neighbour) {
+    const Compute given_up = wins_[neighbour.id].winner->solution.compute();
+    return given_up != Compute::standard && given_up != request.problem.compute;
+  });
   std::vector<Option> options = legal_options(request, position);
   std::optional<double> speedup;
   double spread = 0;

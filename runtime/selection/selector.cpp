@@ -151,6 +151,18 @@ std::vector<Choice> Selector::stored_choices(const Request& request) const {
   return legal;
 }
 
+/// The winner of the shape with the default `compute` never met the kernels that give up accuracy, so one of
+/// those goes before it, if it is predicted to be the fastest.
+void Selector::prefer_own_compute(const Request& request, std::vector<Choice>& stored) const {
+  if (stored.empty() || stored.front().basis != Basis::like_call ||
+      stored.front().winner->problem.compute == request.problem.compute) {
+    return;
+  }
+  std::vector<Choice> predicted = predictor_.rank(request);
+  if (!predicted.empty() && predicted.front().solution.compute() != Compute::standard)
+    stored.insert(stored.begin(), std::move(predicted.front()));
+}
+
 const Evidence* Selector::evidence_with_pick(const Request& request) const {
   const auto found = rows_.find(request.problem);
   for (auto math = static_cast<int>(request.math); found != rows_.end() && math >= 0; --math) {
@@ -181,7 +193,9 @@ void Selector::borrow_pick(const Request& request, Choice& choice) const {
 
 Choice Selector::choose(Request request, const Filter& usable) const {
   request = with_effective_math(request);
-  Choice choice = first_usable(stored_choices(request), usable);
+  std::vector<Choice> stored = stored_choices(request);
+  prefer_own_compute(request, stored);
+  Choice choice = first_usable(std::move(stored), usable);
   if (choice.basis == Basis::pin) return choice;
   if (choice.match == Match::none) {
     choice = first_usable(predictor_.rank(request), usable);
@@ -213,7 +227,9 @@ std::string Selector::why_none(const Problem& problem, const Choice& choice) con
   if (choice.basis == Basis::pin) return "it is pinned to the vendor library";
   if (const auto why = why_unsupported(problem)) return *why;
   Problem tiny = problem;
-  tiny.m = tiny.n = tiny.k = tiny.batch = 1;
+  tiny.m = tiny.n = tiny.k = 2;
+  tiny.batch = 1;
+  tiny.groups = std::min<int64_t>(problem.groups, 1);
   for (const Catalog& catalog : catalogs_) {
     for (const Solution& fallback : catalog.fallbacks) {
       if (lay_out(packed(tiny), fallback).refusal != nullptr) continue;
@@ -223,7 +239,9 @@ std::string Selector::why_none(const Problem& problem, const Choice& choice) con
       }
     }
   }
-  return "the database has no kernel for this operation and type; tune such a problem first";
+  return fmt::format(
+      "the database has no kernel for this operation and type{}; tune such a problem first",
+      signature_of(problem).is_plain() ? "" : " with these scales, activation, aux and groups");
 }
 
 std::vector<Choice> Selector::predictions(Request request) const {

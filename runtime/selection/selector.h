@@ -54,6 +54,7 @@ class Selector {
   };
 
   [[nodiscard]] std::vector<Choice> stored_choices(const Request& request) const;
+  void prefer_own_compute(const Request& request, std::vector<Choice>& stored) const;
   [[nodiscard]] const Evidence* evidence_with_pick(const Request& request) const;
   void borrow_pick(const Request& request, Choice& choice) const;
   void predict_speedup(const Request& request, Choice& choice) const;

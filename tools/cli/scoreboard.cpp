@@ -98,6 +98,17 @@ std::vector<std::string> recorded_cells(const std::vector<RecordedSpeed>& speeds
   return cells;
 }
 
+std::string kind_of(const Problem& p) {
+  std::string text = fmt::format("{} {}", name_of(p.op), name_of(p.type));
+  if (p.type_b) text += fmt::format("*{}", name_of(*p.type_b));
+  if (p.compute != Compute::standard) text += fmt::format(" {}", name_of(p.compute));
+  if (p.scale_a != Scale::none || p.scale_b != Scale::none)
+    text += fmt::format(" {},{}", name_of(p.scale_a), name_of(p.scale_b));
+  if (p.groups != 0) text += " groups";
+  if (p.activation != Activation::none) text += fmt::format(" +{}", name_of(p.activation));
+  return p.aux ? text + " +aux" : text;
+}
+
 double gflops(const Problem& problem, double time_us) {
   return time_us > 0 ? flops(problem) / time_us / 1000 : 0;
 }
@@ -132,7 +143,7 @@ void print_heaviest(std::vector<Score> scores, size_t count) {
 void print_summary(const std::vector<Score>& scores) {
   std::map<std::string, std::vector<Score>> groups;
   for (const Score& score : scores) {
-    groups[fmt::format("{} {}", name_of(score.problem.op), name_of(score.problem.type))].push_back(score);
+    groups[kind_of(score.problem)].push_back(score);
   }
   Table table({"", ">problems", ">total time", ">speed", ">floor/time", "vs vendor", ">weighted total",
                ">geometric mean", ">worst", "worst shape"});

@@ -53,6 +53,9 @@ std::vector<std::string> recorded_labels(const std::vector<Row>& rows) {
 std::vector<std::string> recorded_cells(const std::vector<RecordedSpeed>& speeds,
                                         const std::vector<std::string>& labels);
 
+/// The row of a summary that the problem counts in, such as "gemm bf16 +gelu".
+std::string kind_of(const Problem& problem);
+
 double gflops(const Problem& problem, double time_us);
 
 /// Where the time goes: the `count` problems with the most calls x time.

@@ -5,11 +5,15 @@
 #include <algorithm>
 #include <cmath>
 
+#include "codegen/signature_names.h"
+
 namespace gemmsmith::tuner {
 namespace {
 
 /// A parameter's value has weights for only the first features, which keeps the fit quick.
 constexpr int kLeadingFeatures = 6;
+/// Within one signature it has fewer still: its own speed, and its share of the prologue and epilogue.
+constexpr int kSignatureFeatures = 2;
 
 /// About what one compute unit can load.
 constexpr float kBusyBytesPerCycle = 60;
@@ -23,12 +27,18 @@ bool misaligned(const Problem& p) {
          (p.ldd | p.stride_d) % (16 / size_of(p.out_type)) != 0;
 }
 
+/// As if the groups were of one size.
+int64_t tiles_across(const Problem& p, int tile_n) {
+  const int64_t groups = std::clamp<int64_t>(p.groups, 1, p.n);
+  return groups * ceil_div(ceil_div(p.n, groups), tile_n);
+}
+
 }  // namespace
 
 std::vector<Trait> traits_of(const Solution& recipe) {
   const KernelInfo& kernel = recipe.main_kernel().info;
-  const std::string family =
-      fmt::format("{} {}", kernel.name.substr(0, kernel.name.find('_')), name_of(kernel.math));
+  const std::string family = fmt::format("{} {} {}", kernel.name.substr(0, kernel.name.find('_')),
+                                         name_of(kernel.math), name_of(kernel.signature.compute));
   const std::string layout =
       fmt::format("{} {} {}", family, kernel.signature.trans_a, kernel.signature.trans_b);
   std::vector<Trait> traits{{"all", 0.2}, {family, 0.2}, {family + " " + recipe.plan, 0.08}, {layout, 0.04}};
@@ -38,6 +48,12 @@ std::vector<Trait> traits_of(const Solution& recipe) {
           {fmt::format("{} {} {}={}", family, name_of(role), key, value), 0.04, kLeadingFeatures});
     }
   }
+  if (kernel.signature.is_plain()) return traits;
+  // Scales and activations take registers and time, and so favour other tiles.
+  const std::string variant = family + " " + spell(kernel.signature);
+  traits.push_back({variant, 0.08});
+  for (const auto& [key, value] : kernel.parameters)
+    traits.push_back({fmt::format("{} {}={}", variant, key, value), 0.03, kSignatureFeatures});
   return traits;
 }
 
@@ -52,7 +68,7 @@ FeatureMaker::FeatureMaker(const Shape& shape, const DeviceInfo& device)
 Features FeatureMaker::of(const ShapeCandidate& candidate, const KernelInfo& kernel) const {
   const auto real = [](int64_t value) { return static_cast<float>(value); };
   const float splits = real(candidate.settings.splits);
-  const float tiles = real(ceil_div(problem_.m, kernel.tile_m)) * real(ceil_div(problem_.n, kernel.tile_n));
+  const float tiles = real(ceil_div(problem_.m, kernel.tile_m)) * real(tiles_across(problem_, kernel.tile_n));
   const float area = real(kernel.tile_m) * real(kernel.tile_n);
   const float blocks_per_unit = tiles * real(problem_.batch) * splits / units_;
   const float waves = blocks_per_unit / real(kernel.cost.blocks_per_unit);

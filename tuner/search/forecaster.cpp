@@ -54,7 +54,8 @@ void Forecaster::note_results(const Shape& shape, size_t added) {
   if (results_ >= fitted_results_ + fitted_results_ / 3 + 40) fit();
 }
 
-/// Each type is fitted apart: types share no kernels, and several small fits are quicker than one large one.
+/// Each type is fitted apart, as several small fits are quicker than one large one. The signatures of a type
+/// share their main loops, and so learn from each other.
 void Forecaster::fit() {
   struct Data {
     std::vector<std::vector<Trait>> traits;

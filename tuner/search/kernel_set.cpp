@@ -11,6 +11,8 @@ namespace {
 
 /// Each pass may change the set: timings replace forecasts, and confirming a winner refines its time.
 constexpr int kTimingPasses = 5, kConfirmingPasses = 4;
+/// A signature with no more shapes than this needs few kernels at the worst.
+constexpr size_t kFewShapes = 32;
 
 /// The items of a set cover, and the shape and math mode of each.
 class CoverInput {
@@ -45,13 +47,32 @@ class CoverInput {
   }
 
   [[nodiscard]] Cover cover_from(const std::set<int>& kernels) const {
-    return cover(items, kernels, search_.goals.max_kernels);
+    const size_t limit = search_.goals.max_kernels;
+    return cover(limit == 0 ? with_rare_signatures() : items, kernels, limit);
   }
 
   std::vector<CoverItem> items;
   std::vector<std::pair<size_t, Math>> owners;
 
  private:
+  /// Each signature that is not plain and has few shapes is a workload of its own too, in which all shapes
+  /// weigh alike. Otherwise its light shapes would lose up to the shape tolerance to save a kernel or two.
+  [[nodiscard]] std::vector<CoverItem> with_rare_signatures() const {
+    std::map<std::pair<Signature, Math>, std::vector<size_t>> by_signature;
+    for (size_t i = 0; i < owners.size(); ++i) {
+      const Signature signature = signature_of(search_.shapes[owners[i].first].problem);
+      if (!signature.is_plain()) by_signature[{signature, owners[i].second}].push_back(i);
+    }
+    std::vector<CoverItem> all = items;
+    int workload = 0;  // The real ones count upwards.
+    for (const auto& [kind, members] : by_signature) {
+      if (members.size() > kFewShapes) continue;
+      --workload;
+      for (const size_t i : members) all[i].calls[workload] = 1 / all[i].options.front().time_us;
+    }
+    return all;
+  }
+
   const Search& search_;
 };
 

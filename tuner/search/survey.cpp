@@ -29,7 +29,8 @@ struct Representative {
   double weight = 0;  ///< For the shapes nearest to it. The weights add up to 1.
 };
 
-/// Farthest-point sampling, biased towards important shapes. Every operation, type and layout gets a sample.
+/// Farthest-point sampling, biased towards important shapes. Every operation, signature and layout gets a
+/// sample.
 std::vector<Representative> sample_shapes(const std::vector<Shape*>& shapes) {
   struct Member {
     Position position;
@@ -72,15 +73,26 @@ std::vector<Representative> sample_shapes(const std::vector<Shape*>& shapes) {
   return samples;
 }
 
+/// Without what only its epilogue and its scales add. Kernels that differ in those alone teach about each
+/// other.
+Problem bare_product(Problem problem) {
+  problem.scale_a = problem.scale_b = Scale::none;
+  problem.activation = Activation::none;
+  problem.aux = false;
+  return problem;
+}
+
 /// How many kernels a round should compile, and how many it may when the survey has `seconds` left.
 std::pair<size_t, size_t> round_size(const Search& search, const std::vector<Representative>& samples,
                                      double seconds) {
   std::set<std::pair<Signature, Math>> kinds;
+  std::set<Problem> products;
   for (const Representative& sample : samples) {
+    products.insert(bare_product(sample.shape->problem));
     const Signature& signature = search.recipe(*sample.shape, 0).solution.main_kernel().info.signature;
     for (const Math math : sample.shape->modes) kinds.emplace(signature, math);
   }
-  const size_t wanted = std::min(5 * kinds.size() + samples.size(), std::max<size_t>(48, 7 * kinds.size()));
+  const size_t wanted = std::min(5 * kinds.size() + products.size(), std::max<size_t>(48, 7 * kinds.size()));
   const Facilities& facilities = search.lab.facilities();
   const double affordable = seconds / 2 * facilities.cores / facilities.compile_seconds;
   return {wanted, std::max(kinds.size(), static_cast<size_t>(std::clamp<double>(

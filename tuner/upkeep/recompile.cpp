@@ -1,7 +1,7 @@
 #include "tuner/upkeep/recompile.h"
 
 #include <set>
-#include <tuple>
+#include <utility>
 
 #include "codegen/compiler.h"
 #include "codegen/generator.h"
@@ -70,10 +70,10 @@ Winner imported(const Winner& exported, Successors& today, const DeviceInfo& dev
 
 std::vector<Solution> todays_fallbacks(const Catalog& catalog) {
   std::vector<Solution> fallbacks;
-  std::set<std::tuple<Op, Type, Type>> seen;
+  std::set<std::pair<Op, Signature>> seen;
   for (const Winner& winner : catalog.winners) {
     const Problem& p = winner.problem;
-    if (why_unsupported(p) || !seen.emplace(p.op, p.type, p.out_type).second) continue;
+    if (why_unsupported(p) || !seen.emplace(p.op, signature_of(p)).second) continue;
     for (Solution& fallback : fallbacks_for(p, catalog.device)) fallbacks.push_back(std::move(fallback));
   }
   return fallbacks;

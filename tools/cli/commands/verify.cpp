@@ -14,6 +14,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/evaluating.h"
 #include "tools/cli/input.h"
+#include "tools/cli/scoreboard.h"
 #include "tools/cli/table.h"
 #include "tuner/upkeep/staleness.h"
 
@@ -97,8 +98,7 @@ class Verify final : public Command {
       if (const auto winner =
               with_new_verdict(selector.choose({problem, math, workspace_limit}), problem, evaluation))
         verdicts.push_back(*winner);
-      TypeSummary& group =
-          groups[fmt::format("{} {} {}", name_of(problem.op), name_of(problem.type), name_of(math))];
+      TypeSummary& group = groups[fmt::format("{} {}", kind_of(problem), name_of(math))];
       ++group.checked;
       group.passed += evaluation.verdict.passed;
       group.error = std::max(group.error, evaluation.verdict.error);
