@@ -29,8 +29,7 @@ class CpuFamily final : public FamilyOf<Config> {
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    if (!signature.is_plain()) return false;
-    return !arch.is_gpu();
+    return !arch.is_gpu() && signature.compute == Compute::standard;
   }
 
  private:
@@ -45,9 +44,11 @@ class CpuFamily final : public FamilyOf<Config> {
     const int packed_a = config.tile_m * config.tile_k * bytes;
     if (packed_a > kPackedBytes) return "packed A would not stay in the cache";
     if (config.tile_k < 256 && packed_a * 2 <= kPackedBytes) return "a longer K step fits";
-    if (signature.type != Type::f32 && (config.tile_m > 128 || config.tile_n != 192)) {
-      return "only f32 has this tile";
+    if ((signature.type != Type::f32 || !signature.is_plain()) &&
+        (config.tile_m > 128 || config.tile_n != 192)) {
+      return "only plain f32 has this tile";
     }
+    if (signature.activation == Activation::swiglu && config.tile_m < 128) return "swiglu needs two patches";
     return nullptr;
   }
 
@@ -63,7 +64,7 @@ class CpuFamily final : public FamilyOf<Config> {
             .tile_n = config.tile_n,
             .tile_k = config.tile_k,
             .shared_bytes = elements * bytes,
-            .writes_partials = signature.out_type == accumulator_of(signature.type),
+            .writes_partials = signature.is_plain() && signature.out_type == accumulator_of(signature.type),
             .pointer_arrays = true,
             .mirrors = true,
             .cost = {.macs_per_cycle = multiplies_per_cycle / (parts * parts) * (1 - 8.0 / config.tile_k),
@@ -83,8 +84,7 @@ class CpuReduce final : public FamilyOf<ReduceConfig> {
                  {{"outputs", "o", &ReduceConfig::outputs, {1024}}}) {}  // Of one block.
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    if (!signature.is_plain()) return false;
-    return !arch.is_gpu() && !signature.trans_a && !signature.trans_b;
+    return !arch.is_gpu() && signature.is_plain() && !signature.trans_a && !signature.trans_b;
   }
 
  private:

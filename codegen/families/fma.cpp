@@ -44,7 +44,19 @@ constexpr auto kHalfTilings = std::to_array<Tiling>({{128, 128, 16, 8, 8, 1, 2},
 
 constexpr Tiling kGeneralTiling{64, 64, 8, 4, 4, 1, 2};
 
-std::span<const Tiling> tilings_for(Type type) {
+// With an activation or groups there are few, as each such signature is compiled anew.
+constexpr auto kFewF32Tilings = std::to_array<Tiling>({{128, 64, 16, 8, 8, 1, 3}, {32, 32, 32, 4, 8, 4, 4}});
+constexpr auto kFewHalfTilings = std::to_array<Tiling>({{64, 64, 16, 4, 8, 1, 2}});
+constexpr auto kFewEightByteTilings = std::to_array<Tiling>({{64, 64, 16, 4, 8, 1, 3}});
+
+/// Only the general kernel reads 8-bit types.
+std::span<const Tiling> tilings_for(const Signature& signature) {
+  const Type type = signature.type;
+  if (!signature.is_plain()) {
+    if (is_half(type)) return kFewHalfTilings;
+    if (size_of(type) == 4) return kFewF32Tilings;
+    if (size_of(type) == 8) return kFewEightByteTilings;
+  }
   if (is_half(type)) return kHalfTilings;
   if (size_of(type) == 4) return kF32Tilings;
   if (size_of(type) == 8) return kEightByteTilings;
@@ -90,7 +102,8 @@ TiledKernel kernel_of(const Config& config, const Architecture& arch, const Sign
   const Type accumulator = accumulator_of(signature.type);
   const int threads = config.patches();
   const int values = config.patch_m * config.patch_n + 2 * (config.patch_m + config.patch_n);
-  const int loaded_bytes = (config.tile_m + config.tile_n) * config.tile_k * size_of(signature.type);
+  const Type staged = size_of(signature.type) == 1 ? accumulator : signature.type;
+  const int loaded_bytes = (config.tile_m + config.tile_n) * config.tile_k * size_of(staged);
   const int pointers = config.vector_a != 0 && config.vector_b != 0 ? 0 : 16;
   const int loading =
       has_async_copies(arch) && config.general == 0 ? pointers : 32 + loaded_bytes / threads / 4;
@@ -123,18 +136,17 @@ class FmaFamily final : public FamilyOf<Config> {
                      // Whether an operand is read in 16-byte vectors, and so must be aligned.
                      {"vector_a", "a", &Config::vector_a, {0, 1}},
                      {"vector_b", "b", &Config::vector_b, {0, 1}},
-                     // The slow loader that takes 64-bit extents and symmetric operands.
+                     // The slow loader that takes 64-bit extents, symmetric operands and 8-bit types.
                      {"general", "x", &Config::general, {0, 1}},
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    if (!signature.is_plain()) return false;
-    return arch.is_gpu();
+    return arch.is_gpu() && signature.compute == Compute::standard;
   }
 
   [[nodiscard]] std::set<std::vector<int>> tilings(const Architecture& arch,
                                                    const Signature& signature) const override {
-    auto values = values_of(tilings_for(signature.type), arch);
+    auto values = values_of(tilings_for(signature), arch);
     values.merge(values_of({&kGeneralTiling, 1}, arch));
     return values;
   }
@@ -150,7 +162,9 @@ class FmaFamily final : public FamilyOf<Config> {
     if (config == kGeneralTiling && (has_async_copies(arch) || size_of(signature.type) < 16))
       return "only the general kernel has this tiling";
     if (const char* why = why_useless_vectors(config, arch, signature)) return why;
-    return why_too_large(kernel_of(config, arch, signature), arch);
+    const TiledKernel kernel = kernel_of(config, arch, signature);
+    if (const char* why = why_misaligned(kernel, signature)) return why;
+    return why_too_large(kernel, arch);
   }
 
   [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,

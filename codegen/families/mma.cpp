@@ -27,6 +27,23 @@ constexpr auto kSplitF32Tilings = std::to_array<Tiling>({
     {32, 32, 64, 32, 32, 4, 6},
     {32, 32, 32, 32, 16, 2, 4},
 });
+// TF32 multiplies so quickly that all but the largest products wait for memory. Short steps and few stages
+// let more blocks share a unit, so that one's stores overlap another's loads.
+constexpr auto kTf32Tilings = std::to_array<Tiling>({
+    {128, 128, 16, 64, 64, 1, 4},
+    {128, 128, 32, 64, 64, 1, 2},
+    {128, 64, 32, 64, 32, 1, 3},
+    {128, 64, 32, 64, 32, 1, 2},
+    {128, 64, 16, 64, 32, 1, 4},
+    {64, 128, 32, 32, 64, 1, 3},
+    {64, 128, 32, 32, 64, 1, 2},
+    {64, 128, 16, 32, 64, 1, 4},
+    {64, 64, 32, 32, 32, 1, 3},
+    {64, 64, 32, 32, 32, 1, 2},
+    {64, 32, 32, 32, 32, 2, 4},
+    {32, 32, 64, 32, 32, 4, 4},
+    {32, 32, 32, 32, 16, 2, 4},
+});
 constexpr auto kSplitC32Tilings =
     std::to_array<Tiling>({{64, 64, 32, 32, 16, 1, 3}, {32, 32, 32, 32, 16, 2, 3}});
 constexpr auto kF32Tilings = std::to_array<Tiling>({
@@ -73,13 +90,26 @@ constexpr auto kSixteenByteTilings = std::to_array<Tiling>({
     {32, 32, 16, 32, 16, 2, 3},
 });
 
-bool splits(const Architecture& arch, Type type) {
+/// NVIDIA has no instruction for FP32 itself.
+bool uses_tf32(const Architecture& arch, Type type) {
   return arch.platform == Platform::cuda && can_split(type);
 }
 
-std::span<const Tiling> tilings_for(const Architecture& arch, Type type) {
-  if (splits(arch, type) && type == Type::f32) return kSplitF32Tilings;
-  if (splits(arch, type)) return kSplitC32Tilings;
+bool splits(const Architecture& arch, const Signature& signature) {
+  return uses_tf32(arch, signature.type) && signature.compute == Compute::standard;
+}
+
+/// Whether it has an activation, a second output or groups.
+bool is_fused(Signature signature) {
+  signature.compute = Compute::standard;
+  return !signature.is_plain();
+}
+
+std::span<const Tiling> tilings_for(const Architecture& arch, const Signature& signature) {
+  const Type type = signature.type;
+  if (signature.compute == Compute::tf32) return kTf32Tilings;
+  if (splits(arch, signature) && type == Type::f32) return kSplitF32Tilings;
+  if (splits(arch, signature)) return kSplitC32Tilings;
   if (is_half(type)) return kHalfTilings;
   if (size_of(type) == 4) return kF32Tilings;
   if (size_of(type) == 8) return kEightByteTilings;
@@ -87,12 +117,25 @@ std::span<const Tiling> tilings_for(const Architecture& arch, Type type) {
   return {};
 }
 
+/// A large, a middling and a small one, as each fused signature is compiled anew.
+std::vector<Tiling> few_of(std::span<const Tiling> tilings) {
+  std::vector<Tiling> few;
+  for (const std::pair<int, int>& tile : {std::pair{128, 128}, {128, 64}, {64, 32}}) {
+    const auto found = std::ranges::find(tilings, tile, [](const Tiling& t) {
+      return std::pair{t.tile_m, t.tile_n};
+    });
+    if (found != tilings.end()) few.push_back(*found);
+  }
+  return few;
+}
+
 /// Real multiply-adds a cycle; 0 without an instruction for the type.
-double peak_rate(const Architecture& arch, Type type) {
+double peak_rate(const Architecture& arch, const Signature& signature) {
+  const Type type = signature.type;
   // Hopper keeps its full rate for wgmma.
   const double f16_rate = arch.rates.matrix_f16 * (arch.is_hopper() ? 0.65 : 1);
   if (is_half(type)) return f16_rate;
-  if (splits(arch, type)) return f16_rate / 4;
+  if (uses_tf32(arch, type)) return f16_rate / (splits(arch, signature) ? 4 : 2);
   return can_split(type) ? arch.rates.matrix_f32 : arch.rates.matrix_f64;
 }
 
@@ -105,7 +148,8 @@ struct Reading {
 
 Reading reading_of(const Architecture& arch, Type type) {
   const int size = size_of(type);
-  if (arch.matrix_unit == MatrixUnit::mma_sync) return {is_half(type) ? 4 : splits(arch, type) ? 2 : 1, 4, 8};
+  if (arch.matrix_unit == MatrixUnit::mma_sync)
+    return {is_half(type) ? 4 : uses_tf32(arch, type) ? 2 : 1, 4, 8};
   if (arch.matrix_unit == MatrixUnit::mfma) return {16 / size, 4, 16};
   return arch.version >= 0x1200 ? Reading{8, 2, 16} : Reading{16, 1, 16};
 }
@@ -119,22 +163,24 @@ int stage_bytes(const Config& config, int lines, bool along_k, const Architectur
          (along_k ? lines * after_line : config.tile_k / run * after_run);
 }
 
-int registers_of(const Config& config, const Architecture& arch, Type type, int threads) {
+int registers_of(const Config& config, const Architecture& arch, const Signature& signature, int threads) {
   constexpr int kOthers = 40;
+  const Type type = signature.type;
   const Reading reading = reading_of(arch, type);
   const int sums = config.patch_m * config.patch_n / arch.wave * size_of(accumulator_of(type)) / 4;
   const int fragments = (config.patch_m + config.patch_n) / reading.lines * reading.run * size_of(type) / 4;
   const int loaded = (config.tile_m + config.tile_n) * config.tile_k / threads;
   const bool held = !has_async_copies(arch) || (is_half(type) && config.vector_a == 0);
   const int loading = !held ? 0 : config.vector_a != 0 ? loaded * size_of(type) / 4 : loaded * 2;
-  return (splits(arch, type) ? 2 * sums + 3 * fragments : sums + 2 * fragments) + loading + kOthers;
+  return (splits(arch, signature) ? 2 * sums + 3 * fragments : sums + 2 * fragments) + loading + kOthers;
 }
 
 /// Each instruction that feeds the multiplies holds them up a little. Fitted on an H100.
-double macs_per_cycle(const Config& config, const Architecture& arch, Type type) {
+double macs_per_cycle(const Config& config, const Architecture& arch, const Signature& signature) {
+  const Type type = signature.type;
   constexpr double kReadCyclesPerByte = 1.0 / 512, kSplitCyclesPerByte = 1.0 / 60,
                    kCyclesPerElementCopy = 1.0 / 14, kLoopCyclesPerWave = 9;
-  const double multiplies = (is_complex(type) ? 4.0 : 1.0) / peak_rate(arch, type);
+  const double multiplies = (is_complex(type) ? 4.0 : 1.0) / peak_rate(arch, signature);
   const double bytes_read = (1.0 / config.patch_m + 1.0 / config.patch_n) * size_of(type);
   const double element_copies =
       (1.0 - config.vector_a) / config.tile_n + (1.0 - config.vector_b) / config.tile_m;
@@ -142,8 +188,9 @@ double macs_per_cycle(const Config& config, const Architecture& arch, Type type)
   // On CDNA, this loop issues three or four other instructions for each 16-bit MFMA, and stalls at every
   // step.
   const double share = arch.matrix_unit != MatrixUnit::mfma ? 1 : is_narrow(type) ? 0.7 : 0.85;
-  return share / (multiplies + bytes_read * (splits(arch, type) ? kSplitCyclesPerByte : kReadCyclesPerByte) +
-                  element_copies * kCyclesPerElementCopy + kLoopCyclesPerWave / wave_step);
+  return share /
+         (multiplies + bytes_read * (splits(arch, signature) ? kSplitCyclesPerByte : kReadCyclesPerByte) +
+          element_copies * kCyclesPerElementCopy + kLoopCyclesPerWave / wave_step);
 }
 
 TiledKernel kernel_of(const Config& config, const Architecture& arch, const Signature& signature) {
@@ -152,24 +199,27 @@ TiledKernel kernel_of(const Config& config, const Architecture& arch, const Sign
           .vector_a = config.vector_a != 0,
           .vector_b = config.vector_b != 0,
           .threads = threads,
-          .registers = registers_of(config, arch, signature.type, threads),
+          .registers = registers_of(config, arch, signature, threads),
           .stage_bytes = stage_bytes(config, config.tile_m, signature.trans_a, arch, signature.type) +
                          stage_bytes(config, config.tile_n, !signature.trans_b, arch, signature.type),
-          .macs_per_cycle = macs_per_cycle(config, arch, signature.type)};
+          .macs_per_cycle = macs_per_cycle(config, arch, signature)};
 }
 
 const char* why_useless_vectors(const Config& config, const Signature& signature) {
   if (size_of(signature.type) == 16 && config.vector_a + config.vector_b > 0)
     return "elements are vectors already";
   // Convolutions have aligned weights in B, and any number of pixels along A's columns.
-  const bool convolves = signature.type == Type::f32 && !signature.trans_a && config.vector_b != 0;
+  const bool convolves =
+      signature.is_plain() && signature.type == Type::f32 && !signature.trans_a && config.vector_b != 0;
   return config.vector_a == config.vector_b || convolves ? nullptr : "one operand alone is seldom aligned";
 }
 
-const char* why_useless_order(const Config& config, const Architecture& arch) {
+const char* why_useless_order(const Config& config, const Architecture& arch, const Signature& signature) {
+  if (signature.groups)
+    return config.xcds == 1 && config.stagger == 0 ? nullptr : "the last dies would get all the idle blocks";
   const bool has_dies = arch.platform == Platform::hip && (arch.version == 0x942 || arch.version == 0x950);
   if (config.xcds > 1 && !has_dies) return "the GPU has one die";
-  const bool large = config.tile_m * config.tile_n >= 128 * 128;
+  const bool large = config.tile_m * config.tile_n >= 128 * 128 && signature.is_plain();
   if (config.xcds == 1 && has_dies && (!large || config.stagger > 0))
     return "only large tiles, unstaggered, try the order in which blocks are dealt";
   if (config.stagger > 0 && (arch.matrix_unit != MatrixUnit::mfma || config.vector_a == 0 || !large)) {
@@ -203,33 +253,39 @@ class MmaFamily final : public FamilyOf<Config> {
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    if (!signature.is_plain()) return false;
-    return arch.matrix_unit != MatrixUnit::none && peak_rate(arch, signature.type) > 0;
+    const Type type = signature.type;
+    if (!signature.is_plain() && (signature.triangle || (!is_half(type) && type != Type::f32))) return false;
+    const bool rounds_to_tf32 = signature.compute == Compute::tf32 && uses_tf32(arch, type);
+    if (signature.compute != Compute::standard && !rounds_to_tf32) return false;
+    return arch.matrix_unit != MatrixUnit::none && peak_rate(arch, signature) > 0;
   }
 
   [[nodiscard]] std::set<std::vector<int>> tilings(const Architecture& arch,
                                                    const Signature& signature) const override {
-    return values_of(tilings_for(arch, signature.type), arch);
+    const std::span<const Tiling> all = tilings_for(arch, signature);
+    return is_fused(signature) ? values_of(few_of(all), arch) : values_of(all, arch);
   }
 
  private:
   [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
                                    const Signature& signature) const override {
     const Type type = signature.type;
-    if (const char* why = why_useless_order(config, arch)) return why;
+    if (const char* why = why_useless_order(config, arch, signature)) return why;
     if (const char* why = why_useless_vectors(config, signature)) return why;
     const Reading reading = reading_of(arch, type);
     if (config.patch_n % reading.lines != 0) return "a wave's patch is not whole matrix instructions";
     if (config.tile_k % (config.k_groups * reading.run * reading.shares) != 0) {
       return "a K group's share of the step is less than one read";
     }
-    return why_too_large(kernel_of(config, arch, signature), arch);
+    const TiledKernel kernel = kernel_of(config, arch, signature);
+    if (const char* why = why_misaligned(kernel, signature)) return why;
+    return why_too_large(kernel, arch);
   }
 
   [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
                                   const Signature& signature) const override {
     KernelInfo info = describe_tiled(kernel_of(config, arch, signature), arch, signature);
-    if (splits(arch, signature.type)) info.math = Math::split;
+    if (splits(arch, signature)) info.math = Math::split;
     return info;
   }
 };

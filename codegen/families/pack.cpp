@@ -16,8 +16,8 @@ class Pack : public FamilyOf<Config> {
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    if (!signature.is_plain()) return false;
-    return arch.is_gpu() && !signature.trans_a && !signature.trans_b;
+    return arch.is_gpu() && signature.compute == Compute::standard && !signature.trans_a &&
+           !signature.trans_b;
   }
 
  private:

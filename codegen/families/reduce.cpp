@@ -16,13 +16,15 @@ class Reduce : public FamilyOf<Config> {
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    if (!signature.is_plain()) return false;
-    return arch.is_gpu() && !signature.trans_a && !signature.trans_b;
+    return arch.is_gpu() && signature.compute == Compute::standard && !signature.groups &&
+           !signature.trans_a && !signature.trans_b;
   }
 
  private:
   [[nodiscard]] const char* reject(const Config& config, const Architecture&,
                                    const Signature& signature) const override {
+    if (config.rows > 1 && signature.activation == Activation::swiglu)
+      return "row m / 2 need not start a vector";
     return config.rows * size_of(accumulator_of(signature.type)) > 16 ? "wider than one load" : nullptr;
   }
 

@@ -95,8 +95,8 @@ class StreamFamily final : public FamilyOf<Config> {
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    if (!signature.is_plain()) return false;
-    return arch.is_gpu() && !signature.triangle;
+    return arch.is_gpu() && size_of(signature.type) > 1 && signature.compute == Compute::standard &&
+           !signature.triangle && !signature.groups && signature.activation != Activation::swiglu;
   }
 
   /// One side is thin, and a patch spans it.

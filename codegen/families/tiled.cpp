@@ -68,6 +68,12 @@ const char* why_too_large(const TiledKernel& kernel, const Architecture& arch) {
   return nullptr;
 }
 
+const char* why_misaligned(const TiledKernel& kernel, const Signature& signature) {
+  const bool along_m = kernel.vector_a && !signature.trans_a, along_n = kernel.vector_b && signature.trans_b;
+  if (along_m && signature.activation == Activation::swiglu) return "row m / 2 need not start a vector";
+  return along_n && signature.groups ? "a group need not start a vector" : nullptr;
+}
+
 KernelInfo describe_tiled(const TiledKernel& kernel, const Architecture& arch, const Signature& signature) {
   const Tiling& tiling = kernel.tiling;
   const int shared = shared_bytes(kernel, arch, signature.type);
@@ -85,7 +91,7 @@ KernelInfo describe_tiled(const TiledKernel& kernel, const Architecture& arch, c
           .writes_partials = true,
           .dependent_launch = arch.has_clusters(),
           .pointer_arrays = true,
-          .folds = !signature.trans_a,
+          .folds = !signature.trans_a && signature.activation != Activation::swiglu,
           .cost = cost_of(kernel, arch, shared, signature.type)};
 }
 

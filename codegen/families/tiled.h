@@ -37,6 +37,9 @@ std::set<std::vector<int>> values_of(std::span<const Tiling> tilings, const Arch
 /// Why the unit cannot hold one such block; null if it can.
 const char* why_too_large(const TiledKernel& kernel, const Architecture& arch);
 
+/// Why its vectors could be misaligned, however well the operands are aligned; null if they cannot.
+const char* why_misaligned(const TiledKernel& kernel, const Signature& signature);
+
 KernelInfo describe_tiled(const TiledKernel& kernel, const Architecture& arch, const Signature& signature);
 
 }  // namespace gemmsmith

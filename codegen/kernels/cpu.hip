@@ -21,6 +21,10 @@ struct Area {
   int rows, columns;
 };
 
+/// With swiglu, the rows that the gates multiply are packed below them, from the next whole patch on.
+DEVICE int first_up_line(const Area& area) { return kGated ? (area.rows + kRows - 1) / kRows * kRows : 0; }
+static_assert(!kGated || TILE_M % (2 * kRows) == 0);
+
 /// A panel of B, packed or in place: element (k, j) is `first[k * k_stride + j * column_stride]`.
 struct PanelOfB {
   const Real* first;
@@ -50,12 +54,16 @@ DEVICE auto load(const T* from) {
   return lanes;
 }
 
-/// Stores whole vectors, for outputs of the accumulator's type. Returns how many rows it wrote.
+constexpr bool kStoresVectors = kSame<Out, Real> && kActivation == ActivationKind::none && !AUX &&
+                                !ScalesA::kInEpilogue && !ScalesB::kInEpilogue;
+
+/// Stores whole vectors. Returns how many rows it wrote.
 template <class T>
 DEVICE int store_vectors(const Step& step, const Area& strip, const T* sums) {
   const KernelArgs& args = step.args;
   const Epilogue epilogue = step.epilogue;
-  const T* bias = args.bias == nullptr ? nullptr : static_cast<const T*>(args.bias) + strip.row;
+  const i64 first_bias = (kGrouped ? strip.member * args.m : 0) + strip.row;
+  const T* bias = args.bias == nullptr ? nullptr : static_cast<const T*>(args.bias) + first_bias;
   const T* c = epilogue.reads_c() ? corner_of<const T>(args.c, strip) : nullptr;
   T* d = corner_of<T>(args.d, strip);
   const int rows = strip.rows / kLanes * kLanes;
@@ -71,13 +79,26 @@ DEVICE int store_vectors(const Step& step, const Area& strip, const T* sums) {
   return rows;
 }
 
+template <class T>
+void store_gated(const Step& step, const Area& strip, const T* sums) {
+  for (int row = 0; row < strip.rows; ++row) {
+    const OutputRows<1> gate(step.args, step.epilogue, {strip.member, strip.row + row});
+    const OutputRows<1> up(step.args, step.epilogue, {strip.member, strip.row + row + step.args.m / 2});
+    for (int j = 0; j < strip.columns; ++j) {
+      const T* sum = sums + j * TILE_M + row;
+      gate.store_gated(strip.column + j, {sum[0]}, up, {sum[first_up_line(strip)]});
+    }
+  }
+}
+
 template <class T = Out>
 void store(const Step& step, const Area& strip, const Real* sums) {
+  if constexpr (kGated) return store_gated(step, strip, sums);
   int row = 0;
 #if WITH_TRIANGLE
   if (side_of_diagonal(step.args.d.structure, strip.row, strip.rows, strip.column, strip.columns) > 0)
 #endif
-    if constexpr (kSame<T, Real>) row = store_vectors<T>(step, strip, sums);
+    if constexpr (kStoresVectors) row = store_vectors<T>(step, strip, sums);
   for (; row < strip.rows; ++row) {
     const OutputRows<1> output(step.args, step.epilogue, {strip.member, strip.row + row});
     for (int j = 0; j < strip.columns; ++j) {
@@ -131,15 +152,16 @@ __attribute__((noinline)) void multiply_strip(const Step& step, const Area& stri
   const Out* corner = corner_of<const Out>(output, strip);
 
   const Lanes* a = reinterpret_cast<const Lanes*>(packed_a);
+  const int rows = first_up_line(strip) + strip.rows;
   int row = 0;
-  for (; row + kRows - kLanes < strip.rows; row += kRows, a += PATCH_VECTORS * kParts * TILE_K) {
+  for (; row + kRows - kLanes < rows; row += kRows, a += PATCH_VECTORS * kParts * TILE_K) {
     for (int j = 0; step.last && j < kWide; ++j) {
       for (int i = 0; i < kRows; i += 64 / sizeof(Out)) __builtin_prefetch(corner + j * output.ld + row + i);
     }
     multiply<PATCH_VECTORS, kWide>(step, a, columns, b.k_stride, sums + row / kLanes);
   }
 #pragma GCC unroll 1
-  for (; row < strip.rows; row += kLanes, ++a)
+  for (; row < rows; row += kLanes, ++a)
     multiply<1, kWide>(step, a, columns, b.k_stride, sums + row / kLanes);
 }
 
@@ -162,17 +184,20 @@ void sweep(const Step& step, const Area& tile, PanelOfB b, i64 panel_stride, Scr
 }
 
 #if WITH_TRIANGLE
-constexpr int kRowsOfPlace = TILE_M, kColumnsOfPlace = TILE_N;
-
-DEVICE Area area_of(const KernelArgs& args, const Tile& place) {
-  return {place.member, place.row, place.column, static_cast<int>(least<i64>(TILE_M, args.m - place.row)),
-          static_cast<int>(least<i64>(TILE_N, args.n - place.column))};
-}
+constexpr bool kSharesEvenly = false;
 #else
-constexpr int kRowsOfPlace = 1, kColumnsOfPlace = 1;
+constexpr bool kSharesEvenly = !kGrouped && !kGated;
+#endif
 
-/// Tiles share D evenly, in whole patches, so that the threads finish together.
-DEVICE Area area_of(const KernelArgs& args, const Tile& place) {
+DEVICE Area area_of_tile(const KernelArgs& args, const Tile& tile) {
+  constexpr int kLinesOfOutput = kGated ? 2 : 1;
+  return {tile.member, tile.row / kLinesOfOutput, tile.column,
+          static_cast<int>(least<i64>(TILE_M, args.m - tile.row) / kLinesOfOutput),
+          static_cast<int>(least<i64>(TILE_N, end_of_columns(args, tile) - tile.column))};
+}
+
+/// Tiles share D evenly, in whole patches, so that the threads finish together. `place` counts in tiles.
+DEVICE Area even_share(const KernelArgs& args, const Tile& place) {
   const auto edge = [](i64 tile, i64 tiles, i64 extent, int patch) {
     return least(extent, (extent + patch - 1) / patch * tile / tiles * patch);
   };
@@ -181,7 +206,6 @@ DEVICE Area area_of(const KernelArgs& args, const Tile& place) {
   return {place.member, row, column, static_cast<int>(edge(place.row + 1, args.tiles_m, args.m, kRows) - row),
           static_cast<int>(edge(place.column + 1, args.tiles_n, args.n, kColumns) - column)};
 }
-#endif
 
 /// A slice of K is a plain product whose D is its part of the partial sums.
 DEVICE KernelArgs for_slice(KernelArgs args, const Tile& place) {
@@ -194,16 +218,19 @@ DEVICE KernelArgs for_slice(KernelArgs args, const Tile& place) {
 }
 
 HOST_KERNEL(const KernelArgs* arguments, unsigned block, char* memory) {
-  const Tile place = tile_of<kRowsOfPlace, kColumnsOfPlace>(*arguments, arguments->first_block + block);
+  const u32 item = arguments->first_block + block;
+  const Tile place =
+      kSharesEvenly ? tile_of<1, 1>(*arguments, item) : tile_of<TILE_M, TILE_N>(*arguments, item);
   const KernelArgs args = for_slice(*arguments, place);
   Scratch& scratch = *reinterpret_cast<Scratch*>(memory);
-  const Area tile = area_of(args, place);
+  const Area tile = kSharesEvenly ? even_share(args, place) : area_of_tile(args, place);
+  if (kGrouped && tile.columns <= 0) return;
   Step step{args, epilogue_of(args)};
   const i64 k = is_zero(step.epilogue.alpha) ? 0 : place.k_end - place.k_begin;
   const i64 steps = most<i64>(1, (k + TILE_K - 1) / TILE_K);
   const i64 depth = ((k + steps - 1) / steps + 3) / 4 * 4;  // Even steps, in whole quads.
   const In* a = k == 0 ? nullptr : member_of<const In>(args.a, tile.member);
-  const In* b = k == 0 ? nullptr : member_of<const In>(args.b, tile.member);
+  const InB* b = k == 0 ? nullptr : member_of<const InB>(args.b, tile.member);
   const bool b_in_place = !TRANS_B && kSame<In, Real> && args.b.structure == kGeneral && k != 0;
 
   for (i64 done = 0; !step.last; done += depth) {
@@ -211,12 +238,18 @@ HOST_KERNEL(const KernelArgs* arguments, unsigned block, char* memory) {
     step.depth = least(depth, k - done);
     step.first = done == 0;
     step.last = done + depth >= k;
-    pack<kRows, false, !TRANS_A>({args.a, a, tile.row, first_k, tile.rows, step.depth}, scratch.a);
+    const auto pack_rows = [&](i64 first_row, Real* panels) {
+      pack<kRows, false, !TRANS_A, In>({args.a, a, first_row, first_k, tile.rows, step.depth},
+                                       scales_of_a(args, tile.member), panels);
+    };
+    pack_rows(tile.row, scratch.a);
+    if (kGated) pack_rows(tile.row + args.m / 2, scratch.a + first_up_line(tile) * TILE_K);
     if (b_in_place) {
       const Real* first = reinterpret_cast<const Real*>(b) + first_k + tile.column * args.b.ld;
       sweep(step, tile, {first, 1, args.b.ld}, kColumns * args.b.ld, scratch);
     } else {
-      pack<kColumns, true, TRANS_B>({args.b, b, tile.column, first_k, tile.columns, step.depth}, scratch.b);
+      pack<kColumns, true, TRANS_B, InB>({args.b, b, tile.column, first_k, tile.columns, step.depth},
+                                         scales_of_b(args), scratch.b);
       sweep(step, tile, {scratch.b, kColumns * kParts, 1}, kColumns * TILE_K * kParts, scratch);
     }
   }

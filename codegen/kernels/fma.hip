@@ -17,11 +17,11 @@ struct Strips {
 
   DEVICE int origin(int group) const { return Layout::offset(line(0), group * kDepth); }
 
-  DEVICE void read(const In* origin, int k, Acc (&values)[kCount]) const {
-    const In* first = origin + Layout::offset(0, k);
+  DEVICE void read(const Staged* origin, int k, Acc (&values)[kCount]) const {
+    const Staged* first = origin + Layout::offset(0, k);
 #pragma unroll
     for (int i = 0; i < kCount; i += kWidth) {
-      const Vector<In, kWidth> strip = load_vector<kWidth>(first + i * kThreads);
+      const Vector<Staged, kWidth> strip = load_vector<kWidth>(first + i * kThreads);
 #pragma unroll
       for (int e = 0; e < kWidth; ++e) values[i + e] = conjugate_if(conjugated, widen(strip.at[e]));
     }
@@ -84,7 +84,7 @@ class FmaProduct {
   DEVICE int origin_a() const { return rows_.origin(group()); }
   DEVICE int origin_b() const { return columns_.origin(group()); }
 
-  DEVICE Fragments read(const In* a, const In* b, int chunk) const {
+  DEVICE Fragments read(const Staged* a, const Staged* b, int chunk) const {
     Fragments fragments;
     rows_.read(a, chunk, fragments.a);
     columns_.read(b, chunk, fragments.b);

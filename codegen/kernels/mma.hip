@@ -21,7 +21,7 @@ class MmaProduct {
   using LayoutB = FragmentB::Layout;
   using Run = Vector<Acc, FragmentA::kWidth>;
   static constexpr int kChunks = kGroupDepth / kChunkDepth;
-  static constexpr bool kGuarded = TheAtom::kSplits;
+  static constexpr bool kGuarded = TheAtom::kSplits || RELAXED;
   static constexpr bool kSwapsFloats = false;
 
   struct Fragments {
@@ -47,7 +47,7 @@ class MmaProduct {
   /// The matrix unit truncates its sums. So split FP32 sums each step from zero, and drains that into totals
   /// that round to nearest.
   DEVICE void multiply(const Fragments& fragments, int chunk) {
-    if constexpr (kGuarded) {
+    if constexpr (Instruction::kSplits) {
       if (chunk == 0) for_each_sum([&](int part, int i, int j, int e) { step_sums_[part][i][j].at[e] = 0; });
       multiply_into<In>(step_sums_, fragments);
       if (chunk == kChunks - 1) drain();

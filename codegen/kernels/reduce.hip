@@ -3,37 +3,50 @@
 
 using Sums = Vector<Acc, ROWS>;
 constexpr int kInFlight = 8;
+/// Rows of the product that make one of D.
+constexpr int kPaired = kGated ? 2 : 1;
 
 KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
-  // The plan keeps the outputs below 2^31.
-  const u32 outputs = args.m * args.n * args.batch;
+  // The plan keeps the sums of a slice below 2^31.
+  const u32 slice_sums = args.m * args.n * args.batch, height = static_cast<u32>(args.m) / kPaired;
   const u32 first = ((block_number(args)) * THREADS + thread_index()) * ROWS;
-  const u32 column = first / static_cast<u32>(args.m);
+  const u32 column = first / height;
   const u32 member = column / static_cast<u32>(args.n);
   await_previous_kernel();
   release_next_kernel();
-  if (first >= outputs) return;
+  if (first >= slice_sums / kPaired) return;
+  const i64 row = first - column * (args.m / kPaired);
 #if WITH_TRIANGLE
-  if (side_of_diagonal(args.d.structure, first - column * args.m, ROWS, column - member * args.n, 1) < 0)
-    return;
+  if (side_of_diagonal(args.d.structure, row, ROWS, column - member * args.n, 1) < 0) return;
 #endif
 
-  const OutputRows<ROWS> rows(args, epilogue_of(args), {member, first - column * args.m});
-  const Sums addend = rows.addend(column - member * args.n);
-  const Acc* partials = static_cast<const Acc*>(args.partials) + first;
-  Sums sums{};
+  const OutputRows<ROWS> rows(args, epilogue_of(args), {member, row});
+  const auto addend = rows.addend(column - member * args.n);
+  const Acc* partials = static_cast<const Acc*>(args.partials) + (kGated ? first + column * height : first);
+  Sums sums[kPaired] = {};
   for (i64 slice = 0; slice < args.splits; slice += kInFlight) {
-    Sums slices[kInFlight] = {};
+    Sums slices[kPaired][kInFlight] = {};
 #pragma unroll
     for (int s = 0; s < kInFlight; ++s) {
-      if (slice + s < args.splits)
-        slices[s] = *reinterpret_cast<const Sums*>(partials + (slice + s) * outputs);
+#pragma unroll
+      for (int half = 0; half < kPaired; ++half) {
+        if (slice + s < args.splits)
+          slices[half][s] = load_vector<ROWS>(partials + (slice + s) * slice_sums + half * height);
+      }
     }
 #pragma unroll
     for (int s = 0; s < kInFlight; ++s) {
 #pragma unroll
-      for (int i = 0; i < ROWS; ++i) sums.at[i] = sums.at[i] + slices[s].at[i];
+      for (int i = 0; i < kPaired * ROWS; ++i) {
+        Acc& sum = sums[i / ROWS].at[i % ROWS];
+        sum = sum + slices[i / ROWS][s].at[i % ROWS];
+      }
     }
   }
-  rows.store(column - member * args.n, sums, addend);
+  if constexpr (kGated) {
+    const OutputRows<ROWS> up(args, epilogue_of(args), {member, row + height});
+    rows.store_gated(column - member * args.n, sums[0], up, sums[kPaired - 1]);
+  } else {
+    rows.store(column - member * args.n, sums[0], addend);
+  }
 }

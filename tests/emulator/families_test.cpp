@@ -103,8 +103,8 @@ TEST_CASE("a removed barrier and a wrong lane map each show") {
 
 TEST_CASE("a removed wait for the previous kernel shows") {
   Random random(1);
-  const Trial trial =
-      damaged(trial_of_family("mma", "sm_90"), "void compute_tile", "await_previous_kernel();", "");
+  const Trial trial = damaged(trial_of_family("mma", "sm_90"), "void compute_tile",
+                              "if (!kGrouped) await_previous_kernel();", "");
   CHECK_THAT(what_is_wrong(trial, "sm_90", random), test::holds("before it waits"));
 }
 
@@ -113,23 +113,30 @@ TEST_CASE("the named kernel matches Eigen", "[.named]") {
   const std::string text = choice != nullptr ? choice : "";
   const std::string arch = text.substr(0, text.find(':'));
   const KernelPtr kernel = kernel_named(text.substr(text.find(':') + 1), architecture(arch));
-  const auto [type, out_type, trans_a, trans_b, triangle] = kernel->info.signature;
+  const Signature& signature = kernel->info.signature;
   const bool solves = kernel->info.role == Role::solve;
-  const Problem kind{.op = solves     ? Op::trsm
-                           : triangle ? Op::syrk
-                                      : Op::gemm,
-                     .type = type,
-                     .out_type = out_type,
-                     .trans_a = static_cast<Trans>(trans_a),
-                     .trans_b = static_cast<Trans>(trans_b)};
-  const auto& reducers =
-      kernel_space(architecture(arch), Role::reduce, {type, out_type, false, false, triangle}).kernels;
+  const Problem kind{.op = solves               ? Op::trsm
+                           : signature.triangle ? Op::syrk
+                                                : Op::gemm,
+                     .type = signature.type,
+                     .type_b = signature.type_b,
+                     .out_type = signature.out_type,
+                     .compute = signature.compute,
+                     .trans_a = static_cast<Trans>(signature.trans_a),
+                     .trans_b = static_cast<Trans>(signature.trans_b),
+                     .scale_a = signature.scale_a,
+                     .scale_b = signature.scale_b,
+                     .activation = signature.activation,
+                     .aux = signature.aux,
+                     .groups = signature.groups ? 1 : 0};
+  const auto& reducers = kernel_space(architecture(arch), Role::reduce, signature_of(kind)).kernels;
 
   Random random(3);
   for (int i = 0; i < 40; ++i) {
     Trial trial{packed(solves ? test::with_random_layout(kind, random) : kind),
                 {std::string(solves ? kTrsmPlan : kDirectPlan), {{kernel->info.role, kernel}}}};
-    if (i % 4 == 3 && kernel->info.writes_partials) trial.solution.kernels[Role::reduce] = reducers.front();
+    if (i % 4 == 3 && kernel->info.writes_partials && !reducers.empty())
+      trial.solution.kernels[Role::reduce] = reducers.front();
     trial = resized(trial, 20 + 7 * i, architecture(arch).typical, random);
     if (trial.problem.m != 0) CHECK(what_is_wrong(trial, arch, random) == kNothing);
   }

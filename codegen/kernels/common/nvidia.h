@@ -57,6 +57,17 @@ DEVICE u32 pack_bf16(float low, float high) {
   return pair;
 }
 
+/// The bits of the nearest TF32 value. The matrix unit itself would truncate.
+DEVICE u32 round_to_tf32(float value) {
+  u32 bits;
+#if TARGET_SM >= 90  // One instruction there, where the other takes several.
+  asm("cvt.rn.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
+#else
+  asm("cvt.rna.tf32.f32 %0, %1;" : "=r"(bits) : "f"(value));
+#endif
+  return bits;
+}
+
 // d += a b across a warp, with registers in PTX's order.
 #define MMA_16X8(name, instruction)                                                            \
   DEVICE void name(Vector<float, 4>& d, const Vector<u32, 4>& a, const Vector<u32, 2>& b) {    \

@@ -1,8 +1,9 @@
 // Packing for the host. A panel holds `kWidth` lines (rows of A, or columns of B) over one K step, as
-// [k][real, imaginary][line] in the compute type, with zeros for lines beyond the edge.
+// [k][real, imaginary][line] in the compute type, with zeros for lines beyond the edge. Scales that change
+// along K are applied here.
 #pragma once
 
-#include "codegen/kernels/common/operands.h"
+#include "codegen/kernels/common/scales.h"
 
 template <class T>
 DEVICE void put(Real* to, int, T value) {
@@ -14,16 +15,17 @@ DEVICE void put(Real* to, int width, Complex<Real> value) {
 }
 
 /// The part of an operand that one K step of a block multiplies.
+template <class T>
 struct Slab {
   const MatrixArg& matrix;
-  const In* member;
+  const T* member;
   i64 first_line, first_k;
   int lines, depth;
 };
 
 /// Any type and structure, an element at a time, from `k_begin` on.
-template <int kWidth, bool kIsB>
-void pack_elements(const Slab& slab, int line, int k_begin, Real* __restrict panel) {
+template <int kWidth, bool kIsB, class T>
+void pack_elements(const Slab<T>& slab, int line, int k_begin, Real* __restrict panel) {
   const MatrixArg matrix = slab.matrix;
   const int width = least(kWidth, slab.lines - line);
   for (int k = k_begin; k < slab.depth; ++k) {
@@ -99,22 +101,34 @@ int pack_by_transposing(const T* __restrict from, i64 ld, int depth, Real* __res
 }
 
 /// Panels lie `kWidth * TILE_K * kParts` apart.
-template <int kWidth, bool kIsB, bool kLinesAdjacent>
-void pack(const Slab& slab, Real* panels) {
+template <int kWidth, bool kIsB, bool kLinesAdjacent, class T>
+void pack_unscaled(const Slab<T>& slab, Real* panels) {
   const i64 ld = slab.matrix.ld;
   const bool plain = !kComplex && slab.matrix.structure == kGeneral;
   if constexpr (!kComplex && kLinesAdjacent) {
-    const In* first = slab.member + slab.first_line + slab.first_k * ld;
+    const T* first = slab.member + slab.first_line + slab.first_k * ld;
     if (plain) return pack_by_copying<kWidth>(first, ld, slab.lines, slab.depth, panels);
   }
   for (int line = 0; line < slab.lines; line += kWidth) {
     Real* panel = panels + line * TILE_K * kParts;
     int packed = 0;
     if constexpr (!kComplex && !kLinesAdjacent) {
-      const In* first = slab.member + slab.first_k + (slab.first_line + line) * ld;
+      const T* first = slab.member + slab.first_k + (slab.first_line + line) * ld;
       if (plain && line + kWidth <= slab.lines)
         packed = pack_by_transposing<kWidth>(first, ld, slab.depth, panel);
     }
     pack_elements<kWidth, kIsB>(slab, line, packed, panel);
+  }
+}
+
+template <int kWidth, bool kIsB, bool kLinesAdjacent, class T, class Scales>
+DEVICE void pack(const Slab<T>& slab, const Scales& scales, Real* panels) {
+  pack_unscaled<kWidth, kIsB, kLinesAdjacent>(slab, panels);
+  if constexpr (Scales::kAlongK) {
+    for (int line = 0; line < slab.lines; ++line) {
+      Real* values = panels + line / kWidth * kWidth * TILE_K + line % kWidth;
+      for (int k = 0; k < slab.depth; ++k)
+        values[k * kWidth] *= scales.of_chunk(slab.first_line + line, (slab.first_k + k) / kScaleChunk);
+    }
   }
 }

@@ -51,6 +51,20 @@ struct Atom<double> : WarpAtom<1, 1> {
 };
 #endif
 
+#if RELAXED
+/// One TF32 product. A value that rounds to Inf, or to a zero that meets Inf, is left to the guard.
+template <>
+struct Atom<float> : WarpAtom<2, 2> {
+  using Values = Vector<float, 2>;
+
+  static DEVICE void multiply(Vector<float, 4>& sums, const Values (&a)[2], const Values& b) {
+    mma_m16n8k8_tf32(sums,
+                     {{round_to_tf32(a[0].at[0]), round_to_tf32(a[1].at[0]), round_to_tf32(a[0].at[1]),
+                       round_to_tf32(a[1].at[1])}},
+                     {{round_to_tf32(b.at[0]), round_to_tf32(b.at[1])}});
+  }
+};
+#else
 /// FP32 from two TF32 pieces. Inputs are lifted by 2^23, so that even a denormal's low piece is a normal
 /// number. Inf, NaN and whatever the lift overflows leave a sum that is not finite.
 template <>
@@ -94,4 +108,5 @@ struct Atom<float> : WarpAtom<2, 2> {
     return {{piece(b.at[0]), piece(b.at[1])}};
   }
 };
+#endif
 #endif

@@ -27,11 +27,13 @@ DEVICE void prefetch_c(const KernelArgs& args, const Tile& tile) {
 
 template <class Product, template <class, class> class LoaderOf = Loader>
 DEVICE void compute_tile(const KernelArgs& args, u32 block, int stagger = 0) {
+  if (kGrouped) await_previous_kernel();  // It may write the groups' sizes.
   // Large tiles would not notice the time that reciprocals save, and have no registers to spare for two ways.
   const Tile tile = tile_of<TILE_M, TILE_N, 1, 1, (TILE_M * TILE_N < 128 * 96)>(args, block);
-  await_previous_kernel();
+  if (!kGrouped) await_previous_kernel();
   release_next_kernel();
-  const Acc alpha = args.k == 0 ? Acc{} : alpha_of(args);
+  if (kGrouped && tile.column >= end_of_columns(args, tile)) return;
+  const Scalar alpha = args.k == 0 ? Scalar{} : alpha_of(args);
 
   Product product(args);
   multiply_slice<LoaderOf>(args, tile, !is_zero(alpha), stagger, product, [&] { prefetch_c(args, tile); });

@@ -1,20 +1,27 @@
 // Loader's job, slowly, for any operand at all: 64-bit extents, symmetric and Hermitian storage. It also
-// conjugates.
+// conjugates, widens bytes, and applies the scales that change along K.
 #pragma once
 
+#include "codegen/kernels/common/scales.h"
 #include "codegen/kernels/tiled/loader.h"
 
 template <class Source, class Layout>
 class GeneralLoader {
  public:
-  DEVICE GeneralLoader(const KernelArgs& args, const Tile& tile, In* stage, bool reads)
+  DEVICE GeneralLoader(const KernelArgs& args, const Tile& tile, Staged* stage, bool reads)
       : stage_(stage),
         matrix_(Source::matrix(args)),
-        member_(in_global_memory(reads ? member_of<const In>(matrix_, tile.member) : nullptr)),
-        first_line_(kIsA ? tile.row : tile.column),
+        member_(in_global_memory(reads ? member_of<const Element>(matrix_, tile.member) : nullptr)),
+        scales_(scales_of(args, tile)),
         lines_(kIsA ? args.m : args.n),
         k_(tile.k_begin),
-        k_end_(reads ? tile.k_end : 0) {}
+        k_end_(reads ? tile.k_end : 0) {
+#pragma unroll
+    for (int i = 0; i < kCopies; ++i) {
+      line_[i] =
+          kIsA && kGated ? gated_row(args, tile, line_of(i)) : (kIsA ? tile.row : tile.column) + line_of(i);
+    }
+  }
 
   DEVICE void skip(Index steps) { k_ += steps * TILE_K; }
   DEVICE void start_last(int) { fetch({true, 0}); }
@@ -23,22 +30,40 @@ class GeneralLoader {
   DEVICE void fetch(Turn turn) {
 #pragma unroll
     for (int i = 0; i < kCopies; ++i) {
-      const i64 line = first_line_ + line_of(i), k = k_ + depth_of(i);
+      const i64 line = line_[i], k = k_ + depth_of(i);
       const bool exists = turn.exists && line < lines_ && k < k_end_;
-      held_[i] = exists ? element_of(matrix_, member_, kIsA ? line : k, kIsA ? k : line) : In{};
+      held_[i] = exists ? element_of(matrix_, member_, kIsA ? line : k, kIsA ? k : line) : Element{};
+      if constexpr (Scales::kAlongK) held_scales_[i] = exists ? scales_.of_chunk(line, k / kScaleChunk) : 0;
     }
     skip(turn.steps_to_next);
   }
 
   DEVICE void land(int bytes) {
 #pragma unroll
-    for (int i = 0; i < kCopies; ++i) stage_[Layout::offset(line_of(i), depth_of(i))] = held_[i];
+    for (int i = 0; i < kCopies; ++i) stage_[Layout::offset(line_of(i), depth_of(i))] = staged(i);
     stage_ = bytes_after(stage_, bytes);
   }
 
  private:
   static constexpr bool kIsA = kSame<Source, OperandA>;
   static constexpr int kCopies = Layout::kLines * TILE_K / THREADS;
+  using Element = Either<kIsA, In, InB>;
+  using Scales = Either<kIsA, ScalesA, ScalesB>;
+
+  static DEVICE Scales scales_of(const KernelArgs& args, const Tile& tile) {
+    if constexpr (kIsA) return scales_of_a(args, tile.member);
+    if constexpr (!kIsA) return scales_of_b(args);
+  }
+
+  DEVICE Staged staged(int i) const {
+    if constexpr (Scales::kAlongK) {
+      return widen(held_[i]) * held_scales_[i];
+    } else if constexpr (sizeof(Element) == 1) {
+      return widen(held_[i]);
+    } else {
+      return held_[i];
+    }
+  }
 
   static DEVICE u32 number_of(int i) { return thread_index() + i * THREADS; }
   static DEVICE int line_of(int i) {
@@ -48,9 +73,11 @@ class GeneralLoader {
     return Source::kKMajor ? number_of(i) % TILE_K : number_of(i) / Layout::kLines;
   }
 
-  In* stage_;
+  Staged* stage_;
   const MatrixArg& matrix_;
-  const In* member_;
-  i64 first_line_, lines_, k_, k_end_;
-  In held_[kCopies];
+  const Element* member_;
+  Scales scales_;
+  i64 line_[kCopies], lines_, k_, k_end_;
+  Element held_[kCopies];
+  float held_scales_[kCopies];
 };

@@ -19,7 +19,7 @@ template <class Source, class Layout>
 class Loader {
  public:
   /// Unless it `reads`, the operand may not even exist.
-  DEVICE Loader(const KernelArgs& args, const Tile& tile, In* stage, bool reads) {
+  DEVICE Loader(const KernelArgs& args, const Tile& tile, Staged* stage, bool reads) {
     const MatrixArg& matrix = Source::matrix(args);
     const u32 k_begin = tile.k_begin, first_line = kIsA ? tile.row : tile.column;
     const auto member = [&](u32 number) {
@@ -30,16 +30,18 @@ class Loader {
     outer_ = static_cast<u32>(thread_index()) / kInnerThreads;
     to_ = stage + (kKMajor ? Layout::offset(outer_, inner_) : Layout::offset(inner_, outer_));
     ld_ = matrix.ld;
+    const auto line_at = [&](int place, int last) -> u32 {
+      return kIsA && kGated ? gated_row(args, tile, place) : first_line + least(place, last);
+    };
 
     if constexpr (kKMajor) {
       const In* corner = member(tile.member) + (k_begin + inner_);
 #pragma unroll
-      for (int j = 0; j < kOuterCopies; ++j)
-        first_[j] = ld_after(corner, first_line + least(outer(j), lines_ - 1));
+      for (int j = 0; j < kOuterCopies; ++j) first_[j] = ld_after(corner, line_at(outer(j), lines_ - 1));
     } else {
 #pragma unroll
       for (int i = 0; i < kInnerCopies; ++i) {
-        const u32 line = first_line + least(inner(i), (lines_ - 1) & -kVector);
+        const u32 line = line_at(inner(i), (lines_ - 1) & -kVector);
         const MemberRow at = kIsA ? unfold(args, tile.member, line) : MemberRow{tile.member, line};
         first_[i] = ld_after(member(at.member) + static_cast<u32>(at.row), k_begin + outer_);
       }
@@ -163,7 +165,7 @@ class Loader {
   }
 
   const In* first_[kKMajor ? kOuterCopies : kInnerCopies];  ///< One for each of the thread's lines.
-  In* to_;  ///< The thread's own place in the stage that is being filled.
+  Staged* to_;  ///< The thread's own place in the stage that is being filled.
   i64 skipped_ = 0;
   u32 ld_;
   int inner_, outer_, lines_;

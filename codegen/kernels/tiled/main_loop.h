@@ -89,7 +89,7 @@ struct Loaders {
 /// The main loop, once the first steps are under way. `a` and `b` are where this thread reads the first
 /// stage.
 template <int kStageBytes, class Loaders, class Product>
-DEVICE void multiply_steps(const StepOrder& order, Loaders& loaders, Product& product, In* a, In* b) {
+DEVICE void multiply_steps(const StepOrder& order, Loaders& loaders, Product& product, Staged* a, Staged* b) {
   // Copies are spread over the step, unless they must land within it. Each burst costs three idle slots.
   constexpr int kBursts = STAGES > 2 && Product::kChunks > (VECTOR_A && VECTOR_B ? 8 : 2) ? 2 : 1;
   constexpr int kBurstChunks = Product::kChunks / kBursts;
@@ -133,10 +133,10 @@ DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, bool reads,
                            Product& product, Meanwhile meanwhile) {
   using LayoutA = typename Product::LayoutA;
   using LayoutB = typename Product::LayoutB;
-  constexpr int kStageBytes = (LayoutA::kElements + LayoutB::kElements) * sizeof(In);
+  constexpr int kStageBytes = (LayoutA::kElements + LayoutB::kElements) * sizeof(Staged);
   static_assert(STAGES * kStageBytes <= SHARED_BYTES);
-  In* const stage_a = reinterpret_cast<In*>(shared_memory());
-  In* const stage_b = stage_a + LayoutA::kElements;
+  Staged* const stage_a = reinterpret_cast<Staged*>(shared_memory());
+  Staged* const stage_b = stage_a + LayoutA::kElements;
 
   Loaders<LoaderOf<OperandA, LayoutA>, LoaderOf<OperandB, LayoutB>> loaders{{args, tile, stage_a, reads},
                                                                             {args, tile, stage_b, reads}};

@@ -26,8 +26,8 @@ class Panel {
         sums_(reinterpret_cast<Acc*>(shared_memory())),
         first_(first),
         column_(tile.column + first),
-        rows_(least<Index>(product_rows(args) - tile.row, TILE_M)),
-        end_(least<Index>(args.n - tile.column - first, kColumns)) {}
+        rows_(least<Index>(product_rows(args) - tile.row, TILE_M) / (kGated ? 2 : 1)),
+        end_(least<Index>(end_of_columns(args, tile) - tile.column - first, kColumns)) {}
 
   template <class Product>
   DEVICE void take(const Product& product) {
@@ -48,7 +48,7 @@ class Panel {
     });
   }
 
-  /// Redoes the sums that split arithmetic left not finite.
+  /// Redoes the sums that split or TF32 arithmetic left not finite.
   DEVICE void redo() {
     static_assert(!kSwapped);
     constexpr int kCount = 8;
@@ -60,8 +60,8 @@ class Panel {
       for (int j = 0; j < kCount; ++j)
         sums[j] = first + j < end_ ? sums_[column_offset(first + j) + row] : Acc{};
       redo_row<kCount>(
-          args_, tile_, tile_.row + row, [&](int j) { return column_ + first + j; },
-          [&](int j) -> Acc& { return sums[j]; });
+          args_, tile_, kGated ? gated_row(args_, tile_, row) : tile_.row + row,
+          [&](int j) { return column_ + first + j; }, [&](int j) -> Acc& { return sums[j]; });
 #pragma unroll
       for (int j = 0; j < kCount; ++j) sums_[column_offset(first + j) + row] = sums[j];
     }
@@ -88,37 +88,37 @@ class Panel {
   }
 #endif
 
-  /// `kRows` above 1 needs m to be a multiple of it, and C and D to be aligned to match.
+  /// `kRows` above 1 needs D's rows to be a multiple of it, and C and D to be aligned to match.
   template <int kRows>
   DEVICE void store(Epilogue epilogue) const {
-    constexpr int kLanes = common_divisor(TILE_M / kRows, THREADS);
+    constexpr int kHeight = kGated ? kGates : TILE_M;
+    constexpr int kLanes = common_divisor(kHeight / kRows, THREADS);
     constexpr int kAcross = THREADS / kLanes;
-    using Sums = Vector<Acc, kRows>;
     const int first = begin_ + static_cast<u32>(thread_index()) / kLanes;
     if (first >= end_) return;
 #pragma unroll 1
     for (int row = static_cast<u32>(thread_index()) % kLanes * kRows; row < rows_; row += kLanes * kRows) {
-      const MemberRow at = unfold(args_, tile_.member, tile_.row + row);
-      Walk<kRows, kAcross> walk(sums_ + column_offset(first), row, end_ - first);
-      if (args_.partials != nullptr) {
-        Acc* to = partials_of(args_, tile_.slice, at) + (column_ + first) * args_.m;
-        walk.finish([] { return Sums{}; },
-                    [&](const Sums& sums, const Sums&) {
-                      store_global(to, sums);
-                      to += kAcross * args_.m;
-                    });
+      if constexpr (kGated) {
+        store_pairs<kRows, kAcross>(epilogue, row, first);
       } else {
-        store_outputs(walk, OutputRows<kRows>(args_, epilogue, at), column_ + first, epilogue.reads_c());
+        const MemberRow at = unfold(args_, tile_.member, tile_.row + row);
+        Walk<kRows, kAcross> walk(sums_ + column_offset(first), row, end_ - first);
+        if (args_.partials != nullptr) {
+          store_partials(walk, at, first);
+        } else {
+          store_outputs(walk, OutputRows<kRows>(args_, epilogue, at), column_ + first, epilogue.reads_c());
+        }
       }
-      if (kLanes * kRows == TILE_M) break;
+      if (kLanes * kRows == kHeight) break;
     }
   }
 
  private:
   static constexpr int kGroupElements = column_offset(kColumns);
 
-  /// While sums wait for a later panel, few registers are free.
-  static constexpr int kMostInBatch = kColumns == TILE_N ? 8 : 2;
+  static constexpr bool kPlainEpilogue = sizeof(In) > 1 && kActivation == ActivationKind::none && !AUX;
+  /// Few registers are free in a longer epilogue, or while sums wait for a later panel.
+  static constexpr int kMostInBatch = kColumns == TILE_N && kPlainEpilogue ? 8 : 2;
   template <int kRows, int kAcross>
   using Walk =
       RowWalk<kRows, kAcross, kSwapped, least(kMostInBatch, power_of_two_within(kColumns / kAcross))>;
@@ -142,19 +142,50 @@ class Panel {
   }
 
   template <int kRows, int kAcross>
+  DEVICE void store_partials(Walk<kRows, kAcross>& walk, MemberRow at, int first) const {
+    using Sums = Vector<Acc, kRows>;
+    Acc* to = partials_of(args_, tile_.slice, at) + (column_ + first) * args_.m;
+    walk.finish([] { return Sums{}; },
+                [&](const Sums& sums, const Sums&) {
+                  store_global(to, sums);
+                  to += kAcross * args_.m;
+                });
+  }
+
+  /// Gates from `line` on, and the lines that they multiply.
+  template <int kRows, int kAcross>
+  DEVICE void store_pairs(Epilogue epilogue, int line, int first) const {
+    using Sums = Vector<Acc, kRows>;
+    const MemberRow gate{tile_.member, tile_.row / 2 + line}, up{tile_.member, gate.row + args_.m / 2};
+    Walk<kRows, kAcross> gates(sums_ + column_offset(first), line, end_ - first);
+    Walk<kRows, kAcross> ups(sums_ + column_offset(first), line + kGates, end_ - first);
+    if (args_.partials != nullptr) {
+      store_partials(gates, gate, first);
+      return store_partials(ups, up, first);
+    }
+    const OutputRows<kRows> d(args_, epilogue, gate), of_up(args_, epilogue, up);
+    i64 column = column_ + first;
+    gates.finish([&] { return ups.take(); },
+                 [&](const Sums& sums, const Sums& sums_of_up) {
+                   d.store_gated(column, sums, of_up, sums_of_up);
+                   column += kAcross;
+                 });
+  }
+
+  template <int kRows, int kAcross>
   static DEVICE void store_outputs(Walk<kRows, kAcross>& walk, OutputRows<kRows> d, i64 column,
                                    bool reads_c) {
-    using Sums = Vector<Acc, kRows>;
+    using Values = Vector<Scalar, kRows>;
     d.skip(column);
     OutputRows<kRows> c = d;
-    const auto store = [&](const Sums& sums, const Sums& addend) {
+    const auto store = [&](const Vector<Acc, kRows>& sums, const Values& addend) {
       d.store(0, sums, addend);
       d.skip(kAcross);
     };
     if (!reads_c) return walk.finish([&] { return d.bias(); }, store);
     walk.finish(
         [&] {
-          const Sums addend = c.addend(0);
+          const Values addend = c.addend(0);
           c.skip(kAcross);
           return addend;
         },
@@ -171,7 +202,7 @@ class Panel {
 };
 
 DEVICE bool stores_runs(const KernelArgs& args, Epilogue epilogue) {
-  if (kRun == 1 || args.m % kRun != 0) return false;
+  if (kRun == 1 || args.m % (kGated ? 2 * kRun : kRun) != 0) return false;
   if (args.partials != nullptr) return true;
   return holds_runs<kRun>(args.d) && (!epilogue.reads_c() || holds_runs<kRun>(args.c));
 }

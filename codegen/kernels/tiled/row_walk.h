@@ -43,10 +43,18 @@ class RowWalk {
     if (kLargest > 1 && (left_ & 1) != 0) batch<1>(fetch, store);
   }
 
+  /// The next column's sums, for a walk that keeps step with another.
+  DEVICE Vector<Acc, kRows> take() {
+    const Vector<Acc, kRows> sums = swap_floats_if<kSwapped>(load_vector<kRows>(next_));
+    next_ += column_offset(kAcross);
+    return sums;
+  }
+
  private:
   template <int kCount, class Fetch, class Store>
   DEVICE void batch(Fetch& fetch, Store& store) {
-    Vector<Acc, kRows> fetched[kCount], sums[kCount];
+    decltype(fetch()) fetched[kCount];
+    Vector<Acc, kRows> sums[kCount];
 #pragma unroll
     for (int i = 0; i < kCount; ++i) {
       fetched[i] = fetch();

@@ -44,6 +44,12 @@ UNCHECKED unsigned pack_bf16(float low, float high) {
   return rounded(low) | rounded(high) << 16;
 }
 
+UNCHECKED unsigned round_to_tf32(float value) {
+  unsigned bits;
+  __builtin_memcpy(&bits, &value, sizeof bits);
+  return value != value ? 0x7FFFE000 : (bits + 0x1000) & 0xFFFFE000;
+}
+
 #define VECTOR(T, N) Vector<T, N>
 #define MATRIX_INSTRUCTION(function, D, A, B, name)                           \
   UNCHECKED void function(D& d, const A& a, const B& b) {                     \
