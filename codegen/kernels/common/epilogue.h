@@ -38,7 +38,8 @@ struct Epilogue {
   /// A sum as `finish` takes it.
   template <class T>
   DEVICE static Scalar scaled(T sum, float of_column) {
-    if constexpr (kScalesColumns) return static_cast<float>(sum) * of_column;
+    using Wide = Either<kSame<T, i32>, float, T>;
+    if constexpr (kScalesColumns) return static_cast<Wide>(sum) * of_column;
     if constexpr (!kScalesColumns) return static_cast<Scalar>(sum);
   }
   template <class T>
