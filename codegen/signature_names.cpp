@@ -45,8 +45,9 @@ bool has_problems(const Signature& signature) {
                                   .activation = signature.activation,
                                   .aux = signature.aux,
                                   .groups = signature.groups ? 1 : 0});
+  const Signature of_problem = signature_of(problem);
   return !why_invalid(problem) && !why_unsupported(problem) && problem.compute == signature.compute &&
-         problem.type_b == signature.type_b && (!signature.triangle || signature.is_plain());
+         problem.type_b == signature.type_b && (!signature.triangle || of_problem.is_plain());
 }
 
 std::optional<Signature> with_first_words(std::string_view text) {

@@ -1,16 +1,18 @@
 #include "runtime/tensor_views.h"
 
+#include <algorithm>
+
 #include "solutiondb/prepass_args.h"
 
 namespace gemmsmith {
 namespace {
 
-constexpr int kElementBytes = 2;  // Only 16-bit values go through TMA.
 constexpr uint64_t kAlignment = 16;
 
 class Views {
  public:
-  explicit Views(const KernelInfo& kernel) : rank_(kernel.abi == 1 ? 3 : 4) {}
+  Views(const KernelInfo& kernel, Type type)
+      : rank_(kernel.abi == 1 ? 3 : 4), element_bytes_(size_of(type)) {}
 
   /// Members that share one matrix are described as one. The members of a pointer array can lie anywhere, so
   /// their map starts at the array, and its last two dimensions reach every aligned address modulo 2^64.
@@ -18,15 +20,15 @@ class Views {
                               const Box& box) const {
     constexpr uint64_t kSteps = kMemberLeap / kMemberStep, kLeaps = UINT64_MAX / kMemberLeap + 1;
     const auto data = reinterpret_cast<uintptr_t>(matrix.data);
-    const uintptr_t base = (matrix.indirect ? data & -kMemberStep : data) + matrix.offset * kElementBytes;
-    const uint64_t ld = matrix.ld * kElementBytes, stride = matrix.stride * kElementBytes;
+    const uintptr_t base = (matrix.indirect ? data & -kMemberStep : data) + matrix.offset * element_bytes_;
+    const uint64_t ld = matrix.ld * element_bytes_, stride = matrix.stride * element_bytes_;
     if (box.inner == 0 || box.outer == 0 || data == 0 || (base | ld | stride) % kAlignment != 0) return {};
     if (matrix.transposed) std::swap(rows, columns);
     const uint64_t members = matrix.indirect ? kSteps : stride == 0 ? 1 : batch;
     const uint64_t member_bytes = matrix.indirect ? kMemberStep : stride == 0 ? ld : stride;
     return {
         reinterpret_cast<void*>(base),
-        kElementBytes,
+        element_bytes_,
         rank_,
         {static_cast<uint64_t>(rows), static_cast<uint64_t>(columns), members, matrix.indirect ? kLeaps : 1},
         {ld, member_bytes, kMemberLeap},
@@ -41,14 +43,14 @@ class Views {
   }
 
  private:
-  int rank_;
+  int rank_, element_bytes_;
 };
 
 }  // namespace
 
 std::array<TensorView, 6> tensor_views(const KernelInfo& kernel, const Arguments& arguments) {
   const KernelArgs& args = arguments.common;
-  const Views views(kernel);
+  const Views views(kernel, kernel.reads_pieces ? Type::f16 : kernel.signature.type);
   if (kernel.reads_pieces) {
     const auto pieces = [&](const CopyArg& copy, int64_t lines, int64_t members, const Box& box) {
       return views.of({args.workspace + copy.start, copy.ld, copy.stride}, copy.ld, lines, members, box);
@@ -58,12 +60,21 @@ std::array<TensorView, 6> tensor_views(const KernelInfo& kernel, const Arguments
     return {pieces(a, args.m * folds, args.batch / folds, kernel.box_a),
             pieces(b, args.n * parts_of(kernel.signature.type), args.batch, kernel.box_b)};
   }
-  const TensorView a = views.of(args.a, args.m, args.k, args.batch, kernel.box_a);
+  const TensorView a =
+      views.of(args.a, args.m, args.k, std::max<int64_t>(args.batch, args.groups), kernel.box_a);
   const TensorView b = views.of(args.b, args.k, args.n, args.batch, kernel.box_b);
+  const Views outputs(kernel, kernel.signature.out_type);
+  const int64_t rows_per_output = kernel.signature.activation == Activation::swiglu ? 2 : 1;
+  // Kernels store the second output by TMA only where they read no C, so the two share a map.
+  MatrixArg c_or_aux = args.c;
+  if (args.beta_is_zero) {
+    c_or_aux = {kernel.signature.aux ? args.aux : nullptr, args.d.ld * rows_per_output,
+                args.d.stride * rows_per_output};
+  }
   return {a,
           b,
-          views.of(args.d, args.m, args.n, args.batch, kernel.box_d),
-          !args.beta_is_zero ? views.of(args.c, args.m, args.n, args.batch, kernel.box_d) : TensorView{},
+          outputs.of(args.d, args.m / rows_per_output, args.n, args.batch, kernel.box_d),
+          outputs.of(c_or_aux, args.m, args.n, args.batch, kernel.box_d),
           args.a.transposed ? Views::edge_of(a) : TensorView{},
           args.b.transposed ? TensorView{} : Views::edge_of(b)};
 }

@@ -9,8 +9,8 @@ namespace gemmsmith {
 
 /// An operand as TMA is to see it. The box is {box.inner, box.outer, 1, 1}.
 struct TensorView {
-  void* base = nullptr;  ///< Null if the launch does not use this operand's map.
-  int element_bytes = 0;
+  void* base = nullptr;   ///< Null if the launch does not use this operand's map.
+  int element_bytes = 0;  ///< Only TF32 has 4, and TMA rounds to it.
   int rank = 0;
   std::array<uint64_t, 4> extents{};  ///< The contiguous dimension, the other, and two for the batch.
   std::array<uint64_t, 3> stride_bytes{};

@@ -1,4 +1,4 @@
-// The part of the cost model for persistent kernels that stream 16-bit operands by TMA. Predictions for
+// The part of the cost model for persistent kernels that stream the caller's operands by TMA. Predictions for
 // untuned linear layers rest on it, so it knows more than the general model does.
 #pragma once
 

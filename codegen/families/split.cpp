@@ -20,10 +20,7 @@ class Split : public FamilyOf<Config> {
             }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    if (!signature.is_plain()) return false;
-    const bool has_reader =
-        arch.is_hopper() ? can_split(signature.type) : cdna_reads_pieces(arch, signature.type);
-    return has_reader && !signature.trans_a && !signature.trans_b;
+    return has_pieces(signature) && (arch.is_hopper() || cdna_reads_pieces(arch, signature.type));
   }
 
   [[nodiscard]] std::string prologue(const Instance&) const override {
@@ -34,7 +31,7 @@ class Split : public FamilyOf<Config> {
   [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
                                   const Signature& signature) const override {
     KernelInfo info;
-    info.math = Math::split;
+    info.math = signature.compute == Compute::tf32 ? Math::ieee : Math::split;
     info.threads = 256;
     info.tile_m = info.tile_n = config.lines;
     info.tile_k = kPiecesChunk / parts_of(signature.type);

@@ -2,9 +2,9 @@
 //
 // Each chunk of a line (a row of A, a column of B) is scaled by a power of two so that its largest value fits
 // FP16; then x = high + low / 2^11. Lines run along K, 64 high pieces alternating with 64 low ones, or 32 on
-// AMD. A chunk that the pieces cannot hold gets the scale NaN, which sends its line's sums to common/redo.h.
-// One whose smallest values lose bits gets a negative scale, which does so only for the sums in which those
-// bits could matter.
+// AMD. For TF32 (RELAXED) the high piece alone is as precise, and the low one is left out. A chunk that the
+// pieces cannot hold gets the scale NaN, which sends its line's sums to common/redo.h. One whose smallest
+// values lose bits gets a negative scale, which does so only for the sums in which those bits could matter.
 //
 // A complex line holds real and imaginary parts in turn, and a column of B becomes two lines, (re, -im) and
 // (im, re), whose products with A's are the real and the imaginary sum.
@@ -14,6 +14,7 @@
 constexpr int kRun = 64;
 /// High pieces in a row: those of one K step of the GEMM kernel.
 constexpr int kAlternation = TARGET_GFX ? 32 : 64;
+constexpr int kPieces = RELAXED ? 1 : 2;
 constexpr int kRuns = CHUNK / kRun;
 using Chunks = Patch<LINES, CHUNK / kParts>;
 using Pair = Vector<float, 2>;
@@ -67,7 +68,7 @@ DEVICE void store_pieces(f16* run, float first, float second) {
   const Vector<f16, 2> low{narrow<f16>((first - widen(high.at[0])) * 0x1p11F),
                            narrow<f16>((second - widen(high.at[1])) * 0x1p11F)};
   *reinterpret_cast<Vector<f16, 2>*>(run) = high;
-  *reinterpret_cast<Vector<f16, 2>*>(run + kAlternation) = low;
+  if (kPieces == 2) *reinterpret_cast<Vector<f16, 2>*>(run + kAlternation) = low;
 }
 
 KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args, ARGUMENT PrepassArgs prepass) {
@@ -84,9 +85,9 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args, ARGUMENT PrepassArgs 
   const i64 all_lines = patch.lines * copies * (patch.target.stride == 0 ? 1 : args.batch);
   const i64 first_line = (patch.member * patch.lines + patch.first_line) * copies;
   float* scales = in_workspace<float>(args, patch.target.scales) + chunk * all_lines + first_line;
-  f16* pieces = in_workspace<f16>(args, patch.target.start) + first_line * ld + 2 * (chunk * CHUNK + lane) +
-                2 * lane / kAlternation * kAlternation;
-  const int runs = least<i64>(kRuns, ld / (2 * kRun) - chunk * kRuns);
+  f16* pieces = in_workspace<f16>(args, patch.target.start) + first_line * ld + kPieces * chunk * CHUNK +
+                2 * lane + (kPieces - 1) * (2 * lane / kAlternation * kAlternation);
+  const int runs = least<i64>(kRuns, ld / (kPieces * kRun) - chunk * kRuns);
   const int lines = least<i64>(LINES, patch.lines - patch.first_line);
 
 #pragma unroll
@@ -103,7 +104,7 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args, ARGUMENT PrepassArgs 
     for (int run = 0; run < kRuns; ++run) {
       if (run >= runs) break;
       const float first = pairs[run].at[0] * factor, second = pairs[run].at[1] * factor;
-      f16* target = pieces + line * copies * ld + run * 2 * kRun;
+      f16* target = pieces + line * copies * ld + run * kPieces * kRun;
       store_pieces(target, first, copies == 2 ? -second : second);
       if (copies == 2) store_pieces(target + ld, second, first);
     }

@@ -1,17 +1,20 @@
 // GEMM on Hopper: persistent, warp-specialised blocks.
 //
 //     producer thread --TMA--> ring of STAGES stages --wgmma--> consumers' registers --epilogue--> D
-//        load.h                ring.h            multiply.h                       store_*.h
+//        load.h                ring.h            multiply*.h                      store_*.h
 //
 // One producer thread runs ahead, tile after tile, and fills each stage with one K step of A and B. One or
 // two consumer warpgroups multiply the stages and hand them back. They either share a tile or, with PINGPONG,
 // each have their own, so that one stores while the other multiplies. Blocks of a cluster share loads by
 // multicast.
 #include "codegen/kernels/wgmma/load.h"
+#include "codegen/kernels/wgmma/load_scales.h"
 #include "codegen/kernels/wgmma/step.h"
 #include "codegen/kernels/wgmma/store_tma.h"
 #if CHUNK
 #include "codegen/kernels/wgmma/multiply_pieces.h"
+#elif PROMOTES
+#include "codegen/kernels/wgmma/multiply_chunks.h"
 #else
 #include "codegen/kernels/wgmma/multiply.h"
 #endif
@@ -23,7 +26,8 @@ DEVICE void consume_tiles(const KernelArgs& args, const PrepassArgs& pieces, u32
   // A vote tells the compiler that the warp agrees, which keeps the ring in uniform registers.
   const bool skips_product = __all_sync(~0U, is_zero(store.epilogue.alpha));
   Stage stage{shared};
-  for (ItemWalk walk = own_items(args).after(PINGPONG ? group : 0); walk.exists(args);
+  const u32 items = count_of_items(args);
+  for (ItemWalk walk = own_items(args).after(PINGPONG ? group : 0); walk.item < items;
        walk = walk.after(PINGPONG ? 2 : 1)) {
     if (PINGPONG && !walk.is_first()) {
       // Past the other warpgroup's tile. Ping-pong never splits K.
@@ -31,9 +35,12 @@ DEVICE void consume_tiles(const KernelArgs& args, const PrepassArgs& pieces, u32
       sync_threads(kTurnBarrier + group, kBoth);
     }
     const Tile tile = stage.announced_tile(args);
-    const auto prepare_store = [&] { store.prepare(args, tile); };
+    const auto prepare_store = [&] {
+      prefetch_scales(args, tile, group, store.epilogue);
+      store.prepare(args, tile);
+    };
     const auto pass_turn = [&] {
-      if (!PINGPONG || !walk.after(1).exists(args)) return;
+      if (!PINGPONG || walk.after(1).item >= items) return;
       // An mbarrier tells only two phases apart, so the other warpgroup may not start before C has arrived.
       Stage of_c = stage;
       for (int i = 0; i < store.stages_of_c(); ++i, of_c.next()) of_c.await_full();
@@ -60,7 +67,7 @@ DEVICE void consume(const KernelArgs& args, const TensorMaps& maps, const Prepas
   const Epilogue epilogue = epilogue_of(args);
   const bool sums_in_cluster = SUMS_IN_CLUSTER && args.splits > 1 && args.partials == nullptr;
   if (kHasBoxes && __all_sync(~0U, stores_by_tma(args, epilogue))) {
-    consume_tiles(args, pieces, shared, group, TmaStore<>(maps.d, shared, group, epilogue));
+    consume_tiles(args, pieces, shared, group, TmaStore<>(args, maps, shared, group, epilogue));
   } else {
     consume_tiles(args, pieces, shared, group, GeneralStore{group, sums_in_cluster, epilogue});
   }
@@ -74,10 +81,11 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)
   const int warp = __shfl_sync(~0U, thread_id() / 32, 0);
   if (warp == kProducerWarp + 1 && elected()) prefetch_tensor_maps(args, maps);
   Tile first{};
-  if (warp == kProducerWarp) first = tile_of(args, block_number(args));
+  if (warp == kProducerWarp) first = first_tile_if_known(args);
   set_up_ring(shared, warp);
   // For a few tokens, the idle consumers fetch the first 32 KiB of the weights.
-  if (!kPieces && TRANS_A && TILE_N <= 128 && args.tiles_n <= 8 && warp < kProducerWarp) {
+  if (!kPieces && !kGated && !kGrouped && TRANS_A && TILE_N <= 128 && args.tiles_n <= 8 &&
+      warp < kProducerWarp) {
     constexpr int kDepth = 4 * kStepK * kSlabRows / TILE_M;
     prefetch_weights<TILE_M, kDepth, CONSUMERS * kWarpgroup>(args, tile_of(args, block_number(args)),
                                                              thread_id());
@@ -87,9 +95,11 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)
   if (warp >= kProducerWarp) {
     // Three warpgroups start with 168 registers a thread. The producer hands most of its share over.
     if (CONSUMERS > 1) shrink_registers<PRODUCER_REGISTERS>();
-    if (warp != kProducerWarp) return;
+    if (!kScalesAlongK && warp != kProducerWarp) return;
     await_previous_kernel();
     const Needs needs = needs_of(args);
+    if (kScalesAlongK && warp != kProducerWarp)
+      return produce_scales(args, shared, warp - kProducerWarp - 1, needs);
     if (elected()) produce_tiles(args, maps, pieces, shared, first, needs);
   } else {
     if (CONSUMERS > 1) grow_registers<(3 * 168 - PRODUCER_REGISTERS) / 2>();

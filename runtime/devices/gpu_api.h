@@ -112,8 +112,8 @@ constexpr int kMaxDynamicShared = 8, kAllowLargeClusters = 14;           // Of f
 constexpr int kClusterDimension = 4, kProgrammaticSerialization = 6;     // Of launches.
 constexpr int kNoInterleave = 0, kPromoteTo256Bytes = 3, kZeroFill = 0;  // Of tensor maps.
 
-/// TMA only moves bits, so unsigned integers stand for every type.
-constexpr int tensor_type(int element_bytes) { return element_bytes == 8 ? 4 : element_bytes / 2; }
+/// TMA rounds FP32 to TF32. Otherwise it only moves bits, so unsigned integers stand for the narrow types.
+constexpr int tensor_type(int element_bytes) { return element_bytes == 4 ? 11 : element_bytes / 2; }
 constexpr int swizzle_mode(int bytes) { return bytes == 128 ? 3 : bytes / 32; }
 
 struct LaunchAttribute {

@@ -21,7 +21,8 @@ void append_split(const Problem& problem, Launch& product, const KernelInfo& spl
   Prepass split(product, splitter);
   // A complex product runs as a real one with K and N doubled.
   const int64_t parts = parts_of(problem.type);
-  const int64_t ld = 2 * round_up(problem.k * parts, kPieceRun);
+  const int64_t ld =
+      (splitter.signature.compute == Compute::tf32 ? 1 : 2) * round_up(problem.k * parts, kPieceRun);
   const int64_t scales_per_line = ceil_div(problem.k, splitter.tile_k);
   const auto pieces_of = [&](const MatrixArg& operand, int64_t lines, int64_t copies) -> CopyArg {
     const int64_t members = distinct_members(operand, product.args), all_lines = lines * copies * members;
@@ -46,7 +47,8 @@ void lay_out_pieces(const Problem& problem, const Solution& solution, Layout& la
   const KernelInfo& kernel = solution.kernels.at(Role::gemm)->info;
   const KernelInfo& splitter = solution.kernels.at(Role::split)->info;
   const bool copies_b = info_of(problem.op).may_overwrite_b();
-  if (!kernel.reads_pieces || kernel.tile_k != splitter.tile_k) {
+  if (!kernel.reads_pieces || kernel.tile_k != splitter.tile_k ||
+      kernel.signature.compute != splitter.signature.compute) {
     layout.refusal = "the kernel does not read these pieces";
   } else if (copies_b && !solution.has(Role::pack)) {
     layout.refusal = "no kernel copies B";

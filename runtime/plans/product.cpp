@@ -16,7 +16,8 @@ constexpr int64_t kMostSlicedBlocks = 1 << 21;
 
 const char* why_unreadable(const KernelArgs& args, const Solution& solution) {
   const KernelInfo& kernel = solution.kernels.at(Role::gemm)->info;
-  if (std::max({args.m, args.n, args.k, args.batch}) > kernel.max_extent) return "a size is too large";
+  if (std::max<int64_t>({args.m, args.n, args.k, args.batch, args.groups}) > kernel.max_extent)
+    return "a size is too large";
   if (std::max({args.a.ld, args.b.ld, args.c.ld, args.d.ld}) > kernel.max_ld) {
     return "a leading dimension is too large";
   }
@@ -41,6 +42,10 @@ const char* why_unreadable(const KernelArgs& args, const Solution& solution) {
   if (!is_aligned(args.a, type, kernel.align_a) || !is_aligned(args.b, type, kernel.align_b)) {
     return "A or B is not aligned for the kernel";
   }
+  const bool boxes_along_m = kernel.box_a.inner != 0 && !kernel.signature.trans_a;
+  if (boxes_along_m && kernel.signature.activation == Activation::swiglu &&
+      args.m / 2 * size_of(type) % kernel.align_a != 0)
+    return "the second half of A is not aligned for TMA";
   return nullptr;
 }
 

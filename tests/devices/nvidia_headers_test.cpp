@@ -55,8 +55,8 @@ TEST_CASE("CUDA's numbers are its header's") {
   CHECK(cuda::kPromoteTo256Bytes == CU_TENSOR_MAP_L2_PROMOTION_L2_256B);
   CHECK(cuda::kZeroFill == CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
   CHECK(cuda::tensor_type(2) == CU_TENSOR_MAP_DATA_TYPE_UINT16);
-  CHECK(cuda::tensor_type(4) == CU_TENSOR_MAP_DATA_TYPE_UINT32);
-  CHECK(cuda::tensor_type(8) == CU_TENSOR_MAP_DATA_TYPE_UINT64);
+  CHECK(cuda::tensor_type(4) == CU_TENSOR_MAP_DATA_TYPE_TFLOAT32);
+  CHECK(cuda::tensor_type(1) == CU_TENSOR_MAP_DATA_TYPE_UINT8);
   CHECK(cuda::swizzle_mode(0) == CU_TENSOR_MAP_SWIZZLE_NONE);
   CHECK(cuda::swizzle_mode(32) == CU_TENSOR_MAP_SWIZZLE_32B);
   CHECK(cuda::swizzle_mode(64) == CU_TENSOR_MAP_SWIZZLE_64B);

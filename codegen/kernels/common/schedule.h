@@ -98,7 +98,6 @@ DEVICE u32 block_number_by_die(const KernelArgs& args) {
 struct ItemWalk {
   u32 item, grid;
 
-  DEVICE bool exists(const KernelArgs& args) const { return item < args.blocks; }
   DEVICE bool is_first() const { return item < grid; }
   DEVICE ItemWalk after(int items) const { return {item + items * grid, grid}; }
 };

@@ -107,6 +107,7 @@ DEVICE void tma_store(const TensorMap& map, BoxOrigin at, u32 from) {
       "r"(at.inner), "r"(at.outer), "r"(at.member.low), "r"(at.member.high), "r"(from)
       : "memory");
 }
+DEVICE void prefetch_to_l1(const void* global) { asm volatile("prefetch.global.L1 [%0];" ::"l"(global)); }
 /// Into L2. Both arguments are multiples of 16.
 DEVICE void prefetch_bulk(const void* global, int bytes) {
   asm volatile("cp.async.bulk.prefetch.L2.global [%0], %1;" ::"l"(global), "r"(bytes));
@@ -128,9 +129,9 @@ DEVICE void grow_registers() {
 
 /// 64 x TILE_N sums of a warpgroup. Element 4g + 2h + c of a thread lies in row 16 warp + 8h + lane / 4, and
 /// column 8g + 2 (lane % 4) + c.
-using Accumulator = float[TILE_N / 2];
+using Accumulator = Real[TILE_N / 2];
 
-/// sums = A B, plus the old sums if `add`, over 16 of K. The WGMMA_ macros come from the family.
+/// sums = A B, plus the old sums if `add`, over 32 bytes of K. The WGMMA_ macros come from the family.
 template <bool kMnMajorA, bool kMnMajorB>
 DEVICE void wgmma(Accumulator& sums, u64 a, u64 b, bool add) {
   asm volatile(WGMMA_TEXT
@@ -146,7 +147,7 @@ DEVICE void wgmma_wait() {
 /// Keeps the compiler from moving reads of the sums above the wait for them.
 DEVICE void pin(Accumulator& sums) {
 #pragma unroll
-  for (float& sum : sums) asm volatile("" : "+f"(sum)::"memory");
+  for (Real& sum : sums) asm volatile("" : WGMMA_SUM(sum)::"memory");
 }
 
 /// Two values of a 16-bit type in one register.

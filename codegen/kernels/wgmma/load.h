@@ -5,26 +5,27 @@
 #include "codegen/kernels/common/epilogue.h"
 #include "codegen/kernels/common/prefetch.h"
 #include "codegen/kernels/wgmma/ring.h"
+#include "codegen/kernels/wgmma/tiles.h"
 
 /// The loads of one operand of one tile. `kSharers` blocks of the cluster need the same data; each loads a
 /// part for all.
 ///
 /// TMA is slow to fill lines with zeros where a box overhangs its tensor. So a K-major operand has a second
 /// map, whose box holds just the last lines, and a box that lies wholly outside is moved to the start. The
-/// stage's other lines then hold anything, and feed only sums that are never stored. Pieces do overhang, as
-/// their guard looks at every sum.
-template <class Staged, int kSharers>
+/// stage's other lines then hold anything, and feed only sums that are never stored. Boxes do overhang
+/// (`kOverhangs`) where tiles start at any line, and for pieces, as their guard looks at every sum.
+template <class Staged, int kSharers, bool kOverhangs>
 class OperandLoads {
  public:
   DEVICE OperandLoads(const TensorMap& whole, const TensorMap& edge, int line, int extent, int part,
                       Member member)
       : map_(&whole), part_(part), member_(member) {
-    const auto inside = [&](int first) { return kPieces || first < extent ? first : 0; };
+    const auto inside = [&](int first) { return kOverhangs || first < extent ? first : 0; };
     if constexpr (Staged::kKMajor) {
 #pragma unroll
       for (int sharer = 0; sharer < kSharers; ++sharer) {
         const int first = kSharers == 1 && kClusterBlocks == 1 ? line : inside(line + sharer * kBoxRows);
-        const int lines = kPieces ? kBoxRows : least(extent - first, kBoxRows);
+        const int lines = kOverhangs ? kBoxRows : least(extent - first, kBoxRows);
         bytes += lines * kLineBytes;
         if (sharer != part) continue;
         lines_[0] = first;
@@ -60,11 +61,47 @@ class OperandLoads {
   Member member_;
 };
 
-/// What the producer must fetch for each tile.
+/// For swiglu, the slabs come from the two halves of A in turn, one box each.
+class GatedLoads {
+ public:
+  DEVICE GatedLoads(const KernelArgs& args, const TensorMap& map, const Tile& tile, int part, Member member)
+      : map_(map), first_gate_(tile.row / 2), half_(args.m / 2), part_(part), member_(member) {}
+
+  DEVICE void issue(u32 to, int k, u32 barrier, u16 sharers) const {
+    const int share = part_ * kSlabRows / CLUSTER_N;
+#pragma unroll
+    for (int slab = 0; slab < TILE_M / kSlabRows; ++slab) {
+      const int row = first_gate_ + slab % 2 * half_ + slab / 2 * kSlabRows;
+      const u32 address = to + (slab * kSlabRows + share) * kLineBytes;
+      const BoxOrigin at =
+          TileA::kKMajor ? BoxOrigin{k, row + share, member_} : BoxOrigin{row, k + share, member_};
+      if (CLUSTER_N == 1) tma_load(address, map_, at, barrier);
+      if (CLUSTER_N > 1) tma_multicast(address, map_, at, barrier, sharers);
+    }
+  }
+
+  static constexpr int bytes = TileA::kBytes;
+
+ private:
+  const TensorMap& map_;
+  int first_gate_, half_, part_;
+  Member member_;
+};
+
+DEVICE auto loads_of_a(const KernelArgs& args, const TensorMaps& maps, const Tile& tile, int part,
+                       Member member) {
+  if constexpr (kGated) {
+    return GatedLoads(args, maps.a, tile, part, member);
+  } else {
+    return OperandLoads<TileA, CLUSTER_N, kPieces>(maps.a, maps.a_edge, tile.row, args.m, part, member);
+  }
+}
+
+/// What the producer must fetch for each tile. As bits, they take one of its few registers.
 struct Needs {
-  bool product;  ///< Not when alpha is zero: A and B must not be read then.
-  bool c_in_ring;
-  bool c_ahead;  ///< Into L2.
+  u32 product : 1;  ///< Not when alpha is zero: A and B must not be read then.
+  u32 c_in_ring : 1;
+  u32 c_ahead : 1;  ///< Into L2.
 };
 
 /// By the whole warp: its votes tell the compiler that it agrees, which keeps the loops in uniform registers.
@@ -106,8 +143,9 @@ DEVICE void load_operands(const KernelArgs& args, const TensorMaps& maps, const 
     member_a = member_in_map(args.a, tile.member);
     member_b = member_in_map(args.b, tile.member);
   }
-  const OperandLoads<TileA, CLUSTER_N> a(maps.a, maps.a_edge, tile.row, args.m, part_a, member_a);
-  const OperandLoads<TileB, CLUSTER_M> b(maps.b, maps.b_edge, tile.column * kParts, args.n, part_b, member_b);
+  const auto a = loads_of_a(args, maps, tile, part_a, member_a);
+  const OperandLoads<TileB, CLUSTER_M, kPieces || kGrouped> b(maps.b, maps.b_edge, tile.column * kParts,
+                                                              args.n, part_b, member_b);
   int k = tile.k_begin * kParts * kPlanes;
   const auto load_step = [&](bool first) {
     stage.await_empty();
@@ -159,9 +197,9 @@ DEVICE void load_c(const KernelArgs& args, const TensorMap& map, const Tile& til
 /// Blocks whose tile lies outside D still load their parts for the cluster. With no product, a tile gets one
 /// empty stage that announces it.
 DEVICE void produce_tiles(const KernelArgs& args, const TensorMaps& maps, const PrepassArgs& pieces,
-                          u32 shared, Tile tile, Needs needs) {
+                          u32 shared, Tile first, Needs needs) {
   Stage stage{shared};
-  for (ItemWalk walk = own_items(args);;) {
+  for_each_own_tile(args, first, [&](const Tile& tile) {
     if (__builtin_expect(needs.product, true)) {
       load_operands(args, maps, pieces, tile, needs.c_ahead, stage);
     } else {
@@ -171,10 +209,7 @@ DEVICE void produce_tiles(const KernelArgs& args, const TensorMaps& maps, const 
       stage.next();
     }
     if (needs.c_in_ring) load_c(args, maps.c, tile, stage);
-    walk = walk.after(1);
-    if (!walk.exists(args)) return;
-    tile = tile_of(args, walk.item);
-  }
+  });
 }
 
 /// The descriptors that the loads will need.
@@ -184,6 +219,6 @@ DEVICE void prefetch_tensor_maps(const KernelArgs& args, const TensorMaps& maps)
     if (!has_edge || extent >= box) prefetch_tensor_map(whole);
     if (has_edge && extent % box != 0) prefetch_tensor_map(edge);
   };
-  prefetch_both(maps.a, maps.a_edge, !kPieces && TileA::kKMajor, args.m, TILE_M / CLUSTER_N);
-  prefetch_both(maps.b, maps.b_edge, !kPieces && TileB::kKMajor, args.n, TILE_N / CLUSTER_M);
+  prefetch_both(maps.a, maps.a_edge, !kPieces && !kGated && TileA::kKMajor, args.m, TILE_M / CLUSTER_N);
+  prefetch_both(maps.b, maps.b_edge, !kPieces && !kGrouped && TileB::kKMajor, args.n, TILE_N / CLUSTER_M);
 }

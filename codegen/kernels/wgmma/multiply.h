@@ -1,4 +1,4 @@
-// The main loop for 16-bit operands.
+// The main loop that leaves all of K to the matrix unit.
 #pragma once
 
 #include "codegen/kernels/wgmma/step.h"

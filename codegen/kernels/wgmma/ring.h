@@ -13,7 +13,8 @@ struct OperandTile {
   static constexpr bool kKMajor = kIsKMajor, kMnMajor = !kKMajor;
   static constexpr int kRowBytes = kKMajor ? kLineBytes : 2 * least(kLines, kStepK);
 
-  /// What wgmma reads for the `slice`th 16 of K, from the line at `address` on. It counts in 16 bytes.
+  /// What wgmma reads for the `slice`th quarter of the step, from the line at `address` on. It counts in 16
+  /// bytes.
   DEVICE static u64 descriptor(u32 address, int slice) {
     constexpr u64 kSwizzle = kRowBytes == 128 ? 1 : kRowBytes == 64 ? 2 : kRowBytes == 32 ? 3 : 0;
     constexpr u32 kEightRows = 8 * kRowBytes / 16;
@@ -37,6 +38,10 @@ struct Stage {
   DEVICE u32 c(int group, int box) const {
     return a() + (group % kGroupsPerTile * kBoxesPerStage + box % kBoxesPerStage) * kBoxBytes;
   }
+  /// Those of the tile's rows, and then of its columns, for this step's chunk of K.
+  DEVICE float* scales() const {
+    return reinterpret_cast<float*>(shared_memory() + kScalesOffset) + index * (TILE_M + TILE_N);
+  }
   DEVICE u32 full() const { return shared + kBarriersOffset + index * 8; }
   DEVICE u32 empty() const { return full() + STAGES * 8; }
 
@@ -51,18 +56,27 @@ struct Stage {
   DEVICE void announce(const Tile& tile) const {
     tile_slot() = {static_cast<int>(tile.row), static_cast<int>(tile.column), static_cast<int>(tile.member),
                    tile.slice};
+#if WITH_GROUPS
+    // The row is a multiple of 64, and only a cluster's few slices have to fit beside it.
+    tile_slot().at[0] = tile.row + tile.slice;
+    tile_slot().at[3] = tile.column_end;
+#endif
   }
   DEVICE Tile announced_tile(const KernelArgs& args) const {
     await_full();
     const Vector<int, 4> words = tile_slot();
     const auto word = [&](int i) { return __shfl_sync(~0U, words.at[i], 0); };  // Into a uniform register.
-    const i64 k_begin = word(3) * args.slice_k;
-    const Tile tile{word(0), word(1), word(2), word(3), k_begin, least(args.k, k_begin + args.slice_k)};
-#if WITH_TRIANGLE
-    return without_zeros<TILE_M * CLUSTER_M, kTileColumns * CLUSTER_N>(args, tile);
-#else
-    return tile;
+    const int slice = kGrouped ? word(0) & (kSlabRows - 1) : word(3);
+    const i64 k_begin = slice * args.slice_k;
+    Tile tile{word(0), word(1), word(2), slice, k_begin, least(args.k, k_begin + args.slice_k)};
+#if WITH_GROUPS
+    tile.row -= slice;
+    tile.column_end = word(3);
 #endif
+#if WITH_TRIANGLE
+    tile = without_zeros<TILE_M * CLUSTER_M, kTileColumns * CLUSTER_N>(args, tile);
+#endif
+    return tile;
   }
   DEVICE Vector<int, 4>& tile_slot() const {
     return reinterpret_cast<Vector<int, 4>*>(shared_memory() + kTilesOffset)[index];
@@ -87,7 +101,7 @@ DEVICE void set_up_ring(u32 shared, int warp) {
     for (u32 first = 0; first < STAGES; first += 4) {
       const Stage stage{shared, first + warp};
       if (stage.index >= STAGES) break;
-      init_barrier(stage.full(), 1);
+      init_barrier(stage.full(), kScalesAlongK ? 2 : 1);
       init_barrier(stage.empty(), kGroupsPerTile * 4 * kClusterBlocks);
     }
     if (kClusterBlocks > 1) publish_barriers();

@@ -5,33 +5,38 @@
 #include "codegen/kernels/wgmma/instructions.h"
 #include "solutiondb/prepass_args.h"
 
-/// FP32 arrives as a high and a low FP16 piece; a complex product, as a real one with K and N doubled.
+/// FP32 may arrive as a high and a low FP16 piece or, for TF32, as the high one alone. A complex product
+/// arrives as a real one with K and N doubled.
 constexpr bool kPieces = CHUNK != 0;
-constexpr int kPlanes = kPieces ? 2 : 1;
+constexpr int kPlanes = kPieces && !RELAXED ? 2 : 1;
 
-constexpr int kStepK = 64;  // Of 16-bit values: one swizzled line.
-constexpr int kLineBytes = 128;
+// A step of K is one swizzled line, and takes four wgmmas.
+constexpr int kLineBytes = 128, kSlicesPerStep = 4;
+constexpr int kStepK = kLineBytes / (kPieces ? sizeof(f16) : sizeof(In));
 constexpr int kSlabRows = 64;  // A slab is the rows of one wgmma instruction.
 constexpr int kGroupsPerTile = PINGPONG ? 1 : CONSUMERS;
 constexpr int kSlabs = TILE_M / kSlabRows / kGroupsPerTile;  // Of one warpgroup.
+/// For swiglu a warpgroup has one slab of gates, and one of the values that they multiply.
+constexpr int kOutputSlabs = kGated ? 1 : kSlabs;
+static_assert(!kGated || kSlabs == 2);
 constexpr int kProducerWarp = 4 * CONSUMERS;
 constexpr int kTileColumns = TILE_N / kParts;
 constexpr int kClusterBlocks = CLUSTER_M * CLUSTER_N;
 
 // Shared memory holds the stages, each warpgroup's staging for stores, each stage's barriers and
-// announced tile, and each warp's scales.
+// announced tile, and the scales: each warp's for pieces, else each stage's.
 constexpr int kStageBytes = (TILE_M + TILE_N) * kLineBytes * kPlanes;
 constexpr int kStagingOffset = STAGES * kStageBytes;
 constexpr int kBarriersOffset = kStagingOffset + CONSUMERS * STAGING_BYTES;
 constexpr int kTilesOffset = kBarriersOffset + STAGES * 16;
 constexpr int kScalesOffset = kTilesOffset + STAGES * 16;
-static_assert(kScalesOffset + (kPieces ? CONSUMERS * 4 * 512 : 0) <= SHARED_BYTES);
+static_assert(kScalesOffset + SCALES_BYTES <= SHARED_BYTES);
 
 // 16-bit C and D move by TMA in boxes of one slab by STORE_COLUMNS. C follows a tile's K steps through the
 // ring.
 constexpr bool kHasBoxes = kIsHalf<Out>;
 constexpr int kBoxBytes = STORE_COLUMNS * kLineBytes;
-constexpr int kBoxesOfGroup = kSlabs * TILE_N / STORE_COLUMNS;
+constexpr int kBoxesOfGroup = kOutputSlabs * TILE_N / STORE_COLUMNS;
 constexpr int kBoxesPerStage = kStageBytes / (kGroupsPerTile * kBoxBytes);
 constexpr int kStagesOfC = (kBoxesOfGroup + kBoxesPerStage - 1) / kBoxesPerStage;
 static_assert(!kHasBoxes || kStagesOfC < STAGES);
@@ -46,7 +51,11 @@ DEVICE bool stores_by_tma(const KernelArgs& args, Epilogue epilogue) {
     if (matrix.indirect) matrix = {nullptr, matrix.ld, 0, matrix.offset};
     return holds_runs<8>(matrix);
   };
-  return args.splits == 1 && args.m % 8 == 0 && aligned(args.d) && (!epilogue.reads_c() || aligned(args.c));
+  // The second output borrows the tensor map of C, and nothing would clip it at the last gate.
+  const bool aux_fits = !AUX || (args.beta_is_zero && !args.d.indirect && aligned(aux_of(args)) &&
+                                 (!kGated || args.m % (TILE_M * CLUSTER_M) == 0));
+  return args.splits == 1 && args.m % (kGated ? 16 : 8) == 0 && aligned(args.d) &&
+         (!epilogue.reads_c() || aligned(args.c)) && aux_fits;
 }
 
 /// A warpgroup's boxes go along each slab in turn.
@@ -71,26 +80,28 @@ DEVICE Member member_in_map(const MatrixArg& matrix, i64 member) {
 // Names of barriers; the warpgroup's number is added to the first two.
 constexpr int kStagingBarrier = 1, kTurnBarrier = 4, kConsumersBarrier = 7;
 
-DEVICE Tile tile_of(const KernelArgs& args, u32 block) {
-  return tile_of<TILE_M, kTileColumns, CLUSTER_M, CLUSTER_N>(args, block);
-}
-
-DEVICE ItemWalk own_items(const KernelArgs& args) { return {block_number(args), gridDim.x}; }
-
 DEVICE int steps_of(const Tile& tile) { return ((tile.k_end - tile.k_begin) * kParts + kStepK - 1) / kStepK; }
 
+/// The row of op(A) that a row of the tile holds.
+DEVICE i64 row_of_a(const KernelArgs& args, const Tile& tile, u32 row) {
+  if (!kGated) return tile.row + row;
+  const u32 slab = row / kSlabRows;
+  return (tile.row + slab % 2 * args.m) / 2 + slab / 2 * kSlabRows + row % kSlabRows;
+}
+
 /// One thread's share of a tile: two rows of each slab, and every fourth pair of real columns.
-struct Sums {
+template <class Part>
+struct SumsOf {
   static constexpr int kRows = 2 * kSlabs;
   static constexpr int kColumns = TILE_N / 4 / kParts;
 
-  Accumulator slabs[kSlabs];
+  Part slabs[kSlabs][TILE_N / 2];
 
-  DEVICE Acc at(int i, int j) const {
-    const float* pair = slabs[i / 2] + j * kParts / 2 * 4 + i % 2 * 2;
-    return make_number(pair[j * kParts % 2], pair[1]);
+  DEVICE auto at(int i, int j) const {
+    const Part* pair = slabs[i / 2] + j * kParts / 2 * 4 + i % 2 * 2;
+    return make_number<Either<kComplex, Acc, Part> >(pair[j * kParts % 2], pair[1]);
   }
-  DEVICE float& real_at(int i, int j) { return slabs[i / 2][j / 2 * 4 + i % 2 * 2 + j % 2]; }
+  DEVICE Part& real_at(int i, int j) { return slabs[i / 2][j / 2 * 4 + i % 2 * 2 + j % 2]; }
   /// Of the warpgroup's first slab within the tile.
   DEVICE static int first_row(int group) { return group % kGroupsPerTile * kSlabs * kSlabRows; }
   DEVICE static int row(int group, int i) {
@@ -102,3 +113,4 @@ struct Sums {
     return kComplex ? 4 * j + lane : j / 2 * 8 + 2 * lane + j % 2;
   }
 };
+using Sums = SumsOf<Real>;

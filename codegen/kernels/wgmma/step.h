@@ -8,7 +8,7 @@ class WgmmaChain {
  public:
   DEVICE explicit WgmmaChain(Stage& stage) : stage_(stage), previous_(stage) {}
 
-  /// Waits for the next stage, and calls `issue(stage, slice, add)` for each 16 of its K.
+  /// Waits for the next stage, and calls `issue(stage, slice, add)` for each quarter of its K.
   template <class Issue>
   DEVICE void multiply(bool first, Issue issue) {
     // Issuing a wgmma stalls the warp, so the previous stage is released early in the step. A lone warpgroup
@@ -17,7 +17,7 @@ class WgmmaChain {
     stage_.await_full();
     wgmma_fence();
 #pragma unroll
-    for (int slice = 0; slice < kStepK / 16; ++slice) {
+    for (int slice = 0; slice < kSlicesPerStep; ++slice) {
       issue(stage_, slice, !first || slice > 0);
       if (!first && slice == kReleaseSlice) {
         wgmma_commit();

@@ -26,9 +26,40 @@ struct Panel {
   }
 };
 
+/// A panel is PANEL_COLUMNS real columns of one slab.
+constexpr int kPanelsPerSlab = (TILE_N + PANEL_COLUMNS - 1) / PANEL_COLUMNS;
+constexpr int kPanelColumns = PANEL_COLUMNS / kParts;
+constexpr int kSumsPerPanelRow = kPanelColumns / 4;
+
+/// For swiglu. What the gates multiply lies one panel further on.
+template <int kRun>
+DEVICE void store_gated_panel(const KernelArgs& args, const Panel& panel, Epilogue epilogue) {
+  constexpr int kRuns = kSlabRows / kRun, kAbreast = kWarpgroup / kRuns;
+  const int thread = thread_id() % kWarpgroup, row = thread % kRuns * kRun;
+  if (panel.row + row >= args.m / 2) return;
+  const OutputRows<kRun> gates(args, epilogue, {panel.member, panel.row + row});
+  const OutputRows<kRun> gated(args, epilogue, {panel.member, panel.row + row + args.m / 2});
+  const int width = panel.slices > 1 ? kTileColumns : kPanelColumns;
+#pragma unroll 1
+  for (int column = (panel.slices > 1 ? panel.slice * kAbreast : 0) + thread / kRuns; column < panel.columns;
+       column += panel.slices * kAbreast) {
+    Vector<Acc, kRun> sums[2] = {};
+    for (int slice = 0; slice < panel.slices; ++slice) {
+#pragma unroll
+      for (int half = 0; half < 2; ++half) {
+        const Vector<Acc, kRun> run = panel.load<kRun>(row, half * width + column, slice);
+#pragma unroll
+        for (int i = 0; i < kRun; ++i) sums[half].at[i] = sums[half].at[i] + run.at[i];
+      }
+    }
+    if constexpr (kGated) gates.store_gated(panel.column + column, sums[0], gated, sums[1]);
+  }
+}
+
 /// A thread keeps `kRun` rows and walks along the columns. Slices add up in order, and share out the columns.
 template <int kRun>
 DEVICE void store_panel(const KernelArgs& args, const Panel& panel, Epilogue epilogue) {
+  if constexpr (kGated) return store_gated_panel<kRun>(args, panel, epilogue);
   using Run = Vector<Acc, kRun>;
   constexpr int kRuns = kSlabRows / kRun, kAbreast = kWarpgroup / kRuns;
   constexpr int kInFlight = kRun * kParts == 4 && kSlabs * TILE_N > 160 ? 2 : 4;  // As the registers allow.
@@ -42,7 +73,8 @@ DEVICE void store_panel(const KernelArgs& args, const Panel& panel, Epilogue epi
 #pragma unroll 1
   for (int start = 0; start < panel.columns; start += kInFlight * stride) {
     const int first = start + (panel.slices > 1 ? panel.slice * kAbreast : 0) + thread / kRuns;
-    Run sums[kInFlight] = {}, addends[kInFlight] = {};
+    Run sums[kInFlight] = {};
+    Vector<Scalar, kRun> addends[kInFlight] = {};
 #pragma unroll(kSlabs* TILE_N <= 128 ? 2 : 1)
     for (int slice = 0; slice < panel.slices; ++slice) {
 #pragma unroll
@@ -74,18 +106,13 @@ __device__ __noinline__ void store_panel_unaligned(const KernelArgs& args, Panel
   store_panel<1>(args, panel, epilogue);
 }
 
-/// A panel is PANEL_COLUMNS real columns of one slab.
-constexpr int kPanelsPerSlab = (TILE_N + PANEL_COLUMNS - 1) / PANEL_COLUMNS;
-constexpr int kPanelColumns = PANEL_COLUMNS / kParts;
-constexpr int kSumsPerPanelRow = kPanelColumns / 4;
-
 /// Writes this thread's sums of one panel to `to`, and there redoes those that pieces left not finite.
 DEVICE void post_panel(const KernelArgs& args, const Tile& tile, int group, const Sums& sums, int panel,
                        Acc* to) {
   const auto place = [&](int half, int j) -> Acc& {
     return to[Sums::column(j) * kPanelPitch + Sums::row(0, half)];
   };
-  bool finite = true;
+  [[maybe_unused]] bool finite = true;
 #pragma unroll
   for (int known = 0; known < kSlabs * kPanelsPerSlab; ++known) {
     // Registers can be indexed only by constants. With `known == panel`, the compiler would index by the
@@ -97,7 +124,9 @@ DEVICE void post_panel(const KernelArgs& args, const Tile& tile, int group, cons
       if (j >= Sums::kColumns) continue;
       const Acc sum = sums.at(known / kPanelsPerSlab * 2 + e % 2, j);
       place(e % 2, e / 2) = sum;
-      if (kPieces) finite &= is_finite(sum);
+#if CHUNK
+      finite &= is_finite(sum);
+#endif
     }
   }
 #if CHUNK
@@ -122,34 +151,41 @@ DEVICE void post_panel(const KernelArgs& args, const Tile& tile, int group, cons
 DEVICE void store_sums(const KernelArgs& args, const Tile& tile, int group, bool in_cluster,
                        Epilogue epilogue, const Sums& sums) {
   constexpr int kRun = 16 / sizeof(Acc), kSlabSums = kTileColumns * kPanelPitch;
-  static_assert(kPanelColumns * kPanelPitch * sizeof(Acc) <= STAGING_BYTES);
+  static_assert(kSlabs / kOutputSlabs * kPanelColumns * kPanelPitch * sizeof(Acc) <= STAGING_BYTES);
   static_assert(!SUMS_IN_CLUSTER || TILE_M / kSlabRows * kSlabSums * sizeof(Acc) <= kBarriersOffset);
-  const bool whole_runs = args.m % kRun == 0 && holds_runs<kRun>(args.c) && holds_runs<kRun>(args.d);
+  const bool whole_runs =
+      args.m % (kGated ? 2 * kRun : kRun) == 0 && holds_runs<kRun>(args.c) && holds_runs<kRun>(args.d);
   if (in_cluster) sync_threads(kConsumersBarrier, CONSUMERS * kWarpgroup);
 
 #pragma unroll 1
-  for (int panel = 0; panel < kSlabs * kPanelsPerSlab; ++panel) {
+  for (int panel = 0; panel < kOutputSlabs * kPanelsPerSlab; ++panel) {
     const int slab = panel / kPanelsPerSlab, column = panel % kPanelsPerSlab * kPanelColumns;
     Acc* slab_sums = reinterpret_cast<Acc*>(shared_memory()) + (group * kSlabs + slab) * kSlabSums;
     Acc* staging = reinterpret_cast<Acc*>(shared_memory() + kStagingOffset + group * STAGING_BYTES);
     const int member = tile.member, first_column = tile.column;
-    const int row = tile.row + Sums::first_row(group) + slab * kSlabRows;
+    const int row = row_of_a(args, tile, Sums::first_row(group)) + slab * kSlabRows;
 
     if (!in_cluster) sync_threads(kStagingBarrier + group, kWarpgroup);
-    post_panel(args, tile, group, sums, panel, in_cluster ? slab_sums + column * kPanelPitch : staging);
+    Acc* const to = in_cluster ? slab_sums + column * kPanelPitch : staging;
+    post_panel(args, tile, group, sums, panel, to);
+    if (kGated)
+      post_panel(args, tile, group, sums, panel + kPanelsPerSlab,
+                 to + (in_cluster ? kSlabSums : kPanelColumns * kPanelPitch));
     if (in_cluster && column + kPanelColumns < kTileColumns) continue;
     if (in_cluster) sync_cluster();
     if (!in_cluster) sync_threads(kStagingBarrier + group, kWarpgroup);
 
-    const Panel posted =
-        in_cluster ? Panel{slab_sums, member, tile.slice, row, first_column, kTileColumns, args.splits}
-                   : Panel{staging,
-                           member,
-                           tile.slice,
-                           row,
-                           first_column + column,
-                           least(kPanelColumns, kTileColumns - column),
-                           1};
+    Panel posted = in_cluster
+                       ? Panel{slab_sums, member, tile.slice, row, first_column, kTileColumns, args.splits}
+                       : Panel{staging,
+                               member,
+                               tile.slice,
+                               row,
+                               first_column + column,
+                               least(kPanelColumns, kTileColumns - column),
+                               1};
+    if (kGrouped || kGated)
+      posted.columns = least<i64>(posted.columns, end_of_columns(args, tile) - posted.column);
     if (whole_runs) store_panel<kRun>(args, posted, epilogue);
     if (!whole_runs) store_panel_unaligned(args, posted, epilogue);
   }
@@ -163,8 +199,11 @@ struct GeneralStore {
 
   DEVICE static int stages_of_c() { return 0; }
   DEVICE void prepare(const KernelArgs&, const Tile&) const {}
-  DEVICE void store(const KernelArgs& args, const Tile& tile, Stage&, const Sums& sums) const {
-    if (!kHasBoxes && !in_cluster && store_from_registers(args, tile, group, epilogue, sums)) return;
+  template <class S>
+  DEVICE void store(const KernelArgs& args, const Tile& tile, Stage&, const S& sums) const {
+    if constexpr (kStoresFromRegisters) {
+      if (!in_cluster && store_from_registers(args, tile, group, epilogue, sums)) return;
+    }
     store_sums(args, tile, group, in_cluster, epilogue, sums);
   }
   DEVICE void finish() const {}

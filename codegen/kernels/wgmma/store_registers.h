@@ -1,14 +1,18 @@
-// The fast store for FP32 results: straight from registers, where eight lanes fill one or two memory sectors.
+// The fast store for 32-bit results: straight from registers, where eight lanes fill one or two memory
+// sectors.
 #pragma once
 
 #include "codegen/kernels/common/epilogue.h"
 #include "codegen/kernels/wgmma/shape.h"
 
+/// Whether D holds one result for each sum, in the sums' own type.
+constexpr bool kStoresFromRegisters = kSame<Out, Acc> && !kGated && !AUX;
+
 /// Whether pieces left every sum of the warpgroup finite. It is also a barrier.
 DEVICE bool all_finite(int group, const Sums& sums) {
-  float probes[4] = {};  // Zero times a sum is zero unless the sum is not finite.
+  Real probes[4] = {};  // Zero times a sum is zero unless the sum is not finite.
 #pragma unroll
-  for (int i = 0; i < TILE_N / 2; ++i) probes[i % 4] = multiply_add(sums.slabs[0][i], 0.0F, probes[i % 4]);
+  for (int i = 0; i < TILE_N / 2; ++i) probes[i % 4] = multiply_add(sums.slabs[0][i], Real{}, probes[i % 4]);
   return all_of_threads(kStagingBarrier + group, kWarpgroup,
                         probes[0] + probes[1] + probes[2] + probes[3] == 0);
 }
@@ -56,32 +60,40 @@ DEVICE bool suits_registers(const KernelArgs& args, const Tile& tile, Epilogue e
   const int side = side_of_diagonal(args.d.structure, tile.row, TILE_M, tile.column, kTileColumns);
   if (side <= 0 && args.partials == nullptr) return false;
 #endif
-  if (tile.column + kTileColumns > args.n) return false;
+  if (tile.column + kTileColumns > end_of_columns(args, tile)) return false;
   return kRowsOfRun == 1 || (tile.row + TILE_M <= args.m && args.m % 2 == 0 && holds_runs<2>(args.d) &&
                              (!epilogue.reads_c() || holds_runs<2>(args.c)));
 }
 
 /// Returns false, having stored nothing, if there is a sum to redo, or the tile is cut short or misaligned.
+template <class S>
 DEVICE bool store_from_registers(const KernelArgs& args, const Tile& tile, int group, Epilogue epilogue,
-                                 const Sums& sums) {
+                                 const S& sums) {
   if (!suits_registers(args, tile, epilogue) || (kPieces && !all_finite(group, sums))) return false;
   const bool partial = args.partials != nullptr;
-  if (partial) epilogue = {make_number(1), Acc{}};
+  if (partial) epilogue = {make_number<Scalar>(1), Scalar{}};
 #pragma unroll
   for (int i = 0; i < Sums::kRows; i += kRowsOfRun) {
     const i64 row = tile.row + row_of_run(group, i);
     if (kPieces && row >= product_rows(args)) continue;
     const MemberRow at = unfold(args, tile.member, row);
     RunOfSums bias;
+    Epilogue of_row[kRowsOfRun];
 #pragma unroll
-    for (int e = 0; e < kRowsOfRun; ++e)
+    for (int e = 0; e < kRowsOfRun; ++e) {
       bias.at[e] = partial ? Acc{} : Epilogue::bias_of(args, {at.member, at.row + e});
+      of_row[e] = partial ? epilogue : epilogue.of_row(args, {at.member, at.row + e});
+    }
     RunCursor d(partial ? partials_of(args, tile.slice, at) : member_of<Acc>(args.d, at.member) + at.row,
                 partial ? args.m : args.d.ld, tile);
     const auto store = [&](int j, auto addend) {
       RunOfSums run = run_of(sums, i, j);
+      const float of_column = partial ? 1 : epilogue.scale_of_column(args, tile.column + Sums::column(j));
 #pragma unroll
-      for (int e = 0; e < kRowsOfRun; ++e) run.at[e] = epilogue.finish(run.at[e], addend(e));
+      for (int e = 0; e < kRowsOfRun; ++e) {
+        const Acc value = of_row[e].finish(Epilogue::scaled(run.at[e], of_column), addend(e));
+        run.at[e] = partial ? value : activate(value);
+      }
       d.take(j) = run;
     };
     if (!epilogue.reads_c()) {

@@ -1,103 +1,106 @@
-// The fast store for 16-bit results: through shared memory and TMA, which clips them to D.
+// The fast store for 16-bit results: the epilogue in registers, with C from the ring, and then TMA.
 #pragma once
 
 #include "codegen/kernels/wgmma/ring.h"
+#include "codegen/kernels/wgmma/staging.h"
 #include "codegen/kernels/wgmma/store_general.h"
 
-/// Staging may hold only half of a warpgroup's boxes. The rest wait in registers until the next tile is under
-/// way, so that it can start while the first half drains. `T` is Out, a parameter so that wider types
-/// compile.
+/// With HOLD, half of a warpgroup's boxes wait in registers until the next tile is under way, so that it can
+/// start while the first half drains. `T` is Out, a parameter so that wider types compile.
 template <class T = Out, class S = Sums>
 class TmaStore {
  public:
-  DEVICE TmaStore(const TensorMap& map, u32 shared, int group, Epilogue epilogue)
+  DEVICE TmaStore(const KernelArgs& args, const TensorMaps& maps, u32 shared, int group, Epilogue epilogue)
       : epilogue(epilogue),
-        map_(map),
-        staging_(shared + kStagingOffset + group * STAGING_BYTES),
-        group_(group),
-        reads_c_(__all_sync(~0U, epilogue.reads_c())) {
-    if (leads()) prefetch_tensor_map(map);
-  }
+        reads_c_(!kGated && !AUX && __all_sync(~0U, epilogue.reads_c())),
+        staging_(args, maps, shared, group),
+        group_(group) {}
 
   DEVICE int stages_of_c() const { return reads_c_ ? kStagesOfC : 0; }
 
   /// Runs while the tile's first steps are multiplied.
   DEVICE void prepare(const KernelArgs& args, const Tile& tile) {
     flush();
-    corner_ = {static_cast<int>(tile.row) + Sums::first_row(group_), static_cast<int>(tile.column),
-               member_in_map(args.d, tile.member)};
+    to_ = {{static_cast<int>(row_of_a(args, tile, Sums::first_row(group_))), static_cast<int>(tile.column),
+            member_in_map(args.d, tile.member)},
+           static_cast<int>(end_of_columns(args, tile))};
   }
 
   DEVICE void store(const KernelArgs& args, const Tile& tile, Stage& stage, S& sums) {
-    if constexpr (kHasBoxes) {
-      Sum bias[Sums::kRows] = {};
-      if (args.bias != nullptr) {
+    if constexpr (kHasBoxes && (Epilogue::kScalesColumns || !kSame<Acc, Scalar>)) {
+      SumsOf<Value> values;
 #pragma unroll
-        for (int i = 0; i < Sums::kRows; ++i)
-          bias[i] =
-              Epilogue::bias_of(args, {tile.member, least(tile.row + Sums::row(group_, i), args.m - 1)});
+      for (int j = 0; j < Sums::kColumns; ++j) {
+        const float scale = epilogue.scale_of_column(args, least(tile.column + Sums::column(j), args.n - 1));
+#pragma unroll
+        for (int i = 0; i < Sums::kRows; ++i) values.real_at(i, j) = Epilogue::scaled(sums.at(i, j), scale);
       }
-      if (__builtin_expect(!reads_c_, true))
-        return send_or_hold([&](int i, int j) { return epilogue.finish(sums.at(i, j), bias[i]); });
-      // The matrix unit idles meanwhile, so a plain residual is spared the multiplication by beta.
-      if (__all_sync(~0U, args.bias == nullptr && is_zero(epilogue.beta + make_number(-1)))) {
-        finish_with_c(stage, sums, [](Sum c, int) { return c; });
-      } else {
-        finish_with_c(stage, sums, [&](Sum c, int i) { return epilogue.addend(c, bias[i]); });
-      }
-      send_or_hold([&](int i, int j) { return sums.at(i, j); });
+      store_scaled(args, tile, stage, values);
+    } else if constexpr (kHasBoxes) {
+      store_scaled(args, tile, stage, sums);
     }
   }
 
   /// Staging must outlive TMA's reads.
   DEVICE void finish() {
     flush();
-    if (leads()) await_stores_read();
+    staging_.await_free();
   }
 
   const Epilogue epilogue;
 
  private:
-  using Sum = typename Traits<T>::Acc;
+  using Value = typename Traits<T>::Acc;
 
-  // Columns count in eights, slab after slab. In each eight a thread has two pairs, in rows 8 apart.
-  static constexpr int kEightsPerSlab = TILE_N / 8, kEightsPerBox = STORE_COLUMNS / 8;
-  static constexpr int kBoxes = kHasBoxes ? kBoxesOfGroup : STAGED_BOXES;
-  static constexpr int kStagedEights = STAGED_BOXES * kEightsPerBox;
-  static constexpr int kHeldEights = kBoxes * kEightsPerBox - kStagedEights;
-  static_assert(kHeldEights <= kStagedEights);
-
-  /// The same thread each time.
-  DEVICE static bool leads() { return __all_sync(~0U, thread_id() % kWarpgroup < 32) && elected(); }
+  static constexpr int kBoxes = kHasBoxes ? kBoxesOfGroup : 0;
+  static constexpr int kSentBoxes = HOLD ? STAGED_BOXES : kBoxes;
+  static constexpr int kSentEights = kSentBoxes * kEightsPerBox;
+  static constexpr int kHeldEights = kBoxes * kEightsPerBox - kSentEights;
+  static_assert(kHeldEights <= kSentEights);
 
   DEVICE static constexpr int row_of(int eight, int half) { return eight / kEightsPerSlab * 2 + half; }
   DEVICE static constexpr int column_of(int eight) { return eight % kEightsPerSlab * 2; }
 
-  /// Where this lane points in an eight. A column is one swizzled line, in which each warp's 16 rows take two
-  /// 16-byte cells.
-  DEVICE static u32 place_of_lane() {
-    u32 thread = thread_id();
-    if (kSlabs > 1)
-      asm volatile("" : "+r"(thread));  // Or the result would take up registers throughout the main loop.
-    const u32 lane = thread % 32, cell = thread / 32 % 4 * 2 + lane / 8 % 2;
-    return lane % 8 * kLineBytes + (cell ^ lane % 8) * 16;
+  template <class Values>
+  DEVICE void store_scaled(const KernelArgs& args, const Tile& tile, Stage& stage, Values& sums) {
+    const auto row_at = [&](int i) -> MemberRow {
+      return {tile.member, least(row_of_a(args, tile, Sums::row(group_, i)), args.m - 1)};
+    };
+    Value bias[Sums::kRows] = {};
+    if (args.bias != nullptr) {
+#pragma unroll
+      for (int i = 0; i < Sums::kRows; ++i) bias[i] = Epilogue::bias_of(args, row_at(i));
+    }
+    Epilogue of_row[Sums::kRows];
+#pragma unroll
+    for (int i = 0; i < Sums::kRows; ++i) of_row[i] = epilogue.of_row(args, row_at(i));
+    if (__builtin_expect(!reads_c_, true))
+      return activate_and_send(args, [&](int i, int j) { return of_row[i].finish(sums.at(i, j), bias[i]); });
+    // The matrix unit idles meanwhile, so a plain residual is spared the multiplication by beta.
+    if (__all_sync(~0U, args.bias == nullptr && is_zero(epilogue.beta + Value{-1}))) {
+      finish_with_c(stage, sums, [&](Value sum, Value c, int i) { return of_row[i].finish(sum, c); });
+    } else {
+      finish_with_c(stage, sums, [&](Value sum, Value c, int i) {
+        return of_row[i].finish(sum, epilogue.addend(c, bias[i]));
+      });
+    }
+    activate_and_send(args, [&](int i, int j) { return sums.at(i, j); });
   }
 
-  /// Finishes the sums in place as C comes through the ring. `addend_of` takes a value of C and its row.
-  template <class AddendOf>
-  DEVICE void finish_with_c(Stage& stage, S& sums, AddendOf addend_of) const {
+  /// Finishes the sums in place as C comes through the ring. `finish` takes a sum, its C and its row.
+  template <class Values, class Finish>
+  DEVICE void finish_with_c(Stage& stage, Values& sums, Finish finish) const {
     const u32 place = place_of_lane();
 #pragma unroll
     for (int eight = 0; eight < kBoxes * kEightsPerBox; ++eight) {
       constexpr int kEightsPerStage = kBoxesPerStage * kEightsPerBox;
       if (eight % kEightsPerStage == 0) stage.await_full();
-      const auto pairs =
-          load_transposed(stage.c(group_, 0) + place + eight % kEightsPerStage * 8 * kLineBytes);
+      const auto pairs = load_transposed(stage.c(group_, 0) + place + eight % kEightsPerStage * kEightBytes);
 #pragma unroll
       for (int e = 0; e < 4; ++e) {
         const int i = row_of(eight, e / 2);
         auto& sum = sums.real_at(i, column_of(eight) + e % 2);
-        sum = epilogue.finish(sum, addend_of(widen_half<T>(pairs.at[e / 2], e % 2), i));
+        sum = finish(sum, widen_half<T>(pairs.at[e / 2], e % 2), i);
       }
       if ((eight + 1) % kEightsPerStage != 0 && eight + 1 != kBoxes * kEightsPerBox) continue;
       sync_wave();
@@ -106,53 +109,51 @@ class TmaStore {
     }
   }
 
-  template <class ResultAt>
-  DEVICE void send_or_hold(ResultAt result_at) {
-    const auto pair_of = [&](int eight, int half) {
+  /// Turns a function of row and column into one of eight and half.
+  template <class ValueAt>
+  DEVICE static auto in_pairs(ValueAt value_at) {
+    return [=](int eight, int half) {
       const int i = row_of(eight, half), j = column_of(eight);
-      return narrow_pair<T>(result_at(i, j), result_at(i, j + 1));
+      return narrow_pair<T>(value_at(i, j), value_at(i, j + 1));
     };
-    send<0, STAGED_BOXES>(pair_of);
+  }
+
+  template <class ValueAt>
+  DEVICE void activate_and_send(const KernelArgs& args, ValueAt value_at) {
+    // For swiglu, the rows of the second slab are what the gates of the first multiply.
+    const auto gated_at = [&](int i, int j) { return value_at(i + 2, j); };
+    if constexpr (AUX) staging_.template send<0, kBoxes, true>(to_, in_pairs(value_at));
+    if constexpr (AUX && kGated) {
+      Destination second_half = to_;
+      second_half.corner.inner += args.m / 2;
+      staging_.template send<0, kBoxes, true>(second_half, in_pairs(gated_at));
+    }
+    const auto pair_of = in_pairs([&](int i, int j) {
+      return kGated ? activate(value_at(i, j)) * gated_at(i, j) : activate(value_at(i, j));
+    });
+    staging_.template send<0, kSentBoxes>(to_, pair_of);
 #pragma unroll
     for (int eight = 0; eight < kHeldEights; ++eight) {
-      held_[eight][0] = pair_of(kStagedEights + eight, 0);
-      held_[eight][1] = pair_of(kStagedEights + eight, 1);
+      held_[eight][0] = pair_of(kSentEights + eight, 0);
+      held_[eight][1] = pair_of(kSentEights + eight, 1);
     }
     holding_ = kHeldEights > 0;
   }
 
   /// Sends the boxes that were held back.
   DEVICE void flush() {
-    if (!holding_) return;
-    send<STAGED_BOXES, kBoxes>([&](int eight, int half) { return held_[eight - kStagedEights][half]; });
-    holding_ = false;
+    if constexpr (kHeldEights > 0) {
+      if (!holding_) return;
+      staging_.template send<kSentBoxes, kBoxes>(
+          to_, [&](int eight, int half) { return held_[eight - kSentEights][half]; });
+      holding_ = false;
+    }
   }
 
-  template <int kFirstBox, int kEndBox, class PairOf>
-  DEVICE void send(PairOf pair_of) const {
-    if (leads()) await_stores_read();
-    sync_threads(kStagingBarrier + group_, kWarpgroup);
-    const u32 address = staging_ + place_of_lane();
-#pragma unroll
-    for (int eight = kFirstBox * kEightsPerBox; eight < kEndBox * kEightsPerBox; ++eight) {
-      store_transposed(address + (eight - kFirstBox * kEightsPerBox) * 8 * kLineBytes, pair_of(eight, 0),
-                       pair_of(eight, 1));
-    }
-    fence_for_tma();
-    sync_threads(kStagingBarrier + group_, kWarpgroup);
-    if (!leads()) return;
-#pragma unroll
-    for (int box = kFirstBox; box < kEndBox; ++box) {
-      tma_store(map_, origin_of_box(corner_, box), staging_ + (box - kFirstBox) * kBoxBytes);
-    }
-    commit_stores();
-  }
-
-  const TensorMap& map_;
-  const u32 staging_;
-  const int group_;
   const bool reads_c_;
-  BoxOrigin corner_{};
+  const Staging staging_;
+  const int group_;
+  Destination to_{};
   u32 held_[kHeldEights > 0 ? kHeldEights : 1][2] = {};
   bool holding_ = false;
 };

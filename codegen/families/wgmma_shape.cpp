@@ -1,0 +1,76 @@
+#include "codegen/families/wgmma_shape.h"
+
+#include <algorithm>
+
+namespace gemmsmith::wgmma {
+namespace {
+
+constexpr int kMostStages = 16, kBarrierBytes = kMostStages * 32, kPanelColumnBytes = (kSlabRows + 4) * 4;
+constexpr int kEnoughStages = 4;
+
+}  // namespace
+
+int pieces_of(const Signature& signature) {
+  if (!can_split(signature.type) || signature.trans_a) return 0;
+  return signature.compute == Compute::tf32 ? 1 : 2;
+}
+
+Shape::Shape(const Config& config, const Architecture& arch, const Signature& signature)
+    : pieces(pieces_of(signature)),
+      promotes(is_fp8(signature.type) && signature.compute != Compute::fast),
+      gated(signature.activation == Activation::swiglu),
+      a_k_major(pieces != 0 || signature.trans_a),
+      b_k_major(pieces != 0 || !signature.trans_b),
+      step_k(kLineBytes / size_of(pieces != 0 ? Type::f16 : signature.type)),
+      consumers(config.pingpong || config.tile_m > kSlabRows * (gated ? 2 : 1) ? 2 : 1),
+      slabs(config.tile_m / kSlabRows / (config.pingpong ? 1 : consumers)),
+      panel_columns(std::min(config.tile_n, gated || (pieces != 0 && config.tile_n % 32 != 0) ? 16 : 32)) {
+  if (is_half(signature.out_type)) choose_boxes(config, 64);
+  staged_boxes = config.hold ? (boxes_ + 1) / 2 : boxes_;
+  const int held_registers = (boxes_ - staged_boxes) * store_columns / 4;
+  // Beside the totals, a drained kernel has the sums of a chunk: one slab of them for each piece.
+  sum_registers = (slabs + pieces + int{promotes}) * config.tile_n / 2 + held_registers;
+  lay_out(config, arch, signature);
+
+  // The largest tiles have no registers to hold results in, but storing them in turns may gain a stage.
+  if (stages < kEnoughStages && !config.hold && sum_registers > 128 && (promotes || config.tile_m > 128) &&
+      boxes_ > 1) {
+    Shape in_turns = *this;
+    in_turns.choose_boxes(config, 32);
+    for (in_turns.staged_boxes = in_turns.boxes_; in_turns.staged_boxes > 0; --in_turns.staged_boxes) {
+      in_turns.lay_out(config, arch, signature);
+      if (in_turns.stages < kEnoughStages) continue;
+      *this = in_turns;
+      break;
+    }
+  }
+}
+
+/// The widest boxes that divide the tile, and that halve it closely enough if half is held back.
+void Shape::choose_boxes(const Config& config, int widest) {
+  const int all_columns = (gated ? 1 : slabs) * config.tile_n;
+  for (int columns = 8; columns <= widest; columns += 8) {
+    const bool halves = all_columns / columns % 2 == 0 || columns <= 16;
+    if (config.tile_n % columns == 0 && (!config.hold || halves)) store_columns = columns;
+  }
+  boxes_ = all_columns / store_columns;
+}
+
+void Shape::lay_out(const Config& config, const Architecture& arch, const Signature& signature) {
+  const int panel_bytes = (gated ? 2 : 1) * panel_columns * kPanelColumnBytes;
+  staging_bytes =
+      static_cast<int>(round_up(std::max(staged_boxes * store_columns * kLineBytes, panel_bytes), 1024));
+  const int lines = config.tile_m + config.tile_n, stage_bytes = lines * kLineBytes * std::max(pieces, 1);
+  const int scales_of_stage = signature.scales_along_k() ? lines * size_of(Type::f32) : 0;
+  const int scales_of_warps =
+      pieces == 0 ? 0 : consumers * 4 * (config.tile_n > 128 ? 256 : 128) * size_of(Type::f32);
+  const int room = arch.shared_per_block - consumers * staging_bytes - kBarrierBytes - scales_of_warps;
+  stages = std::min(room / (stage_bytes + scales_of_stage), kMostStages);
+  scales_bytes = scales_of_warps + stages * scales_of_stage;
+  const int before_barriers = stages * stage_bytes + consumers * staging_bytes;
+  shared_bytes = before_barriers + kBarrierBytes + scales_bytes;
+  sums_in_cluster =
+      !config.pingpong && config.tile_m / kSlabRows * config.tile_n * kPanelColumnBytes <= before_barriers;
+}
+
+}  // namespace gemmsmith::wgmma
