@@ -5,7 +5,6 @@
 #include <atomic>
 #include <thread>
 
-#include "tests/kernels/support/reference.h"
 #include "tests/kernels/support/staging.h"
 
 namespace gemmsmith::emulator {
@@ -27,15 +26,20 @@ void compile_ahead(const std::vector<test::Trial>& trials, const std::string& ar
 
 std::string what_is_wrong(const test::Trial& trial, const std::string& arch, test::Random& random,
                           const Loader& loader) {
+  const test::Example example = test::with_any_scalars(trial.problem, random);
+  return what_is_wrong(trial, arch, example, test::random_passing(trial.problem, random), loader);
+}
+
+std::string what_is_wrong(const test::Trial& trial, const std::string& arch, const test::Example& example,
+                          test::Passing passing, const Loader& loader) {
   const Problem& problem = trial.problem;
-  const test::Example example = test::with_any_scalars(problem, random);
-  const test::Passing passing = test::random_passing(problem, random);
   std::string wrong;
   try {
     ModuleCache modules(open_device(arch, loader));
-    wrong =
-        compare(example, run(modules.device(), example, Launcher(problem, trial.solution, modules), passing))
-            .wrong;
+    const Launcher launcher(problem, trial.solution, modules);
+    const test::Staging staging(modules.device(), example, launcher.layout().workspace_bytes, passing);
+    launcher.run(staging.call());
+    wrong = test::what_is_wrong(example, staging);
   } catch (const Error& error) {
     wrong = error.what();
   }

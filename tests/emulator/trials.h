@@ -18,5 +18,8 @@ void compile_ahead(const std::vector<test::Trial>& trials, const std::string& ar
 /// Runs it with random values, scalars and ways of passing them. Empty if nothing is wrong.
 std::string what_is_wrong(const test::Trial& trial, const std::string& arch, test::Random& random,
                           const Loader& loader = {});
+/// The same with these values.
+std::string what_is_wrong(const test::Trial& trial, const std::string& arch, const test::Example& example,
+                          test::Passing passing = {}, const Loader& loader = {});
 
 }  // namespace gemmsmith::emulator

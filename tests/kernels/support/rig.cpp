@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <mutex>
 
 #include "tests/support/catch.h"
 #include "tuner/candidates.h"
@@ -35,13 +36,7 @@ Rig::Rig(std::string name)
       device_(open_device(name_)),
       compiler_(architecture(device_->info().arch)),
       modules_(device_),
-      workbench_(device_, compiler_) {
-  // A GPU's time is dear, so its kernels compile while the first tests run.
-  if (is_gpu()) {
-    sample();
-    queue_fallbacks();
-  }
-}
+      workbench_(device_, compiler_) {}
 
 void Rig::queue_fallbacks() {
   for (const Problem& kind : operations_and_types()) {
@@ -110,9 +105,21 @@ Verdict Rig::check(const Problem& problem, const Solution& solution) {
   return workbench_.check([&loaded](const Call& call) { loaded.run(call); });
 }
 
-std::deque<Rig>& rigs() {
+std::deque<Rig>& idle_rigs() {
   static std::deque<Rig> all = open_rigs();
   return all;
+}
+
+std::deque<Rig>& rigs() {
+  static std::once_flag queued;
+  std::call_once(queued, [] {
+    for (Rig& rig : idle_rigs()) {
+      if (!rig.is_gpu()) continue;
+      rig.sample();
+      rig.queue_fallbacks();
+    }
+  });
+  return idle_rigs();
 }
 
 Pinned::Pinned(Rig& rig, const Problem& problem, const Solution& solution)

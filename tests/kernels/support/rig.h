@@ -31,6 +31,7 @@ class Rig {
   /// The fallback that runs the problem, compiled.
   Solution fallback(const Problem& problem);
 
+  void queue(const Solution& solution);
   void queue_fallbacks();
   Solution compiled(Solution solution);
   Launcher launcher(const Problem& problem, const Solution& solution);
@@ -38,8 +39,6 @@ class Rig {
   Verdict check(const Problem& problem, const Solution& solution);
 
  private:
-  void queue(const Solution& solution);
-
   std::string name_;
   std::shared_ptr<Device> device_;
   Compiler compiler_;
@@ -51,6 +50,8 @@ class Rig {
 
 /// The first device of each platform, or the one that GEMMSMITH_TEST_DEVICE names. Reports skips for the
 /// rest.
+std::deque<Rig>& idle_rigs();
+/// The same. A GPU's time is dear, so its sample and fallbacks compile while the first tests run.
 std::deque<Rig>& rigs();
 
 /// The C API, on a database in memory that pins one solution.

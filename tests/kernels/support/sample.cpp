@@ -30,7 +30,7 @@ void pad(Problem& problem, Random& random) {
   constexpr std::array kStride = {&Problem::stride_a, &Problem::stride_b, &Problem::stride_c,
                                   &Problem::stride_d};
   // Most of the fast kernels want aligned lines.
-  const int64_t step = one_in(3, random) ? 1 : 8;
+  const int64_t step = one_in(3, random) ? 1 : size_of(problem.type) == 1 ? 16 : 8;
   for (size_t i = 0; i < kLd.size(); ++i) {
     const Storage matrix = storage_of(problem, static_cast<Operand>(i));
     const auto gap = [&] { return one_in(2, random) ? 0 : up_to(5, random); };
@@ -63,23 +63,6 @@ std::set<std::string> features_of(const Trial& trial) {
     features.insert(fmt::format("{} {}", family_of(*helper), name_of(problem.type)));
   }
   return features;
-}
-
-/// Some of the problem's candidates. The model always pairs them with the same few reduce kernels; here any
-/// gets its turn.
-void add_trials(const Problem& problem, const DeviceInfo& device, Random& random,
-                std::vector<Trial>& trials) {
-  constexpr int kOfEachKind = 10;
-  std::vector<Candidate> candidates = candidates_for(problem, Math::split, device).ranked;
-  const auto& reducers = kernel_space(architecture(device.arch), Role::reduce, signature_of(problem)).kernels;
-  std::map<std::string, int> taken;
-  for (size_t draw = 0; draw < std::min<size_t>(candidates.size(), 200); ++draw) {
-    Solution solution = candidates[random() % candidates.size()].solution;
-    if (solution.has(Role::reduce)) solution.kernels[Role::reduce] = reducers[random() % reducers.size()];
-    if (lay_out(problem, solution).refusal == nullptr && ++taken[kind_of(solution)] <= kOfEachKind) {
-      trials.push_back({problem, std::move(solution)});
-    }
-  }
 }
 
 }  // namespace
@@ -122,6 +105,15 @@ Problem with_random_sizes(Problem kind, int64_t largest, Random& random, const K
   kind.batch_kind = one_in(6, random) ? BatchKind::pointers : BatchKind::strided;
   kind.bias = kind.op == Op::gemm && one_in(4, random);
   kind.beta_zero = one_in(2, random);
+  if (kind.activation == Activation::swiglu) {
+    kind.m = 2 * ragged(largest / 2, random);
+    kind.beta_zero = true;
+  }
+  if (kind.groups != 0) {
+    kind.groups = up_to(one_in(4, random) ? 40 : 5, random);
+    kind.batch = 1;
+    kind.batch_kind = BatchKind::strided;
+  }
   kind = canonical(kind);
   pad(kind, random);
   return canonical(kind);
@@ -147,10 +139,11 @@ Passing random_passing(const Problem& problem, Random& random) {
 
 Example with_any_scalars(const Problem& problem, Random& random) {
   Problem with_c = problem;
-  with_c.beta_zero = !info_of(problem.op).has_beta;
+  with_c.beta_zero = !info_of(problem.op).has_beta || problem.activation == Activation::swiglu;
   Example example = random_example(with_c, random);
   for (Number* scalar : {&example.alpha, &example.beta}) {
-    if (const auto special = random() % 6; special < 2) *scalar = static_cast<double>(special);
+    if (const auto special = random() % 6; special < 2)
+      *scalar = static_cast<double>(special) * (scalar == &example.alpha ? unit_of_alpha(problem) : 1);
   }
   if (with_c.beta_zero) example.beta = 0;
   // Only in place does such a call leave the imaginary parts of a diagonal, which tests/blas checks.
@@ -178,6 +171,44 @@ std::set<std::string> parameter_values(const Kernel& kernel) {
   return values;
 }
 
+void add_trials(const Problem& problem, const DeviceInfo& device, Random& random,
+                std::vector<Trial>& trials) {
+  constexpr int kOfEachKind = 10;
+  std::vector<Candidate> candidates = candidates_for(problem, Math::split, device).ranked;
+  const auto& reducers = kernel_space(architecture(device.arch), Role::reduce, signature_of(problem)).kernels;
+  std::map<std::string, int> taken;
+  for (size_t draw = 0; draw < std::min<size_t>(candidates.size(), 200); ++draw) {
+    Solution solution = candidates[random() % candidates.size()].solution;
+    // The model always picks the same few reduce kernels; here any gets its turn.
+    if (solution.has(Role::reduce)) solution.kernels[Role::reduce] = reducers[random() % reducers.size()];
+    if (lay_out(problem, solution).refusal == nullptr && ++taken[kind_of(solution)] <= kOfEachKind) {
+      trials.push_back({problem, std::move(solution)});
+    }
+  }
+}
+
+std::vector<Trial> covering(const std::vector<Trial>& pool,
+                            const std::function<std::set<std::string>(const Trial&)>& features_of_trial) {
+  // Greedy, and lazily so: a trial's gain only falls.
+  std::multimap<size_t, std::pair<const Trial*, std::set<std::string>>, std::greater<>> by_gain;
+  for (const Trial& trial : pool) by_gain.emplace(SIZE_MAX, std::pair{&trial, features_of_trial(trial)});
+  std::set<std::string> covered;
+  std::vector<Trial> sample;
+  while (!by_gain.empty()) {
+    auto best = by_gain.extract(by_gain.begin());
+    auto& [trial, features] = best.mapped();
+    std::erase_if(features, [&covered](const std::string& feature) { return covered.contains(feature); });
+    if (features.size() == best.key()) {
+      covered.merge(features);
+      sample.push_back(*trial);
+    } else if (!features.empty()) {
+      best.key() = features.size();
+      by_gain.insert(std::move(best));
+    }
+  }
+  return sample;
+}
+
 std::vector<Trial> covering_sample(const DeviceInfo& device, int64_t more) {
   Random random(1);
   std::vector<Trial> pool;
@@ -203,23 +234,7 @@ std::vector<Trial> covering_sample(const DeviceInfo& device, int64_t more) {
   add_trials(packed({.op = Op::trsm, .m = 701, .n = 37}), device, random, pool);
   std::shuffle(pool.begin(), pool.end(), random);
 
-  // Greedy, and lazily so: a trial's gain only falls.
-  std::multimap<size_t, std::pair<const Trial*, std::set<std::string>>, std::greater<>> by_gain;
-  for (const Trial& trial : pool) by_gain.emplace(SIZE_MAX, std::pair{&trial, features_of(trial)});
-  std::set<std::string> covered;
-  std::vector<Trial> sample;
-  while (!by_gain.empty()) {
-    auto best = by_gain.extract(by_gain.begin());
-    auto& [trial, features] = best.mapped();
-    std::erase_if(features, [&covered](const std::string& feature) { return covered.contains(feature); });
-    if (features.size() == best.key()) {
-      covered.merge(features);
-      sample.push_back(*trial);
-    } else if (!features.empty()) {
-      best.key() = features.size();
-      by_gain.insert(std::move(best));
-    }
-  }
+  std::vector<Trial> sample = covering(pool, features_of);
   sample.insert(sample.end(), pool.begin(), pool.begin() + std::min(more, std::ssize(pool)));
   return sample;
 }

@@ -1,6 +1,7 @@
 // Seeded problems and solutions to test. Nothing here touches a device.
 #pragma once
 
+#include <functional>
 #include <set>
 #include <string>
 #include <vector>
@@ -16,8 +17,8 @@ std::vector<Problem> operations_and_types();
 
 /// `kind` with a random layout: transposes, side, triangle and diagonal.
 Problem with_random_layout(Problem kind, Random& random);
-/// `kind` with random ragged sizes up to about `largest`, leading dimensions, batch, bias and beta. The sizes
-/// stay near the kernel's niche, if it has one.
+/// `kind` with random ragged sizes up to about `largest`, leading dimensions, batch, bias and beta, and
+/// number of groups if it has any. The sizes stay near the kernel's niche, if it has one.
 Problem with_random_sizes(Problem kind, int64_t largest, Random& random, const KernelInfo& kernel = {});
 
 struct Trial {
@@ -36,6 +37,12 @@ std::string family_of(const Kernel& kernel);
 std::string kind_of(const Solution& solution);
 /// "family key=value" for each parameter.
 std::set<std::string> parameter_values(const Kernel& kernel);
+
+/// Adds some of the problem's candidates of each kind.
+void add_trials(const Problem& problem, const DeviceInfo& device, Random& random, std::vector<Trial>& trials);
+/// Few of the trials that between them have all their features.
+std::vector<Trial> covering(const std::vector<Trial>& pool,
+                            const std::function<std::set<std::string>(const Trial&)>& features_of_trial);
 
 /// Few candidates that between them have every kind and parameter value, and each family on every type,
 /// layout, operation and batch kind; then `more` at random.

@@ -1,6 +1,10 @@
 #include "tests/kernels/support/staging.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+
+#include "tests/kernels/support/reference.h"
 
 namespace gemmsmith::test {
 namespace {
@@ -14,18 +18,23 @@ Staging::Staging(Device& device, const Example& example, size_t workspace_bytes,
       problem_(example.problem),
       passing_(passing),
       stream_(device.create_stream()),
-      initial_d_(example.initial_d(passing.in_place)) {
-  const size_t before = kGuardBytes + passing.misalignment * size_of(problem_.out_type);
+      columns_(example.column_ends().back()),
+      d_{"D", example.initial_d(passing.in_place)},
+      aux_{"aux", example.initial_aux()} {
   call_.stream = stream_.get();
-  d_ = allocate(before + initial_d_.bytes.size() + kGuardBytes) + before;
+  call_.d = place(d_);
+  if (problem_.aux) call_.aux = place(aux_);
   reset();
-  call_.d = argument(initial_d_, d_);
   call_.a = input(example.a);
   const OpInfo& op = info_of(problem_.op);
   call_.b = op.in_place || (op.may_overwrite_b() && passing.in_place) ? call_.d : input(example.b);
   call_.c = !op.has_beta || passing.in_place ? call_.d : input(example.c);
-  if (problem_.bias) {
-    call_.bias = upload(example.bias.bytes.data(), example.bias.bytes.size(), before - kGuardBytes);
+  if (problem_.bias) call_.bias = list(example.bias);
+  if (problem_.scale_a != Scale::none) call_.scale_a = static_cast<const float*>(list(example.scale_a));
+  if (problem_.scale_b != Scale::none) call_.scale_b = static_cast<const float*>(list(example.scale_b));
+  if (problem_.groups != 0) {
+    call_.group_ends = reinterpret_cast<const int32_t*>(
+        upload(example.group_ends.data(), example.group_ends.size() * sizeof(int32_t), 0));
   }
   call_.alpha = scalar(example.alpha, op.has_real_alpha());
   call_.beta = scalar(example.beta, op.has_real_beta());
@@ -55,6 +64,17 @@ void* Staging::argument(const Matrices& matrices, std::byte* first) {
   return upload(static_cast<void*>(members.data()), members.size() * sizeof first, 0);
 }
 
+void* Staging::place(Output& output) {
+  const size_t before = kGuardBytes + passing_.misalignment * size_of(problem_.out_type);
+  output.first = allocate(before + output.initial.bytes.size() + kGuardBytes) + before;
+  return argument(output.initial, output.first);
+}
+
+const void* Staging::list(const Matrices& values) {
+  return upload(values.bytes.data(), values.bytes.size(),
+                passing_.misalignment * size_of(values.storage().type));
+}
+
 const void* Staging::input(const Matrices& matrices) {
   const size_t margin = passing_.misalignment * size_of(matrices.storage().type);
   return argument(matrices, upload(matrices.bytes.data(), matrices.bytes.size(), margin));
@@ -62,30 +82,46 @@ const void* Staging::input(const Matrices& matrices) {
 
 ScalarArg Staging::scalar(Number value, bool real) {
   if (!passing_.scalars_on_device) return {nullptr, value.real(), value.imag()};
-  Matrices stored({real ? real_of(problem_.type) : accumulator_of(problem_.type), 1, 1, 1, 0}, 1);
+  Matrices stored(
+      {real ? real_of(problem_.type) : scalar_type_of(problem_.type, problem_.out_type), 1, 1, 1, 0}, 1);
   stored.fill(value);
   return {upload(stored.bytes.data(), stored.bytes.size(), 0), NAN, NAN};
 }
 
 void Staging::reset() {
-  if (!initial_d_.bytes.empty())
-    device_.copy(d_, initial_d_.bytes.data(), initial_d_.bytes.size(), call_.stream);
+  for (const Output* output : {&d_, &aux_}) {
+    const std::vector<std::byte>& bytes = output->initial.bytes;
+    if (!bytes.empty()) device_.copy(output->first, bytes.data(), bytes.size(), call_.stream);
+  }
 }
 
-Matrices Staging::result() const {
-  Matrices d = initial_d_;
+Matrices Staging::fetch(const Output& output) const {
+  Matrices d = output.initial;
   std::vector<std::byte> guarded(d.bytes.size() + 2 * kGuardBytes);
-  device_.copy(guarded.data(), d_ - kGuardBytes, guarded.size(), call_.stream);
+  device_.copy(guarded.data(), output.first - kGuardBytes, guarded.size(), call_.stream);
   const auto first = guarded.begin() + kGuardBytes;
   const auto last = guarded.end() - kGuardBytes;
   d.bytes.assign(first, last);
   guarded.erase(first, last);
   if (guarded != std::vector(2 * kGuardBytes, std::byte{0xFF}) || !d.padding_is_untouched()) {
-    throw Error("the call wrote outside D");
+    throw Error(fmt::format("the call wrote outside {}", output.name));
   }
-  if (info_of(problem_.op).c != Form::general && !d.equal_outside(problem_.uplo, initial_d_))
+  if (problem_.groups != 0 && !d.equal_from(columns_, output.initial))
+    throw Error(fmt::format("the call wrote in columns of {} that no group has", output.name));
+  if (info_of(problem_.op).c != Form::general && !d.equal_outside(problem_.uplo, output.initial))
     throw Error("the call wrote in the other triangle of D");
   return d;
+}
+
+std::string what_is_wrong(const Example& example, const Staging& staging) {
+  std::string wrong = compare(example, staging.result()).wrong;
+  if (example.problem.aux) {
+    if (const std::string in_aux = compare_aux(example, staging.aux()).wrong; !in_aux.empty())
+      wrong += "\nin aux: " + in_aux;
+  }
+  if (!wrong.empty() && example.problem.groups != 0)
+    wrong += fmt::format("\ntotals: {:.200}", fmt::format("{}", fmt::join(example.group_ends, " ")));
+  return wrong;
 }
 
 Matrices run(Device& device, const Example& example, const Launcher& launcher, Passing passing) {

@@ -25,12 +25,26 @@ class Staging {
   [[nodiscard]] const Call& call() const { return call_; }
   /// All the memory that the call uses.
   [[nodiscard]] const std::vector<std::span<std::byte>>& buffers() const { return spans_; }
-  /// Puts D back as it began.
+  /// Puts the outputs back as they began.
   void reset();
-  /// Waits for the stream. Throws Error if D's guard bytes or padding have changed.
-  [[nodiscard]] Matrices result() const;
+  /// Waits for the stream. Throws Error if D's guard bytes, its padding or columns that no group has have
+  /// changed.
+  [[nodiscard]] Matrices result() const { return fetch(d_); }
+  /// The same for the second output.
+  [[nodiscard]] Matrices aux() const { return fetch(aux_); }
 
  private:
+  struct Output {
+    const char* name;
+    Matrices initial;
+    std::byte* first = nullptr;
+  };
+
+  /// Puts it between guard bytes, and returns what the call takes for it.
+  void* place(Output& output);
+  [[nodiscard]] Matrices fetch(const Output& output) const;
+  /// Values that are never passed as an array of pointers.
+  const void* list(const Matrices& values);
   std::byte* allocate(size_t bytes);
   std::byte* upload(const void* data, size_t bytes, size_t margin);
   /// What the call takes for matrices that lie at `first`.
@@ -44,10 +58,13 @@ class Staging {
   OwnedStream stream_;
   std::vector<Buffer> buffers_;
   std::vector<std::span<std::byte>> spans_;
-  Matrices initial_d_;
-  std::byte* d_ = nullptr;
+  int64_t columns_;  ///< That the call may write.
+  Output d_, aux_;
   Call call_;
 };
+
+/// Compares both outputs with the reference, once the call has run. Empty if nothing is wrong.
+std::string what_is_wrong(const Example& example, const Staging& staging);
 
 /// Stages the example, runs it once and returns D.
 Matrices run(Device& device, const Example& example, const Launcher& launcher, Passing passing = {});
