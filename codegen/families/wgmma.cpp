@@ -82,7 +82,7 @@ class Wgmma : public FamilyOf<Config> {
     const Shape shape(config, *instance.arch, instance.signature);
     std::string macros;
     for (const auto& [macro, value] : {std::pair{"CONSUMERS", shape.consumers},
-                                       {"PRODUCER_REGISTERS", shape.sum_registers > 176 ? 40 : 56},
+                                       {"PRODUCER_REGISTERS", shape.producer_registers},
                                        {"STAGES", shape.stages},
                                        {"STORE_COLUMNS", shape.store_columns},
                                        {"STAGED_BOXES", shape.staged_boxes},

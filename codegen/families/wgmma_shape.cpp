@@ -30,6 +30,8 @@ Shape::Shape(const Config& config, const Architecture& arch, const Signature& si
   const int held_registers = (boxes_ - staged_boxes) * store_columns / 4;
   // Beside the totals, a drained kernel has the sums of a chunk: one slab of them for each piece.
   sum_registers = (slabs + pieces + int{promotes}) * config.tile_n / 2 + held_registers;
+  // A chunk's registers are free again by the time of the store.
+  producer_registers = sum_registers > 176 && !promotes ? 40 : 56;
   lay_out(config, arch, signature);
 
   // The largest tiles have no registers to hold results in, but storing them in turns may gain a stage.

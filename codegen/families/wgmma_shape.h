@@ -33,6 +33,7 @@ struct Shape {
   int panel_columns, staging_bytes, scales_bytes = 0;
   int stages, shared_bytes;
   int sum_registers;  ///< What a consumer thread keeps from step to step.
+  int producer_registers;
   bool sums_in_cluster;
 
  private:

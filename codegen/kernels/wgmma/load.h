@@ -97,11 +97,11 @@ DEVICE auto loads_of_a(const KernelArgs& args, const TensorMaps& maps, const Til
   }
 }
 
-/// What the producer must fetch for each tile. As bits, they take one of its few registers.
+/// What the producer must fetch for each tile.
 struct Needs {
-  u32 product : 1;  ///< Not when alpha is zero: A and B must not be read then.
-  u32 c_in_ring : 1;
-  u32 c_ahead : 1;  ///< Into L2.
+  bool product;  ///< Not when alpha is zero: A and B must not be read then.
+  bool c_in_ring;
+  bool c_ahead;  ///< Into L2.
 };
 
 /// By the whole warp: its votes tell the compiler that it agrees, which keeps the loops in uniform registers.
