@@ -40,6 +40,7 @@ void read_types(const HandleDialect& vendor, const GivenArguments& given, Interc
   out.set_types({*given.a_type, *given.b_type, *given.c_type, given.d_type.value_or(*given.c_type)},
                 sums ? vendor.compute_type(problem_of_type(*sums)) : *given.compute_type);
   if (!given.compute_type && sum_type_of(out.problem) != given.type) out.refuse("its types do not suit it");
+  if (is_fp8(out.problem.type)) out.refuse("only the Lt libraries take FP8");
 }
 
 void read_problem(const HandleDialect& vendor, const GivenArguments& given, Intercepted& out) {
@@ -119,7 +120,7 @@ void read_handle(const HandleDialect& vendor, const GivenArguments& given, const
   }
   if (pointer_mode != kHostPointerMode && pointer_mode != kDevicePointerMode)
     out.refuse("its pointer mode is unknown");
-  out.set_scalars(given.alpha, given.beta, pointer_mode == kDevicePointerMode);
+  out.set_scalars(given.alpha, given.beta, sum_type_of(out.problem), pointer_mode == kDevicePointerMode);
 }
 
 template <class... Parameters>

@@ -25,7 +25,13 @@ double half_at(const void* address) {
 void Intercepted::set_types(const std::array<int, 4>& types, int compute_type) {
   problem.type = decode(vendor.types, types[0], "the type of A");
   problem.out_type = decode(vendor.types, types[3], "the type of D");
-  if (types[1] != types[0] || types[2] != types[3]) refuse("the types of A and B, or of C and D, differ");
+  if (types[1] != types[0] && is_fp8(problem.type)) {
+    problem.type_b = decode(vendor.types, types[1], "the type of B");
+  } else if (types[1] != types[0]) {
+    refuse("the types of A and B differ");
+  }
+  // An 8-bit D has a wider C, and is refused by name later.
+  if (types[2] != types[3] && size_of(problem.out_type) > 1) refuse("the types of C and D differ");
   for (const Compute compute : {Compute::standard, Compute::f16, Compute::tf32}) {
     if (compute == Compute::tf32 && real_of(accumulator_of(problem.type)) != Type::f32) break;
     problem.compute = compute;
@@ -36,9 +42,11 @@ void Intercepted::set_types(const std::array<int, 4>& types, int compute_type) {
       fmt::format("its compute type, {}, asks for arithmetic that we are not timed against", compute_type));
 }
 
-void Intercepted::set_scalars(const void* alpha, const void* beta, bool on_device) {
+void Intercepted::set_scalars(const void* alpha, const void* beta, Type type, bool on_device) {
   const OpInfo& op = info_of(problem.op);
   const bool are_half = sum_type_of(problem) == Type::f16;
+  if (type != (are_half ? Type::f16 : scalar_type_of(problem.type, problem.out_type)))
+    refuse("alpha and beta have a type that we do not support for its matrices");
   if (alpha == nullptr || (op.has_beta && beta == nullptr)) refuse("alpha or beta is null");
   if (are_half && on_device) refuse("alpha and beta are FP16 values on the device");
   if (!refusal.empty()) return;  // The scalars may be of a type that we do not know.

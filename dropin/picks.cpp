@@ -18,10 +18,13 @@ constexpr size_t kMostHandles = 16;
 bool is_aligned_as_timed(const Intercepted& intercepted) {
   const auto address = [](const void* pointer) { return reinterpret_cast<uintptr_t>(pointer); };
   const Call& call = intercepted.call;
-  const uintptr_t matrices = address(call.a) | address(call.b) | address(call.d) |
+  const uintptr_t matrices = address(call.a) | address(call.b) | address(call.d) | address(call.aux) |
                              (intercepted.problem.beta_zero ? 0 : address(call.c));
-  return intercepted.vendor.platform != Platform::cuda ||
-         (matrices % 256 == 0 && address(call.bias) % 16 == 0);
+  const Problem& problem = intercepted.problem;
+  const uintptr_t vectors = address(call.bias) |
+                            (problem.scale_a == Scale::tensor ? 0 : address(call.scale_a)) |
+                            (problem.scale_b == Scale::tensor ? 0 : address(call.scale_b));
+  return intercepted.vendor.platform != Platform::cuda || (matrices % 256 == 0 && vectors % 16 == 0);
 }
 
 /// While it lives, the calls that one of the vendor's libraries makes to another pass us by.

@@ -92,6 +92,7 @@ class DropIn {
       return forward(call, "its algorithm lets this GPU round FP32 to FP16");
     const HideErrors hidden(state->gpu);
     Caller caller{call.vendor.platform, call.lt_handle != nullptr, call.own_algorithm, workspace_cap_};
+    caller.lacks_workspace = caller.lt && call.workspace_bytes == 0;
     const Selection* selection = select(*state, call.problem, caller.over_cap);
     if (selection == nullptr) return forward(call, "the application has too many distinct problems");
     return carry_out(decide(call.problem, selection->choice, caller), *state, *selection, call);

@@ -29,7 +29,7 @@ inline size_t size_of_struct(const void* theirs, const char* name) {
 /// The caller's struct as ours, with `defaults` for the fields that it lacks. Throws InputError if it sets
 /// one that we lack: ignoring that would run another call than was asked for. `kFirstSize` is its size in the
 /// first release.
-template <size_t kFirstSize, class Struct>
+template <size_t kFirstSize = 0, class Struct>
 Struct copy_in(const void* theirs, const Struct& defaults, const char* name) {
   const size_t size = size_of_struct(theirs, name);
   if (size == sizeof(Struct)) return *static_cast<const Struct*>(theirs);

@@ -5,20 +5,41 @@
 
 #include "runtime/selection/selector.h"
 #include "runtime/vendors/alignment.h"
+#include "runtime/vendors/dialects.h"
 
 namespace gemmsmith {
 namespace {
 
 /// A lead smaller than this is within the noise of any timing.
 constexpr double kLeastSpeedup = 1.01;
+/// The default, timed again as a pick, falls no further behind itself than this.
+constexpr double kAsFast = 0.95;
 constexpr const char* kOverCap = "there is no room for its workspace (see GEMMSMITH_WORKSPACE_MIB)";
 
 bool is_clear_lead(double speedup, double spread) { return speedup >= kLeastSpeedup && speedup > 1 + spread; }
 
+/// No other library takes such a problem, so Lt is its baseline.
+bool needs_lt(const Problem& p) {
+  return p.bias || p.activation != Activation::none || p.aux || is_fp8(p.type) || p.scale_a != Scale::none ||
+         p.scale_b != Scale::none;
+}
+
+/// Whether a call that the drop-in takes over can state the problem.
+bool is_a_blas_call(const Problem& p, Platform platform) {
+  const blas::LtDialect& lt = platform == Platform::hip ? blas::kHipblasLt : blas::kCublasLt;
+  return p.groups == 0 && lt.epilogue_code({p.activation, p.bias, p.aux}) != kNoCode;
+}
+
+/// The baseline has a workspace. Without one, as `torch._int_mm` calls it, cuBLASLt's INT8 on an H100 ran at
+/// about half that speed, so a pick that only equals the baseline is a gain.
+bool is_slower_than_baseline(const Problem& problem, const Caller& caller) {
+  return caller.lacks_workspace && caller.platform == Platform::cuda && problem.type == Type::i8;
+}
+
 /// What turns a speed-up over the baseline into one over the library that was called; nothing if unknown.
 std::optional<double> to_called_library(const Problem& problem, std::optional<double> lt_ratio,
                                         const Caller& caller) {
-  if (!caller.lt || problem.bias) return 1;  // With a bias, Lt is the baseline.
+  if (!caller.lt || needs_lt(problem)) return 1;
   // cuBLAS runs on cuBLASLt's kernels, whereas rocBLAS has its own.
   return lt_ratio || caller.platform == Platform::hip ? lt_ratio : 1;
 }
@@ -62,7 +83,11 @@ const Pick* pick_that_gains(const Problem& problem, const Choice& choice, const 
   for (const Evidence* evidence : {choice.with_pick, choice.smaller_with_pick}) {
     if (evidence == nullptr) continue;
     const double factor = to_called_library(problem, lt_ratio_of(*evidence), caller).value_or(0);
-    if (!is_clear_lead(speedup_of_pick(*evidence) * factor, evidence->pick->spread)) return nullptr;
+    const double speedup = speedup_of_pick(*evidence) * factor;
+    const bool gains = is_slower_than_baseline(problem, caller)
+                           ? speedup >= kAsFast
+                           : is_clear_lead(speedup, evidence->pick->spread);
+    if (!gains) return nullptr;
   }
   const Pick& pick = *choice.with_pick->pick;
   return pick.workspace_bytes <= caller.workspace_cap ? &pick : nullptr;
@@ -100,7 +125,9 @@ Decision decide(const Problem& problem, const Choice& choice, const Caller& call
 }
 
 Decision foresee(const Problem& problem, const Choice& choice, Caller caller) {
-  caller.lt = caller.lt || problem.bias;  // No other library takes one.
+  if (caller.platform != Platform::cpu && !is_a_blas_call(problem, caller.platform))
+    return {Fate::forwards, "no call to the vendor's libraries can state it; use the C API"};
+  caller.lt = caller.lt || needs_lt(problem);
   const Decision decision = decide(problem, choice, caller);
   if (!decision.kernel_gains) return decision;
   const char* why = blas::why_members_misaligned(problem, lay_out(problem, choice.solution), caller.platform);

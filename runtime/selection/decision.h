@@ -24,6 +24,7 @@ struct Caller {
   bool own_algorithm = false;  ///< With another algorithm than the default, as a tuning tool would name.
   size_t workspace_cap = kDefaultWorkspaceCap;
   bool over_cap = false;  ///< The selector's first choice needs more, so this is its choice within the cap.
+  bool lacks_workspace = false;  ///< An Lt call that brings none.
 };
 
 struct Decision {
@@ -42,7 +43,8 @@ double speedup_of_pick(const Choice& choice);
 /// still rule out the kernel or the pick.
 Decision decide(const Problem& problem, const Choice& choice, const Caller& caller);
 
-/// The same with no call at hand: it adds what the problem alone tells of a call's library and pointers.
+/// The same with no call at hand: it adds what the problem alone tells of a call's library and pointers, and
+/// whether any call can state it.
 Decision foresee(const Problem& problem, const Choice& choice, Caller caller);
 
 /// A foreseen decision, and the choice within the cap that it rests on.

@@ -43,13 +43,9 @@ TEST_CASE("the drop-in takes 64-bit sizes, and the routines that it only counts,
 
 TEST_CASE("the drop-in knows cuBLASLt's orders and options") {
   CHECK(kLtRowMajor == CUBLASLT_ORDER_ROW);
-  CHECK(kCublasLtFastAccum == CUBLASLT_MATMUL_DESC_FAST_ACCUM);
-  CHECK(kCublasLtMatmulOptions ==
-        std::array<int, 9>{CUBLASLT_MATMUL_DESC_TRANSC, CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE,
-                           CUBLASLT_MATMUL_DESC_EPILOGUE_AUX_POINTER, CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET,
-                           CUBLASLT_MATMUL_DESC_A_SCALE_POINTER, CUBLASLT_MATMUL_DESC_B_SCALE_POINTER,
-                           CUBLASLT_MATMUL_DESC_C_SCALE_POINTER, CUBLASLT_MATMUL_DESC_D_SCALE_POINTER,
-                           CUBLASLT_MATMUL_DESC_AMAX_D_POINTER});
+  CHECK(kCublasLtMatmulOptions == std::array<int, 3>{CUBLASLT_MATMUL_DESC_TRANSC,
+                                                     CUBLASLT_MATMUL_DESC_BIAS_BATCH_STRIDE,
+                                                     CUBLASLT_MATMUL_DESC_SM_COUNT_TARGET});
   CHECK(kCublasLtLayoutOptions[0] == CUBLASLT_MATRIX_LAYOUT_PLANE_OFFSET);
 #if CUBLAS_VERSION >= 130000
   CHECK(kCublasLtBatchMode == CUBLASLT_MATRIX_LAYOUT_BATCH_MODE);
