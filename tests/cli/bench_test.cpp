@@ -167,9 +167,8 @@ TEST_CASE("Noisy timings are counted, and the noisiest is named") {
 
 TEST_CASE("Problems without kernels are left out, and an input of nothing else is refused") {
   const Workload narrow{"narrow",
-                        {{packed({.type = Type::i8, .out_type = Type::i32, .m = 4, .n = 4, .k = 4})}}};
-  const Workload mixed{"mixed",
-                       {{packed({.activation = Activation::relu, .m = 4, .n = 4, .k = 4})}, {kTuned}}};
+                        {{packed({.type = Type::i8, .out_type = Type::i8, .m = 4, .n = 4, .k = 4})}}};
+  const Workload mixed{"mixed", {{packed({.scale_a = Scale::tensor, .m = 4, .n = 4, .k = 4})}, {kTuned}}};
   const std::vector<Workload> left = cli::only_supported({narrow, mixed});
   REQUIRE(left.size() == 1);
   REQUIRE(left[0].entries.size() == 1);

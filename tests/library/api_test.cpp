@@ -190,7 +190,10 @@ TEST_CASE("selecting names the field that is wrong") {
   check([](auto& p) { p.batch = 4; }, GEMMSMITH_BAD_ARGUMENT, "stride_c");
   check([](auto& p) { p.lda = 48; }, GEMMSMITH_BAD_ARGUMENT, "lda");
   check([](auto& p) { p.type = 0; }, GEMMSMITH_BAD_ARGUMENT, "type is 0");
-  check([](auto& p) { p.type = GEMMSMITH_C64 + 1; }, GEMMSMITH_BAD_ARGUMENT, "type is 7");
+  check([](auto& p) { p.type = GEMMSMITH_I32 + 1; }, GEMMSMITH_BAD_ARGUMENT, "type is 13");
+  check([](auto& p) { p.scale_a = GEMMSMITH_SCALE_BLOCK128 + 1; }, GEMMSMITH_BAD_ARGUMENT, "scale_a is 5");
+  check([](auto& p) { p.scale_a = GEMMSMITH_SCALE_TENSOR; }, GEMMSMITH_NO_SOLUTION, "scaled f32 operands");
+  check([](auto& p) { p.activation = GEMMSMITH_ACTIVATION_SWIGLU; }, GEMMSMITH_BAD_ARGUMENT, "even m");
   check([](auto& p) { p.op = GEMMSMITH_OP_TRMM + 1; }, GEMMSMITH_BAD_ARGUMENT, "op is 9");
   check([](auto& p) { p.m = p.lda = p.ldc = p.ldd = int64_t{1} << 45; }, GEMMSMITH_NO_SOLUTION, "too large");
   check([](auto& p) { p.trans_b = 'T'; }, GEMMSMITH_BAD_ARGUMENT, "trans_b");
@@ -214,8 +217,11 @@ TEST_CASE("fields that the operation does not use may hold anything") {
 TEST_CASE("a problem that has no kernels is refused by name, and never run as a simpler one") {
   Problem problem = gemm(256, 96, 64);
   problem.activation = Activation::gelu;
-  CHECK_THROWS_WITH(to_c(problem), holds("a fused gelu"));
   gemmsmith_selection selection = GEMMSMITH_SELECTION_INIT;
+  CHECK(gemmsmith::select(*small_database().open(), {problem}, selection) == GEMMSMITH_NO_SOLUTION);
+  CHECK_THAT(gemmsmith_last_error(), holds("tune such a problem first"));
+  problem.type = problem.out_type = Type::f64;
+  CHECK_THROWS_WITH(to_c(problem), holds("a fused gelu"));
   CHECK(gemmsmith::select(*small_database().open(), {problem}, selection) == GEMMSMITH_NO_SOLUTION);
   CHECK_THAT(gemmsmith_last_error(), holds("no kernels for a fused gelu"));
 }

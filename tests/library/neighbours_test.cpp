@@ -27,6 +27,27 @@ TEST_CASE("distances count doublings, and set other forms and types far apart") 
   CHECK(base.distance(Position(packed({.op = Op::symm, .m = 64, .n = 64}))) >= Position::kUnrelated);
 }
 
+TEST_CASE("problems of different signatures are unrelated, even among the last types of the table") {
+  std::vector<Position> all;
+  for (const Scale scale : kAll<Scale>) {
+    for (const Activation activation : kAll<Activation>) {
+      for (const int options : {0, 1, 2, 3}) {
+        all.emplace_back(Problem{.type = Type::i8,
+                                 .out_type = Type::i32,
+                                 .scale_a = Scale::block128,
+                                 .scale_b = scale,
+                                 .activation = activation,
+                                 .aux = options % 2 != 0,
+                                 .groups = options / 2});
+      }
+    }
+  }
+  for (const Position& one : all) {
+    const auto related = [&](const Position& other) { return one.distance(other) < Position::kUnrelated; };
+    CHECK(std::ranges::count_if(all, related) == 1);
+  }
+}
+
 TEST_CASE("the index finds what a search of every point finds, while it grows") {
   std::mt19937 random(1);
   NeighbourIndex index;

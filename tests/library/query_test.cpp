@@ -73,8 +73,9 @@ TEST_CASE("query answers for every device, with no GPU") {
 
   CHECK(json("-r f32_r -n 100 --arch sm_90").at(0)["match"] == "predicted");
   CHECK(json("-r f64_r -n 96 --arch sm_90").at(0)["match"] == "none");
-  CHECK(json("-r f32_r -n 96 --assume activation=relu --arch sm_90").at(0)["reason"] ==
-        "gemmsmith has no kernels for a fused relu");
+  CHECK(json("-r f32_r -n 96 --assume activation=relu --arch sm_90").at(0)["match"] == "none");
+  CHECK(json("-r f64_r -n 96 --assume activation=relu --arch sm_90").at(0)["reason"] ==
+        "gemmsmith has no kernels for a fused relu with f64 output");
   CHECK(json("-r f32_r -n 8 --arch sm_90").at(0)["pinned"] == true);
   CHECK_THAT(database.query("-r f64_r -n 96"), holds("no kernel for this operation and type"));
 

@@ -68,10 +68,28 @@ TEST_CASE("evidence vouches only for the kind of call that was timed") {
 TEST_CASE("the winner of a call that allows less accuracy is not the winner of one that does not") {
   Problem relaxed = gemm(1024, 96, 4096);
   relaxed.compute = Compute::tf32;
-  const Selector selector({catalog_for(relaxed)}, hopper());
+  Winner winner = winner_of(gemm(1024, 96, 4096), hopper());
+  winner.problem = relaxed;
+  const Selector selector({catalog_of({winner})}, hopper());
   CHECK(selector.choose({relaxed}).match == Match::exact);
   CHECK(selector.choose({gemm(1024, 96, 4096)}).basis == Basis::neighbours);
   CHECK_FALSE(selector.choose({gemm(1024, 96, 4096)}).speedup);
+}
+
+TEST_CASE(
+    "a call that allows TF32 prefers such kernels to its shape's FP32 winner, and no other call gets them") {
+  const auto allowing_tf32 = [](Problem problem) { return problem.compute = Compute::tf32, problem; };
+  const Problem plain = gemm(4096, 4096, 4096);
+  const Winner nearby = winner_of(allowing_tf32(gemm(4096, 3072, 4096)), hopper(), 3);
+  REQUIRE(nearby.solution.compute() == Compute::tf32);
+  const Selector selector({catalog_of({winner_of(plain, hopper()), nearby})}, hopper());
+  const Choice choice = selector.choose({allowing_tf32(plain)});
+  CHECK(choice.solution.compute() == Compute::tf32);
+  CHECK(choice.speedup.value_or(0) > 2.5);
+  for (const Choice& other : selector.predictions({gemm(4096, 3072, 4096)})) {
+    CHECK(other.solution.compute() == Compute::standard);
+    CHECK(other.speedup.value_or(0) < 2.5);
+  }
 }
 
 TEST_CASE("an imported winner keeps its stale speed-up, and vouches for others only once it is checked") {

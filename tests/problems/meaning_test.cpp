@@ -254,7 +254,7 @@ TEST_CASE("the share that cannot be tuned counts every routine whose work is kno
   const logs::Reading::Work work =
       logs::read_text("log",
                       "rocblas_sgemm,N,N,2,3,4,1,0x1,2,0x2,4,0,0x3,2\nrocblas_cgemv,N,10,10,1,0x1\n"
-                      "rocblas-bench -f gemm_ex --a_type i8_r --b_type i8_r --c_type i32_r --d_type i32_r -m "
+                      "rocblas-bench -f gemm_ex --a_type i8_r --b_type i8_r --c_type i8_r --d_type i8_r -m "
                       "4 -n 8 -k 5\n- { function: gemmt, N: 3, K: 7, iters: 2 }\n"
                       "rocblas-bench -f gemv -m 5 -n 5\nrocblas-bench -f gemm -m 9 -n 9 -k 9 --alpha 0\n")
           .work;

@@ -83,8 +83,14 @@ TEST_CASE("fields that do not go together are named") {
 
 TEST_CASE("a problem with no kernels is named as such") {
   CHECK_FALSE(why_unsupported(sized({.compute = Compute::tf32, .bias = true})));
-  CHECK_THAT(why_unsupported(sized({.groups = 2})).value_or(""), holds("grouped"));
-  CHECK_THAT(why_unsupported(sized({.activation = Activation::relu})).value_or(""), holds("relu"));
+  CHECK_FALSE(why_unsupported(sized({.activation = Activation::relu, .groups = 2})));
+  const auto lack_of = [](const Problem& problem) { return why_unsupported(sized(problem)).value_or(""); };
+  CHECK_THAT(lack_of({.type = Type::f8e4m3, .out_type = Type::f8e4m3}), holds("f8e4m3 output"));
+  CHECK_THAT(lack_of({.type = Type::f8e4m3, .type_b = Type::f8e5m2fnuz}), holds("FNUZ"));
+  CHECK_THAT(lack_of({.type = Type::i8, .out_type = Type::i32, .scale_a = Scale::tensor}),
+             holds("integer output"));
+  CHECK_THAT(lack_of({.type = Type::f64, .out_type = Type::f64, .activation = Activation::relu}),
+             holds("relu"));
 }
 
 TEST_CASE("every field changes the hash") {

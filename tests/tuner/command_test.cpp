@@ -231,7 +231,7 @@ TEST_CASE("problems without kernels are skipped by name, and one that allows TF3
   const Scenario scenario;
   const std::string header = "op,type,out_type,m,n,k,compute,activation\n";
   const std::string unsupported =
-      "gemm,i8,i32,32,32,32,default,none\ngemm,i8,i32,64,32,32,default,none\ngemm,f32,f32,32,32,32,default,"
+      "gemm,i8,i8,32,32,32,default,none\ngemm,i8,i8,64,32,32,default,none\ngemm,f64,f64,32,32,32,default,"
       "relu\n";
   const std::string log = scenario.folder / "shapes.sh",
                     on_database = " '" + log + "' --db '" + scenario.database + "'";
