@@ -172,8 +172,8 @@ typedef struct gemmsmith_selection {
   int32_t reserved;
 } gemmsmith_selection;
 
-/* The pointers of one run, all on the device but for alpha and beta. In a batch of pointers, a, b, c and d
- * are arrays of pointers. TRSM takes B as d, and ignores b, c and beta. TRMM ignores c and beta. */
+/* The pointers of one run, all on the device but for alpha and beta. In a batch of pointers, a, b, c, d and
+ * aux are arrays of pointers. TRSM takes B as d, and ignores b, c and beta. TRMM ignores c and beta. */
 typedef struct gemmsmith_call {
   size_t size;
   const void* a; /* A and B are not read when alpha is 0. */
@@ -220,9 +220,10 @@ GEMMSMITH_API void gemmsmith_close(gemmsmith_handle* handle);
 GEMMSMITH_API gemmsmith_status gemmsmith_load_kernels(gemmsmith_handle* handle);
 
 /* Picks a solution that needs at most `workspace_limit` bytes, and loads its kernels. For every operation and
- * type that was tuned there is one, even with a limit of 0, unless the problem is pinned to the vendor's
- * library. The handle remembers each answer, so asking again is cheap. After 32768 distinct requests it keeps
- * under 200 bytes for each new one, and the launches of the 1024 of those that were last selected or run. */
+ * type that was tuned, with the same scales, activation, aux and use of groups, there is one, even with a
+ * limit of 0, unless the problem is pinned to the vendor's library. The handle remembers each answer, so
+ * asking again is cheap. After 32768 distinct requests it keeps under 200 bytes for each new one, and the
+ * launches of the 1024 of those that were last selected or run. */
 GEMMSMITH_API gemmsmith_status gemmsmith_select(gemmsmith_handle* handle, const gemmsmith_problem* problem,
                                                 gemmsmith_math math, size_t workspace_limit,
                                                 gemmsmith_selection* selection);
