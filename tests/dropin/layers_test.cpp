@@ -5,6 +5,7 @@
 #include "problems/logs/read_log.h"
 #include "tests/dropin/on_stand_ins.h"
 #include "tests/library/layer.h"
+#include "tests/support/program.h"
 
 namespace gemmsmith::test {
 namespace {
@@ -240,6 +241,30 @@ TEST_CASE("a recorded layer reads back as the same problem") {
   for (const auto& [numbers, problem] : recorded_layers()) made.insert(problem);
   for (const WorkloadEntry& entry : reading.workload.entries) read.insert(entry.problem);
   CHECK(read == made);
+}
+
+TEST_CASE("application: fast sums", "[.]") {
+  start_application();
+  CHECK(LtLayer(kCuda, kFast).fate() != "wrong");
+}
+
+TEST_CASE("an FP8 call is recorded, tuned and then served") {
+  const ScratchFolder folder;
+  output_of("fast sums", {"GEMMSMITH_RECORD=" + folder / "app.log"});
+  const Result tuned = run_in(folder.path(),
+                              "gemmsmith tune app.log --db app.db --device cpu --param tile_m=64 "
+                              "--param tile_n=192 --param splits=1");
+  REQUIRE_THAT(tuned.out + tuned.err, holds("1 shape measured"));
+  {
+    Store store = Store::open_for_writing(folder / "app.db");
+    Catalog catalog = store.catalogs().at(0);
+    Evidence& evidence = catalog.winners.at(0).evidence;
+    evidence.vendor_us = 2 * evidence.time_us;  // The CPU's BLAS has no FP8 to beat.
+    evidence.spread = 0;
+    store.put_winner(catalog.device, catalog.winners.at(0));
+  }
+  CHECK_THAT(output_of("fast sums", {"GEMMSMITH_DB=" + folder / "app.db", "GEMMSMITH_LOG=1"}),
+             holds("served 1 of 1"));
 }
 
 }  // namespace
