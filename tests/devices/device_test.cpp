@@ -90,7 +90,7 @@ TEST_CASE("an OpenBLAS on a lower instruction set than the CPU's is named as suc
 }
 
 TEST_CASE("no vendor's routine stands in for a problem that is more than it computes") {
-  const Problem fused = packed({.activation = Activation::relu, .m = 8, .n = 8, .k = 8});
+  const Problem fused = packed({.activation = Activation::gelu, .m = 8, .n = 8, .k = 8});
   for (const auto& device : present_devices()) {
     if (const auto vendor = open_vendor(device)) {
       CHECK_FALSE(vendor->default_runner(fused));

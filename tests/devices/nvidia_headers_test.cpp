@@ -110,6 +110,12 @@ TEST_CASE("cuBLAS and cuBLASLt are called as their headers say"){
                 CHECK_ROUTINE(cublasDtrsm_v2, GEMMSMITH_SIGNATURE(TRSM))
                     CHECK_ROUTINE(cublasCtrsmBatched, GEMMSMITH_SIGNATURE(BATCHED_TRSM))}
 
+#if CUBLAS_VERSION >= 120500
+TEST_CASE("cuBLAS's grouped routine is called as its header says") {
+  CHECK_ROUTINE(cublasGemmGroupedBatchedEx, CublasGroupedGemm);
+}
+#endif
+
 TEST_CASE("cuBLAS's numbers are its headers'") {
   CHECK(kCublas.options.trans.numbers == std::array<int, 3>{CUBLAS_OP_N, CUBLAS_OP_T, CUBLAS_OP_C});
   CHECK(kCublas.options.side.numbers == std::array<int, 2>{CUBLAS_SIDE_LEFT, CUBLAS_SIDE_RIGHT});

@@ -4,9 +4,9 @@
 
 namespace gemmsmith {
 
-void run_through_api(const gemmsmith_selection& selection, Type type, const Call& call,
+void run_through_api(const gemmsmith_selection& selection, Type scalar_type, const Call& call,
                      int member_alignment) {
-  const blas::HostScalar alpha(call.alpha, accumulator_of(type)), beta(call.beta, accumulator_of(type));
+  const blas::HostScalar alpha(call.alpha, scalar_type), beta(call.beta, scalar_type);
   const bool on_device = call.alpha.pointer != nullptr;
   const gemmsmith_call arguments{.size = sizeof arguments,
                                  .a = call.a,
@@ -20,7 +20,11 @@ void run_through_api(const gemmsmith_selection& selection, Type type, const Call
                                  .workspace_bytes = selection.workspace_bytes,
                                  .stream = call.stream,
                                  .scalars_on_device = on_device,
-                                 .member_alignment = member_alignment};
+                                 .member_alignment = member_alignment,
+                                 .scale_a = call.scale_a,
+                                 .scale_b = call.scale_b,
+                                 .aux = call.aux,
+                                 .group_ends = call.group_ends};
   if (gemmsmith_run(selection.solution, &arguments) != GEMMSMITH_OK) throw Error(gemmsmith_last_error());
 }
 

@@ -10,9 +10,11 @@ namespace gemmsmith::measure {
 namespace {
 
 constexpr size_t kGuardBytes = size_t{256} << 10U;
-constexpr uint8_t kNan = 0xFF;  // In every type.
+constexpr uint8_t kNan = 0xFF;  // In every floating type but FNUZ.
 // A stray result may well be a NaN, so one of the two passes surrounds D with another byte.
 constexpr uint8_t kFraction = 0xA5;
+
+uint8_t nan_of(Type type) { return type == Type::f8e4m3fnuz || type == Type::f8e5m2fnuz ? 0x80 : kNan; }
 
 size_t guarded_bytes(const Problem& problem, Slot slot) {
   const bool unused = slot == kC && problem.beta_zero && can_work_in_place(problem);
@@ -33,22 +35,25 @@ void Checker::set_problem(const Problem& problem, size_t workspace_bytes) {
   workspace_.reserve(instruments_, workspace_bytes_ + kGuardBytes);
   redone_.reserve(instruments_, sizeof(unsigned long long));
   for (const Slot slot : kSlots) {
+    views_[slot] = {};
+    if (!is_passed(problem, slot)) continue;
     slabs_[slot].reserve(instruments_, guarded_bytes(problem, slot));
     views_[slot] = view_of(problem, slot, slabs_[slot].data() + kGuardBytes);
   }
+  attach_scales(problem, views_);
 }
 
-Equation Checker::run(const Runner& runner, const TestData& data, Pass pass) {
+std::vector<Equation> Checker::run(const Runner& runner, const TestData& data, Pass pass) {
   Device& device = instruments_.device();
   const Stream stream = instruments_.stream();
   const bool c_is_d = pass.in_place && can_work_in_place(problem_);
   const bool over_b = pass.over_b && info_of(problem_.op).may_overwrite_b();
   const bool d_is_read = is_solve(problem_) || over_b || (pass.in_place && !problem_.beta_zero);
   for (const Slot slot : kSlots) {
-    if (slot == kC && c_is_d && problem_.beta_zero) continue;
-    device.fill(slabs_[slot].data(), slot == kD ? pass.around_d : kNan, guarded_bytes(problem_, slot),
-                stream);
-    const bool poison = (slot == kC && problem_.beta_zero) || (slot == kD && !d_is_read);
+    if (!is_passed(problem_, slot) || (slot == kC && c_is_d && problem_.beta_zero)) continue;
+    const uint8_t around = slot == kD || slot == kAux ? pass.around_d : nan_of(type_in(problem_, slot));
+    device.fill(slabs_[slot].data(), around, guarded_bytes(problem_, slot), stream);
+    const bool poison = (slot == kC && problem_.beta_zero) || (slot == kD && !d_is_read) || slot == kAux;
     View view = along_k(problem_, slot, views_[slot]);
     if (slot == kBias) view.columns = std::min(view.columns, 1LL);
     if (!poison) instruments_.fill(view, data.fills[slot]);
@@ -66,15 +71,22 @@ Equation Checker::run(const Runner& runner, const TestData& data, Pass pass) {
   call.workspace = workspace();
   call.stream = stream;
   call.redone = redone_.as<unsigned long long>();
+  if (problem_.groups != 0) call.group_ends = group_ends_.upload(instruments_, data.group_ends);
   runner(call);
-  return equation_of(problem_, views_, data.alpha, data.beta);
+  return equations_of(problem_, views_, data.group_ends, data.alpha, data.beta);
 }
 
-std::string Checker::stray_write(uint8_t around_d) {
+std::string Checker::stray_write(uint8_t around_d, const GroupEnds& ends) {
   if (instruments_.find_other_than(around_d, workspace_.data() + workspace_bytes_, kGuardBytes)) {
     return fmt::format("it wrote past its {} bytes of workspace", workspace_bytes_);
   }
-  const View& d = views_[kD];
+  const std::string near_d = stray_write_near(kD, around_d, ends);
+  return near_d.empty() && problem_.aux ? stray_write_near(kAux, around_d, ends) : near_d;
+}
+
+std::string Checker::stray_write_near(Slot output, uint8_t around_d, const GroupEnds& ends) {
+  View d = views_[output];
+  if (!ends.empty()) d.columns = ends.back();
   if (d.stored == View::Stored::whole && d.column_step == d.rows &&
       (d.members == 1 || d.member_step == d.rows * d.columns)) {
     const size_t bytes = d.rows * d.columns * d.members * size_of(problem_.out_type);
@@ -82,26 +94,34 @@ std::string Checker::stray_write(uint8_t around_d) {
   } else {
     instruments_.fill(d, {Pattern::bytes, around_d});
   }
-  const auto offset = instruments_.find_other_than(around_d, slabs_[kD].data(), guarded_bytes(problem_, kD));
+  const auto offset =
+      instruments_.find_other_than(around_d, slabs_[output].data(), guarded_bytes(problem_, output));
   if (!offset) return {};
-  return fmt::format("it wrote outside D, near byte {} from its start",
+  return fmt::format("it wrote outside {}{}, near byte {} from its start",
+                     ends.empty() ? "" : "the groups' columns of ", output == kD ? "D" : "the second output",
                      static_cast<int64_t>(*offset - kGuardBytes));
 }
 
-std::string Checker::on_integers(const Runner& runner) {
-  const Equation equation = run(runner, integer_data(problem_), {problem_.beta_zero, false, kNan});
-  if (const auto at = first_mismatch(equation, instruments_, scratch_)) {
-    return fmt::format("on small integers, row {}, column {} of member {} is wrong", at->row, at->column,
-                       at->member);
+std::string Checker::on_integers(const Runner& runner, const Leeway& leeway) {
+  for (const TestData& data : integer_data(problem_)) {
+    for (const Equation& equation : run(runner, data, {problem_.beta_zero, false, kNan})) {
+      const std::optional<Element> at =
+          is_linear(problem_)
+              ? first_mismatch(equation, instruments_, scratch_)
+              : any_mismatch(equation, survivors_in(problem_, data), leeway, instruments_, scratch_);
+      if (at) return fmt::format("on small integers, {} is wrong", describe(equation, *at));
+    }
+    if (std::string stray = stray_write(kNan, data.group_ends); !stray.empty()) return stray;
   }
-  return stray_write(kNan);
+  return {};
 }
 
-Verdict Checker::on_random_data(const Runner& runner, Distribution distribution) {
-  const Equation equation = run(runner, random_data(problem_, distribution), {true, true, kFraction});
-  const Accuracy accuracy = sample_accuracy(equation, instruments_, indices_, scratch_);
-  const std::string detail =
-      accuracy.excess.empty() ? stray_write(kFraction) : "on random data, " + accuracy.excess;
+Verdict Checker::on_random_data(const Runner& runner, const Leeway& leeway, Distribution distribution) {
+  const TestData data = random_data(problem_, distribution);
+  const Accuracy accuracy =
+      sample_accuracy(run(runner, data, {true, true, kFraction}), leeway, instruments_, indices_, scratch_);
+  const std::string detail = accuracy.excess.empty() ? stray_write(kFraction, data.group_ends)
+                                                     : "on random data, " + accuracy.excess;
   const auto redone = static_cast<double>(instruments_.download<unsigned long long>(redone_.data(), 1)[0]);
   const auto outputs = static_cast<double>(problem_.m * problem_.n * problem_.batch);
   // Each slice of K counts the outputs that it redid.

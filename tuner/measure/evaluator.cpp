@@ -33,13 +33,18 @@ Evaluator::Evaluator(std::vector<Catalog> catalogs, const std::shared_ptr<Device
       left_to_vendor_(pinned_to_vendor(catalogs)),
       selector_(catalogs, device->info()),
       handle_(open_handle(std::move(catalogs), device, reinterpret_cast<Counter*>(redone_.get()))),
-      workbench_(device, compiler) {
+      workbench_(device, compiler),
+      compiler_(compiler) {
   workbench_.set_distribution(distribution);
 }
 
 Vendor* Evaluator::vendor() {
   if (!vendor_) vendor_ = open_vendor(device_);
   return vendor_->get();
+}
+
+Leeway Evaluator::leeway_of(const Request& request) const {
+  return {selector_.choose(request).solution.compute()};
 }
 
 Runner Evaluator::counting(const Runner& runner) const {
@@ -65,8 +70,11 @@ Evaluation Evaluator::evaluate(const Request& request,
                         .kernel = selection.kernel};
   try {
     workbench_.set_problem(problem, selection.workspace_bytes);
-    work([&](const Call& call) { run_through_api(selection, problem.type, call, kMemberAlignment); },
-         selection.time_us, evaluation);
+    work(
+        [&](const Call& call) {
+          run_through_api(selection, scalar_type_of(problem.type, problem.out_type), call, kMemberAlignment);
+        },
+        selection.time_us, evaluation);
   } catch (const OutOfMemory& error) {
     evaluation.verdict = {.detail = error.what()};
   } catch (const Error& error) {
@@ -77,14 +85,14 @@ Evaluation Evaluator::evaluate(const Request& request,
 }
 
 Evaluation Evaluator::verify(const Request& request) {
-  return evaluate(request, [this](const Runner& ours, double, Evaluation& evaluation) {
-    evaluation.verdict = workbench_.check(counting(ours));
+  return evaluate(request, [&](const Runner& ours, double, Evaluation& evaluation) {
+    evaluation.verdict = workbench_.check(counting(ours), leeway_of(request));
   });
 }
 
 Evaluation Evaluator::bench(const Problem& problem, Math math, const BenchEffort& effort) {
   return evaluate({problem, math}, [&](const Runner& ours, double expected_us, Evaluation& evaluation) {
-    evaluation.verdict = workbench_.check_sample(counting(ours));
+    evaluation.verdict = workbench_.check_sample(counting(ours), leeway_of({problem, math}));
     if (evaluation.verdict.passed) time_beside_vendor({problem, math}, ours, expected_us, effort, evaluation);
   });
 }
@@ -92,7 +100,7 @@ Evaluation Evaluator::bench(const Problem& problem, Math math, const BenchEffort
 void Evaluator::time_beside_vendor(const Request& request, const Runner& ours, double expected_us,
                                    const BenchEffort& effort, Evaluation& evaluation) {
   const Problem& problem = request.problem;
-  const Runner usual = vendor() == nullptr ? nullptr : vendor()->default_runner(problem);
+  const Runner usual = Baselines(vendor(), device_, compiler_, workbench_).runner_for(problem);
   // Its error is reported and never judged: `compute` may allow it less accuracy than we keep.
   if (usual) evaluation.vendor_error = workbench_.check_sample(usual).error;
 

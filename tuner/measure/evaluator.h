@@ -8,7 +8,7 @@
 #include "runtime/api/internals.h"
 #include "runtime/selection/decision.h"
 #include "runtime/selection/selector.h"
-#include "tuner/measure/workbench.h"
+#include "tuner/measure/baselines.h"
 
 namespace gemmsmith {
 
@@ -49,6 +49,8 @@ class Evaluator {
                       const std::function<void(const Runner&, double, Evaluation&)>& work);
   void time_beside_vendor(const Request& request, const Runner& ours, double expected_us,
                           const BenchEffort& effort, Evaluation& evaluation);
+  /// What the solution for the request gives up.
+  [[nodiscard]] Leeway leeway_of(const Request& request) const;
   /// `runner`, passing on the handle's count of redone outputs.
   [[nodiscard]] Runner counting(const Runner& runner) const;
 
@@ -58,6 +60,7 @@ class Evaluator {
   Selector selector_;
   Handle handle_;
   Workbench workbench_;
+  Compiler& compiler_;
   std::optional<std::unique_ptr<Vendor>> vendor_;
 };
 

@@ -13,19 +13,36 @@ const std::map<std::string_view, std::string_view>& workbench_files();
 
 namespace measure {
 
-KernelPtr workbench_kernel(const Architecture& arch) {
-  Kernel kernel{.info = {.name = "workbench", .threads = arch.is_gpu() ? Task::kThreads : 1},
+KernelPtr kernel_from(std::string_view file, const std::string& macros, int threads,
+                      const Architecture& arch) {
+  const std::string name(file.substr(0, file.find('.')));
+  Kernel kernel{.info = {.name = name, .abi = kKernelAbi, .threads = arch.is_gpu() ? threads : 1},
                 .arch = arch.name};
-  kernel.source = assemble_source("#define KERNEL_NAME workbench\n", "tuner/measure/kernels/workbench.hip",
-                                  arch, workbench_files());
+  kernel.source = assemble_source("#define KERNEL_NAME " + name + "\n" + macros,
+                                  "tuner/measure/kernels/" + std::string(file), arch, workbench_files());
   return std::make_shared<const Kernel>(std::move(kernel));
+}
+
+KernelPtr workbench_kernel(const Architecture& arch) {
+  return kernel_from("workbench.hip", "", Task::kThreads, arch);
+}
+
+KernelPtr recompute_kernel(const Architecture& arch) {
+  return kernel_from("recompute.hip", "", Task::kThreads, arch);
 }
 
 Instruments::Instruments(std::shared_ptr<Device> device, Compiler& compiler)
     : device_(std::move(device)),
+      compiler_(compiler),
       stream_(device_->create_stream()),
       module_(device_->load(*compiler.compile(workbench_kernel(architecture(device_->info().arch))))),
       found_(device_->allocate(sizeof(long long))) {}
+
+void Instruments::prepare_to_recompute() {
+  if (recomputer_) return;
+  const Architecture& arch = architecture(device_->info().arch);
+  recomputer_ = device_->load(*compiler_.compile(recompute_kernel(arch)));
+}
 
 // Neighbouring GPU threads take neighbouring addresses; a host thread takes them one after the other.
 Walk Instruments::walk(int64_t members, int64_t rows, int64_t columns, bool rows_are_contiguous) const {
@@ -41,7 +58,8 @@ void Instruments::launch(Task task) const {
   KernelArgs args{};
   static_assert(sizeof task <= offsetof(KernelArgs, gate), "the fields that a device may read stay zero");
   std::memcpy(&args, static_cast<void*>(&task), sizeof task);
-  module_->launch({.blocks = static_cast<unsigned>(ceil_div(threads, Task::kThreads))}, {args}, stream());
+  const Module& kernel = task.action == Task::Action::recompute ? *recomputer_ : *module_;
+  kernel.launch({.blocks = static_cast<unsigned>(ceil_div(threads, Task::kThreads))}, {args}, stream());
 }
 
 void Instruments::fill(View view, Fill fill) const {
@@ -82,12 +100,27 @@ void Instruments::scan(uint8_t value, const void* first, size_t bytes) const {
 
 void Instruments::read_zeros(const void* first, size_t bytes) const { scan(0, first, bytes); }
 
-std::optional<size_t> Instruments::find_other_than(uint8_t value, const void* first, size_t bytes) const {
+std::optional<int64_t> Instruments::found_by(const std::function<void()>& search) const {
   device_->fill(found_.get(), 0xFF, sizeof(long long), stream());
-  scan(value, first, bytes);
-  const long long word = download<long long>(found_.get(), 1).front();
-  if (word < 0) return std::nullopt;
-  return word * sizeof(Scan::expected);
+  search();
+  const long long found = download<long long>(found_.get(), 1).front();
+  if (found < 0) return std::nullopt;
+  return found;
+}
+
+std::optional<size_t> Instruments::find_other_than(uint8_t value, const void* first, size_t bytes) const {
+  const std::optional<int64_t> word = found_by([&] { scan(value, first, bytes); });
+  if (!word) return std::nullopt;
+  return *word * sizeof(Scan::expected);
+}
+
+std::optional<int64_t> Instruments::recompute(const Recomputation& how,
+                                              const Recomputation* on_device) const {
+  return found_by([&] {
+    launch({.action = Task::Action::recompute,
+            .walk = walk(how.result.members, how.result.columns, how.result.rows, true),
+            .recompute = {on_device, reinterpret_cast<long long*>(found_.get())}});
+  });
 }
 
 bool Slab::reserve(const Instruments& instruments, size_t bytes) {

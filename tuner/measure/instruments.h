@@ -1,6 +1,7 @@
 // The kernel that fills and inspects operands, and the stream on which all measuring happens.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -13,11 +14,21 @@ namespace gemmsmith::measure {
 
 /// The kernel that fills and inspects operands, with its source and not compiled.
 KernelPtr workbench_kernel(const Architecture& arch);
+/// Likewise, the one that checks activations.
+KernelPtr recompute_kernel(const Architecture& arch);
+
+/// A kernel from one of the files in tuner/measure/kernels, with its source and not compiled.
+KernelPtr kernel_from(std::string_view file, const std::string& macros, int threads,
+                      const Architecture& arch);
 
 /// Members that return nothing only queue their work.
 class Instruments {
  public:
+  /// The compiler must outlive it.
   Instruments(std::shared_ptr<Device> device, Compiler& compiler);
+
+  /// Compiles and loads what `recompute` needs, once.
+  void prepare_to_recompute();
 
   [[nodiscard]] Device& device() const { return *device_; }
   [[nodiscard]] Stream stream() const { return stream_.get(); }
@@ -29,6 +40,9 @@ class Instruments {
   void weigh(const View& view, const Weigh& weigh) const;
   /// The sizes are those of the lists.
   void gather(const View& view, const Gather& gather, int64_t members, int64_t rows, int64_t columns) const;
+  /// What Recompute::found gets, if anything. `on_device` is a copy of `how`.
+  [[nodiscard]] std::optional<int64_t> recompute(const Recomputation& how,
+                                                 const Recomputation* on_device) const;
   /// Reads whole 8-byte words of zeros, which leaves nothing else in the caches.
   void read_zeros(const void* first, size_t bytes) const;
   /// The offset of some 8-byte word that holds another byte than `value`.
@@ -45,10 +59,13 @@ class Instruments {
   [[nodiscard]] Walk walk(int64_t members, int64_t rows, int64_t columns, bool rows_are_contiguous) const;
   void scan(uint8_t value, const void* first, size_t bytes) const;
   void launch(Task task) const;
+  /// Clears `found_`, and returns what `search` leaves there.
+  [[nodiscard]] std::optional<int64_t> found_by(const std::function<void()>& search) const;
 
   std::shared_ptr<Device> device_;
+  Compiler& compiler_;
   OwnedStream stream_;
-  std::shared_ptr<Module> module_;
+  std::shared_ptr<Module> module_, recomputer_;
   Buffer found_;
 };
 

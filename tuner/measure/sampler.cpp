@@ -16,7 +16,7 @@ using Indices = std::vector<long long>;
 using Plane = Eigen::Matrix<double, Eigen::Dynamic, Eigen::Dynamic, Eigen::RowMajor>;
 
 struct Subset {
-  Indices members, rows, columns;
+  Indices members, rows, columns;  ///< With a gate, the rows of the gates and then those of their partners.
 };
 
 /// `count` of `extent` indices: both ends, and one from each stretch between.
@@ -32,20 +32,20 @@ Indices spread_over(int64_t extent, int64_t count) {
   return indices;
 }
 
-int64_t depth_of(const Equation& equation) { return equation.products.front().left.columns; }
-
 Subset subset_for(const Equation& equation) {
   constexpr int64_t kElements = 1 << 15;  // Of each factor.
   constexpr int64_t kFewestLines = 6;
   constexpr int64_t kMostLines = 128;
   const View& result = equation.result.view;
-  const int64_t affordable = kElements / std::max<int64_t>(depth_of(equation), 1);
+  const int64_t affordable = kElements / std::max<int64_t>(equation.depth(), 1);
   const auto lines =
       std::clamp<int64_t>(affordable / std::min(result.members, 2LL), kFewestLines, kMostLines);
   const int64_t used = std::min<int64_t>(lines, std::max(result.rows, result.columns));
   const int64_t members = std::max<int64_t>(2, std::min(affordable, 2 * kMostLines) / used);
-  return {spread_over(result.members, members), spread_over(result.rows, lines),
-          spread_over(result.columns, lines)};
+  Indices rows = spread_over(result.rows, lines);
+  for (size_t i = 0, gates = equation.is_gated() ? rows.size() : 0; i < gates; ++i)
+    rows.push_back(rows[i] + result.rows);
+  return {spread_over(result.members, members), rows, spread_over(result.columns, lines)};
 }
 
 /// A complex matrix as two real ones, so that one kind of product serves every type.
@@ -89,19 +89,21 @@ struct Part {
   }
 };
 
-/// The result, the addends, and each product's left and transposed right factor. The lists of members, rows
-/// and columns lie one after the other.
+/// The result, any second output, the addends, and each product's left and transposed right factor. The lists
+/// of members, rows and columns lie one after the other.
 std::vector<Part> parts_of(const Equation& equation, const Subset& subset) {
   const int64_t rows = std::ssize(subset.rows);
   const int64_t columns = std::ssize(subset.columns);
   const int64_t row_list = std::ssize(subset.members);
   const int64_t column_list = row_list + rows;
-  std::vector<Part> parts{{equation.result.view, row_list, column_list, rows, columns}};
+  std::vector<Part> parts{
+      {equation.result.view, row_list, column_list, equation.is_gated() ? rows / 2 : rows, columns}};
+  if (equation.aux) parts.push_back({*equation.aux, row_list, column_list, rows, columns});
   for (const Term& term : equation.addends)
     parts.push_back({term.view, row_list, column_list, rows, columns});
   for (const Product& product : equation.products) {
-    parts.push_back({product.left, row_list, -1, rows, depth_of(equation)});
-    parts.push_back({transposed(product.right), column_list, -1, columns, depth_of(equation)});
+    parts.push_back({product.left, row_list, -1, rows, equation.depth()});
+    parts.push_back({transposed(product.right), column_list, -1, columns, equation.depth()});
   }
   for (size_t i = 1; i < parts.size(); ++i) {
     parts[i].offset = parts[i - 1].offset + parts[i - 1].member_size() * std::ssize(subset.members);
@@ -109,18 +111,68 @@ std::vector<Part> parts_of(const Equation& equation, const Subset& subset) {
   return parts;
 }
 
-double error_bound(const Equation& equation, double magnitudes, double right_value) {
-  const Type type = equation.type;
-  const double bound =
-      static_cast<double>(depth_of(equation) + 16) * roundoff_of(accumulator_of(type)) * magnitudes;
-  if (!is_narrow(type)) return bound;
-  const double underflow = type == Type::f16 ? 0x1p-25 : 0;  // Half of the least subnormal.
-  return bound + std::max((right_value + bound) * roundoff_of(type), underflow);
-}
-
 std::string text_of(std::complex<double> value) {
   if (value.imag() == 0) return fmt::format("{:.9g}", value.real());
   return fmt::format("{:.9g}{:+.9g}i", value.real(), value.imag());
+}
+
+double size_of(std::complex<double> value) { return std::sqrt(std::norm(value)); }
+
+/// An exact value, and how far from it a right result may be.
+struct Expected {
+  std::complex<double> value;
+  double bound = 0;
+};
+
+/// The right-hand side of one member's equation, before any activation.
+class Sums {
+ public:
+  /// `next` is at the values of the first addend.
+  Sums(const Equation& equation, const Bounds& bounds, std::vector<Values>::const_iterator next) {
+    for (const Term& term : equation.addends) {
+      summands_.push_back({term.factor, *next, bounds.sums * next->magnitudes()});
+      ++next;
+    }
+    for (const Product& product : equation.products) {
+      summands_.push_back(
+          {product.factor, times_transposed(next[0], next[1]),
+           (bounds.sums + bounds.products) * times_transposed(next[0].magnitudes(), next[1].magnitudes())});
+      next += 2;
+    }
+  }
+
+  [[nodiscard]] Expected at(int64_t row, int64_t column) const {
+    Expected sum;
+    for (const Summand& summand : summands_) {
+      sum.value += summand.factor * summand.values.at(row, column);
+      sum.bound += size_of(summand.factor) * summand.bounds(row, column);
+    }
+    return sum;
+  }
+
+ private:
+  struct Summand {
+    std::complex<double> factor;
+    Values values;
+    Plane bounds;
+  };
+  std::vector<Summand> summands_;
+};
+
+Expected through(Activation activation, const Bounds& bounds, const Expected& x) {
+  constexpr double kSteepest = 1.13;  // Of any activation.
+  if (activation == Activation::none) return x;
+  return {activated(activation, x.value.real()),
+          kSteepest * x.bound + bounds.activation * (size_of(x.value) + x.bound)};
+}
+
+Expected product_of(const Expected& x, const Expected& y) {
+  return {x.value * y.value, x.bound * (size_of(y.value) + y.bound) + size_of(x.value) * y.bound};
+}
+
+Expected rounded(const Bounds& bounds, Expected x) {
+  x.bound += std::max((size_of(x.value) + x.bound) * bounds.roundoff, bounds.underflow);
+  return x;
 }
 
 struct ErrorSums {
@@ -128,52 +180,36 @@ struct ErrorSums {
   std::string excess;
 };
 
-void compare_member(const Equation& equation, const Subset& subset, int64_t member,
-                    const std::vector<Values>& values, ErrorSums& sums) {
-  struct Summand {
-    std::complex<double> factor;
-    Values values;
-    Plane sizes;
+void compare_member(const Equation& equation, const Bounds& bounds, const Subset& subset, int64_t member,
+                    const std::vector<Values>& values, ErrorSums& errors) {
+  const auto judge = [&](int64_t i, int64_t j, bool of_aux, std::complex<double> found,
+                         const Expected& exact) {
+    const auto [expected, bound] = rounded(bounds, exact);
+    errors.squared_error += std::norm(found - expected);
+    errors.squared_norm += std::norm(expected);
+    if ((std::isfinite(bound) && size_of(found - expected) <= bound) || !errors.excess.empty()) return;
+    errors.excess = fmt::format("{} is {}, but must be within {:.3g} of {}",
+                                describe(equation, {member, subset.rows[i], subset.columns[j], of_aux}),
+                                text_of(found), bound, text_of(expected));
   };
-  std::vector<Summand> summands;
-  auto next = values.begin() + 1;
-  for (const Term& term : equation.addends) {
-    summands.push_back({term.factor, *next, next->magnitudes()});
-    ++next;
-  }
-  for (const Product& product : equation.products) {
-    summands.push_back({product.factor, times_transposed(next[0], next[1]),
-                        times_transposed(next[0].magnitudes(), next[1].magnitudes())});
-    next += 2;
-  }
+  const Sums sums(equation, bounds, values.begin() + (equation.aux ? 2 : 1));
   const Values& result = values.front();
-  const auto size_of = [](std::complex<double> value) { return std::sqrt(std::norm(value)); };
-  for (int64_t i = 0; i < result.re.rows(); ++i) {
+  const int64_t rows = result.re.rows();
+  for (int64_t i = 0; i < std::ssize(subset.rows); ++i) {
     for (int64_t j = 0; j < result.re.cols(); ++j) {
-      std::complex<double> expected = 0;
-      double magnitudes = 0;
-      for (const Summand& summand : summands) {
-        expected += summand.factor * summand.values.at(i, j);
-        magnitudes += size_of(summand.factor) * summand.sizes(i, j);
-      }
-      const std::complex<double> found = equation.result.factor * result.at(i, j);
-      sums.squared_error += std::norm(found - expected);
-      sums.squared_norm += std::norm(expected);
-      const double bound = error_bound(equation, magnitudes, size_of(expected));
-      if ((std::isfinite(bound) && size_of(found - expected) <= bound) || !sums.excess.empty()) continue;
-      sums.excess =
-          fmt::format("row {}, column {} of member {} is {}, but must be within {:.3g} of {}", subset.rows[i],
-                      subset.columns[j], member, text_of(found), bound, text_of(expected));
+      if (equation.aux) judge(i, j, true, values[1].at(i, j), sums.at(i, j));
+      if (i >= rows) continue;
+      Expected expected = through(equation.activation, bounds, sums.at(i, j));
+      if (equation.is_gated()) expected = product_of(expected, sums.at(i + rows, j));
+      judge(i, j, false, equation.result.factor * result.at(i, j), expected);
     }
   }
 }
 
-}  // namespace
-
-Accuracy sample_accuracy(const Equation& equation, const Instruments& instruments, Slab& indices,
-                         Slab& scratch) {
+void compare(const Equation& equation, const Bounds& bounds, const Instruments& instruments, Slab& indices,
+             Slab& scratch, ErrorSums& errors) {
   const View& result = equation.result.view;
-  if (result.rows * result.columns * result.members == 0) return {};
+  if (result.rows * result.columns * result.members == 0) return;
   const Subset subset = subset_for(equation);
   const std::vector<Part> parts = parts_of(equation, subset);
   const int64_t members = std::ssize(subset.members);
@@ -193,14 +229,25 @@ Accuracy sample_accuracy(const Equation& equation, const Instruments& instrument
   }
   const auto gathered = instruments.download<double>(scratch.data(), count);
 
-  ErrorSums sums;
   for (int64_t i = 0; i < members; ++i) {
     std::vector<Values> values;
     values.reserve(parts.size());
     for (const Part& part : parts) values.push_back(part.values_of(i, gathered));
-    compare_member(equation, subset, subset.members[i], values, sums);
+    compare_member(equation, bounds, subset, subset.members[i], values, errors);
   }
-  return {sums.squared_error == 0 ? 0 : std::sqrt(sums.squared_error / sums.squared_norm), sums.excess};
+}
+
+}  // namespace
+
+Accuracy sample_accuracy(std::span<const Equation> equations, const Leeway& leeway,
+                         const Instruments& instruments, Slab& indices, Slab& scratch) {
+  constexpr int64_t kMostGroups = 4;
+  ErrorSums errors;
+  for (const long long i : spread_over(std::ssize(equations), kMostGroups))
+    compare(equations[i], bounds_for(equations[i], leeway, instruments.on_gpu()), instruments, indices,
+            scratch, errors);
+  return {errors.squared_error == 0 ? 0 : std::sqrt(errors.squared_error / errors.squared_norm),
+          errors.excess};
 }
 
 }  // namespace gemmsmith::measure

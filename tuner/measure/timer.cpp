@@ -28,7 +28,7 @@ double waited_for_core_us() {
 
 bool is_used(const Problem& problem, Slot slot) {
   if (slot == kB) return !is_solve(problem);
-  return slot != kC || !can_work_in_place(problem);
+  return slot == kC ? !can_work_in_place(problem) : is_passed(problem, slot);
 }
 
 int64_t bytes_of_set(const Problem& problem) {
@@ -148,11 +148,14 @@ void Timer::prepare_calls(Distribution distribution) {
   std::vector<void*> pointers;
   for (int64_t set = 0; set < sets_; ++set) append_member_pointers(problem_, views_of(set), pointers);
   void* const* const arrays = arrays_.upload(instruments_, pointers);
+  const int32_t* const group_ends =
+      problem_.groups == 0 ? nullptr : group_ends_.upload(instruments_, data.group_ends);
   calls_.clear();
   for (int64_t set = 0; set < sets_; ++set) {
     Call call = call_on(problem_, views_of(set), arrays + set * (pointers.size() / sets_));
     call.workspace = workspace_;
     call.stream = instruments_.stream();
+    call.group_ends = group_ends;
     calls_.push_back(with_scalars(call, data));
   }
   prepared_ = distribution;

@@ -47,7 +47,7 @@ class Timer {
   size_t rotation_bytes_;
   Buffer zeros_;
   PerSlot<Pool> pools_;
-  Slab arrays_;
+  Slab arrays_, group_ends_;
   std::vector<std::unique_ptr<Event>> events_;
   std::minstd_rand shuffler_;
 

@@ -12,7 +12,7 @@ namespace gemmsmith {
 /// Issues one call of a fixed problem on `call.stream`: one of ours, or a vendor's.
 using Runner = std::function<void(const Call&)>;
 
-/// Marks a Runner that waits for the device, so that no graph can hold it. It is timed call by call.
+/// Marks a Runner that no graph can hold, as one that waits for the device. It is timed call by call.
 struct Uncapturable {
   Runner runner;
   void operator()(const Call& call) const { runner(call); }
@@ -31,6 +31,8 @@ class Vendor {
   [[nodiscard]] virtual std::string handicap() const { return ""; }
   /// What an application gets by default; empty if the library has no such routine.
   virtual Runner default_runner(const Problem& problem) = 0;
+  /// Its routine for a problem with groups of the usual sizes; empty if it has none.
+  virtual Runner grouped_runner(const Problem& /*problem*/) { return {}; }
   /// Null if it gives no choice among them.
   virtual VendorAlgorithms* algorithms() { return nullptr; }
 };

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/vendors/dialects.h"
+
 namespace gemmsmith {
 namespace {
 
@@ -103,6 +105,10 @@ Runner VendorAlgorithms::lt_default(const Problem& problem) {
   return runners.empty() ? Runner() : runners[0];
 }
 
+Runner VendorAlgorithms::lt_if_preferred(const Problem& problem) {
+  return !blas::is_classic(problem) || is_integer(problem.type) ? lt_default(problem) : Runner();
+}
+
 std::vector<Algorithm> VendorAlgorithms::algorithms_for(const Problem& problem, const AlgorithmQuery& query) {
   device_->make_current();
   const int all = device_->info().platform == Platform::cuda ? kMostOnNvidia : kMostOnAmd;
@@ -121,14 +127,18 @@ std::vector<Algorithm> VendorAlgorithms::algorithms_for(const Problem& problem, 
 /// Empty if it is right.
 std::string VendorAlgorithms::why_wrong(const Problem& problem, const Contender& contender,
                                         Workbench& workbench, const Runner& baseline) {
-  const Verdict verdict = workbench.check([&](const Call& call) {
-    device_->fill(workspace_.get(), 0xFF, contender.pick.workspace_bytes, call.stream);
-    contender.runner(call);
-  });
-  // The workbench's bound on random data is the type's own, but the caller may have allowed less accuracy.
-  const bool as_allowed = !verdict.passed && problem.compute != Compute::standard &&
-                          verdict.detail.starts_with("on random data") && baseline &&
-                          verdict.error <= 2 * workbench.check_sample(baseline).error;
+  const Verdict verdict = workbench.check(
+      [&](const Call& call) {
+        device_->fill(workspace_.get(), 0xFF, contender.pick.workspace_bytes, call.stream);
+        contender.runner(call);
+      },
+      {.coarse_activation = true});
+  // Where the caller allows less than the type's own accuracy, or the vendor's rounding is its own affair,
+  // the measure on random data is what the call gets by default.
+  const bool relaxed =
+      problem.compute != Compute::standard || is_fp8(problem.type) || problem.activation != Activation::none;
+  const bool as_allowed = !verdict.passed && relaxed && verdict.detail.starts_with("on random data") &&
+                          baseline && verdict.error <= 2 * workbench.check_sample(baseline).error;
   return verdict.passed || as_allowed ? "" : verdict.detail;
 }
 

@@ -45,6 +45,8 @@ class VendorAlgorithms {
   std::vector<Runner> likeliest(const Problem& problem, int most = kLikeliestAlgorithms);
   /// What a call to the Lt library gets by default; empty if it has no such routine.
   Runner lt_default(const Problem& problem);
+  /// The same, but only for a problem that the classic routines lack, or do worse than the Lt library: INT8.
+  Runner lt_if_preferred(const Problem& problem);
   /// Empty unless its library confirms it.
   Runner runner_of(const Problem& problem, const Algorithm& algorithm);
 

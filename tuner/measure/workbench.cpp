@@ -42,6 +42,7 @@ void Workbench::set_problem(const Problem& problem, size_t workspace_bytes) {
                                     needed >> 20U, free >> 20U));
     }
   }
+  if (!measure::is_linear(problem)) state_->instruments.prepare_to_recompute();
   state_->checker->set_problem(problem, workspace_bytes);
   state_->timer->set_problem(problem, state_->checker->workspace());
 }
@@ -51,13 +52,13 @@ std::vector<Timing> Workbench::time(const std::vector<Runner>& runners, double e
   return state_->timer->time(runners, expected_us, effort, state_->distribution);
 }
 
-Verdict Workbench::check(const Runner& runner) {
-  const std::string detail = state_->checker->on_integers(runner);
-  return detail.empty() ? check_sample(runner) : Verdict{.detail = detail};
+Verdict Workbench::check(const Runner& runner, const Leeway& leeway) {
+  const std::string detail = state_->checker->on_integers(runner, leeway);
+  return detail.empty() ? check_sample(runner, leeway) : Verdict{.detail = detail};
 }
 
-Verdict Workbench::check_sample(const Runner& runner) {
-  return state_->checker->on_random_data(runner, state_->distribution);
+Verdict Workbench::check_sample(const Runner& runner, const Leeway& leeway) {
+  return state_->checker->on_random_data(runner, leeway, state_->distribution);
 }
 
 }  // namespace gemmsmith

@@ -35,6 +35,12 @@ struct Effort {
 enum class Distribution : uint8_t { uniform, gaussian, relu, softmax };
 constexpr Spellings<4> spellings(Distribution) { return {"uniform", "gaussian", "relu", "softmax"}; }
 
+/// The accuracy that a runner gives up, which widens the bounds that it is held to.
+struct Leeway {
+  Compute compute = Compute::standard;
+  bool coarse_activation = false;  ///< Good to 11 bits only, as the vendors' tanh is.
+};
+
 struct Verdict {
   bool passed = false;
   std::string detail;  ///< What was wrong, and where.
@@ -44,7 +50,7 @@ struct Verdict {
 
 class Workbench {
  public:
-  /// The compiler builds the kernels that fill and check.
+  /// The compiler builds the kernels that fill and check, and must outlive this.
   Workbench(std::shared_ptr<Device> device, Compiler& compiler);
   ~Workbench();
 
@@ -60,11 +66,11 @@ class Workbench {
   std::vector<Timing> time(const std::vector<Runner>& runners, double expected_us, const Effort& effort);
 
   /// Checks the whole output, poisoned first and between guard bytes, with workspace full of 0xFF: on small
-  /// integers for equality, and on random data within the error bound.
-  Verdict check(const Runner& runner);
+  /// integers for equality, and on random data within the error bound. That goes by `leeway`, whatever the
+  /// problem's `compute` allows.
+  Verdict check(const Runner& runner, const Leeway& leeway = {});
   /// The second half of `check` alone. It suits vendors' runners too, as D starts as a copy of C.
-  /// The bound is always that of the type's own accuracy, whatever `compute` allows.
-  Verdict check_sample(const Runner& runner);
+  Verdict check_sample(const Runner& runner, const Leeway& leeway = {});
 
  private:
   struct State;

@@ -4,6 +4,8 @@
 
 #include <utility>
 
+#include "runtime/vendors/dialects.h"
+#include "tuner/measure/baselines.h"
 #include "tuner/workers/protocol.h"
 
 namespace gemmsmith::tuner {
@@ -21,7 +23,8 @@ class Server {
         compiler_(architecture(device_->info().arch)),
         modules_(device_),
         workbench_(device_, compiler_),
-        vendor_(open_vendor(device_)) {}
+        vendor_(open_vendor(device_)),
+        baselines_(vendor_.get(), device_, compiler_, workbench_) {}
 
   Reply answer(const WorkerRequest& request) {
     for (const KernelPtr& kernel : request.new_kernels) kernels_[kernel->id] = kernel;
@@ -52,7 +55,7 @@ class Server {
   }
 
   Reply check(const SolutionReference& solution) {
-    const Verdict verdict = workbench_.check(runner_of(solution));
+    const Verdict verdict = workbench_.check(runner_of(solution), {solution_of(solution).compute()});
     if (!verdict.passed) return {.failure = Failure{Outcome::wrong, verdict.detail}};
     return {.error = verdict.error};
   }
@@ -69,11 +72,11 @@ class Server {
   /// One for each of VendorTimings; some may be empty.
   std::vector<Runner> vendors_runners(const std::optional<Algorithm>& pick) {
     std::vector<Runner> runners(3);
-    if (vendor_) runners[0] = vendor_->default_runner(problem_);
+    runners[0] = baselines_.runner_for(problem_);
     VendorAlgorithms* algorithms = runners[0] ? vendor_->algorithms() : nullptr;
     if (algorithms == nullptr) return runners;
     // cuBLAS's default is nearly always cuBLASLt's, so timing both everywhere would be a waste.
-    if (!problem_.bias && (pick || device_->info().platform == Platform::hip))
+    if (blas::is_classic(problem_) && (pick || device_->info().platform == Platform::hip))
       runners[1] = algorithms->lt_default(problem_);
     if (pick) runners[2] = algorithms->runner_of(problem_, *pick);
     return runners;
@@ -86,9 +89,14 @@ class Server {
                 algorithms->find_fastest(problem_, query, workbench_, vendor_->default_runner(problem_))};
   }
 
-  Runner runner_of(const SolutionReference& reference) {
+  [[nodiscard]] Solution solution_of(const SolutionReference& reference) const {
     Solution solution{.plan = reference.plan, .settings = reference.settings};
     for (const auto& [role, id] : reference.kernels) solution.kernels[role] = kernels_.at(id);
+    return solution;
+  }
+
+  Runner runner_of(const SolutionReference& reference) {
+    const Solution solution = solution_of(reference);
     try {
       const auto launcher = std::make_shared<Launcher>(problem_, solution, modules_);
       return [launcher](const Call& call) { launcher->run(call); };
@@ -102,6 +110,7 @@ class Server {
   ModuleCache modules_;
   Workbench workbench_;
   std::unique_ptr<Vendor> vendor_;
+  Baselines baselines_;
   std::map<std::string, KernelPtr> kernels_;
   bool checker_has_run_ = false;
   Problem problem_;

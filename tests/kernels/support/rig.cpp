@@ -102,7 +102,7 @@ Launcher Rig::launcher(const Problem& problem, const Solution& solution) {
 Verdict Rig::check(const Problem& problem, const Solution& solution) {
   const Launcher loaded = launcher(problem, solution);
   workbench_.set_problem(problem, loaded.layout().workspace_bytes);
-  return workbench_.check([&loaded](const Call& call) { loaded.run(call); });
+  return workbench_.check([&loaded](const Call& call) { loaded.run(call); }, {solution.compute()});
 }
 
 std::deque<Rig>& idle_rigs() {
@@ -124,7 +124,7 @@ std::deque<Rig>& rigs() {
 
 Pinned::Pinned(Rig& rig, const Problem& problem, const Solution& solution)
     : device_(*rig.device()),
-      type_(problem.type),
+      type_(scalar_type_of(problem.type, problem.out_type)),
       splits_k_(solution.settings.splits > 1),
       handle_(
           open_handle({{device_.info(), {}, {{problem, rig.compiled(solution)}}, {rig.fallback(problem)}}},

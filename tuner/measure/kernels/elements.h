@@ -32,20 +32,55 @@ DEVICE u16 to_half(float value) {
   return magnitude | (value < 0 ? 0x8000 : 0);
 }
 
+/// The layout of an FP8 format. The workbench reads only what it has written, and so never a NaN.
+struct Minifloat {
+  int fraction_bits, bias;
+
+  DEVICE explicit Minifloat(Format format)
+      : fraction_bits(format == Format::e4m3 || format == Format::e4m3fnuz ? 3 : 2),
+        bias((fraction_bits == 3 ? 7 : 15) + (format >= Format::e4m3fnuz)) {}
+
+  DEVICE float least_subnormal() const { return bit_cast<float>((128 - bias - fraction_bits) << 23); }
+
+  DEVICE float decode(u32 bits) const {
+    const u32 magnitude = bits & 0x7F;
+    const float value = magnitude >> fraction_bits == 0
+                            ? magnitude * least_subnormal()
+                            : bit_cast<float>((magnitude << (23 - fraction_bits)) + ((127 - bias) << 23));
+    return bits & 0x80 ? -value : value;
+  }
+
+  /// Truncates. The value must be within range. It never gives -0, which FNUZ takes for NaN.
+  DEVICE u32 encode(float value) const {
+    const u32 size = bit_cast<u32>(value) & 0x7FFFFFFF;
+    const u32 magnitude = size >> 23 > 127u - bias
+                              ? (size - ((127 - bias) << 23)) >> (23 - fraction_bits)
+                              : static_cast<u32>(bit_cast<float>(size) / least_subnormal());
+    return magnitude | (value < 0 && magnitude != 0 ? 0x80 : 0);
+  }
+};
+
 DEVICE double load(const View& view, i64 index) {
   if (view.format == Format::f32) return reinterpret_cast<const float*>(view.data)[index];
   if (view.format == Format::f64) return reinterpret_cast<const double*>(view.data)[index];
-  const u32 bits = reinterpret_cast<const u16*>(view.data)[index];
-  return view.format == Format::f16 ? from_half(bits) : bit_cast<float>(bits << 16);
+  if (view.format <= Format::bf16) {
+    const u32 bits = reinterpret_cast<const u16*>(view.data)[index];
+    return view.format == Format::f16 ? from_half(bits) : bit_cast<float>(bits << 16);
+  }
+  if (view.format == Format::i32) return reinterpret_cast<const int*>(view.data)[index];
+  const signed char byte = view.data[index];
+  return view.format == Format::i8 ? byte : Minifloat(view.format).decode(byte);
 }
 
 DEVICE void store_bits(const View& view, i64 index, u64 bits) {
-  if (view.format == Format::f32) {
+  if (view.format == Format::f32 || view.format == Format::i32) {
     reinterpret_cast<u32*>(view.data)[index] = bits;
   } else if (view.format == Format::f64) {
     reinterpret_cast<u64*>(view.data)[index] = bits;
-  } else {
+  } else if (view.format <= Format::bf16) {
     reinterpret_cast<u16*>(view.data)[index] = bits;
+  } else {
+    view.data[index] = bits;
   }
 }
 
@@ -53,13 +88,26 @@ DEVICE u64 bits_of(Format format, double value) {
   if (format == Format::f64) return bit_cast<u64>(value);
   const float single = static_cast<float>(value);
   if (format == Format::f16) return to_half(single);
-  return bit_cast<u32>(single) >> (format == Format::bf16 ? 16 : 0);
+  if (format <= Format::f32) return bit_cast<u32>(single) >> (format == Format::bf16 ? 16 : 0);
+  if (format >= Format::e4m3) return Minifloat(format).encode(single);
+  return static_cast<int>(format == Format::i8 ? most(least(single, 127.0f), -128.0f) : single);
 }
 
 /// Of the element's real part, in real numbers.
 DEVICE i64 index_of(const View& view, Place at) {
   const i64 element = at.member * view.member_step + at.row * view.row_step + at.column * view.column_step;
   return view.complex ? 2 * element : element;
+}
+
+DEVICE float scale_at(const Scales& scales, Place at) {
+  return scales.data[at.member * scales.member_step + (at.row >> scales.row_shift) * scales.row_step +
+                     (at.column >> scales.column_shift) * scales.column_step];
+}
+
+/// An element of a real, general matrix.
+DEVICE double read_real(const View& view, Place at) {
+  const double value = load(view, index_of(view, at));
+  return view.scales.data == nullptr ? value : value * scale_at(view.scales, at);
 }
 
 DEVICE bool is_stored(const View& view, Place at) {
@@ -76,5 +124,6 @@ DEVICE Number read(const View& view, Place at) {
   if (view.rest == View::Rest::conjugate_mirror && at.row == at.column) value.im = 0;
   if (view.rest >= View::Rest::conjugate_mirror && !stored) value.im = -value.im;
   if (view.conjugated) value.im = -value.im;
+  if (view.scales.data != nullptr) value.re *= scale_at(view.scales, at);
   return value;
 }

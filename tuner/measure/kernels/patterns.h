@@ -60,7 +60,10 @@ DEVICE double near_identity(double departure, i64 order, u32 noise, Place at, bo
 /// Softmax rows are left for the caller to normalise.
 DEVICE double value_at(const Fill& fill, const View& view, Place at, bool imaginary) {
   const u32 seed = 2 * fill.seed + imaginary;
-  if (fill.pattern == Pattern::integers) return cancelling_integer(fill.cancelling, seed, at);
+  if (fill.pattern == Pattern::integers) {
+    const double integer = cancelling_integer(fill.cancelling, seed, at);
+    return view.scales.data == nullptr ? integer : static_cast<float>(integer) / scale_at(view.scales, at);
+  }
   const u32 noise = noise_at(seed, at);
   switch (fill.pattern) {
     case Pattern::gaussian:
@@ -73,6 +76,10 @@ DEVICE double value_at(const Fill& fill, const View& view, Place at, bool imagin
       return near_identity(fill.departure, view.rows, noise, at, imaginary);
     case Pattern::integer_triangle:
       return integer_triangle(noise, at, imaginary);
+    case Pattern::powers_of_two:
+      return sign(noise) * static_cast<int>(1 << (noise >> 30)) * 0x1p-4;
+    case Pattern::ones:
+      return 1;
     default:
       return uniform(noise);
   }

@@ -1,12 +1,19 @@
-// What the workbench asks of its one kernel. This text is compiled into the host code and into the kernel.
+// What the workbench asks of its kernels. This text is compiled into the host code and into them.
 #pragma once
 
 namespace gemmsmith::measure {
 
 /// Of a real number, or of each part of a complex one.
-enum class Format : char { f16, bf16, f32, f64 };
+enum class Format : char { f16, bf16, f32, f64, i8, i32, e4m3, e5m2, e4m3fnuz, e5m2fnuz };
 
-/// A batch of matrices as the mathematics sees it. Steps count elements; a transpose just swaps them.
+/// The factors of an 8-bit operand's elements. Each serves 2^shift consecutive rows, and columns.
+struct Scales {
+  const float* data = nullptr;  ///< Null for none.
+  long long row_step = 0, column_step = 0, member_step = 0;
+  unsigned char row_shift = 0, column_shift = 0;
+};
+
+/// A batch of matrices as the mathematics sees it, scaled. Steps count elements; a transpose just swaps them.
 struct View {
   enum class Stored : char { whole, upper, lower };
   /// A Hermitian input's diagonal counts as real. A result's must be so.
@@ -21,6 +28,7 @@ struct View {
   bool unit_diagonal = false;
   Stored stored = Stored::whole;
   Rest rest = Rest::zero;
+  Scales scales;
 };
 
 /// How threads share a batch of matrices. Each takes `run` elements of one row, `lanes` columns apart.
@@ -37,8 +45,10 @@ enum class Pattern : char {
   relu,      ///< Gaussian, with negative values made zero.
   softmax,   ///< Rows of probabilities, from logits of deviation 4.
   near_identity,
-  integers,
+  integers,          ///< Once scaled: what is stored is an integer over its scale.
   integer_triangle,  ///< A triangle whose inverse holds small integers too.
+  powers_of_two,     ///< From 1/16 to 1/2, of either sign.
+  ones,
 };
 
 /// Keeps a long sum of integer products within what a 16-bit output holds exactly, and every product in it
@@ -55,6 +65,7 @@ struct Fill {
   unsigned seed = 0;
   double departure = 0;  ///< How far `near_identity` is from the identity, roughly, in norm.
   Cancelling cancelling;
+  double amplitude = 1;  ///< Multiplies the pattern.
 };
 
 /// A complex integer modulo 2^32.
@@ -85,9 +96,32 @@ struct Scan {
   long long* found;  ///< Gets the index of any such word.
 };
 
+/// Works out each output afresh from integer data, of which only the few terms that do not cancel are added.
+/// It is too large for a launch's arguments, and lies in device memory.
+struct Recomputation {
+  /// Beyond this, every activation is ReLU, to FP32's precision.
+  static constexpr int kReach = 64;
+
+  View left, right, result;
+  View c, bias, aux;       ///< Each has no data if there is none.
+  Cancelling cancelling;   ///< Of `right`, as it was filled.
+  long long first_column;  ///< Of `right` in the matrix that was filled.
+  double alpha, beta;
+  bool activates, gated;
+  float activated[2 * kReach + 1];  ///< The function at each integer.
+  /// The result may be off by `slack` x its argument + `roundoff` x itself. The second output must be exact.
+  double slack, roundoff;
+};
+
+struct Recompute {
+  const Recomputation* how;
+  /// Gets twice the index of any wrong element, as [member][column][row of `left`], plus 1 if it is of `aux`.
+  long long* found;
+};
+
 /// One launch's arguments.
 struct Task {
-  enum class Action : char { fill, weigh, gather, scan };
+  enum class Action : char { fill, weigh, gather, scan, recompute };
   static constexpr int kThreads = 256;
   static constexpr int kLargestInteger = 3;
 
@@ -99,6 +133,7 @@ struct Task {
     Weigh weigh;
     Gather gather;
     Scan scan;
+    Recompute recompute;
   };
 };
 

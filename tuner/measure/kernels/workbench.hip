@@ -1,10 +1,6 @@
 // Fills and inspects operands. Threads never synchronise, so the same text runs on every GPU and on the host.
 #include "tuner/measure/kernels/patterns.h"
-
-/// One thread's elements: part of a row.
-struct Run {
-  i64 member, row, begin, end, step;
-};
+#include "tuner/measure/kernels/run.h"
 
 DEVICE void add_atomically(u32* sum, u32 value) {
 #if TARGET_SM && !defined(GEMMSMITH_EMULATED)
@@ -15,13 +11,13 @@ DEVICE void add_atomically(u32* sum, u32 value) {
 }
 
 DEVICE void fill(const Fill& task, const View& view, Run run) {
-  double scale = 1;
+  double scale = task.amplitude;
   if (task.pattern == Pattern::softmax) {  // The run is the whole row.
     double total = 0;
     for (i64 column = run.begin; column < run.end; ++column) {
       total += value_at(task, view, {run.member, run.row, column}, false);
     }
-    scale = 1 / total;
+    scale /= total;
   }
   for (int part = 0; part <= view.complex; ++part) {
     for (i64 column = run.begin; column < run.end; column += run.step) {
@@ -85,24 +81,19 @@ DEVICE void scan(const Scan& task, Run run) {
 }
 
 DEVICE void work(const Task& task, u64 thread) {
-  const Walk& walk = task.walk;
-  const u64 line = thread / walk.lanes;
-  const u64 stretch = line / walk.rows;
-  const i64 member = stretch / walk.stretches;
-  if (member >= walk.members) return;
-  const i64 first = (stretch - member * walk.stretches) * walk.lanes * walk.run;
-  const Run run{member, static_cast<i64>(line - stretch * walk.rows),
-                first + static_cast<i64>(thread - line * walk.lanes),
-                least(first + walk.lanes * walk.run, walk.columns), walk.lanes};
+  const Run run = run_of(task.walk, thread);
+  if (run.member >= task.walk.members) return;
   switch (task.action) {
     case Task::Action::fill:
       return fill(task.fill, task.view, run);
     case Task::Action::weigh:
       return weigh(task.weigh, task.view, run);
     case Task::Action::gather:
-      return gather(task.gather, task.view, walk, run);
+      return gather(task.gather, task.view, task.walk, run);
     case Task::Action::scan:
       return scan(task.scan, run);
+    case Task::Action::recompute:  // It has a kernel of its own, which most problems need not compile.
+      return;
   }
 }
 
@@ -120,7 +111,8 @@ DEVICE bool work_if_plain(const Task& task, unsigned block) {
   if (task.action != kAction || view.format != Format::f32 || view.complex ||
       view.stored != View::Stored::whole)
     return false;
-  if (kFills && (task.fill.pattern != kPattern || task.fill.cancelling.period != 1 || view.column_step != 1))
+  if (kFills && (task.fill.pattern != kPattern || task.fill.cancelling.period != 1 ||
+                 task.fill.amplitude != 1 || view.column_step != 1))
     return false;
   Task plain{kAction,
              task.walk,
