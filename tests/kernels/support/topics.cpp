@@ -104,6 +104,7 @@ std::set<std::string> thorough_features(Topic topic, const Trial& trial) {
     add(fmt::format("output {}", size_of(problem.out_type)));
     if (!is_fast_path) continue;
     add(solution.plan);
+    if (topic == Topic::tf32) add(fmt::format("{} {}", solution.plan, options_of(problem)));
     add(fmt::format("layout {} {}", kernel.signature.trans_a, kernel.signature.trans_b));
     for (const auto& [key, value] : kernel.parameters)
       add(fmt::format("{}={}", key, value <= 4 ? value : 4 + std::bit_width(value - 1U) / 2));
