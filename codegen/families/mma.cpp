@@ -31,12 +31,10 @@ constexpr auto kSplitF32Tilings = std::to_array<Tiling>({
 // let more blocks share a unit, so that one's stores overlap another's loads.
 constexpr auto kTf32Tilings = std::to_array<Tiling>({
     {128, 128, 16, 64, 64, 1, 4},
-    {128, 128, 32, 64, 64, 1, 2},
     {128, 64, 32, 64, 32, 1, 3},
-    {128, 64, 32, 64, 32, 1, 2},
+    {128, 64, 32, 32, 32, 1, 3},
     {128, 64, 16, 64, 32, 1, 4},
-    {64, 128, 32, 32, 64, 1, 3},
-    {64, 128, 32, 32, 64, 1, 2},
+    {64, 128, 32, 32, 32, 1, 3},
     {64, 128, 16, 32, 64, 1, 4},
     {64, 64, 32, 32, 32, 1, 3},
     {64, 64, 32, 32, 32, 1, 2},
