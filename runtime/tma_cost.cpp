@@ -19,6 +19,24 @@ struct Span {
   double rows, columns;  ///< In tiles.
 };
 
+/// The bytes of one element as the kernel loads it.
+int loaded_bytes(const KernelInfo& kernel) {
+  return size_of(kernel.reads_pieces ? Type::f16 : kernel.signature.type);
+}
+
+/// Groups are priced as a batch of equal members. Each ends, on average, in half a tile.
+Launch as_batch(Launch launch, const KernelInfo& kernel) {
+  KernelArgs& args = launch.args;
+  args.batch = std::min<int64_t>(args.groups, args.n);
+  args.n = ceil_div(args.n, args.batch);
+  const double tiles_n = std::max(1.0, static_cast<double>(args.n) / kernel.tile_n + 0.5);
+  args.tiles_n = static_cast<int>(std::ceil(tiles_n));
+  args.blocks = static_cast<unsigned>(
+      std::min<double>(args.blocks, tiles_n * args.tiles_m * args.splits * static_cast<double>(args.batch)));
+  args.groups = 0;
+  return launch;
+}
+
 /// What so many consecutive tiles cover.
 Span span_of(double tiles, const KernelArgs& args, const KernelInfo& kernel) {
   const double band = std::min(tiles, static_cast<double>(args.group) * kernel.cluster_m);
@@ -34,7 +52,7 @@ double resident_blocks(int cluster, const DeviceInfo& device) {
 
 /// Neighbouring units fetch what they share only once, so the order of tiles matters.
 double load_cycles(const KernelArgs& args, const KernelInfo& kernel, double busy_share) {
-  const double line_bytes = kernel.tile_k * size_of(kernel.signature.type);
+  const double line_bytes = kernel.tile_k * loaded_bytes(kernel);
   const double tiles = std::max(1.0, kNeighbours / args.splits);
   const Span span = span_of(tiles, args, kernel);
   const double lines = (span.rows * kernel.tile_m + span.columns * kernel.tile_n) * kNeighbours / tiles;
@@ -57,7 +75,7 @@ double reread_bytes(const KernelArgs& args, const KernelInfo& kernel, const Devi
   const double wave = std::clamp(static_cast<double>(device.units) / args.splits, 1.0, tiles);
   const Span span = span_of(wave, args, kernel);
   const double lines = std::min(span.rows * kernel.tile_m, m) + std::min(span.columns * kernel.tile_n, n);
-  const double line_bytes = static_cast<double>(args.k) * size_of(kernel.signature.type);
+  const double line_bytes = static_cast<double>(args.k) * loaded_bytes(kernel);
   // Each half of the cache keeps a copy of its own.
   const double crowding = std::pow(2 * lines * line_bytes / std::max<double>(device.cache_bytes, 1), 2);
   const double again = std::max(tiles / wave * lines - (m + n), 0.0) * line_bytes * args.batch;
@@ -68,6 +86,7 @@ double reread_bytes(const KernelArgs& args, const KernelInfo& kernel, const Devi
 
 double tma_launch_us(const Launch& launch, const KernelInfo& kernel, const DeviceInfo& device) {
   const KernelArgs& args = launch.args;
+  if (args.groups != 0) return tma_launch_us(as_batch(launch, kernel), kernel, device);
   const double blocks = args.blocks, resident = resident_blocks(launch.cluster, device);
   const auto steps = static_cast<double>(launch.k_steps);
   const double maths = kernel.tile_m * kernel.tile_n * kernel.tile_k / kernel.cost.macs_per_cycle;

@@ -1,5 +1,5 @@
-// The part of the cost model for persistent kernels that stream the caller's operands by TMA. Predictions for
-// untuned linear layers rest on it, so it knows more than the general model does.
+// The part of the cost model for persistent kernels that stream operands, or one piece of each, by TMA.
+// Predictions for untuned linear layers rest on it, so it knows more than the general model does.
 #pragma once
 
 #include "runtime/layout.h"
@@ -8,7 +8,7 @@ namespace gemmsmith {
 
 /// Kernels of ABI 1 overhang their tensors, which the general model prices.
 inline bool has_tma_cost(const KernelInfo& kernel) {
-  return kernel.persistent && kernel.abi > 1 && !kernel.reads_pieces;
+  return kernel.persistent && kernel.abi > 1 && kernel.math == Math::ieee;
 }
 
 /// The launch's time in microseconds, beyond what any launch takes.

@@ -8,8 +8,14 @@ namespace gemmsmith {
 /// Real values along K that share a scale in the split kernel, and that GEMM kernels sum between drains.
 constexpr int kPiecesChunk = 128;
 
+/// On Hopper, one piece needs no drains, and fewer scales keep its sums in the matrix unit for longer.
+inline int pieces_chunk(const Architecture& arch, const Signature& signature) {
+  return arch.is_hopper() && signature.compute == Compute::tf32 ? 2 * kPiecesChunk : kPiecesChunk;
+}
+
 /// Whether kernels of this signature may be those of the pieces plan, which reads any layout.
 inline bool has_pieces(const Signature& signature) {
+  if (signature.compute == Compute::tf32 && is_complex(signature.type)) return false;
   return can_split(signature.type) && !signature.trans_a && !signature.trans_b && !signature.groups &&
          signature.activation != Activation::swiglu;
 }

@@ -23,8 +23,8 @@ class Split : public FamilyOf<Config> {
     return has_pieces(signature) && (arch.is_hopper() || cdna_reads_pieces(arch, signature.type));
   }
 
-  [[nodiscard]] std::string prologue(const Instance&) const override {
-    return fmt::format("#define CHUNK {}\n", kPiecesChunk);
+  [[nodiscard]] std::string prologue(const Instance& instance) const override {
+    return fmt::format("#define CHUNK {}\n", pieces_chunk(*instance.arch, instance.signature));
   }
 
  private:
@@ -34,11 +34,12 @@ class Split : public FamilyOf<Config> {
     info.math = signature.compute == Compute::tf32 ? Math::ieee : Math::split;
     info.threads = 256;
     info.tile_m = info.tile_n = config.lines;
-    info.tile_k = kPiecesChunk / parts_of(signature.type);
+    info.tile_k = pieces_chunk(arch, signature) / parts_of(signature.type);
     info.shared_bytes = config.lines * (info.tile_k + 1) * size_of(signature.type);
     info.dependent_launch = arch.has_clusters();
     info.pointer_arrays = info.mirrors = true;
-    info.cost = {.tile_cycles = 3000, .blocks_per_unit = 4};
+    info.cost = {.tile_cycles = 3000,
+                 .blocks_per_unit = info.shared_bytes > 64 << 10 && !is_complex(signature.type) ? 2 : 4};
     return info;
   }
 };

@@ -81,17 +81,18 @@ class Wgmma : public FamilyOf<Config> {
     const Config config = config_of(instance);
     const Shape shape(config, *instance.arch, instance.signature);
     std::string macros;
-    for (const auto& [macro, value] : {std::pair{"CONSUMERS", shape.consumers},
-                                       {"PRODUCER_REGISTERS", shape.producer_registers},
-                                       {"STAGES", shape.stages},
-                                       {"STORE_COLUMNS", shape.store_columns},
-                                       {"STAGED_BOXES", shape.staged_boxes},
-                                       {"PANEL_COLUMNS", shape.panel_columns},
-                                       {"STAGING_BYTES", shape.staging_bytes},
-                                       {"SUMS_IN_CLUSTER", shape.sums_in_cluster},
-                                       {"SCALES_BYTES", shape.scales_bytes},
-                                       {"PROMOTES", shape.promotes},
-                                       {"CHUNK", shape.pieces != 0 ? kPiecesChunk : 0}}) {
+    for (const auto& [macro, value] :
+         {std::pair{"CONSUMERS", shape.consumers},
+          {"PRODUCER_REGISTERS", shape.producer_registers},
+          {"STAGES", shape.stages},
+          {"STORE_COLUMNS", shape.store_columns},
+          {"STAGED_BOXES", shape.staged_boxes},
+          {"PANEL_COLUMNS", shape.panel_columns},
+          {"STAGING_BYTES", shape.staging_bytes},
+          {"SUMS_IN_CLUSTER", shape.sums_in_cluster},
+          {"SCALES_BYTES", shape.scales_bytes},
+          {"PROMOTES", shape.promotes},
+          {"CHUNK", shape.pieces != 0 ? pieces_chunk(*instance.arch, instance.signature) : 0}}) {
       macros += fmt::format("#define {} {}\n", macro, value);
     }
     return macros + instruction_macros(config.tile_n, shape, instance.signature);
@@ -102,7 +103,7 @@ class Wgmma : public FamilyOf<Config> {
                                    const Signature& signature) const override {
     const Shape shape(config, arch, signature);
     const int area = config.tile_m * config.tile_n;
-    if (shape.slabs * config.tile_n / 2 > 168 || shape.sum_registers > 192) {
+    if (shape.slabs * config.tile_n / 2 > (shape.pieces != 0 ? 128 : 168) || shape.sum_registers > 192) {
       return "the sums do not fit the registers";
     }
     if (shape.stages < 3) return "fewer than three stages fit";
@@ -110,8 +111,8 @@ class Wgmma : public FamilyOf<Config> {
       return "a transposed B comes in 8, 16 or 32 columns, or a multiple of 64";
     }
     if (config.tile_n % (8 * config.cluster_m) != 0) return "B does not divide among the cluster";
-    if (shape.pieces != 0 && (shape.slabs > 1 || config.tile_n < 32 || config.tile_n % 16 != 0))
-      return "pieces need one slab of 32 columns or more, in sixteens";
+    if (shape.pieces == 2 && shape.slabs > 1) return "two pieces need one slab for each warpgroup";
+    if (shape.pieces != 0 && config.tile_n < 32) return "pieces need 32 columns or more";
     if (shape.gated && shape.slabs != 2) return "swiglu needs two slabs for each warpgroup";
     if (!signature.is_plain() && config.tile_n > 8 && config.tile_n % 16 != 0)
       return "the finest widths pay only for plain 16-bit products";
@@ -122,7 +123,7 @@ class Wgmma : public FamilyOf<Config> {
       const int stages = Shape(whole, arch, signature).stages;
       if (stages == shape.stages || stages > 4) return "holding results gains no stage that matters";
     }
-    if (config.pingpong && (shape.pieces != 0 || shape.promotes || area < 128 * 96))
+    if (config.pingpong && (shape.pieces == 2 || shape.promotes || area < 128 * 96))
       return "ping-pong pays only on large tiles that are never drained";
     if (config.tile_m == 256 &&
         (config.pingpong || config.tile_n < (shape.promotes || shape.gated ? 64 : 128) ||
@@ -143,7 +144,7 @@ class Wgmma : public FamilyOf<Config> {
     KernelInfo info;
     info.tile_m = config.tile_m;
     info.tile_n = config.tile_n / parts;
-    info.tile_k = shape.pieces != 0 ? kPiecesChunk / parts : shape.step_k;
+    info.tile_k = shape.pieces != 0 ? pieces_chunk(arch, signature) / parts : shape.step_k;
     info.threads = (shape.consumers + 1) * 128;
     info.shared_bytes = shape.shared_bytes;
     info.cluster_m = config.cluster_m;
@@ -161,7 +162,8 @@ class Wgmma : public FamilyOf<Config> {
     info.persistent = info.dependent_launch = info.pointer_arrays = true;
     if (shape.pieces != 0) {
       info.math = shape.pieces == 2 ? Math::split : Math::ieee;
-      info.reads_pieces = info.folds = true;
+      info.reads_pieces = true;
+      info.folds = shape.pieces == 2;
     } else {
       info.align_a = info.align_b = 16;
     }
@@ -169,12 +171,13 @@ class Wgmma : public FamilyOf<Config> {
     // Narrow instructions wait on their reads of A from shared memory.
     const double utilisation = 0.86 * config.tile_n / std::max(config.tile_n + 4.0, 32 + config.tile_n / 2.0);
     // In FP16 products, with the time that drains leave the unit idle.
-    const double products = shape.pieces != 0 ? (shape.pieces == 2 ? 3.3 : 1.15) * parts * parts
+    const double products = shape.pieces != 0 ? (shape.pieces == 2 ? 3.3 : 1.05) * parts * parts
                                               : size_of(signature.type) / 2.0 * (shape.promotes ? 1.1 : 1);
     const double stores = config.tile_m * config.tile_n / (is_half(signature.out_type) ? 40.0 : 10.0);
-    info.cost = {.macs_per_cycle = arch.rates.matrix_f16 * utilisation / products,
-                 .step_cycles = 1300.0 / shape.stages * (shape.pieces != 0 ? 2 : 1),
-                 .tile_cycles = 300 + stores * (config.pingpong ? 0.3 : 1)};
+    info.cost = {
+        .macs_per_cycle = arch.rates.matrix_f16 * utilisation / products,
+        .step_cycles = 1300.0 / shape.stages * (shape.pieces != 0 ? info.tile_k * parts / shape.step_k : 1),
+        .tile_cycles = 300 + stores * (config.pingpong ? 0.3 : 1)};
     return info;
   }
 };

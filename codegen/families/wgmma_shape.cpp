@@ -28,8 +28,8 @@ Shape::Shape(const Config& config, const Architecture& arch, const Signature& si
   if (is_half(signature.out_type)) choose_boxes(config, 64);
   staged_boxes = config.hold ? (boxes_ + 1) / 2 : boxes_;
   const int held_registers = (boxes_ - staged_boxes) * store_columns / 4;
-  // Beside the totals, a drained kernel has the sums of a chunk: one slab of them for each piece.
-  sum_registers = (slabs + pieces + int{promotes}) * config.tile_n / 2 + held_registers;
+  // Beside the totals, a drained kernel has a chunk's sums for one slab: of two pieces, high and low ones.
+  sum_registers = (slabs + (pieces == 2 ? 2 : int{promotes})) * config.tile_n / 2 + held_registers;
   // A chunk's registers are free again by the time of the store.
   producer_registers = sum_registers > 176 && !promotes ? 40 : 56;
   lay_out(config, arch, signature);
@@ -63,9 +63,11 @@ void Shape::lay_out(const Config& config, const Architecture& arch, const Signat
   staging_bytes =
       static_cast<int>(round_up(std::max(staged_boxes * store_columns * kLineBytes, panel_bytes), 1024));
   const int lines = config.tile_m + config.tile_n, stage_bytes = lines * kLineBytes * std::max(pieces, 1);
-  const int scales_of_stage = signature.scales_along_k() ? lines * size_of(Type::f32) : 0;
-  const int scales_of_warps =
-      pieces == 0 ? 0 : consumers * 4 * (config.tile_n > 128 ? 256 : 128) * size_of(Type::f32);
+  const int scales_of_stage = (pieces == 1                  ? lines + 4
+                               : signature.scales_along_k() ? lines
+                                                            : 0) *
+                              size_of(Type::f32);
+  const int scales_of_warps = pieces == 2 ? consumers * 4 * 128 * size_of(Type::f32) : 0;
   const int room = arch.shared_per_block - consumers * staging_bytes - kBarrierBytes - scales_of_warps;
   stages = std::min(room / (stage_bytes + scales_of_stage), kMostStages);
   scales_bytes = scales_of_warps + stages * scales_of_stage;

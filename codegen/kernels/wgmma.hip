@@ -11,7 +11,9 @@
 #include "codegen/kernels/wgmma/load_scales.h"
 #include "codegen/kernels/wgmma/step.h"
 #include "codegen/kernels/wgmma/store_tma.h"
-#if CHUNK
+#if CHUNK && RELAXED
+#include "codegen/kernels/wgmma/multiply_one_piece.h"
+#elif CHUNK
 #include "codegen/kernels/wgmma/multiply_pieces.h"
 #elif PROMOTES
 #include "codegen/kernels/wgmma/multiply_chunks.h"
@@ -95,11 +97,12 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)
   if (warp >= kProducerWarp) {
     // Three warpgroups start with 168 registers a thread. The producer hands most of its share over.
     if (CONSUMERS > 1) shrink_registers<PRODUCER_REGISTERS>();
-    if (!kScalesAlongK && warp != kProducerWarp) return;
+    constexpr bool kLoadsScales = kScalesAlongK || kOnePiece;
+    if (!kLoadsScales && warp != kProducerWarp) return;
     await_previous_kernel();
     const Needs needs = needs_of(args);
-    if (kScalesAlongK && warp != kProducerWarp)
-      return produce_scales(args, shared, warp - kProducerWarp - 1, needs);
+    if (kLoadsScales && warp != kProducerWarp)
+      return produce_scales(args, pieces, shared, warp - kProducerWarp - 1, needs);
     if (elected()) produce_tiles(args, maps, pieces, shared, first, needs);
   } else {
     if (CONSUMERS > 1) grow_registers<(3 * 168 - PRODUCER_REGISTERS) / 2>();

@@ -18,7 +18,8 @@ class Prepass {
     const int64_t members = distinct_members(source, args);
     const int64_t blocks = ceil_div(lines, kernel_.tile_m) * ceil_div(args.k, kernel_.tile_k) * members;
     blocks_ += blocks;
-    launch_.bytes += 2.0 * static_cast<double>(lines * members) * static_cast<double>(args.k) *
+    const double written = kernel_.signature.compute == Compute::tf32 ? 0.5 : 1;
+    launch_.bytes += (1 + written) * static_cast<double>(lines * members) * static_cast<double>(args.k) *
                      size_of(kernel_.signature.type);
     return static_cast<unsigned>(blocks);
   }

@@ -224,7 +224,8 @@ void append_product(Launch product, const Solution& solution, Layout& layout) {
   product.cluster = kernel.cluster_m * kernel.cluster_n * (reduces ? 1 : args.splits);
 
   const double partial_bytes = output_bytes(product, accumulator_of(kernel.signature.type)) * args.splits;
-  product.bytes = input_bytes(args, kernel.signature.type) +
+  const bool reads_one_piece = kernel.reads_pieces && kernel.signature.compute == Compute::tf32;
+  product.bytes = input_bytes(args, reads_one_piece ? Type::f16 : kernel.signature.type) +
                   (reduces ? partial_bytes : output_bytes(product, kernel.signature.out_type));
   if (reduces) {
     const int64_t sums = args.m * args.n * args.batch * args.splits;

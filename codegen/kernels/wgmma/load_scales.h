@@ -3,12 +3,12 @@
 
 #include "codegen/kernels/wgmma/load.h"
 
-/// The warps beside the producer's take the stages in turn, so that each has three steps to wait for memory.
-constexpr int kScaleWarps = 3;
-static_assert(STAGES >= kScaleWarps);  // Or one could fall two phases of an mbarrier behind.
-
-/// Adds a step's scales to each stage. Stages that need none, such as those of C, only get the arrival.
-DEVICE void produce_scales(const KernelArgs& args, u32 shared, int own_turn, Needs needs) {
+#if !CHUNK || !RELAXED
+/// Adds a step's scales to each stage. Stages that need none, such as those of C, only get the arrival. The
+/// warps take the stages in turn, so that each has three steps to wait for memory.
+DEVICE void produce_scales(const KernelArgs& args, const PrepassArgs&, u32 shared, int own_turn,
+                           Needs needs) {
+  static_assert(STAGES >= kScaleWarps);  // Or one could wait for an mbarrier's phase after next.
   constexpr int kOfRows = TILE_M / 32, kOfColumns = (TILE_N + 31) / 32;
   const u32 lane = thread_id() % 32;
   Stage stage{shared};
@@ -41,6 +41,7 @@ DEVICE void produce_scales(const KernelArgs& args, u32 shared, int own_turn, Nee
     }
   });
 }
+#endif
 
 /// By the consumers at a tile's start, for the scales that its epilogue will wait for.
 DEVICE void prefetch_scales(const KernelArgs& args, const Tile& tile, int group, Epilogue epilogue) {

@@ -9,14 +9,8 @@ template <class Early, class Last>
 DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, int group, Stage& stage,
                      Sums& sums, Early early, Last last) {
   const auto issue = [&](const Stage& full, int slice, bool add) {
-#pragma unroll
-    for (int slab = 0; slab < kSlabs; ++slab) {
-      const u32 a = full.a() + (Sums::first_row(group) + slab * kSlabRows) * kLineBytes;
-      wgmma<TileA::kMnMajor, TileB::kMnMajor>(sums.slabs[slab], TileA::descriptor(a, slice),
-                                              TileB::descriptor(full.b(), slice), add);
-    }
+    multiply_slice(full, slice, group, sums, add);
   };
-
   const int steps = steps_of(tile);
   WgmmaChain run(stage);
   run.multiply(true, issue);

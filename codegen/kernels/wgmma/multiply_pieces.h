@@ -1,4 +1,4 @@
-// The main loop for FP32 from FP16 pieces (see split.hip): three products for each step or, for TF32, one.
+// The main loop for FP32 from FP16 pieces (see split.hip): three products for each step.
 //
 // The matrix unit truncates as it adds, so it only ever sums one chunk of K. Each chunk is then scaled back
 // and drained into the totals with ordinary rounding.
@@ -42,7 +42,7 @@ class Scales {
 
   /// Hands the columns' scales round the warp. Pair 4g of the result is for this thread's columns of group g.
   DEVICE const Vector<float, 2>* share() const {
-    float* shared = reinterpret_cast<float*>(shared_memory() + kScalesOffset) + thread_id() / 32 * kOfWarp;
+    float* shared = reinterpret_cast<float*>(shared_memory() + kScalesOffset) + thread_id() / 32 * 128;
     __syncwarp();
 #pragma unroll
     for (int i = 0; i < kPerLane; ++i) shared[32 * i + thread_id() % 32] = fetched_[i];
@@ -61,8 +61,8 @@ class Scales {
   float of_row[2];
 
  private:
-  static constexpr int kPerLane = (TILE_N + 31) / 32, kOfWarp = SCALES_BYTES / sizeof(float) / kProducerWarp;
-  static_assert(32 * kPerLane <= kOfWarp);
+  static constexpr int kPerLane = (TILE_N + 31) / 32;
+  static_assert(32 * kPerLane <= 128);
 
   const float *a_, *b_;
   int lines_a_, lines_b_, rows_left_, columns_left_;
@@ -70,11 +70,10 @@ class Scales {
 };
 
 /// In scaled units, a lossy line adds an error below 2^-13 to a chunk's sum. Against a sum above 2^14 / K
-/// that is an eighth of the error bound at most; smaller sums become NaN, so that they get redone. Without
-/// the low piece, both figures are 2^11 times as large.
+/// that is an eighth of the error bound at most; smaller sums become NaN, so that they get redone.
 DEVICE void mark_for_redo(Accumulator& high, const float (&of_row)[2], const Vector<float, 2>* of_columns,
                           i64 k) {
-  const float doubtful = __fdividef(kPlanes == 2 ? 0x1p14F : 0x1p25F, k);
+  const float doubtful = __fdividef(0x1p14F, k);
 #pragma unroll
   for (int i = 0; i < TILE_N / 2; ++i) {
     const float row = of_row[i / 2 % 2], column = of_columns[i / 4 * 4].at[i % 2];
@@ -94,9 +93,9 @@ DEVICE void multiply(const KernelArgs& args, const PrepassArgs& pieces, const Ti
     const u32 offset = Sums::first_row(group) * kLineBytes;
     const auto a = [&](int plane) { return TileA::descriptor(full.a(plane) + offset, slice); };
     const auto b = [&](int plane) { return TileB::descriptor(full.b(plane), slice); };
-    if (kPlanes == 2) wgmma<false, false>(low, a(1), b(0), add);
+    wgmma<false, false>(low, a(1), b(0), add);
     wgmma<false, false>(high, a(0), b(0), add);
-    if (kPlanes == 2) wgmma<false, false>(low, a(0), b(1), true);
+    wgmma<false, false>(low, a(0), b(1), true);
   };
 
 #pragma unroll 1
@@ -110,15 +109,14 @@ DEVICE void multiply(const KernelArgs& args, const PrepassArgs& pieces, const Ti
     const bool lossy = scales.any_lossy();
     chunk_steps.finish();
     pin(high);
-    if (kPlanes == 2) pin(low);
+    pin(low);
     if (lossy) mark_for_redo(high, scales.of_row, of_columns, args.k);
 #pragma unroll
     for (int g = 0; g < TILE_N / 8; ++g) {
       const Vector<float, 2> of_column = of_columns[4 * g];
 #pragma unroll
       for (int i = 4 * g; i < 4 * g + 4; ++i) {
-        const float joined = kPlanes == 2 ? multiply_add(low[i], kLowPieceWeight, high[i]) : high[i];
-        const float chunk = joined * fabsf(of_column.at[i % 2]);
+        const float chunk = multiply_add(low[i], kLowPieceWeight, high[i]) * fabsf(of_column.at[i % 2]);
         total[i] = multiply_add(chunk, fabsf(scales.of_row[i / 2 % 2]), total[i]);
       }
     }

@@ -40,7 +40,8 @@ struct Stage {
   }
   /// Those of the tile's rows, and then of its columns, for this step's chunk of K.
   DEVICE float* scales() const {
-    return reinterpret_cast<float*>(shared_memory() + kScalesOffset) + index * (TILE_M + TILE_N);
+    return reinterpret_cast<float*>(shared_memory() + kScalesOffset) +
+           index * (SCALES_BYTES / STAGES / sizeof(float));
   }
   DEVICE u32 full() const { return shared + kBarriersOffset + index * 8; }
   DEVICE u32 empty() const { return full() + STAGES * 8; }
@@ -101,7 +102,7 @@ DEVICE void set_up_ring(u32 shared, int warp) {
     for (u32 first = 0; first < STAGES; first += 4) {
       const Stage stage{shared, first + warp};
       if (stage.index >= STAGES) break;
-      init_barrier(stage.full(), kScalesAlongK ? 2 : 1);
+      init_barrier(stage.full(), 1 + (kOnePiece ? kScaleWarps : kScalesAlongK ? 1 : 0));
       init_barrier(stage.empty(), kGroupsPerTile * 4 * kClusterBlocks);
     }
     if (kClusterBlocks > 1) publish_barriers();

@@ -8,7 +8,8 @@
 /// FP32 may arrive as a high and a low FP16 piece or, for TF32, as the high one alone. A complex product
 /// arrives as a real one with K and N doubled.
 constexpr bool kPieces = CHUNK != 0;
-constexpr int kPlanes = kPieces && !RELAXED ? 2 : 1;
+constexpr bool kOnePiece = kPieces && RELAXED, kTwoPieces = kPieces && !RELAXED;
+constexpr int kPlanes = kTwoPieces ? 2 : 1;
 
 // A step of K is one swizzled line, and takes four wgmmas.
 constexpr int kLineBytes = 128, kSlicesPerStep = 4;
@@ -20,11 +21,12 @@ constexpr int kSlabs = TILE_M / kSlabRows / kGroupsPerTile;  // Of one warpgroup
 constexpr int kOutputSlabs = kGated ? 1 : kSlabs;
 static_assert(!kGated || kSlabs == 2);
 constexpr int kProducerWarp = 4 * CONSUMERS;
+constexpr int kScaleWarps = 3;  // The rest of the producer's warpgroup.
 constexpr int kTileColumns = TILE_N / kParts;
 constexpr int kClusterBlocks = CLUSTER_M * CLUSTER_N;
 
 // Shared memory holds the stages, each warpgroup's staging for stores, each stage's barriers and
-// announced tile, and the scales: each warp's for pieces, else each stage's.
+// announced tile, and the scales: each warp's for two pieces, else each stage's.
 constexpr int kStageBytes = (TILE_M + TILE_N) * kLineBytes * kPlanes;
 constexpr int kStagingOffset = STAGES * kStageBytes;
 constexpr int kBarriersOffset = kStagingOffset + CONSUMERS * STAGING_BYTES;

@@ -3,6 +3,16 @@
 
 #include "codegen/kernels/wgmma/ring.h"
 
+/// A quarter of a step, for each of the warpgroup's slabs.
+DEVICE void multiply_slice(const Stage& full, int slice, int group, Sums& sums, bool add) {
+#pragma unroll
+  for (int slab = 0; slab < kSlabs; ++slab) {
+    const u32 a = full.a() + (Sums::first_row(group) + slab * kSlabRows) * kLineBytes;
+    wgmma<TileA::kMnMajor, TileB::kMnMajor>(sums.slabs[slab], TileA::descriptor(a, slice),
+                                            TileB::descriptor(full.b(), slice), add);
+  }
+}
+
 /// Consecutive steps that add into the same sums.
 class WgmmaChain {
  public:
@@ -30,9 +40,11 @@ class WgmmaChain {
     stage_.next();
   }
 
-  DEVICE void finish() const {
+  DEVICE void finish() const { drained().release(); }
+  /// Waits for all steps, and returns the last one's stage for the caller to release.
+  DEVICE const Stage& drained() const {
     wgmma_wait<0>();
-    previous_.release();
+    return previous_;
   }
 
  private:

@@ -137,8 +137,11 @@ DEVICE void post_panel(const KernelArgs& args, const Tile& tile, int group, cons
 #pragma unroll
     for (int j = 0; j < kSumsPerPanelRow; ++j) row[j] = place(half, j);
     redo_row<kSumsPerPanelRow>(
-        args, tile, tile.row + Sums::row(group, half),
-        [&](int j) { return tile.column + panel * kPanelColumns + Sums::column(j); },
+        args, tile, tile.row + Sums::row(group, half) + (kSlabs > 1 ? panel / kPanelsPerSlab * kSlabRows : 0),
+        [&](int j) {
+          return tile.column + (kSlabs > 1 ? panel % kPanelsPerSlab : panel) * kPanelColumns +
+                 Sums::column(j);
+        },
         [&](int j) -> Acc& { return row[j]; });
 #pragma unroll
     for (int j = 0; j < kSumsPerPanelRow; ++j) place(half, j) = row[j];

@@ -12,14 +12,17 @@ constexpr bool kStoresFromRegisters = kSame<Out, Acc> && !kGated && !AUX;
 DEVICE bool all_finite(int group, const Sums& sums) {
   Real probes[4] = {};  // Zero times a sum is zero unless the sum is not finite.
 #pragma unroll
-  for (int i = 0; i < TILE_N / 2; ++i) probes[i % 4] = multiply_add(sums.slabs[0][i], Real{}, probes[i % 4]);
+  for (const Accumulator& slab : sums.slabs) {
+#pragma unroll
+    for (int i = 0; i < TILE_N / 2; ++i) probes[i % 4] = multiply_add(slab[i], Real{}, probes[i % 4]);
+  }
   return all_of_threads(kStagingBarrier + group, kWarpgroup,
                         probes[0] + probes[1] + probes[2] + probes[3] == 0);
 }
 
 /// Neighbouring lanes swap one of their two rows, so that each has two consecutive ones and half as many
-/// accesses cover the tile. Pieces are left as they are: a complex sum is as wide already.
-constexpr int kRowsOfRun = kPieces ? 1 : 2;
+/// accesses cover the tile. Two pieces are left as they are: a complex sum is as wide already.
+constexpr int kRowsOfRun = kTwoPieces ? 1 : 2;
 using RunOfSums = Vector<Acc, kRowsOfRun>;
 
 DEVICE bool has_odd_row() { return thread_id() / 4 % 2 != 0; }
@@ -75,7 +78,7 @@ DEVICE bool store_from_registers(const KernelArgs& args, const Tile& tile, int g
 #pragma unroll
   for (int i = 0; i < Sums::kRows; i += kRowsOfRun) {
     const i64 row = tile.row + row_of_run(group, i);
-    if (kPieces && row >= product_rows(args)) continue;
+    if (kTwoPieces && row >= product_rows(args)) continue;
     const MemberRow at = unfold(args, tile.member, row);
     RunOfSums bias;
     Epilogue of_row[kRowsOfRun];
@@ -102,9 +105,9 @@ DEVICE bool store_from_registers(const KernelArgs& args, const Tile& tile, int g
       continue;
     }
     // C may be D, so the compiler would not move a load above a store.
-    constexpr int kSpareBytes = kSlabs * TILE_N > 256 ? 64
-                                : kPieces || PINGPONG ? 128
-                                                      : 256;  // Of registers.
+    constexpr int kSpareBytes = kSlabs * TILE_N > 256    ? 64
+                                : kTwoPieces || PINGPONG ? 128
+                                                         : 256;  // Of registers.
     constexpr int kBatch = least<int>(Sums::kColumns, kSpareBytes / sizeof(RunOfSums));
     RunCursor c(member_of<Acc>(args.c, at.member) + at.row, args.c.ld, tile);
 #pragma unroll
