@@ -10,7 +10,16 @@ namespace gemmsmith::cdna {
 using Wide = __int128_t;
 
 struct Format {
-  enum Kind : uint8_t { kUnsigned, kSigned, kFloat, kBrainFloat } kind = kUnsigned;
+  enum Kind : uint8_t {
+    kUnsigned,
+    kSigned,
+    kFloat,
+    kBrainFloat,
+    kE4m3,
+    kE5m2,
+    kE4m3Fnuz,
+    kE5m2Fnuz
+  } kind = kUnsigned;
   int bits = 32;
 
   [[nodiscard]] bool is_real() const { return kind >= kFloat; }
@@ -24,7 +33,10 @@ struct Format {
   [[nodiscard]] Wide saturated(Wide value) const;
 
   [[nodiscard]] double to_real(uint64_t raw) const;
-  /// A real format rounds to nearest. An integer one truncates and saturates, and takes NaN for zero.
+  /// Of the least normal number of a real format.
+  [[nodiscard]] int least_exponent() const;
+  /// Not for FP8. A real format rounds to nearest. An integer one truncates and saturates, and takes NaN for
+  /// zero.
   [[nodiscard]] uint64_t from_real(double value) const;
 };
 

@@ -11,13 +11,14 @@ constexpr int kAluToMatrix = 2;
 
 }  // namespace
 
-MatrixLatency latency_of(const std::string& arch, int bits, int side) {
+MatrixLatency latency_of(const std::string& arch, std::string_view type, int passes) {
   const int cdna4 = arch == "gfx950";
-  if (bits == 64) return {cdna4 ? 19 : 11, 18, 11, cdna4 ? 17 : 9, 0};
-  // An MFMA makes passes of four cycles.
-  const int passes = (arch == "gfx90a" || bits == 32 ? 8 : 4) * side / 16;
-  if (arch == "gfx90a") return {passes + 3, passes + 3, passes + 3, passes, passes - 1};
-  if (bits == 32) return {passes + 2, passes + 2, passes + 2, passes, 0};
+  if (type == "f64") return {cdna4 ? 19 : 11, 18, 11, cdna4 ? 17 : 9, 0};
+  if (arch == "gfx90a") {
+    if (type != "f32") passes *= 2;
+    return {passes + 3, passes + 3, passes + 3, passes, passes - 1};
+  }
+  if (type == "f32") return {passes + 2, passes + 2, passes + 2, passes, 0};
   const int result = passes + 3 + cdna4;
   return {result, result, result, passes + 1 + cdna4, passes - 1};
 }

@@ -6,6 +6,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 
 #include "tests/cdna/listing.h"
 
@@ -23,8 +24,9 @@ struct MatrixLatency {
   int addend_overwritten = 0;  ///< its own addend is overwritten.
 };
 
-/// `bits` is the width of the factors, and the result has `side` rows and columns.
-MatrixLatency latency_of(const std::string& arch, int bits, int side);
+/// For an MFMA on factors of `type`, as its opcode names it, that makes so many passes of four cycles on CDNA
+/// 3 or 4.
+MatrixLatency latency_of(const std::string& arch, std::string_view type, int passes);
 
 /// Each check throws Fault.
 class Hazards {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
 #include <fstream>
 #include <map>
@@ -95,13 +96,55 @@ TEST_CASE("MFMAs follow the layouts of AMD's Matrix Instruction Calculator") {
   }
 }
 
+/// The first sum of an MFMA whose operands have `words` registers, each with the same bits in every lane.
+uint32_t sum_of(const char* arch, const char* opcode, int words, uint32_t a, uint32_t b, uint32_t c = 0,
+                const char* modifiers = "") {
+  Snippet snippet{.arch = arch};
+  for (int i = 0; i < 8; ++i)
+    snippet.code += fmt::format("v_mov_b32 v{}, {:#x}; v_mov_b32 v{}, {:#x}; v_mov_b32 v{}, {:#x};", 8 + i, a,
+                                16 + i, b, 24 + i, c);
+  snippet.code += fmt::format(
+      "s_nop 1; {} v[24:27], v[8:{}], v[16:{}], v[24:27]{}; s_nop 15; global_store_dword v1, v24, s[0:1]",
+      opcode, 7 + words, 15 + words, modifiers);
+  return snippet.run()[0];
+}
+
+TEST_CASE("FP8 is FNUZ on gfx942 and OCP on gfx950, in either format for each operand") {
+  // 0x48 is 2 and 4 as FNUZ's E4M3 and E5M2, and 4 and 8 as OCP's. Each word holds one value and three zeros.
+  const auto fnuz = [](const char* opcode, uint32_t a, uint32_t b) {
+    return std::bit_cast<float>(sum_of("gfx942", opcode, 2, a, b)) / 8;
+  };
+  CHECK(fnuz("v_mfma_f32_16x16x32_fp8_fp8", 0x7F, 0x48) == 240 * 2);
+  CHECK(fnuz("v_mfma_f32_16x16x32_fp8_bf8", 0x7F00, 0x4800) == 240 * 4);
+  CHECK(fnuz("v_mfma_f32_16x16x32_bf8_fp8", 0xFF, 0x48) == -57344 * 2);
+  CHECK(fnuz("v_mfma_f32_16x16x32_bf8_bf8", 0x01, 0x48) == 0x1p-17 * 4);
+  CHECK(std::isnan(fnuz("v_mfma_f32_16x16x32_fp8_fp8", 0x80, 0x48)));
+  const auto ocp = [](const char* modifiers, uint32_t a, uint32_t b) {
+    return std::bit_cast<float>(sum_of("gfx950", "v_mfma_f32_16x16x128_f8f6f4", 8, a, b, 0, modifiers)) / 32;
+  };
+  CHECK(ocp("", 0x7E, 0x48) == 448 * 4);
+  CHECK(ocp(" blgp:1", 0x01, 0x48) == 0x1p-9 * 8);
+  CHECK(ocp(" cbsz:1", 0xFC, 0x48) == -INFINITY);
+  CHECK(ocp("", 0x80, 0x48) == 0);
+  CHECK(std::isnan(ocp("", 0x7F, 0x48)));
+  CHECK_THROWS_AS(ocp(" cbsz:4", 0, 0), Fault);
+}
+
+TEST_CASE("INT8 is signed and wraps round, and XF32 drops the last 13 bits") {
+  CHECK(sum_of("gfx90a", "v_mfma_i32_16x16x16i8", 1, 0x80, 0x7F) == static_cast<uint32_t>(-128 * 127 * 4));
+  CHECK(sum_of("gfx942", "v_mfma_i32_16x16x32_i8", 2, 0x01010101, 0x01010101, INT32_MAX) == 0x8000001F);
+  CHECK(sum_of("gfx950", "v_mfma_i32_16x16x64_i8", 4, 0x80808080, 0x80808080) == 128 * 128 * 64);
+  CHECK(std::bit_cast<float>(sum_of("gfx942", "v_mfma_f32_16x16x8_xf32", 2, 0x3F803FFF, 0x3F801FFF)) ==
+        8 * (1 + 0x1p-10));
+}
+
 TEST_CASE("CDNA 3 cuts products toward zero, rounds addends down, and rounds the total to nearest") {
   const auto dot = [](std::vector<double> a, float c) {
     a.resize(8);
     std::vector<Factor> factors;
     factors.reserve(a.size());
     for (const double value : a) factors.emplace_back(value, format_named("bf16"));
-    return fused_dot(factors, std::vector(8, Factor(1, format_named("bf16"))), c);
+    return fused_dot(factors, std::vector(8, Factor(1, format_named("bf16"))), c, 16);
   };
   CHECK(dot({1, -1, 0x1p-24}, 0) == 0x1p-24F);
   CHECK(dot({1, -1, -0x1p-25}, 0) == 0);
