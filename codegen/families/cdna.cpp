@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cstdint>
 
 #include "base/arithmetic.h"
@@ -12,7 +13,7 @@
 namespace gemmsmith {
 namespace {
 
-constexpr int kAtom = 16, kVectorBytes = 16, kRowBytes = 128, kSimds = 4;
+constexpr int kAtom = 16, kVectorBytes = 16, kRowBytes = 128, kSimds = 4, kWave = 64;
 
 struct Config {
   int tile_m = 0, tile_n = 0, tile_k = 0, waves_m = 0, waves_n = 0, pieces = 0, stagger = 0;
@@ -28,14 +29,40 @@ constexpr auto kTilings = std::to_array<std::array<int, 5>>({
     {128, 16, 2, 2, 1},  {64, 48, 4, 2, 1},   {64, 32, 4, 2, 1},   {64, 16, 4, 2, 1},   {32, 32, 4, 1, 1},
     {32, 16, 8, 1, 1},   {16, 16, 8, 1, 1},
 });
-// Pieces need three sets of sums.
+// Two pieces need three sets of sums, and one needs two.
 constexpr auto kPiecesTilings = std::to_array<std::array<int, 5>>(
     {{128, 128, 1, 2, 4}, {128, 96, 1, 4, 2}, {128, 64, 1, 2, 2}, {64, 64, 1, 2, 2}});
+constexpr auto kOnePieceTilings = std::to_array<std::array<int, 5>>(
+    {{256, 96, 1, 4, 2}, {128, 128, 1, 2, 4}, {128, 64, 1, 2, 2}, {64, 64, 1, 2, 2}});
+
+/// Whether the MFMAs of `arch` take this type. gfx942's FP8 is FNUZ, and gfx950's is OCP.
+bool has_mfmas(const Architecture& arch, Type type) {
+  if (arch.matrix_unit != MatrixUnit::mfma || arch.version < 0x90a || is_complex(type)) return false;
+  const bool is_fnuz = type == Type::f8e4m3fnuz || type == Type::f8e5m2fnuz;
+  return !is_fp8(type) || arch.version == (is_fnuz ? 0x942 : 0x950);
+}
+
+/// Whether there are kernels that read A and B themselves. All sums are FP32 or wider, so `fast` and `f16`
+/// have nothing to give up.
+bool reads_operands(const Architecture& arch, const Signature& signature) {
+  if (!has_mfmas(arch, signature.type) || (signature.triangle && !signature.is_plain())) return false;
+  // The loader transposes no bytes.
+  if (size_of(signature.type) == 1 && (!signature.trans_a || signature.trans_b)) return false;
+  return signature.compute == Compute::standard ||
+         (signature.compute == Compute::tf32 && arch.version == 0x942);
+}
+
+bool reads_pieces(const Architecture& arch, const Signature& signature) {
+  return cdna_reads_pieces(arch, signature.type) && has_pieces(signature);
+}
 
 /// What follows from the parameters. Counts are of one wave and one K step.
 struct Shape {
-  Shape(const Config& config, Type type)
-      : size(size_of(config.pieces != 0 ? Type::f16 : type)),
+  Shape(const Config& config, const Architecture& arch, const Signature& signature)
+      : pieces(config.pieces * (signature.compute == Compute::tf32 ? 1 : 2)),
+        is_xf32(signature.compute == Compute::tf32 && config.pieces == 0),
+        by_atoms(signature.scales_along_k() || (is_fp8(signature.type) && arch.version == 0x950)),
+        size(size_of(config.pieces != 0 ? Type::f16 : signature.type)),
         groups(config.pieces != 0 ? 1 : config.tile_k * size / kRowBytes),
         group_waves(config.waves_m * config.waves_n),
         waves(groups * group_waves),
@@ -43,22 +70,52 @@ struct Shape {
         atoms_n(config.tile_n / config.waves_n / kAtom),
         rows(static_cast<int>(round_up(config.tile_m, 8 * group_waves) +
                               round_up(config.tile_n, 8 * group_waves))),
-        sum_registers(atoms_m * atoms_n * size_of(accumulator_of(type)) * (config.pieces != 0 ? 3 : 1)) {}
-
-  [[nodiscard]] int loads() const { return rows / 8 / group_waves; }
-  [[nodiscard]] int shared_bytes() const { return groups * rows * kRowBytes; }
-  /// Sums, fragments, the held step with its offsets, and a few more.
-  [[nodiscard]] int registers() const {
-    return sum_registers + 4 * (atoms_m + 2 * atoms_n) + 5 * loads() + 12;
+        sum_registers(atoms_m * atoms_n * size_of(accumulator_of(signature.type)) * (pieces + 1)) {
+    for (const auto& [scale, lines] :
+         {std::pair{signature.scale_a, config.tile_m}, {signature.scale_b, config.tile_n}}) {
+      if (changes_along_k(scale)) scale_loads += static_cast<int>(ceil_div(lines, kWave * group_waves));
+    }
+    rows_differ = changes_along_k(signature.scale_a) &&
+                  (signature.scale_a != Scale::block128 || signature.activation == Activation::swiglu ||
+                   kScaleChunk % (atoms_m * kAtom) != 0);
   }
 
+  [[nodiscard]] int loads() const { return rows / 8 / group_waves; }
+  [[nodiscard]] int scale_reads() const {
+    return scale_loads == 0 ? 0 : atoms_n + (rows_differ ? atoms_m : 1);
+  }
+  [[nodiscard]] int shared_bytes() const {
+    return groups * (rows * kRowBytes + scale_loads * group_waves * kWave * size_of(Type::f32));
+  }
+  /// Sums, fragments, the held step with its offsets, chunks with their scales, and a few more.
+  [[nodiscard]] int registers() const {
+    const int fragments = by_atoms ? 8 * (atoms_m / 2 + 2 + atoms_n) : 4 * (atoms_m + 2 * atoms_n);
+    const int scaling =
+        scale_loads == 0 ? 0 : 14 + 2 * scale_loads + atoms_n + (rows_differ ? 4 * atoms_m : 1);
+    return sum_registers + fragments + 5 * loads() + scaling + 12;
+  }
+
+  int pieces;  ///< Of each value.
+  bool is_xf32;
+  bool by_atoms;  ///< The order of its MFMAs: see codegen/kernels/cdna/order.h.
   int size, groups, group_waves, waves, atoms_m, atoms_n, rows, sum_registers;
+  int scale_loads = 0;       ///< Of scales along K.
+  bool rows_differ = false;  ///< In those, within a wave's patch.
 };
 
-double peak_rate(const Architecture& arch, Type type) {
+double peak_rate(const Architecture& arch, Type type, const Shape& shape) {
+  if (shape.is_xf32) return arch.rates.matrix_f16 / 2;
+  if (shape.size == 1 && arch.version != 0x90a) return arch.rates.matrix_f16 * 2;
   return is_narrow(type)     ? arch.rates.matrix_f16
          : type == Type::f64 ? arch.rates.matrix_f64
                              : arch.rates.matrix_f32;
+}
+
+/// Whether each load of a wave finds only gates, or only what they multiply.
+bool keeps_gates_apart(int tile_m, const Signature& signature, const Shape& shape) {
+  const int gates = tile_m / 2;
+  return std::has_single_bit(static_cast<unsigned>(gates)) &&
+         gates >= (signature.trans_a ? 8 * shape.group_waves : kRowBytes / shape.size);
 }
 
 /// Whether the loader's rounds cover exactly so many lines of an operand that it must transpose.
@@ -77,10 +134,11 @@ KernelCost cost_of(const Config& config, const Shape& shape, const Architecture&
   const double outputs = static_cast<double>(config.tile_m) * config.tile_n;
   // A chunk of pieces is several turns of the main loop, and then a drain, which the MFMAs wait for.
   constexpr double kDrainedPerCycle = 13;
-  const int turns = config.tile_k * size_of(type) / (shape.groups * kRowBytes);
-  const double maths = config.pieces != 0
-                           ? outputs * (3 * config.tile_k / arch.rates.matrix_f16 + 1 / kDrainedPerCycle)
-                           : outputs * config.tile_k / peak_rate(arch, type);
+  const int turns = config.tile_k * shape.size * std::max(shape.pieces, 1) / (shape.groups * kRowBytes);
+  const double maths =
+      config.pieces != 0
+          ? outputs * ((2 * shape.pieces - 1) * config.tile_k / arch.rates.matrix_f16 + 1 / kDrainedPerCycle)
+          : outputs * config.tile_k / peak_rate(arch, type, shape);
   const double lds =
       turns * (shape.waves * (shape.atoms_m + shape.atoms_n) * kAtom * kRowBytes / kLdsReadBytesPerCycle +
                shape.shared_bytes() / kLdsWriteBytesPerCycle);
@@ -91,8 +149,13 @@ KernelCost cost_of(const Config& config, const Shape& shape, const Architecture&
   // Reads; a write, a wait and a load for each vector, and four permutes to transpose 16 bits; the loop's
   // own.
   const int transposed = (signature.trans_a ? 0 : config.tile_m) + (signature.trans_b ? config.tile_n : 0);
+  // Two instructions round each value to TF32, and one or two scale each sum.
+  const int rounding = shape.is_xf32 ? 8 * shape.loads() : 0;
+  const int scaling = shape.scale_loads == 0 ? 0
+                                             : shape.sum_registers * (shape.rows_differ ? 2 : 1) +
+                                                   2 * shape.scale_reads() + 12 * shape.scale_loads;
   const int others = 2 * (shape.atoms_m + shape.atoms_n) + 3 * shape.loads() +
-                     (is_narrow(type) ? transposed / 2 / shape.group_waves : 0) + 25;
+                     (is_narrow(type) ? transposed / 2 / shape.group_waves : 0) + rounding + scaling + 25;
   const double issue = kIssueCycles * turns * others * shape.waves / kSimds;
   // Some compilers fill a loop that uses the accumulation registers with moves, so only a timing should
   // choose it.
@@ -113,7 +176,7 @@ class CdnaFamily final : public FamilyOf<Config> {
                      {"tile_m", "m", &Config::tile_m, {16, 32, 64, 128, 192, 256}},
                      {"tile_n", "n", &Config::tile_n, {16, 32, 48, 64, 96, 128, 160, 192, 224, 256}},
                      // Each 128 bytes of it go to another group of waves.
-                     {"tile_k", "k", &Config::tile_k, {16, 32, 64, 128, 256, 512}},
+                     {"tile_k", "k", &Config::tile_k, {16, 32, 64, 128, 256, 512, 1024}},
                      {"waves_m", "wm", &Config::waves_m, {1, 2, 4}},
                      {"waves_n", "wn", &Config::waves_n, {1, 2, 4}},
                      // FP32 as FP16 pieces, which a pre-pass makes.
@@ -123,24 +186,26 @@ class CdnaFamily final : public FamilyOf<Config> {
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    if (!signature.is_plain()) return false;
-    return arch.matrix_unit == MatrixUnit::mfma && arch.version >= 0x90a && !is_complex(signature.type);
+    return reads_operands(arch, signature) || reads_pieces(arch, signature);
   }
 
   [[nodiscard]] std::set<std::vector<int>> tilings(const Architecture& arch,
                                                    const Signature& signature) const override {
     std::set<std::vector<int>> values;
-    for (const auto& [m, n, groups, waves_m, waves_n] : kTilings)
-      values.insert({m, n, groups * kRowBytes / size_of(signature.type), waves_m, waves_n, 0});
-    // Pieces have one layout, whatever the operands had.
-    if (!cdna_reads_pieces(arch, signature.type) || signature.trans_a || signature.trans_b) return values;
-    for (const auto& [m, n, groups, waves_m, waves_n] : kPiecesTilings)
-      values.insert({m, n, kPiecesChunk, waves_m, waves_n, 1});
+    if (reads_operands(arch, signature)) {
+      for (const auto& [m, n, groups, waves_m, waves_n] : kTilings)
+        values.insert({m, n, groups * kRowBytes / size_of(signature.type), waves_m, waves_n, 0});
+    }
+    if (reads_pieces(arch, signature)) {
+      for (const auto& [m, n, groups, waves_m, waves_n] :
+           signature.compute == Compute::tf32 ? kOnePieceTilings : kPiecesTilings)
+        values.insert({m, n, kPiecesChunk, waves_m, waves_n, 1});
+    }
     return values;
   }
 
   [[nodiscard]] std::string prologue(const Instance& instance) const override {
-    const Shape shape(config_of(instance), instance.signature.type);
+    const Shape shape(config_of(instance), *instance.arch, instance.signature);
     return fmt::format(
         "#define K_GROUPS {}\n#define WAVES_PER_SIMD {}\n#define VECTOR_A 1\n#define VECTOR_B 1\n",
         shape.groups, shape.registers() > 256 ? 1 : 2);
@@ -149,17 +214,20 @@ class CdnaFamily final : public FamilyOf<Config> {
  private:
   [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
                                    const Signature& signature) const override {
-    const Shape shape(config, signature.type);
+    const Shape shape(config, arch, signature);
     if (config.pieces != 0)
       return config.stagger == 0 ? nullptr : "pieces are summed in the order of their scales";
     if ((!signature.trans_a && !transposes(config.tile_m, shape)) ||
         (signature.trans_b && !transposes(config.tile_n, shape)))
       return "the waves cannot share out the transposing";
+    if (signature.activation == Activation::swiglu && !keeps_gates_apart(config.tile_m, signature, shape))
+      return "a load would take both halves of A";
+    if (shape.shared_bytes() > arch.shared_per_block) return "the scales do not fit in LDS";
     // Beyond 256 registers, sums lie in the accumulation registers, which compilers allocate well only at
     // times.
-    if (shape.registers() > (shape.size == 2 && shape.waves == kSimds ? 512 : 256))
+    if (shape.registers() > (shape.size <= 2 && !shape.by_atoms && shape.waves == kSimds ? 512 : 256))
       return "the sums and fragments do not fit in registers";
-    if (shape.atoms_m * shape.atoms_n == 1 && shape.size == 2 && arch.version == 0x950)
+    if (shape.atoms_m == 1 && (shape.by_atoms || (shape.size <= 2 && arch.version == 0x950)))
       return "a step has too few MFMAs";
     if (config.stagger > 0 && config.tile_m * config.tile_n < 128 * 128 && config.tile_n > 32)
       return "only large tiles and those for decode try staggering";
@@ -168,22 +236,23 @@ class CdnaFamily final : public FamilyOf<Config> {
 
   [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
                                   const Signature& signature) const override {
-    const Shape shape(config, signature.type);
-    KernelInfo info{.tile_m = config.tile_m,
-                    .tile_n = config.tile_n,
-                    .tile_k = config.tile_k,
-                    .threads = shape.waves * arch.wave,
-                    .shared_bytes = shape.shared_bytes(),
-                    .align_a = kVectorBytes,
-                    .align_b = kVectorBytes,
-                    .max_extent = INT32_MAX,
-                    // Offsets within one step of a tile have 31 bits.
-                    .max_ld = INT32_MAX / (std::max({256, config.tile_k}) * shape.size),
-                    .writes_partials = true,
-                    .pointer_arrays = true,
-                    .cost = cost_of(config, shape, arch, signature)};
+    const Shape shape(config, arch, signature);
+    KernelInfo info{
+        .tile_m = config.tile_m,
+        .tile_n = config.tile_n,
+        .tile_k = config.tile_k,
+        .threads = shape.waves * arch.wave,
+        .shared_bytes = shape.shared_bytes(),
+        .align_a = kVectorBytes,
+        .align_b = kVectorBytes,
+        .max_extent = signature.scales_along_k() ? INT32_MAX / 32 : INT32_MAX,
+        // Offsets within one step of a tile have 31 bits, as have those between the scales of two steps.
+        .max_ld = INT32_MAX / (std::max({256, config.tile_k}) * shape.size),
+        .writes_partials = true,
+        .pointer_arrays = true,
+        .cost = cost_of(config, shape, arch, signature)};
     if (config.pieces != 0) {
-      info.math = Math::split;
+      if (shape.pieces == 2) info.math = Math::split;
       info.reads_pieces = info.mirrors = true;
       info.align_a = info.align_b = 1;
       // The kernel's offsets are into the pieces, whose lines are as long as K.

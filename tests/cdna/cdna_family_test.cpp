@@ -12,9 +12,10 @@
 #include "base/arithmetic.h"
 #include "base/text.h"
 #include "codegen/generator.h"
-#include "runtime/plans/plans.h"
+#include "codegen/signature_names.h"
 #include "tests/cdna/amd_compiler.h"
 #include "tests/cdna/loader.h"
+#include "tests/cdna/problems.h"
 #include "tests/emulator/trials.h"
 #include "tests/kernels/support/reference.h"
 #include "tests/support/catch.h"
@@ -26,21 +27,6 @@ namespace {
 using emulator::kNothing;
 using emulator::what_is_wrong;
 using test::Random;
-
-/// With leading dimensions of whole vectors.
-Problem problem_for(const Signature& signature, int64_t m, int64_t n, int64_t k) {
-  Problem problem = packed({.type = signature.type,
-                            .out_type = signature.out_type,
-                            .trans_a = signature.trans_a ? Trans::transpose : Trans::none,
-                            .trans_b = signature.trans_b ? Trans::transpose : Trans::none,
-                            .m = m,
-                            .n = n,
-                            .k = k});
-  for (int64_t* ld : {&problem.lda, &problem.ldb}) *ld = round_up(*ld, 8);
-  return canonical(problem);
-}
-
-Solution direct(const KernelPtr& kernel) { return {std::string(kDirectPlan), {{Role::gemm, kernel}}}; }
 
 /// One kernel of each tiling, drawn from all types and layouts; all kernels if GEMMSMITH_TEST_SAMPLE is set.
 std::vector<KernelPtr> sample_for(const std::string& arch, Random& random) {
@@ -165,7 +151,8 @@ LoopCounts counts_of(const KernelPtr& kernel) {
     const Problem problem = problem_for(info.signature, 16, 16, (kSteps + more) * info.tile_k);
     ModuleCache modules(emulator::open_device(
         kernel->arch, loader({[&](Listing& listing) { lines = listing.lines; }, &profiles[more]})));
-    const test::Example example = test::random_example(problem, random);
+    test::Example example = test::random_example(problem, random);
+    std::ranges::fill(example.group_ends, problem.n);
     CHECK(test::compare(example,
                         test::run(modules.device(), example, Launcher(problem, direct(kernel), modules)))
               .wrong == kNothing);
@@ -182,6 +169,17 @@ LoopCounts counts_of(const KernelPtr& kernel) {
     }
   }
   return counts;
+}
+
+void check_main_loop(const KernelPtr& kernel, double most_others_per_mfma) {
+  const LoopCounts counts = counts_of(kernel);
+  const double others_per_mfma = static_cast<double>(counts.others) / counts.mfmas;
+  fmt::print("{:.2f} other instructions for each MFMA: {} by {}\n", others_per_mfma, kernel->info.name,
+             kernel->compiler);
+  INFO(kernel->info.name << " by " << kernel->compiler);
+  CHECK(others_per_mfma <= most_others_per_mfma);
+  CHECK(counts.wasteful == kNothing);
+  CHECK(counts.conflict_cycles == 0);
 }
 
 TEST_CASE("the main loops of an MI300X's picks for large products are mostly MFMAs") {
@@ -206,17 +204,34 @@ TEST_CASE("the main loops of an MI300X's picks for large products are mostly MFM
     const auto compiler = AmdCompiler::open("gfx942", kind);
     if (!compiler) continue;
     compiler->compile_ahead(picks);
-    for (size_t i = 0; i < picks.size(); ++i) {
-      const KernelPtr kernel = compiler->compiled(picks[i]);
-      const LoopCounts counts = counts_of(kernel);
-      const double others_per_mfma = static_cast<double>(counts.others) / counts.mfmas;
-      fmt::print("{:.2f} other instructions for each MFMA: {} by {}\n", others_per_mfma, kernel->info.name,
-                 kernel->compiler);
-      INFO(kernel->info.name << " by " << kernel->compiler);
-      CHECK(others_per_mfma <= limits[i].others_per_mfma);
-      CHECK(counts.wasteful == kNothing);
-      CHECK(counts.conflict_cycles == 0);
-    }
+    for (size_t i = 0; i < picks.size(); ++i)
+      check_main_loop(compiler->compiled(picks[i]), limits[i].others_per_mfma);
+  }
+}
+
+TEST_CASE("the main loops for large products of 8-bit types, TF32 and experts are as clean") {
+  struct Limit {
+    const char *arch, *signature;
+    double others_per_mfma;
+  };
+  // gfx950's FP8 MFMA does the work of four of gfx942's, and takes twice as long.
+  const Limit limits[] = {{"gfx942", "f8e4m3fnuzbf16_tn_avector_bvector", 0.8},
+                          {"gfx942", "f8e4m3fnuzbf16_tn_ablock128_bvector128", 2.5},
+                          {"gfx942", "i8i32_tn", 0.8},
+                          {"gfx942", "f32_nn_tf32", 1.5},
+                          {"gfx942", "bf16_nn_swiglu_groups", 1},
+                          {"gfx950", "f8e4m3bf16_tn_avector_bvector", 3}};
+  for (const Limit& limit : limits) {
+    const auto compiler = AmdCompiler::open(limit.arch);
+    if (!compiler) continue;
+    std::string_view words = limit.signature;
+    const Problem large = problem_for(take_signature(words).value(), 8192, 8192, 8192);
+    const KernelPtr kernel = compiler->compiled(
+        candidates_for(large, Math::ieee, architecture(limit.arch).typical, {{"plan", {"direct"}}})
+            .ranked.at(0)
+            .solution.kernels.at(Role::gemm));
+    CHECK(kernel->info.name.starts_with(fmt::format("cdna_{}_m", limit.signature)));
+    check_main_loop(kernel, limit.others_per_mfma);
   }
 }
 

@@ -10,7 +10,8 @@
 struct Lines {
   const Element* first;
   int ld;
-  int count;
+  int count;      ///< Of each range.
+  i64 to_second;  ///< Elements from the first range to the second.
 };
 
 template <class S>
@@ -22,6 +23,7 @@ class Loader {
   static constexpr int kWritesPerRound = S::kKMajor ? 1 : kPerVector / 2;
   static constexpr int kLoads = S::kRows / kRowsAtOnce, kRounds = kLoads / kGathered;
   static constexpr int kMovesPerRound = kWritesPerRound + kGathered;
+  static constexpr int kRangeLines = S::kLines / S::kRanges;
   static_assert(S::kKMajor || (S::kLines % (kGathered * kRowsAtOnce) == 0 && S::kLines % S::kBundle == 0));
 
  public:
@@ -38,8 +40,9 @@ class Loader {
     }
 #pragma unroll
     for (int i = 0; i < kLoads; ++i)
-      from_[i] = kept(offset_of(line + line_in(i / kGathered), k + k_in(i / kGathered) + i % kGathered) *
-                      kElementBytes);
+      from_[i] =
+          kept(offset_of(in_range(line + line_in(i / kGathered)), k + k_in(i / kGathered) + i % kGathered) *
+               kElementBytes);
     to_ = kept(S::place(S::row_of(line), k * kElementBytes));
   }
 
@@ -55,7 +58,7 @@ class Loader {
     const bool is_beyond = S::kKMajor && static_cast<int>(lane_index() % 8) * kPerVector >= whole;
 #pragma unroll
     for (int i = 0; i < kLoads; ++i)
-      held_[i] = load_from_buffer(buffer_, is_beyond ? kBeyondAnyBuffer : from_[i]);
+      held_[i] = load_from_buffer(buffer_of(i / kGathered), is_beyond ? kBeyondAnyBuffer : from_[i]);
   }
 
   /// Copies the elements of that step which no whole vector holds.
@@ -64,8 +67,10 @@ class Loader {
 #pragma unroll 1
     for (int i = thread_in_group(); i < count; i += kGroupThreads) {
       const int line = i % S::kLines, k = whole + i / S::kLines;
-      if (line < lines_.count)
-        in_stage<Element>(S::place(S::row_of(line), k * kElementBytes)) = start_of(step)[offset_of(line, k)];
+      if (in_range(line) >= lines_.count) continue;
+      Element value = (start_of(step) + range_of(line) * lines_.to_second)[offset_of(in_range(line), k)];
+      if constexpr (kXf32) value = as_staged(value);
+      in_stage<Element>(S::place(S::row_of(line), k * kElementBytes)) = value;
     }
   }
 
@@ -81,9 +86,9 @@ class Loader {
     constexpr int kRound = kMove / kMovesPerRound, kPart = kMove % kMovesPerRound;
     if constexpr (kPart >= kWritesPerRound) {
       constexpr int kLoad = kRound * kGathered + kPart - kWritesPerRound;
-      held_[kLoad] = load_from_buffer(buffer_, from_[kLoad]);
+      held_[kLoad] = load_from_buffer(buffer_of(kRound), from_[kLoad]);
     } else if constexpr (S::kKMajor) {
-      in_stage<Words4>(to_ + line_in(kRound) * kRowBytes) = held_[kRound];
+      in_stage<Words4>(to_ + line_in(kRound) * kRowBytes) = as_staged(held_[kRound]);
     } else {
       write_pair<kRound, kPart>();
     }
@@ -98,6 +103,26 @@ class Loader {
   }
   static DEVICE constexpr int k_in(int round) {
     return S::kKMajor ? 0 : round * kGroupWaves % kStrips * 8 * kGathered;
+  }
+
+  static DEVICE constexpr int range_of(u32 line) { return S::kRanges == 1 ? 0 : line / kRangeLines; }
+  static DEVICE constexpr int in_range(u32 line) { return S::kRanges == 1 ? line : line % kRangeLines; }
+  /// The ranges may lie too far apart for one buffer. Each of a wave's loads stays within one of them.
+  DEVICE BufferRange buffer_of(int round) const {
+    constexpr bool kRoundSpansBoth = !S::kKMajor && kGroupWaves / kStrips * S::kBundle > kRangeLines;
+    const int range = range_of(kRoundSpansBoth ? first_line_ : line_in(round));
+    return {static_cast<const Element*>(buffer_.first) + range * lines_.to_second, buffer_.bytes};
+  }
+
+  template <class Words>
+  static DEVICE Words as_staged(Words words) {
+    if constexpr (kXf32 && sizeof words == 4) {
+      return bit_cast<Words>(ready_for_xf32(bit_cast<u32>(words)));
+    } else if constexpr (kXf32) {
+      return Words{as_staged(words[0]), as_staged(words[1]), as_staged(words[2]), as_staged(words[3])};
+    } else {
+      return words;
+    }
   }
 
   DEVICE u32 k_stride() const { return S::kKMajor ? 1 : lines_.ld; }
@@ -129,8 +154,8 @@ class Loader {
               second = to + S::row_of(2 * kPair + 1) * kRowBytes;
     const Words4* held = held_ + kRound * kGathered;
     if constexpr (kElementBytes == 4) {
-      in_stage<u32>(first) = held[0][2 * kPair];
-      in_stage<u32>(second) = held[0][2 * kPair + 1];
+      in_stage<u32>(first) = as_staged(held[0][2 * kPair]);
+      in_stage<u32>(second) = as_staged(held[0][2 * kPair + 1]);
     } else {
       Words4 both = held[0];
       if constexpr (kElementBytes == 2) {
@@ -144,6 +169,7 @@ class Loader {
   }
 
   Lines lines_;
+  const u32 first_line_ = wave_in_group() / kStrips * S::kBundle;  ///< Of those that this wave transposes.
   BufferRange buffer_;
   u32 from_[kLoads];  ///< This lane's offsets in the buffer,
   u32 to_;            ///< and its first in LDS.

@@ -1,8 +1,7 @@
-// The main loop. A step's MFMAs are numbered, and every other instruction is pinned behind one of them. A
-// wave reads its share of the stage as two sets of fragments, one from each half of the rows:
+// The main loop. A step's MFMAs are numbered (order.h), and every other instruction is pinned behind one:
 //
-//     MFMAs    | on set 0                             | on set 1                                     |
-//     others   | read the rest of the stage |B| write the next step to it, and |B| start on its set 0 |
+//     MFMAs    | about half of them                   | the rest                                          |
+//     others   | read the rest of the stage |B| write the next step to it, and |B| read its early fragments |
 //                                               load the one after that
 //
 // At the first barrier B the stage is free, and at the second it is full. Each load has a whole step to
@@ -11,10 +10,8 @@
 #pragma once
 
 #include "codegen/kernels/cdna/loader.h"
-
-constexpr int kAtomsM = SideA::kAtoms, kAtomsN = SideB::kAtoms;
-/// MFMAs that multiply a set of fragments.
-constexpr int kMfmasPerSet = kAtomsM * kAtomsN * kMfmasPerVector<Element>;
+#include "codegen/kernels/cdna/order.h"
+#include "codegen/kernels/cdna/scale_loader.h"
 
 /// A lane's vector of each atom. Sixteen neighbouring lanes hold sixteen lines, and four such groups share
 /// out K.
@@ -24,20 +21,28 @@ struct Fragments {
 
 class MainLoop {
  public:
-  /// Fills the stage with the first step of `depth` values of K. `order` is KernelArgs::k_order. Where that
+  /// Fills the stage with the first step of `depth` values of K. Where KernelArgs::k_order
   /// leaves a choice, the loop starts `stagger` steps in, and wraps round: neighbours then use other memory
   /// channels.
-  DEVICE MainLoop(const Lines& a, const Lines& b, int depth, int order, int stagger)
-      : a_(a), b_(b), steps_(most(depth - 1, 0) / kStepDepth + 1), direction_(order < 0 ? -1 : 1) {
+  DEVICE MainLoop(const KernelArgs& args, const Tile& tile, const Lines& a, const Lines& b, int depth,
+                  int stagger)
+      : a_(a),
+        b_(b),
+        scales_a_(args, tile, depth),
+        scales_b_(args, tile, depth),
+        steps_(most(depth - 1, 0) / kStepDepth + 1),
+        direction_(order_of(args) < 0 ? -1 : 1) {
+    const int order = order_of(args);
     // Only the first load can stop short, so a ragged last step goes first.
     const bool is_ragged = depth % kStepDepth != 0 || a_.ends_inside_dword() || b_.ends_inside_dword();
     const int first = is_ragged || order < 0 ? steps_ - 1 : order == 0 && stagger < steps_ ? stagger : 0;
     const int first_depth = least(depth - first * kStepDepth, kStepDepth);
     a_.load_first(first, first_depth);
     b_.load_first(first, first_depth);
+    scales_a_.load_first(first);
+    scales_b_.load_first(first);
     loading_ = uniform(after(first));
-    a_.aim(loading_, steps_ > 1);
-    b_.aim(loading_, steps_ > 1);
+    unrolled<0, kLoaders>([&](auto nth) INLINED { loader<nth.value>().aim(loading_, steps_ > 1); });
     unrolled<0, kMoves>([&](auto nth) INLINED { move<nth.value>(), pin(); });
     if (is_ragged) {
       sync_group();
@@ -51,38 +56,43 @@ class MainLoop {
 
   DEVICE int steps_left() const { return left_; }
 
-  /// Runs one step or more, until `later` are left. A Product has `kMfmas` MFMAs in a step, and makes the nth
-  /// by `multiply<n>(sets)`. The first kMfmasPerSet must use only set 0, and as many at the end only set 1.
+  /// Runs one step or more, until `later` are left. A Product makes a step's nth MFMA by `multiply<n>(sets)`.
   template <class Product>
   DEVICE void run(Product& product, int later = 0) {
-    // The barriers come after so many MFMAs. Reads and writes end a little before they are awaited.
-    // The largest patch reads more slowly still, to save a fragment's registers.
-    constexpr int kMfmas = Product::kMfmas, kFree = kMfmasPerSet * (kAtomsM * kAtomsN == 32 ? 9 : 8) / 8;
-    constexpr int kFull = kMfmas - most(least(kMfmasPerSet / 2, 2 * kEarlyReads + 8), 1);
+    // Reads and writes end a little before they are awaited.
+    constexpr int kFree = Order::kFree, kFull = Order::kFull;
+    // Between chunks clang 22 moves it to a vector register, and then wraps each load in a loop over lanes.
+    if (PIECES) loading_ = uniform(loading_);
 #pragma unroll 1
     do {
-      unrolled<0, kMfmas>([&](auto mfma) INLINED {
+      unrolled<0, kMfmasPerStep>([&](auto mfma) INLINED {
         constexpr int kAt = mfma.value;
         product.template multiply<kAt>(sets_);
         pin();
-        spread<kAt, 0, kFree - kFree / 10, kReads - kEarlyReads>(
+        spread<kAt, 0, kFree - kFree / 10, Order::kReads - kEarlyReads>(
             [&](auto nth) INLINED { read<kEarlyReads + nth.value>(); });
-        spread<kAt, 0, kFree, 2>([&](auto nth) INLINED { aim<nth.value>(); });
+        spread<kAt, 0, kFree, kLoaders>([&](auto nth) INLINED { aim<nth.value>(); });
         if constexpr (kAt == kFree - 1) pin(), sync_group();
         spread<kAt, kFree, kFull - (kFull - kFree) / 12, kMoves>([&](auto nth)
                                                                      INLINED { move<nth.value>(); });
         if constexpr (kAt == kFull - 1) pin(), sync_group();
-        spread<kAt, kFull, kMfmas - (kMfmas - kFull) / 3, kEarlyReads>([&](auto nth)
-                                                                           INLINED { read<nth.value>(); });
+        spread<kAt, Order::kEarly.begin, Order::kEarly.end, kEarlyReads>([&](auto nth)
+                                                                             INLINED { read<nth.value>(); });
         pin();
       });
-      await_lds();  // One wait, in place of one for each fragment.
+      // One wait, in place of one for each fragment, unless the last read has only just begun.
+      if (!kAtomByAtom) await_lds();
     } while (--left_ > later);
   }
 
  private:
-  static constexpr int kReads = 2 * (kAtomsM + kAtomsN), kEarlyReads = kAtomsN + least(kAtomsM, 2);
-  static constexpr int kMoves = Loader<SideA>::kMoves + Loader<SideB>::kMoves;
+  static constexpr int kEarlyReads = Order::kEarlyReads, kLoaders = kScalesAlongK ? 4 : 2;
+  static constexpr int kMovesOf[] = {Loader<SideA>::kMoves, Loader<SideB>::kMoves, ScaleLoader<true>::kMoves,
+                                     ScaleLoader<false>::kMoves};
+  static constexpr int kMoves = kMovesOf[0] + kMovesOf[1] + kMovesOf[2] + kMovesOf[3];
+
+  /// Pieces are summed in the order of their scales. No solve, which asks for an order, has FP8.
+  static DEVICE int order_of(const KernelArgs& args) { return PIECES ? 1 : kScalesAlongK ? 0 : args.k_order; }
 
   /// Deals `kCount` events evenly to the MFMAs [kBegin, kEnd), and visits those of MFMA `kAt`.
   template <int kAt, int kBegin, int kEnd, int kCount, class Visit>
@@ -96,22 +106,28 @@ class MainLoop {
 
   DEVICE int after(int step) const { return step + direction_ == steps_ ? 0 : step + direction_; }
 
-  template <int kOperand>
-  DEVICE void aim() {
-    if constexpr (kOperand == 0) {
-      loading_ = STAGGER != 0 ? after(loading_) : loading_ + direction_;
-      a_.aim(loading_, left_ > 2);
-    } else {
-      b_.aim(loading_, left_ > 2);
-    }
+  template <int kNth>
+  DEVICE auto& loader() {
+    if constexpr (kNth == 0) return a_;
+    if constexpr (kNth == 1) return b_;
+    if constexpr (kNth == 2) return scales_a_;
+    if constexpr (kNth == 3) return scales_b_;
   }
 
-  template <int kNth>
+  template <int kLoader>
+  DEVICE void aim() {
+    if constexpr (kLoader == 0) loading_ = STAGGER != 0 ? after(loading_) : loading_ + direction_;
+    loader<kLoader>().aim(loading_, left_ > 2);
+  }
+
+  /// The loaders make their moves one after the other.
+  template <int kNth, int kLoader = 0>
   DEVICE void move() {
-    if constexpr (kNth < Loader<SideA>::kMoves) {
-      a_.move<kNth>();
+    constexpr int kOwn = kMovesOf[kLoader];
+    if constexpr (kNth < kOwn) {
+      loader<kLoader>().template move<kNth>();
     } else {
-      b_.move<kNth - Loader<SideA>::kMoves>();
+      move<kNth - kOwn, kLoader + 1>();
     }
   }
 
@@ -121,25 +137,25 @@ class MainLoop {
         S::place(S::wave_row() + lane_index() % kAtom, (half * 4 + lane_index() / kAtom) * kVectorBytes));
   }
 
-  /// In the order in which the MFMAs need them.
   template <int kNth>
   DEVICE void read() {
-    constexpr int kSet = kNth / (kReads / 2), kInSet = kNth % (kReads / 2);
-    if constexpr (kInSet < kAtomsN) {
-      sets_[kSet].b[kInSet] = in_stage<Words4>(from_b_[kSet] + kInSet * kAtom * kRowBytes);
-    } else {
-      sets_[kSet].a[kInSet - kAtomsN] =
-          in_stage<Words4>(from_a_[kSet] + (kInSet - kAtomsN) * kAtom * kRowBytes);
-    }
+    constexpr int kAtomBytes = kAtom * kRowBytes;
+    Order::read<kNth>(
+        [&](int set, int atom)
+            INLINED { sets_[set].a[atom] = in_stage<Words4>(from_a_[set] + atom * kAtomBytes); },
+        [&](int set, int atom)
+            INLINED { sets_[set].b[atom] = in_stage<Words4>(from_b_[set] + atom * kAtomBytes); });
   }
 
   Loader<SideA> a_;
   Loader<SideB> b_;
+  ScaleLoader<true> scales_a_;
+  ScaleLoader<false> scales_b_;
   const int steps_, direction_;
   int left_ = steps_;
   int loading_;  ///< The step that is on its way into registers.
   const u32 from_a_[2] = {first_fragment<SideA>(0), first_fragment<SideA>(1)};
-  /// Pieces pair A's high half with B's low one.
-  const u32 from_b_[2] = {first_fragment<SideB>(PIECES), first_fragment<SideB>(1 - PIECES)};
+  /// Two pieces pair A's high half with B's low one.
+  const u32 from_b_[2] = {first_fragment<SideB>(kTwoPieces), first_fragment<SideB>(!kTwoPieces)};
   Fragments sets_[2];
 };

@@ -9,13 +9,8 @@
 //     row 2   2 3 0 1 6 7 4 5
 #pragma once
 
-#include "codegen/kernels/common/amd.h"
-
-#if PIECES
-using Element = f16;
-#else
-using Element = In;
-#endif
+#include "codegen/kernels/cdna/mfma.h"
+#include "codegen/kernels/common/activation.h"
 
 constexpr int kVectorBytes = 16, kRowBytes = 128, kElementBytes = sizeof(Element);
 constexpr int kPerVector = kVectorBytes / kElementBytes;
@@ -46,6 +41,8 @@ struct Side {
   static constexpr bool kKMajor = PIECES || (kIsA ? TRANS_A : !TRANS_B);
   static constexpr int kLines = kIsA ? TILE_M : TILE_N, kRows = kIsA ? kRowsA : kRowsB;
   static constexpr int kAtoms = kLines / (kIsA ? WAVES_M : WAVES_N) / kAtom;  ///< Of a wave.
+  /// With swiglu, A's lines are two ranges of its rows: gates, and as many m / 2 further on.
+  static constexpr int kRanges = kIsA && kGated ? 2 : 1;
   /// Transposed lines are shuffled within bundles, each as many as 128 bytes of global memory hold.
   static constexpr int kBundle = kGroupDepth, kHalfVector = kPerVector / 2;
 

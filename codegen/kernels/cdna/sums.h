@@ -3,13 +3,20 @@
 
 #include "codegen/kernels/cdna/main_loop.h"
 
-using Patch = MfmaSums<Acc>[kAtomsM][kAtomsN];
+using Patch = MfmaSums[kAtomsM][kAtomsN];
 
 /// The nth MFMA on A of one set and B of another. It finishes with one atom of A before it needs the next.
 template <int kNth>
 DEVICE void multiply_nth(Patch& sums, const Fragments& with_a, const Fragments& with_b) {
   constexpr int kI = kNth / (kMfmasPerSet / kAtomsM), kJ = kNth % kAtomsN;
-  mfma_part<Element, kNth / kAtomsN % kMfmasPerVector<Element>>(sums[kI][kJ], with_a.a[kI], with_b.b[kJ]);
+  mfma_part<kNth / kAtomsN % kMfmasPerVector>(sums[kI][kJ], with_a.a[kI], with_b.b[kJ]);
+}
+
+/// The nth MFMA of a step that goes atom by atom, on that atom's sums.
+template <int kNth>
+DEVICE void multiply_atom(MfmaSums& sums, const Fragments (&sets)[2]) {
+  constexpr int kI = kNth / 4 / kAtomsN, kJ = kNth / 4 % kAtomsN;
+  mfma_quarter<kNth % 4>(sums, sets[0].a[kI], sets[1].a[kI], sets[0].b[kJ], sets[1].b[kJ]);
 }
 
 /// The row within an atom of one of a lane's four sums, and their column.
@@ -19,7 +26,6 @@ DEVICE u32 sum_row(u32 lane, int sum) {
 DEVICE u32 sum_column(u32 lane) { return lane % kAtom; }
 
 struct Sums {
-  static constexpr int kMfmas = 2 * kMfmasPerSet;
   static constexpr bool kGuarded = false, kSwapsFloats = false;
   /// Neighbouring rows of D are a lane's sums in one atom or, if A was transposed, in neighbouring atoms.
   static constexpr int kRunRows = !SideA::kKMajor    ? common_divisor(SideA::kHalfVector, kAtomsM)
@@ -29,7 +35,11 @@ struct Sums {
 
   template <int kNth>
   DEVICE void multiply(const Fragments (&sets)[2]) {
-    multiply_nth<kNth % kMfmasPerSet>(patch, sets[kNth / kMfmasPerSet], sets[kNth / kMfmasPerSet]);
+    if constexpr (kAtomByAtom) {
+      multiply_atom<kNth>(patch[kNth / 4 / kAtomsN][kNth / 4 % kAtomsN], sets);
+    } else {
+      multiply_nth<kNth % kMfmasPerSet>(patch, sets[kNth / kMfmasPerSet], sets[kNth / kMfmasPerSet]);
+    }
   }
 
   DEVICE int group() const { return group_index(); }
@@ -56,4 +66,15 @@ struct Sums {
   /// Of a lane's sums in a column, in the order of their runs.
   static DEVICE constexpr int atom_of(int nth) { return SideA::kKMajor ? nth / 4 : nth % kAtomsM; }
   static DEVICE constexpr int sum_of(int nth) { return SideA::kKMajor ? nth % 4 : nth / kAtomsM; }
+};
+
+/// Sums that pieces or XF32 could not hold come out not finite, and tiled/output.h redoes them.
+struct GuardedSums : Sums {
+  static constexpr bool kGuarded = true;
+
+  /// To look at every sum on its way out costs less than to ask all waves first.
+  DEVICE bool block_needs_redo() const {
+    sync_block();
+    return true;
+  }
 };

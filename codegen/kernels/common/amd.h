@@ -62,41 +62,6 @@ MATRIX_BUILTIN(mfma_16x16, float, 4, bf16, Brains8, 8, mfma_f32_16x16x32_bf16, 0
 // them apart and put them together again.
 using Words2 = Native<u32, 2>;
 using Words4 = Native<u32, 4>;
-template <class Sum>
-using MfmaSums = Native<Sum, 4>;
-
-/// How many MFMAs it takes to multiply 16 bytes of each lane.
-template <class Element>
-constexpr int kMfmasPerVector = sizeof(Element) == 4                          ? 4
-                                : sizeof(Element) == 2 && TARGET_GFX == 0x950 ? 1
-                                                                              : 2;
-
-/// One of those.
-template <class Element, int kPart, class Sums>
-DEVICE void mfma_part(Sums& d, Words4 a, Words4 b) {
-#define MFMA_PART(builtin, Operand, part)                                  \
-  d = __builtin_amdgcn_mfma_##builtin(__builtin_bit_cast(Operand, a part), \
-                                      __builtin_bit_cast(Operand, b part), d, 0, 0, 0)
-  if constexpr (kPart > 0) {
-    mfma_part<Element, kPart - 1>(d, sizeof(Element) == 4 ? a.yzwx : a.zwxy,
-                                  sizeof(Element) == 4 ? b.yzwx : b.zwxy);
-  } else if constexpr (kSame<Element, float>) {
-    MFMA_PART(f32_16x16x4f32, float, .x + 0);
-  } else if constexpr (kSame<Element, double>) {
-    MFMA_PART(f64_16x16x4f64, double, .xy + 0);
-#if TARGET_GFX == 0x950
-  } else if constexpr (kSame<Element, f16>) {
-    MFMA_PART(f32_16x16x32_f16, Halves8, );
-  } else {
-    MFMA_PART(f32_16x16x32_bf16, Brains8, );
-#else
-  } else if constexpr (kSame<Element, f16>) {
-    MFMA_PART(f32_16x16x16f16, Halves4, .xy + 0);
-  } else {
-    MFMA_PART(f32_16x16x16bf16_1k, Shorts4, .xy + 0);
-#endif
-  }
-}
 
 /// At least `waves` are to share the 512 registers of a SIMD.
 #define CDNA_KERNEL(threads, waves)                                                \
@@ -154,12 +119,22 @@ struct BufferRange {
 __attribute__((device)) Words4 raw_buffer_load(Words4 descriptor, u32 offset, u32 scalar_offset,
                                                u32 cache_policy) __asm("llvm.amdgcn.raw.buffer.load.v4i32");
 
-/// Dwords beyond the range read as zero.
-DEVICE Words4 load_from_buffer(const BufferRange& range, u32 offset) {
+__attribute__((device)) float raw_buffer_load_float(
+    Words4 descriptor, u32 offset, u32 scalar_offset,
+    u32 cache_policy) __asm("llvm.amdgcn.raw.buffer.load.f32");
+
+DEVICE Words4 descriptor_of(const BufferRange& range) {
   constexpr u32 kDwordFormat = 0x20000;
   const u64 base = reinterpret_cast<u64>(range.first);
-  return raw_buffer_load(
-      Words4{static_cast<u32>(base), static_cast<u32>(base >> 32), range.bytes, kDwordFormat}, offset, 0, 0);
+  return Words4{static_cast<u32>(base), static_cast<u32>(base >> 32), range.bytes, kDwordFormat};
+}
+
+/// Dwords beyond the range read as zero.
+DEVICE Words4 load_from_buffer(const BufferRange& range, u32 offset) {
+  return raw_buffer_load(descriptor_of(range), offset, 0, 0);
+}
+DEVICE float load_float_from_buffer(const BufferRange& range, u32 offset) {
+  return raw_buffer_load_float(descriptor_of(range), offset, 0, 0);
 }
 #endif
 #endif
