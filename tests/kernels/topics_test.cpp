@@ -1,10 +1,9 @@
 // 8-bit types, TF32, fused activations and groups, on every family that serves them.
-#include <fmt/core.h>
-
+#include <algorithm>
 #include <cmath>
-#include <cstring>
+#include <span>
 
-#include "codegen/generator.h"
+#include "codegen/architecture.h"
 #include "tests/kernels/support/float8.h"
 #include "tests/kernels/support/runs.h"
 #include "tests/kernels/support/special_data.h"
@@ -195,11 +194,18 @@ TEST_CASE("Every device has a fallback for every kind of problem, in every layou
   }
 }
 
-TEST_CASE("A GPU's samples, listed", "[.list]") {
-  const char* name = std::getenv("GEMMSMITH_TEST_ARCH");
-  for (const Topic topic : kAll<Topic>) {
-    for (const Trial& trial : thorough_sample(topic, architecture(name != nullptr ? name : "sm_90").typical))
-      fmt::print("{} {}\n", name_of(topic), trial.solution.name());
+TEST_CASE("The samples pass the workbench on large problems", "[.large]") {
+  for (Rig& rig : idle_rigs()) {
+    std::vector<Trial> sample;
+    for (const Topic topic : kAll<Topic>)
+      std::ranges::move(sample_of(topic, rig), std::back_inserter(sample));
+    Random random(8);
+    for (const Trial& sampled : sample) {
+      const auto [problem, solution] =
+          resized(sampled, rig.is_gpu() ? 4000 : 400, rig.device()->info(), random);
+      INFO(context(rig, problem, solution));
+      CHECK(rig.check(problem, solution).detail == "");
+    }
   }
 }
 

@@ -30,18 +30,19 @@ class Loader {
     outer_ = static_cast<u32>(thread_index()) / kInnerThreads;
     to_ = stage + (kKMajor ? Layout::offset(outer_, inner_) : Layout::offset(inner_, outer_));
     ld_ = matrix.ld;
-    const auto line_at = [&](int place, int last) -> u32 {
-      return kIsA && kGated ? gated_row(args, tile, place) : first_line + least(place, last);
-    };
 
     if constexpr (kKMajor) {
       const In* corner = member(tile.member) + (k_begin + inner_);
 #pragma unroll
-      for (int j = 0; j < kOuterCopies; ++j) first_[j] = ld_after(corner, line_at(outer(j), lines_ - 1));
+      for (int j = 0; j < kOuterCopies; ++j) {
+        const u32 line = kPairs ? gated_row(args, tile, outer(j)) : first_line + least(outer(j), lines_ - 1);
+        first_[j] = ld_after(corner, line);
+      }
     } else {
 #pragma unroll
       for (int i = 0; i < kInnerCopies; ++i) {
-        const u32 line = line_at(inner(i), (lines_ - 1) & -kVector);
+        const u32 line =
+            kPairs ? gated_row(args, tile, inner(i)) : first_line + least(inner(i), (lines_ - 1) & -kVector);
         const MemberRow at = kIsA ? unfold(args, tile.member, line) : MemberRow{tile.member, line};
         first_[i] = ld_after(member(at.member) + static_cast<u32>(at.row), k_begin + outer_);
       }
@@ -107,6 +108,7 @@ class Loader {
 
  private:
   static constexpr bool kIsA = kSame<Source, OperandA>;
+  static constexpr bool kPairs = kIsA && kGated;
   static constexpr bool kKMajor = Source::kKMajor;
   static constexpr int kVector = Source::kVector;
   static constexpr int kBytes = kVector * sizeof(In);
