@@ -60,6 +60,7 @@ fi
 
 step kernel_tests "[accuracy],[edges]"
 step kernel_tests "[sample],[plans]"
+step kernel_tests "[narrow],[tf32],[fused],[groups]"
 
 printf '%s\n' op,type,trans_a,trans_b,m,n,k gemm,bf16,{T\,N,N\,N,N\,T},8192,8192,8192 gemm,bf16,T,N,4096,4096,4096 \
   gemm,bf16,T,N,8192,{1,64},8192 gemm,{f32,f64},N,N,4096,4096,4096 > $folder/linear.csv

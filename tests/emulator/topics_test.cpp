@@ -1,5 +1,5 @@
-// 8-bit types, TF32, fused activations and groups on the emulator. GEMMSMITH_TEST_SAMPLE runs all that a GPU
-// would.
+// 8-bit types, TF32, fused activations and groups on the emulator.
+// GEMMSMITH_TEST_SAMPLE runs all that a GPU would, and GEMMSMITH_TEST_ARCH names another GPU than sm_90.
 #include "tests/kernels/support/topics.h"
 
 #include <fmt/core.h>

@@ -30,8 +30,7 @@ void expect_right_on(Topic topic, const std::function<void(const Trial&, std::ve
   }
 }
 
-/// Copies 32-bit words with a product that lets the next launch start at once, and stores only after a long
-/// sum.
+/// Copies 32-bit words with a product that lets the next launch start at once, and stores much later.
 class SlowCopy {
  public:
   SlowCopy(Rig& rig, const std::vector<std::byte>& words)
@@ -190,6 +189,28 @@ TEST_CASE("Every device has a fallback for every kind of problem, in every layou
                                     return layout.refusal == nullptr && layout.workspace_bytes == 0;
                                   }));
       }
+    }
+  }
+}
+
+TEST_CASE("The general kernel compiles for each vendor with everything on, and does not spill",
+          "[coverage]") {
+  const Problem problem = packed({.type = Type::f8e4m3,
+                                  .type_b = Type::f8e5m2,
+                                  .out_type = Type::bf16,
+                                  .scale_a = Scale::block128,
+                                  .scale_b = Scale::vector128,
+                                  .activation = Activation::swiglu,
+                                  .aux = true,
+                                  .groups = 2});
+  for (const char* name : {"sm_75", "gfx90a", "gfx1100"}) {
+    INFO(name);
+    const Architecture& arch = architecture(name);
+    const KernelPtr kernel = fallbacks_for(problem, arch.typical).front().kernels.at(Role::gemm);
+    try {
+      CHECK(Compiler(arch, 1).compile(kernel)->resources.spill_bytes == 0);
+    } catch (const InputError& error) {
+      report_skip(error.what());
     }
   }
 }

@@ -27,8 +27,7 @@ class Staging {
   [[nodiscard]] const std::vector<std::span<std::byte>>& buffers() const { return spans_; }
   /// Puts the outputs back as they began.
   void reset();
-  /// Waits for the stream. Throws Error if D's guard bytes, its padding or columns that no group has have
-  /// changed.
+  /// Waits for the stream. Throws Error if the call wrote in guard bytes, padding or columns of no group.
   [[nodiscard]] Matrices result() const { return fetch(d_); }
   /// The same for the second output.
   [[nodiscard]] Matrices aux() const { return fetch(aux_); }

@@ -31,8 +31,7 @@ std::vector<Trial> brief_sample(Topic topic, const DeviceInfo& device);
 
 /// The trial on hundreds of small members or groups, so that persistent blocks take several tiles each.
 Trial with_many_tiles(const Trial& trial, Random& random);
-/// The trial on one packed product of these sizes, with nothing added; nothing if its kernels cannot run
-/// that.
+/// The trial on one packed product of these sizes, with no C or bias, if its kernels can run that.
 std::optional<Trial> with_sizes(Trial trial, int64_t m, int64_t n, int64_t k);
 
 }  // namespace gemmsmith::test
