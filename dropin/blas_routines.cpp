@@ -120,7 +120,7 @@ void read_handle(const HandleDialect& vendor, const GivenArguments& given, const
   }
   if (pointer_mode != kHostPointerMode && pointer_mode != kDevicePointerMode)
     out.refuse("its pointer mode is unknown");
-  out.set_scalars(given.alpha, given.beta, sum_type_of(out.problem), pointer_mode == kDevicePointerMode);
+  out.set_scalars(given.alpha, given.beta, pointer_mode == kDevicePointerMode);
 }
 
 template <class... Parameters>

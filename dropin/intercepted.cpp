@@ -30,6 +30,9 @@ void Intercepted::set_types(const std::array<int, 4>& types, int compute_type) {
   } else if (types[1] != types[0]) {
     refuse("the types of A and B differ");
   }
+  // The baseline of such a product is two kernels, and says nothing about a library that has it in one.
+  if (is_integer(problem.type) && !is_integer(problem.out_type))
+    refuse("it has INT8 inputs and a floating-point D");
   // An 8-bit D has a wider C, and is refused by name later.
   if (types[2] != types[3] && size_of(problem.out_type) > 1) refuse("the types of C and D differ");
   for (const Compute compute : {Compute::standard, Compute::f16, Compute::tf32}) {
@@ -42,11 +45,9 @@ void Intercepted::set_types(const std::array<int, 4>& types, int compute_type) {
       fmt::format("its compute type, {}, asks for arithmetic that we are not timed against", compute_type));
 }
 
-void Intercepted::set_scalars(const void* alpha, const void* beta, Type type, bool on_device) {
+void Intercepted::set_scalars(const void* alpha, const void* beta, bool on_device) {
   const OpInfo& op = info_of(problem.op);
   const bool are_half = sum_type_of(problem) == Type::f16;
-  if (type != (are_half ? Type::f16 : scalar_type_of(problem.type, problem.out_type)))
-    refuse("alpha and beta have a type that we do not support for its matrices");
   if (alpha == nullptr || (op.has_beta && beta == nullptr)) refuse("alpha or beta is null");
   if (are_half && on_device) refuse("alpha and beta are FP16 values on the device");
   if (!refusal.empty()) return;  // The scalars may be of a type that we do not know.

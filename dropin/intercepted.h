@@ -41,8 +41,7 @@ struct Intercepted {
   /// Of A, B, C and D, and the type in which the caller allows them to be multiplied.
   void set_types(const std::array<int, 4>& types, int compute_type);
   /// After the operation, types and `compute` are set. An operation without a beta ignores it.
-  /// `type` is that of both, but for the real ones of HERK and HER2K.
-  void set_scalars(const void* alpha, const void* beta, Type type, bool on_device);
+  void set_scalars(const void* alpha, const void* beta, bool on_device);
   /// Makes the problem canonical, and refuses what is invalid, unsupported or trivial.
   void finish();
 };

@@ -144,8 +144,9 @@ void read_lt_product(const LtDialect& vendor, LtDescriptors& descriptors, const 
   const bool on_device = operation.pointer_mode != kHostPointerMode;
   if (on_device && operation.pointer_mode != vendor.device_pointer_mode)
     out.refuse(fmt::format("its pointer mode is {}, which we do not support", operation.pointer_mode));
-  out.set_scalars(alpha, beta, out.decode(vendor.types, operation.scale_type, "the type of alpha"),
-                  on_device);
+  if (operation.scale_type != vendor.types(sum_type_of(out.problem)))
+    out.refuse("alpha has another type than the sums");
+  out.set_scalars(alpha, beta, on_device);
 }
 
 }  // namespace gemmsmith::preload

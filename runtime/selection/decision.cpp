@@ -18,16 +18,12 @@ constexpr const char* kOverCap = "there is no room for its workspace (see GEMMSM
 
 bool is_clear_lead(double speedup, double spread) { return speedup >= kLeastSpeedup && speedup > 1 + spread; }
 
-/// No other library takes such a problem, so Lt is its baseline.
-bool needs_lt(const Problem& p) {
-  return p.bias || p.activation != Activation::none || p.aux || is_fp8(p.type) || p.scale_a != Scale::none ||
-         p.scale_b != Scale::none;
-}
-
 /// Whether a call that the drop-in takes over can state the problem.
 bool is_a_blas_call(const Problem& p, Platform platform) {
   const blas::LtDialect& lt = platform == Platform::hip ? blas::kHipblasLt : blas::kCublasLt;
-  return p.groups == 0 && lt.epilogue_code({p.activation, p.bias, p.aux}) != kNoCode;
+  const bool members_share_scales = p.batch > 1 && std::max(p.scale_a, p.scale_b) > Scale::tensor;
+  return p.groups == 0 && !members_share_scales && is_integer(p.type) == is_integer(p.out_type) &&
+         lt.epilogue_code({p.activation, p.bias, p.aux}) != kNoCode;
 }
 
 /// The baseline has a workspace. Without one, as `torch._int_mm` calls it, cuBLASLt's INT8 on an H100 ran at
@@ -39,7 +35,8 @@ bool is_slower_than_baseline(const Problem& problem, const Caller& caller) {
 /// What turns a speed-up over the baseline into one over the library that was called; nothing if unknown.
 std::optional<double> to_called_library(const Problem& problem, std::optional<double> lt_ratio,
                                         const Caller& caller) {
-  if (!caller.lt || needs_lt(problem)) return 1;
+  if (!caller.lt) return 1;
+  if (!blas::is_classic(problem)) return 1;  // Its baseline is Lt's.
   // cuBLAS runs on cuBLASLt's kernels, whereas rocBLAS has its own.
   return lt_ratio || caller.platform == Platform::hip ? lt_ratio : 1;
 }
@@ -126,8 +123,8 @@ Decision decide(const Problem& problem, const Choice& choice, const Caller& call
 
 Decision foresee(const Problem& problem, const Choice& choice, Caller caller) {
   if (caller.platform != Platform::cpu && !is_a_blas_call(problem, caller.platform))
-    return {Fate::forwards, "no call to the vendor's libraries can state it; use the C API"};
-  caller.lt = caller.lt || needs_lt(problem);
+    return {Fate::forwards, "no call that the drop-in takes over can state it; use the C API"};
+  caller.lt = caller.lt || !blas::is_classic(problem);  // No other library takes it.
   const Decision decision = decide(problem, choice, caller);
   if (!decision.kernel_gains) return decision;
   const char* why = blas::why_members_misaligned(problem, lay_out(problem, choice.solution), caller.platform);

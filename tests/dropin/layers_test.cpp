@@ -221,7 +221,6 @@ std::vector<std::pair<const Numbers*, Problem>> recorded_layers() {
           {&kCuda, by_row(Type::f8e4m3)},
           {&kCuda, fused(Activation::relu, false)},
           {&kHip, by_row(Type::f8e4m3fnuz)},
-          {&kHip, by_row(Type::i8)},
           {&kHip, fused(Activation::relu, true)},
           {&kHip, fused(Activation::silu, false)}};
 }

@@ -62,10 +62,13 @@ void add_workload(Json& data, Places& places, const Workload& workload, bool log
 
 Json json_of(const Solution& solution, Type type, const DeviceInfo& device) {
   const Math math = solution.math();
+  std::string arithmetic(name_of(type));
+  if (math == Math::split) arithmetic += " split";
+  if (solution.compute() != Compute::standard) arithmetic += fmt::format(" {}", name_of(solution.compute()));
   return {{"name", solution.name()},
           {"kernel", solution.main_kernel().info.name},
-          {"arithmetic", fmt::format("{}{}", name_of(type), math == Math::split ? " split" : "")},
-          {"peak", peak_flops(type, math, device)}};
+          {"arithmetic", arithmetic},
+          {"peak", peak_flops(type, math, device, solution.compute())}};
 }
 
 /// What the drop-in does, why, and how much faster than the vendor's default it is then.
