@@ -76,11 +76,11 @@ TEST_CASE("a gated layer of FP8 experts goes from a log to the C API") {
     REQUIRE(result.status == 0);
     return result.out;
   };
-  CHECK_THAT(output_of("tune app.log --param tile_m=64 --param tile_n=192 --param splits=1"),
-             holds("1 shape measured"));
+  CHECK_THAT(output_of("tune app.log"), holds("1 shape measured"));
   CHECK_THAT(output_of("verify"),
              holds("gemm f8e4m3 block128,vector128 groups +swiglu +aux") && holds("All passed"));
-  CHECK_THAT(output_of("bench app.log --effort quick --csv /dev/stdout"),
+  output_of("bench app.log --effort quick --csv app.csv");
+  CHECK_THAT(run_in(folder.path(), "cat app.csv").out,
              holds(",f8e4m3,default,block128,vector128,swiglu,1,0,4,"));
 
   const Handle handle = open_on_cpu(folder / "app.db");

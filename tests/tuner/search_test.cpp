@@ -82,6 +82,41 @@ TEST_CASE("the kernel set gives way where a shape is already behind the vendor")
   CHECK(behind->loss_of_winners(Math::ieee).shape < ahead->loss_of_winners(Math::ieee).shape);
 }
 
+/// The first 24 invented shapes with this activation, of which one takes nearly all the time.
+Recording lopsided(Activation activation) {
+  Recording made{invented().device};
+  std::map<KernelPtr, KernelPtr> fused;
+  for (auto [original, shape] : invented().shapes) {
+    for (Recording::Timed& timed : shape.timings) {
+      KernelPtr& kernel = timed.solution.kernels.at(Role::gemm);
+      Kernel copy = *kernel;
+      copy.info.signature.activation = activation;
+      kernel = fused.try_emplace(kernel, std::make_shared<Kernel>(std::move(copy))).first->second;
+    }
+    Problem problem = original;
+    problem.activation = activation;
+    shape.calls = made.shapes.empty() ? 1'000'000 : 1;
+    if (made.shapes.size() < 24) made.shapes[problem] = shape;
+  }
+  return made;
+}
+
+TEST_CASE("the light shapes of a rare signature are not slowed for the sake of a small kernel set") {
+  const auto mean_loss = [](const Recording& recording) {
+    ReplayLab lab(recording);
+    lab.tune();
+    double loss = 0;
+    for (const auto& [key, winner] : lab.winners) {
+      const Recording::Shape& shape = recording.shapes.at(winner.problem);
+      loss += shape.time_us(winner.solution) / shape.time_us(lab.bests.at(key).solution) - 1;
+    }
+    return loss / static_cast<double>(recording.shapes.size());
+  };
+  const double loss = mean_loss(lopsided(Activation::relu));
+  CHECK(loss < tuner::kWorkloadTolerance);
+  CHECK(loss < mean_loss(lopsided(Activation::none)));
+}
+
 TEST_CASE("the search learns what the cost model lacks, and checks every winner") {
   ReplayLab lab(invented());
   lab.tune();
