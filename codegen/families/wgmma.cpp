@@ -103,7 +103,8 @@ class Wgmma : public FamilyOf<Config> {
                                    const Signature& signature) const override {
     const Shape shape(config, arch, signature);
     const int area = config.tile_m * config.tile_n;
-    if (shape.slabs * config.tile_n / 2 > (shape.pieces != 0 ? 128 : 168) || shape.sum_registers > 192) {
+    if (shape.slabs * config.tile_n / 2 > (can_split(signature.type) ? 128 : 168) ||
+        shape.sum_registers > 192) {
       return "the sums do not fit the registers";
     }
     if (shape.stages < 3) return "fewer than three stages fit";

@@ -24,7 +24,8 @@ Shape::Shape(const Config& config, const Architecture& arch, const Signature& si
       step_k(kLineBytes / size_of(pieces != 0 ? Type::f16 : signature.type)),
       consumers(config.pingpong || config.tile_m > kSlabRows * (gated ? 2 : 1) ? 2 : 1),
       slabs(config.tile_m / kSlabRows / (config.pingpong ? 1 : consumers)),
-      panel_columns(std::min(config.tile_n, gated || (pieces != 0 && config.tile_n % 32 != 0) ? 16 : 32)) {
+      panel_columns(std::min(config.tile_n,
+                             gated || (can_split(signature.type) && config.tile_n % 32 != 0) ? 16 : 32)) {
   if (is_half(signature.out_type)) choose_boxes(config, 64);
   staged_boxes = config.hold ? (boxes_ + 1) / 2 : boxes_;
   const int held_registers = (boxes_ - staged_boxes) * store_columns / 4;

@@ -1,7 +1,8 @@
 find_package(Boost REQUIRED COMPONENTS context)
 find_package(Eigen3 REQUIRED NO_MODULE)
 
-add_library(gemmsmith_emulator STATIC device.cpp machine.cpp matrix_instructions.cpp memory.cpp program.cpp threads.cpp)
+add_library(gemmsmith_emulator STATIC device.cpp hopper.cpp machine.cpp matrix_instructions.cpp memory.cpp program.cpp
+                                      threads.cpp tma.cpp wgmma.cpp)
 target_link_libraries(gemmsmith_emulator PUBLIC gemmsmith_codegen gemmsmith_runtime PRIVATE Boost::context Eigen3::Eigen)
 target_compile_definitions(gemmsmith_emulator PRIVATE EMULATOR_CACHE="${CMAKE_CURRENT_BINARY_DIR}/kernels")
 file(GLOB shim CONFIGURE_DEPENDS shim/*.h)

@@ -8,6 +8,7 @@
 #include "codegen/generator.h"
 #include "runtime/tensor_views.h"
 #include "tests/emulator/program.h"
+#include "tests/emulator/tma.h"
 
 namespace gemmsmith::emulator {
 namespace {
@@ -32,9 +33,10 @@ class EmulatedModule final : public Module {
     if (resident_blocks(grid.cluster) == 0) {
       throw Fault(fmt::format("{} has no clusters of {}", arch_.name, grid.cluster));
     }
+    const TensorMaps maps = takes_tensor_maps(info_) ? encode(tensor_views(info_, args)) : TensorMaps{};
     run(program_,
         {grid.blocks, grid.cluster, info_.threads, arch_.wave, info_.shared_bytes, grid.overlap_previous},
-        args, *memory_);
+        args, *memory_, takes_tensor_maps(info_) ? &maps : nullptr);
   }
 
  private:
@@ -65,7 +67,6 @@ class EmulatedDevice final : public Device {
   [[nodiscard]] std::string driver_version() const override { return "emulator"; }
 
   std::shared_ptr<Module> load(const Kernel& kernel) override {
-    if (takes_tensor_maps(kernel.info)) throw Error(kernel.info.name + ": the emulator has no TMA");
     if (kernel.info.shared_bytes > arch_.shared_per_block) {
       throw Fault(fmt::format("{} needs more shared memory than {} has", kernel.info.name, arch_.name));
     }

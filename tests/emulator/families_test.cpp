@@ -6,7 +6,6 @@
 
 #include "codegen/generator.h"
 #include "runtime/plans/plans.h"
-#include "runtime/tensor_views.h"
 #include "tests/emulator/trials.h"
 #include "tests/support/catch.h"
 #include "tuner/candidates.h"
@@ -36,7 +35,6 @@ std::vector<Trial> sample_for(const std::string& arch, std::set<std::string>& co
   std::vector<Trial> sample =
       test::covering_sample(architecture(arch).typical, more != nullptr ? std::stoi(more) : 0);
   std::erase_if(sample, [&](const Trial& trial) {
-    if (takes_tensor_maps(trial.solution.main_kernel().info)) return true;
     if (test::family_of(trial.solution.main_kernel()) == "cdna")
       return true;  // tests/cdna runs its machine code.
     const size_t before = covered.size();

@@ -8,13 +8,12 @@
 #include <cstring>
 #include <utility>
 
+#include "tests/emulator/hopper.h"
 #include "tests/emulator/matrix_instructions.h"
 #include "tests/emulator/threads.h"
 
 namespace gemmsmith::emulator {
 namespace {
-
-constexpr int kSyncWave = -1;  // Matrix instructions count from 0.
 
 struct PendingCopy {
   void* to;
@@ -36,19 +35,23 @@ class GridRun final : public Machine {
         memory_(memory),
         threads_(shape),
         lanes_(shape.wave),
+        offered_(shape.wave),
+        hopper_(*this, threads_, shape),
         shared_stride_(round_up(shape.shared_bytes, sizeof(Page)) + sizeof(Page)),
         shared_(shared_stride_ * shape.cluster / sizeof(Page)) {
     stacks = static_cast<const char*>(threads_.stacks().first);
     stack_bytes = threads_.stacks().bytes;
   }
 
-  void run_cluster(unsigned first_block, const Arguments& args) {
+  void run_cluster(unsigned first_block, const Arguments& args, const TensorMaps* maps) {
     first_block_ = first_block;
     std::memset(shared_.data(), kPoison, shared_.size() * sizeof(Page));
     queues_.assign(shape_.cluster * shape_.threads, {});
     overlapping_.assign(queues_.size(), shape_.overlaps);
+    hopper_.reset();
     try {
-      threads_.run([&] { program_.enter(*this, args); }, first_block / shape_.cluster % 2 == 1);
+      threads_.run([&] { program_.enter(*this, args, maps); }, first_block / shape_.cluster % 2 == 1);
+      hopper_.expect_idle();
     } catch (const Fault& fault) {
       throw Fault(fmt::format("{}, block {}, thread {}: {}", program_.name(), block_index(), thread_index(),
                               fault.what()));
@@ -60,6 +63,8 @@ class GridRun final : public Machine {
 
   [[nodiscard]] int thread_index() const override { return threads_.current() % shape_.threads; }
   [[nodiscard]] unsigned block_index() const override { return first_block_ + rank(); }
+  [[nodiscard]] unsigned grid_blocks() const override { return shape_.blocks; }
+  [[nodiscard]] int rank() const override { return threads_.current() / shape_.threads; }
   [[nodiscard]] char* shared_memory() const override { return shared_of(rank()); }
 
   char* shared_memory_of(int other, const void* own) override {
@@ -71,6 +76,13 @@ class GridRun final : public Machine {
   void sync_wave() override { threads_.meet(kSyncWave); }
   void sync_block() override { threads_.wait(Waiting::for_block); }
   void sync_cluster() override { threads_.wait(Waiting::for_cluster); }
+
+  const unsigned* exchange(unsigned own) override {
+    offered_[thread_index() % shape_.wave] = own;
+    if (threads_.meet(kExchange)) exchanged_ = offered_;
+    return exchanged_.data();
+  }
+  HopperUnits& hopper() override { return hopper_; }
 
   void multiply(int instruction, const void* a, const void* b, void* sums) override {
     lanes_[thread_index() % shape_.wave] = {a, b, sums};
@@ -140,7 +152,6 @@ class GridRun final : public Machine {
     char bytes[4096];
   };
 
-  [[nodiscard]] int rank() const { return threads_.current() / shape_.threads; }
   [[nodiscard]] char* shared_of(int rank) const { return shared_.front().bytes + rank * shared_stride_; }
 
   void check_cluster_access(size_t offset, size_t bytes) {
@@ -171,8 +182,10 @@ class GridRun final : public Machine {
   Threads threads_;
   unsigned first_block_ = 0;
   std::vector<LaneOperands> lanes_;  ///< What the running wave brings to a matrix instruction.
-  std::vector<CopyQueue> queues_;    ///< By thread.
-  std::vector<bool> overlapping_;    ///< By thread: it has yet to wait for the previous kernel.
+  std::vector<unsigned> offered_, exchanged_;
+  Hopper hopper_;
+  std::vector<CopyQueue> queues_;  ///< By thread.
+  std::vector<bool> overlapping_;  ///< By thread: it has yet to wait for the previous kernel.
   const void* last_written_ = nullptr;
   size_t shared_stride_;  ///< A gap follows each block's shared memory.
   mutable std::vector<Page> shared_;
@@ -181,7 +194,8 @@ class GridRun final : public Machine {
 
 }  // namespace
 
-void run(const Program& program, const LaunchShape& shape, const Arguments& args, Memory& memory) {
+void run(const Program& program, const LaunchShape& shape, const Arguments& args, Memory& memory,
+         const TensorMaps* maps) {
   if (shape.blocks == 0 || shape.blocks % shape.cluster != 0) {
     throw Fault(fmt::format("{}: a grid of {} blocks in clusters of {}", program.name(), shape.blocks,
                             shape.cluster));
@@ -190,7 +204,8 @@ void run(const Program& program, const LaunchShape& shape, const Arguments& args
   const std::scoped_lock lock(turn);
   if (!shape.overlaps) memory.settle();
   GridRun launch(program, shape, memory);
-  for (unsigned block = 0; block < shape.blocks; block += shape.cluster) launch.run_cluster(block, args);
+  for (unsigned block = 0; block < shape.blocks; block += shape.cluster)
+    launch.run_cluster(block, args, maps);
 }
 
 }  // namespace gemmsmith::emulator

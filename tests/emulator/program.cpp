@@ -25,7 +25,7 @@ constexpr std::string_view kCommand =
 std::string with_shim(const std::string& source) {
   std::string text = "#define GEMMSMITH_EMULATED\n";
   for (const auto& [path, shim] : emulator_shim()) text += shim;
-  return text + source;
+  return text + source + "#ifdef WGMMA_TEXT\nconst char* wgmma_text() { return WGMMA_TEXT; }\n#endif\n";
 }
 
 /// The text stays beside the library, since faults name its lines.
@@ -60,14 +60,17 @@ Program::Program(std::string name, const std::string& source) : name_(std::move(
   void* library = dlopen(compile(name_, with_shim(source)).c_str(), RTLD_NOW);
   if (library == nullptr) throw Error(dlerror());
   library_.reset(library, dlclose);
-  entry_ = reinterpret_cast<decltype(entry_)>(dlsym(library, name_.c_str()));
+  entry_ = dlsym(library, name_.c_str());
   machine_ = static_cast<Machine**>(dlsym(library, "emulated_machine"));
   if (entry_ == nullptr) throw Error(fmt::format("the source of {} has no kernel of that name", name_));
 }
 
-void Program::enter(Machine& machine, const Arguments& args) const {
+void Program::enter(Machine& machine, const Arguments& args, const TensorMaps* maps) const {
   *machine_ = &machine;
-  entry_(args.common, args.plan);  // A kernel with one parameter ignores the second.
+  // A kernel ignores a last parameter that it lacks.
+  if (maps == nullptr)
+    return reinterpret_cast<void (*)(KernelArgs, PlanArgs)>(entry_)(args.common, args.plan);
+  reinterpret_cast<void (*)(KernelArgs, TensorMaps, PlanArgs)>(entry_)(args.common, *maps, args.plan);
 }
 
 bool Program::owns(const void* address) const {

@@ -32,18 +32,19 @@ class Program {
 
   [[nodiscard]] const std::string& name() const { return name_; }
   /// Runs one thread.
-  void enter(Machine& machine, const Arguments& args) const;
+  void enter(Machine& machine, const Arguments& args, const TensorMaps* maps) const;
   /// Whether `address` lies in the program's own constants.
   [[nodiscard]] bool owns(const void* address) const;
 
  private:
   std::string name_;
   std::shared_ptr<void> library_;
-  void (*entry_)(KernelArgs, PlanArgs) = nullptr;
+  void* entry_ = nullptr;
   Machine** machine_ = nullptr;
 };
 
 /// Runs a grid to its end, and throws Fault at the first. Launches take turns.
-void run(const Program& program, const LaunchShape& shape, const Arguments& args, Memory& memory);
+void run(const Program& program, const LaunchShape& shape, const Arguments& args, Memory& memory,
+         const TensorMaps* maps = nullptr);
 
 }  // namespace gemmsmith::emulator

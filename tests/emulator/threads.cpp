@@ -50,9 +50,15 @@ Threads::~Threads() {
 void Threads::run(const std::function<void()>& body, bool reversed) {
   ended_.assign(shape_.cluster, false);
   for (size_t i = 0; i < threads_.size(); ++i) start(i, body);
-  do {
-    for (int i = 0; i < shape_.cluster; ++i) run_block(reversed ? shape_.cluster - 1 - i : i, reversed);
-  } while (release(threads_, Waiting::for_cluster));
+  for (bool ran = true; ran || release(threads_, Waiting::for_cluster);) {
+    ran = false;
+    for (int i = 0; i < shape_.cluster; ++i)
+      ran |= run_block(reversed ? shape_.cluster - 1 - i : i, reversed);
+  }
+  const auto stuck = std::ranges::find(threads_, Waiting::for_event, &Thread::waiting);
+  if (stuck == threads_.end()) return;
+  current_ = static_cast<int>(stuck - threads_.begin());
+  throw Fault("it waits for what no thread is left to do");
 }
 
 void Threads::start(int index, const std::function<void()>& body) {
@@ -66,19 +72,25 @@ void Threads::start(int index, const std::function<void()>& body) {
   });
 }
 
-void Threads::run_block(int rank, bool reversed) {
+bool Threads::run_block(int rank, bool reversed) {
   const auto block = std::span(threads_).subspan(rank * shape_.threads, shape_.threads);
   const int waves = (shape_.threads + shape_.wave - 1) / shape_.wave;
+  bool ran = false;
   do {
     for (int i = 0; i < waves; ++i) {
       const int first = (reversed ? waves - 1 - i : i) * shape_.wave;
-      run_wave(block.subspan(first, std::min(shape_.wave, shape_.threads - first)));
+      ran |= run_wave(block.subspan(first, std::min(shape_.wave, shape_.threads - first)));
     }
   } while (release(block, Waiting::for_block));
   ended_[rank] = std::ranges::count(block, Waiting::ended, &Thread::waiting) == shape_.threads;
+  return ran;
 }
 
-void Threads::run_wave(std::span<Thread> wave) {
+bool Threads::run_wave(std::span<Thread> wave) {
+  for (Thread& lane : wave) {
+    if (lane.waiting == Waiting::for_event && lane.happened()) lane.waiting = Waiting::for_nothing;
+  }
+  const bool can_run = std::ranges::count(wave, Waiting::for_nothing, &Thread::waiting) != 0;
   for (bool ran = true; ran;) {
     ran = false;
     for (Thread& lane : wave) {
@@ -88,6 +100,7 @@ void Threads::run_wave(std::span<Thread> wave) {
     }
   }
   if (met_ != 0) throw Fault("only some lanes of a wave reach an instruction that needs them all");
+  return can_run;
 }
 
 void Threads::resume(Thread& thread) {
@@ -98,6 +111,7 @@ void Threads::resume(Thread& thread) {
 
 bool Threads::release(std::span<Thread> threads, Waiting scope) {
   if (std::ranges::count(threads, scope, &Thread::waiting) == 0) return false;
+  if (std::ranges::count(threads, Waiting::for_event, &Thread::waiting) != 0) return false;
   for (Thread& thread : threads) {
     if (thread.waiting == Waiting::ended) continue;
     if (thread.waiting != scope) throw Fault("threads wait for each other at different barriers");
@@ -109,6 +123,15 @@ bool Threads::release(std::span<Thread> threads, Waiting scope) {
 void Threads::wait(Waiting scope) {
   threads_[current_].waiting = scope;
   scheduler_ = std::move(scheduler_).resume();
+}
+
+void Threads::wait_until(std::function<bool()> happened) {
+  threads_[current_].happened = std::move(happened);
+  wait(Waiting::for_event);
+}
+
+void Threads::give_way() {
+  wait_until([] { return true; });
 }
 
 bool Threads::meet(int instruction) {

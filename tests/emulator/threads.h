@@ -12,7 +12,10 @@
 
 namespace gemmsmith::emulator {
 
-enum class Waiting : uint8_t { for_nothing, for_wave, for_block, for_cluster, ended };
+enum class Waiting : uint8_t { for_nothing, for_wave, for_block, for_cluster, for_event, ended };
+
+/// What a wave's lanes meet at. Matrix instructions count from 0.
+enum : int8_t { kSyncWave = -1, kExchange = -2, kWgmma = -3 };
 
 class Threads {
  public:
@@ -31,6 +34,9 @@ class Threads {
   /// Its number in the cluster.
   [[nodiscard]] int current() const { return current_; }
   void wait(Waiting scope);
+  void wait_until(std::function<bool()> happened);
+  /// Lets every other wave run first.
+  void give_way();
   /// Waits until all lanes of the wave have come to the same `instruction`. True for the last to come, which
   /// runs on before the others, and so can execute the instruction for all.
   bool meet(int instruction);
@@ -42,12 +48,14 @@ class Threads {
     boost::context::fiber fiber;
     Waiting waiting = Waiting::ended;
     int instruction = 0;
+    std::function<bool()> happened;
   };
 
   void start(int index, const std::function<void()>& body);
   void resume(Thread& thread);
-  void run_wave(std::span<Thread> wave);
-  void run_block(int rank, bool reversed);
+  // These return whether any thread ran.
+  bool run_wave(std::span<Thread> wave);
+  bool run_block(int rank, bool reversed);
   static bool release(std::span<Thread> threads, Waiting scope);
 
   LaunchShape shape_;

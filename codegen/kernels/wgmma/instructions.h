@@ -1,4 +1,5 @@
-// Hopper's instructions, one function each. Shared memory is addressed by 32-bit offsets.
+// Hopper's instructions, one function each. Shared memory is addressed by 32-bit offsets. With
+// GEMMSMITH_EMULATED, the tests' emulator stands in for the functions.
 #pragma once
 
 #include "codegen/kernels/common/numbers.h"
@@ -6,8 +7,24 @@
 
 constexpr int kWarpgroup = 128;
 
+/// A batch member's last two coordinates in a tensor map.
+struct Member {
+  int low, high;
+};
+
+struct BoxOrigin {
+  int inner, outer;
+  Member member;
+};
+
+/// 64 x TILE_N sums of a warpgroup. Element 4g + 2h + c of a thread lies in row 16 warp + 8h + lane / 4, and
+/// column 8g + 2 (lane % 4) + c.
+using Accumulator = Real[TILE_N / 2];
+
+#ifndef GEMMSMITH_EMULATED
 /// Unsigned, so that dividing it is a shift.
 DEVICE u32 thread_id() { return threadIdx.x; }
+DEVICE u32 grid_blocks() { return gridDim.x; }
 DEVICE u32 shared_address(const void* pointer) { return static_cast<u32>(__cvta_generic_to_shared(pointer)); }
 
 /// True for one lane of the warp. Unlike a test of the lane, it lets the compiler use uniform registers.
@@ -73,16 +90,6 @@ DEVICE void await_phase(u32 barrier, u32 parity) {
 
 // TMA, the tensor memory accelerator. It moves a box of a tensor between global and shared memory.
 
-/// A batch member's last two coordinates in a tensor map.
-struct Member {
-  int low, high;
-};
-
-struct BoxOrigin {
-  int inner, outer;
-  Member member;
-};
-
 DEVICE void prefetch_tensor_map(const TensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map));
 }
@@ -127,10 +134,6 @@ DEVICE void grow_registers() {
   asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(kRegisters));
 }
 
-/// 64 x TILE_N sums of a warpgroup. Element 4g + 2h + c of a thread lies in row 16 warp + 8h + lane / 4, and
-/// column 8g + 2 (lane % 4) + c.
-using Accumulator = Real[TILE_N / 2];
-
 /// sums = A B, plus the old sums if `add`, over 32 bytes of K. The WGMMA_ macros come from the family.
 template <bool kMnMajorA, bool kMnMajorB>
 DEVICE void wgmma(Accumulator& sums, u64 a, u64 b, bool add) {
@@ -150,20 +153,6 @@ DEVICE void pin(Accumulator& sums) {
   for (Real& sum : sums) asm volatile("" : WGMMA_SUM(sum)::"memory");
 }
 
-/// Two values of a 16-bit type in one register.
-template <class T>
-DEVICE u32 narrow_pair(float low, float high) {
-  if (kSame<T, bf16>) return pack_bf16(low, high);
-  u32 pair;
-  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
-  return pair;
-}
-/// The low or the high value of such a pair. Taken out as 16 bits first, BF16 would cost two instructions.
-template <class T>
-DEVICE float widen_half(u32 pair, bool high) {
-  if (kSame<T, bf16>) return bit_cast<float>(high ? pair & 0xFFFF0000 : pair << 16);
-  return widen(bit_cast<Vector<f16, 2>>(pair).at[high]);
-}
 /// Stores a warp's two 8 x 8 fragments by columns. Lane 8h + j gives the address of column j of fragment h.
 DEVICE void store_transposed(u32 address, u32 first, u32 second) {
   asm volatile("stmatrix.sync.aligned.m8n8.x2.trans.shared.b16 [%0], {%1, %2};" ::"r"(address), "r"(first),
@@ -179,3 +168,4 @@ DEVICE Vector<u32, 2> load_transposed(u32 address) {
                : "memory");
   return pairs;
 }
+#endif

@@ -13,7 +13,7 @@
 /// TMA is slow to fill lines with zeros where a box overhangs its tensor. So a K-major operand has a second
 /// map, whose box holds just the last lines, and a box that lies wholly outside is moved to the start. The
 /// stage's other lines then hold anything, and feed only sums that are never stored. Boxes do overhang
-/// (`kOverhangs`) where tiles start at any line, and for pieces, as their guard looks at every sum.
+/// (`kOverhangs`) where tiles start at any line, and under a guard, which looks at every sum.
 template <class Staged, int kSharers, bool kOverhangs>
 class OperandLoads {
  public:
@@ -93,7 +93,7 @@ DEVICE auto loads_of_a(const KernelArgs& args, const TensorMaps& maps, const Til
   if constexpr (kGated) {
     return GatedLoads(args, maps.a, tile, part, member);
   } else {
-    return OperandLoads<TileA, CLUSTER_N, kPieces>(maps.a, maps.a_edge, tile.row, args.m, part, member);
+    return OperandLoads<TileA, CLUSTER_N, kGuarded>(maps.a, maps.a_edge, tile.row, args.m, part, member);
   }
 }
 
@@ -144,8 +144,8 @@ DEVICE void load_operands(const KernelArgs& args, const TensorMaps& maps, const 
     member_b = member_in_map(args.b, tile.member);
   }
   const auto a = loads_of_a(args, maps, tile, part_a, member_a);
-  const OperandLoads<TileB, CLUSTER_M, kPieces || kGrouped> b(maps.b, maps.b_edge, tile.column * kParts,
-                                                              args.n, part_b, member_b);
+  const OperandLoads<TileB, CLUSTER_M, kGuarded || kGrouped> b(maps.b, maps.b_edge, tile.column * kParts,
+                                                               args.n, part_b, member_b);
   int k = tile.k_begin * kParts * kPlanes;
   const auto load_step = [&](bool first) {
     stage.await_empty();
@@ -219,6 +219,6 @@ DEVICE void prefetch_tensor_maps(const KernelArgs& args, const TensorMaps& maps)
     if (!has_edge || extent >= box) prefetch_tensor_map(whole);
     if (has_edge && extent % box != 0) prefetch_tensor_map(edge);
   };
-  prefetch_both(maps.a, maps.a_edge, !kPieces && !kGated && TileA::kKMajor, args.m, TILE_M / CLUSTER_N);
-  prefetch_both(maps.b, maps.b_edge, !kPieces && !kGrouped && TileB::kKMajor, args.n, TILE_N / CLUSTER_M);
+  prefetch_both(maps.a, maps.a_edge, !kGuarded && !kGated && TileA::kKMajor, args.m, TILE_M / CLUSTER_N);
+  prefetch_both(maps.b, maps.b_edge, !kGuarded && !kGrouped && TileB::kKMajor, args.n, TILE_N / CLUSTER_M);
 }

@@ -9,6 +9,8 @@
 /// arrives as a real one with K and N doubled.
 constexpr bool kPieces = CHUNK != 0;
 constexpr bool kOnePiece = kPieces && RELAXED, kTwoPieces = kPieces && !RELAXED;
+/// Pieces cannot hold every FP32 value, and the largest round to Inf as TF32: see common/redo.h.
+constexpr bool kGuarded = sizeof(In) >= sizeof(f32);
 constexpr int kPlanes = kTwoPieces ? 2 : 1;
 
 // A step of K is one swizzled line, and takes four wgmmas.

@@ -8,6 +8,25 @@
 constexpr int kEightsPerSlab = TILE_N / 8, kEightsPerBox = STORE_COLUMNS / 8;
 constexpr int kEightBytes = 8 * kLineBytes;
 
+/// Two values of a 16-bit type in one register.
+template <class T>
+DEVICE u32 narrow_pair(float low, float high) {
+  if (kSame<T, bf16>) return pack_bf16(low, high);
+#ifdef GEMMSMITH_EMULATED
+  return bit_cast<u32>(Vector<f16, 2>{narrow<f16>(low), narrow<f16>(high)});
+#else
+  u32 pair;
+  asm("cvt.rn.f16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(high), "f"(low));
+  return pair;
+#endif
+}
+/// The low or the high value of such a pair. Taken out as 16 bits first, BF16 would cost two instructions.
+template <class T>
+DEVICE float widen_half(u32 pair, bool high) {
+  if (kSame<T, bf16>) return bit_cast<float>(high ? pair & 0xFFFF0000 : pair << 16);
+  return widen(bit_cast<Vector<f16, 2>>(pair).at[high]);
+}
+
 /// Where this lane points in an eight. A column is one swizzled line, in which each warp's 16 rows take two
 /// 16-byte cells.
 DEVICE u32 place_of_lane() {

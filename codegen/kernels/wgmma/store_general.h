@@ -106,13 +106,14 @@ __device__ __noinline__ void store_panel_unaligned(const KernelArgs& args, Panel
   store_panel<1>(args, panel, epilogue);
 }
 
-/// Writes this thread's sums of one panel to `to`, and there redoes those that pieces left not finite.
+/// Writes this thread's sums of one panel to `to`, and there redoes those that the guard finds not finite.
+template <class T>
 DEVICE void post_panel(const KernelArgs& args, const Tile& tile, int group, const Sums& sums, int panel,
-                       Acc* to) {
-  const auto place = [&](int half, int j) -> Acc& {
+                       T* to) {
+  const auto place = [&](int half, int j) -> T& {
     return to[Sums::column(j) * kPanelPitch + Sums::row(0, half)];
   };
-  [[maybe_unused]] bool finite = true;
+  bool finite = true;
 #pragma unroll
   for (int known = 0; known < kSlabs * kPanelsPerSlab; ++known) {
     // Registers can be indexed only by constants. With `known == panel`, the compiler would index by the
@@ -122,31 +123,31 @@ DEVICE void post_panel(const KernelArgs& args, const Tile& tile, int group, cons
     for (int e = 0; e < 2 * kSumsPerPanelRow; ++e) {
       const int j = known % kPanelsPerSlab * kSumsPerPanelRow + e / 2;
       if (j >= Sums::kColumns) continue;
-      const Acc sum = sums.at(known / kPanelsPerSlab * 2 + e % 2, j);
+      const T sum = sums.at(known / kPanelsPerSlab * 2 + e % 2, j);
       place(e % 2, e / 2) = sum;
-#if CHUNK
-      finite &= is_finite(sum);
-#endif
+      if constexpr (kGuarded) finite &= is_finite(sum);
     }
   }
-#if CHUNK
-  static_assert(TILE_N % PANEL_COLUMNS == 0);
+  if constexpr (kGuarded) {
+    static_assert(!kGuarded || TILE_N % PANEL_COLUMNS == 0);
 #pragma unroll 1
-  for (int half = 0; half < 2 && !__all_sync(~0U, finite); ++half) {
-    Acc row[kSumsPerPanelRow];
+    for (int half = 0; half < 2 && !__all_sync(~0U, finite); ++half) {
+      T row[kSumsPerPanelRow];
 #pragma unroll
-    for (int j = 0; j < kSumsPerPanelRow; ++j) row[j] = place(half, j);
-    redo_row<kSumsPerPanelRow>(
-        args, tile, tile.row + Sums::row(group, half) + (kSlabs > 1 ? panel / kPanelsPerSlab * kSlabRows : 0),
-        [&](int j) {
-          return tile.column + (kSlabs > 1 ? panel % kPanelsPerSlab : panel) * kPanelColumns +
-                 Sums::column(j);
-        },
-        [&](int j) -> Acc& { return row[j]; });
+      for (int j = 0; j < kSumsPerPanelRow; ++j) row[j] = place(half, j);
+      redo_row<kSumsPerPanelRow>(
+          args, tile,
+          row_of_a(args, tile,
+                   Sums::row(group, half) + (kSlabs > 1 ? panel / kPanelsPerSlab * kSlabRows : 0)),
+          [&](int j) {
+            return tile.column + (kSlabs > 1 ? panel % kPanelsPerSlab : panel) * kPanelColumns +
+                   Sums::column(j);
+          },
+          [&](int j) -> T& { return row[j]; });
 #pragma unroll
-    for (int j = 0; j < kSumsPerPanelRow; ++j) place(half, j) = row[j];
+      for (int j = 0; j < kSumsPerPanelRow; ++j) place(half, j) = row[j];
+    }
   }
-#endif
 }
 
 /// Alone, a warpgroup posts and stores panel by panel in its staging. In a cluster of slices it posts whole

@@ -8,7 +8,7 @@
 /// Whether D holds one result for each sum, in the sums' own type.
 constexpr bool kStoresFromRegisters = kSame<Out, Acc> && !kGated && !AUX;
 
-/// Whether pieces left every sum of the warpgroup finite. It is also a barrier.
+/// Whether every sum of the warpgroup is finite. It is also a barrier.
 DEVICE bool all_finite(int group, const Sums& sums) {
   Real probes[4] = {};  // Zero times a sum is zero unless the sum is not finite.
 #pragma unroll
@@ -72,7 +72,7 @@ DEVICE bool suits_registers(const KernelArgs& args, const Tile& tile, Epilogue e
 template <class S>
 DEVICE bool store_from_registers(const KernelArgs& args, const Tile& tile, int group, Epilogue epilogue,
                                  const S& sums) {
-  if (!suits_registers(args, tile, epilogue) || (kPieces && !all_finite(group, sums))) return false;
+  if (!suits_registers(args, tile, epilogue) || (kGuarded && !all_finite(group, sums))) return false;
   const bool partial = args.partials != nullptr;
   if (partial) epilogue = {make_number<Scalar>(1), Scalar{}};
 #pragma unroll

@@ -7,7 +7,7 @@ DEVICE Tile tile_of(const KernelArgs& args, u32 item) {
   return tile_of<TILE_M, kTileColumns, CLUSTER_M, CLUSTER_N>(args, item);
 }
 
-DEVICE ItemWalk own_items(const KernelArgs& args) { return {block_number(args), gridDim.x}; }
+DEVICE ItemWalk own_items(const KernelArgs& args) { return {block_number(args), grid_blocks()}; }
 
 #if WITH_GROUPS
 using Groups = GroupWalk<TILE_M, kTileColumns, CLUSTER_M, CLUSTER_N>;
