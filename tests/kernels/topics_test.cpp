@@ -13,6 +13,9 @@
 namespace gemmsmith::test {
 namespace {
 
+/// Comparing with it, a failed check shows what is wrong.
+constexpr std::string_view kNothing;
+
 /// Each trial of the sample on ragged problems, and then whatever `more` adds for it.
 void expect_right_on(Topic topic, const std::function<void(const Trial&, std::vector<Run>&)>& more = {}) {
   for (Rig& rig : idle_rigs()) {
@@ -93,7 +96,7 @@ void expect_to_wait_for_scales_and_totals(Topic topic) {
       call.group_ends = reinterpret_cast<const int32_t*>(copy.target() + totals_at);
       copy.run(call.stream);
       launcher.run(call);
-      CHECK(what_is_wrong(example, staging) == "");
+      CHECK(what_is_wrong(example, staging) == kNothing);
     }
   }
 }
@@ -225,7 +228,7 @@ TEST_CASE("The samples pass the workbench on large problems", "[.large]") {
       const auto [problem, solution] =
           resized(sampled, rig.is_gpu() ? 4000 : 400, rig.device()->info(), random);
       INFO(context(rig, problem, solution));
-      CHECK(rig.check(problem, solution).detail == "");
+      CHECK(rig.check(problem, solution).detail == kNothing);
     }
   }
 }
