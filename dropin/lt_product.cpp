@@ -47,26 +47,17 @@ void make_column_major(LtDescriptors& descriptors, Intercepted& out) {
 void read_matrices(const LtDescriptors& descriptors, Intercepted& out) {
   const LtOperation& operation = descriptors.operation;
   const auto& [a, b, c, d] = descriptors.matrices;
-  const auto trans_a = out.decode(out.vendor.options.trans, operation.trans_a, "the transpose of A");
-  out.problem = {.trans_a = trans_a,
-                 .trans_b = out.decode(out.vendor.options.trans, operation.trans_b, "the transpose of B"),
-                 .batch_kind = out.decode(kCublasLtBatchModes, d.batch_mode, "the batch mode"),
-                 .m = d.rows,
-                 .n = d.columns,
-                 .k = trans_a == Trans::none ? a.columns : a.rows,
-                 .batch = d.batch,
-                 .lda = a.ld,
-                 .ldb = b.ld,
-                 .ldc = c.ld,
-                 .ldd = d.ld,
-                 .stride_a = a.stride,
-                 .stride_b = b.stride,
-                 .stride_c = c.stride,
-                 .stride_d = d.stride};
+  Problem& p = out.problem;  // Filled in place, as every forwarded call would pay for a copy.
+  p.trans_a = out.decode(out.vendor.options.trans, operation.trans_a, "the transpose of A");
+  p.trans_b = out.decode(out.vendor.options.trans, operation.trans_b, "the transpose of B");
+  p.batch_kind = out.decode(kCublasLtBatchModes, d.batch_mode, "the batch mode");
+  p.m = d.rows, p.n = d.columns, p.k = p.trans_a == Trans::none ? a.columns : a.rows, p.batch = d.batch;
+  p.lda = a.ld, p.ldb = b.ld, p.ldc = c.ld, p.ldd = d.ld;
+  p.stride_a = a.stride, p.stride_b = b.stride, p.stride_c = c.stride, p.stride_d = d.stride;
   out.set_types({a.type, b.type, c.type, d.type}, operation.compute_type);
   for (const Operand operand : {Operand::a, Operand::b, Operand::c, Operand::d}) {
     const LtMatrix& matrix = descriptors.matrices.at(static_cast<size_t>(operand));
-    const Storage expected = storage_of(out.problem, operand);
+    const Storage expected = storage_of(p, operand);
     if (matrix.rows != expected.rows || matrix.columns != expected.columns || matrix.batch != d.batch ||
         matrix.batch_mode != d.batch_mode) {
       out.refuse("the matrices' sizes or batches disagree");
@@ -75,8 +66,8 @@ void read_matrices(const LtDescriptors& descriptors, Intercepted& out) {
 }
 
 Scale scale_of(const LtOperation::Scales& scales, int64_t lines, Intercepted& out) {
+  if (scales.pointer == nullptr && scales.mode == kLtScaleModes(Scale::tensor)) return Scale::none;
   const Scale scale = out.decode(kLtScaleModes, scales.mode, "a scale's mode");
-  if (scale == Scale::tensor && scales.pointer == nullptr) return Scale::none;
   const Problem& problem = out.problem;
   if (problem.batch_kind == BatchKind::pointers) out.refuse("it has scales and pointer arrays");
   // The members of our batches share their scales.

@@ -96,36 +96,42 @@ int note_default(const LtCall& entry, GEMMSMITH_PARAMETERS(HEURISTIC)) {
   const int status = entry.own();
   if (status != 0 || most < 1 || *found < 1) return status;
   with_live<LtOperation>([&](auto& all) {
-    if (const auto known = all.find(operation); known != all.end())
-      known->second.default_algorithm = hash_of(entry.vendor, results);
+    if (const auto asked = all.find(operation); asked != all.end())
+      asked->second.default_algorithm = hash_of(entry.vendor, results);
   });
   return status;
 }
 
-/// Under lookup_mutex().
+/// Under lookup_mutex(). An unknown address gives an empty one.
 template <class Descriptor>
-void copy_live(const void* address, const char* kind, Descriptor& copy, Intercepted& out) {
-  const auto found = live<Descriptor>().find(address);
-  if (found == live<Descriptor>().end())
-    return out.refuse("a descriptor was not made by the vendor's Create function");
-  copy = found->second;
-  if (const auto attribute = copy.unknown_attribute)
+const Descriptor& known(const void* address, const char* kind, Intercepted& out) {
+  static constexpr Descriptor kEmpty;
+  const auto& all = live<Descriptor>();
+  const auto found = all.find(address);
+  if (found == all.end()) {
+    out.refuse("a descriptor was not made by the vendor's Create function");
+    return kEmpty;
+  }
+  if (const auto attribute = found->second.unknown_attribute)
     out.refuse(fmt::format("it sets {} attribute {}, which we do not support", kind, *attribute));
+  return found->second;
 }
 
 LtDescriptors look_up(const void* operation, const std::array<void*, 4>& layouts, Intercepted& out) {
-  LtDescriptors descriptors;
+  const auto& [a, b, c, d] = layouts;
+  const auto matrix = [&out](const void* layout) -> const LtMatrix& {
+    return known<LtMatrix>(layout, "layout", out);
+  };
   const std::lock_guard lock(lookup_mutex());
-  copy_live(operation, "matmul", descriptors.operation, out);
-  for (size_t i = 0; i < layouts.size(); ++i) copy_live(layouts[i], "layout", descriptors.matrices[i], out);
-  return descriptors;
+  return {known<LtOperation>(operation, "matmul", out), {matrix(a), matrix(b), matrix(c), matrix(d)}};
 }
 
 int matmul(const LtCall& entry, GEMMSMITH_PARAMETERS(MATMUL)) {
   const auto read = [&](Intercepted& out) {
     if (handle == nullptr) out.refuse("its handle cannot be read");
     LtDescriptors descriptors = look_up(operation, {a_layout, b_layout, c_layout, d_layout}, out);
-    out.call = {.a = a, .b = b, .c = c, .d = d, .workspace = workspace, .stream = stream};
+    Call& call = out.call;
+    call.a = a, call.b = b, call.c = c, call.d = d, call.workspace = workspace, call.stream = stream;
     out.workspace_bytes = workspace == nullptr ? 0 : workspace_bytes;
     out.lt_handle = handle;
     out.own_algorithm =
