@@ -130,9 +130,14 @@ void Timer::fill_pool(Slot slot, Fill fill) {
   const size_t bytes = sets_ * bytes_in(problem_, slot);
   if (bytes <= pool.filled_bytes) return;
   fill.seed += pool.filled_bytes;
-  instruments_.fill(
-      flat_view(type, pool.slab.data() + pool.filled_bytes, (bytes - pool.filled_bytes) / size_of(type)),
-      fill);
+  // The CPU would take seconds to draw twice its cache in bytes, so there the values repeat.
+  constexpr size_t kPeriod = size_t{4} << 20U;
+  std::byte* const first = pool.slab.data() + pool.filled_bytes;
+  const size_t missing = bytes - pool.filled_bytes;
+  const size_t drawn = instruments_.on_gpu() ? missing : std::min(missing, kPeriod);
+  instruments_.fill(flat_view(type, first, drawn / size_of(type)), fill);
+  for (size_t at = drawn; at < missing; at += drawn)
+    instruments_.device().copy(first + at, first, std::min(drawn, missing - at), instruments_.stream());
   pool.filled_bytes = bytes;
 }
 
