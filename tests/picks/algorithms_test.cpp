@@ -1,4 +1,5 @@
 // Listing, confirming, timing and checking a vendor's algorithms.
+#include "runtime/vendors/matmul_lt.h"
 #include "tests/picks/stand_in_cublaslt.h"
 #include "tests/support/catch.h"
 #include "tuner/measure/vendor_algorithms.h"
@@ -59,6 +60,50 @@ TEST_CASE("an algorithm is confirmed only by the build that it came from, for a 
   const Problem refused = packed({.type = Type::c32, .out_type = Type::c32, .m = 8, .n = 8, .k = 8});
   CHECK(library->offers(refused, 8, 0).empty());
   CHECK_FALSE(library->confirm(refused, algorithm_of(usual)));
+}
+
+TEST_CASE("an Lt library is told of scales, fast sums and epilogues, or is not asked at all") {
+  load_stand_in_cublaslt();
+  const auto library = blas::open_cublaslt();
+  const auto descriptors_of = [&](Problem problem) {
+    problem.m = problem.n = problem.k = 256;
+    return dynamic_cast<blas::MatmulLt&>(*library).descriptors_of(packed(problem));
+  };
+  const auto told = [&](const Problem& problem) {
+    return *static_cast<Attributes*>(descriptors_of(problem).value().operation.get());
+  };
+  const auto& names = blas::kCublasLt.matmul;
+  const auto pointer = reinterpret_cast<int64_t>(blas::placeholder_address());
+  Problem fp8{.type = Type::f8e4m3,
+              .out_type = Type::bf16,
+              .compute = Compute::fast,
+              .scale_a = Scale::tensor,
+              .scale_b = Scale::tensor};
+  CHECK(told(fp8) == Attributes{{names.trans_a, 0},
+                                {names.trans_b, 0},
+                                {names.scale_a, pointer},
+                                {names.scale_b, pointer},
+                                {names.fast_accumulation, 1}});
+  fp8.scale_a = Scale::block128;
+  fp8.scale_b = Scale::vector128;
+  CHECK(told(fp8).at(names.scale_a_mode) == 5);
+  CHECK(told(fp8).at(names.scale_b_mode) == 4);
+  CHECK_FALSE(told(fp8).contains(names.fast_accumulation));
+  CHECK(told({.bias = true, .activation = Activation::gelu_tanh, .aux = true}) ==
+        Attributes{{names.trans_a, 0},
+                   {names.trans_b, 0},
+                   {names.epilogue, 164},
+                   {names.bias, pointer},
+                   {names.aux, pointer},
+                   {names.aux_ld, 256}});
+
+  fp8.batch = 2;
+  for (const Problem& problem : {fp8,
+                                 {.activation = Activation::gelu},
+                                 {.activation = Activation::relu, .aux = true},
+                                 {.groups = 2},
+                                 {.type = Type::f8e4m3fnuz}})
+    CHECK_FALSE(descriptors_of(problem));
 }
 
 TEST_CASE("only an algorithm that launches, fits and is right can be picked") {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <map>
 
 #include "runtime/vendors/dialects.h"
 
@@ -11,8 +10,6 @@ using namespace gemmsmith::test;
 
 namespace {
 
-/// Any descriptor: its attributes by number.
-using Attributes = std::map<int, int64_t>;
 constexpr int kNotSupported = 15;
 
 int make(Attributes** made, Attributes attributes = {}) {

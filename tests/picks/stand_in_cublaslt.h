@@ -5,11 +5,15 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <map>
 #include <string>
 
 #include "solutiondb/records.h"
 
 namespace gemmsmith::test {
+
+/// Any of its descriptors: the attributes by number.
+using Attributes = std::map<int, int64_t>;
 
 /// The first byte of an algorithm. The heuristic offers the first four, in this order.
 enum class StandInAlgorithm : uint8_t {
