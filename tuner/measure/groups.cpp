@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 #include <random>
+#include <type_traits>
 
 namespace gemmsmith::measure {
 namespace {
@@ -53,8 +54,8 @@ std::vector<Group> groups_with_columns(const GroupEnds& ends) {
 
 Call call_of_group(const Problem& problem, Call call, const Group& group) {
   const auto skip = []<class T>(T*& pointer, int64_t elements, Type type) {
-    if (pointer != nullptr)
-      pointer = static_cast<std::byte*>(const_cast<void*>(pointer)) + elements * size_of(type);
+    using Byte = std::conditional_t<std::is_const_v<T>, const std::byte, std::byte>;
+    if (pointer != nullptr) pointer = static_cast<Byte*>(pointer) + elements * size_of(type);
   };
   skip(call.a, group.index * problem.stride_a, problem.type);
   skip(call.b, group.first * step_of_b(problem), problem.type);
