@@ -40,12 +40,12 @@ TEST_CASE("no 16-bit product is predicted to pass 750 TFLOP/s on an MI300X") {
   CHECK(highest > 600);
 }
 
-TEST_CASE("FP8 is predicted at nearly twice the 16-bit speed on an MI300X, and TF32 at nearly half") {
+TEST_CASE("FP8 is predicted at nearly twice the 16-bit speed on an MI300X, and XF32 at nearly half") {
   const auto speedup = [](Problem problem) {
     problem.trans_a = Trans::transpose;
     problem.m = problem.n = problem.k = 8192;
     return pick_for(8192, 8192, 8192).estimate_us /
-           candidates_for(packed(problem), Math::ieee, architecture("gfx942").typical)
+           candidates_for(packed(problem), Math::ieee, architecture("gfx942").typical, {{"plan", {"direct"}}})
                .ranked.at(0)
                .estimate_us;
   };
@@ -54,7 +54,7 @@ TEST_CASE("FP8 is predicted at nearly twice the 16-bit speed on an MI300X, and T
   fp8.scale_a = Scale::block128;
   fp8.scale_b = Scale::vector128;
   const double with_blocks = speedup(fp8);
-  fmt::print("Over BF16: FP8 {:.2f}, with block scales {:.2f}, TF32 {:.2f}\n", plain, with_blocks, tf32);
+  fmt::print("Over BF16: FP8 {:.2f}, with block scales {:.2f}, XF32 {:.2f}\n", plain, with_blocks, tf32);
   CHECK((plain > 1.7 && plain <= 2));
   CHECK((with_blocks > 1 && with_blocks < plain));
   CHECK((tf32 > 0.4 && tf32 <= 0.5));

@@ -7,6 +7,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "base/threads.h"
+#include "codegen/compilers/code_object.h"
 #include "codegen/compilers/toolchain.h"
 #include "codegen/generator.h"
 #include "tests/cdna/listing.h"
@@ -68,7 +69,9 @@ KernelPtr AmdCompiler::compiled(const KernelPtr& kernel) const {
   if (hiprtc_) return hiprtc_->compile(kernel);
   Kernel own = *kernel;
   own.arch = arch_;
-  return std::make_shared<const Kernel>(compiled_by_clang(std::move(own), clang_));
+  own = compiled_by_clang(std::move(own), clang_);
+  own.resources.spill_bytes = 4 * read_code_object(own.code).at(0).vector_spills;
+  return std::make_shared<const Kernel>(std::move(own));
 }
 
 Solution AmdCompiler::compiled(Solution solution) const {

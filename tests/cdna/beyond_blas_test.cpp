@@ -7,6 +7,7 @@
 #include <cmath>
 #include <cstdlib>
 #include <cstring>
+#include <map>
 
 #include "codegen/generator.h"
 #include "codegen/signature_names.h"
@@ -156,6 +157,37 @@ TEST_CASE("the general kernels are right as machine code for FP8, INT8 and group
     Example example = test::random_example(problem, random);
     if (problem.groups != 0) example.group_ends = {5, 12};
     CHECK(what_is_wrong({problem, solution}, "gfx942", example, {}, loader()) == kNothing);
+  }
+}
+
+TEST_CASE("one piece is right at the edges of its tiles, with an activation and no spill") {
+  const bool thorough = std::getenv("GEMMSMITH_TEST_SAMPLE") != nullptr;
+  const Problem problem = packed({.compute = Compute::tf32,
+                                  .trans_b = Trans::transpose,
+                                  .activation = Activation::gelu,
+                                  .m = 261,
+                                  .n = 99,
+                                  .k = 170});
+  Random random(1);
+  for (const std::string arch : {"gfx950", "gfx942"}) {
+    const auto compiler = AmdCompiler::open(arch);
+    if (!compiler) continue;
+    std::map<int, Solution, std::greater<>> by_size;
+    for (const Candidate& candidate : candidates_for(problem, Math::ieee, architecture(arch).typical,
+                                                     {{"pieces", {"1"}}, {"splits", {"1"}}})
+                                          .ranked) {
+      const KernelInfo& info = candidate.solution.main_kernel().info;
+      by_size.emplace(info.tile_m * info.tile_n, candidate.solution);
+    }
+    CHECK(by_size.size() == 4);
+    for (const auto& [size, solution] : by_size) {
+      INFO(arch << " " << solution.name());
+      const Solution compiled = compiler->compiled(solution);
+      CHECK(compiled.main_kernel().resources.spill_bytes == 0);
+      CHECK(what_is_wrong({problem, compiled}, arch, test::random_example(problem, random), {}, loader()) ==
+            kNothing);
+      if (!thorough) return;
+    }
   }
 }
 

@@ -1,8 +1,7 @@
 // The main loop. A step's MFMAs are numbered (order.h), and every other instruction is pinned behind one:
 //
-//     MFMAs    | about half of them                   | the rest                                          |
-//     others   | read the rest of the stage |B| write the next step to it, and |B| read its early fragments |
-//                                               load the one after that
+//     | read the rest of the stage |B| write the next step to it, and |B| read its early fragments |
+//                                      load the one after that
 //
 // At the first barrier B the stage is free, and at the second it is full. Each load has a whole step to
 // arrive. Fragments are read no sooner than need be, so that a 256 x 256 tile fits the ordinary registers of
@@ -21,9 +20,8 @@ struct Fragments {
 
 class MainLoop {
  public:
-  /// Fills the stage with the first step of `depth` values of K. Where KernelArgs::k_order
-  /// leaves a choice, the loop starts `stagger` steps in, and wraps round: neighbours then use other memory
-  /// channels.
+  /// Fills the stage with the first step of `depth` values of K. Where KernelArgs::k_order leaves a choice,
+  /// the loop starts `stagger` steps in, and wraps round: neighbours then use other memory channels.
   DEVICE MainLoop(const KernelArgs& args, const Tile& tile, const Lines& a, const Lines& b, int depth,
                   int stagger)
       : a_(a),
