@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Measures the figures of docs/performance.md, and leaves logs, databases and CSV files in FOLDER.
-# The last four sections need no GPU; sustained, untuned, library and export use the databases of those before them.
+# The last four sections need no GPU; sustained, torch_calls, untuned, library and export use the databases of
+# those before them.
 # Usage: tools/benchmarks/reproduce.sh FOLDER [SECTION...]     (BUILD names the build folder, SEED the draw)
 # shellcheck disable=SC2317  # The sections are called by name.
 set -euo pipefail
@@ -8,8 +9,8 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 build=${BUILD:-$root/build}
 lists=$root/problems/workloads
-sections=(transformer sustained fp32 language_model symm clblas corners tiny decode level3 layers untuned cliffs
-  accuracy library pytorch export cpu replay logs)
+sections=(transformer sustained fp32 language_model symm clblas corners tiny decode level3 layers fp8 int8 tf32
+  fused experts torch_calls untuned cliffs accuracy library pytorch export cpu replay logs)
 if (($# == 0)); then
   echo "usage: $0 FOLDER [SECTION...]; the sections are: ${sections[*]}" >&2
   exit 2
@@ -105,10 +106,29 @@ section_level3() {
 
 section_layers() { tune_cold layers "$lists/linear-layers.csv"; }
 
+section_fp8() { tune_and_bench fp8 "$lists/llama-fp8.csv"; }
+
+section_int8() { tune_and_bench int8 "$lists/llama-int8.csv"; }
+
+section_tf32() {
+  tune_and_bench tf32 "$lists/bert-tf32.csv"
+  bench tf32-gaussian tf32 "$lists/bert-tf32.csv" --data gaussian --effort quick
+}
+
+section_fused() { tune_and_bench fused "$lists/fused.csv"; }
+
+section_experts() { tune_and_bench experts "$lists/experts.csv"; }
+
+section_torch_calls() {
+  measure torch-calls python3 "$root/tools/benchmarks/torch_calls.py" --build "$build" --int8 int8.db --fp8 fp8.db \
+    --experts experts.db
+}
+
 # Merges the databases that ship, as far as they have been made.
 merge_shipped() {
   local name databases=()
-  for name in transformer fp32 symm clblas language-model corners tiny decode level3 layers; do
+  for name in transformer fp32 symm clblas language-model corners tiny decode level3 layers fp8 int8 tf32 \
+    fused experts; do
     [[ ! -f $name.db ]] || databases+=("$name.db")
   done
   rm -f all.db
