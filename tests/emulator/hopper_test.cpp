@@ -57,13 +57,13 @@ TEST_CASE("wgmma kernels match Eigen on 8-bit types, TF32, activations and group
     for (const int largest : {30, 150, 300})
       CHECK(what_is_wrong(resized(sampled, largest, architecture(kArch).typical, random), kArch, random) ==
             kNothing);
-    if (sampled.solution.compute() != Compute::tf32 || sampled.problem.activation != Activation::none ||
-        sampled.problem.groups != 0)
+    const Problem& kind = sampled.problem;
+    const std::optional<Trial> deep = with_sizes(sampled, 40, 40, 600);
+    if (!deep || kind.compute != Compute::tf32 || kind.activation != Activation::none || kind.groups != 0)
       continue;
     for (const Tf32Data data : kAll<Tf32Data>) {
       INFO(name_of(data));
-      const Trial deep = with_sizes(sampled, 40, 40, 600).value_or(sampled);
-      CHECK(what_is_wrong(deep, kArch, tf32_example(deep.problem, data, random)) == kNothing);
+      CHECK(what_is_wrong(*deep, kArch, tf32_example(deep->problem, data, random)) == kNothing);
     }
   }
 }
