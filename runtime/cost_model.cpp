@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/plans/product.h"
 #include "runtime/tma_cost.h"
 
 namespace gemmsmith {
@@ -52,7 +53,7 @@ double shared_step_bytes(double items, const Launch& launch, const KernelInfo& k
   const double band = std::min(tiles, static_cast<double>(launch.args.group) * kernel.cluster_m);
   const double columns = std::min(tiles / band, static_cast<double>(launch.args.tiles_n));
   const double lines = (tiles / columns * kernel.tile_m + columns * kernel.tile_n) * items / tiles;
-  return lines * kernel.tile_k * size_of(kernel.signature.type);
+  return lines * kernel.tile_k * loaded_bytes(kernel);
 }
 
 /// The cycles that a K step's loads take units that share a path to the last cache: a die of an AMD GPU, or a
@@ -75,7 +76,7 @@ double edge_cycles(const Launch& launch, const KernelInfo& kernel, const DeviceI
   if (kernel.box_b.inner == 0 || kernel.signature.trans_b || !overhangs) return 0;
   const auto absent = static_cast<double>(round_up(launch.args.n, kernel.tile_n) - launch.args.n);
   const double lines = kernel.tile_m + kernel.tile_n + absent * (kZeroFillCost - 1);
-  return lines * kernel.tile_k * size_of(kernel.signature.type) / constants_of(device).cache_bytes_per_cycle;
+  return lines * kernel.tile_k * loaded_bytes(kernel) / constants_of(device).cache_bytes_per_cycle;
 }
 
 /// The cycles in which one unit runs `blocks` side by side, if no K step takes less than `least_step`.
@@ -93,8 +94,7 @@ double round_cycles(int64_t blocks, const Launch& launch, const KernelInfo& kern
       static_cast<double>(kernel.tile_m) * kernel.tile_n * kernel.tile_k / (cost.macs_per_cycle * clock);
   const double lines = static_cast<double>(kernel.tile_m) / kernel.cluster_n +
                        static_cast<double>(kernel.tile_n) / kernel.cluster_m;
-  const double loads =
-      lines * kernel.tile_k * size_of(kernel.signature.type) / constants.cache_bytes_per_cycle;
+  const double loads = lines * kernel.tile_k * loaded_bytes(kernel) / constants.cache_bytes_per_cycle;
   const double step_cycles =
       std::max({least_step, cost.step_cycles, neighbourhood_cycles(blocks, launch, kernel, device),
                 static_cast<double>(blocks) * overlapped(maths, loads)});

@@ -5,6 +5,8 @@
 #include <array>
 #include <cmath>
 
+#include "runtime/plans/product.h"
+
 namespace gemmsmith {
 namespace {
 
@@ -18,11 +20,6 @@ constexpr double kPowerShare = 0.81;  ///< All units' maths also draw on one pow
 struct Span {
   double rows, columns;  ///< In tiles.
 };
-
-/// The bytes of one element as the kernel loads it.
-int loaded_bytes(const KernelInfo& kernel) {
-  return size_of(kernel.reads_pieces ? Type::f16 : kernel.signature.type);
-}
 
 /// Groups are priced as a batch of equal members. Each ends, on average, in half a tile.
 Launch as_batch(Launch launch, const KernelInfo& kernel) {

@@ -75,11 +75,11 @@ double output_bytes(const Launch& launch, Type type) {
   return share * static_cast<double>(args.m) * static_cast<double>(args.n * args.batch) * size_of(type);
 }
 
-double input_bytes(const KernelArgs& args, Type type) {
+double input_bytes(const KernelArgs& args, const KernelInfo& kernel) {
   // A group with no columns is never read.
   const int64_t of_a = std::min<int64_t>(distinct_members(args.a, args), args.batch * args.n);
   return static_cast<double>(args.m * of_a + args.n * distinct_members(args.b, args)) *
-         static_cast<double>(args.k) * size_of(type);
+         static_cast<double>(args.k) * loaded_bytes(kernel);
 }
 
 const char* why_unsplittable(const KernelArgs& args, const Solution& solution) {
@@ -199,6 +199,11 @@ int64_t distinct_members(const MatrixArg& matrix, const KernelArgs& args) {
   return matrix.stride == 0 && !matrix.indirect ? 1 : std::max<int64_t>(args.batch, args.groups);
 }
 
+int loaded_bytes(const KernelInfo& kernel) {
+  const bool one_piece = kernel.reads_pieces && kernel.signature.compute == Compute::tf32;
+  return size_of(one_piece ? Type::f16 : kernel.signature.type);
+}
+
 void append_launch(Launch launch, int64_t blocks, Layout& layout) {
   if (blocks > kMostIndices) layout.refusal = "too many blocks";
   launch.args.blocks = static_cast<unsigned>(blocks);
@@ -224,8 +229,7 @@ void append_product(Launch product, const Solution& solution, Layout& layout) {
   product.cluster = kernel.cluster_m * kernel.cluster_n * (reduces ? 1 : args.splits);
 
   const double partial_bytes = output_bytes(product, accumulator_of(kernel.signature.type)) * args.splits;
-  const bool reads_one_piece = kernel.reads_pieces && kernel.signature.compute == Compute::tf32;
-  product.bytes = input_bytes(args, reads_one_piece ? Type::f16 : kernel.signature.type) +
+  product.bytes = input_bytes(args, kernel) +
                   (reduces ? partial_bytes : output_bytes(product, kernel.signature.out_type));
   if (reduces) {
     const int64_t sums = args.m * args.n * args.batch * args.splits;

@@ -33,6 +33,9 @@ bool is_aligned(const MatrixArg& matrix, Type type, int bytes);
 /// How many different matrices the batch or the groups hold of an operand: one if they share it.
 int64_t distinct_members(const MatrixArg& matrix, const KernelArgs& args);
 
+/// What a GEMM kernel loads for each element of A and B.
+int loaded_bytes(const KernelInfo& kernel);
+
 /// Appends the launches of `product` by the solution's gemm and reduce kernels, or sets the layout's refusal.
 /// Split-K adds up within a cluster, or through the workspace if the solution has a reduce kernel.
 void append_product(Launch product, const Solution& solution, Layout& layout);
