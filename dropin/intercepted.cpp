@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 
+#include "base/host.h"
 #include "problems/support.h"
 #include "runtime/library.h"
 
@@ -18,6 +19,12 @@ double half_at(const void* address) {
   double size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
   if (exponent == 31) size = fraction == 0 ? HUGE_VAL : std::nan("");
   return bits >> 15 != 0 ? -size : size;
+}
+
+/// NVIDIA's libraries let this variable overrule every permission that a program gives.
+bool user_forbids_tf32(Platform platform) {
+  static const bool forbidden = environment("NVIDIA_TF32_OVERRIDE") == "0";
+  return forbidden && platform == Platform::cuda;
 }
 
 }  // namespace
@@ -62,6 +69,8 @@ void Intercepted::set_scalars(const void* alpha, const void* beta, bool on_devic
 
 void Intercepted::finish() {
   if (!refusal.empty()) return;
+  if (problem.compute == Compute::tf32 && user_forbids_tf32(vendor.platform))
+    problem.compute = Compute::standard;
   problem = canonical(problem);
   if (const auto why = why_unsupported(problem)) refuse(*why);
   if (const auto why = why_invalid(problem)) refuse("it is invalid: " + *why);

@@ -73,8 +73,10 @@ Scale scale_of(const LtOperation::Scales& scales, int64_t lines, Intercepted& ou
   // The members of our batches share their scales.
   if (scale != Scale::tensor && problem.batch > 1)
     out.refuse("it is a batch with more than a scale for each operand");
-  // cuBLASLt describes their layout only for these sizes, and hipBLASLt not at all.
-  if (changes_along_k(scale) && (out.vendor.platform != Platform::cuda || lines % 4 != 0))
+  // cuBLASLt describes their layout only for these sizes, and hipBLASLt not at all. The 128 values lie along
+  // a matrix's contiguous dimension, which is K only in TN.
+  const bool k_major = problem.trans_a != Trans::none && problem.trans_b == Trans::none;
+  if (changes_along_k(scale) && (out.vendor.platform != Platform::cuda || lines % 4 != 0 || !k_major))
     out.refuse("its scales for each 128 of K have a layout that we do not know");
   return scale;
 }

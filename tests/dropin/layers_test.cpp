@@ -180,6 +180,9 @@ TEST_CASE("application: layers that we lack", "[.]") {
   }
   check(kCuda, kGelu, kCuda.words.epilogue, 130);  // ReLU with a mask of bits.
   CHECK(LtLayer(kHip, kBlockScaled).fate() == "forwarded");
+  LtLayer across(kCuda, changed(kBlockScaled, [](Problem& p) { p.trans_b = Trans::transpose; }));
+  across.set(kCuda.words.trans_a + 1, kCuda.words.transpose);
+  CHECK(across.fate() == "forwarded");
   // Unless it is told otherwise, the library takes this bias to be BF16.
   CHECK(LtLayer(kCuda, changed(kBlockScaled, [](Problem& p) { p.bias = true; })).fate() == "forwarded");
   LtLayer batch(kCuda, kBlockScaled), narrow(kCuda, kBlockScaled);
@@ -199,7 +202,7 @@ TEST_CASE("the drop-in serves FP8, INT8 and fused activations, and says why it f
        {"4, as it scales C or an output, or asks for an amax", "3, as the bias has another type than D",
         "2, as a scale's mode is 2", "4, as its second output has another type or layout",
         "2, as its epilogue is 192", "2, as it has a second output and a row-major D",
-        "1, as its epilogue is 130", "1, as its scales for each 128 of K have a layout",
+        "1, as its epilogue is 130", "2, as its scales for each 128 of K have a layout",
         "1, as it is a batch with more than a scale", "1, as gemmsmith has no kernels for f8e4m3 output"}) {
     CHECK_THAT(log, holds(line));
   }

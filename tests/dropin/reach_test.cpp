@@ -195,6 +195,21 @@ TEST_CASE("calls that allow TF32 or FP16 sums are served on their own evidence")
                  holds("forwarded 2, as alpha and beta are FP16 values on the device"));
 }
 
+TEST_CASE("application: allows TF32", "[.]") {
+  Device& cpu = start_application();
+  for (const auto& [words, m] : {std::pair{kNvidia, 5}, {kAmd, 6}})
+    CHECK(fate_of_sgemm(words, {cpu, m, kN, kK}, {.math_mode = words.fast_math}) == "forwarded");
+}
+
+TEST_CASE("NVIDIA_TF32_OVERRIDE=0 withdraws the permission for TF32 from cuBLAS's calls") {
+  const ScratchFolder folder;
+  output_of("allows TF32", {"GEMMSMITH_RECORD=" + folder / "app.log", "NVIDIA_TF32_OVERRIDE=0"});
+  std::map<int64_t, Compute> by_m;
+  const Workload workload = logs::read_log(folder / "app.log").workload;
+  for (const WorkloadEntry& entry : workload.entries) by_m[entry.problem.m] = entry.problem.compute;
+  CHECK(by_m == std::map<int64_t, Compute>{{5, Compute::standard}, {6, Compute::tf32}});
+}
+
 TEST_CASE("application: orders", "[.]") {
   Product p(start_application(), kM, kN, kK);
   StandInHandle handle;
