@@ -27,7 +27,7 @@ bool is_a_blas_call(const Problem& p, Platform platform) {
 }
 
 /// The baseline has a workspace. Without one, as `torch._int_mm` calls it, cuBLASLt's INT8 on an H100 ran at
-/// about half that speed, so a pick that only equals the baseline is a gain.
+/// about half that speed, so a kernel or a pick that only equals the baseline is a gain.
 bool is_slower_than_baseline(const Problem& problem, const Caller& caller) {
   return caller.lacks_workspace && caller.platform == Platform::cuda && problem.type == Type::i8;
 }
@@ -55,6 +55,7 @@ const char* why_kernel_gains_nothing(const Problem& problem, const Choice& choic
   const std::optional<double> factor = to_called_library(problem, choice.lt_ratio, caller);
   if (!factor) return "it was timed against rocBLAS, but is made to hipBLASLt; tune it again";
   const double speedup = *choice.speedup * *factor;
+  if (is_slower_than_baseline(problem, caller) && speedup >= kAsFast && !caller.own_algorithm) return nullptr;
   if (speedup < kLeastSpeedup) {
     if (caller.over_cap) return kOverCap;
     return tuned ? "the vendor is as fast or faster"

@@ -53,13 +53,17 @@ std::string fate_of(const Winner& winner, const Caller& caller, const Problem& p
   return fate_of(Catalog{cpu(), {winner}}, caller, problem);
 }
 
-TEST_CASE("an INT8 call to cuBLASLt with no workspace gets a pick that only equals the default") {
+TEST_CASE("an INT8 call to cuBLASLt with no workspace gets a kernel or a pick that only equals the default") {
   const Problem integers = packed({.type = Type::i8, .out_type = Type::i32, .m = 96, .n = 96, .k = 2048});
   const Winner winner = timed(winner_of(integers, cpu()), 105, 100);
   const Caller bare{.lt = true, .lacks_workspace = true};
   CHECK_THAT(fate_of(winner, bare, integers), holds("picks"));
   CHECK_THAT(fate_of(winner, kCublasLt, integers), holds("forwards"));
   CHECK_THAT(fate_of(timed(winner, 90, 100), bare, integers), holds("serves"));
+  const Winner unpicked = timed(winner, 103);
+  CHECK_THAT(fate_of(unpicked, bare, integers), holds("serves"));
+  CHECK_THAT(fate_of(unpicked, kCublasLt, integers), holds("forwards"));
+  CHECK_THAT(fate_of(timed(winner, 120), bare, integers), holds("forwards"));
   CHECK_THAT(fate_of(timed(lean(), 105, 100), bare), holds("forwards"));
 }
 
