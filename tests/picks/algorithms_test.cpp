@@ -3,6 +3,7 @@
 #include "tests/picks/stand_in_cublaslt.h"
 #include "tests/support/catch.h"
 #include "tuner/measure/vendor_algorithms.h"
+#include "tuner/measure/vendors/blas_call.h"
 
 namespace gemmsmith::test {
 namespace {
@@ -104,6 +105,15 @@ TEST_CASE("an Lt library is told of scales, fast sums and epilogues, or is not a
                                  {.groups = 2},
                                  {.type = Type::f8e4m3fnuz}})
     CHECK_FALSE(descriptors_of(problem));
+}
+
+TEST_CASE("cuBLAS is no baseline for the INT8 layouts that it refuses") {
+  Problem problem{.type = Type::i8, .out_type = Type::i32, .m = 64, .n = 7, .k = 68};
+  CHECK(blas::cublas_takes_layout(packed(problem)));
+  problem.k = 70;
+  CHECK_FALSE(blas::cublas_takes_layout(packed(problem)));
+  problem.type = problem.out_type = Type::f16;
+  CHECK(blas::cublas_takes_layout(packed(problem)));
 }
 
 TEST_CASE("only an algorithm that launches, fits and is right can be picked") {
