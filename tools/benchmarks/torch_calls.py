@@ -336,7 +336,7 @@ class Worker:
 
     def results(self, shape: int) -> list[Result]:
         print(shape, file=self.process.stdin, flush=True)
-        answer = self.answer(15)
+        answer = self.answer(60 if shape == 0 else 15)  # The first loads the libraries' kernels.
         if isinstance(answer, str):
             raise RuntimeError(answer)
         return [Result(**result) for result in answer]
