@@ -9,6 +9,9 @@ function observe(say) {
   say(`title: ${document.title}`);
   say(`headline: ${texts("#headline")}`);
   say(`figures: ${texts(".figures dd").join("|")}`);
+  say(`deploy: ${texts("#deploy pre").join("|")}`);
+  say(`math: ${document.getElementById("math").value}; ${texts("#workloads td:nth-child(2)").join("|")}`);
+  if (location.hash === "#top") return;
   const dots = (plot, kind) => all(`#${plot} .series-${kind} circle`).length;
   say(`dots: ${dots("speedups", "ours")} faster, ${dots("speedups", "loss")} slower, ` +
     `${dots("roofline", "guess")} hollow`);

@@ -7,14 +7,15 @@ namespace {
 
 constexpr const char* kHostile = "</script><img src=x onerror=\"document.title='broken'\">{{script}}<!--";
 
+Solution solution(const std::string& name) {
+  Kernel kernel = *sample_kernel(name);
+  kernel.info.box_a = {};
+  return {"direct.1", {{Role::gemm, std::make_shared<Kernel>(kernel)}}};
+}
+
 /// Six measured shapes of 100 calls: five take 10 us and one 20 us, against the vendor's 12.5. One is
 /// predicted.
 void write_sweep(const std::string& path) {
-  const auto solution = [](const std::string& name) {
-    Kernel kernel = *sample_kernel(name);
-    kernel.info.box_a = {};
-    return Solution{"direct.1", {{Role::gemm, std::make_shared<Kernel>(kernel)}}};
-  };
   Store store = Store::open_for_writing(path);
   Workload workload{.name = kHostile};
   for (int64_t i = 1; i <= 7; ++i) {
@@ -26,6 +27,24 @@ void write_sweep(const std::string& path) {
   store.put_workload(workload);
 }
 
+bool has_browser(const ScratchFolder& folder) {
+  return run_in(folder.path(), "command -v chromium").status == 0;
+}
+
+/// What the probe says of the report of a.db. With the fragment "#top" it stops after the summary.
+std::string seen_in_browser(const ScratchFolder& folder, const std::string& fragment = "") {
+  const std::string page = run_in(folder.path(), "gemmsmith report --db a.db -o -").out;
+  const std::string probe = bytes_of(source_folder() / "tests/db_commands/report_probe.js");
+  write_bytes(folder / "probed.html", page + "<script>" + probe + "</script>");
+  const Result browser = run_in(
+      folder.path(),
+      "HOME=\"$PWD\" timeout 240 chromium --headless --no-sandbox --disable-gpu --disable-dev-shm-usage "
+      "--disable-background-networking --disable-component-update --no-first-run --dump-dom "
+      "\"file://$PWD/probed.html" +
+          fragment + "\"");
+  return browser.out.empty() ? browser.err : browser.out;
+}
+
 }  // namespace
 
 TEST_CASE("the report adds up, sorts, filters, and keeps text as text") {
@@ -35,17 +54,8 @@ TEST_CASE("the report adds up, sorts, filters, and keeps text as text") {
   const std::string page = bytes_of(folder / "a.html");
   CHECK_THAT(page, !holds("<img") && !holds("https://") && !holds("<link"));
 
-  if (run_in(folder.path(), "command -v chromium").status != 0)
-    return report_skip("the report's script: no chromium");
-  const std::string probe = bytes_of(source_folder() / "tests/db_commands/report_probe.js");
-  write_bytes(folder / "probed.html", page + "<script>" + probe + "</script>");
-  const Result browser = run_in(
-      folder.path(),
-      "HOME=\"$PWD\" timeout 240 chromium --headless --no-sandbox --disable-gpu --disable-dev-shm-usage "
-      "--disable-background-networking --disable-component-update --no-first-run --dump-dom "
-      "\"file://$PWD/probed.html\"");
-  CAPTURE(browser.err);
-  const std::string& seen = browser.out;
+  if (!has_browser(folder)) return report_skip("the report's script: no chromium");
+  const std::string seen = seen_in_browser(folder);
   CHECK_THAT(seen, holds("errors: 0\n") && holds("images: 0\n") && holds("title: gemmsmith: a.db\n"));
   CHECK_THAT(seen, holds("headline: Saves 500 µs (6.7%) on 6 of 7 shapes\n"));
   CHECK_THAT(seen, holds("figures: 1.07×|1.11×|0.625×|6|1|6|1|2\n"));
@@ -55,6 +65,37 @@ TEST_CASE("the report adds up, sorts, filters, and keeps text as text") {
   CHECK_THAT(seen, holds("tooltip: gemm f32 NN 384x96x64\n"));
   CHECK_THAT(seen, holds("slowest first: gemm f32 NN 384x96x64\n"));
   CHECK_THAT(seen, holds("filtered: 1 of 7 shapes, gemm f32 NN 448x96x64, ≈\n"));
+}
+
+TEST_CASE("the report leads with each workload's best mode") {
+  const ScratchFolder folder;
+  if (!has_browser(folder)) return report_skip("the report's script: no chromium");
+  {
+    Store store = Store::open_for_writing(folder / "a.db");
+    for (const auto& [name, m, split_us] : {std::tuple{"gains", 64, 4.0}, {"ties", 128, 9.9}}) {
+      Winner split = sample_winner(m, solution("pieces"), split_us);
+      split.math = Math::split;
+      store.put_winner(sample_device(), sample_winner(m, solution("quick")));
+      store.put_winner(sample_device(), split);
+      store.put_workload({name, {{split.problem, 100, 1}}});
+    }
+  }
+  CHECK_THAT(seen_in_browser(folder, "#top"),
+             holds("math: split; split|ieee\n") && holds("errors: 0\n") &&
+                 holds("|gemmsmith run --db shipped.db --math split -- ./app\n"));
+}
+
+TEST_CASE("the report advises no drop-in that would forward every call") {
+  const ScratchFolder folder;
+  if (!has_browser(folder)) return report_skip("the report's script: no chromium");
+  Winner winner = sample_winner(64, solution("quick"));
+  winner.measured = false;
+  const bool stale = GENERATE(false, true);
+  if (!stale) winner.evidence.vendor_us.reset();
+  Store::open_for_writing(folder / "a.db").put_winner(sample_device(), winner);
+  CHECK_THAT(seen_in_browser(folder, "#top"),
+             holds("errors: 0\n") && holds(stale ? "deploy: gemmsmith verify --db a.db\n"
+                                                 : "deploy: gemmsmith tune --db a.db -- ./app\n"));
 }
 
 TEST_CASE("the report tells problems apart by every option") {

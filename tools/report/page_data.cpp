@@ -91,6 +91,7 @@ void add_answers(Json& device, const DeviceInfo& info, const Selector& selector,
     const Choice choice = selector.choose({problem, math});
     Json& answer = answers[place] = {{"match", name_of(choice.match)}};
     if (choice.basis == Basis::pin) answer["pinned"] = true;
+    if (choice.is_stale() && !choice.winner->checked) answer["stale"] = true;
     if (info.platform != Platform::cpu)
       add_fate(answer, outlook_of(selector, {problem, math}, {info.platform}));
     if (choice.match == Match::none) continue;

@@ -33,6 +33,7 @@ function rowsOf(data, device, math, workloads) {
       dropIn: answer.dropin ?? null,
       reason: answer.reason ?? null,
       dropInSpeedup: answer.dropin_speedup ?? 1,
+      stale: answer.stale ?? false,
       pinned: answer.pinned ?? false,
       predicted: answer.match === "predicted",
       solution: device.solutions[answer.solution] ?? null,
@@ -46,6 +47,17 @@ function rowsOf(data, device, math, workloads) {
   const totalUs = sum(rows, (row) => row.totalUs);
   for (const row of rows) row.share = totalUs > 0 ? row.totalUs / totalUs : 0;
   return rows;
+}
+
+/** The math mode that is fastest on the workloads. A later one must gain 2% to be worth turning on. */
+function bestMath(data, device, workloads) {
+  const [first, ...later] =
+    Object.keys(device.answers).map((math) => ({math, rows: rowsOf(data, device, math, workloads)}));
+  const faster = (best, other) => {
+    const timeOf = ({rows}) => sum(rows.filter((_, i) => best.rows[i].us !== null), (row) => row.totalUs);
+    return timeOf(other) < 0.98 * timeOf(best) ? other : best;
+  };
+  return later.reduce(faster, first).math;
 }
 
 const compared = (rows) => rows.filter((row) => row.speedup !== null);

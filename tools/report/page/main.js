@@ -1,5 +1,5 @@
 // Draws the page for the chosen device, workload and math mode. A link may choose them:
-// #workload=bert&math=split.
+// #workload=bert&math=split. Unless it does, each workload is shown in its best mode.
 
 const data = JSON.parse(byId("data").textContent);
 const shapeTable = new ShapeTable();
@@ -35,18 +35,21 @@ function provenance({label, versions, dates}) {
 function draw() {
   const choices = new URLSearchParams(location.hash.slice(1));
   const device = data.devices[offer("device", data.devices.map(({label}) => label), choices.get("device"))];
-  const modes = Object.keys(device.answers);
-  const math = modes[offer("math", modes, choices.get("math"))];
   const sets = data.workloads.map((workload) => ({name: workload.name, workloads: [workload]}));
   const logged = data.workloads.filter((workload) => workload.logged);
   if (logged.length > 1) sets.unshift({name: kAllWorkloads, workloads: logged});
   const {workloads} = sets[offer("workload", sets.map(({name}) => name), choices.get("workload"))];
+  const modes = Object.keys(device.answers);
+  const mathFor = (some) =>
+    modes.includes(choices.get("math")) ? choices.get("math") : bestMath(data, device, some);
+  const math = modes[offer("math", modes, mathFor(workloads))];
 
   const pooled = workloads.length > 1;
   const view = {file: data.file, device, math, pooled, rows: rowsOf(data, device, math, workloads)};
   const lineOf = (workload) => ({
     name: workload.name,
-    rows: rowsOf(data, device, math, [workload]),
+    math: mathFor([workload]),
+    rows: rowsOf(data, device, mathFor([workload]), [workload]),
     choose: () => choose("workload", workload.name)
   });
   byId("file").textContent = [data.file, ...(sets.length === 1 ? [sets[0].name] : [])].join(" · ");

@@ -66,15 +66,31 @@ function shellWord(path) {
   return /^[\w./+-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
-function deployment({file, device, math}) {
+/** What the drop-in would say of most of the time that it forwards. */
+function chiefReason(rows) {
+  const reasons = [...grouped(rows, (row) => row.reason)];
+  return descending(reasons, ([, own]) => sum(own, (row) => row.share))[0][0];
+}
+
+function deployment({file, device, math, rows}) {
   const step = (text, command) => [note(text), html("pre", {}, command)];
-  const variables = `GEMMSMITH_DB=shipped.db${math === "split" ? " GEMMSMITH_MATH=split" : ""}`;
-  return [
-    ...step("Keep only what selection needs:", `gemmsmith db ship ${shellWord(file)} shipped.db`),
-    ...(device.drop_in ?
-        step(`Run the application unchanged; calls that gain nothing stay with ${device.vendor}:`,
-          `${variables} \\\nLD_PRELOAD=libgemmsmith-preload.so ./app`) :
-        step("Link the application with the library:", "cc app.c $(pkg-config --cflags --libs gemmsmith)")),
-    note("The C API is gemmsmith_open, gemmsmith_select and gemmsmith_run, in gemmsmith/gemmsmith.h."),
-  ];
+  const ship = step("Keep only what selection needs:", `gemmsmith db ship ${shellWord(file)} shipped.db`);
+  const link = step("Call gemmsmith_open, gemmsmith_select and gemmsmith_run, and link with the library:",
+    "cc app.c $(pkg-config --cflags --libs gemmsmith)");
+  if (math !== "ieee") link.push(note(`Select with GEMMSMITH_MATH_${math.toUpperCase()}.`));
+  if (!device.drop_in) return [...ship, ...link];
+
+  if (rows.some((row) => row.dropIn !== "forwards")) {
+    return [
+      ...ship,
+      ...step(`Run the application unchanged; calls that gain nothing stay with ${device.vendor}:`,
+        `gemmsmith run --db shipped.db${math === "ieee" ? "" : ` --math ${math}`} -- ./app`),
+    ];
+  }
+  const why = note(`The drop-in would forward every call, most because ${chiefReason(rows)}.`);
+  if (rows.some((row) => row.stale))
+    return [why, ...step("Check the winners on this GPU first:", `gemmsmith verify --db ${shellWord(file)}`)];
+  if (!rows.some((row) => row.match === "exact"))
+    return [why, ...step("Time them on this GPU first:", `gemmsmith tune --db ${shellWord(file)} -- ./app`)];
+  return rows.some((row) => row.speedup === null || row.speedup > 1) ? [why, ...ship, ...link] : [why];
 }

@@ -46,6 +46,7 @@ function workloadTable(lines) {
         kind: "left",
         cell: (line) => html("button", {type: "button", click: line.choose}, line.name)
       },
+      {title: "math", kind: "left", cell: (line) => line.math},
       {title: "shapes", cell: (line) => whole(line.rows.length)},
       {title: "compared", cell: (line) => whole(line.totals?.shapes ?? 0)},
       time("vendor", "vendorUs"),
