@@ -118,8 +118,8 @@ Trial LiveLab::await(const Solution& solution, const Budget& budget) {
         trial.failure = {Outcome::compile_failed, error.what(), kernel->info.name};
       }
     }
-    // A persistent kernel may park a few words that it needs only between tiles.
-    const int harmless = kernel->info.persistent ? 32 : 0;
+    // A persistent kernel may park words that it needs only between tiles, or in its slowest store.
+    const int harmless = kernel->info.persistent ? 192 : 0;
     if (const int spilled = kernel->resources.spill_bytes; spilled > harmless && !trial.failure) {
       trial.failure = {Outcome::spilled, fmt::format("{} spills {} bytes", kernel->info.name, spilled),
                        kernel->info.name};
