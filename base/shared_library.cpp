@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <link.h>
+#include <sys/stat.h>
 
 #include <climits>
 #include <cstdlib>
@@ -30,6 +31,12 @@ std::vector<LibraryFile> candidates(const LibrarySearch& search) {
   for (const std::string& path : loaded_libraries()) add_loaded(path, true);
   const std::string programs = environment(kProgramLibrariesVariable);
   for (const std::string_view path : split(programs, '\n')) add_loaded(path, false);
+  for (const auto& folder : search.wheel_folders) {
+    for (const auto& name : search.names) {
+      all.push_back({fmt::format("{}/{}", folder, name), false});
+      all.push_back({fmt::format("{}/{}.so", folder, name.substr(0, name.find(".so"))), false});
+    }
+  }
   const auto add = [&](const std::string& installation, const std::string& name, bool chosen) {
     if (installation.empty()) return;
     for (const char* folder : {"lib64", "lib"}) {
@@ -59,6 +66,15 @@ std::string fetched(const std::string& toolkit) {
   return cache.empty() ? "" : cache + "/" + toolkit;
 }
 
+std::vector<std::string> wheel_folders() {
+  const std::string lines = environment(kWheelFoldersVariable);
+  std::vector<std::string> folders;
+  for (const std::string_view folder : split(lines, '\n')) {
+    if (!folder.empty()) folders.emplace_back(folder);
+  }
+  return folders;
+}
+
 }  // namespace
 
 std::vector<std::string> loaded_libraries() {
@@ -72,11 +88,17 @@ std::vector<std::string> loaded_libraries() {
 }
 
 LibrarySearch in_cuda(std::vector<std::string> names) {
-  return {std::move(names), {"CUDA_HOME", "CUDA_PATH"}, {"/usr/local/cuda", fetched("cuda")}};
+  return {.names = std::move(names),
+          .variables = {"CUDA_HOME", "CUDA_PATH"},
+          .installations = {"/usr/local/cuda", fetched("cuda")},
+          .wheel_folders = wheel_folders()};
 }
 
 LibrarySearch in_rocm(std::vector<std::string> names) {
-  return {std::move(names), {"ROCM_PATH"}, {"/opt/rocm", fetched("rocm")}};
+  return {.names = std::move(names),
+          .variables = {"ROCM_PATH"},
+          .installations = {"/opt/rocm", fetched("rocm")},
+          .wheel_folders = wheel_folders()};
 }
 
 SharedLibrary::SharedLibrary(const LibrarySearch& search, const char* symbol) {
@@ -102,6 +124,11 @@ void* SharedLibrary::find(const char* symbol) const { return dlsym(handle_, symb
 void* SharedLibrary::require(const char* symbol) const {
   if (void* address = find(symbol)) return address;
   throw Error(fmt::format("{} has no {}; install a newer version", path_, symbol));
+}
+
+int64_t SharedLibrary::file_size() const {
+  struct stat file {};
+  return stat(path_.c_str(), &file) == 0 ? file.st_size : 0;
 }
 
 std::string SharedLibrary::file_version() const {

@@ -1,6 +1,7 @@
 // Vendors' libraries, loaded at run time so that one build serves every machine.
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -9,16 +10,21 @@ namespace gemmsmith {
 /// Where to look for a library. An installation is a folder with `lib` or `lib64` in it.
 struct LibrarySearch {
   std::vector<std::string> names;      ///< File names, best first.
-  std::vector<std::string> variables;  ///< Environment variables naming an installation; these come first.
+  std::vector<std::string> variables;  ///< Environment variables naming an installation, which comes first.
   std::vector<std::string> installations;  ///< Tried for each name that the system's loader does not find.
   /// If set, and the process has loaded a library whose file name starts so, that one comes before all
   /// others.
   std::string loaded_prefix;
+  /// Those of Python's wheels, which come before `variables`, as PyTorch ignores these too. Here a file may
+  /// also lack the version in its name.
+  std::vector<std::string> wheel_folders;
 };
 
 /// How a command tells its workers which libraries the user's program had loaded: a path on each line. They
 /// come next after a process's own, for `loaded_prefix`.
 constexpr const char* kProgramLibrariesVariable = "_GEMMSMITH_PROGRAM_LIBRARIES";
+/// How the Python package tells the command where its environment keeps GPU libraries: a folder on each line.
+constexpr const char* kWheelFoldersVariable = "_GEMMSMITH_WHEEL_FOLDERS";
 
 /// The paths of the libraries that this process has loaded, in that order.
 std::vector<std::string> loaded_libraries();
@@ -43,6 +49,8 @@ class SharedLibrary {
 
   /// With links resolved, so that it usually ends in the full version.
   [[nodiscard]] const std::string& path() const { return path_; }
+  /// Tells apart builds whose names are alike. 0 if it is unknown.
+  [[nodiscard]] int64_t file_size() const;
   /// What follows ".so." in the path.
   [[nodiscard]] std::string file_version() const;
   /// A search for companions, which prefers those installed beside this library.

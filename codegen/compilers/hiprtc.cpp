@@ -17,12 +17,19 @@ class Hiprtc final : public Toolchain {
  public:
   explicit Hiprtc(const SharedLibrary& library) : release_(library.file_version()) {
     GEMMSMITH_HIPRTC_ENTRIES(GEMMSMITH_BIND_ENTRY)
-    bind_comgr(
-        SharedLibrary(library.beside({"libamd_comgr.so.3", "libamd_comgr.so.2"}), "amd_comgr_get_isa_count"));
+    const SharedLibrary comgr(library.beside({"libamd_comgr.so.3", "libamd_comgr.so.2", "libamd_comgr.so"}),
+                              "amd_comgr_get_isa_count");
+    bind_comgr(comgr);
+    compiler_bytes_ = comgr.file_size();
   }
 
   /// From the file's name, since hiprtcVersion says 9.0 in every release.
-  [[nodiscard]] std::string version() const override { return "hipRTC " + release_; }
+  [[nodiscard]] std::string version() const override {
+    return "hipRTC " + (release_.empty() ? "of an unnamed release" : release_);
+  }
+  [[nodiscard]] std::string fingerprint() const override {
+    return fmt::format("{} {}", version(), compiler_bytes_);
+  }
 
   /// hipRTC crashes on an architecture that it does not know.
   void require(const std::string& arch) const override {
@@ -71,6 +78,7 @@ class Hiprtc final : public Toolchain {
 
   GEMMSMITH_HIPRTC_ENTRIES(GEMMSMITH_DECLARE_ENTRY)
       GEMMSMITH_COMGR_ENTRIES(GEMMSMITH_DECLARE_ENTRY) std::string release_;
+  int64_t compiler_bytes_ = 0;  ///< In wheels, a file's name gives at most the major release.
 };
 
 }  // namespace

@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
@@ -22,11 +21,9 @@ int most_before(std::string_view words, std::string_view log) {
 
 class Nvrtc final : public Toolchain {
  public:
-  explicit Nvrtc(const SharedLibrary& library) {
+  explicit Nvrtc(const SharedLibrary& library) : library_bytes_(library.file_size()) {
     GEMMSMITH_NVRTC_ENTRIES(GEMMSMITH_BIND_ENTRY)
     nvrtcVersion(&major_, &minor_);
-    struct stat file {};
-    if (stat(library.path().c_str(), &file) == 0) library_bytes_ = file.st_size;
     // NVRTC asks for this by its bare name, which fails outside the loader's path unless it is loaded
     // already.
     library.preload_neighbour(fmt::format("libnvrtc-builtins.so.{}.{}", major_, minor_));
@@ -72,7 +69,7 @@ class Nvrtc final : public Toolchain {
  private:
   GEMMSMITH_NVRTC_ENTRIES(GEMMSMITH_DECLARE_ENTRY)
   int major_ = 0, minor_ = 0;
-  int64_t library_bytes_ = 0;  ///< NVRTC does not report its patch level.
+  int64_t library_bytes_;  ///< NVRTC does not report its patch level.
 };
 
 }  // namespace
