@@ -26,7 +26,9 @@ if(GEMMSMITH_TOOLS)
   add_subdirectory(examples)
 endif()
 
-if(GEMMSMITH_TOOLS AND PROJECT_IS_TOP_LEVEL)
+if(SKBUILD AND PROJECT_IS_TOP_LEVEL)
+  include(cmake/wheel.cmake)
+elseif(GEMMSMITH_TOOLS AND PROJECT_IS_TOP_LEVEL)
   include(cmake/package.cmake)
 endif()
 

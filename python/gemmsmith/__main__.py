@@ -1,0 +1,3 @@
+from gemmsmith._command import main
+
+main()
