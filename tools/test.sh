@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds everything, and runs the tests. Usage: tools/test.sh [CTEST OPTION...]
+# With options it runs only ctest, and not the Python tests.
 set -euo pipefail
 # shellcheck source=tools/scripts/setup.sh
 source "$(dirname "$0")/scripts/setup.sh"
@@ -17,3 +18,5 @@ cmake --build build
 say "Testing"
 ctest --test-dir build --parallel "$jobs" --output-on-failure --no-tests=error "$@"
 grep -h '^SKIPPED' build/Testing/Temporary/LastTest.log | sort -u || true
+
+(($# > 0)) || tests/python/run.sh

@@ -4,7 +4,7 @@ set -euo pipefail
 # shellcheck source=tools/scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-folders=(base problems solutiondb codegen runtime dropin tuner tools examples tests)
+folders=(base problems solutiondb codegen runtime dropin tuner tools python examples tests)
 
 # files PATTERN...: our own files of those names.
 files() {
@@ -33,15 +33,16 @@ check_layers() {
 }
 
 check_python() {
-  local scripts
+  local scripts typed
   mapfile -t scripts < <(files '*.py')
-  ((${#scripts[@]} > 0)) || return 0
+  mapfile -t typed < <(files '*.py' | grep -v ^tests/)
   if [[ ! -x $cache/python/bin/mypy ]]; then
     say "Installing ruff and mypy into $cache/python"
     pip_install 'ruff==0.14.*' 'mypy==1.18.*'
   fi
-  "$cache/python/bin/ruff" check --no-cache --line-length 110 "${scripts[@]}"
-  "$cache/python/bin/mypy" --strict --ignore-missing-imports --cache-dir build/mypy "${scripts[@]}"
+  "$cache/python/bin/ruff" check --no-cache "${scripts[@]}"
+  "$cache/python/bin/ruff" format --no-cache --diff --quiet python tests/python
+  "$cache/python/bin/mypy" --strict --ignore-missing-imports --cache-dir build/mypy "${typed[@]}"
 }
 
 # tidy FILE: runs clang-tidy, unless it has passed this file, with these headers and settings, before.

@@ -102,6 +102,28 @@ install_nvrtc() {
   fi
 }
 
+# A Python with PyTorch and all else that tests/python needs, in $cache/pytorch. The conda-forge build has no CUDA,
+# and is a fifth of the size of pip's.
+install_pytorch() {
+  local python=$cache/pytorch/bin/python
+  [[ ! -e $cache/pytorch/complete ]] || return 0
+  conda_install pytorch python=3.12 pip numpy 'pytorch=2.10.*=cpu_generic*' || python3 -m venv "$cache/pytorch"
+  say "Installing with pip into $cache/pytorch: what it lacks of PyTorch, NumPy, Transformers, pytest and auditwheel"
+  "$python" -m pip install --quiet --disable-pip-version-check --no-compile \
+    'torch>=2.10,<2.12' numpy 'transformers==5.*' pytest auditwheel
+  touch "$cache/pytorch/complete"
+}
+
+# pip_like_build BUILD PYTHON ARGUMENT...: runs pip so that it compiles exactly as that build folder did. Then
+# ccache has every object.
+pip_like_build() {
+  local settings=$1/CMakeCache.txt python=$2
+  shift 2
+  CXX=$(sed -n 's/^CMAKE_CXX_COMPILER:[A-Z]*=//p' "$settings") \
+    SKBUILD_CMAKE_DEFINE=GEMMSMITH_WERROR=$(sed -n 's/^GEMMSMITH_WERROR:[A-Z]*=//p' "$settings") \
+    "$python" -m pip --quiet --disable-pip-version-check "$@"
+}
+
 # unpack_from_debian_sid NAME PACKAGE...: into $cache/NAME, unless it is there. Apt works on a state of its own, so
 # this needs no root and leaves the system as it is. Sid's versions move, and cannot be pinned.
 unpack_from_debian_sid() (

@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+# Builds the wheel, installs it outside the checkout, and tests it there. Run tools/test.sh first, which makes build/.
+# Usage: tests/python/run.sh [PYTEST OPTION...]
+set -euo pipefail
+# shellcheck source=tools/scripts/setup.sh
+source "$(dirname "$0")/../../tools/scripts/setup.sh"
+
+install_pytorch
+python=$cache/pytorch/bin/python
+checkout=$PWD
+outside=$(mktemp -d)
+trap 'rm -rf "$outside"' EXIT
+
+say "Building the wheel"
+pip_like_build build "$python" wheel --wheel-dir "$outside" .
+cd "$outside"
+wheel=$(ls gemmsmith-*-py3-none-*.whl)
+tag=$(basename "${wheel##*-}" .whl)
+
+say "It needs only glibc, auditwheel agrees on which, and the manual gives Debian 12's tag: $tag"
+[[ $tag == manylinux_* ]]
+"$python" -m auditwheel show "$wheel" | tr -s '\n ' ' ' | grep -o "consistent with the following platform tag: \"$tag\""
+[[ $(getconf GNU_LIBC_VERSION) != "glibc 2.36" || $(uname -m) != x86_64 ]] || grep -o "$tag" "$checkout/docs/python.md"
+
+say "Testing it"
+"$python" -m pip install --quiet --disable-pip-version-check --target site "$wheel"
+PYTHONPATH=$outside/site PATH=$outside/site/bin:$PATH TORCHINDUCTOR_CACHE_DIR=$outside/inductor \
+  "$python" -m pytest "$checkout/tests/python" "$@"
