@@ -18,11 +18,17 @@ wheel=$(ls gemmsmith-*-py3-none-*.whl)
 tag=$(basename "${wheel##*-}" .whl)
 
 say "It needs only glibc, auditwheel agrees on which, and the manual gives Debian 12's tag: $tag"
-[[ $tag == manylinux_* ]]
+[[ $tag == manylinux_* ]] || {
+  readelf --dynamic "$checkout"/build-wheel/{bin/gemmsmith,lib/*.so} | grep -E 'File|NEEDED'
+  echo "Link the other library statically; for fmt, add the missing function to cmake/static_fmt.cpp." >&2
+  exit 1
+}
 "$python" -m auditwheel show "$wheel" | tr -s '\n ' ' ' | grep -o "consistent with the following platform tag: \"$tag\""
 [[ $(getconf GNU_LIBC_VERSION) != "glibc 2.36" || $(uname -m) != x86_64 ]] || grep -o "$tag" "$checkout/docs/python.md"
 
 say "Testing it"
 "$python" -m pip install --quiet --disable-pip-version-check --target site "$wheel"
-PYTHONPATH=$outside/site PATH=$outside/site/bin:$PATH TORCHINDUCTOR_CACHE_DIR=$outside/inductor \
-  "$python" -m pytest "$checkout/tests/python" "$@"
+export PYTHONPATH=$outside/site PATH=$outside/site/bin:$PATH TORCHINDUCTOR_CACHE_DIR=$outside/inductor
+"$python" -m pytest "$checkout/tests/python" "$@"
+(($# > 0)) || "$python" "$checkout/tools/benchmarks/compiled_models.py" --tiny --parts experts host --db tiny.db \
+  --budget 0.001 --min-speedup 0
