@@ -155,12 +155,12 @@ def arrays_of(name: str, array: Any) -> Arrays:
     numpy, cupy, torch = map(sys.modules.get, ("numpy", "cupy", "torch"))
     if torch and isinstance(array, torch.Tensor):
         return torch_arrays(array.device)
-    if numpy and isinstance(array, numpy.ndarray):
-        return numpy_arrays()
     if cupy and isinstance(array, cupy.ndarray):
         if array.device.id != cupy.cuda.runtime.getDevice():
             raise ValueError(f"{name} is on device {array.device.id}, which is not CuPy's current one")
         return cupy_arrays(array.device.id)
+    if numpy and isinstance(array, numpy.ndarray):
+        return numpy_arrays()
     raise TypeError(f"{name} is a {type(array).__name__}, but must be an array of NumPy, PyTorch or CuPy")
 
 
