@@ -36,7 +36,8 @@ int64_t number_variable(const char* name, int64_t otherwise, int64_t most) {
 Math math_variable() {
   const std::string text = environment("GEMMSMITH_MATH");
   const auto math = from_name<Math>(text.empty() ? "ieee" : text);
-  if (!math) warn(fmt::format("GEMMSMITH_MATH is {}, not ieee or split; using ieee", in_quotes(text)));
+  if (!math)
+    warn(fmt::format("GEMMSMITH_MATH is {}, not ieee, split or emulate; using ieee", in_quotes(text)));
   return math.value_or(Math::ieee);
 }
 

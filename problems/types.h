@@ -66,11 +66,19 @@ constexpr double roundoff_of(Type type) {
   return is_integer(type) ? 0 : 1 / static_cast<double>(uint64_t{1} << info_of(type).precision);
 }
 
-/// Our permission to emulate a type's own accuracy: `split` multiplies FP32 as FP16 pieces on matrix units.
-enum class Math : uint8_t { ieee, split };
-constexpr Spellings<2> spellings(Math) { return {"ieee", "split"}; }
+/// Our permission to emulate a type's own accuracy: `split` multiplies FP32 as FP16 pieces on matrix units,
+/// and `emulate` also FP64 as INT8 residues.
+enum class Math : uint8_t { ieee, split, emulate };
+constexpr Spellings<3> spellings(Math) { return {"ieee", "split", "emulate"}; }
 
 /// Whether Math::split means anything for this type.
 constexpr bool can_split(Type type) { return real_of(type) == Type::f32; }
+constexpr bool can_emulate(Type type) { return real_of(type) == Type::f64; }
+
+/// The first mode that allows a type as much as `math` does. Its winners are stored under that one.
+constexpr Math mode_for(Type type, Math math) {
+  if (can_emulate(type) && math == Math::emulate) return Math::emulate;
+  return can_split(type) && math != Math::ieee ? Math::split : Math::ieee;
+}
 
 }  // namespace gemmsmith

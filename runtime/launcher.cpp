@@ -33,10 +33,11 @@ KernelArgs bind(const Launch& launch, const Call& call) {
   args.d.data = const_cast<void*>(pointer_of(launch.d, call));
   bind_scalar(launch.alpha, call, args.alpha, args);
   bind_scalar(launch.beta, call, args.beta, args);
+  args.workspace = static_cast<char*>(call.workspace);
+  if (launch.gate) args.gate = args.workspace + *launch.gate;
   args.alpha_is_nonzero =
       args.alpha.pointer == nullptr && args.gate == nullptr && static_cast<float>(args.alpha.real) != 0;
   args.beta_is_zero = args.beta.pointer == nullptr && args.beta.real == 0 && args.beta.imaginary == 0;
-  args.workspace = static_cast<char*>(call.workspace);
   if (launch.partials) args.partials = args.workspace + *launch.partials;
   args.redone = call.redone;
   args.scale_a = call.scale_a;
@@ -93,7 +94,7 @@ bool Launcher::accepts(const Call& call, int member_alignment) const {
 void Launcher::run(const Call& call) const {
   for (size_t i = 0; i < loaded_.size(); ++i) {
     Arguments arguments{bind(layout_.launches[i], call), layout_.launches[i].plan_args};
-    arguments.common.bias = bias_ ? call.bias : nullptr;
+    arguments.common.bias = bias_ && layout_.launches[i].adds_bias ? call.bias : nullptr;
     Grid grid = loaded_[i].grid;
     for (unsigned left = grid.blocks; left > 0; left -= grid.blocks) {
       grid.blocks = std::min(left, kBlocksPerLaunch);

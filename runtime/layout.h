@@ -31,6 +31,8 @@ struct Launch {
   Source a = Source::a, b = Source::b, c = Source::c, d = Source::d;
   ScalarSource alpha = ScalarSource::alpha, beta = ScalarSource::beta;
   std::optional<int64_t> partials;  ///< Bytes into the workspace.
+  std::optional<int64_t> gate;      ///< Likewise: see KernelArgs::gate.
+  bool adds_bias = true;            ///< If the problem has one.
   int cluster = 1;
   bool may_overlap = true;  ///< With the kernel before it, if its own kernel supports PDL.
 

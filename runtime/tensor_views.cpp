@@ -50,7 +50,8 @@ class Views {
 
 std::array<TensorView, 6> tensor_views(const KernelInfo& kernel, const Arguments& arguments) {
   const KernelArgs& args = arguments.common;
-  const Views views(kernel, kernel.reads_pieces ? Type::f16 : kernel.signature.type);
+  const Type loaded = kernel.role == Role::modular ? Type::i8 : kernel.signature.type;
+  const Views views(kernel, kernel.reads_pieces ? Type::f16 : loaded);
   if (kernel.reads_pieces) {
     const auto pieces = [&](const CopyArg& copy, int64_t lines, int64_t members, const Box& box) {
       return views.of({args.workspace + copy.start, copy.ld, copy.stride}, copy.ld, lines, members, box);

@@ -60,7 +60,8 @@ double load_cycles(const KernelArgs& args, const KernelInfo& kernel, double busy
 double store_cycles(const Launch& launch, const KernelInfo& kernel) {
   const double outputs = kernel.tile_m * kernel.tile_n;
   const double through_shared_memory = outputs / 3.3;
-  const double plain = outputs * size_of(kernel.signature.out_type) / 24;
+  // Reducing a sum to its residue is taken to cost as much as storing two bytes.
+  const double plain = outputs * (kernel.role == Role::modular ? 2 : size_of(kernel.signature.out_type)) / 24;
   if (launch.partials) return plain + 1.9 * through_shared_memory;
   return launch.args.splits == 1 ? plain : plain + through_shared_memory + 1330 + 180 * launch.args.splits;
 }

@@ -8,7 +8,7 @@ namespace gemmsmith {
 
 /// Kernels of ABI 1 overhang their tensors, which the general model prices.
 inline bool has_tma_cost(const KernelInfo& kernel) {
-  return kernel.persistent && kernel.abi > 1 && kernel.math == Math::ieee;
+  return kernel.persistent && kernel.abi > 1 && kernel.math != Math::split;
 }
 
 /// The launch's time in microseconds, beyond what any launch takes.

@@ -14,13 +14,19 @@ namespace gemmsmith {
 
 /// What a kernel does within a plan.
 enum class Role : uint8_t {
-  gemm,    ///< D = activation(alpha A B + beta C + bias), or the partial sums of one slice of K.
-  reduce,  ///< Adds up partial sums in slice order, and finishes D.
-  pack,    ///< Copies operands to aligned, general matrices.
-  split,   ///< Scales FP32 operands and writes them as 16-bit pieces.
-  solve,   ///< Solves with one diagonal block of a triangle.
+  modular,   ///< Multiplies planes of INT8 residues. It is first, as it stands for its solution.
+  gemm,      ///< D = activation(alpha A B + beta C + bias), or the partial sums of one slice of K.
+  reduce,    ///< Adds up partial sums in slice order, and finishes D.
+  pack,      ///< Copies operands to aligned, general matrices.
+  split,     ///< Scales FP32 operands and writes them as 16-bit pieces.
+  solve,     ///< Solves with one diagonal block of a triangle.
+  norms,     ///< Finds the scale of each line of FP64 operands.
+  residues,  ///< Writes FP64 operands as planes of INT8 residues.
+  rebuild,   ///< Turns the residues of sums back into FP64, and finishes D.
 };
-constexpr Spellings<5> spellings(Role) { return {"gemm", "reduce", "pack", "split", "solve"}; }
+constexpr Spellings<9> spellings(Role) {
+  return {"modular", "gemm", "reduce", "pack", "split", "solve", "norms", "residues", "rebuild"};
+}
 
 /// The types, layout and epilogue that a kernel is compiled for. Conjugation is a run-time argument.
 struct Signature {

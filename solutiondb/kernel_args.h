@@ -83,7 +83,7 @@ struct KernelArgs {
   short alpha_is_nonzero, beta_is_zero;  ///< Not set for scalars on the device.
 
   char* workspace;
-  unsigned long long* redone;  ///< If not null, counts the outputs that the guard of split math redid.
+  unsigned long long* redone;  ///< If not null, counts the outputs that the guard of a math mode redid.
   unsigned dies;               ///< Of the GPU, which deals blocks to them in turn.
   Region region;
   AlphaForm alpha_form;

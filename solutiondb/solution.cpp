@@ -5,8 +5,9 @@
 namespace gemmsmith {
 
 Math Solution::math() const {
-  const auto splits = [](const auto& entry) { return entry.second->info.math == Math::split; };
-  return std::ranges::any_of(kernels, splits) ? Math::split : Math::ieee;
+  Math math = Math::ieee;
+  for (const auto& [role, kernel] : kernels) math = std::max(math, kernel->info.math);
+  return math;
 }
 
 std::string Solution::name() const {

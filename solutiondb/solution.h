@@ -25,7 +25,7 @@ struct Solution {
   [[nodiscard]] bool has(Role role) const { return kernels.contains(role); }
   /// The kernel that stands for the solution in tables: its GEMM, or else its only one.
   [[nodiscard]] const Kernel& main_kernel() const { return *kernels.begin()->second; }
-  /// Math::split if any kernel is.
+  /// The mode that all its kernels need.
   [[nodiscard]] Math math() const;
   /// The accuracy that it gives up.
   [[nodiscard]] Compute compute() const { return main_kernel().info.signature.compute; }

@@ -9,6 +9,7 @@
 #include "codegen/family.h"
 #include "problems/support.h"
 #include "runtime/cost_model.h"
+#include "runtime/plans/plans.h"
 #include "solutiondb/fields.h"
 #include "tuner/plans/plans.h"
 
@@ -70,6 +71,20 @@ void validate(const Restriction& restriction) {
   }
 }
 
+/// Where a plan halves a triangle, residues join the best of its `native` candidates.
+std::vector<Solution> emulating(const Problem& problem, const DeviceInfo& device,
+                                const std::vector<Candidate>& native) {
+  const Candidate* best = nullptr;
+  for (const Candidate& candidate : native) {
+    const Solution& solution = candidate.solution;
+    const bool halves =
+        (solution.plan == kTrsmPlan || solution.plan == kTrmmPlan) && solution.has(Role::gemm);
+    if (halves && (best == nullptr || candidate.estimate_us < best->estimate_us)) best = &candidate;
+  }
+  return best == nullptr ? residue_offers(problem, device)
+                         : with_residue_updates(problem, best->solution, device);
+}
+
 class Ranker {
  public:
   Ranker(const Problem& problem, const DeviceInfo& device, const Restriction& restriction)
@@ -128,6 +143,10 @@ Candidates candidates_for(const Problem& problem, Math math, const DeviceInfo& d
   for (Alternatives& alternatives : offers.solutions) {
     if (!alternatives.empty() && alternatives.front().math() <= math)
       ranker.add(std::move(alternatives), result);
+  }
+  if (mode_for(problem.type, math) == Math::emulate) {
+    for (Solution& solution : emulating(problem, device, result.ranked))
+      ranker.add({std::move(solution)}, result);
   }
   ranker.finish(result);
   return result;

@@ -25,7 +25,7 @@ struct Candidates {
   std::map<std::string, int> rejected;  ///< By reason.
 };
 
-/// Math::split includes the ieee candidates. Throws InputError for an unknown parameter. Thread-safe.
+/// A mode includes those before it. Throws InputError for an unknown parameter. Thread-safe.
 Candidates candidates_for(const Problem& problem, Math math, const DeviceInfo& device,
                           const Restriction& restriction = {});
 

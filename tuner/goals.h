@@ -18,7 +18,7 @@ struct Budget {
 };
 
 struct Goals {
-  Math math = Math::ieee;   ///< Math::split tunes both modes.
+  Math math = Math::ieee;   ///< The modes before it are tuned too.
   bool exhaustive = false;  ///< Check and time every candidate.
   bool fresh = false;       ///< Trust no timing or crash of an earlier run.
   size_t max_kernels = 0;   ///< Of the main kernels that winners use; 0 for no limit.

@@ -212,9 +212,10 @@ gemmsmith_status gemmsmith_select(gemmsmith_handle* handle, const gemmsmith_prob
                                   gemmsmith_selection* selection) {
   return guarded([&] {
     copy_out(kNoSelection, selection, "selection");  // What a failure leaves.
-    if (math != GEMMSMITH_MATH_IEEE && math != GEMMSMITH_MATH_SPLIT) {
-      throw InputError(
-          fmt::format("math is {}, but must be GEMMSMITH_MATH_IEEE or GEMMSMITH_MATH_SPLIT", math));
+    if (math < GEMMSMITH_MATH_IEEE || math > GEMMSMITH_MATH_EMULATE) {
+      throw InputError(fmt::format(
+          "math is {}, but must be GEMMSMITH_MATH_IEEE, GEMMSMITH_MATH_SPLIT or GEMMSMITH_MATH_EMULATE",
+          math));
     }
     const CRequest request{copy_in<kFirstProblemSize>(problem, kDefaultProblem, "problem"), math,
                            workspace_limit};

@@ -39,7 +39,8 @@ static_assert(is(Uplo::upper, GEMMSMITH_UPPER) && is(Uplo::lower, GEMMSMITH_LOWE
 static_assert(is(Diag::non_unit, GEMMSMITH_NON_UNIT) && is(Diag::unit, GEMMSMITH_UNIT));
 static_assert(is(BatchKind::strided, GEMMSMITH_BATCH_STRIDED) &&
               is(BatchKind::pointers, GEMMSMITH_BATCH_POINTERS));
-static_assert(is(Math::ieee, GEMMSMITH_MATH_IEEE) && is(Math::split, GEMMSMITH_MATH_SPLIT));
+static_assert(is(Math::ieee, GEMMSMITH_MATH_IEEE) && is(Math::split, GEMMSMITH_MATH_SPLIT) &&
+              is(Math::emulate, GEMMSMITH_MATH_EMULATE));
 static_assert(is(Match::none, GEMMSMITH_MATCH_NONE) && is(Match::predicted, GEMMSMITH_MATCH_PREDICTED) &&
               is(Match::exact, GEMMSMITH_MATCH_EXACT));
 

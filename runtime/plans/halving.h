@@ -1,9 +1,11 @@
 // What the plans that halve a triangle share: where they cut it, and launches on its parts.
 #pragma once
 
+#include <algorithm>
 #include <utility>
 
 #include "runtime/plans/product.h"
+#include "runtime/plans/residue_product.h"
 
 namespace gemmsmith {
 
@@ -72,6 +74,15 @@ class Halving {
     launch.args.b = right_ ? part_of_a(from, to) : part_of(Operand::b, from);
     if (right_) std::swap(launch.a, launch.b);
     return launch;
+  }
+
+  /// Of a product off the diagonal. A solution with kernels for residues uses them for the first cut, and for
+  /// others that are deep enough to gain.
+  void append_update(const Launch& product) {
+    const int64_t deep = std::min<int64_t>(problem_.k / 3, is_complex(problem_.type) ? 1024 : 4096);
+    if (solution_.has(Role::modular) && product.args.k >= deep)
+      return append_residue_product(product, solution_, 0, layout_);
+    append_product(product, solution_, layout_);
   }
 
   const Problem& problem_;

@@ -184,11 +184,16 @@ Launch exchanged(Launch first) {
   std::swap(args.a.ld, args.b.ld);
   std::swap(args.a.stride, args.b.stride);
   if ((args.d.structure & kHermitian) != 0) args.alpha_form = kConjugateAlpha;
-  first.c = Source::d;
-  args.c = args.d;
-  first.beta = ScalarSource::constant;
-  args.beta.real = 1;
-  return first;
+  return adding_to_d(first);
+}
+
+Launch adding_to_d(Launch product) {
+  product.c = Source::d;
+  product.args.c = product.args.d;
+  product.beta = ScalarSource::constant;
+  product.args.beta.real = 1;
+  product.adds_bias = false;
+  return product;
 }
 
 bool is_aligned(const MatrixArg& matrix, Type type, int bytes) {
@@ -200,6 +205,7 @@ int64_t distinct_members(const MatrixArg& matrix, const KernelArgs& args) {
 }
 
 int loaded_bytes(const KernelInfo& kernel) {
+  if (kernel.role == Role::modular) return size_of(Type::i8);
   const bool one_piece = kernel.reads_pieces && kernel.signature.compute == Compute::tf32;
   return size_of(one_piece ? Type::f16 : kernel.signature.type);
 }

@@ -18,6 +18,8 @@ constexpr bool is_product(Op op) { return !info_of(op).in_place; }
 Launch whole_product(const Problem& problem);
 /// What a rank-2k update adds to its first product: that with A and B exchanged.
 Launch exchanged(Launch first);
+/// The same product, added to what an earlier one left in D.
+Launch adding_to_d(Launch product);
 
 /// Calls `append` with each product of the problem, until the layout is refused.
 template <class Append>

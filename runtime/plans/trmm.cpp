@@ -12,23 +12,23 @@ class Multiplication : public Halving {
 
   void multiply(Range range) {
     if (layout_.refusal != nullptr) return;
-    if (is_leaf(range)) return append(product_of(range, range), 0);
+    if (is_leaf(range)) return append_product(with_beta(product_of(range, range), 0), solution_, layout_);
     const auto [early, late] = halves_of(range);
     multiply(late);
-    append(product_of(early, late), 1);
+    append_update(with_beta(product_of(early, late), 1));
     multiply(early);
   }
 
  private:
-  void append(Launch product, double beta) {
+  static Launch with_beta(Launch product, double beta) {
     product.beta = ScalarSource::constant;
     product.args.beta.real = beta;
-    append_product(product, solution_, layout_);
+    return product;
   }
 };
 
 int largest_leaf(const Problem& problem, const Solution& solution) {
-  const KernelInfo& kernel = solution.main_kernel().info;
+  const KernelInfo& kernel = solution.kernels.at(Role::gemm)->info;
   return problem.side == Side::left ? kernel.tile_m : kernel.tile_n;
 }
 

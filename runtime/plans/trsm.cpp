@@ -21,12 +21,12 @@ class Solve : public Halving {
     if (is_leaf(range)) return append_leaf(range, fresh);
     const auto [early, late] = halves_of(range);
     solve(early, fresh);
-    append_update(early, late, fresh);
+    subtract(early, late, fresh);
     solve(late, false);
   }
 
  private:
-  void append_update(Range solved, Range rest, bool fresh) {
+  void subtract(Range solved, Range rest, bool fresh) {
     Launch launch = product_of(solved, rest);
     KernelArgs& args = launch.args;
     args.k_order = solved.first < rest.first ? 1 : -1;
@@ -34,7 +34,7 @@ class Solve : public Halving {
     args.alpha.real = -1;
     launch.beta = fresh ? ScalarSource::alpha : ScalarSource::constant;
     args.beta.real = 1;
-    append_product(launch, solution_, layout_);
+    append_update(launch);
   }
 
   void append_leaf(Range range, bool fresh) {

@@ -112,7 +112,7 @@ void Predictor::index_wins(Math math) {
   Groups<Problem> by_kind_of_call;
   for (size_t id = 0; id < wins_.size(); ++id) {
     const auto& [winner, device, variant] = wins_[id];
-    if (winner->math > math || (math != Math::ieee && !can_split(winner->problem.type))) continue;
+    if (winner->math > math || mode_for(winner->problem.type, math) != math) continue;
     const bool here = device->same_kind(device_);
     const float handicap =
         (here && winner->measured ? 0 : kSecondHand) + (winner->math == math ? 0 : kOtherMath);

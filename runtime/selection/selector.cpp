@@ -22,7 +22,7 @@ Problem with_n(Problem problem, int64_t n) {
 }
 
 Request with_effective_math(Request request) {
-  if (!can_split(request.problem.type)) request.math = Math::ieee;
+  request.math = mode_for(request.problem.type, request.math);
   return request;
 }
 

@@ -178,6 +178,21 @@ TEST_CASE("split math is served only to those who ask for it") {
   CHECK(selector.choose({ieee_only, Math::split}).match == Match::exact);
 }
 
+TEST_CASE("emulate serves residues only to those who ask for it, and FP32 as split does") {
+  const Problem wide = gemm(8192, 8192, 8192, Type::f64), single = gemm(4096, 4096, 4096);
+  const Selector selector(
+      {catalog_of({winner_of(wide, hopper()), winner_of(wide, hopper(), 2, {}, Math::emulate),
+                   winner_of(single, hopper(), 2, {}, Math::split)})},
+      hopper());
+  for (const Problem& problem : {wide, gemm(8192, 9000, 8192, Type::f64)}) {
+    CHECK(selector.choose({problem, Math::emulate}).solution.math() == Math::emulate);
+    CHECK(selector.choose({problem, Math::split}).solution.math() == Math::ieee);
+    CHECK(selector.choose({problem, Math::emulate, 0}).solution.math() == Math::ieee);
+  }
+  CHECK(selector.choose({gemm(100, 100, 100, Type::f64), Math::emulate}).solution.math() == Math::ieee);
+  CHECK(selector.choose({single, Math::emulate}).match == Match::exact);
+}
+
 TEST_CASE("another GPU of the architecture gets predictions, with no claim of speed") {
   const Problem problem = gemm(1024, 1024, 1024, Type::f16);
   const Catalog catalog = catalog_for(problem);

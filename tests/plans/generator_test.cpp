@@ -101,6 +101,11 @@ TEST_CASE("Hopper's kernels compile without spilling") {
     submit_some(Role::gemm, {type, type}, 19);
     submit_some(Role::split, {type, type}, 1);
   }
+  for (const Signature signature :
+       {Signature{Type::f64, Type::f64}, {Type::c64, Type::c64, false, false, true}}) {
+    submit_some(Role::modular, signature, 7);
+    for (const Role role : {Role::norms, Role::residues, Role::rebuild}) submit_some(role, signature, 1);
+  }
   REQUIRE(compiled.size() > 6);
   for (const auto& kernel : compiled) {
     INFO(kernel.get()->info.name);

@@ -34,7 +34,7 @@ void survive_first_signal() {
 
 void TuningFlags::add_to(CLI::App& app) {
   app.add_option("--db", database_, "The database, which is created or added to");
-  app.add_option("--math", math_, "With split, FP32 is tuned in both modes")
+  app.add_option("--math", math_, "With split, FP32 is tuned in both modes; with emulate, FP64 is too")
       ->check(one_of<Math>())
       ->capture_default_str();
   app.add_option("--max-kernels", max_kernels_, "Let the winners use at most this many kernels");

@@ -31,11 +31,11 @@ void add_fate(Score& score, const Winner& winner, Platform platform) {
                                                    : score.vendor_us;
 }
 
-/// A type with no split mode runs the same in both, and so counts in both.
+/// A type that runs the same in several modes counts in each.
 std::vector<Score> scores_of(const Report& report, Math math) {
   std::vector<Score> scores;
   for (const ShapeReport& row : report.rows) {
-    if (!is_measured(row) || (row.math != math && can_split(row.problem.type))) continue;
+    if (!is_measured(row) || row.math != mode_for(row.problem.type, math)) continue;
     const Winner& winner = *row.winner;
     scores.push_back({.problem = row.problem,
                       .calls = static_cast<int64_t>(row.calls),
@@ -135,12 +135,14 @@ void print_report(const tuner::TuningJob& job, const Report& report) {
   if (!report.versions.vendor.empty()) fmt::print("The vendor library is {}.\n", report.versions.vendor);
   print_algorithms(report);
   if (!report.vendor_handicap.empty()) fmt::print("Warning: {}\n", report.vendor_handicap);
-  const bool both_modes = std::ranges::count(report.rows, Math::split, &ShapeReport::math) > 0;
-  for (const Math math : {Math::ieee, Math::split}) {
+  const bool several_modes =
+      std::ranges::count(report.rows, Math::ieee, &ShapeReport::math) < std::ssize(report.rows);
+  for (const Math math : kAll<Math>) {
+    if (math != Math::ieee && std::ranges::count(report.rows, math, &ShapeReport::math) == 0) continue;
     const std::vector<Score> scores = scores_of(report, math);
-    if (scores.empty() || report.cards == 0 || (math == Math::split && !both_modes)) continue;
+    if (scores.empty() || report.cards == 0) continue;
     fmt::print("\nWhere the time goes{}:\n",
-               both_modes ? fmt::format(", with --math {}", name_of(math)) : "");
+               several_modes ? fmt::format(", with --math {}", name_of(math)) : "");
     print_heaviest(scores, kHeaviest);
     fmt::print("\n");
     print_summary(scores);

@@ -63,7 +63,7 @@ void add_workload(Json& data, Places& places, const Workload& workload, bool log
 Json json_of(const Solution& solution, Type type, const DeviceInfo& device) {
   const Math math = solution.math();
   std::string arithmetic(name_of(type));
-  if (math == Math::split) arithmetic += " split";
+  if (math != Math::ieee) arithmetic += fmt::format(" {}", name_of(math));
   if (solution.compute() != Compute::standard) arithmetic += fmt::format(" {}", name_of(solution.compute()));
   return {{"name", solution.name()},
           {"kernel", solution.main_kernel().info.name},
@@ -87,7 +87,8 @@ void add_answers(Json& device, const DeviceInfo& info, const Selector& selector,
   std::map<std::string, size_t> listed;
   Json answers(places.size(), Json());
   for (const auto& [problem, place] : places) {
-    if (math == Math::split && !can_split(problem.type)) continue;  // The page takes the ieee answer.
+    if (math != Math::ieee && mode_for(problem.type, math) == Math::ieee)
+      continue;  // The page takes the ieee answer.
     const Choice choice = selector.choose({problem, math});
     Json& answer = answers[place] = {{"match", name_of(choice.match)}};
     if (choice.basis == Basis::pin) answer["pinned"] = true;
@@ -132,9 +133,10 @@ Json json_of(const Store& store, const Catalog& catalog, const Places& places) {
                  {"solutions", Json::array()}};
   add_provenance(device, catalog);
   const Selector selector(catalogs_for(store, info), info);
-  add_answers(device, info, selector, places, Math::ieee);
-  if (std::ranges::count(catalog.winners, Math::split, &Winner::math) > 0)
-    add_answers(device, info, selector, places, Math::split);
+  for (const Math math : kAll<Math>) {
+    if (math == Math::ieee || std::ranges::count(catalog.winners, math, &Winner::math) > 0)
+      add_answers(device, info, selector, places, math);
+  }
   return device;
 }
 

@@ -3,18 +3,25 @@
 #include <algorithm>
 
 #include "codegen/architecture.h"
+#include "runtime/plans/panels.h"
 #include "tuner/measure/groups.h"
 
 namespace gemmsmith {
 namespace {
 
-double multiply_adds_per_cycle(Type type, Math math, Compute compute, const Architecture::Rates& rates) {
+double multiply_adds_per_cycle(Type type, Math math, Compute compute, const Architecture& arch) {
+  const Architecture::Rates& rates = arch.rates;
   constexpr double kProductsOfPieces = 3;
   // No matrix unit more than doubles its rate for 8 bits. TF32 may run as one FP16 piece.
   if (size_of(type) == 1) return std::max(2 * rates.matrix_f16, rates.fma_f32);
   if (is_half(type) || compute == Compute::tf32) return std::max(rates.matrix_f16, rates.fma_f32);
-  if (real_of(type) == Type::f64) return std::max(rates.matrix_f64, rates.fma_f64);
-  const double split = math == Math::split ? rates.matrix_f16 / kProductsOfPieces : 0;
+  if (real_of(type) == Type::f64) {
+    // A complex multiply-add counts as four.
+    const double products = planes_of(type) / (is_complex(type) ? 4.0 : 1.0);
+    return std::max({rates.matrix_f64, rates.fma_f64,
+                     math == Math::emulate && arch.is_hopper() ? 2 * rates.matrix_f16 / products : 0});
+  }
+  const double split = math != Math::ieee ? rates.matrix_f16 / kProductsOfPieces : 0;
   return std::max({rates.fma_f32, rates.matrix_f32, split});
 }
 
@@ -27,7 +34,7 @@ Problem without_empty_groups(Problem problem) {
 }  // namespace
 
 double peak_flops(Type type, Math math, const DeviceInfo& device, Compute compute) {
-  const double per_cycle = 2 * multiply_adds_per_cycle(type, math, compute, architecture(device.arch).rates);
+  const double per_cycle = 2 * multiply_adds_per_cycle(type, math, compute, architecture(device.arch));
   return per_cycle * device.units * device.clock_ghz * 1e9;
 }
 

@@ -1,5 +1,5 @@
-// Checks an equation on random data against Eigen in double: all of a small one, and of a large one some rows
-// and columns, the first and last among them.
+// Checks an equation on random data against Eigen in double, or wider for FP64: all of a small one, and of a
+// large one some rows and columns, the first and last among them.
 #include <fmt/core.h>
 
 #include <Eigen/Core>
@@ -73,6 +73,17 @@ Values times_transposed(const Values& left, const Values& right) {
   return product;
 }
 
+/// The same with wider sums, rounded once. A reference for FP64 would otherwise err as much as what it
+/// judges.
+Values wide_times_transposed(const Values& left, const Values& right) {
+  const auto wide = [](const Plane& rows, const Plane& columns) -> Eigen::MatrixX<long double> {
+    return rows.cast<long double>().lazyProduct(columns.cast<long double>().transpose());
+  };
+  if (!left.is_complex()) return {wide(left.re, right.re).cast<double>()};
+  return {(wide(left.re, right.re) - wide(left.im, right.im)).cast<double>(),
+          (wide(left.re, right.im) + wide(left.im, right.re)).cast<double>()};
+}
+
 /// The sampled part of one view, among the gathered values.
 struct Part {
   View view;
@@ -135,7 +146,9 @@ class Sums {
     }
     for (const Product& product : equation.products) {
       summands_.push_back(
-          {product.factor, times_transposed(next[0], next[1]),
+          {product.factor,
+           real_of(equation.input_type) == Type::f64 ? wide_times_transposed(next[0], next[1])
+                                                     : times_transposed(next[0], next[1]),
            (bounds.sums + bounds.products) * times_transposed(next[0].magnitudes(), next[1].magnitudes())});
       next += 2;
     }

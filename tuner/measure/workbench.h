@@ -45,7 +45,7 @@ struct Verdict {
   bool passed = false;
   std::string detail;  ///< What was wrong, and where.
   double error = 0;    ///< Norm-wise, against FP64; for a triangular solve, the residual's.
-  double redone = 0;   ///< The share of the outputs that a split kernel redid exactly.
+  double redone = 0;   ///< The share of the outputs that the guard of a math mode had redone.
 };
 
 class Workbench {

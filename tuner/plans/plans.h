@@ -30,6 +30,13 @@ std::vector<Solution> product_fallbacks(const Problem& problem, const DeviceInfo
 /// `mirrors`.
 KernelPtr general_gemm(const Signature& signature, bool mirrors, const DeviceInfo& device);
 
+/// For the residues plan. None if the device or the type has no such kernels, or the problem is small.
+std::vector<Solution> residue_offers(const Problem& problem, const DeviceInfo& device);
+
+/// A solution of the trsm or trmm plan, with kernels for residues added. None in the same cases.
+std::vector<Solution> with_residue_updates(const Problem& problem, const Solution& halving,
+                                           const DeviceInfo& device);
+
 Offers trsm_offers(const Problem& problem, const DeviceInfo& device, const Filter& allowed);
 std::vector<Solution> trsm_fallbacks(const Problem& problem, const DeviceInfo& device);
 

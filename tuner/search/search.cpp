@@ -241,7 +241,7 @@ Search::Search(Lab& lab, const Goals& goals, const std::vector<Workload>& worklo
 }
 
 std::vector<Math> modes_for(const Problem& problem, Math wanted) {
-  if (wanted == Math::split && can_split(problem.type)) return {Math::ieee, Math::split};
+  if (const Math mode = mode_for(problem.type, wanted); mode != Math::ieee) return {Math::ieee, mode};
   return {Math::ieee};
 }
 

@@ -51,7 +51,7 @@ struct Search {
   std::vector<std::string> algorithm_failures;  ///< Of the vendor's, for people.
 };
 
-/// Math::ieee, and Math::split if it is wanted and means anything for this problem.
+/// Math::ieee, and the mode that `wanted` means for this problem if that is another.
 std::vector<Math> modes_for(const Problem& problem, Math wanted);
 
 }  // namespace gemmsmith::tuner

@@ -107,9 +107,9 @@ typedef int32_t gemmsmith_batch_kind;
 enum { GEMMSMITH_BATCH_STRIDED = 0, GEMMSMITH_BATCH_POINTERS = 1 };
 
 /* IEEE multiplies FP32 with FP32 instructions. SPLIT also allows products of narrow pieces on matrix units.
- */
+ * EMULATE is SPLIT, and also allows FP64 to be multiplied as INT8 residues. */
 typedef int32_t gemmsmith_math;
-enum { GEMMSMITH_MATH_IEEE = 0, GEMMSMITH_MATH_SPLIT = 1 };
+enum { GEMMSMITH_MATH_IEEE = 0, GEMMSMITH_MATH_SPLIT = 1, GEMMSMITH_MATH_EMULATE = 2 };
 
 /* EXACT: timed and checked for this problem on this kind of device. */
 typedef int32_t gemmsmith_match;

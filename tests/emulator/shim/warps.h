@@ -1,12 +1,28 @@
-// Stands in for the built-in functions of CUDA that the wgmma and split families use.
+// Stands in for the built-in functions of CUDA that the families for Hopper use.
 
 #define __device__
+#define __constant__ const
 #define __noinline__
 #define fminf __builtin_fminf
 #define fabsf __builtin_fabsf
+#define fabs __builtin_fabs
+#define rint __builtin_rint
+#define __double2ll_rn __builtin_llrint
 #define __syncwarp sync_wave
 
 inline float __fdividef(float dividend, float divisor) { return dividend / divisor; }
+
+inline int __mulhi(int a, int b) { return static_cast<long long>(a) * b >> 32; }
+UNCHECKED unsigned __dp4a(unsigned a, unsigned b, unsigned sum) {
+  for (int bit = 0; bit < 32; bit += 8) sum += (a >> bit & 255) * (b >> bit & 255);
+  return sum;
+}
+UNCHECKED unsigned __byte_perm(unsigned low, unsigned high, unsigned selectors) {
+  const unsigned long long bytes = static_cast<unsigned long long>(high) << 32 | low;
+  unsigned result = 0;
+  for (int i = 0; i < 4; ++i) result |= (bytes >> 8 * (selectors >> 4 * i & 7) & 255) << 8 * i;
+  return result;
+}
 
 UNCHECKED const unsigned* exchange_words(unsigned own) { return emulated_machine->exchange(own); }
 

@@ -107,7 +107,7 @@ struct LargestErrors {
   void print(Math math) const {
     fmt::print("Largest error against FP64: {:.1e}", error);
     if (vendor_error > 0) fmt::print(" (the vendor's: {:.1e})", vendor_error);
-    if (math == Math::split) fmt::print(". Largest share redone exactly: {:.2f}%", 100 * redone);
+    if (math != Math::ieee) fmt::print(". Largest share redone exactly: {:.2f}%", 100 * redone);
     fmt::print(".\n");
   }
 };
@@ -179,7 +179,8 @@ class Bench final : public Command {
     std::ranges::transform(entries, problems.begin(), &WorkloadEntry::problem);
     const Math needed = pin_kernel(kernel_, problems, database.device->info(), database.catalogs);
     if (needed > math_)
-      throw InputError(fmt::format("--kernel: {} multiplies pieces; add --math split", kernel_));
+      throw InputError(fmt::format("--kernel: {} multiplies {}; add --math {}", kernel_,
+                                   needed == Math::split ? "pieces" : "residues", name_of(needed)));
   }
 
   void open_csv(const std::vector<WorkloadEntry>& entries) {

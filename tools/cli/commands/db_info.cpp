@@ -42,6 +42,7 @@ Json facts_of(const Store& store, const Catalog& catalog) {
                {"predicted", std::ssize(winners) - exact},
                {"awaiting_verify", std::ranges::count_if(winners, awaits_check)},
                {"split", std::ranges::count(winners, Math::split, &Winner::math)},
+               {"emulate", std::ranges::count(winners, Math::emulate, &Winner::math)},
                {"kernels", kernels_of(catalog).size()},
                {"fallbacks", catalog.fallbacks.size()},
                {"pins", catalog.pins.size()},
@@ -69,8 +70,10 @@ void print_device(const DeviceInfo& device, const Json& facts) {
   const auto count = [&facts](const char* name) { return facts[name].get<int64_t>(); };
   fmt::print("\n{}\n", bold(printable(label_of(device))));
   line("winners",
-       fmt::format("{} exact, {} predicted{}", count("exact"), count("predicted"),
-                   count("split") > 0 ? fmt::format("; {} of them for split math", count("split")) : ""));
+       fmt::format(
+           "{} exact, {} predicted{}{}", count("exact"), count("predicted"),
+           count("split") > 0 ? fmt::format("; {} of them for split math", count("split")) : "",
+           count("emulate") > 0 ? fmt::format("; {} of them for emulate math", count("emulate")) : ""));
   if (const int64_t waiting = count("awaiting_verify"); waiting > 0)
     line("imported", counted(waiting, "winner") + " that the drop-in serves after `gemmsmith verify`");
   line("kernels", fmt::format("{} served, with {} and {}", count("kernels"),

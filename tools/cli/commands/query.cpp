@@ -255,7 +255,7 @@ class Query final : public Command {
                 "gemmsmith query --db app.db -f gemm -r f32_r -m 1024 -n 96 -k 4096 --explain") {
     app.add_option("--db", path_, "The database")->required();
     app.add_option("--arch", arch_, "Answer for this architecture only, such as sm_90");
-    app.add_option("--math", math_, "How FP32 may be multiplied")
+    app.add_option("--math", math_, "How FP32 and FP64 may be multiplied")
         ->check(one_of<Math>())
         ->capture_default_str();
     app.add_flag("--json", json_, "Print JSON");

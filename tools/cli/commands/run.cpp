@@ -24,7 +24,8 @@ class Run final : public Command, public TakesProgram {
                 "gemmsmith run --db app.db --compare -- python train.py") {
     app.add_option("--db", database_, "The database")->required();
     app.add_option("--math", math_,
-                   "With split, FP32 may run on tensor cores; by default GEMMSMITH_MATH, else ieee")
+                   "With split, FP32 may run on tensor cores, and with emulate FP64 on INT8 ones too; by "
+                   "default GEMMSMITH_MATH, else ieee")
         ->check(one_of<Math>());
     CLI::Option* compare =
         app.add_flag("--compare", compare_, "Then run it without gemmsmith, and compare the times");

@@ -74,7 +74,7 @@ class Verify final : public Command {
   explicit Verify(CLI::App& app)
       : Command(app, "Check the output of a database's kernels, on its own problems or on others",
                 "gemmsmith verify --db app.db") {
-    flags_.add_to(app, "Check this mode only; by default ieee, and split where it was tuned");
+    flags_.add_to(app, "Check this mode only; by default ieee, and any other where it was tuned");
     input_.add_to(app);
   }
 
@@ -122,12 +122,13 @@ class Verify final : public Command {
   [[nodiscard]] std::set<Check> tasks_for(const Workload& workload,
                                           const std::vector<Catalog>& catalogs) const {
     const std::optional<Math> only = from_name<Math>(flags_.math);
-    std::set<Problem> problems, tuned_for_split;
+    std::set<Problem> problems;
+    std::map<Problem, Math> other_modes;
     for (const WorkloadEntry& entry : workload.entries) problems.insert(entry.problem);
     for (const Catalog& catalog : catalogs) {
       for (const Winner& winner : catalog.winners) {
         if (!input_.given()) problems.insert(winner.problem);
-        if (winner.math == Math::split) tuned_for_split.insert(winner.problem);
+        if (winner.math != Math::ieee) other_modes[winner.problem] = winner.math;
       }
       for (const Pin& pin : catalog.pins) {
         if (!input_.given()) problems.insert(pin.problem);
@@ -140,7 +141,7 @@ class Verify final : public Command {
     std::set<Check> tasks;
     for (const Problem& problem : problems) {
       tasks.emplace(problem, only.value_or(Math::ieee), SIZE_MAX);
-      if (!only && tuned_for_split.contains(problem)) tasks.emplace(problem, Math::split, SIZE_MAX);
+      if (!only && other_modes.contains(problem)) tasks.emplace(problem, other_modes.at(problem), SIZE_MAX);
     }
     for (const Catalog& catalog : catalogs) {
       for (const Winner& runner_up : catalog.runners_up) {

@@ -51,7 +51,8 @@ function summary(view) {
     html("h2", {id: "headline"},
       savedUs >= 0 ? `Saves ${change} on ${scope}` : `Takes ${change} longer on ${scope}`),
     note(`Calls × measured time, on ${model}.` + (partial ? " Only shapes timed on both sides count." : "") +
-      (view.math === "split" ? ` Ours is split math, from 16-bit pieces; ${vendor} runs plain FP32.` : "")),
+      (view.math === "split" ? ` Ours is split math, from 16-bit pieces; ${vendor} runs plain FP32.` : "") +
+      (view.math === "emulate" ? ` Ours is emulate math, from pieces and INT8 residues; ${vendor} uses neither.` : "")),
     html("div", {class: "race"}, lanes.flatMap(lane)),
     figureList([
       ratioFigure("weighted speed-up", totals.weighted), ratioFigure("geometric mean", totals.geometricMean),
