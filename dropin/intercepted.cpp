@@ -8,6 +8,7 @@
 #include "base/host.h"
 #include "problems/support.h"
 #include "runtime/library.h"
+#include "runtime/plans/mirror.h"
 
 namespace gemmsmith::preload {
 namespace {
@@ -25,6 +26,13 @@ double half_at(const void* address) {
 bool user_forbids_tf32(Platform platform) {
   static const bool forbidden = environment("NVIDIA_TF32_OVERRIDE") == "0";
   return forbidden && platform == Platform::cuda;
+}
+
+/// Whether the call is `X @ X.T` or `X.T @ X`, and one triangle of its result would do.
+bool is_gram(Problem problem, const Call& call) {
+  if (call.a != call.b || problem.lda != problem.ldb || problem.stride_a != problem.stride_b) return false;
+  problem.gram = true;
+  return can_mirror(problem) && !why_unsupported(problem) && !why_invalid(problem);
 }
 
 }  // namespace
@@ -72,6 +80,7 @@ void Intercepted::finish() {
   if (problem.compute == Compute::tf32 && user_forbids_tf32(vendor.platform))
     problem.compute = Compute::standard;
   problem = canonical(problem);
+  problem.gram = is_gram(problem, call);
   if (const auto why = why_unsupported(problem)) refuse(*why);
   if (const auto why = why_invalid(problem)) refuse("it is invalid: " + *why);
   if (const char* why = why_invalid(problem, call, vendor.platform))

@@ -42,7 +42,8 @@ struct Intercepted {
   void set_types(const std::array<int, 4>& types, int compute_type);
   /// After the operation, types and `compute` are set. An operation without a beta ignores it.
   void set_scalars(const void* alpha, const void* beta, bool on_device);
-  /// Makes the problem canonical, and refuses what is invalid, unsupported or trivial.
+  /// Makes the problem canonical, recognises a Gram matrix, and refuses what is invalid, unsupported or
+  /// trivial.
   void finish();
 };
 

@@ -168,6 +168,7 @@ Problem canonical(Problem p) {
   if (!op.uses_k()) p.k = p.side == Side::left ? p.m : p.n;
   if (!op.has_beta) p.beta_zero = true;
   if (!op.has_b) p.ldb = 1, p.stride_b = 0;
+  if (p.gram) p.ldb = p.lda, p.stride_b = p.stride_a;
   if (op.in_place) {
     p.ldc = p.ldd = p.ldb;
     p.stride_c = p.stride_d = p.stride_b;

@@ -30,7 +30,8 @@ std::optional<std::string> why_unsupported(const Problem& p) {
   }
   if (p.groups != 0 && std::max(p.n, p.groups) > kMostGroupedColumns)
     return lacks("more than 2^30 groups, or columns in groups");
-  if (p.gram) return lacks("Gram matrices");
+  if (p.gram && (size_of(p.type) == 1 || p.activation != Activation::none || p.aux || p.groups != 0))
+    return lacks("gram with 8-bit types, an activation or groups");
   return std::nullopt;
 }
 

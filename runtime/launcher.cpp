@@ -37,7 +37,7 @@ KernelArgs bind(const Launch& launch, const Call& call) {
   if (launch.gate) args.gate = args.workspace + *launch.gate;
   args.alpha_is_nonzero =
       args.alpha.pointer == nullptr && args.gate == nullptr && static_cast<float>(args.alpha.real) != 0;
-  args.beta_is_zero = args.beta.pointer == nullptr && args.beta.real == 0 && args.beta.imaginary == 0;
+  args.beta_is_zero = !may_be_nonzero(args.beta);
   if (launch.partials) args.partials = args.workspace + *launch.partials;
   args.redone = call.redone;
   args.scale_a = call.scale_a;
@@ -82,6 +82,7 @@ Launcher::Launcher(const Problem& problem, const Solution& solution, ModuleCache
 }
 
 bool Launcher::accepts(const Call& call, int member_alignment) const {
+  if (layout_.needs_zero_beta && may_be_nonzero(call.beta)) return false;
   for (const Source source : {Source::a, Source::b, Source::c, Source::d}) {
     const uintptr_t address =
         pointer_arrays_ ? member_alignment : reinterpret_cast<uintptr_t>(pointer_of(source, call));

@@ -30,6 +30,10 @@ struct Call {
   const int32_t* group_ends = nullptr;
 };
 
+inline bool may_be_nonzero(const ScalarArg& scalar) {
+  return scalar.pointer != nullptr || scalar.real != 0 || scalar.imaginary != 0;
+}
+
 /// Loads each kernel once. Thread-safe.
 class ModuleCache {
  public:
@@ -52,7 +56,7 @@ class Launcher {
   Launcher(const Problem& problem, const Solution& solution, ModuleCache& modules);
 
   [[nodiscard]] const Layout& layout() const { return layout_; }
-  /// Whether the pointers are aligned as `layout` demands. An array's members are taken to be aligned to
+  /// Whether the pointers and beta are as `layout` demands. An array's members are taken to be aligned to
   /// `member_alignment` bytes.
   [[nodiscard]] bool accepts(const Call& call, int member_alignment) const;
   /// Only for a call that it accepts.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "problems/support.h"
+#include "runtime/plans/mirror.h"
 #include "runtime/plans/plans.h"
 
 namespace gemmsmith {
@@ -27,6 +28,11 @@ const Plan* plan_for(const Problem& problem, const Solution& solution) {
                                                                                                     : nullptr;
 }
 
+/// What the solution's plan has to compute.
+Problem planned(const Problem& problem, const Solution& solution) {
+  return solution.has(Role::mirror) && can_mirror(problem) ? lower_triangle_of(problem) : problem;
+}
+
 }  // namespace
 
 int64_t Layout::reserve(int64_t bytes) {
@@ -37,23 +43,29 @@ int64_t Layout::reserve(int64_t bytes) {
 
 Layout lay_out(const Problem& problem, const Solution& solution) {
   Layout layout;
-  const Plan* plan = plan_for(problem, solution);
+  const Problem part = planned(problem, solution);
+  const Plan* plan = plan_for(part, solution);
+  const bool mirrors = solution.has(Role::mirror);
   if (why_unsupported(problem)) {
     layout.refusal = "no kernel computes this kind of problem";
   } else if (plan == nullptr) {
     layout.refusal = "the plan is unknown, or for another operation, type or epilogue";
+  } else if (mirrors && !can_mirror(problem)) {
+    layout.refusal = "the result need not be symmetric";
   } else if (solution.settings.splits < 1 || solution.settings.group < 1) {
     layout.refusal = "the settings are out of range";
   } else if (problem.m != 0 && problem.n != 0 && problem.batch != 0) {
-    plan->lay_out(problem, solution, layout);
+    plan->lay_out(part, solution, layout);
+    if (mirrors) append_mirror(problem, solution.kernels.at(Role::mirror)->info, layout);
   }
   return layout;
 }
 
 std::vector<Settings> sensible_settings(const Problem& problem, const Solution& solution,
                                         const DeviceInfo& device) {
-  const Plan* plan = plan_for(problem, solution);
-  return plan == nullptr ? std::vector<Settings>{} : plan->settings(problem, solution, device);
+  const Problem part = planned(problem, solution);
+  const Plan* plan = plan_for(part, solution);
+  return plan == nullptr ? std::vector<Settings>{} : plan->settings(part, solution, device);
 }
 
 }  // namespace gemmsmith

@@ -48,6 +48,7 @@ struct Layout {
   size_t workspace_bytes = 0;
   /// Bytes that must divide the call's pointers, or the members' pointers in an array, by Operand.
   std::array<int, 4> alignment{1, 1, 1, 1};
+  bool needs_zero_beta = false;  ///< Given on the host.
 
   /// Sets workspace aside, and returns its offset.
   int64_t reserve(int64_t bytes);

@@ -133,10 +133,6 @@ ScalarArg scalar_from(const void* scalar, const Problem& problem, bool real, boo
   return part == Type::f64 ? read_scalar<double>(scalar, complex) : read_scalar<float>(scalar, complex);
 }
 
-bool may_be_nonzero(const ScalarArg& scalar) {
-  return scalar.pointer != nullptr || scalar.real != 0 || scalar.imaginary != 0;
-}
-
 const char* why_invalid(const Problem& problem, const Call& call, Platform platform) {
   if (problem.m == 0 || problem.n == 0 || problem.batch == 0) return nullptr;
   const OpInfo& op = info_of(problem.op);

@@ -23,9 +23,10 @@ enum class Role : uint8_t {
   norms,     ///< Finds the scale of each line of FP64 operands.
   residues,  ///< Writes FP64 operands as planes of INT8 residues.
   rebuild,   ///< Turns the residues of sums back into FP64, and finishes D.
+  mirror,    ///< Copies the lower triangle of D to the upper one.
 };
-constexpr Spellings<9> spellings(Role) {
-  return {"modular", "gemm", "reduce", "pack", "split", "solve", "norms", "residues", "rebuild"};
+constexpr Spellings<10> spellings(Role) {
+  return {"modular", "gemm", "reduce", "pack", "split", "solve", "norms", "residues", "rebuild", "mirror"};
 }
 
 /// The types, layout and epilogue that a kernel is compiled for. Conjugation is a run-time argument.

@@ -3,12 +3,15 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iterator>
 #include <optional>
 
 #include "base/error.h"
 #include "codegen/family.h"
+#include "codegen/generator.h"
 #include "problems/support.h"
 #include "runtime/cost_model.h"
+#include "runtime/plans/mirror.h"
 #include "runtime/plans/plans.h"
 #include "solutiondb/fields.h"
 #include "tuner/plans/plans.h"
@@ -85,6 +88,22 @@ std::vector<Solution> emulating(const Problem& problem, const DeviceInfo& device
                          : with_residue_updates(problem, best->solution, device);
 }
 
+/// Those that compute one triangle of a Gram matrix, and mirror it.
+std::vector<Candidate> mirroring(const Problem& problem, Math math, const DeviceInfo& device,
+                                 const Restriction& restriction) {
+  const Problem triangle = lower_triangle_of(problem);
+  const KernelPtr mirror =
+      kernel_space(architecture(device.arch), Role::mirror, signature_of(triangle)).kernels.at(0);
+  std::vector<Candidate> candidates;
+  for (Candidate& candidate : candidates_for(triangle, math, device, restriction).ranked) {
+    Solution& solution = candidate.solution;
+    solution.kernels[Role::mirror] = mirror;
+    const Layout layout = lay_out(problem, solution);
+    if (layout.refusal == nullptr) candidates.push_back({solution, estimate_us(layout, solution, device)});
+  }
+  return candidates;
+}
+
 class Ranker {
  public:
   Ranker(const Problem& problem, const DeviceInfo& device, const Restriction& restriction)
@@ -148,6 +167,8 @@ Candidates candidates_for(const Problem& problem, Math math, const DeviceInfo& d
     for (Solution& solution : emulating(problem, device, result.ranked))
       ranker.add({std::move(solution)}, result);
   }
+  if (can_mirror(problem))
+    std::ranges::move(mirroring(problem, math, device, restriction), std::back_inserter(result.ranked));
   ranker.finish(result);
   return result;
 }

@@ -7,6 +7,7 @@ const Family& cdna_family();
 const Family& cpu_family();
 const Family& cpureduce_family();  // Beside cpu_family.
 const Family& fma_family();
+const Family& mirror_family();
 const Family& mma_family();
 const Family& pack_family();
 const Family& reduce_family();
@@ -23,10 +24,10 @@ const Family& rebuild_family();
 
 const std::vector<const Family*>& families() {
   static const std::vector<const Family*> all = {
-      &cpu_family(),      &fma_family(),     &mma_family(),   &pack_family(),     &reduce_family(),
-      &split_family(),    &wgmma_family(),   &solve_family(), &cpusolve_family(), &cpureduce_family(),
-      &stream_family(),   &tiny_family(),    &cdna_family(),  &modular_family(),  &norms_family(),
-      &residues_family(), &rebuild_family(),
+      &cpu_family(),      &fma_family(),     &mma_family(),    &pack_family(),     &reduce_family(),
+      &split_family(),    &wgmma_family(),   &solve_family(),  &cpusolve_family(), &cpureduce_family(),
+      &stream_family(),   &tiny_family(),    &cdna_family(),   &modular_family(),  &norms_family(),
+      &residues_family(), &rebuild_family(), &mirror_family(),
   };
   return all;
 }

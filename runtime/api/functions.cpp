@@ -131,8 +131,9 @@ Call checked_call(const gemmsmith_call& call, const Problem& problem, size_t wor
         fmt::format("the workspace has {} bytes, but {} are needed; pass more, or select with a lower limit",
                     given, workspace_bytes));
   }
+  const void* b = problem.gram ? call.a : call.b;
   const Call result{.a = call.a,
-                    .b = op.has_b && !op.in_place ? call.b : nullptr,
+                    .b = op.has_b && !op.in_place ? b : nullptr,
                     .c = has_c ? call.c : nullptr,
                     .d = call.d,
                     .bias = problem.bias ? call.bias : nullptr,

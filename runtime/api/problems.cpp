@@ -86,14 +86,15 @@ gemmsmith_problem to_c(const Problem& problem) {
       .scale_a = static_cast<int32_t>(problem.scale_a),
       .scale_b = static_cast<int32_t>(problem.scale_b),
       .activation = static_cast<int32_t>(problem.activation),
-      .aux = problem.aux ? 1 : 0};
+      .aux = problem.aux ? 1 : 0,
+      .gram = problem.gram ? 1 : 0};
   copy_sizes(result, problem);
   return result;
 }
 
 Problem from_c(const gemmsmith_problem& problem) {
-  if (problem.reserved != 0)
-    throw InputError("the problem's reserved field is not 0; start it with its _INIT macro");
+  if (problem.reserved != 0 || problem.padding != 0)
+    throw InputError("the problem's reserved or padding field is not 0; start it with its _INIT macro");
   const auto type = [](int32_t value, const char* field) {
     return checked<Type>(value, field, GEMMSMITH_F16, GEMMSMITH_I32);
   };
@@ -108,7 +109,8 @@ Problem from_c(const gemmsmith_problem& problem) {
       .bias = problem.bias != 0,
       .beta_zero = problem.beta_zero != 0 || problem.activation == GEMMSMITH_ACTIVATION_SWIGLU,
       .activation = checked<Activation>(problem.activation, "activation", 0, GEMMSMITH_ACTIVATION_SWIGLU),
-      .aux = problem.aux != 0};
+      .aux = problem.aux != 0,
+      .gram = problem.gram != 0};
   if (problem.type_b != 0) result.type_b = type(problem.type_b, "type_b");
   const OpInfo& op = info_of(result.op);
   if (op.uses_trans_a()) result.trans_a = checked<Trans>(problem.trans_a, "trans_a", 0, GEMMSMITH_TRANS_C);

@@ -39,7 +39,7 @@ Position::Position(const Problem& p, float handicap) {
   const bool strided_batch = p.batch > 1 && p.batch_kind == BatchKind::strided;
   const Signature kind = signature_of(p);
   axes_ = {apart_by(p.op, kind.type, kind.type_b.value_or(kind.type), kind.out_type),
-           apart_by(kind.scale_a, kind.scale_b, kind.activation, kind.aux, kind.groups),
+           apart_by(kind.scale_a, kind.scale_b, kind.activation, kind.aux, kind.groups, p.gram),
            when(p.compute != Compute::standard, 1),
            when(p.trans_a != Trans::none, 4),
            when(p.trans_b != Trans::none, 4),

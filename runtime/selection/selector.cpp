@@ -91,7 +91,7 @@ std::vector<Catalog> catalogs_for(const Store& store, const DeviceInfo& device) 
 
 bool takes_any_pointers(const Problem& problem, const Layout& layout) {
   const int in = size_of(problem.type), out = size_of(problem.out_type);
-  return layout.workspace_bytes == 0 &&
+  return layout.workspace_bytes == 0 && !layout.needs_zero_beta &&
          std::ranges::equal(layout.alignment, std::array{in, in, out, out}, std::less_equal());
 }
 
@@ -204,7 +204,11 @@ Choice Selector::choose(Request request, const Filter& usable) const {
   }
   choice.with_pick = evidence_with_pick(request);
   if (choice.with_pick == nullptr) borrow_pick(request, choice);
-  return choice;
+  if (!request.problem.gram || choice.basis == Basis::winner) return choice;
+  // Most logs cannot tell that B is A, so this call may well have been tuned as any other GEMM.
+  request.problem.gram = false;
+  Choice general = choose(request, usable);
+  return general.basis != Basis::pin && choice.speedup > general.speedup ? choice : general;
 }
 
 Choice Selector::choose_for_any_pointers(const Problem& problem, const Filter& usable) const {

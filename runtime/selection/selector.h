@@ -67,7 +67,7 @@ class Selector {
   Predictor predictor_;
 };
 
-/// Whether the layout asks for no workspace, and no more alignment than that of an element.
+/// Whether the layout asks for no workspace, no particular beta, and no more alignment than an element has.
 bool takes_any_pointers(const Problem& problem, const Layout& layout);
 
 }  // namespace gemmsmith

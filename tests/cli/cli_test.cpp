@@ -107,9 +107,10 @@ TEST_CASE("inspect accounts for every record, and its JSON reads back") {
   CHECK_THAT(run("gemmsmith inspect tunableop.csv --name model").out,
              holds("model: 3 records read (PyTorch TunableOp)") && !holds("cannot be tuned") &&
                  holds("gemm bf16 TN 96x40x72 +bias  ") && holds("  ld 80,72,96\n"));
-  CHECK_THAT(run("gemmsmith inspect fused.csv").out,
-             holds("of the flops cannot be tuned") &&
-                 holds("cannot be tuned yet: gemmsmith has no kernels for Gram matrices"));
+  CHECK_THAT(
+      run("printf 'type,out_type,m,n,k\\nf8e4m3,f8e4m3,8,8,8\\nf32,f32,8,8,8\\n' | gemmsmith inspect -").out,
+      holds("of the flops cannot be tuned") &&
+          holds("cannot be tuned yet: gemmsmith has no kernels for f8e4m3 output"));
   CHECK_THAT(run("gemmsmith inspect --json profile.yaml").out,
              holds("\"records\": 3,") && holds("\"other functions\": 1"));
   const std::string logs = "bench.sh trace.log lt.log results.txt fused.csv aiter.log cutlass.csv";

@@ -1,5 +1,7 @@
-// Rank updates and triangular products, from each vendor's arguments to the result and the log.
+// Rank updates, Gram matrices and triangular products, from each vendor's arguments to the result and the
+// log.
 #include <complex>
+#include <set>
 
 #include "problems/logs/read_log.h"
 #include "tests/dropin/on_stand_ins.h"
@@ -86,6 +88,50 @@ TEST_CASE("the drop-in serves and records rank updates and triangular products")
     recorded.push_back(entry.problem);
   std::ranges::sort(recorded);
   CHECK(recorded == problems());
+}
+
+Problem square(int64_t order, bool gram, bool beta_zero = true) {
+  return packed(
+      {.trans_a = Trans::transpose, .beta_zero = beta_zero, .gram = gram, .m = order, .n = order, .k = 9});
+}
+
+TEST_CASE("application: gram", "[.]") {
+  Device& device = start_application();
+  const auto fate_of = [&](int order, float beta) {
+    Product product(device, order, order, 9);
+    product.beta = beta;
+    product.b.values = product.a.values;
+    StandInHandle handle;
+    const int status =
+        ROUTINE(GEMM, "cublasSgemm_v2")(&handle, 1, 0, order, order, 9, &product.alpha, product.a.data(), 9,
+                                        product.a.data(), 9, &beta, product.c.data(), order);
+    return fate(status, product.c, product.expected());
+  };
+  CHECK(fate_of(70, 0) == "served");
+  CHECK(fate_of(70, 3) == "served");
+  CHECK(fate_of(1000, 0) == "served");
+  Product distinct(device, 70, 70, 9);
+  distinct.beta = 0;
+  CHECK(fate_of_sgemm(kNvidia, std::move(distinct)) == "forwarded");
+}
+
+TEST_CASE("the drop-in recognises X.T @ X, and also serves it if it was tuned as any other product") {
+  const DeviceInfo cpu = open_device("cpu")->info();
+  Winner mirrored = cpu_winner(square(70, true));
+  const std::vector<Candidate> ranked = candidates_for(mirrored.problem, Math::ieee, cpu).ranked;
+  mirrored.solution =
+      std::ranges::find_if(ranked, [](const Candidate& c) { return c.solution.has(Role::mirror); })->solution;
+  const ScratchDatabase database({mirrored, cpu_winner(square(70, false), 0.5),
+                                  cpu_winner(square(70, false, false)), cpu_winner(square(1000, false))});
+  const ScratchFolder folder;
+  CHECK_THAT(
+      output_of("gram", {database.variable(), "GEMMSMITH_LOG=1", "GEMMSMITH_RECORD=" + folder / "app.log"}),
+      holds("served 3 of 4 calls"));
+  std::set<Problem> recorded;
+  for (const WorkloadEntry& entry : logs::read_log(folder / "app.log").workload.entries)
+    recorded.insert(entry.problem);
+  CHECK(recorded ==
+        std::set{square(70, true), square(70, false), square(70, false, false), square(1000, true)});
 }
 
 }  // namespace

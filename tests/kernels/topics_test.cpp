@@ -157,7 +157,8 @@ TEST_CASE("Groups match Eigen, and no totals make a kernel write elsewhere", "[g
   using Totals = std::vector<int32_t>;
   expect_right_on(Topic::groups, [](Trial sampled, std::vector<Run>& runs) {
     sampled.problem.groups = 4;
-    const std::optional<Trial> trial = with_sizes(sampled, 144, 304, 144);
+    std::optional<Trial> trial = with_sizes(sampled, 144, 304, 144);
+    if (!trial) trial = with_sizes(sampled, 146, 304, 141);  // The packed plan needs something to copy.
     REQUIRE(trial);
     for (const Totals& totals : {Totals{0, 0, 0, 0},
                                  {0, 0, 1, 303},

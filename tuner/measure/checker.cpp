@@ -18,7 +18,7 @@ uint8_t nan_of(Type type) { return type == Type::f8e4m3fnuz || type == Type::f8e
 
 size_t guarded_bytes(const Problem& problem, Slot slot) {
   const bool unused = slot == kC && problem.beta_zero && can_work_in_place(problem);
-  return (unused ? 0 : bytes_in(problem, slot)) + 2 * kGuardBytes;
+  return (unused || home_of(problem, slot) != slot ? 0 : bytes_in(problem, slot)) + 2 * kGuardBytes;
 }
 
 }  // namespace
@@ -38,7 +38,7 @@ void Checker::set_problem(const Problem& problem, size_t workspace_bytes) {
     views_[slot] = {};
     if (!is_passed(problem, slot)) continue;
     slabs_[slot].reserve(instruments_, guarded_bytes(problem, slot));
-    views_[slot] = view_of(problem, slot, slabs_[slot].data() + kGuardBytes);
+    views_[slot] = view_of(problem, slot, slabs_[home_of(problem, slot)].data() + kGuardBytes);
   }
   attach_scales(problem, views_);
 }
@@ -50,7 +50,8 @@ std::vector<Equation> Checker::run(const Runner& runner, const TestData& data, P
   const bool over_b = pass.over_b && info_of(problem_.op).may_overwrite_b();
   const bool d_is_read = is_solve(problem_) || over_b || (pass.in_place && !problem_.beta_zero);
   for (const Slot slot : kSlots) {
-    if (!is_passed(problem_, slot) || (slot == kC && c_is_d && problem_.beta_zero)) continue;
+    if (!is_passed(problem_, slot) || home_of(problem_, slot) != slot) continue;
+    if (slot == kC && c_is_d && problem_.beta_zero) continue;
     const uint8_t around = slot == kD || slot == kAux ? pass.around_d : nan_of(type_in(problem_, slot));
     device.fill(slabs_[slot].data(), around, guarded_bytes(problem_, slot), stream);
     const bool poison = (slot == kC && problem_.beta_zero) || (slot == kD && !d_is_read) || slot == kAux;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "codegen/architecture.h"
+#include "runtime/plans/mirror.h"
 #include "runtime/plans/panels.h"
 #include "tuner/measure/groups.h"
 
@@ -40,7 +41,8 @@ double peak_flops(Type type, Math math, const DeviceInfo& device, Compute comput
 
 double floor_us(const Problem& problem, Math math, const DeviceInfo& device) {
   const double launch_us = device.platform == Platform::cpu ? 0 : 2;
-  const double arithmetic = flops(problem) / peak_flops(problem.type, math, device, problem.compute);
+  const double least_flops = flops(can_mirror(problem) ? lower_triangle_of(problem) : problem);
+  const double arithmetic = least_flops / peak_flops(problem.type, math, device, problem.compute);
   const double traffic = least_bytes(without_empty_groups(problem)) / (device.memory_gb_per_s * 1e9);
   return launch_us + std::max(arithmetic, traffic) * 1e6;
 }

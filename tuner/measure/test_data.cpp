@@ -53,7 +53,8 @@ Cancelling cancelling_for(const Problem& problem) {
     return {.period = period_for(problem.k, terms == 0 ? kMostFastTerms : terms)};
   if (terms == 0 || problem.k <= terms) return {};
   // Nothing cancels in a square.
-  if (!info_of(problem.op).has_b) return {.period = period_for(problem.k, terms), .second_factor = true};
+  if (!info_of(problem.op).has_b || problem.gram)
+    return {.period = period_for(problem.k, terms), .second_factor = true};
   // Members that overwrite one another would break the pairs.
   if (members_share_elements(problem, Operand::a) || members_share_elements(problem, Operand::b)) {
     return {.period = period_for(problem.k, terms / 3)};
@@ -128,7 +129,7 @@ TestData random_data(const Problem& problem, Distribution distribution) {
   } else if (distribution == Distribution::relu) {
     data.fills[kA].pattern = data.fills[kB].pattern = Pattern::relu;
   } else if (distribution == Distribution::softmax && problem.op == Op::gemm && problem.batch > 1) {
-    data.fills[problem.m > problem.n ? kA : kB].pattern = Pattern::softmax;
+    data.fills[home_of(problem, problem.m > problem.n ? kA : kB)].pattern = Pattern::softmax;
   }
   for (const Slot slot : kSlots)
     data.fills[slot].amplitude = amplitude_for(type_in(problem, slot), data.fills[slot].pattern);

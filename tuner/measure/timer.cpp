@@ -27,7 +27,7 @@ double waited_for_core_us() {
 }
 
 bool is_used(const Problem& problem, Slot slot) {
-  if (slot == kB) return !is_solve(problem);
+  if (slot == kB) return !is_solve(problem) && !problem.gram;
   return slot == kC ? !can_work_in_place(problem) : is_passed(problem, slot);
 }
 
@@ -108,7 +108,7 @@ void Timer::set_problem(const Problem& problem, void* workspace) {
 PerSlot<View> Timer::views_of(int64_t set) const {
   PerSlot<View> views;
   for (const Slot slot : kSlots) {
-    const Slot source = is_used(problem_, slot) ? slot : kD;
+    const Slot home = home_of(problem_, slot), source = is_used(problem_, home) ? home : kD;
     views[slot] = view_of(problem_, source, pools_[source].slab.data() + set * bytes_in(problem_, source));
   }
   return views;

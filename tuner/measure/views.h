@@ -29,6 +29,9 @@ constexpr bool is_linear(const Problem& problem) {
 /// The input that D may overwrite, and so starts as a copy of.
 constexpr Slot original_of_d(const Problem& problem) { return info_of(problem.op).has_beta ? kC : kB; }
 
+/// The slot in whose memory an operand lies.
+constexpr Slot home_of(const Problem& problem, Slot slot) { return problem.gram && slot == kB ? kA : slot; }
+
 /// Whether a call gets a pointer to it. Every call gets one to each of A to D.
 bool is_passed(const Problem& problem, Slot slot);
 Type type_in(const Problem& problem, Slot slot);

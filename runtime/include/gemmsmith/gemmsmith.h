@@ -126,8 +126,8 @@ enum { GEMMSMITH_MATCH_NONE = 0, GEMMSMITH_MATCH_PREDICTED = 1, GEMMSMITH_MATCH_
  *
  * In the last four, m and n are both D's order, `trans_a` holds for B too, ' transposes (and conjugates, in
  * the Hermitian two), and only the triangle `uplo` of C and D is touched.
- * Fields that the operation does not use are ignored, but all but GEMM refuse a bias, scales, an activation
- * and groups. */
+ * Fields that the operation does not use are ignored, but all but GEMM refuse a bias, scales, an activation,
+ * groups and `gram`. */
 typedef struct gemmsmith_problem {
   size_t size;
   int64_t batch; /* 1 after GEMMSMITH_PROBLEM_INIT, which sets the rest to 0. */
@@ -153,6 +153,9 @@ typedef struct gemmsmith_problem {
   gemmsmith_scale scale_a, scale_b;
   gemmsmith_activation activation;
   int32_t aux; /* Nonzero: a second output keeps the values before the activation. */
+  /* Nonzero: B is A itself, and exactly one of them is transposed. b, `ldb` and `stride_b` are ignored. */
+  int32_t gram;
+  int32_t padding; /* 0 */
 } gemmsmith_problem;
 
 typedef struct gemmsmith_handle gemmsmith_handle;
@@ -200,7 +203,7 @@ typedef struct gemmsmith_call {
 /* clang-format off */
 #define GEMMSMITH_PROBLEM_INIT \
   {sizeof(gemmsmith_problem), 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, \
-   0, 0, 0, 0, 0, 0, 0}
+   0, 0, 0, 0, 0, 0, 0, 0, 0}
 #define GEMMSMITH_SELECTION_INIT {sizeof(gemmsmith_selection), NULL, NULL, 0, 0, 0, 0, 0}
 #define GEMMSMITH_CALL_INIT \
   {sizeof(gemmsmith_call), NULL, NULL, NULL, NULL, NULL, NULL, NULL, NULL, 0, NULL, 0, 0, NULL, NULL, NULL, NULL}
