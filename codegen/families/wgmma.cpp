@@ -104,7 +104,7 @@ class Wgmma : public FamilyOf<Config> {
     const Shape shape(config, arch, signature);
     const int area = config.tile_m * config.tile_n;
     if (shape.slabs * config.tile_n / 2 > (can_split(signature.type) ? 128 : 168) ||
-        shape.sum_registers > 192) {
+        shape.sum_registers > 192 || shape.sum_registers + shape.scale_registers > 224) {
       return "the sums do not fit the registers";
     }
     if (shape.stages < 3) return "fewer than three stages fit";

@@ -33,6 +33,8 @@ Shape::Shape(const Config& config, const Architecture& arch, const Signature& si
   sum_registers = (slabs + (pieces == 2 ? 2 : int{promotes})) * config.tile_n / 2 + held_registers;
   // A chunk's registers are free again by the time of the store.
   producer_registers = sum_registers > 176 && !promotes ? 40 : 56;
+  if (promotes && changes_along_k(signature.scale_b)) scale_registers = config.tile_n / 4;
+  if (sum_registers + scale_registers > 200) producer_registers = 40;
   lay_out(config, arch, signature);
 
   // The largest tiles have no registers to hold results in, but storing them in turns may gain a stage.

@@ -32,7 +32,8 @@ struct Shape {
   int store_columns = 8, staged_boxes = 0;
   int panel_columns, staging_bytes, scales_bytes = 0;
   int stages, shared_bytes;
-  int sum_registers;  ///< What a consumer thread keeps from step to step.
+  int sum_registers;        ///< What a consumer thread keeps from step to step.
+  int scale_registers = 0;  ///< Beside those: the scales of its columns.
   int producer_registers;
   bool sums_in_cluster;
 

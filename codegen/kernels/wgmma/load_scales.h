@@ -4,6 +4,20 @@
 #include "codegen/kernels/wgmma/load.h"
 
 #if !CHUNK || !RELAXED
+/// A narrow tile's steps are so short that its scales must all be on their way from the start.
+DEVICE void prefetch_chunk_scales(const KernelArgs& args, const Tile& tile, int steps, u32 thread) {
+#pragma unroll 1
+  for (int step = thread; step < steps; step += 32 * kScaleWarps) {
+    const auto fetch = [&](const auto& scales, i64 line, i64 lines) {
+      if (scales.kAlongK)
+        prefetch_to_l1(scales.place_of_chunk(least(line, lines - 1), tile.k_begin / kScaleChunk + step));
+    };
+    fetch(scales_of_a(args, tile.member), row_of_a(args, tile, 0), args.m);
+#pragma unroll
+    for (int column = 0; column < TILE_N; column += 8) fetch(scales_of_b(args), tile.column + column, args.n);
+  }
+}
+
 /// Adds a step's scales to each stage. Stages that need none, such as those of C, only get the arrival. The
 /// warps take the stages in turn, so that each has three steps to wait for memory.
 DEVICE void produce_scales(const KernelArgs& args, const PrepassArgs&, u32 shared, int own_turn,
@@ -18,6 +32,7 @@ DEVICE void produce_scales(const KernelArgs& args, const PrepassArgs&, u32 share
     const ScalesB b = scales_of_b(args);
     const int steps = needs.product ? steps_of(tile) : 0;
     const int stages = most(steps, 1) + (needs.c_in_ring ? kStagesOfC : 0);
+    if (TILE_N <= 64) prefetch_chunk_scales(args, tile, steps, 32 * own_turn + lane);
 #pragma unroll 1
     for (int step = 0; step < stages; ++step, stage.next(), turn = (turn + 1) % kScaleWarps) {
       if (turn != own_turn) continue;

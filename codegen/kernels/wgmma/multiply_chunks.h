@@ -9,23 +9,49 @@
 
 static_assert(kStepK == kScaleChunk);
 
-DEVICE void drain(const Accumulator& chunk, const Stage& stage, int group, int slab, Accumulator& totals) {
-  // A block's scale holds for a whole slab, which halves the products of scales.
-  constexpr bool kRowsDiffer = ScalesA::kKind == ScaleKind::vector128 || kGated;
-  float of_row[2] = {1, 1};
+/// What a thread multiplies its sums of one chunk by. Reads of shared memory compete with the matrix unit's,
+/// so they are few: once for all slabs, and only one where a block's scale holds for all rows or all columns.
+class ChunkScales {
+ public:
+  DEVICE ChunkScales(const Stage& stage, int group) {
 #pragma unroll
-  for (int half = 0; half < 2; ++half) {
-    if (ScalesA::kAlongK)
-      of_row[half] = stage.scales()[Sums::row(group, 2 * slab + (kRowsDiffer ? half : 0))];
+    for (int i = 0; i < kRows; ++i) of_row_[i] = ScalesA::kAlongK ? stage.scales()[Sums::row(group, i)] : 1;
+#pragma unroll
+    for (int j = 0; j < kColumns; j += 2) {
+      Vector<float, 2> pair{1, 1};
+      if (ScalesB::kAlongK) pair = load_vector<2>(stage.scales() + TILE_M + Sums::column(j));
+#pragma unroll
+      for (int e = 0; e < 2; ++e) of_column_[j + e] = pair.at[e] * (kRowsAlike ? of_row_[0] : 1);
+    }
   }
-#pragma unroll
-  for (int g = 0; g < TILE_N / 8; ++g) {
-    Vector<float, 2> of_column{1, 1};
-    if (ScalesB::kAlongK) of_column = load_vector<2>(stage.scales() + TILE_M + Sums::column(2 * g));
-#pragma unroll
-    for (int i = 4 * g; i < 4 * g + 4; ++i)
-      totals[i] = multiply_add(chunk[i], of_row[i / 2 % 2] * of_column.at[i % 2], totals[i]);
+
+  DEVICE float at(int i, int j) const {
+    return of_column_[kColumnsAlike ? 0 : j] * (kRowsAlike ? 1 : of_row_[i % kRows]);
   }
+
+ private:
+  static constexpr bool kRowsAlike = !ScalesA::kAlongK || (ScalesA::kKind == ScaleKind::block128 && !kGated);
+  static constexpr bool kColumnsAlike =
+      !ScalesB::kAlongK || (ScalesB::kKind == ScaleKind::block128 && kScaleChunk % TILE_N == 0);
+  static constexpr int kRows = kRowsAlike ? 1 : Sums::kRows, kColumns = kColumnsAlike ? 2 : Sums::kColumns;
+
+  float of_row_[kRows], of_column_[kColumns];
+};
+
+DEVICE void start_chunk(const Stage& full, int group, int slab, Accumulator& chunk) {
+  const u32 a = full.a() + (Sums::first_row(group) + slab * kSlabRows) * kLineBytes;
+  wgmma_fence();
+#pragma unroll
+  for (int slice = 0; slice < kSlicesPerStep; ++slice)
+    wgmma<false, false>(chunk, TileA::descriptor(a, slice), TileB::descriptor(full.b(), slice), slice > 0);
+  wgmma_commit();
+}
+
+DEVICE void drain(const Accumulator& chunk, const ChunkScales& scales, int slab, Accumulator& totals) {
+#pragma unroll
+  for (int e = 0; e < TILE_N / 2; ++e)
+    totals[e] = multiply_add(chunk[e], scales.at(2 * slab + e / 2 % 2, e / 4 * 2 + e % 2), totals[e]);
+  pin(totals);
 }
 
 /// As in multiply.h.
@@ -36,26 +62,18 @@ DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, in
   sums = {};
 #pragma unroll 1
   for (int steps = steps_of(tile); steps > 0; --steps, stage.next()) {
+    Accumulator chunk;
     stage.await_full();
+    start_chunk(stage, group, 0, chunk);
+    const ChunkScales scales(stage, group);
+    if (kScalesAlongK) sync_wave();
 #pragma unroll
     for (int slab = 0; slab < kSlabs; ++slab) {
-      const u32 a = stage.a() + (Sums::first_row(group) + slab * kSlabRows) * kLineBytes;
-      Accumulator chunk;
-      wgmma_fence();
-#pragma unroll
-      for (int slice = 0; slice < kSlicesPerStep; ++slice)
-        wgmma<false, false>(chunk, TileA::descriptor(a, slice), TileB::descriptor(stage.b(), slice),
-                            slice > 0);
-      wgmma_commit();
+      if (slab > 0) start_chunk(stage, group, slab, chunk);
       wgmma_wait<0>();
       pin(chunk);
-      if (!kScalesAlongK && slab == kSlabs - 1) stage.release();
-      drain(chunk, stage, group, slab, sums.slabs[slab]);
-      pin(sums.slabs[slab]);
-    }
-    if (kScalesAlongK) {
-      sync_wave();
-      stage.release();
+      if (slab == kSlabs - 1) stage.release();
+      drain(chunk, scales, slab, sums.slabs[slab]);
     }
   }
   last();
