@@ -56,7 +56,7 @@ Layout lay_out(const Problem& problem, const Solution& solution) {
     layout.refusal = "the settings are out of range";
   } else if (problem.m != 0 && problem.n != 0 && problem.batch != 0) {
     plan->lay_out(part, solution, layout);
-    if (mirrors) append_mirror(problem, solution.kernels.at(Role::mirror)->info, layout);
+    if (mirrors && layout.refusal == nullptr) append_mirror(problem, solution, layout);
   }
   return layout;
 }

@@ -113,9 +113,10 @@ struct KernelInfo {
   bool persistent = false;                    ///< A resident grid walks over all blocks' work.
   bool dependent_launch = false;  ///< Waits for the previous kernel itself, so it may start early (PDL).
   bool pointer_arrays = false;    ///< Honours MatrixArg::indirect.
-  bool mirrors = false;       ///< Honours MatrixArg::structure: symmetric, Hermitian or triangular operands.
-  bool folds = false;         ///< Honours KernelArgs::folded.
-  bool reads_pieces = false;  ///< Multiplies what a split kernel wrote, not A and B.
+  bool mirrors = false;  ///< Honours MatrixArg::structure: symmetric, Hermitian or triangular operands.
+  bool folds = false;    ///< Honours KernelArgs::folded.
+  bool stores_mirror_image = false;  ///< Honours KernelArgs::mirrored.
+  bool reads_pieces = false;         ///< Multiplies what a split kernel wrote, not A and B.
 
   Niche niche;
   KernelCost cost;

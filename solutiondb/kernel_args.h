@@ -94,6 +94,9 @@ struct KernelArgs {
   void* aux;
   const int* group_ends;  ///< Running totals of the groups' columns. A's members are the groups' matrices.
   int groups;
+
+  /// Each tile goes to its mirror image in D too. D must be aligned to 16 bytes, and K must not be split.
+  int mirrored;
 };
 
 /// A CUtensorMap: the opaque description of an operand for TMA, Hopper's tensor memory accelerator.

@@ -144,16 +144,22 @@ struct Reading {
   int lines;   ///< Lines across a wave.
 };
 
-Reading reading_of(const Architecture& arch, Type type) {
+/// Hopper's FP64 instruction with twice the K is faster where the registers for its operands cost no
+/// occupancy.
+bool uses_deep_f64(const Config& config, const Architecture& arch, Type type) {
+  return arch.is_hopper() && type == Type::c64 && config.tile_n == 32;
+}
+
+Reading reading_of(const Config& config, const Architecture& arch, Type type) {
   const int size = size_of(type);
   if (arch.matrix_unit == MatrixUnit::mma_sync)
-    return {is_half(type) ? 4 : uses_tf32(arch, type) ? 2 : 1, 4, 8};
+    return {is_half(type) ? 4 : uses_tf32(arch, type) || uses_deep_f64(config, arch, type) ? 2 : 1, 4, 8};
   if (arch.matrix_unit == MatrixUnit::mfma) return {16 / size, 4, 16};
   return arch.version >= 0x1200 ? Reading{8, 2, 16} : Reading{16, 1, 16};
 }
 
 int stage_bytes(const Config& config, int lines, bool along_k, const Architecture& arch, Type type) {
-  const int run = reading_of(arch, type).run;
+  const int run = reading_of(config, arch, type).run;
   const bool nvidia = arch.platform == Platform::cuda;
   const int after_line = nvidia && run * size_of(type) >= 16 ? 64 : 32;
   const int after_run = nvidia ? 32 : 64;
@@ -164,7 +170,7 @@ int stage_bytes(const Config& config, int lines, bool along_k, const Architectur
 int registers_of(const Config& config, const Architecture& arch, const Signature& signature, int threads) {
   constexpr int kOthers = 40;
   const Type type = signature.type;
-  const Reading reading = reading_of(arch, type);
+  const Reading reading = reading_of(config, arch, type);
   const int sums = config.patch_m * config.patch_n / arch.wave * size_of(accumulator_of(type)) / 4;
   const int fragments = (config.patch_m + config.patch_n) / reading.lines * reading.run * size_of(type) / 4;
   const int loaded = (config.tile_m + config.tile_n) * config.tile_k / threads;
@@ -264,13 +270,19 @@ class MmaFamily final : public FamilyOf<Config> {
     return is_fused(signature) ? values_of(few_of(all), arch) : values_of(all, arch);
   }
 
+  [[nodiscard]] std::string prologue(const Instance& instance) const override {
+    return uses_deep_f64(config_of(instance), *instance.arch, instance.signature.type)
+               ? "#define DEEP_F64 1\n"
+               : "";
+  }
+
  private:
   [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
                                    const Signature& signature) const override {
     const Type type = signature.type;
     if (const char* why = why_useless_order(config, arch, signature)) return why;
     if (const char* why = why_useless_vectors(config, signature)) return why;
-    const Reading reading = reading_of(arch, type);
+    const Reading reading = reading_of(config, arch, type);
     if (config.patch_n % reading.lines != 0) return "a wave's patch is not whole matrix instructions";
     if (config.tile_k % (config.k_groups * reading.run * reading.shares) != 0) {
       return "a K group's share of the step is less than one read";

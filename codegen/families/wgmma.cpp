@@ -92,6 +92,7 @@ class Wgmma : public FamilyOf<Config> {
           {"SUMS_IN_CLUSTER", shape.sums_in_cluster},
           {"SCALES_BYTES", shape.scales_bytes},
           {"PROMOTES", shape.promotes},
+          {"SWAPS", shape.swaps},
           {"CHUNK", shape.pieces != 0 ? pieces_chunk(*instance.arch, instance.signature) : 0}}) {
       macros += fmt::format("#define {} {}\n", macro, value);
     }
@@ -160,6 +161,7 @@ class Wgmma : public FamilyOf<Config> {
     info.max_ld = int64_t{1} << 38;
     info.max_cluster_splits = shape.sums_in_cluster ? 8 : 1;
     info.writes_partials = !config.pingpong && !shape.gated && !signature.groups;
+    info.stores_mirror_image = wgmma::mirrors(signature);
     info.persistent = info.dependent_launch = info.pointer_arrays = true;
     if (shape.pieces != 0) {
       info.math = shape.pieces == 2 ? Math::split : Math::ieee;
@@ -172,8 +174,9 @@ class Wgmma : public FamilyOf<Config> {
     // Narrow instructions wait on their reads of A from shared memory.
     const double utilisation = 0.86 * config.tile_n / std::max(config.tile_n + 4.0, 32 + config.tile_n / 2.0);
     // In FP16 products, with the time that drains leave the unit idle.
+    const double drains = shape.scale_registers == 0 || shape.swaps ? 1.1 : 1.5;
     const double products = shape.pieces != 0 ? (shape.pieces == 2 ? 3.3 : 1.05) * parts * parts
-                                              : size_of(signature.type) / 2.0 * (shape.promotes ? 1.1 : 1);
+                                              : size_of(signature.type) / 2.0 * (shape.promotes ? drains : 1);
     const double stores = config.tile_m * config.tile_n / (is_half(signature.out_type) ? 40.0 : 10.0);
     info.cost = {
         .macs_per_cycle = arch.rates.matrix_f16 * utilisation / products,

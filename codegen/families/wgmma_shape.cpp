@@ -8,6 +8,12 @@ namespace {
 constexpr int kMostStages = 16, kBarrierBytes = kMostStages * 32, kPanelColumnBytes = (kSlabRows + 4) * 4;
 constexpr int kEnoughStages = 4;
 
+bool can_swap(const Config& config, const Signature& signature) {
+  return signature.scale_a == Scale::block128 && signature.scale_b == Scale::vector128 && !signature.type_b &&
+         is_half(signature.out_type) && signature.activation != Activation::swiglu && !signature.aux &&
+         config.tile_m >= kScaleChunk && config.tile_n == kScaleChunk;
+}
+
 }  // namespace
 
 int pieces_of(const Signature& signature) {
@@ -21,19 +27,21 @@ Shape::Shape(const Config& config, const Architecture& arch, const Signature& si
       gated(signature.activation == Activation::swiglu),
       a_k_major(pieces != 0 || signature.trans_a),
       b_k_major(pieces != 0 || !signature.trans_b),
+      swaps(promotes && can_swap(config, signature)),
       step_k(kLineBytes / size_of(pieces != 0 ? Type::f16 : signature.type)),
       consumers(config.pingpong || config.tile_m > kSlabRows * (gated ? 2 : 1) ? 2 : 1),
       slabs(config.tile_m / kSlabRows / (config.pingpong ? 1 : consumers)),
       panel_columns(std::min(config.tile_n,
                              gated || (can_split(signature.type) && config.tile_n % 32 != 0) ? 16 : 32)) {
-  if (is_half(signature.out_type)) choose_boxes(config, 64);
+  if (is_half(signature.out_type) && !swaps) choose_boxes(config, 64);
   staged_boxes = config.hold ? (boxes_ + 1) / 2 : boxes_;
   const int held_registers = (boxes_ - staged_boxes) * store_columns / 4;
   // Beside the totals, a drained kernel has a chunk's sums for one slab: of two pieces, high and low ones.
   sum_registers = (slabs + (pieces == 2 ? 2 : int{promotes})) * config.tile_n / 2 + held_registers;
   // A chunk's registers are free again by the time of the store.
   producer_registers = sum_registers > 176 && !promotes ? 40 : 56;
-  if (promotes && changes_along_k(signature.scale_b)) scale_registers = config.tile_n / 4;
+  const bool columns_alike = signature.scale_b == Scale::block128 && kScaleChunk % config.tile_n == 0;
+  if (promotes && changes_along_k(signature.scale_b) && !columns_alike) scale_registers = config.tile_n / 4;
   if (sum_registers + scale_registers > 200) producer_registers = 40;
   lay_out(config, arch, signature);
 
@@ -63,8 +71,9 @@ void Shape::choose_boxes(const Config& config, int widest) {
 
 void Shape::lay_out(const Config& config, const Architecture& arch, const Signature& signature) {
   const int panel_bytes = (gated ? 2 : 1) * panel_columns * kPanelColumnBytes;
-  staging_bytes =
-      static_cast<int>(round_up(std::max(staged_boxes * store_columns * kLineBytes, panel_bytes), 1024));
+  const int staged_lines =
+      std::max(staged_boxes * store_columns, swaps || mirrors(signature) ? kSlabRows : 0);
+  staging_bytes = static_cast<int>(round_up(std::max(staged_lines * kLineBytes, panel_bytes), 1024));
   const int lines = config.tile_m + config.tile_n, stage_bytes = lines * kLineBytes * std::max(pieces, 1);
   const int scales_of_stage = (pieces == 1                  ? lines + 4
                                : signature.scales_along_k() ? lines

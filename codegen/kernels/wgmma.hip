@@ -15,6 +15,8 @@
 #include "codegen/kernels/wgmma/multiply_one_piece.h"
 #elif CHUNK
 #include "codegen/kernels/wgmma/multiply_pieces.h"
+#elif SWAPS
+#include "codegen/kernels/wgmma/swapped.h"
 #elif PROMOTES
 #include "codegen/kernels/wgmma/multiply_chunks.h"
 #else
@@ -48,7 +50,7 @@ DEVICE void consume_tiles(const KernelArgs& args, const PrepassArgs& pieces, u32
       for (int i = 0; i < store.stages_of_c(); ++i, of_c.next()) of_c.await_full();
       signal_threads(kTurnBarrier + 1 - group, kBoth);
     };
-    Sums sums;
+    typename Store::Held sums;
     if (skips_product) {
       sums = {};
       stage.release();
@@ -68,8 +70,12 @@ DEVICE void consume(const KernelArgs& args, const TensorMaps& maps, const Prepas
   await_previous_kernel();
   const Epilogue epilogue = epilogue_of(args);
   const bool sums_in_cluster = SUMS_IN_CLUSTER && args.splits > 1 && args.partials == nullptr;
-  if (kHasBoxes && __all_sync(~0U, stores_by_tma(args, epilogue))) {
+  if (kHasBoxes && __all_sync(~0U, stores_in_eights(args, epilogue))) {
     consume_tiles(args, pieces, shared, group, TmaStore<>(args, maps, shared, group, epilogue));
+#if SWAPS
+  } else if (__all_sync(~0U, stores_in_eights(args, epilogue) && !epilogue.reads_c())) {
+    consume_tiles(args, pieces, shared, group, SwappedStore{group, epilogue});
+#endif
   } else {
     consume_tiles(args, pieces, shared, group, GeneralStore{group, sums_in_cluster, epilogue});
   }

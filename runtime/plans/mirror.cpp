@@ -1,5 +1,7 @@
 #include "runtime/plans/mirror.h"
 
+#include <algorithm>
+
 #include "runtime/plans/product.h"
 #include "runtime/plans/schedule.h"
 
@@ -18,19 +20,30 @@ Problem lower_triangle_of(Problem problem) {
   return canonical(problem);
 }
 
-void append_mirror(const Problem& problem, const KernelInfo& mirror, Layout& layout) {
-  constexpr int kBandTiles = 32;
-  Launch launch{.role = Role::mirror,
-                .args = {.d = matrix_arg(problem, Operand::d),
-                         .m = problem.m,
-                         .n = problem.n,
-                         .batch = problem.batch,
-                         .region = kLowerTiles}};
-  launch.bytes = static_cast<double>(problem.m) * static_cast<double>(problem.n * problem.batch) *
-                 size_of(problem.out_type);
-  const int64_t blocks = schedule_tiles(launch.args, mirror, {.group = kBandTiles});
-  append_launch(launch, blocks, layout);
+void append_mirror(const Problem& problem, const Solution& solution, Layout& layout) {
+  constexpr int kRunBytes = 16, kBandTiles = 32;
   layout.needs_zero_beta = true;
+  const MatrixArg d = matrix_arg(problem, Operand::d);
+  const double bytes = static_cast<double>(problem.m) * static_cast<double>(problem.n * problem.batch) *
+                       size_of(problem.out_type);
+
+  Launch& last = layout.launches.back();
+  if (solution.kernels.at(last.role)->info.stores_mirror_image && last.args.splits == 1 &&
+      is_aligned(d, problem.out_type, kRunBytes) && problem.m * size_of(problem.out_type) % kRunBytes == 0) {
+    last.args.d = d;
+    last.args.mirrored = 1;
+    last.bytes += bytes / 2;
+    int& alignment = layout.alignment.at(static_cast<size_t>(Operand::d));
+    alignment = std::max(alignment, kRunBytes);
+    return;
+  }
+  Launch launch{
+      .role = Role::mirror,
+      .args = {.d = d, .m = problem.m, .n = problem.n, .batch = problem.batch, .region = kLowerTiles},
+      .bytes = bytes};
+  const int64_t blocks =
+      schedule_tiles(launch.args, solution.kernels.at(Role::mirror)->info, {.group = kBandTiles});
+  append_launch(launch, blocks, layout);
 }
 
 }  // namespace gemmsmith

@@ -12,6 +12,7 @@ bool can_mirror(const Problem& problem);
 /// The rank-k update that computes the lower triangle of such a result.
 Problem lower_triangle_of(Problem problem);
 
-void append_mirror(const Problem& problem, const KernelInfo& mirror, Layout& layout);
+/// Completes the layout of that update. Where its last kernel can store both triangles, that spares a launch.
+void append_mirror(const Problem& problem, const Solution& solution, Layout& layout);
 
 }  // namespace gemmsmith

@@ -68,5 +68,53 @@ TEST_CASE("wgmma kernels match Eigen on 8-bit types, TF32, activations and group
   }
 }
 
+Trial trial_of(const Problem& problem, std::initializer_list<const char*> kernels) {
+  Trial trial{packed(problem), {"direct.1"}};
+  for (const char* name : kernels) {
+    const KernelPtr kernel = kernel_named(name, architecture(kArch));
+    trial.solution.kernels[kernel->info.role] = kernel;
+  }
+  return trial;
+}
+
+TEST_CASE("wgmma kernels that swap A and B store their sums across", "[hopper]") {
+  Problem problem{.type = Type::f8e4m3,
+                  .out_type = Type::bf16,
+                  .trans_a = Trans::transpose,
+                  .scale_a = Scale::block128,
+                  .scale_b = Scale::vector128,
+                  .bias = true,
+                  .m = 296,
+                  .n = 203,
+                  .k = 272};
+  const Trial plain = trial_of(problem, {"wgmma_f8e4m3bf16_tn_ablock128_bvector128_m128_n128_p0_cm1_cn2_h0"});
+  problem.activation = Activation::silu;
+  problem.groups = 3;
+  const Trial grouped =
+      trial_of(problem, {"wgmma_f8e4m3bf16_tn_ablock128_bvector128_silu_groups_m256_n128_p0_cm1_cn1_h0"});
+  compile_ahead({plain, grouped}, kArch);
+  Random random(5);
+  for (const Trial& trial : {plain, grouped})
+    CHECK(what_is_wrong(trial, kArch, random_example(trial.problem, random)) == kNothing);
+}
+
+TEST_CASE("Gram matrices are mirrored by wgmma's store, or else by a launch of their own", "[hopper]") {
+  Random random(6);
+  for (const int64_t order : {328, 203}) {
+    const Trial trial = trial_of({.type = Type::f16,
+                                  .out_type = Type::f16,
+                                  .trans_a = Trans::transpose,
+                                  .gram = true,
+                                  .m = order,
+                                  .n = order,
+                                  .k = 72},
+                                 {"wgmma_f16_tn_tri_m128_n144_p1_cm1_cn1_h1", "mirror_f16_nn_tri_e64"});
+    CHECK(lay_out(trial.problem, trial.solution).launches.size() == (order % 8 == 0 ? 1 : 2));
+    Example example = random_example(trial.problem, random);
+    example.b = example.a;
+    CHECK(what_is_wrong(trial, kArch, example) == kNothing);
+  }
+}
+
 }  // namespace
 }  // namespace gemmsmith::emulator

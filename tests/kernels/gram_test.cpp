@@ -43,6 +43,13 @@ TEST_CASE("Gram matrices pass the workbench, mirrored or not", "[gram]") {
     if (rig.is_gpu()) {
       problems.push_back(
           gram({.type = f16, .out_type = f32, .trans_a = Trans::transpose, .batch = 2}, 1000, 512));
+      problems.push_back(gram({.type = f16,
+                               .out_type = f16,
+                               .trans_a = Trans::transpose,
+                               .batch_kind = BatchKind::pointers,
+                               .batch = 3},
+                              2120, 1000));
+      problems.push_back(gram({.type = bf16, .out_type = bf16}, 4104, 520));
       problems.push_back(gram({.compute = Compute::tf32}, 2113, 300));
       problems.push_back(gram({.type = f64, .out_type = f64}, 777, 600));
     }

@@ -99,6 +99,13 @@ DEVICE void mma_m16n8k4_f64(Vector<double, 4>& d, const Vector<double, 2>& a, do
       : "d"(a.at[0]), "d"(a.at[1]), "d"(b));
 }
 
+DEVICE void mma_m16n8k8_f64(Vector<double, 4>& d, const Vector<double, 4>& a, const Vector<double, 2>& b) {
+  asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, "
+      "%1, %2, %3};"
+      : "+d"(d.at[0]), "+d"(d.at[1]), "+d"(d.at[2]), "+d"(d.at[3])
+      : "d"(a.at[0]), "d"(a.at[1]), "d"(a.at[2]), "d"(a.at[3]), "d"(b.at[0]), "d"(b.at[1]));
+}
+
 /// A barrier for all threads of the cluster, which also publishes their writes to shared memory.
 DEVICE void sync_cluster() {
 #if __CUDACC_VER_MAJOR__ >= 13

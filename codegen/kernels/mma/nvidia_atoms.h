@@ -33,7 +33,15 @@ struct Atom : WarpAtom<2, 4> {
   }
 };
 
-#if TARGET_SM >= 90
+#if TARGET_SM >= 90 && DEEP_F64
+template <>
+struct Atom<double> : WarpAtom<2, 2> {
+  static DEVICE void multiply(Vector<double, 4>& sums, const Vector<double, 2> (&a)[2],
+                              const Vector<double, 2>& b) {
+    mma_m16n8k8_f64(sums, {{a[0].at[0], a[1].at[0], a[0].at[1], a[1].at[1]}}, b);
+  }
+};
+#elif TARGET_SM >= 90
 template <>
 struct Atom<double> : WarpAtom<2, 1> {
   static DEVICE void multiply(Vector<double, 4>& sums, const Vector<double, 1> (&a)[2],

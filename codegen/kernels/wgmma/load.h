@@ -110,7 +110,7 @@ DEVICE Needs needs_of(const KernelArgs& args) {
   const Epilogue epilogue = epilogue_of(args);
   const bool product = !__all_sync(~0U, is_zero(epilogue.alpha));
   if (!__all_sync(~0U, epilogue.reads_c())) return {product};
-  const bool in_ring = kHasBoxes && __all_sync(~0U, stores_by_tma(args, epilogue));
+  const bool in_ring = kHasBoxes && __all_sync(~0U, stores_in_eights(args, epilogue));
   // The ring itself fetches C early enough for a short tile. The largest tiles leave the producer too few
   // registers.
   const bool ahead = PRODUCER_REGISTERS > 40 && holds_runs<16 / sizeof(Out)>(args.c) &&

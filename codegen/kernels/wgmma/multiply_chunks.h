@@ -9,11 +9,26 @@
 
 static_assert(kStepK == kScaleChunk);
 
-/// What a thread multiplies its sums of one chunk by. Reads of shared memory compete with the matrix unit's,
-/// so they are few: once for all slabs, and only one where a block's scale holds for all rows or all columns.
-class ChunkScales {
+/// Of the operands whose first lines lie at these addresses.
+DEVICE void start_chunk(u32 left, u32 right, Accumulator& sums) {
+  wgmma_fence();
+#pragma unroll
+  for (int slice = 0; slice < kSlicesPerStep; ++slice)
+    wgmma<false, false>(sums, TileA::descriptor(left, slice), TileB::descriptor(right, slice), slice > 0);
+  wgmma_commit();
+  // Or ptxas would put the reads of the scales, and the waits for them, among the wgmmas.
+  if (kScalesAlongK) sync_wave();
+}
+
+/// A thread's scales of one chunk. Reads of shared memory compete with the matrix unit's, so they are few:
+/// once for all slabs, and only one where a block's scale holds for all rows or all columns.
+class Chunk {
  public:
-  DEVICE ChunkScales(const Stage& stage, int group) {
+  DEVICE static void start(const Stage& full, int group, int slab, Accumulator& sums) {
+    start_chunk(full.a() + (Sums::first_row(group) + slab * kSlabRows) * kLineBytes, full.b(), sums);
+  }
+
+  DEVICE Chunk(const Stage& stage, int group) {
 #pragma unroll
     for (int i = 0; i < kRows; ++i) of_row_[i] = ScalesA::kAlongK ? stage.scales()[Sums::row(group, i)] : 1;
 #pragma unroll
@@ -25,7 +40,7 @@ class ChunkScales {
     }
   }
 
-  DEVICE float at(int i, int j) const {
+  DEVICE float scale_at(int i, int j) const {
     return of_column_[kColumnsAlike ? 0 : j] * (kRowsAlike ? 1 : of_row_[i % kRows]);
   }
 
@@ -38,20 +53,33 @@ class ChunkScales {
   float of_row_[kRows], of_column_[kColumns];
 };
 
-DEVICE void start_chunk(const Stage& full, int group, int slab, Accumulator& chunk) {
-  const u32 a = full.a() + (Sums::first_row(group) + slab * kSlabRows) * kLineBytes;
-  wgmma_fence();
-#pragma unroll
-  for (int slice = 0; slice < kSlicesPerStep; ++slice)
-    wgmma<false, false>(chunk, TileA::descriptor(a, slice), TileB::descriptor(full.b(), slice), slice > 0);
-  wgmma_commit();
-}
-
-DEVICE void drain(const Accumulator& chunk, const ChunkScales& scales, int slab, Accumulator& totals) {
+template <class ChunkKind>
+DEVICE void drain(Accumulator& sums, const ChunkKind& chunk, int slab, Accumulator& totals) {
+  pin(sums);
 #pragma unroll
   for (int e = 0; e < TILE_N / 2; ++e)
-    totals[e] = multiply_add(chunk[e], scales.at(2 * slab + e / 2 % 2, e / 4 * 2 + e % 2), totals[e]);
+    totals[e] = multiply_add(sums[e], chunk.scale_at(2 * slab + e / 2 % 2, e / 4 * 2 + e % 2), totals[e]);
   pin(totals);
+}
+
+template <class ChunkKind>
+DEVICE void multiply_chunks(int steps, int group, Stage& stage, Sums& totals) {
+  totals = {};
+#pragma unroll 1
+  for (; steps > 0; --steps, stage.next()) {
+    Accumulator sums;
+    stage.await_full();
+    ChunkKind::start(stage, group, 0, sums);
+    const ChunkKind chunk(stage, group);
+    if (kScalesAlongK) sync_wave();
+#pragma unroll
+    for (int slab = 0; slab < kSlabs; ++slab) {
+      if (slab > 0) ChunkKind::start(stage, group, slab, sums);
+      wgmma_wait<0>();
+      if (slab == kSlabs - 1) stage.release();
+      drain(sums, chunk, slab, totals.slabs[slab]);
+    }
+  }
 }
 
 /// As in multiply.h.
@@ -59,22 +87,6 @@ template <class Early, class Last>
 DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, int group, Stage& stage,
                      Sums& sums, Early early, Last last) {
   early();
-  sums = {};
-#pragma unroll 1
-  for (int steps = steps_of(tile); steps > 0; --steps, stage.next()) {
-    Accumulator chunk;
-    stage.await_full();
-    start_chunk(stage, group, 0, chunk);
-    const ChunkScales scales(stage, group);
-    if (kScalesAlongK) sync_wave();
-#pragma unroll
-    for (int slab = 0; slab < kSlabs; ++slab) {
-      if (slab > 0) start_chunk(stage, group, slab, chunk);
-      wgmma_wait<0>();
-      pin(chunk);
-      if (slab == kSlabs - 1) stage.release();
-      drain(chunk, scales, slab, sums.slabs[slab]);
-    }
-  }
+  multiply_chunks<Chunk>(steps_of(tile), group, stage, sums);
   last();
 }

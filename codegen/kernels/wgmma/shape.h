@@ -38,18 +38,18 @@ static_assert(kScalesOffset + SCALES_BYTES <= SHARED_BYTES);
 
 // 16-bit C and D move by TMA in boxes of one slab by STORE_COLUMNS. C follows a tile's K steps through the
 // ring.
-constexpr bool kHasBoxes = kIsHalf<Out>;
+constexpr bool kHasBoxes = kIsHalf<Out> && !SWAPS;
 constexpr int kBoxBytes = STORE_COLUMNS * kLineBytes;
 constexpr int kBoxesOfGroup = kOutputSlabs * TILE_N / STORE_COLUMNS;
 constexpr int kBoxesPerStage = kStageBytes / (kGroupsPerTile * kBoxBytes);
 constexpr int kStagesOfC = (kBoxesOfGroup + kBoxesPerStage - 1) / kBoxesPerStage;
 static_assert(!kHasBoxes || kStagesOfC < STAGES);
 
-/// TMA clips a column only to a multiple of 16 bytes. The plan demands that the members of pointer arrays be
-/// aligned.
-DEVICE bool stores_by_tma(const KernelArgs& args, Epilogue epilogue) {
+/// Whether a fast store can move D in aligned runs of 16 bytes, which is also how finely TMA clips a column.
+/// The plan demands that the members of pointer arrays be aligned.
+DEVICE bool stores_in_eights(const KernelArgs& args, Epilogue epilogue) {
 #if WITH_TRIANGLE
-  return false;  // Nor can it leave out a triangle.
+  if (args.d.structure != kGeneral) return false;
 #endif
   const auto aligned = [](MatrixArg matrix) {
     if (matrix.indirect) matrix = {nullptr, matrix.ld, 0, matrix.offset};

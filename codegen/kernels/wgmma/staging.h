@@ -55,8 +55,7 @@ class Staging {
   template <int kFirstBox, int kEndBox, bool kToAux = false, class PairOf>
   DEVICE void send(const Destination& to, PairOf pair_of) const {
     constexpr int kEnd = least(kFirstBox + STAGED_BOXES, kEndBox);
-    await_free();
-    sync_threads(kStagingBarrier + group_, kWarpgroup);
+    take();
     const u32 address = address_ + place_of_lane();
 #pragma unroll
     for (int eight = kFirstBox * kEightsPerBox; eight < kEnd * kEightsPerBox; ++eight) {
@@ -77,6 +76,12 @@ class Staging {
       commit_stores();
     }
     if constexpr (kEnd < kEndBox) send<kEnd, kEndBox, kToAux>(to, pair_of);
+  }
+
+  /// After this, the whole warpgroup may write to it.
+  DEVICE void take() const {
+    await_free();
+    sync_threads(kStagingBarrier + group_, kWarpgroup);
   }
 
   DEVICE void await_free() const {

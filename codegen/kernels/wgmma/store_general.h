@@ -197,6 +197,8 @@ DEVICE void store_sums(const KernelArgs& args, const Tile& tile, int group, bool
 
 /// With the interface of TmaStore.
 struct GeneralStore {
+  using Held = Sums;
+
   int group;
   bool in_cluster;
   Epilogue epilogue;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "codegen/kernels/wgmma/ring.h"
-#include "codegen/kernels/wgmma/staging.h"
+#include "codegen/kernels/wgmma/store_across.h"
 #include "codegen/kernels/wgmma/store_general.h"
 
 /// With HOLD, half of a warpgroup's boxes wait in registers until the next tile is under way, so that it can
@@ -10,6 +10,8 @@
 template <class T = Out, class S = Sums>
 class TmaStore {
  public:
+  using Held = Sums;  ///< How it wants the sums to lie in registers.
+
   DEVICE TmaStore(const KernelArgs& args, const TensorMaps& maps, u32 shared, int group, Epilogue epilogue)
       : epilogue(epilogue),
         reads_c_(!kGated && !AUX && __all_sync(~0U, epilogue.reads_c())),
@@ -74,6 +76,9 @@ class TmaStore {
     Epilogue of_row[Sums::kRows];
 #pragma unroll
     for (int i = 0; i < Sums::kRows; ++i) of_row[i] = epilogue.of_row(args, row_at(i));
+#if WITH_TRIANGLE
+    if (args.mirrored) store_mirror_image(args, tile, sums);
+#endif
     if (__builtin_expect(!reads_c_, true))
       return activate_and_send(args, [&](int i, int j) { return of_row[i].finish(sums.at(i, j), bias[i]); });
     // The matrix unit idles meanwhile, so a plain residual is spared the multiplication by beta.
@@ -86,6 +91,20 @@ class TmaStore {
     }
     activate_and_send(args, [&](int i, int j) { return sums.at(i, j); });
   }
+
+#if WITH_TRIANGLE
+  /// Near the diagonal another tile may store the same outputs, but it has the same bits for them.
+  template <class Values>
+  DEVICE void store_mirror_image(const KernelArgs& args, const Tile& tile, const Values& sums) const {
+    staging_.take();
+    const auto pair_of = in_pairs([&](int i, int j) { return epilogue.finish(sums.at(i, j), Value{}); });
+#pragma unroll
+    for (int slab = 0; slab < kSlabs; ++slab) {
+      store_across({args, tile, tile.column, tile.row + Sums::first_row(group_) + slab * kSlabRows}, group_,
+                   [&](int eight, int half) { return pair_of(slab * kEightsPerSlab + eight, half); });
+    }
+  }
+#endif
 
   /// Finishes the sums in place as C comes through the ring. `finish` takes a sum, its C and its row.
   template <class Values, class Finish>
