@@ -126,8 +126,9 @@ float toward_zero(double value) {
 const std::vector<MatrixInstruction>& matrix_instructions() {
   static const auto table = [] {
     std::vector<MatrixInstruction> all{mma_sync(Type::f64, 8, 4),  mma_sync(Type::f64, 16, 4),
-                                       mma_sync(Type::f32, 16, 8), mfma(Type::f32, 4),
-                                       mfma(Type::f64, 4),         mfma(Type::bf16, 8)};
+                                       mma_sync(Type::f64, 16, 8), mma_sync(Type::f32, 16, 8),
+                                       mfma(Type::f32, 4),         mfma(Type::f64, 4),
+                                       mfma(Type::bf16, 8)};
     for (const Type type : {Type::f16, Type::bf16}) {
       all.insert(all.end(), {mma_sync(type, 16, 16), mfma(type, 16), mfma(type, 32), wmma_rdna3(type),
                              wmma_rdna4(type)});
