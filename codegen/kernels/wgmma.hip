@@ -15,12 +15,13 @@
 #include "codegen/kernels/wgmma/multiply_one_piece.h"
 #elif CHUNK
 #include "codegen/kernels/wgmma/multiply_pieces.h"
-#elif SWAPS
-#include "codegen/kernels/wgmma/swapped.h"
 #elif PROMOTES
 #include "codegen/kernels/wgmma/multiply_chunks.h"
 #else
 #include "codegen/kernels/wgmma/multiply.h"
+#endif
+#if SWAPS
+#include "codegen/kernels/wgmma/swapped.h"
 #endif
 
 template <class Store>
