@@ -26,9 +26,9 @@ struct OperandScales {
   }
 
   /// The main loop's factor. The line and the chunk must exist.
-  DEVICE float of_chunk(i64 line, i64 chunk) const { return kAlongK ? *place_of_chunk(line, chunk) : 1; }
-  DEVICE const float* place_of_chunk(i64 line, i64 chunk) const {
-    return first + (kKind == ScaleKind::vector128 ? line + chunk * ld : chunk + line / kScaleChunk * ld);
+  DEVICE float of_chunk(i64 line, i64 chunk) const {
+    if (kKind == ScaleKind::vector128) return first[line + chunk * ld];
+    return kAlongK ? first[chunk + line / kScaleChunk * ld] : 1;
   }
   /// The epilogue's factor.
   DEVICE float of_line(i64 line) const {

@@ -38,14 +38,14 @@ class OperandLoads {
     }
   }
 
-  DEVICE void issue(u32 to, int k, u32 barrier, u16 sharers) const {
+  DEVICE void issue(u32 to, int k, u32 barrier, u16 sharers, u64 policy) const {
 #pragma unroll
     for (int box = 0; box < kBoxes; ++box) {
       const u32 address = to + (box * kStepK + part_ * kBoxRows) * Staged::kRowBytes;
       const BoxOrigin at = Staged::kKMajor ? BoxOrigin{k, lines_[box], member_}
                                            : BoxOrigin{lines_[box], k + part_ * kBoxRows, member_};
-      if (kSharers == 1) tma_load(address, *map_, at, barrier);
-      if (kSharers > 1) tma_multicast(address, *map_, at, barrier, sharers);
+      if (kSharers == 1) tma_load(address, *map_, at, barrier, policy);
+      if (kSharers > 1) tma_multicast(address, *map_, at, barrier, sharers, policy);
     }
   }
 
@@ -67,7 +67,7 @@ class GatedLoads {
   DEVICE GatedLoads(const KernelArgs& args, const TensorMap& map, const Tile& tile, int part, Member member)
       : map_(map), first_gate_(tile.row / 2), half_(args.m / 2), part_(part), member_(member) {}
 
-  DEVICE void issue(u32 to, int k, u32 barrier, u16 sharers) const {
+  DEVICE void issue(u32 to, int k, u32 barrier, u16 sharers, u64 policy) const {
     const int share = part_ * kSlabRows / CLUSTER_N;
 #pragma unroll
     for (int slab = 0; slab < TILE_M / kSlabRows; ++slab) {
@@ -75,8 +75,8 @@ class GatedLoads {
       const u32 address = to + (slab * kSlabRows + share) * kLineBytes;
       const BoxOrigin at =
           TileA::kKMajor ? BoxOrigin{k, row + share, member_} : BoxOrigin{row, k + share, member_};
-      if (CLUSTER_N == 1) tma_load(address, map_, at, barrier);
-      if (CLUSTER_N > 1) tma_multicast(address, map_, at, barrier, sharers);
+      if (CLUSTER_N == 1) tma_load(address, map_, at, barrier, policy);
+      if (CLUSTER_N > 1) tma_multicast(address, map_, at, barrier, sharers, policy);
     }
   }
 
@@ -130,6 +130,15 @@ DEVICE void prefetch_c(const KernelArgs& args, const Tile& tile, int first_colum
     prefetch_bulk(c, TILE_M * sizeof(Out));
 }
 
+/// A layer with few tokens reads its weights once, and they would push its activations and outputs out of L2.
+/// Small weights may well stay there from call to call.
+DEVICE bool streams_weights(const KernelArgs& args) {
+  constexpr i64 kLeastBytes = 8 << 20;
+  const i64 groups = kGrouped ? args.groups : 1;
+  return sizeof(In) <= 2 && TILE_N <= 128 && args.n <= 2 * TILE_N * groups &&
+         args.m * args.k * groups >= kLeastBytes / static_cast<int>(sizeof(In));
+}
+
 DEVICE void load_operands(const KernelArgs& args, const TensorMaps& maps, const PrepassArgs& pieces,
                           const Tile& tile, bool c_ahead, Stage& stage) {
   const u32 rank = kClusterBlocks == 1 ? 0 : rank_in_cluster();
@@ -146,13 +155,14 @@ DEVICE void load_operands(const KernelArgs& args, const TensorMaps& maps, const 
   const auto a = loads_of_a(args, maps, tile, part_a, member_a);
   const OperandLoads<TileB, CLUSTER_M, kGuarded || kGrouped> b(maps.b, maps.b_edge, tile.column * kParts,
                                                                args.n, part_b, member_b);
+  const u64 policy_of_a = cache_policy(streams_weights(args));
   int k = tile.k_begin * kParts * kPlanes;
   const auto load_step = [&](bool first) {
     stage.await_empty();
 #pragma unroll
     for (int plane = 0; plane < kPlanes; ++plane, k += kStepK) {
-      a.issue(stage.a(plane), k, stage.full(), share_a);
-      b.issue(stage.b(plane), k, stage.full(), share_b);
+      a.issue(stage.a(plane), k, stage.full(), share_a, policy_of_a);
+      b.issue(stage.b(plane), k, stage.full(), share_b, cache_policy(false));
     }
     if (first) stage.announce(tile);
     arrive_expecting(stage.full(), (a.bytes + b.bytes) * kPlanes);
@@ -188,7 +198,7 @@ DEVICE void load_c(const KernelArgs& args, const TensorMap& map, const Tile& til
       for (int group = 0; group < kGroupsPerTile; ++group) {
         const BoxOrigin corner{static_cast<int>(tile.row) + Sums::first_row(group),
                                static_cast<int>(tile.column), member};
-        tma_load(stage.c(group, box), map, origin_of_box(corner, box), stage.full());
+        tma_load(stage.c(group, box), map, origin_of_box(corner, box), stage.full(), cache_policy(false));
       }
     }
   }

@@ -5,7 +5,7 @@
 // the unit busy.
 #pragma once
 
-#include "codegen/kernels/wgmma/ring.h"
+#include "codegen/kernels/wgmma/load_scales.h"
 
 static_assert(kStepK == kScaleChunk);
 
@@ -16,12 +16,10 @@ DEVICE void start_chunk(u32 left, u32 right, Accumulator& sums) {
   for (int slice = 0; slice < kSlicesPerStep; ++slice)
     wgmma<false, false>(sums, TileA::descriptor(left, slice), TileB::descriptor(right, slice), slice > 0);
   wgmma_commit();
-  // Or ptxas would put the reads of the scales, and the waits for them, among the wgmmas.
-  if (kScalesAlongK) sync_wave();
 }
 
-/// A thread's scales of one chunk. Reads of shared memory compete with the matrix unit's, so they are few:
-/// once for all slabs, and only one where a block's scale holds for all rows or all columns.
+/// A thread's scales of one chunk. Reads of shared memory wait behind the matrix unit's, so they are few, and
+/// start before the chunk's wgmmas do.
 class Chunk {
  public:
   DEVICE static void start(const Stage& full, int group, int slab, Accumulator& sums) {
@@ -30,27 +28,26 @@ class Chunk {
 
   DEVICE Chunk(const Stage& stage, int group) {
 #pragma unroll
-    for (int i = 0; i < kRows; ++i) of_row_[i] = ScalesA::kAlongK ? stage.scales()[Sums::row(group, i)] : 1;
+    for (int i = 0; i < Sums::kRows; ++i) of_row_[i] = kRowsAlike ? 1 : stage.scales()[Sums::row(group, i)];
+    const float* of_columns = scales_of_columns(stage, Sums::first_row(group));
 #pragma unroll
-    for (int j = 0; j < kColumns; j += 2) {
-      Vector<float, 2> pair{1, 1};
-      if (ScalesB::kAlongK) pair = load_vector<2>(stage.scales() + TILE_M + Sums::column(j));
-#pragma unroll
-      for (int e = 0; e < 2; ++e) of_column_[j + e] = pair.at[e] * (kRowsAlike ? of_row_[0] : 1);
-    }
+    for (int j = 0; j < kColumns; j += 2)
+      of_column_[j / 2] =
+          kScalesAlongK ? load_vector<2>(of_columns + Sums::column(j)) : Vector<float, 2>{1, 1};
+    if (kScalesAlongK) sync_wave();
   }
 
   DEVICE float scale_at(int i, int j) const {
-    return of_column_[kColumnsAlike ? 0 : j] * (kRowsAlike ? 1 : of_row_[i % kRows]);
+    return of_row_[i] * (kColumnsAlike ? of_column_[0].at[0] : of_column_[j % kColumns / 2].at[j % 2]);
   }
 
  private:
-  static constexpr bool kRowsAlike = !ScalesA::kAlongK || (ScalesA::kKind == ScaleKind::block128 && !kGated);
   static constexpr bool kColumnsAlike =
       !ScalesB::kAlongK || (ScalesB::kKind == ScaleKind::block128 && kScaleChunk % TILE_N == 0);
-  static constexpr int kRows = kRowsAlike ? 1 : Sums::kRows, kColumns = kColumnsAlike ? 2 : Sums::kColumns;
+  static constexpr int kColumns = kColumnsAlike ? 2 : Sums::kColumns;
 
-  float of_row_[kRows], of_column_[kColumns];
+  float of_row_[Sums::kRows];
+  Vector<float, 2> of_column_[kColumns / 2];
 };
 
 template <class ChunkKind>
@@ -64,21 +61,50 @@ DEVICE void drain(Accumulator& sums, const ChunkKind& chunk, int slab, Accumulat
 
 template <class ChunkKind>
 DEVICE void multiply_chunks(int steps, int group, Stage& stage, Sums& totals) {
-  totals = {};
 #pragma unroll 1
   for (; steps > 0; --steps, stage.next()) {
-    Accumulator sums;
     stage.await_full();
-    ChunkKind::start(stage, group, 0, sums);
     const ChunkKind chunk(stage, group);
-    if (kScalesAlongK) sync_wave();
 #pragma unroll
     for (int slab = 0; slab < kSlabs; ++slab) {
-      if (slab > 0) ChunkKind::start(stage, group, slab, sums);
+      Accumulator sums;
+      ChunkKind::start(stage, group, slab, sums);
       wgmma_wait<0>();
       if (slab == kSlabs - 1) stage.release();
       drain(sums, chunk, slab, totals.slabs[slab]);
     }
+  }
+}
+
+/// A narrow chunk takes the unit less time than its latency, so the next one starts before it is drained.
+DEVICE void multiply_narrow_chunks(int steps, int group, Stage& stage, Sums& totals) {
+  Accumulator even, odd;
+  const auto finish = [&](Accumulator& sums, Accumulator& next, bool is_last) {
+    const Stage present = stage;
+    const Chunk chunk(present, group);
+    stage.next();
+    if (is_last) {
+      wgmma_wait<0>();
+    } else {
+      stage.await_full();
+      Chunk::start(stage, group, 0, next);
+      wgmma_wait<1>();
+    }
+    present.release();
+    drain(sums, chunk, 0, totals.slabs[0]);
+  };
+  stage.await_full();
+  Chunk::start(stage, group, 0, even);
+#pragma unroll 1
+  for (; steps > 2; steps -= 2) {
+    finish(even, odd, false);
+    finish(odd, even, false);
+  }
+  if (steps == 2) {
+    finish(even, odd, false);
+    finish(odd, even, true);
+  } else {
+    finish(even, odd, true);
   }
 }
 
@@ -87,6 +113,11 @@ template <class Early, class Last>
 DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, int group, Stage& stage,
                      Sums& sums, Early early, Last last) {
   early();
-  multiply_chunks<Chunk>(steps_of(tile), group, stage, sums);
+  sums = {};
+  if constexpr (kSlabs == 1 && TILE_N <= 96) {
+    multiply_narrow_chunks(steps_of(tile), group, stage, sums);
+  } else {
+    multiply_chunks<Chunk>(steps_of(tile), group, stage, sums);
+  }
   last();
 }

@@ -38,7 +38,7 @@ struct Stage {
   DEVICE u32 c(int group, int box) const {
     return a() + (group % kGroupsPerTile * kBoxesPerStage + box % kBoxesPerStage) * kBoxBytes;
   }
-  /// Those of the tile's rows, and then of its columns, for this step's chunk of K.
+  /// Those of the tile's rows and columns, for this step's chunk of K.
   DEVICE float* scales() const {
     return reinterpret_cast<float*>(shared_memory() + kScalesOffset) +
            index * (SCALES_BYTES / STAGES / sizeof(float));

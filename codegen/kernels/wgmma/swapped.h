@@ -1,7 +1,7 @@
 // FP8 with a scale for each block of A, and for each column of B, in a tile of 128 columns.
 //
 // A thread's sums lie in two rows of a wgmma and a quarter of its columns, and reading so many scales at
-// every step would slow the matrix unit by a third. So here A and B swap places in the instruction, and a
+// every step would slow the matrix unit by a fifth. So here A and B swap places in the instruction, and a
 // thread needs only two scales for each slab.
 #pragma once
 
@@ -25,11 +25,11 @@ class SwappedChunk {
   }
 
   DEVICE SwappedChunk(const Stage& stage, int group) {
-    const float of_block = stage.scales()[SwappedSums::first_row(group)];
+    const float* of_columns = scales_of_columns(stage, SwappedSums::first_row(group));
 #pragma unroll
     for (int i = 0; i < Sums::kRows; ++i)
-      scales_[i] =
-          of_block * stage.scales()[TILE_M + SwappedSums::first_column(group, i / 2) + Sums::row(0, i % 2)];
+      scales_[i] = of_columns[SwappedSums::first_column(group, i / 2) + Sums::row(0, i % 2)];
+    sync_wave();
   }
 
   DEVICE float scale_at(int i, int) const { return scales_[i]; }
@@ -41,6 +41,7 @@ class SwappedChunk {
 template <class Early, class Last>
 DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, int group, Stage& stage,
                      SwappedSums& sums, Early, Last) {
+  sums = {};
   multiply_chunks<SwappedChunk>(steps_of(tile), group, stage, sums);
 }
 
