@@ -19,8 +19,8 @@ GEMMSMITH_FIELDS(KernelCost, macs_per_cycle, step_cycles, tile_cycles, blocks_pe
 GEMMSMITH_FIELDS(KernelInfo, name, parameters, role, signature, math, abi, tile_m, tile_n, tile_k,
                  tile_members, threads, shared_bytes, cluster_m, cluster_n, box_a, box_b, box_d, align_a,
                  align_b, align_d, max_extent, max_ld, max_cluster_splits, writes_partials, persistent,
-                 dependent_launch, pointer_arrays, mirrors, folds, reads_pieces, niche, cost,
-                 stores_mirror_image)
+                 dependent_launch, pointer_arrays, mirrors, folds, stores_mirror_image, reads_pieces, niche,
+                 cost)
 GEMMSMITH_FIELDS(Resources, registers, static_shared_bytes, spill_bytes)
 GEMMSMITH_FIELDS(Kernel, info, arch, id, compiler, source, code, resources)
 GEMMSMITH_FIELDS(Settings, splits, group, leaf)

@@ -13,7 +13,7 @@ from typing import Literal, NoReturn
 from gemmsmith._errors import Error
 
 FilePath = str | os.PathLike[str]
-Math = Literal["ieee", "split"]
+Math = Literal["ieee", "split", "emulate"]
 
 COMMAND = str(Path(__file__).parent / "bin" / "gemmsmith")
 # NVIDIA's wheels; AMD's; and PyTorch's for ROCm, which holds copies of its own.

@@ -89,7 +89,7 @@ TEST_CASE("the report advises no drop-in that would forward every call") {
   const ScratchFolder folder;
   if (!has_browser(folder)) return report_skip("the report's script: no chromium");
   Winner winner = sample_winner(64, solution("quick"));
-  winner.measured = false;
+  winner.measured = winner.checked = false;
   const bool stale = GENERATE(false, true);
   if (!stale) winner.evidence.vendor_us.reset();
   Store::open_for_writing(folder / "a.db").put_winner(sample_device(), winner);

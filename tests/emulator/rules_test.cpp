@@ -123,8 +123,9 @@ KERNEL(64, 1)(ARGUMENT KernelArgs args) {
 /// Runs a case on two blocks in a cluster, and returns the 64 values of global memory.
 std::vector<float> run_case(int number, bool overlaps = false) {
   static const Program program(
-      "cases", assemble_source("#define KERNEL_NAME cases\n#define TYPE f32\n#define OUT_TYPE f32", "cases",
-                               architecture("sm_90"), {{"cases", kCases}}));
+      "cases",
+      assemble_source("#define KERNEL_NAME cases\n#define TYPE f32\n#define TYPE_B f32\n#define OUT_TYPE f32",
+                      "cases", architecture("sm_90"), {{"cases", kCases}}));
   Memory memory;
   const std::shared_ptr<float> global(static_cast<float*>(memory.allocate(256)),
                                       [&](float* p) { memory.release(p); });

@@ -241,8 +241,11 @@ TEST_CASE("a problem with no kernels is never run as a simpler one") {
   Problem problem = gemm(Type::bf16, 64, 64, 64);
   const Solution solution = best(problem, {});
   problem.activation = Activation::gelu;
+  CHECK_THAT(lay_out(problem, solution).refusal, holds("another operation, type or epilogue"));
+  problem.activation = Activation::none;
+  problem.scale_a = Scale::tensor;
   CHECK_THAT(lay_out(problem, solution).refusal, holds("no kernel"));
-  CHECK_THROWS_WITH(candidates_for(problem, Math::ieee, h100()), holds("gelu"));
+  CHECK_THROWS_WITH(candidates_for(problem, Math::ieee, h100()), holds("scaled bf16"));
 }
 
 TEST_CASE("the model sees a second wave begin") {

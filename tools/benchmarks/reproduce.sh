@@ -9,8 +9,8 @@ set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 build=${BUILD:-$root/build}
 lists=$root/problems/workloads
-sections=(transformer sustained fp32 language_model symm clblas corners tiny decode level3 layers fp8 int8 tf32
-  fused experts torch_calls untuned cliffs accuracy library pytorch export cpu replay logs)
+sections=(transformer sustained fp32 language_model symm clblas corners tiny decode level3 gram fp64 layers fp8 int8
+  tf32 fused experts torch_calls untuned cliffs accuracy library pytorch export cpu replay logs)
 if (($# == 0)); then
   echo "usage: $0 FOLDER [SECTION...]; the sections are: ${sections[*]}" >&2
   exit 2
@@ -78,9 +78,10 @@ section_fp32() {
 section_language_model() { tune_and_bench language-model "$lists/language-model.csv"; }
 
 section_symm() {
-  tune_cold symm "$lists/symm.csv" --math split
+  tune_cold symm "$lists/symm.csv" --math emulate
   bench symm-ieee symm "$lists/symm.csv"
   bench symm-split symm "$lists/symm.csv" --math split --type f32,c32
+  bench symm-emulate symm "$lists/symm.csv" --math emulate --type f64,c64
 }
 
 section_clblas() {
@@ -102,6 +103,15 @@ section_level3() {
   tune_cold level3 "$lists/level3.csv" --math split
   bench level3-ieee level3 "$lists/level3.csv"
   bench level3-split level3 "$lists/level3.csv" --math split --type f32,c32
+}
+
+section_gram() { tune_and_bench gram "$lists/gram.csv"; }
+
+section_fp64() {
+  tune_cold fp64 "$lists/fp64.csv" --math emulate
+  for math in ieee emulate; do bench "fp64-$math" fp64 "$lists/fp64.csv" --math "$math"; done
+  awk -F, 'NR == 1 || $6 == 8192' "$lists/fp64.csv" > fp64-largest.csv
+  bench fp64-sustained fp64 fp64-largest.csv --math emulate --sustain 2s --effort quick
 }
 
 section_layers() { tune_cold layers "$lists/linear-layers.csv"; }
@@ -127,8 +137,8 @@ section_torch_calls() {
 # Merges the databases that ship, as far as they have been made.
 merge_shipped() {
   local name databases=()
-  for name in transformer fp32 symm clblas language-model corners tiny decode level3 layers fp8 int8 tf32 \
-    fused experts; do
+  for name in transformer fp32 symm clblas language-model corners tiny decode level3 gram fp64 layers fp8 int8 \
+    tf32 fused experts; do
     [[ ! -f $name.db ]] || databases+=("$name.db")
   done
   rm -f all.db
