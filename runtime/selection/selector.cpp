@@ -191,8 +191,7 @@ void Selector::borrow_pick(const Request& request, Choice& choice) const {
   choice.smaller_with_pick = smaller;
 }
 
-Choice Selector::choose(Request request, const Filter& usable) const {
-  request = with_effective_math(request);
+Choice Selector::choose_as_stated(const Request& request, const Filter& usable) const {
   std::vector<Choice> stored = stored_choices(request);
   prefer_own_compute(request, stored);
   Choice choice = first_usable(std::move(stored), usable);
@@ -204,11 +203,25 @@ Choice Selector::choose(Request request, const Filter& usable) const {
   }
   choice.with_pick = evidence_with_pick(request);
   if (choice.with_pick == nullptr) borrow_pick(request, choice);
-  if (!request.problem.gram || choice.basis == Basis::winner) return choice;
-  // Most logs cannot tell that B is A, so this call may well have been tuned as any other GEMM.
+  return choice;
+}
+
+/// Most logs cannot tell that B is A, so a Gram matrix may well have been tuned as any other product.
+bool Selector::is_better_known_without_gram(Request request) const {
+  const auto is_stored = [](const Choice& choice) {
+    return choice.basis == Basis::winner || choice.basis == Basis::pin;
+  };
+  const Choice own = choose_as_stated(request, {});
+  if (is_stored(own)) return false;
   request.problem.gram = false;
-  Choice general = choose(request, usable);
-  return general.basis != Basis::pin && choice.speedup > general.speedup ? choice : general;
+  const Choice general = choose_as_stated(request, {});
+  return is_stored(general) || own.speedup <= general.speedup;
+}
+
+Choice Selector::choose(Request request, const Filter& usable) const {
+  request = with_effective_math(request);
+  if (request.problem.gram && is_better_known_without_gram(request)) request.problem.gram = false;
+  return choose_as_stated(request, usable);
 }
 
 Choice Selector::choose_for_any_pointers(const Problem& problem, const Filter& usable) const {

@@ -53,6 +53,8 @@ class Selector {
     std::array<const Winner*, kAll<Math>.size()> winners{}, runners_up{};  ///< By Math.
   };
 
+  [[nodiscard]] Choice choose_as_stated(const Request& request, const Filter& usable) const;
+  [[nodiscard]] bool is_better_known_without_gram(Request request) const;
   [[nodiscard]] std::vector<Choice> stored_choices(const Request& request) const;
   void prefer_own_compute(const Request& request, std::vector<Choice>& stored) const;
   [[nodiscard]] const Evidence* evidence_with_pick(const Request& request) const;

@@ -120,6 +120,29 @@ bool multiplies(const Handle& handle, const Problem& problem, int offset = 0) {
   return ones.run() == GEMMSMITH_OK && ones.all_are(static_cast<float>(problem.k));
 }
 
+TEST_CASE("a Gram matrix needs no b, and is not mirrored over a C") {
+  Problem problem = gemm(70, 70, 9, Type::f32, Trans::transpose);
+  problem.gram = true;
+  Winner winner = winner_of(problem, cpu());
+  for (const Candidate& candidate : candidates_for(problem, Math::ieee, cpu()).ranked) {
+    if (!winner.solution.has(Role::mirror)) winner.solution = candidate.solution;
+  }
+  REQUIRE(winner.solution.has(Role::mirror));
+  const Handle handle = Database(catalog_of(cpu(), {winner})).open();
+  const std::shared_ptr<Device> device = open_device("cpu");
+  Ones ones(*device, problem, select(handle, problem));
+  ones.call.b = nullptr;
+  CHECK(ones.run() == GEMMSMITH_OK);
+  CHECK(ones.all_are(9));
+
+  std::vector<float> c(size_t{70} * 70, 0);
+  c[70] = 5;
+  ones.call.c = ones.call.d = c.data();
+  ones.beta = 1;
+  CHECK(ones.run() == GEMMSMITH_OK);
+  CHECK(std::pair(c[1], c[70]) == std::pair(9.F, 14.F));
+}
+
 /// The winner's main kernel, compiled and then altered.
 template <class Change>
 Winner altered(Winner winner, Change change) {

@@ -243,6 +243,32 @@ TEST_CASE("pins come first") {
   CHECK(selector.choose({left}).basis == Basis::pin);
 }
 
+TEST_CASE("an untuned Gram matrix takes what is stored for the plain product, and else the better evidence") {
+  const auto square = [](int64_t order, bool gram) {
+    Problem problem = gemm(order, order, 4096, Type::f16, Trans::transpose);
+    problem.gram = gram;
+    return problem;
+  };
+  Catalog catalog = catalog_of(
+      {winner_of(square(4096, true), hopper(), 1.6), winner_of(square(4000, false), hopper(), 1.1)});
+  catalog.pins = {{square(4048, false), std::nullopt}};
+  const Selector selector({catalog}, hopper());
+  // The library loads what the filter is shown, so that must be the answer alone.
+  const auto choose = [&](int64_t order) {
+    std::vector<std::string> shown;
+    Choice choice = selector.choose({square(order, true)}, [&](const Solution& solution) {
+      shown.push_back(solution.name());
+      return true;
+    });
+    CHECK(shown == std::vector(choice.match == Match::none ? 0 : 1, choice.solution.name()));
+    return choice;
+  };
+  CHECK(choose(4096).solution.has(Role::mirror));
+  CHECK(choose(4000).speedup == Approx(1.1));
+  CHECK(choose(4048).basis == Basis::pin);
+  CHECK(choose(4160).solution.has(Role::mirror));
+}
+
 TEST_CASE("a plan from a later version costs only its own row") {
   const Problem later = gemm(256, 96, 64), known = gemm(512, 96, 64);
   Catalog catalog = catalog_of({winner_of(later, hopper()), winner_of(known, hopper())});
