@@ -112,7 +112,8 @@ TEST_CASE("application: gram", "[.]") {
   CHECK(fate_of(1000, 0) == "served");
   Product distinct(device, 70, 70, 9);
   distinct.beta = 0;
-  CHECK(fate_of_sgemm(kNvidia, std::move(distinct)) == "forwarded");
+  const std::string fate_of_distinct = fate_of_sgemm(kNvidia, std::move(distinct));
+  CHECK(fate_of_distinct == "forwarded");
 }
 
 TEST_CASE("the drop-in recognises X.T @ X, and also serves it if it was tuned as any other product") {
