@@ -11,7 +11,7 @@ namespace {
 
 /// The solution's plan, if that and its kernels can serve the problem's operation and types.
 const Plan* plan_for(const Problem& problem, const Solution& solution) {
-  static const std::array plans = {direct_plan(),   packed_plan(), pieces_plan(),
+  static const std::array plans = {direct_plan(),   packed_plan(), joined_plan(), pieces_plan(),
                                    residues_plan(), trsm_plan(),   trmm_plan()};
   const auto* plan = std::ranges::find(plans, solution.plan, &Plan::name);
   if (plan == plans.end() || !plan->serves(problem.op)) return nullptr;

@@ -250,7 +250,7 @@ TEST_CASE("an untuned Gram matrix takes what is stored for the plain product, an
     return problem;
   };
   Catalog catalog = catalog_of(
-      {winner_of(square(4096, true), hopper(), 1.6), winner_of(square(4000, false), hopper(), 1.1)});
+      {winner_of(square(4096, true), hopper(), 1.6), winner_of(square(4000, false), hopper(), 0.5)});
   catalog.pins = {{square(4048, false), std::nullopt}};
   const Selector selector({catalog}, hopper());
   // The library loads what the filter is shown, so that must be the answer alone.
@@ -264,7 +264,7 @@ TEST_CASE("an untuned Gram matrix takes what is stored for the plain product, an
     return choice;
   };
   CHECK(choose(4096).solution.has(Role::mirror));
-  CHECK(choose(4000).speedup == Approx(1.1));
+  CHECK(choose(4000).speedup == 0.5);
   CHECK(choose(4048).basis == Basis::pin);
   CHECK(choose(4160).solution.has(Role::mirror));
 }

@@ -23,7 +23,7 @@ struct Offers {
 /// Whether `--param` lets a solution be tried. A plan that prunes its own offers must know.
 using Filter = std::function<bool(const Solution&)>;
 
-/// For the direct, packed, pieces and trmm plans.
+/// For the direct, packed, joined, pieces and trmm plans.
 Offers product_offers(const Problem& problem, const DeviceInfo& device, const Filter& allowed);
 std::vector<Solution> product_fallbacks(const Problem& problem, const DeviceInfo& device);
 /// A GEMM kernel that takes any size, alignment and kind of batch, and operands stored as one triangle if it

@@ -54,12 +54,16 @@ std::vector<Solution> product_plans(const Problem& problem, Compute compute, con
     plans.push_back({std::string(always_copies ? kTrmmPlan : kDirectPlan), {{Role::gemm, gemm}}});
     if (!always_copies) add_with(kPackedPlan, gemm, Role::pack);
   }
-  if (always_copies || (own != across && may_transpose)) {
+  const bool transposes = always_copies || (own != across && may_transpose),
+             joins = joined_plan().serves(problem.op);
+  if (transposes || joins) {
     for (const KernelPtr& gemm : kernel_space(arch, Role::gemm, across).kernels) {
       const KernelInfo& info = gemm->info;
-      const bool reads_vectors = info.align_a > size_of(problem.type) || (always_copies && !info.mirrors);
-      if (reads_vectors && info.niche.holds(problem.m, problem.n, problem.k))
+      if (!info.niche.holds(problem.m, problem.n, problem.k)) continue;
+      const bool reads_vectors = info.align_a > size_of(problem.type);
+      if (transposes && (reads_vectors || (always_copies && !info.mirrors)))
         add_with(kPackedPlan, gemm, Role::pack);
+      if (joins && (reads_vectors || !info.mirrors)) add_with(kJoinedPlan, gemm, Role::pack);
     }
   }
   for (const KernelPtr& gemm : untransposed(Role::gemm, problem, arch, compute).kernels) {
