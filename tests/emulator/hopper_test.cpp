@@ -98,6 +98,14 @@ TEST_CASE("wgmma kernels that swap A and B store their sums across", "[hopper]")
     CHECK(what_is_wrong(trial, kArch, random_example(trial.problem, random)) == kNothing);
 }
 
+TEST_CASE("wgmma streams large weights for few tokens", "[hopper]") {
+  const Trial trial = trial_of(
+      {.type = Type::i8, .out_type = Type::i32, .trans_a = Trans::transpose, .m = 2056, .n = 3, .k = 4096},
+      {"wgmma_i8i32_tn_m64_n8_p0_cm1_cn1_h0"});
+  Random random(7);
+  CHECK(what_is_wrong(trial, kArch, random_example(trial.problem, random)) == kNothing);
+}
+
 TEST_CASE("Gram matrices are mirrored by wgmma's store, or else by a launch of their own", "[hopper]") {
   Random random(6);
   for (const int64_t order : {328, 203}) {

@@ -93,14 +93,18 @@ DEVICE void await_phase(u32 barrier, u32 parity) {
 DEVICE void prefetch_tensor_map(const TensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map));
 }
-/// How long L2 keeps what a load brings.
-DEVICE u64 cache_policy(bool evict_first) {
-  u64 first, normal;
-  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(first));
-  asm("createpolicy.fractional.L2::evict_normal.b64 %0;" : "=l"(normal));
-  return evict_first ? first : normal;
+DEVICE void tma_load(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier) {
+  asm volatile(
+      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
+      " [%0], [%1, {%2, %3, %4, %5}], [%6];" ::"r"(to),
+      "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.member.low), "r"(at.member.high), "r"(barrier)
+      : "memory");
 }
-DEVICE void tma_load(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier, u64 policy) {
+/// L2 evicts what this brings first. Neighbouring multiprocessors do not merge loads that name a cache
+/// policy, even the normal one, so it is only for data that few blocks read.
+DEVICE void tma_load_streaming(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier) {
+  u64 policy;
+  asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
   asm volatile(
       "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
       " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" ::"r"(to),
@@ -108,12 +112,12 @@ DEVICE void tma_load(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier, u6
       "l"(policy)
       : "memory");
 }
-DEVICE void tma_multicast(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier, u16 ranks, u64 policy) {
+DEVICE void tma_multicast(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier, u16 ranks) {
   asm volatile(
       "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
-      ".L2::cache_hint [%0], [%1, {%2, %3, %4, %5}], [%6], %7, %8;" ::"r"(to),
+      " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" ::"r"(to),
       "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.member.low), "r"(at.member.high), "r"(barrier),
-      "h"(ranks), "l"(policy)
+      "h"(ranks)
       : "memory");
 }
 DEVICE void tma_store(const TensorMap& map, BoxOrigin at, u32 from) {

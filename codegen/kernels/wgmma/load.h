@@ -14,7 +14,7 @@
 /// map, whose box holds just the last lines, and a box that lies wholly outside is moved to the start. The
 /// stage's other lines then hold anything, and feed only sums that are never stored. Boxes do overhang
 /// (`kOverhangs`) where tiles start at any line, and under a guard, which looks at every sum.
-template <class Staged, int kSharers, bool kOverhangs>
+template <class Staged, int kSharers, bool kOverhangs, bool kStreams = false>
 class OperandLoads {
  public:
   DEVICE OperandLoads(const TensorMap& whole, const TensorMap& edge, int line, int extent, int part,
@@ -38,14 +38,15 @@ class OperandLoads {
     }
   }
 
-  DEVICE void issue(u32 to, int k, u32 barrier, u16 sharers, u64 policy) const {
+  DEVICE void issue(u32 to, int k, u32 barrier, u16 sharers) const {
 #pragma unroll
     for (int box = 0; box < kBoxes; ++box) {
       const u32 address = to + (box * kStepK + part_ * kBoxRows) * Staged::kRowBytes;
       const BoxOrigin at = Staged::kKMajor ? BoxOrigin{k, lines_[box], member_}
                                            : BoxOrigin{lines_[box], k + part_ * kBoxRows, member_};
-      if (kSharers == 1) tma_load(address, *map_, at, barrier, policy);
-      if (kSharers > 1) tma_multicast(address, *map_, at, barrier, sharers, policy);
+      if (kStreams) tma_load_streaming(address, *map_, at, barrier);
+      if (kSharers == 1 && !kStreams) tma_load(address, *map_, at, barrier);
+      if (kSharers > 1) tma_multicast(address, *map_, at, barrier, sharers);
     }
   }
 
@@ -67,7 +68,7 @@ class GatedLoads {
   DEVICE GatedLoads(const KernelArgs& args, const TensorMap& map, const Tile& tile, int part, Member member)
       : map_(map), first_gate_(tile.row / 2), half_(args.m / 2), part_(part), member_(member) {}
 
-  DEVICE void issue(u32 to, int k, u32 barrier, u16 sharers, u64 policy) const {
+  DEVICE void issue(u32 to, int k, u32 barrier, u16 sharers) const {
     const int share = part_ * kSlabRows / CLUSTER_N;
 #pragma unroll
     for (int slab = 0; slab < TILE_M / kSlabRows; ++slab) {
@@ -75,8 +76,8 @@ class GatedLoads {
       const u32 address = to + (slab * kSlabRows + share) * kLineBytes;
       const BoxOrigin at =
           TileA::kKMajor ? BoxOrigin{k, row + share, member_} : BoxOrigin{row, k + share, member_};
-      if (CLUSTER_N == 1) tma_load(address, map_, at, barrier, policy);
-      if (CLUSTER_N > 1) tma_multicast(address, map_, at, barrier, sharers, policy);
+      if (CLUSTER_N == 1) tma_load(address, map_, at, barrier);
+      if (CLUSTER_N > 1) tma_multicast(address, map_, at, barrier, sharers);
     }
   }
 
@@ -88,12 +89,22 @@ class GatedLoads {
   Member member_;
 };
 
+/// A layer with few tokens reads its weights once, and they would push its activations and outputs out of L2.
+/// Small weights may well stay there from call to call.
+constexpr bool kMayStream = sizeof(In) <= 2 && TILE_N <= 128 && CLUSTER_N == 1 && !kGated && !kGrouped;
+DEVICE bool streams_weights(const KernelArgs& args) {
+  constexpr i64 kLeastElements = (8 << 20) / sizeof(In);
+  return kMayStream && args.n <= least(2 * TILE_N, 128) && args.m * args.k >= kLeastElements;
+}
+
+template <bool kStreams>
 DEVICE auto loads_of_a(const KernelArgs& args, const TensorMaps& maps, const Tile& tile, int part,
                        Member member) {
   if constexpr (kGated) {
     return GatedLoads(args, maps.a, tile, part, member);
   } else {
-    return OperandLoads<TileA, CLUSTER_N, kGuarded>(maps.a, maps.a_edge, tile.row, args.m, part, member);
+    return OperandLoads<TileA, CLUSTER_N, kGuarded, kStreams>(maps.a, maps.a_edge, tile.row, args.m, part,
+                                                              member);
   }
 }
 
@@ -130,15 +141,7 @@ DEVICE void prefetch_c(const KernelArgs& args, const Tile& tile, int first_colum
     prefetch_bulk(c, TILE_M * sizeof(Out));
 }
 
-/// A layer with few tokens reads its weights once, and they would push its activations and outputs out of L2.
-/// Small weights may well stay there from call to call.
-DEVICE bool streams_weights(const KernelArgs& args) {
-  constexpr i64 kLeastBytes = 8 << 20;
-  const i64 groups = kGrouped ? args.groups : 1;
-  return sizeof(In) <= 2 && TILE_N <= 128 && args.n <= 2 * TILE_N * groups &&
-         args.m * args.k * groups >= kLeastBytes / static_cast<int>(sizeof(In));
-}
-
+template <bool kStreams>
 DEVICE void load_operands(const KernelArgs& args, const TensorMaps& maps, const PrepassArgs& pieces,
                           const Tile& tile, bool c_ahead, Stage& stage) {
   const u32 rank = kClusterBlocks == 1 ? 0 : rank_in_cluster();
@@ -152,17 +155,16 @@ DEVICE void load_operands(const KernelArgs& args, const TensorMaps& maps, const 
     member_a = member_in_map(args.a, tile.member);
     member_b = member_in_map(args.b, tile.member);
   }
-  const auto a = loads_of_a(args, maps, tile, part_a, member_a);
+  const auto a = loads_of_a<kStreams>(args, maps, tile, part_a, member_a);
   const OperandLoads<TileB, CLUSTER_M, kGuarded || kGrouped> b(maps.b, maps.b_edge, tile.column * kParts,
                                                                args.n, part_b, member_b);
-  const u64 policy_of_a = cache_policy(streams_weights(args));
   int k = tile.k_begin * kParts * kPlanes;
   const auto load_step = [&](bool first) {
     stage.await_empty();
 #pragma unroll
     for (int plane = 0; plane < kPlanes; ++plane, k += kStepK) {
-      a.issue(stage.a(plane), k, stage.full(), share_a, policy_of_a);
-      b.issue(stage.b(plane), k, stage.full(), share_b, cache_policy(false));
+      a.issue(stage.a(plane), k, stage.full(), share_a);
+      b.issue(stage.b(plane), k, stage.full(), share_b);
     }
     if (first) stage.announce(tile);
     arrive_expecting(stage.full(), (a.bytes + b.bytes) * kPlanes);
@@ -198,7 +200,7 @@ DEVICE void load_c(const KernelArgs& args, const TensorMap& map, const Tile& til
       for (int group = 0; group < kGroupsPerTile; ++group) {
         const BoxOrigin corner{static_cast<int>(tile.row) + Sums::first_row(group),
                                static_cast<int>(tile.column), member};
-        tma_load(stage.c(group, box), map, origin_of_box(corner, box), stage.full(), cache_policy(false));
+        tma_load(stage.c(group, box), map, origin_of_box(corner, box), stage.full());
       }
     }
   }
@@ -210,8 +212,10 @@ DEVICE void produce_tiles(const KernelArgs& args, const TensorMaps& maps, const 
                           u32 shared, Tile first, Needs needs) {
   Stage stage{shared};
   for_each_own_tile(args, first, [&](const Tile& tile) {
-    if (__builtin_expect(needs.product, true)) {
-      load_operands(args, maps, pieces, tile, needs.c_ahead, stage);
+    if (needs.product && streams_weights(args)) {
+      load_operands<kMayStream>(args, maps, pieces, tile, needs.c_ahead, stage);
+    } else if (__builtin_expect(needs.product, true)) {
+      load_operands<false>(args, maps, pieces, tile, needs.c_ahead, stage);
     } else {
       stage.await_empty();
       stage.announce(tile);

@@ -26,12 +26,16 @@ UNCHECKED void arrive(unsigned barrier) { arrive_expecting(barrier, 0); }
 UNCHECKED void await_phase(unsigned barrier, unsigned parity) { hopper().await_phase(barrier, parity); }
 
 template <class Map, class Origin>
-UNCHECKED void tma_multicast(unsigned to, const Map& map, Origin at, unsigned barrier, unsigned ranks, bool) {
+UNCHECKED void tma_multicast(unsigned to, const Map& map, Origin at, unsigned barrier, unsigned ranks) {
   hopper().load_box(to, &map, {at.inner, at.outer, at.member.low, at.member.high}, barrier, ranks);
 }
 template <class Map, class Origin>
-UNCHECKED void tma_load(unsigned to, const Map& map, Origin at, unsigned barrier, bool policy) {
-  tma_multicast(to, map, at, barrier, 1U << rank_in_cluster(), policy);
+UNCHECKED void tma_load(unsigned to, const Map& map, Origin at, unsigned barrier) {
+  tma_multicast(to, map, at, barrier, 1U << rank_in_cluster());
+}
+template <class Map, class Origin>
+UNCHECKED void tma_load_streaming(unsigned to, const Map& map, Origin at, unsigned barrier) {
+  tma_load(to, map, at, barrier);
 }
 template <class Map, class Origin>
 UNCHECKED void tma_store(const Map& map, Origin at, unsigned from) {
@@ -73,7 +77,6 @@ UNCHECKED TransposedPairs load_transposed(unsigned address) {
 // Hints and fences, which change no result here.
 template <class Map>
 void prefetch_tensor_map(const Map&) {}
-inline bool cache_policy(bool evict_first) { return evict_first; }
 inline void prefetch_to_l1(const void*) {}
 inline void prefetch_bulk(const void*, int) {}
 inline void publish_barriers() {}
