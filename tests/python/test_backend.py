@@ -66,6 +66,10 @@ CASES = {
     "geglu": (lambda x, w, b, r: F.gelu((z := F.linear(x, w))[..., :8]) * z[..., 8:], ""),
     "quick gelu": (lambda x, w, b, r: (z := F.linear(x, w)) * torch.sigmoid(1.702 * z), ""),
     "far clamp": (lambda x, w, b, r: (z := F.linear(x, w)).relu() - (z - 1e4).relu(), ""),
+    "clamped up": (
+        lambda x, w, b, r: F.silu((z := F.linear(x, w))[..., :8]) * ((up := z[..., 8:]) - (up - 7).relu()),
+        "",
+    ),
     "truncated": (lambda x, w, b, r: F.linear(x, w).int().float().relu(), ""),
     "used twice": (lambda x, w, b, r: F.gelu(z := F.linear(x, w)) + z.sum(), ""),
     "doubled": (lambda x, w, b, r: (z := F.linear(x, w)) + z, ""),
@@ -86,6 +90,13 @@ def test_a_scaled_product_is_left_alone(served, without_codegen):
     c, a, b = torch.randn(3, 32, 32)
     reference.assert_near(compiled(lambda: torch.addmm(c, a, b, beta=2))(), torch.addmm(c, a, b, beta=2))
     assert served == []
+
+
+def test_a_result_can_be_changed_in_place(served, without_codegen):
+    x, weight = torch.randn(2, 5, 24), torch.randn(24, 24, requires_grad=True)
+    result = compiled(lambda x, w: x + F.linear(x, w))(x, weight).mul_(2)
+    reference.assert_near(result, 2 * (x.double() + F.linear(x.double(), weight.double())))
+    assert epilogues(served) == ["residual"]
 
 
 def test_constants(served, without_codegen):

@@ -54,6 +54,35 @@ def test_gradients_of_groups(either_way, k):
         reference.assert_near(*pair)
 
 
+def test_gradients_of_groups_ignore_autocast(served, device):
+    x, weight = torch.randn(20, 24), torch.randn(4, 16, 24, requires_grad=True)
+    with torch.autocast(device, torch.bfloat16):
+        linear(x, weight, group_ends=ends(6, 6, 7, 20)).sum().backward()
+    reference.assert_near(weight.grad[0], x[:6].double().sum(0).expand(16, 24))
+
+
+def test_forward_mode_is_refused(served):
+    x, weight = torch.randn(3, 24), torch.randn(16, 24)
+    with pytest.raises(NotImplementedError, match="forward-mode"):
+        torch.func.jvp(lambda x: linear(x, weight), (x,), (x,))
+
+
+def test_dynamo_does_not_trace_the_kernel(served):
+    files = set()
+
+    @torch.compiler.disable(recursive=False)
+    def skipped(x, weight):
+        return linear(x, weight)
+
+    def backend(graph, _):
+        files.update(str(node.stack_trace) for node in graph.graph.nodes)
+        return graph
+
+    x, weight = torch.randn(3, 24), torch.randn(16, 24)
+    reference.assert_near(torch.compile(lambda: skipped(x, weight) + 0, backend=backend)(), x @ weight.T)
+    assert files and not any("gemmsmith/" in name for name in files)
+
+
 def test_second_gradients(served):
     inputs = [torch.randn(shape, dtype=torch.float64, requires_grad=True) for shape in ((3, 4), (5, 4), (5,))]
     assert torch.autograd.gradgradcheck(linear, inputs)

@@ -31,7 +31,9 @@ HOST_CALLS = 200  # Too few to fill the GPU's queue, which would make the host w
 
 
 def random(dtype: Any, *shape: int, std: float = 0.02) -> Tensor:
-    return torch.empty(shape, dtype=dtype, device=DEVICE).normal_(0, std)
+    values = torch.empty(shape, dtype=dtype, device=DEVICE).normal_(0, std)
+    torch._dynamo.mark_static_address(values)  # As a parameter is, or a CUDA graph would copy it at each call.
+    return values
 
 
 def swiglu(values: Tensor) -> Tensor:
@@ -112,7 +114,7 @@ def llama(tiny: bool) -> Model:
     def step(run_stack: Callable[..., Tensor]) -> Tensor:
         x = 50 * F.embedding(ids, embedding)
         for _ in range(8):
-            x = run_stack(x)
+            x = run_stack(x).clone()  # A CUDA graph's next call overwrites its output.
         return F.linear(norm(x[:, -1]), embedding)
 
     return lambda compile: partial(step, compile(stack))

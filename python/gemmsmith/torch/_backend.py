@@ -7,6 +7,7 @@ import torch
 from functorch.compile import make_boxed_func
 from torch._inductor import list_mode_options
 from torch._inductor.compile_fx import compile_fx, compile_fx_inner
+from torch._inductor.cudagraph_trees import reset_cudagraph_trees
 from torch.fx import GraphModule, Node
 
 from gemmsmith import _product
@@ -81,7 +82,8 @@ def substitute(fusion: Fusion) -> None:
         options = {"activation": fusion.activation, "residual": residual, "group_ends": fusion.group_ends}
         result = call(_op.linear, fusion.x, weight, fusion.bias, **options)
         if fusion.leading_sizes is not None:
-            result = call(aten.view.default, result, [*fusion.leading_sizes, last_size(result)])
+            # Autograd must not take it for a view, or the model could not change it in place.
+            result = call(aten._unsafe_view.default, result, [*fusion.leading_sizes, last_size(result)])
     fusion.last.replace_all_uses_with(result)
 
 
@@ -124,3 +126,7 @@ def compile_graph(
     # cache comes after the rewrite, and stays on.
     with torch._functorch.config.patch(enable_autograd_cache=False, enable_remote_autograd_cache=False):
         return compile_fx(module, inputs, inner_compile=compile_aten, config_patches=patches)
+
+
+# torch.compiler.reset() calls this, which frees the memory of Inductor's CUDA graphs.
+compile_graph.reset = reset_cudagraph_trees  # type: ignore[attr-defined]

@@ -18,7 +18,8 @@ LIBRARY.define(
 
 def group_gradients(gradient: Tensor, x: Tensor, group_ends: Tensor) -> Tensor:
     """gradient.T @ x, over each group's rows. Our kernels have no groups along k."""
-    return torch.stack([gradient[rows].T @ x[rows] for rows in rows_of_groups(group_ends, len(x))])
+    with torch.autocast(x.device.type, enabled=False):
+        return torch.stack([gradient[rows].T @ x[rows] for rows in rows_of_groups(group_ends, len(x))])
 
 
 def group_gradients_like(gradient: Tensor, x: Tensor, group_ends: Tensor) -> Tensor:

@@ -5,6 +5,7 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.autograd import forward_ad
 
 from gemmsmith import _product
 from gemmsmith._arrays import DTYPE_OF_TYPE, common_arrays, type_of
@@ -98,6 +99,8 @@ def leads_straight_to_kernel(raw_keys: int) -> bool:
 
 
 def run_with_autograd(keys: Any, *arguments: Any, **options: Any) -> Tensor:
+    if forward_ad._current_level >= 0:
+        raise NotImplementedError("gemmsmith's op has no forward-mode derivatives")
     if torch.is_grad_enabled() and torch._C._any_requires_grad(*arguments, **options):
         return _gradients.differentiable_linear(*arguments, **options)
     # A second trip through the dispatcher and back into Python would double the host's time.
@@ -107,7 +110,8 @@ def run_with_autograd(keys: Any, *arguments: Any, **options: Any) -> Tensor:
         return linear.redispatch(keys & torch._C._after_autograd_keyset, *arguments, **options)
 
 
-LIBRARY.impl("linear", run, "CPU")
-LIBRARY.impl("linear", run, "CUDA")
-LIBRARY.impl("linear", run_with_autograd, "Autograd", with_keyset=True)
+# Called from a frame that Dynamo has skipped, the kernels would themselves be traced.
+LIBRARY.impl("linear", torch.compiler.disable(run), "CPU")
+LIBRARY.impl("linear", torch.compiler.disable(run), "CUDA")
+LIBRARY.impl("linear", torch.compiler.disable(run_with_autograd), "Autograd", with_keyset=True)
 torch.library.register_fake("gemmsmith::linear", result_like, lib=LIBRARY)
