@@ -29,10 +29,11 @@ bool user_forbids_tf32(Platform platform) {
 }
 
 /// Whether the call is `X @ X.T` or `X.T @ X`, and one triangle of its result would do.
-bool is_gram(Problem problem, const Call& call) {
+bool is_gram(const Problem& problem, const Call& call) {
   if (call.a != call.b || problem.lda != problem.ldb || problem.stride_a != problem.stride_b) return false;
-  problem.gram = true;
-  return can_mirror(problem) && !why_unsupported(problem) && !why_invalid(problem);
+  Problem gram = problem;
+  gram.gram = true;
+  return can_mirror(gram) && !why_unsupported(gram) && !why_invalid(gram);
 }
 
 }  // namespace

@@ -84,6 +84,7 @@ std::vector<Catalog> read_catalogs(const Store& store, const DeviceInfo& device)
 /// Alpha or beta: a value of the problem's `scalar_type_of`, or a pointer to one on the device. With `real`,
 /// it has no imaginary part.
 ScalarArg scalar_from(const void* scalar, const Problem& problem, bool real, bool on_device);
+
 /// Why the call's pointers cannot be run, whatever the kernel; null if they can.
 const char* why_invalid(const Problem& problem, const Call& call, Platform platform);
 

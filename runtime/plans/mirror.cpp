@@ -1,7 +1,5 @@
 #include "runtime/plans/mirror.h"
 
-#include <algorithm>
-
 #include "runtime/plans/product.h"
 #include "runtime/plans/schedule.h"
 
@@ -33,8 +31,7 @@ void append_mirror(const Problem& problem, const Solution& solution, Layout& lay
     last.args.d = d;
     last.args.mirrored = 1;
     last.bytes += bytes / 2;
-    int& alignment = layout.alignment.at(static_cast<size_t>(Operand::d));
-    alignment = std::max(alignment, kRunBytes);
+    demand_alignment(Source::d, kRunBytes, layout);
     return;
   }
   Launch launch{

@@ -54,12 +54,6 @@ bool can_write(const KernelArgs& args, const KernelInfo& kernel) {
   return is_aligned(args.c, type, kernel.align_d) && is_aligned(args.d, type, kernel.align_d);
 }
 
-void demand_alignment(Source source, int bytes, Layout& layout) {
-  if (source == Source::workspace) return;
-  int& alignment = layout.alignment.at(static_cast<size_t>(source));
-  alignment = std::max(alignment, bytes);
-}
-
 void demand_alignment(const Launch& launch, const KernelInfo& kernel, Layout& layout) {
   demand_alignment(launch.a, kernel.align_a, layout);
   demand_alignment(launch.b, kernel.align_b, layout);
@@ -198,6 +192,12 @@ Launch adding_to_d(Launch product) {
 
 bool is_aligned(const MatrixArg& matrix, Type type, int bytes) {
   return (matrix.ld | matrix.stride | matrix.offset) * size_of(type) % bytes == 0;
+}
+
+void demand_alignment(Source source, int bytes, Layout& layout) {
+  if (source == Source::workspace) return;
+  int& alignment = layout.alignment.at(static_cast<size_t>(source));
+  alignment = std::max(alignment, bytes);
 }
 
 int64_t distinct_members(const MatrixArg& matrix, const KernelArgs& args) {

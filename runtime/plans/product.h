@@ -31,6 +31,8 @@ void each_product(const Problem& problem, const Layout& layout, Append append) {
 
 /// Whether `bytes` divides the matrix's leading dimension, stride and offset.
 bool is_aligned(const MatrixArg& matrix, Type type, int bytes);
+/// Has the layout accept only calls in which `bytes` divides that pointer.
+void demand_alignment(Source source, int bytes, Layout& layout);
 
 /// How many different matrices the batch or the groups hold of an operand: one if they share it.
 int64_t distinct_members(const MatrixArg& matrix, const KernelArgs& args);

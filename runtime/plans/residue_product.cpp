@@ -42,7 +42,8 @@ class ResidueProduct {
     planes_of_b_ = own.reserve(panels_.planes_of_b);
     places_.sums = own.reserve(panels_.sums);
     layout_.workspace_bytes = std::max(layout_.workspace_bytes, own.workspace_bytes);
-    for (int& alignment : layout_.alignment) alignment = std::max(alignment, size_of(type_));
+    for (const Source source : {Source::a, Source::b, Source::c, Source::d})
+      demand_alignment(source, size_of(type_), layout_);
     return ceil_div(args.m, panels_.rows) * ceil_div(args.n, panels_.columns) <=
            kMostPanels / args.batch / ceil_div(args.k, panels_.depth);
   }

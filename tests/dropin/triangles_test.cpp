@@ -117,11 +117,7 @@ TEST_CASE("application: gram", "[.]") {
 }
 
 TEST_CASE("the drop-in recognises X.T @ X, and also serves it if it was tuned as any other product") {
-  const DeviceInfo cpu = open_device("cpu")->info();
-  Winner mirrored = cpu_winner(square(70, true));
-  const std::vector<Candidate> ranked = candidates_for(mirrored.problem, Math::ieee, cpu).ranked;
-  mirrored.solution =
-      std::ranges::find_if(ranked, [](const Candidate& c) { return c.solution.has(Role::mirror); })->solution;
+  const Winner mirrored = mirroring_winner_of(square(70, true), open_device("cpu")->info());
   const ScratchDatabase database({mirrored, cpu_winner(square(70, false), 0.5),
                                   cpu_winner(square(70, false, false)), cpu_winner(square(1000, false))});
   const ScratchFolder folder;

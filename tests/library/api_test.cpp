@@ -123,10 +123,7 @@ bool multiplies(const Handle& handle, const Problem& problem, int offset = 0) {
 TEST_CASE("a Gram matrix needs no b, and is not mirrored over a C") {
   Problem problem = gemm(70, 70, 9, Type::f32, Trans::transpose);
   problem.gram = true;
-  Winner winner = winner_of(problem, cpu());
-  for (const Candidate& candidate : candidates_for(problem, Math::ieee, cpu()).ranked) {
-    if (!winner.solution.has(Role::mirror)) winner.solution = candidate.solution;
-  }
+  const Winner winner = mirroring_winner_of(problem, cpu());
   REQUIRE(winner.solution.has(Role::mirror));
   const Handle handle = Database(catalog_of(cpu(), {winner})).open();
   const std::shared_ptr<Device> device = open_device("cpu");

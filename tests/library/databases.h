@@ -37,6 +37,17 @@ inline Winner splitting_winner_of(const Problem& problem, const DeviceInfo& devi
   throw Error("no candidate splits K");
 }
 
+/// A winner that computes one triangle of a Gram matrix, and mirrors it.
+inline Winner mirroring_winner_of(const Problem& problem, const DeviceInfo& device) {
+  Winner winner = winner_of(problem, device);
+  for (const Candidate& candidate : candidates_for(problem, Math::ieee, device).ranked) {
+    if (!candidate.solution.has(Role::mirror)) continue;
+    winner.solution = candidate.solution;
+    return winner;
+  }
+  throw Error("no candidate mirrors");
+}
+
 inline Solution compiled(Solution solution, Compiler& compiler) {
   for (auto& [role, kernel] : solution.kernels) kernel = compiler.compile(kernel);
   return solution;
