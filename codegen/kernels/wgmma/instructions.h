@@ -100,8 +100,9 @@ DEVICE void tma_load(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier) {
       "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.member.low), "r"(at.member.high), "r"(barrier)
       : "memory");
 }
-/// L2 evicts what this brings first. Neighbouring multiprocessors do not merge loads that name a cache
-/// policy, even the normal one, so it is only for data that few blocks read.
+/// L2 evicts what this brings first. It is only for data that few blocks read: naming any policy, even the
+/// normal one, slowed large products on an H100, probably as neighbouring units then do not merge their
+/// loads.
 DEVICE void tma_load_streaming(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier) {
   u64 policy;
   asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));

@@ -1,7 +1,7 @@
 // FP8 with a scale for each block of A, and for each column of B, in a tile of 128 columns.
 //
 // A thread's sums lie in two rows of a wgmma and a quarter of its columns, and reading so many scales at
-// every step would slow the matrix unit by a fifth. So here A and B swap places in the instruction, and a
+// every step holds up the matrix unit. So here A and B swap places in the instruction, and a
 // thread needs only two scales for each slab.
 #pragma once
 
