@@ -22,6 +22,11 @@ std::string_view ptx_name(Type type, const Shape& shape) {
   return name_of(type).substr(is_fp8(type) ? 2 : 0);
 }
 
+std::string_view main_loop_of(const Shape& shape) {
+  if (shape.pieces != 0) return shape.pieces == 1 ? "ONE_PIECE" : "TWO_PIECES";
+  return shape.promotes ? "PROMOTION" : "ONE_SUM";
+}
+
 /// The instruction names every register of its sums, so its text depends on the tile's width.
 std::string instruction_macros(int tile_n, const Shape& shape, const Signature& signature) {
   const int sums = tile_n / 2;
@@ -91,11 +96,12 @@ class Wgmma : public FamilyOf<Config> {
           {"STAGING_BYTES", shape.staging_bytes},
           {"SUMS_IN_CLUSTER", shape.sums_in_cluster},
           {"SCALES_BYTES", shape.scales_bytes},
-          {"PROMOTES", shape.promotes},
           {"SWAPS", shape.swaps},
           {"CHUNK", shape.pieces != 0 ? pieces_chunk(*instance.arch, instance.signature) : 0}}) {
       macros += fmt::format("#define {} {}\n", macro, value);
     }
+    macros += fmt::format("#define WITH_{} 1\n", main_loop_of(shape));
+    if (shape.swaps) macros += "#define WITH_SWAP 1\n";
     return macros + instruction_macros(config.tile_n, shape, instance.signature);
   }
 

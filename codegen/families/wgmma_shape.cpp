@@ -14,6 +14,12 @@ bool can_swap(const Config& config, const Signature& signature) {
          config.tile_m >= kScaleChunk && config.tile_n == kScaleChunk;
 }
 
+/// The guard redoes whole panels, in the registers that the sums leave free.
+int widest_panel(const Config& config, const Signature& signature, int slabs) {
+  const bool guard_needs_less = can_split(signature.type) && (config.tile_n % 32 != 0 || slabs > 1);
+  return guard_needs_less || signature.activation == Activation::swiglu ? 16 : 32;
+}
+
 }  // namespace
 
 int pieces_of(const Signature& signature) {
@@ -31,8 +37,7 @@ Shape::Shape(const Config& config, const Architecture& arch, const Signature& si
       step_k(kLineBytes / size_of(pieces != 0 ? Type::f16 : signature.type)),
       consumers(config.pingpong || config.tile_m > kSlabRows * (gated ? 2 : 1) ? 2 : 1),
       slabs(config.tile_m / kSlabRows / (config.pingpong ? 1 : consumers)),
-      panel_columns(std::min(config.tile_n,
-                             gated || (can_split(signature.type) && config.tile_n % 32 != 0) ? 16 : 32)) {
+      panel_columns(std::min(config.tile_n, widest_panel(config, signature, slabs))) {
   if (is_half(signature.out_type) && !swaps) choose_boxes(config, 64);
   staged_boxes = config.hold ? (boxes_ + 1) / 2 : boxes_;
   const int held_registers = (boxes_ - staged_boxes) * store_columns / 4;

@@ -4,6 +4,7 @@
 #include "codegen/kernels/residues/moduli.h"
 #include "codegen/kernels/wgmma/load.h"
 #include "codegen/kernels/wgmma/multiply.h"
+#include "codegen/kernels/wgmma/turns.h"
 
 static_assert(kCellRows == kSlabRows && TILE_N % kCellColumns == 0);
 
@@ -54,25 +55,17 @@ DEVICE void store_residues(const KernelArgs& args, const ResidueArgs& plan, cons
 }
 
 DEVICE void consume(const KernelArgs& args, const ResidueArgs& plan, u32 shared, int group) {
-  constexpr int kBoth = 2 * kWarpgroup;
   Stage stage{shared};
-  for (ItemWalk walk = own_items(args).after(PINGPONG ? group : 0); walk.item < args.blocks;
-       walk = walk.after(PINGPONG ? 2 : 1)) {
-    if (PINGPONG && !walk.is_first()) {
-      stage.skip(args.k / kStepK);
-      sync_threads(kTurnBarrier + group, kBoth);
-    }
+  for (Turns turns(args, group); turns.remain(); turns.next()) {
+    turns.await(stage, args.k / kStepK);
     const Tile tile = stage.announced_tile(args);
     int p, reciprocal;
     const auto find_modulus = [&] {
       p = kModuli[tile.member / PLANES_PER_MODULUS].p;
       reciprocal = reciprocal_of<37>(p);
     };
-    const auto pass_turn = [&] {
-      if (PINGPONG && walk.after(1).item < args.blocks) signal_threads(kTurnBarrier + 1 - group, kBoth);
-    };
     Sums sums;
-    multiply(args, {}, tile, group, stage, sums, find_modulus, pass_turn);
+    multiply(args, {}, tile, group, stage, sums, find_modulus, [&] { turns.pass(stage, 0); });
     if (plan.judges) {
       judge(args, plan, tile, group, sums);
     } else {

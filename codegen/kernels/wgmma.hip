@@ -11,46 +11,37 @@
 #include "codegen/kernels/wgmma/load_scales.h"
 #include "codegen/kernels/wgmma/step.h"
 #include "codegen/kernels/wgmma/store_tma.h"
-#if CHUNK && RELAXED
+#include "codegen/kernels/wgmma/turns.h"
+#if WITH_ONE_PIECE
 #include "codegen/kernels/wgmma/multiply_one_piece.h"
-#elif CHUNK
+#endif
+#if WITH_TWO_PIECES
 #include "codegen/kernels/wgmma/multiply_pieces.h"
-#elif PROMOTES
+#endif
+#if WITH_PROMOTION
 #include "codegen/kernels/wgmma/multiply_chunks.h"
-#else
+#endif
+#if WITH_ONE_SUM
 #include "codegen/kernels/wgmma/multiply.h"
 #endif
-#if SWAPS
+#if WITH_SWAP
 #include "codegen/kernels/wgmma/swapped.h"
 #endif
 
 template <class Store>
 DEVICE void consume_tiles(const KernelArgs& args, const PrepassArgs& pieces, u32 shared, int group,
                           Store store) {
-  constexpr int kBoth = 2 * kWarpgroup;
   // A vote tells the compiler that the warp agrees, which keeps the ring in uniform registers.
   const bool skips_product = __all_sync(~0U, is_zero(store.epilogue.alpha));
   Stage stage{shared};
-  const u32 items = count_of_items(args);
-  for (ItemWalk walk = own_items(args).after(PINGPONG ? group : 0); walk.item < items;
-       walk = walk.after(PINGPONG ? 2 : 1)) {
-    if (PINGPONG && !walk.is_first()) {
-      // Past the other warpgroup's tile. Ping-pong never splits K.
-      stage.skip((skips_product ? 1 : (args.k + kStepK - 1) / kStepK) + store.stages_of_c());
-      sync_threads(kTurnBarrier + group, kBoth);
-    }
+  for (Turns turns(args, group); turns.remain(); turns.next()) {
+    turns.await(stage, (skips_product ? 1 : (args.k + kStepK - 1) / kStepK) + store.stages_of_c());
     const Tile tile = stage.announced_tile(args);
     const auto prepare_store = [&] {
       prefetch_scales(args, tile, group, store.epilogue);
       store.prepare(args, tile);
     };
-    const auto pass_turn = [&] {
-      if (!PINGPONG || walk.after(1).item >= items) return;
-      // An mbarrier tells only two phases apart, so the other warpgroup may not start before C has arrived.
-      Stage of_c = stage;
-      for (int i = 0; i < store.stages_of_c(); ++i, of_c.next()) of_c.await_full();
-      signal_threads(kTurnBarrier + 1 - group, kBoth);
-    };
+    const auto pass_turn = [&] { turns.pass(stage, store.stages_of_c()); };
     typename Store::Held sums;
     if (skips_product) {
       sums = {};
@@ -73,7 +64,7 @@ DEVICE void consume(const KernelArgs& args, const TensorMaps& maps, const Prepas
   const bool sums_in_cluster = SUMS_IN_CLUSTER && args.splits > 1 && args.partials == nullptr;
   if (kHasBoxes && __all_sync(~0U, stores_in_eights(args, epilogue))) {
     consume_tiles(args, pieces, shared, group, TmaStore<>(args, maps, shared, group, epilogue));
-#if SWAPS
+#if WITH_SWAP
   } else if (__all_sync(~0U, stores_in_eights(args, epilogue) && !epilogue.reads_c())) {
     consume_tiles(args, pieces, shared, group, SwappedStore{group, epilogue});
 #endif

@@ -98,6 +98,24 @@ TEST_CASE("wgmma kernels that swap A and B store their sums across", "[hopper]")
     CHECK(what_is_wrong(trial, kArch, random_example(trial.problem, random)) == kNothing);
 }
 
+TEST_CASE("two slabs of one piece end their chunks in turn", "[hopper]") {
+  const Problem kind{.type = Type::f32, .out_type = Type::f32, .compute = Compute::tf32};
+  Trial trial = trial_of(kind, {"wgmma_f32_nn_tf32_m128_n96_p1_cm1_cn1_h0", "split_f32_nn_tf32_l32"});
+  trial.solution.plan = "pieces.1";
+  Random random(8);
+  // One step; a whole chunk; and chunks with one and with several steps left over.
+  for (const int64_t k : {40, 256, 520, 700}) {
+    const Trial sized = with_sizes(trial, 264, 300, k).value();
+    CHECK(what_is_wrong(sized, kArch, tf32_example(sized.problem, Tf32Data::scaled_along_k, random)) ==
+          kNothing);
+  }
+  const Trial deep = with_sizes(trial, 128, 96, 600).value();
+  for (const Tf32Data data : kAll<Tf32Data>) {
+    INFO(name_of(data));
+    CHECK(what_is_wrong(deep, kArch, tf32_example(deep.problem, data, random)) == kNothing);
+  }
+}
+
 TEST_CASE("wgmma streams large weights for few tokens", "[hopper]") {
   const Trial trial = trial_of(
       {.type = Type::i8, .out_type = Type::i32, .trans_a = Trans::transpose, .m = 2056, .n = 3, .k = 4096},

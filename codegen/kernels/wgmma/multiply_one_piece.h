@@ -101,56 +101,120 @@ DEVICE void produce_scales(const KernelArgs& args, const PrepassArgs& pieces, u3
 
 /// Calls `visit(sum, row's factor, column's factor)`.
 template <class Visit>
-DEVICE void for_each_sum(const Stage& stage, int group, Sums& sums, Visit visit) {
-  float of_row[Sums::kRows];
-#pragma unroll
-  for (int i = 0; i < Sums::kRows; ++i) of_row[i] = stage.scales()[Sums::row(group, i)];
+DEVICE void for_each_sum(const Stage& stage, int group, int slab, Sums& sums, Visit visit) {
+  const float of_row[2] = {stage.scales()[Sums::row(group, 2 * slab)],
+                           stage.scales()[Sums::row(group, 2 * slab + 1)]};
 #pragma unroll
   for (int j = 0; j < Sums::kColumns; j += 2) {
     const Vector<float, 2> of_column = load_vector<2>(stage.scales() + TILE_M + Sums::column(j));
 #pragma unroll
-    for (int e = 0; e < 2 * Sums::kRows; ++e)
-      visit(sums.real_at(e / 2, j + e % 2), of_row[e / 2], of_column.at[e % 2]);
+    for (int e = 0; e < 4; ++e)
+      visit(sums.real_at(2 * slab + e / 2, j + e % 2), of_row[e / 2], of_column.at[e % 2]);
   }
+}
+
+DEVICE u32 remedies_of(const Stage& stage) {
+  const Vector<u32, 4> of_warps = remedies_in(stage);
+  return __shfl_sync(~0U, of_warps.at[0] | of_warps.at[1] | of_warps.at[2], 0);
 }
 
 /// Lines that have lost bits add an error below 1/2 to a chunk's sum, in its units. Against sums above 2^16,
 /// those of all chunks take half of what an FP32 dot product's bound allows; smaller ones get redone.
-DEVICE void end_chunk(const Stage& stage, int group, Sums& sums) {
-  const Vector<u32, 4> of_warps = remedies_in(stage);
-  const u32 remedies = __shfl_sync(~0U, of_warps.at[0] | of_warps.at[1] | of_warps.at[2], 0);
+DEVICE void end_chunk(const Stage& stage, u32 remedies, int group, int slab, Sums& sums) {
+  pin(sums.slabs[slab]);
   if ((remedies & kGuard) != 0) {
-    for_each_sum(stage, group, sums, [](float& sum, float row, float column) {
+    for_each_sum(stage, group, slab, sums, [](float& sum, float row, float column) {
       if (fminf(row, column) < 0 && row != 0 && column != 0 && fabsf(sum) < 0x1p16F)
         sum = bit_cast<float>(~0U);
     });
   }
-  if ((remedies & kRescale) != 0)
-    for_each_sum(stage, group, sums, [](float& sum, float row, float column) { sum *= fabsf(row * column); });
+  if ((remedies & kRescale) != 0) {
+    for_each_sum(stage, group, slab, sums,
+                 [](float& sum, float row, float column) { sum *= fabsf(row * column); });
+  }
+  pin(sums.slabs[slab]);
+  if (slab < kSlabs - 1) return;
   sync_wave();
   stage.release();
+}
+
+/// While this warpgroup ends a chunk, the other keeps the matrix unit busy.
+template <class Last>
+DEVICE void multiply_one_slab(int steps, int group, Stage& stage, Sums& sums, Last last) {
+  const auto issue = [&](const Stage& full, int slice, bool) {
+    multiply_slice(full, slice, group, sums, true);
+  };
+#pragma unroll 1
+  for (; steps > 0; steps -= kStepsPerChunk) {
+    WgmmaChain chunk(stage);
+    chunk.multiply(true, issue);
+#pragma unroll 1
+    for (int step = 1; step < least(steps, kStepsPerChunk); ++step) chunk.multiply(false, issue);
+    if (steps <= kStepsPerChunk) last();
+    const Stage& drained = chunk.drained();
+    end_chunk(drained, remedies_of(drained), group, 0, sums);
+  }
+}
+
+/// With PINGPONG the unit has no other warpgroup's work, so each slab ends its chunk while the other is
+/// multiplied.
+template <class Last>
+DEVICE void multiply_two_slabs(int steps, int group, Stage& stage, Sums& sums, Last last) {
+  // The shuffles keep the ring in uniform registers.
+  stage.index = __shfl_sync(~0U, stage.index, 0);
+  stage.parity = __shfl_sync(~0U, stage.parity, 0);
+  Stage previous = stage;
+  const auto start = [&](int slab) {
+    if (slab == 0) stage.await_full();
+    wgmma_fence();
+#pragma unroll
+    for (int slice = 0; slice < kSlicesPerStep; ++slice)
+      multiply_slice(stage, slice, group, slab, sums, true);
+    wgmma_commit();
+    if (slab == 0) return;
+    previous = stage;
+    stage.next();
+  };
+  const auto next_step = [&] {
+    start(0);
+    wgmma_wait<1>();
+    previous.release();
+    start(1);
+  };
+  start(0);
+  start(1);
+#pragma unroll 1
+  for (; steps > kStepsPerChunk; steps -= kStepsPerChunk) {
+    // Past a loop, ptxas would lose track of which slab is in flight, and run the wgmmas one by one.
+#pragma unroll
+    for (int step = 1; step < kStepsPerChunk; ++step) next_step();
+    const u32 remedies = remedies_of(previous);
+#pragma unroll
+    for (int slab = 0; slab < kSlabs; ++slab) {
+      wgmma_wait<1>();
+      end_chunk(previous, remedies, group, slab, sums);
+      start(slab);
+    }
+  }
+#pragma unroll 1
+  for (; steps > 1; --steps) next_step();
+  last();
+  const u32 remedies = remedies_of(previous);
+  wgmma_wait<0>();
+#pragma unroll
+  for (int slab = 0; slab < kSlabs; ++slab) end_chunk(previous, remedies, group, slab, sums);
 }
 
 /// As in multiply.h. Sums that the piece could not hold come out not finite.
 template <class Early, class Last>
 DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, int group, Stage& stage,
                      Sums& sums, Early, Last last) {
-  const auto issue = [&](const Stage& full, int slice, bool) {
-    multiply_slice(full, slice, group, sums, true);
-  };
   sums = {};
-#pragma unroll 1
-  for (int steps = steps_of(tile); steps > 0; steps -= kStepsPerChunk) {
-    WgmmaChain chunk(stage);
 #pragma unroll
-    for (Accumulator& slab : sums.slabs) pin(slab);
-    chunk.multiply(true, issue);
-#pragma unroll 1
-    for (int step = 1; step < least(steps, kStepsPerChunk); ++step) chunk.multiply(false, issue);
-    if (steps <= kStepsPerChunk) last();
-    const Stage& drained = chunk.drained();
-#pragma unroll
-    for (Accumulator& slab : sums.slabs) pin(slab);
-    end_chunk(drained, group, sums);
+  for (Accumulator& slab : sums.slabs) pin(slab);
+  if constexpr (kSlabs == 1) {
+    multiply_one_slab(steps_of(tile), group, stage, sums, last);
+  } else {
+    multiply_two_slabs(steps_of(tile), group, stage, sums, last);
   }
 }

@@ -3,14 +3,17 @@
 
 #include "codegen/kernels/wgmma/ring.h"
 
-/// A quarter of a step, for each of the warpgroup's slabs.
+/// A quarter of a step, for one of the warpgroup's slabs.
+DEVICE void multiply_slice(const Stage& full, int slice, int group, int slab, Sums& sums, bool add) {
+  const u32 a = full.a() + (Sums::first_row(group) + slab * kSlabRows) * kLineBytes;
+  wgmma<TileA::kMnMajor, TileB::kMnMajor>(sums.slabs[slab], TileA::descriptor(a, slice),
+                                          TileB::descriptor(full.b(), slice), add);
+}
+
+/// For all of them.
 DEVICE void multiply_slice(const Stage& full, int slice, int group, Sums& sums, bool add) {
 #pragma unroll
-  for (int slab = 0; slab < kSlabs; ++slab) {
-    const u32 a = full.a() + (Sums::first_row(group) + slab * kSlabRows) * kLineBytes;
-    wgmma<TileA::kMnMajor, TileB::kMnMajor>(sums.slabs[slab], TileA::descriptor(a, slice),
-                                            TileB::descriptor(full.b(), slice), add);
-  }
+  for (int slab = 0; slab < kSlabs; ++slab) multiply_slice(full, slice, group, slab, sums, add);
 }
 
 /// Consecutive steps that add into the same sums.

@@ -16,8 +16,9 @@ DEVICE bool all_finite(int group, const Sums& sums) {
 #pragma unroll
     for (int i = 0; i < TILE_N / 2; ++i) probes[i % 4] = multiply_add(slab[i], Real{}, probes[i % 4]);
   }
-  return all_of_threads(kStagingBarrier + group, kWarpgroup,
-                        probes[0] + probes[1] + probes[2] + probes[3] == 0);
+  const bool finite = probes[0] + probes[1] + probes[2] + probes[3] == 0;
+  // Without the vote, ptxas takes the warp to diverge, and keeps the ring out of uniform registers.
+  return __all_sync(~0U, all_of_threads(kStagingBarrier + group, kWarpgroup, finite));
 }
 
 /// Neighbouring lanes swap one of their two rows, so that each has two consecutive ones and half as many
