@@ -30,5 +30,9 @@ say "Testing it"
 "$python" -m pip install --quiet --disable-pip-version-check --target site "$wheel"
 export PYTHONPATH=$outside/site PATH=$outside/site/bin:$PATH TORCHINDUCTOR_CACHE_DIR=$outside/inductor
 "$python" -m pytest "$checkout/tests/python" "$@"
-(($# > 0)) || "$python" "$checkout/tools/benchmarks/compiled_models.py" --tiny --parts experts host --db tiny.db \
-  --budget 0.001 --min-speedup 0
+(($# == 0)) || exit 0
+
+say "The PyTorch benchmarks, on tiny models"
+"$python" "$checkout/tools/benchmarks/compiled_models.py" --tiny --parts experts host --db tiny.db --budget 0.001 \
+  --min-speedup 0
+"$python" "$checkout/tools/benchmarks/applications.py" --tiny --db tiny.db

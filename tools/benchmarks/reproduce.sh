@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Measures the figures of docs/performance.md, and leaves logs, databases and CSV files in FOLDER.
 # The last four sections need no GPU; sustained, torch_calls, untuned, library and export use the databases of
-# those before them.
+# those before them. torch_calls, applications and compiled need PyTorch and the Python package.
 # Usage: tools/benchmarks/reproduce.sh FOLDER [SECTION...]     (BUILD names the build folder, SEED the draw)
 # shellcheck disable=SC2317  # The sections are called by name.
 set -euo pipefail
@@ -10,7 +10,7 @@ root=$(cd "$(dirname "$0")/../.." && pwd)
 build=${BUILD:-$root/build}
 lists=$root/problems/workloads
 sections=(transformer sustained fp32 language_model symm clblas corners tiny decode level3 gram fp64 layers fp8 int8
-  tf32 fused experts torch_calls untuned cliffs accuracy library pytorch export cpu replay logs)
+  tf32 fused experts torch_calls untuned cliffs accuracy library applications compiled export cpu replay logs)
 if (($# == 0)); then
   echo "usage: $0 FOLDER [SECTION...]; the sections are: ${sections[*]}" >&2
   exit 2
@@ -130,8 +130,7 @@ section_fused() { tune_and_bench fused "$lists/fused.csv"; }
 section_experts() { tune_and_bench experts "$lists/experts.csv"; }
 
 section_torch_calls() {
-  measure torch-calls python3 "$root/tools/benchmarks/torch_calls.py" --build "$build" --int8 int8.db --fp8 fp8.db \
-    --experts experts.db
+  measure torch-calls python3 "$root/tools/benchmarks/torch_calls.py" --int8 int8.db --fp8 fp8.db --experts experts.db
 }
 
 # Merges the databases that ship, as far as they have been made.
@@ -168,7 +167,9 @@ section_library() {
   measure forwarding gemmsmith-library-bench forwarding shipped.db
 }
 
-section_pytorch() { measure pytorch python3 "$root/tools/benchmarks/bert_step.py" --build "$build"; }
+section_applications() { measure applications python3 "$root/tools/benchmarks/applications.py" --db applications.db; }
+
+section_compiled() { measure compiled python3 "$root/tools/benchmarks/compiled_models.py" --db compiled.db; }
 
 section_export() {
   merge_shipped
