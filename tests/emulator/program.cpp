@@ -25,7 +25,16 @@ constexpr std::string_view kCommand =
 std::string with_shim(const std::string& source) {
   std::string text = "#define GEMMSMITH_EMULATED\n";
   for (const auto& [path, shim] : emulator_shim()) text += shim;
-  return text + source + "#ifdef WGMMA_TEXT\nconst char* wgmma_text() { return WGMMA_TEXT; }\n#endif\n";
+  return text + source + R"(
+#ifdef WGMMA_TEXT
+const char* wgmma_text() { return WGMMA_TEXT; }
+#endif
+#ifdef WITH_QUARTERS
+const char* narrow_wgmma_text(int quarters) {
+  return quarters == 1 ? WGMMA_TEXT_1 : quarters == 2 ? WGMMA_TEXT_2 : WGMMA_TEXT_3;
+}
+#endif
+)";
 }
 
 /// The text stays beside the library, since faults name its lines.

@@ -93,9 +93,9 @@ def main() -> int:
         parser.error("there is no GPU; --tiny runs on the CPU")
 
     torch.set_grad_enabled(False)
-    correct = [compare(name, flags) for name in flags.parts if name != "host"]
-    if "host" in flags.parts:
+    if "host" in flags.parts:  # Before the profiler has run, which may slow every later launch.
         compare_host_times(flags)
+    correct = [compare(name, flags) for name in flags.parts if name != "host"]
     return 0 if all(correct) else 1
 
 
