@@ -53,25 +53,41 @@ SHAPES = {
 }
 
 
+WIDE, COMPLEX = ("f32", "f64", "c32", "c64"), ("c32", "c64")
+NARROW = {"f8e4m3": "bf16", "i8": "i32"}  # With the type of their output.
+# The types of each operation, and how often it is drawn.
+OPERATIONS = {
+    "gemm": ((*WIDE, "f16", "bf16", *NARROW), 32),
+    "trsm": (WIDE, 4),
+    **{op: (WIDE, 2) for op in ("symm", "syrk", "syr2k", "trmm")},
+    **{op: (COMPLEX, 1) for op in ("hemm", "herk", "her2k")},
+}
+
+
 def any_call(draw: random.Random) -> Call:
-    op = draw.choices(("gemm", "symm", "hemm", "trsm"), (12, 1, 1, 2))[0]
-    types = ("f16", "bf16", "f32", "f64", "c32", "c64")[{"gemm": 0, "hemm": 4}.get(op, 2) :]
-    element = draw.choice(types)
-    # cuBLAS has no batches of symm or hemm.
-    shape = draw.choice([name for name in SHAPES if op in ("gemm", "trsm") or "batch" not in name])
+    """Of a kind that cuBLAS has too: it batches only GEMM and TRSM, and takes 8 bits only in aligned TN."""
+    op = draw.choices(list(OPERATIONS), [weight for _, weight in OPERATIONS.values()])[0]
+    element = draw.choice(OPERATIONS[op][0])
+    batches = op in ("gemm", "trsm") and element not in NARROW
+    shape = draw.choice([name for name in SHAPES if batches or "batch" not in name])
     step = 1 if shape == "tiny batch" else draw.choice((1, 8, 8))
     m, n, k, batch = (size_at(draw.random(), *sizes) for sizes in SHAPES[shape])
+    if element in NARROW:
+        sizes: Call = {"m": m + -m % 16, "n": n, "k": k + -k % 16}
+        return {"op": op, "type": element, "out_type": NARROW[element], "trans": "TN", "beta": 0, **sizes}
     m, n, k = (size if size < step else size // step * step for size in (m, n, k))
-    letters = "NTC" if element.startswith("c") else "NT"
+    letters = "NTC" if element in COMPLEX else "NT"
     call: Call = {"op": op, "type": element, "m": m, "n": n, "batch": batch, "beta": draw.choice((0, 1))}
     if batch > 1:
         call["batch_kind"] = "pointers" if op == "trsm" else draw.choice(("strided", "pointers"))
     if op == "gemm":
-        call |= {"k": k, "trans": draw.choice(letters) + draw.choice(letters)}
-        call["out_type"] = draw.choice((element, element, "f32")) if element.endswith("16") else element
-    else:
-        call |= {"side": draw.choice("LR"), "uplo": draw.choice("UL")}
-    if op == "trsm":
+        output = draw.choice((element, element, "f32")) if element.endswith("16") else element
+        return call | {"k": k, "trans": draw.choice(letters) + draw.choice(letters), "out_type": output}
+    call["uplo"] = draw.choice("UL")
+    if op.endswith("k"):
+        return call | {"n": m, "k": k, "trans": draw.choice("NC" if op.startswith("her") else "NT")}
+    call["side"] = draw.choice("LR")
+    if op.startswith("tr"):
         call |= {"trans": draw.choice(letters), "diag": draw.choice("NU"), "beta": ""}
     return call
 
