@@ -49,15 +49,15 @@ std::string instruction_macros(std::string_view suffix, int width, const Shape& 
       suffix, operands, suffix, sums + 2, instruction, registers, sums, sums + 1, options);
 }
 
-/// See kernels/wgmma/multiply_quarters.h. Narrower tiles wait for memory anyway.
-std::string quarter_macros(int tile_n, const Shape& shape, const Signature& signature) {
-  if (!signature.groups || shape.promotes || tile_n < 128) return "";
-  std::string macros = "#define WITH_QUARTERS 1\n";
-  for (int quarters = 1; quarters < 4; ++quarters) {
-    const auto width = static_cast<int>(round_up(tile_n * quarters / 4, 16));
-    macros += instruction_macros(fmt::format("_{}", quarters), width, shape, signature);
+std::string narrowing_macros(int tile_n, const Shape& shape, const Signature& signature) {
+  if (shape.most_cuts == 0) return "";
+  std::string macros = fmt::format("#define WITH_NARROWING 1\n#define MOST_CUTS {}\n", shape.most_cuts), each;
+  for (int cuts = 1; cuts <= shape.most_cuts; ++cuts) {
+    macros +=
+        instruction_macros(fmt::format("_{}", cuts), tile_n - cuts * shape.store_columns, shape, signature);
+    each += fmt::format(" X({})", cuts);
   }
-  return macros;
+  return fmt::format("{}#define EACH_CUT(X){}\n", macros, each);
 }
 
 /// Whether the matrix unit can multiply such operands, or their pieces.
@@ -117,7 +117,7 @@ class Wgmma : public FamilyOf<Config> {
     macros +=
         fmt::format("#define WGMMA_SUM(sum) \"+{}\"(sum)\n", is_integer(instance.signature.type) ? 'r' : 'f');
     return macros + instruction_macros("", config.tile_n, shape, instance.signature) +
-           quarter_macros(config.tile_n, shape, instance.signature);
+           narrowing_macros(config.tile_n, shape, instance.signature);
   }
 
  private:

@@ -29,9 +29,11 @@ std::string with_shim(const std::string& source) {
 #ifdef WGMMA_TEXT
 const char* wgmma_text() { return WGMMA_TEXT; }
 #endif
-#ifdef WITH_QUARTERS
-const char* narrow_wgmma_text(int quarters) {
-  return quarters == 1 ? WGMMA_TEXT_1 : quarters == 2 ? WGMMA_TEXT_2 : WGMMA_TEXT_3;
+#ifdef WITH_NARROWING
+#define TEXT_OF_CUT(cuts) , WGMMA_TEXT_##cuts
+const char* narrow_wgmma_text(int cuts) {
+  static const char* const texts[] = {WGMMA_TEXT EACH_CUT(TEXT_OF_CUT)};
+  return texts[cuts];
 }
 #endif
 )";

@@ -154,14 +154,16 @@ DEVICE void wgmma(Accumulator& sums, u64 a, u64 b, bool add) {
                : WGMMA_SUMS(sums)
                : "l"(a), "l"(b), "r"(int{add}), "n"(int{kMnMajorA}), "n"(int{kMnMajorB}));
 }
-#if WITH_QUARTERS
-/// The same, on the first quarters of B.
-template <int kQuarters, bool kMnMajorA, bool kMnMajorB>
+#if WITH_NARROWING
+/// The same, on fewer columns of B.
+template <int kCuts, bool kMnMajorA, bool kMnMajorB>
 DEVICE void narrow_wgmma(Real* sums, u64 a, u64 b, bool add) {
-#define WGMMA_INPUTS "l"(a), "l"(b), "r"(int{add}), "n"(int{kMnMajorA}), "n"(int{kMnMajorB})
-  if constexpr (kQuarters == 1) asm volatile(WGMMA_TEXT_1 : WGMMA_SUMS_1(sums) : WGMMA_INPUTS);
-  if constexpr (kQuarters == 2) asm volatile(WGMMA_TEXT_2 : WGMMA_SUMS_2(sums) : WGMMA_INPUTS);
-  if constexpr (kQuarters == 3) asm volatile(WGMMA_TEXT_3 : WGMMA_SUMS_3(sums) : WGMMA_INPUTS);
+#define NARROW_WGMMA(cuts)                 \
+  if constexpr (kCuts == cuts)             \
+    asm volatile(WGMMA_TEXT_##cuts         \
+                 : WGMMA_SUMS_##cuts(sums) \
+                 : "l"(a), "l"(b), "r"(int{add}), "n"(int{kMnMajorA}), "n"(int{kMnMajorB}));
+  EACH_CUT(NARROW_WGMMA)
 }
 /// A finished sum, in a register of its own. Where wgmmas of two widths share one, ptxas runs them one by
 /// one.

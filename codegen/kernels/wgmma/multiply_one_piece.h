@@ -156,8 +156,7 @@ DEVICE void multiply_one_slab(int steps, int group, Stage& stage, Sums& sums, La
   }
 }
 
-/// With PINGPONG the unit has no other warpgroup's work, so each slab ends its chunk while the other is
-/// multiplied.
+/// Each slab ends its chunk while the other is multiplied, as with PINGPONG the unit has no other work.
 template <class Last>
 DEVICE void multiply_two_slabs(int steps, int group, Stage& stage, Sums& sums, Last last) {
   // The shuffles keep the ring in uniform registers.
