@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "codegen/compiler.h"
+#include "codegen/compilers/toolchain.h"
 #include "tests/support/catch.h"
 #include "tests/support/folders.h"
 
@@ -111,5 +112,18 @@ TEST_CASE("Hopper's kernels compile without spilling") {
     INFO(kernel.get()->info.name);
     // The tallest tiles park a few words outside their main loop.
     CHECK(kernel.get()->resources.spill_bytes <= (kernel.get()->info.tile_m == 256 ? 96 : 0));
+  }
+}
+
+TEST_CASE("ptxas does not run the wgmmas of the more intricate main loops one by one") {
+  const auto nvrtc = open_nvrtc();
+  for (const char* name :
+       {"wgmma_f32_nn_tf32_m128_n128_p1_cm2_cn1_h0", "wgmma_f8e4m3bf16_tn_m64_n64_p0_cm1_cn1_h0",
+        "wgmma_bf16_tn_swiglu_groups_m256_n160_p0_cm1_cn1_h0",
+        "wgmma_i8bf16_tn_avector_bvector_groups_m128_n128_p1_cm1_cn1_h0"}) {
+    INFO(name);
+    const std::string source = generate_source(name, architecture("sm_90"));
+    CHECK_THAT(nvrtc->compile(source, nvrtc->options("sm_90")).log,
+               holds(" registers") && !holds("serialized"));
   }
 }

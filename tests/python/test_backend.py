@@ -12,6 +12,12 @@ import gemmsmith.torch
 from gemmsmith.torch import _backend
 
 
+@pytest.fixture(autouse=True)
+def without_padding(monkeypatch):
+    """On a GPU, Inductor may pad a product before we see it. For these tiny ones, noise would decide."""
+    monkeypatch.setattr(torch._inductor.config, "shape_padding", False)
+
+
 @pytest.fixture
 def without_codegen(monkeypatch):
     """Runs the rewritten graph as it is. Inductor takes seconds for each, so only some tests go through it."""
@@ -99,9 +105,10 @@ def test_a_result_can_be_changed_in_place(served, without_codegen):
     assert epilogues(served) == ["residual"]
 
 
-def test_constants(served, without_codegen):
+def test_constants(served, without_codegen, device):
     def layer(x):
-        return F.relu(x @ torch.tensor([[1.0, -2, 3], [4, 5, -6]]) + torch.tensor([1.0, 2, 3]))
+        matrix = torch.tensor([[1.0, -2, 3], [4, 5, -6]], device=device)
+        return F.relu(x @ matrix + torch.tensor([1.0, 2, 3], device=device))
 
     x = torch.randn(40, 2)
     reference.assert_near(compiled(layer)(x), layer(x))

@@ -2,7 +2,7 @@
 """Speeds up whole PyTorch programs with `gemmsmith tune` and `gemmsmith run` alone, which must be on the PATH.
 
 One process runs the programs plainly, one on the winners, and one with the opt-in math too. They take turns.
-Errors are norm-wise, against the plain process's run in FP64.
+Errors are norm-wise, of the worst output, against the plain process's run in FP64.
 """
 
 import argparse
@@ -18,9 +18,10 @@ from typing import Any, NamedTuple
 import models
 import torch
 import workers
-from timing import Step, error_of, in_turns, seconds_of
+from timing import Step, Tensor, error_of, in_turns, seconds_of
 
-ROUNDS, ROUND_SECONDS = 5, 0.1
+ROUNDS, ROUND_SECONDS, MOST_STEPS = 5, 0.1, 25
+SAMPLE = 1 << 16
 FP64_DIFFERENCE = 1e-13  # In FP64 the plain run is the reference, and has no error to compare with.
 
 
@@ -63,6 +64,11 @@ class Running:
             self.step = graph.replay
             self.step()
 
+    def samples(self) -> list[Tensor]:
+        """Of each output."""
+        outputs = self.output if isinstance(self.output, tuple) else [self.output]
+        return [output.flatten()[:: (output.numel() // SAMPLE) | 1].clone() for output in outputs]
+
 
 class Runner:
     """Holds one program at a time."""
@@ -82,11 +88,12 @@ class Runner:
 
     def save_reference(self, name: str, path: str) -> None:
         self.load(name, widened=True)
-        torch.save(self.running.output, path)
+        torch.save(self.running.samples(), path)
         self.unload()
 
     def error(self, path: str) -> float:
-        return error_of(self.running.output, torch.load(path))
+        errors = map(error_of, self.running.samples(), torch.load(path))
+        return float(torch.tensor(list(errors), dtype=torch.float64).max())  # Python's max may skip a NaN.
 
     def seconds(self, calls: int) -> float:
         return seconds_of(self.running.step, calls)
@@ -98,7 +105,7 @@ def compare(name: str, runners: list[workers.Worker], reference: str) -> bool:
     for runner in runners:
         runner.call("load", name)
     errors = [runner.call("error", reference) for runner in runners]
-    calls = math.ceil(ROUND_SECONDS / runners[0].call("seconds", 1))
+    calls = min(math.ceil(ROUND_SECONDS / runners[0].call("seconds", 1)), MOST_STEPS)
     plain, *ours = in_turns([partial(runner.call, "seconds", calls) for runner in runners], ROUNDS)
     for runner in runners:
         runner.call("unload")

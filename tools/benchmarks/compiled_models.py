@@ -24,7 +24,7 @@ MODELS = {
     "prefill": (models.prefill, torch.bfloat16),
     "experts": (models.experts, torch.bfloat16),
 }
-ROUNDS, STEPS = 7, 5
+ROUNDS, ROUND_SECONDS = 9, 0.15  # Long enough for the power limit to set the clock.
 HOST_CALLS = 200  # Too few to fill the GPU's queue, which would make the host wait.
 
 
@@ -52,7 +52,8 @@ def compare(name: str, flags: argparse.Namespace) -> bool:
     our_error = error_of(ours(), wanted)
     compiled = time.perf_counter()
     calls, plain_error = calls_of_our_op(ours), error_of(plain(), wanted)
-    our_time, plain_time = in_turns([partial(seconds_of, step, STEPS) for step in (ours, plain)], ROUNDS)
+    steps = 1 if flags.tiny else math.ceil(ROUND_SECONDS / seconds_of(plain, 1))
+    our_time, plain_time = in_turns([partial(seconds_of, step, steps) for step in (ours, plain)], ROUNDS)
 
     correct = math.isfinite(our_error) and our_error <= max(2 * plain_error, 2**-7)
     print(

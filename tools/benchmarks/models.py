@@ -75,14 +75,14 @@ def vit(new: Maker) -> Step:
 
 
 def training(new: Maker, blocks: Blocks, batch: int, tokens: int, vocabulary: int) -> Step:
-    """A language model's forward and backward pass. It gives the gradient that has come furthest."""
+    """A language model's forward and backward pass. It gives all gradients."""
     embedding = new(vocabulary, blocks.gains[0].shape[0]).requires_grad_()
 
     def step(ids: Tensor, labels: Tensor) -> Tensor:
         with torch.enable_grad():
             logits = F.linear(blocks(F.embedding(ids, embedding)), embedding)
             loss = F.cross_entropy(logits.flatten(0, 1), labels.flatten())
-            return torch.autograd.grad(loss, [*blocks.parameters(), embedding])[0]
+            return torch.autograd.grad(loss, [*blocks.parameters(), embedding])
 
     return partial(step, *torch.randint(vocabulary, (2, batch, tokens), device=DEVICE))
 

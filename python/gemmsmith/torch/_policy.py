@@ -16,6 +16,8 @@ from gemmsmith._launch import Launch
 from gemmsmith._problem import Problem
 
 MIN_SPEEDUP = 1.01  # A smaller lead is within the noise of any timing.
+# The baseline of groups knows their sizes on the host. torch._grouped_mm does not, and takes longer.
+LEAD_OF_GROUPS = 1.05
 
 
 def database_of_environment() -> Database | None:
@@ -48,7 +50,8 @@ class Policy:
             return None
         # PyTorch's way for 8-bit operands is to widen them, which any kernel beats.
         narrow = problem.type == "i8" or problem.type.startswith("f8")
-        return selection if narrow or selection.speedup >= self._min_speedup else None
+        speedup = selection.speedup * (LEAD_OF_GROUPS if problem.groups else 1)
+        return selection if narrow or speedup >= self._min_speedup else None
 
 
 class Recording(Policy):

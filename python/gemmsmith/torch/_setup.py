@@ -19,8 +19,9 @@ from gemmsmith.torch._policy import MIN_SPEEDUP, Policy, Recording
 def use(database: FilePath, *, math: Math = "ieee", min_speedup: float = MIN_SPEEDUP) -> None:
     """Serves this process's products from the database, in place of GEMMSMITH_DB.
 
-    A product is ours if the database has it at least `min_speedup` times as fast as the vendor's library. With
-    0, all that have a kernel are. If the backend has compiled anything, this calls torch.compiler.reset().
+    A product is ours if the database has it at least `min_speedup` times as fast as the vendor's library; a
+    grouped one needs 5% less. With 0, all that have a kernel are. If the backend has compiled anything, this
+    calls torch.compiler.reset().
     """
     _policy.replace(Policy(Database(database, math=math), min_speedup))
 
