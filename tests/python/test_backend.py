@@ -13,9 +13,10 @@ from gemmsmith.torch import _backend
 
 
 @pytest.fixture(autouse=True)
-def without_padding(monkeypatch):
+def without_padding():
     """On a GPU, Inductor may pad a product before we see it. For these tiny ones, noise would decide."""
-    monkeypatch.setattr(torch._inductor.config, "shape_padding", False)
+    with torch._inductor.config.patch(shape_padding=False):
+        yield
 
 
 @pytest.fixture

@@ -117,7 +117,7 @@ class Bench final : public Command {
   explicit Bench(CLI::App& app)
       : Command(app, "Time a database's kernels beside the vendor's library",
                 "gemmsmith bench app.log --db app.db --csv app.csv") {
-    flags_.add_to(app, "How FP32 may be multiplied; by default ieee");
+    flags_.add_to(app, "How FP32 and FP64 may be multiplied; by default ieee");
     app.add_option("--csv", csv_path_, "Write a row for each problem to this file");
     app.add_option("--kernel", kernel_,
                    "Run this kernel in place of the winners, on the problems that it can");
