@@ -27,9 +27,10 @@ std::string_view main_loop_of(const Shape& shape) {
   return shape.promotes ? "PROMOTION" : "ONE_SUM";
 }
 
-/// The instruction names every register of its sums, so its text depends on the tile's width.
-std::string instruction_macros(int tile_n, const Shape& shape, const Signature& signature) {
-  const int sums = tile_n / 2;
+/// The instruction names every register of its sums, so its text depends on its width.
+std::string instruction_macros(std::string_view suffix, int width, const Shape& shape,
+                               const Signature& signature) {
+  const int sums = width / 2;
   const bool integers = is_integer(signature.type);
   std::string registers, operands;
   for (int i = 0; i < sums; ++i) {
@@ -40,12 +41,23 @@ std::string instruction_macros(int tile_n, const Shape& shape, const Signature& 
   std::string options = integers ? "" : ", 1, 1";
   if (shape.step_k == kLineBytes / 2) options += fmt::format(", %{}, %{}", sums + 3, sums + 4);
   const std::string instruction = fmt::format(
-      "wgmma.mma_async.sync.aligned.m64n{}k{}.{}.{}.{}", tile_n, shape.step_k / 4, integers ? "s32" : "f32",
+      "wgmma.mma_async.sync.aligned.m64n{}k{}.{}.{}.{}", width, shape.step_k / 4, integers ? "s32" : "f32",
       ptx_name(signature.type, shape), ptx_name(signature.type_b.value_or(signature.type), shape));
   return fmt::format(
-      "#define WGMMA_SUM(sum) \"+{}\"(sum)\n#define WGMMA_SUMS(s) {}\n"
-      "#define WGMMA_TEXT \"{{ .reg .pred add; setp.ne.b32 add, %{}, 0; {} {{{}}}, %{}, %{}, add{}; }}\"\n",
-      integers ? 'r' : 'f', operands, sums + 2, instruction, registers, sums, sums + 1, options);
+      "#define WGMMA_SUMS{}(s) {}\n"
+      "#define WGMMA_TEXT{} \"{{ .reg .pred add; setp.ne.b32 add, %{}, 0; {} {{{}}}, %{}, %{}, add{}; }}\"\n",
+      suffix, operands, suffix, sums + 2, instruction, registers, sums, sums + 1, options);
+}
+
+std::string narrowing_macros(int tile_n, const Shape& shape, const Signature& signature) {
+  if (shape.most_cuts == 0) return "";
+  std::string macros = fmt::format("#define WITH_NARROWING 1\n#define MOST_CUTS {}\n", shape.most_cuts), each;
+  for (int cuts = 1; cuts <= shape.most_cuts; ++cuts) {
+    macros +=
+        instruction_macros(fmt::format("_{}", cuts), tile_n - cuts * shape.store_columns, shape, signature);
+    each += fmt::format(" X({})", cuts);
+  }
+  return fmt::format("{}#define EACH_CUT(X){}\n", macros, each);
 }
 
 /// Whether the matrix unit can multiply such operands, or their pieces.
@@ -102,7 +114,10 @@ class Wgmma : public FamilyOf<Config> {
     }
     macros += fmt::format("#define WITH_{} 1\n", main_loop_of(shape));
     if (shape.swaps) macros += "#define WITH_SWAP 1\n";
-    return macros + instruction_macros(config.tile_n, shape, instance.signature);
+    macros +=
+        fmt::format("#define WGMMA_SUM(sum) \"+{}\"(sum)\n", is_integer(instance.signature.type) ? 'r' : 'f');
+    return macros + instruction_macros("", config.tile_n, shape, instance.signature) +
+           narrowing_macros(config.tile_n, shape, instance.signature);
   }
 
  private:

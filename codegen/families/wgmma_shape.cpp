@@ -6,12 +6,19 @@ namespace gemmsmith::wgmma {
 namespace {
 
 constexpr int kMostStages = 16, kBarrierBytes = kMostStages * 32, kPanelColumnBytes = (kSlabRows + 4) * 4;
-constexpr int kEnoughStages = 4;
+constexpr int kEnoughStages = 4, kCutColumns = 16;
 
 bool can_swap(const Config& config, const Signature& signature) {
   return signature.scale_a == Scale::block128 && signature.scale_b == Scale::vector128 && !signature.type_b &&
          is_half(signature.out_type) && signature.activation != Activation::swiglu && !signature.aux &&
          config.tile_m >= kScaleChunk && config.tile_n == kScaleChunk;
+}
+
+/// Tiles that share a group evenly are over half full. Narrow tiles wait for memory, however full they are.
+int most_cuts_of(const Config& config, const Signature& signature) {
+  if (!signature.groups || !is_half(signature.out_type) || config.tile_n < 128) return 0;
+  if (is_integer(signature.type)) return 0;  // The compiler sees through `moved_sum`.
+  return (config.tile_n / 2 - 1) / kCutColumns;
 }
 
 /// The guard redoes whole panels, in the registers that the sums leave free.
@@ -34,6 +41,7 @@ Shape::Shape(const Config& config, const Architecture& arch, const Signature& si
       a_k_major(pieces != 0 || signature.trans_a),
       b_k_major(pieces != 0 || !signature.trans_b),
       swaps(promotes && can_swap(config, signature)),
+      most_cuts(promotes ? 0 : most_cuts_of(config, signature)),
       step_k(kLineBytes / size_of(pieces != 0 ? Type::f16 : signature.type)),
       consumers(config.pingpong || config.tile_m > kSlabRows * (gated ? 2 : 1) ? 2 : 1),
       slabs(config.tile_m / kSlabRows / (config.pingpong ? 1 : consumers)),
@@ -67,6 +75,7 @@ Shape::Shape(const Config& config, const Architecture& arch, const Signature& si
 /// The widest boxes that divide the tile, and that halve it closely enough if half is held back.
 void Shape::choose_boxes(const Config& config, int widest) {
   const int all_columns = (gated ? 1 : slabs) * config.tile_n;
+  if (most_cuts > 0) widest = kCutColumns;
   for (int columns = 8; columns <= widest; columns += 8) {
     const bool halves = all_columns / columns % 2 == 0 || columns <= 16;
     if (config.tile_n % columns == 0 && (!config.hold || halves)) store_columns = columns;

@@ -30,7 +30,8 @@ struct Shape {
   int pieces;
   bool promotes;  ///< Drains FP8 sums into FP32 after each step.
   bool gated, a_k_major, b_k_major;
-  bool swaps;  ///< See kernels/wgmma/swapped.h.
+  bool swaps;     ///< See kernels/wgmma/swapped.h.
+  int most_cuts;  ///< See kernels/wgmma/multiply_narrowed.h.
   int step_k;
   int consumers, slabs;
   int store_columns = 8, staged_boxes = 0;

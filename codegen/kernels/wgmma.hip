@@ -24,6 +24,9 @@
 #if WITH_ONE_SUM
 #include "codegen/kernels/wgmma/multiply.h"
 #endif
+#if WITH_NARROWING
+#include "codegen/kernels/wgmma/multiply_narrowed.h"
+#endif
 #if WITH_SWAP
 #include "codegen/kernels/wgmma/swapped.h"
 #endif
@@ -50,7 +53,13 @@ DEVICE void consume_tiles(const KernelArgs& args, const PrepassArgs& pieces, u32
       prepare_store();
       pass_turn();
     } else {
+#if WITH_NARROWING
+      constexpr int kCuts =
+          kSame<Store, GeneralStore> ? 0 : MOST_CUTS;  // The rare path need not compile them all.
+      multiply_in_group<kCuts>(args, tile, group, stage, sums, prepare_store, pass_turn);
+#else
       multiply(args, pieces, tile, group, stage, sums, prepare_store, pass_turn);
+#endif
     }
     store.store(args, tile, stage, sums);
   }

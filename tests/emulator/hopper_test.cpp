@@ -116,6 +116,19 @@ TEST_CASE("two slabs of one piece end their chunks in turn", "[hopper]") {
   }
 }
 
+TEST_CASE("a group's tiles are right at every width", "[hopper]") {
+  const Problem kind{.type = Type::bf16, .out_type = Type::bf16, .trans_a = Trans::transpose, .groups = 1};
+  const Trial trial = trial_of(kind, {"wgmma_bf16_tn_groups_m256_n144_p0_cm1_cn1_h1"});
+  Random random(9);
+  // Tiles of 80, 96, 112, 128 and 144 columns, of which the last is ragged, full, or short of whole boxes.
+  for (const int64_t n : {33, 80 + 65, 2 * 96, 112 + 96, 2 * 128 + 99, 144 + 113}) {
+    const Trial sized = with_sizes(trial, 264, n, 328).value();
+    Example example = random_example(sized.problem, random);
+    example.group_ends = {static_cast<int32_t>(n)};
+    CHECK(what_is_wrong(sized, kArch, example) == kNothing);
+  }
+}
+
 TEST_CASE("wgmma streams large weights for few tokens", "[hopper]") {
   const Trial trial = trial_of(
       {.type = Type::i8, .out_type = Type::i32, .trans_a = Trans::transpose, .m = 2056, .n = 3, .k = 4096},

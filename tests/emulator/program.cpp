@@ -25,7 +25,18 @@ constexpr std::string_view kCommand =
 std::string with_shim(const std::string& source) {
   std::string text = "#define GEMMSMITH_EMULATED\n";
   for (const auto& [path, shim] : emulator_shim()) text += shim;
-  return text + source + "#ifdef WGMMA_TEXT\nconst char* wgmma_text() { return WGMMA_TEXT; }\n#endif\n";
+  return text + source + R"(
+#ifdef WGMMA_TEXT
+const char* wgmma_text() { return WGMMA_TEXT; }
+#endif
+#ifdef WITH_NARROWING
+#define TEXT_OF_CUT(cuts) , WGMMA_TEXT_##cuts
+const char* narrow_wgmma_text(int cuts) {
+  static const char* const texts[] = {WGMMA_TEXT EACH_CUT(TEXT_OF_CUT)};
+  return texts[cuts];
+}
+#endif
+)";
 }
 
 /// The text stays beside the library, since faults name its lines.

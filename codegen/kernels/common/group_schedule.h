@@ -28,13 +28,21 @@ class GroupWalk {
     const i64 tile_m = (band_start + in_band % band_height) * kClusterM + in_cluster % kClusterM;
     const i64 tile_n = in_band / band_height * kClusterN + in_cluster / kClusterM;
     const i64 k_begin = slice * args.slice_k;
-    return {tile_m * kTileM,
-            begin_ + tile_n * kTileN,
-            next_ - 1,
-            static_cast<int>(slice),
-            k_begin,
-            least(args.k, k_begin + args.slice_k),
-            end_};
+    Tile tile{tile_m * kTileM,
+              begin_ + tile_n * kTileN,
+              next_ - 1,
+              static_cast<int>(slice),
+              k_begin,
+              least(args.k, k_begin + args.slice_k),
+              end_};
+#if WITH_NARROWING
+    const u32 spare_columns = clusters_n() * kTileN - (end_ - begin_);
+    tile.cuts = least<u32>(spare_columns / (clusters_n() * STORE_COLUMNS), MOST_CUTS);
+    const int width = kTileN - tile.cuts * STORE_COLUMNS;
+    tile.column = begin_ + tile_n * width;
+    tile.column_end = least<i64>(end_, tile.column + width);
+#endif
+    return tile;
   }
 
   /// Of all groups.

@@ -12,6 +12,9 @@ struct Tile {
 #if WITH_GROUPS
   i64 column_end;
 #endif
+#if WITH_NARROWING
+  int cuts;  ///< How many boxes narrower than the kernel's tile it is.
+#endif
 };
 
 #if WITH_GROUPS

@@ -154,6 +154,24 @@ DEVICE void wgmma(Accumulator& sums, u64 a, u64 b, bool add) {
                : WGMMA_SUMS(sums)
                : "l"(a), "l"(b), "r"(int{add}), "n"(int{kMnMajorA}), "n"(int{kMnMajorB}));
 }
+#if WITH_NARROWING
+/// The same, on fewer columns of B.
+template <int kCuts, bool kMnMajorA, bool kMnMajorB>
+DEVICE void narrow_wgmma(Real* sums, u64 a, u64 b, bool add) {
+#define NARROW_WGMMA(cuts)                 \
+  if constexpr (kCuts == cuts)             \
+    asm volatile(WGMMA_TEXT_##cuts         \
+                 : WGMMA_SUMS_##cuts(sums) \
+                 : "l"(a), "l"(b), "r"(int{add}), "n"(int{kMnMajorA}), "n"(int{kMnMajorB}));
+  EACH_CUT(NARROW_WGMMA)
+}
+/// A finished sum, in a register of its own. Where wgmmas of two widths share one, ptxas runs them one by
+/// one.
+DEVICE Real moved_sum(Real sum) {
+  asm volatile("" : WGMMA_SUM(sum)::"memory");
+  return sum + Real{};
+}
+#endif
 DEVICE void wgmma_fence() { asm volatile("wgmma.fence.sync.aligned;" ::: "memory"); }
 DEVICE void wgmma_commit() { asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory"); }
 template <int kPending>

@@ -27,6 +27,11 @@ struct OperandTile {
 using TileA = OperandTile<TILE_M, kPieces || TRANS_A>;
 using TileB = OperandTile<TILE_N, kPieces || !TRANS_B>;
 
+#if WITH_NARROWING
+constexpr u32 kMostSlices = 8;  // Of a cluster: the family's `max_cluster_splits`.
+static_assert((MOST_CUTS + 1) * kMostSlices <= kSlabRows);
+#endif
+
 /// A place in the ring. The producer and the consumers each keep their own.
 struct Stage {
   u32 shared;
@@ -62,17 +67,28 @@ struct Stage {
     tile_slot().at[0] = tile.row + tile.slice;
     tile_slot().at[3] = tile.column_end;
 #endif
+#if WITH_NARROWING
+    tile_slot().at[0] += tile.cuts * kMostSlices;
+#endif
   }
   DEVICE Tile announced_tile(const KernelArgs& args) const {
     await_full();
     const Vector<int, 4> words = tile_slot();
     const auto word = [&](int i) { return __shfl_sync(~0U, words.at[i], 0); };  // Into a uniform register.
+#if WITH_NARROWING
+    const int slice = word(0) % kMostSlices;
+#else
     const int slice = kGrouped ? word(0) & (kSlabRows - 1) : word(3);
+#endif
     const i64 k_begin = slice * args.slice_k;
     Tile tile{word(0), word(1), word(2), slice, k_begin, least(args.k, k_begin + args.slice_k)};
 #if WITH_GROUPS
     tile.row -= slice;
     tile.column_end = word(3);
+#endif
+#if WITH_NARROWING
+    tile.cuts = word(0) % kSlabRows / kMostSlices;
+    tile.row -= tile.cuts * kMostSlices;
 #endif
 #if WITH_TRIANGLE
     tile = without_zeros<TILE_M * CLUSTER_M, kTileColumns * CLUSTER_N>(args, tile);

@@ -40,7 +40,7 @@ DEVICE u32 place_of_lane() {
 /// Where a warpgroup's boxes go.
 struct Destination {
   BoxOrigin corner;
-  int column_end;  ///< Of the tile's group.
+  int column_end;  ///< Of what the tile may store.
 };
 
 class Staging {
@@ -64,12 +64,19 @@ class Staging {
     }
     fence_for_tma();
     sync_threads(kStagingBarrier + group_, kWarpgroup);
+#if WITH_NARROWING
+    if ((to.column_end - to.corner.outer) % STORE_COLUMNS != 0) {
+#else
     if (kGrouped && to.corner.outer + TILE_N > to.column_end) {
+#endif
       copy_out(kToAux ? aux_of(args_) : args_.d, kGated && !kToAux ? args_.m / 2 : args_.m, to, kFirstBox,
                kEnd);
     } else if (leads()) {
 #pragma unroll
       for (int box = kFirstBox; box < kEnd; ++box) {
+#if WITH_NARROWING
+        if (origin_of_box(to.corner, box).outer >= to.column_end) continue;
+#endif
         tma_store(kToAux ? maps_.c : maps_.d, origin_of_box(to.corner, box),
                   address_ + (box - kFirstBox) * kBoxBytes);
       }

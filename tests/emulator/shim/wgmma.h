@@ -1,5 +1,6 @@
 // Stands in for codegen/kernels/wgmma/instructions.h.
 
+const char* narrow_wgmma_text(int cuts);
 const char* wgmma_text();
 
 UNCHECKED gemmsmith::emulator::HopperUnits& hopper() { return emulated_machine->hopper(); }
@@ -46,6 +47,14 @@ UNCHECKED void await_stores_read() { hopper().await_stores(); }
 template <bool kMnMajorA, bool kMnMajorB>
 UNCHECKED void wgmma(void* sums, unsigned long long a, unsigned long long b, bool add) {
   hopper().wgmma(wgmma_text(), sums, a, b, add, kMnMajorA, kMnMajorB);
+}
+template <int kCuts, bool kMnMajorA, bool kMnMajorB>
+UNCHECKED void narrow_wgmma(void* sums, unsigned long long a, unsigned long long b, bool add) {
+  hopper().wgmma(narrow_wgmma_text(kCuts), sums, a, b, add, kMnMajorA, kMnMajorB);
+}
+template <class Sum>
+Sum moved_sum(Sum sum) {
+  return sum;
 }
 UNCHECKED void wgmma_commit() { hopper().commit_wgmmas(); }
 template <int kPending>
