@@ -1,6 +1,6 @@
 // The main loop for groups whose tiles are narrowed. At full width, a group's last tile would be half empty
 // on average. So its tiles share its columns evenly instead, and each width has a loop of its own. To narrow
-// only the last one gains nothing: blocks that fall out of step no longer share their loads.
+// only the last one gains nothing, probably as blocks that fall out of step no longer share their loads.
 #pragma once
 
 #include "codegen/kernels/wgmma/multiply.h"
