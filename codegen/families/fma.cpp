@@ -23,8 +23,8 @@ constexpr auto kF32Tilings = std::to_array<Tiling>({
     {64, 64, 32, 8, 8, 4, 3},    {64, 64, 16, 4, 8, 1, 4},   {128, 32, 16, 8, 8, 2, 4},
     {128, 32, 16, 4, 8, 1, 3},   {64, 48, 32, 8, 12, 4, 3},  {64, 48, 16, 4, 12, 2, 4},
     {64, 32, 16, 4, 8, 2, 4},    {64, 32, 32, 8, 8, 4, 4},   {64, 32, 32, 4, 8, 4, 4},
-    {64, 32, 32, 4, 8, 4, 6},    {32, 48, 32, 4, 12, 4, 4},  {32, 32, 16, 4, 4, 2, 4},
-    {32, 32, 32, 4, 8, 4, 4},    {32, 32, 32, 4, 8, 4, 6},   {32, 16, 64, 4, 4, 8, 3},
+    {32, 48, 32, 4, 12, 4, 4},   {32, 32, 16, 4, 4, 2, 4},   {32, 32, 32, 4, 8, 4, 4},
+    {32, 32, 32, 4, 8, 4, 6},    {32, 16, 64, 4, 4, 8, 3},
 });
 constexpr auto kEightByteTilings = std::to_array<Tiling>({
     {128, 128, 8, 8, 8, 1, 3},
@@ -44,15 +44,16 @@ constexpr auto kHalfTilings = std::to_array<Tiling>({{128, 128, 16, 8, 8, 1, 2},
 
 constexpr Tiling kGeneralTiling{64, 64, 8, 4, 4, 1, 2};
 
-// With an activation or groups there are few, as each such signature is compiled anew.
+// With an activation or groups there are few, as each such signature is compiled anew. So there are for
+// the types that Hopper's matrix unit multiplies faster at every size.
 constexpr auto kFewF32Tilings = std::to_array<Tiling>({{128, 64, 16, 8, 8, 1, 3}, {32, 32, 32, 4, 8, 4, 4}});
 constexpr auto kFewHalfTilings = std::to_array<Tiling>({{64, 64, 16, 4, 8, 1, 2}});
 constexpr auto kFewEightByteTilings = std::to_array<Tiling>({{64, 64, 16, 4, 8, 1, 3}});
 
 /// Only the general kernel reads 8-bit types.
-std::span<const Tiling> tilings_for(const Signature& signature) {
+std::span<const Tiling> tilings_for(const Architecture& arch, const Signature& signature) {
   const Type type = signature.type;
-  if (!signature.is_plain()) {
+  if (!signature.is_plain() || (arch.is_hopper() && !can_split(type))) {
     if (is_half(type)) return kFewHalfTilings;
     if (size_of(type) == 4) return kFewF32Tilings;
     if (size_of(type) == 8) return kFewEightByteTilings;
@@ -146,7 +147,7 @@ class FmaFamily final : public FamilyOf<Config> {
 
   [[nodiscard]] std::set<std::vector<int>> tilings(const Architecture& arch,
                                                    const Signature& signature) const override {
-    auto values = values_of(tilings_for(signature), arch);
+    auto values = values_of(tilings_for(arch, signature), arch);
     values.merge(values_of({&kGeneralTiling, 1}, arch));
     return values;
   }

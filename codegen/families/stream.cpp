@@ -10,7 +10,7 @@ constexpr int kVectorBytes = 16;
 
 struct Config {
   int tile_m = 0, tile_n = 0, patch_m = 0, patch_n = 0;
-  int k_groups = 1, unroll = 1, matrix = 0;
+  int k_groups = 1, unroll = 1, matrix = 0, general = 0;
 };
 
 /// What follows from the parameters. The long operand is A, unless the tile is wider than it is tall.
@@ -41,9 +41,9 @@ struct Shape {
         registers(config.patch_m * config.patch_n / (atom_lines * atom_shares) *
                       size_of(accumulator_of(signature.type)) / 4 +
                   4 * loads + 2 * loads / config.unroll +
-                  (config.matrix             ? 32 + 16 * (config.k_groups == 1)
-                   : is_half(signature.type) ? 80
-                                             : 32)) {}
+                  (config.matrix                               ? 32 + 16 * (config.k_groups == 1)
+                   : is_half(signature.type) || config.general ? 80
+                                                               : 32)) {}
 };
 
 bool has_atom(const Architecture& arch, Type type) {
@@ -57,6 +57,8 @@ const char* why_no_matrix_kernel(const Config& config, const Shape& shape, const
   if (!signature.trans_a || signature.trans_b) return "the matrix unit needs both operands K-major";
   if (config.patch_m % 16 != 0 || config.patch_n % shape.atom_lines != 0) return "a patch is not whole atoms";
   if (shape.thin_tile > 16) return "each block would read too much of the thin operand";
+  if (arch.is_hopper() && is_half(signature.type) && shape.long_tile > 64)
+    return "wgmma streams long tiles better";
   if (shape.long_tile != shape.long_patch && config.k_groups != 1) return "waves share either K or the lines";
   return config.unroll == (config.k_groups == 1 ? 2 : 4) ? nullptr : "the unrolling does not suit the waves";
 }
@@ -92,6 +94,8 @@ class StreamFamily final : public FamilyOf<Config> {
                      {"k_groups", "g", &Config::k_groups, {1, 4, 8, 16, 32, 64, 128, 256}},
                      {"unroll", "u", &Config::unroll, {1, 2, 4}},  // Loads of each line in flight.
                      {"matrix", "x", &Config::matrix, {0, 1}},
+                     // Reads elements, and so takes misaligned and symmetric operands.
+                     {"general", "e", &Config::general, {0, 1}},
                  }) {}
 
   [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
@@ -117,6 +121,8 @@ class StreamFamily final : public FamilyOf<Config> {
                                    const Signature& signature) const override {
     const Shape shape(config, arch, signature);
     if (shape.threads < 128 || shape.threads > 512) return "too few or too many threads";
+    if (config.general && (config.matrix || is_half(signature.type) || !signature.is_plain()))
+      return "reading elements pays only for plain products of wide types";
     if (const char* why =
             (config.matrix ? why_no_matrix_kernel : why_no_fma_kernel)(config, shape, arch, signature))
       return why;
@@ -135,7 +141,7 @@ class StreamFamily final : public FamilyOf<Config> {
     const Shape shape(config, arch, signature);
     const Type type = signature.type;
     const auto alignment = [&](bool k_major, int patch) {
-      return k_major || patch % shape.vector == 0 ? kVectorBytes : 1;
+      return !config.general && (k_major || patch % shape.vector == 0) ? kVectorBytes : 1;
     };
     const Architecture::Rates& rates = arch.rates;
     const double peak = config.matrix ? (is_half(type) ? rates.matrix_f16 : rates.matrix_f64)
@@ -153,9 +159,10 @@ class StreamFamily final : public FamilyOf<Config> {
             .writes_partials = true,
             .dependent_launch = arch.has_clusters(),
             .pointer_arrays = true,
+            .mirrors = config.general && !signature.trans_a && !signature.trans_b,
             .niche = config.tile_m >= config.tile_n ? Niche{.n = thin} : Niche{.m = thin},
-            .cost = {.macs_per_cycle = peak / 2,
-                     .step_cycles = 1400,  // A trip to memory.
+            .cost = {.macs_per_cycle = peak / (config.general ? 4 : 2),
+                     .step_cycles = config.general ? 1600.0 : 1400.0,  // A trip to memory.
                      .tile_cycles = 600,
                      .blocks_per_unit = arch.blocks_per_unit(shape.threads, shape.registers, shared)}};
   }

@@ -51,7 +51,7 @@ std::string instruction_macros(std::string_view suffix, int width, const Shape& 
 
 std::string narrowing_macros(int tile_n, const Shape& shape, const Signature& signature) {
   if (shape.most_cuts == 0) return "";
-  std::string macros = fmt::format("#define WITH_NARROWING 1\n#define MOST_CUTS {}\n", shape.most_cuts), each;
+  std::string macros = "#define WITH_NARROWING 1\n", each;
   for (int cuts = 1; cuts <= shape.most_cuts; ++cuts) {
     macros +=
         instruction_macros(fmt::format("_{}", cuts), tile_n - cuts * shape.store_columns, shape, signature);
@@ -108,7 +108,7 @@ class Wgmma : public FamilyOf<Config> {
           {"STAGING_BYTES", shape.staging_bytes},
           {"SUMS_IN_CLUSTER", shape.sums_in_cluster},
           {"SCALES_BYTES", shape.scales_bytes},
-          {"SWAPS", shape.swaps},
+          {"MOST_CUTS", shape.most_cuts},
           {"CHUNK", shape.pieces != 0 ? pieces_chunk(*instance.arch, instance.signature) : 0}}) {
       macros += fmt::format("#define {} {}\n", macro, value);
     }
@@ -136,9 +136,10 @@ class Wgmma : public FamilyOf<Config> {
     if (config.tile_n % (8 * config.cluster_m) != 0) return "B does not divide among the cluster";
     if (shape.pieces == 2 && shape.slabs > 1) return "two pieces need one slab for each warpgroup";
     if (shape.pieces != 0 && config.tile_n < 32) return "pieces need 32 columns or more";
+    if (shape.pieces == 2 && area < 64 * 64) return "mma splits small tiles faster";
     if (shape.gated && shape.slabs != 2) return "swiglu needs two slabs for each warpgroup";
-    if (!signature.is_plain() && config.tile_n > 8 && config.tile_n % 16 != 0)
-      return "the finest widths pay only for plain 16-bit products";
+    if ((!signature.is_plain() || config.pingpong) && config.tile_n > 8 && config.tile_n % 16 != 0)
+      return "the finest widths pay only for plain 16-bit products in shared tiles";
     if (signature.groups && config.cluster_n > 1) return "groups are too narrow to share A";
     if (config.hold) {
       Config whole = config;
@@ -154,7 +155,9 @@ class Wgmma : public FamilyOf<Config> {
       return "tall tiles pay only when shared and wide";
     if (config.tile_m == 64 && config.tile_n > 128) return "short tiles pay only when narrow";
     const int cluster = config.cluster_m * config.cluster_n;
-    if (cluster > 1 && area < 64 * 64) return "small tiles gain nothing from a cluster";
+    const bool small =
+        area < 64 * 64 || (config.tile_n < 64 && signature.is_plain() && is_half(signature.type));
+    if (cluster > 1 && small) return "small tiles gain nothing from a cluster";
     if (cluster > 2) return "clusters of four leave multiprocessors idle";
     if (config.cluster_n > 1 && config.tile_n % 64 != 0) return "sharing A pays only on round tiles";
     return nullptr;

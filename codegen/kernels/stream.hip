@@ -7,6 +7,7 @@
 // that sums a PATCH_M x PATCH_N patch is a thread or, with MATRIX, a wave on the matrix unit.
 #include "codegen/kernels/common/epilogue.h"
 #include "codegen/kernels/common/prefetch.h"
+#include "codegen/kernels/stream/mirror_reader.h"
 #include "codegen/kernels/stream/reader.h"
 
 using ReaderA = Reader<TRANS_A, PATCH_M>;
@@ -58,9 +59,10 @@ class Patch {
   Vector<Acc, Unit::kStackA * Unit::kSums> sums_[kAtomsM][ReaderB::kSlots] = {};
 };
 
-DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, const Place& place, Patch& patch) {
-  ReaderA a(args.a, tile, tile.row + place.row, args.m, place);
-  ReaderB b(args.b, tile, tile.column + place.column, args.n, place);
+template <class OfA, class OfB>
+DEVICE void multiply_with(const KernelArgs& args, const Tile& tile, const Place& place, Patch& patch) {
+  OfA a(args.a, tile, tile.row + place.row, args.m, place);
+  OfB b(args.b, tile, tile.column + place.column, args.n, place);
   // The last values of K are read one by one if they fill no vector, or if a vector could overhang the
   // matrix.
   const int length = tile.k_end - tile.k_begin;
@@ -73,8 +75,8 @@ DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, const Place
 #pragma unroll
     for (int u = 0; u < UNROLL; ++u) {
       const bool exists = place.k + u * kLoadK < left;
-      from_a[u] = a.load<(TILE_M >= TILE_N)>(u * kLoadK, exists);
-      from_b[u] = b.load<(TILE_M < TILE_N)>(u * kLoadK, exists);
+      from_a[u] = a.template load<(TILE_M >= TILE_N)>(u * kLoadK, exists);
+      from_b[u] = b.template load<(TILE_M < TILE_N)>(u * kLoadK, exists);
     }
 #pragma unroll
     for (int u = 0; u < UNROLL; ++u) patch.multiply(from_a[u], from_b[u]);
@@ -82,6 +84,16 @@ DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, const Place
   if (whole == length) return;
   const int depth = place.k == 0 ? length - whole : 0;
   patch.multiply(a.load_last(tile.k_begin + whole, depth), b.load_last(tile.k_begin + whole, depth));
+}
+
+DEVICE void multiply_slice(const KernelArgs& args, const Tile& tile, const Place& place, Patch& patch) {
+#if GENERAL && !TRANS_A && !TRANS_B
+  if (args.a.structure != kGeneral)
+    return multiply_with<MirrorReader<false, PATCH_M>, ReaderB>(args, tile, place, patch);
+  if (args.b.structure != kGeneral)
+    return multiply_with<ReaderA, MirrorReader<true, PATCH_N> >(args, tile, place, patch);
+#endif
+  multiply_with<ReaderA, ReaderB>(args, tile, place, patch);
 }
 
 /// Adds up the groups' tiles in a fixed order, eight at a time while they are many.

@@ -8,12 +8,14 @@
 // each have their own, so that one stores while the other multiplies. Blocks of a cluster share loads by
 // multicast.
 #include "codegen/kernels/wgmma/load.h"
-#include "codegen/kernels/wgmma/load_scales.h"
+#include "codegen/kernels/wgmma/prefetch_scales.h"
 #include "codegen/kernels/wgmma/step.h"
 #include "codegen/kernels/wgmma/store_tma.h"
 #include "codegen/kernels/wgmma/turns.h"
 #if WITH_ONE_PIECE
 #include "codegen/kernels/wgmma/multiply_one_piece.h"
+#else
+#include "codegen/kernels/wgmma/load_scales.h"
 #endif
 #if WITH_TWO_PIECES
 #include "codegen/kernels/wgmma/multiply_pieces.h"
@@ -54,8 +56,8 @@ DEVICE void consume_tiles(const KernelArgs& args, const PrepassArgs& pieces, u32
       pass_turn();
     } else {
 #if WITH_NARROWING
-      constexpr int kCuts =
-          kSame<Store, GeneralStore> ? 0 : MOST_CUTS;  // The rare path need not compile them all.
+      // The rare path need not compile every width.
+      constexpr int kCuts = kSame<Store, GeneralStore> ? 0 : MOST_CUTS;
       multiply_in_group<kCuts>(args, tile, group, stage, sums, prepare_store, pass_turn);
 #else
       multiply(args, pieces, tile, group, stage, sums, prepare_store, pass_turn);

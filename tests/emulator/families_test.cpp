@@ -83,6 +83,13 @@ TEST_CASE("sampled solutions match Eigen on ragged problems") {
   }
 }
 
+TEST_CASE("stream kernels read symmetric and misaligned operands where they lie") {
+  const std::vector<Trial> trials = test::general_stream_trials(architecture("sm_90").typical);
+  compile_ahead(trials, "sm_90");
+  Random random(4);
+  for (const Trial& trial : trials) CHECK(what_is_wrong(trial, "sm_90", random) == kNothing);
+}
+
 TEST_CASE("a removed barrier and a wrong lane map each show") {
   for (const std::string arch : {"sm_80", "gfx942"}) {
     const auto outcome = [&](const Trial& trial) {

@@ -73,6 +73,14 @@ TEST_CASE("Sampled solutions match Eigen with any scalars, in tight allocations"
   }
 }
 
+TEST_CASE("Stream kernels read symmetric and misaligned operands where they lie", "[sample]") {
+  for (Rig& rig : rigs()) {
+    if (!rig.is_gpu()) continue;
+    for (const Trial& trial : general_stream_trials(rig.device()->info()))
+      expect_right(rig, trial, [&] { return rig.check(trial.problem, trial.solution).detail; });
+  }
+}
+
 TEST_CASE("The library matches Eigen for any operation, type, layout, size, alignment and scalars",
           "[property]") {
   for (Rig& rig : rigs()) {

@@ -11,9 +11,7 @@ struct Tile {
   i64 k_begin, k_end;
 #if WITH_GROUPS
   i64 column_end;
-#endif
-#if WITH_NARROWING
-  int cuts;  ///< How many boxes narrower than the kernel's tile it is.
+  int cuts;  ///< By how many boxes a kernel that narrows its tiles has narrowed this one.
 #endif
 };
 

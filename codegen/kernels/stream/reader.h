@@ -67,9 +67,9 @@ template <bool kKMajor, int kPatchLines>
 class Reader {
  public:
   static constexpr int kSlots = kPatchLines / Unit::kLines;
-  /// Whether a vector holds neighbouring lines. An MN-major operand with fewer lines is read element by
-  /// element.
-  static constexpr bool kAcross = !kKMajor && kSlots % kWidest == 0;
+  /// Whether a vector lies along K, or holds neighbouring lines. Otherwise, as for an MN-major operand with
+  /// fewer lines, each element is a load.
+  static constexpr bool kAlong = !GENERAL && kKMajor, kAcross = !GENERAL && !kKMajor && kSlots % kWidest == 0;
 
   /// One vector's depth of K for each line.
   struct Fragment {
@@ -108,10 +108,10 @@ class Reader {
     Fragment fragment;
 #pragma unroll
     for (int i = 0; i < kPointers; ++i) {
-      if constexpr (kKMajor) fragment.vectors[i] = load_if<kOnce>(exists, next_[i] + k);
+      if constexpr (kAlong) fragment.vectors[i] = load_if<kOnce>(exists, next_[i] + k);
 #pragma unroll
-      for (int e = 0; e < (kKMajor ? 0 : kWidest); ++e) {
-        const In* from = next_[i] + (k + e) * ld_;
+      for (int e = 0; e < (kAlong ? 0 : kWidest); ++e) {
+        const In* from = next_[i] + (k + e) * (kKMajor ? 1 : ld_);
         if constexpr (kAcross) fragment.vectors[i * kWidest + e] = load_if<kOnce>(exists, from);
         if constexpr (!kAcross) fragment.at(i, e) = exists ? *from : In{};
       }

@@ -12,7 +12,6 @@ DEVICE float* scales_of_columns(const Stage& stage, int row) {
   return stage.scales() + (kRowsAlike ? row / kScaleChunk * TILE_N : TILE_M);
 }
 
-#if !CHUNK || !RELAXED
 /// A lane's share of one step's scales.
 struct StepScales {
   static constexpr int kRowsApart = kRowsAlike ? kScaleChunk : 32;
@@ -76,19 +75,4 @@ DEVICE void produce_scales(const KernelArgs& args, const PrepassArgs&, u32 share
     }
     step -= stages;
   });
-}
-#endif
-
-/// By the consumers at a tile's start, for the scales that its epilogue will wait for.
-DEVICE void prefetch_scales(const KernelArgs& args, const Tile& tile, int group, Epilogue epilogue) {
-  if (is_zero(epilogue.alpha)) return;
-  const u32 line = thread_id() % kWarpgroup * 8;  // A memory sector apart.
-  if (ScalesA::kInEpilogue && line < kSlabs * kSlabRows) {
-    const i64 row = least(row_of_a(args, tile, Sums::first_row(group) + line), args.m - 1);
-    prefetch_to_l1(scales_of_a(args, tile.member).first + (ScalesA::kKind == ScaleKind::vector ? row : 0));
-  }
-  if (ScalesB::kInEpilogue && line < TILE_N) {
-    const i64 column = least(tile.column + line, args.n - 1);
-    prefetch_to_l1(scales_of_b(args).first + (Epilogue::kScalesColumns ? column : 0));
-  }
 }

@@ -3,14 +3,10 @@
 
 #include "codegen/kernels/wgmma/step.h"
 
-/// Sums the tile's steps, of which it has at least one. It calls `early` after a few steps, and `last` while
-/// the final step is in flight: work done there is hidden behind the matrix unit's.
-template <class Early, class Last>
-DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, int group, Stage& stage,
-                     Sums& sums, Early early, Last last) {
-  const auto issue = [&](const Stage& full, int slice, bool add) {
-    multiply_slice(full, slice, group, sums, add);
-  };
+/// Issues the tile's steps, of which it has at least one. It calls `early` after a few steps, and `last`
+/// while the final step is in flight: work done there is hidden behind the matrix unit's.
+template <class Issue, class Early, class Last>
+DEVICE void run_steps(const Tile& tile, Stage& stage, Issue issue, Early early, Last last) {
   const int steps = steps_of(tile);
   WgmmaChain run(stage);
   run.multiply(true, issue);
@@ -22,6 +18,15 @@ DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, in
   for (int step = early_steps; step < steps; ++step) run.multiply(false, issue);
   last();
   run.finish();
+}
+
+template <class Early, class Last>
+DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, int group, Stage& stage,
+                     Sums& sums, Early early, Last last) {
+  const auto issue = [&](const Stage& full, int slice, bool add) {
+    multiply_slice(full, slice, group, sums, add);
+  };
+  run_steps(tile, stage, issue, early, last);
 #pragma unroll
   for (Accumulator& slab : sums.slabs) pin(slab);
 }

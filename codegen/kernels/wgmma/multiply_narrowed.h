@@ -18,16 +18,7 @@ DEVICE void multiply_narrowed(const Tile& tile, int group, Stage& stage, Sums& s
                                                             TileB::descriptor(full.b(), slice), add);
     }
   };
-  const int steps = steps_of(tile), early_steps = least(steps, 4);
-  WgmmaChain run(stage);
-  run.multiply(true, issue);
-#pragma unroll 1
-  for (int step = 1; step < early_steps; ++step) run.multiply(false, issue);
-  early();
-#pragma unroll 1
-  for (int step = early_steps; step < steps; ++step) run.multiply(false, issue);
-  last();
-  run.finish();
+  run_steps(tile, stage, issue, early, last);
   sums = {};
 #pragma unroll
   for (int slab = 0; slab < kSlabs; ++slab) {

@@ -27,9 +27,31 @@ struct OperandTile {
 using TileA = OperandTile<TILE_M, kPieces || TRANS_A>;
 using TileB = OperandTile<TILE_N, kPieces || !TRANS_B>;
 
-#if WITH_NARROWING
+/// A tile as the producer announces it.
+using TileWords = Vector<int, 4>;
+
+#if WITH_GROUPS
+// The group's end takes the slice's word. The slice and the cuts fit below the row, a multiple of 64.
 constexpr u32 kMostSlices = 8;  // Of a cluster: the family's `max_cluster_splits`.
 static_assert((MOST_CUTS + 1) * kMostSlices <= kSlabRows);
+
+DEVICE TileWords words_of(const Tile& tile) {
+  return {static_cast<int>(tile.row + tile.cuts * kMostSlices + tile.slice), static_cast<int>(tile.column),
+          static_cast<int>(tile.member), static_cast<int>(tile.column_end)};
+}
+DEVICE Tile tile_in(TileWords words) {
+  const u32 below_row = words.at[0] % u32{kSlabRows};
+  Tile tile{words.at[0] & -kSlabRows, words.at[1], words.at[2], static_cast<int>(below_row % kMostSlices)};
+  tile.column_end = words.at[3];
+  tile.cuts = MOST_CUTS > 0 ? below_row / kMostSlices : 0;
+  return tile;
+}
+#else
+DEVICE TileWords words_of(const Tile& tile) {
+  return {static_cast<int>(tile.row), static_cast<int>(tile.column), static_cast<int>(tile.member),
+          tile.slice};
+}
+DEVICE Tile tile_in(TileWords words) { return {words.at[0], words.at[1], words.at[2], words.at[3]}; }
 #endif
 
 /// A place in the ring. The producer and the consumers each keep their own.
@@ -59,44 +81,22 @@ struct Stage {
     index = (index + steps) % STAGES;
   }
   /// Finding a tile takes several divisions, so the producer announces it with the tile's first stage.
-  DEVICE void announce(const Tile& tile) const {
-    tile_slot() = {static_cast<int>(tile.row), static_cast<int>(tile.column), static_cast<int>(tile.member),
-                   tile.slice};
-#if WITH_GROUPS
-    // The row is a multiple of 64, and only a cluster's few slices have to fit beside it.
-    tile_slot().at[0] = tile.row + tile.slice;
-    tile_slot().at[3] = tile.column_end;
-#endif
-#if WITH_NARROWING
-    tile_slot().at[0] += tile.cuts * kMostSlices;
-#endif
-  }
+  DEVICE void announce(const Tile& tile) const { tile_slot() = words_of(tile); }
   DEVICE Tile announced_tile(const KernelArgs& args) const {
     await_full();
-    const Vector<int, 4> words = tile_slot();
-    const auto word = [&](int i) { return __shfl_sync(~0U, words.at[i], 0); };  // Into a uniform register.
-#if WITH_NARROWING
-    const int slice = word(0) % kMostSlices;
-#else
-    const int slice = kGrouped ? word(0) & (kSlabRows - 1) : word(3);
-#endif
-    const i64 k_begin = slice * args.slice_k;
-    Tile tile{word(0), word(1), word(2), slice, k_begin, least(args.k, k_begin + args.slice_k)};
-#if WITH_GROUPS
-    tile.row -= slice;
-    tile.column_end = word(3);
-#endif
-#if WITH_NARROWING
-    tile.cuts = word(0) % kSlabRows / kMostSlices;
-    tile.row -= tile.cuts * kMostSlices;
-#endif
+    TileWords words = tile_slot();
+#pragma unroll
+    for (int& word : words.at) word = __shfl_sync(~0U, word, 0);  // Into a uniform register.
+    Tile tile = tile_in(words);
+    tile.k_begin = tile.slice * args.slice_k;
+    tile.k_end = least(args.k, tile.k_begin + args.slice_k);
 #if WITH_TRIANGLE
     tile = without_zeros<TILE_M * CLUSTER_M, kTileColumns * CLUSTER_N>(args, tile);
 #endif
     return tile;
   }
-  DEVICE Vector<int, 4>& tile_slot() const {
-    return reinterpret_cast<Vector<int, 4>*>(shared_memory() + kTilesOffset)[index];
+  DEVICE TileWords& tile_slot() const {
+    return reinterpret_cast<TileWords*>(shared_memory() + kTilesOffset)[index];
   }
 
   DEVICE void await_empty() const { await_phase(empty(), parity ^ 1); }

@@ -38,7 +38,11 @@ static_assert(kScalesOffset + SCALES_BYTES <= SHARED_BYTES);
 
 // 16-bit C and D move by TMA in boxes of one slab by STORE_COLUMNS. C follows a tile's K steps through the
 // ring.
-constexpr bool kHasBoxes = kIsHalf<Out> && !SWAPS;
+#if WITH_SWAP
+constexpr bool kHasBoxes = false;
+#else
+constexpr bool kHasBoxes = kIsHalf<Out>;
+#endif
 constexpr int kBoxBytes = STORE_COLUMNS * kLineBytes;
 constexpr int kBoxesOfGroup = kOutputSlabs * TILE_N / STORE_COLUMNS;
 constexpr int kBoxesPerStage = kStageBytes / (kGroupsPerTile * kBoxBytes);

@@ -64,19 +64,13 @@ class Staging {
     }
     fence_for_tma();
     sync_threads(kStagingBarrier + group_, kWarpgroup);
-#if WITH_NARROWING
-    if ((to.column_end - to.corner.outer) % STORE_COLUMNS != 0) {
-#else
-    if (kGrouped && to.corner.outer + TILE_N > to.column_end) {
-#endif
+    if (kGrouped && least(to.column_end - to.corner.outer, TILE_N) % STORE_COLUMNS != 0) {
       copy_out(kToAux ? aux_of(args_) : args_.d, kGated && !kToAux ? args_.m / 2 : args_.m, to, kFirstBox,
                kEnd);
     } else if (leads()) {
 #pragma unroll
       for (int box = kFirstBox; box < kEnd; ++box) {
-#if WITH_NARROWING
-        if (origin_of_box(to.corner, box).outer >= to.column_end) continue;
-#endif
+        if (kGrouped && origin_of_box(to.corner, box).outer >= to.column_end) continue;
         tma_store(kToAux ? maps_.c : maps_.d, origin_of_box(to.corner, box),
                   address_ + (box - kFirstBox) * kBoxBytes);
       }
@@ -99,7 +93,7 @@ class Staging {
   /// The same thread each time.
   DEVICE static bool leads() { return __all_sync(~0U, thread_id() % kWarpgroup < 32) && elected(); }
 
-  /// TMA knows nothing of where a group ends, so the threads store a group's last tile themselves.
+  /// TMA knows nothing of where a group ends, so if that is within a box, the threads store the tile.
   DEVICE void copy_out(const MatrixArg& matrix, int rows, const Destination& to, int first_box,
                        int end_box) const {
     constexpr int kCells = kLineBytes / 16, kCellRows = kSlabRows / kCells;

@@ -239,4 +239,28 @@ std::vector<Trial> covering_sample(const DeviceInfo& device, int64_t more) {
   return sample;
 }
 
+std::vector<Trial> general_stream_trials(const DeviceInfo& device) {
+  std::vector<Trial> trials;
+  const auto add = [&](Problem problem, int64_t m, int64_t n, int64_t k) {
+    problem.out_type = problem.type, problem.m = m, problem.n = n, problem.k = k;
+    problem = packed(problem);
+    const Restriction general{{"family", {"stream"}}, {"general", {"1"}}, {"plan", {"direct"}}};
+    trials.push_back({problem, candidates_for(problem, Math::ieee, device, general).ranked.at(0).solution});
+  };
+  for (const auto& [op, type] :
+       {std::pair{Op::symm, Type::f32}, {Op::symm, Type::c64}, {Op::hemm, Type::c32}}) {
+    for (const Side side : kAll<Side>) {
+      for (const Uplo uplo : kAll<Uplo>) {
+        for (const auto& [m, n] : {std::pair{301, 3}, {3, 301}})
+          add({.op = op, .type = type, .side = side, .uplo = uplo}, m, n, side == Side::left ? m : n);
+      }
+    }
+  }
+  for (const Trans trans : kAll<Trans>) {
+    add({.type = Type::c32, .trans_a = trans, .trans_b = trans}, 101, 3, 301);
+    add({.type = Type::c32, .trans_a = trans, .trans_b = trans}, 3, 101, 301);
+  }
+  return trials;
+}
+
 }  // namespace gemmsmith::test

@@ -47,5 +47,7 @@ std::vector<Trial> covering(const std::vector<Trial>& pool,
 /// Few candidates that between them have every kind and parameter value, and each family on every type,
 /// layout, operation and batch kind; then `more` at random.
 std::vector<Trial> covering_sample(const DeviceInfo& device, int64_t more);
+/// Stream kernels that read elements: on each side and triangle of SYMM and HEMM, and on misaligned GEMMs.
+std::vector<Trial> general_stream_trials(const DeviceInfo& device);
 
 }  // namespace gemmsmith::test
