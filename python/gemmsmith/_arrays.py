@@ -175,3 +175,11 @@ def common_arrays(named: dict[str, Any]) -> Arrays:
                 f"{type(other).__name__} on {own.device}; all must have one library and one device"
             )
     return common
+
+
+def layouts_of(arrays: Arrays, named: dict[str, Any]) -> list[Any]:
+    """With None for None."""
+    ends = named.get("group_ends")
+    if ends is not None and not str(ends.dtype).endswith("int32"):  # A cumulative sum comes as int64.
+        raise TypeError(f"group_ends has the type {ends.dtype}, but must have int32")
+    return [None if array is None else arrays.layout(array) for array in named.values()]

@@ -67,6 +67,8 @@ def tune(
     if device is not None:
         command += ["--device", device]
     if budget is not None:
+        if isinstance(budget, str):
+            raise TypeError(f"budget is {budget!r}, but must be a number of seconds")
         command += ["--budget", f"{budget:f}s"]
     return run(command)
 

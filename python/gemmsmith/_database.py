@@ -1,10 +1,11 @@
 import contextlib
 import os
+import sys
 from collections.abc import Callable, Hashable
 from typing import Any, Literal, TypeVar
 
 from gemmsmith import _product
-from gemmsmith._arrays import common_arrays, type_of
+from gemmsmith._arrays import common_arrays, layouts_of, type_of
 from gemmsmith._c_api import MATHS, Handle, Selection
 from gemmsmith._command import FilePath, Math
 from gemmsmith._errors import NoSolutionError
@@ -83,9 +84,13 @@ class Database:
     def _run(
         self, describe: Callable[..., Product], operands: list[Any], out_dtype: Any, **words: str
     ) -> Any:
+        if (
+            torch := sys.modules.get("torch")
+        ) and torch.compiler.is_compiling():  # Dynamo cannot trace a launch.
+            return torch.compiler.disable(self._run)(describe, operands, out_dtype, **words)
         arrays = common_arrays(dict(zip(OPERANDS, operands)))
         operands = [None if operand is None else arrays.readable(operand) for operand in operands]
-        layouts = [None if operand is None else arrays.layout(operand) for operand in operands]
+        layouts = layouts_of(arrays, dict(zip(OPERANDS, operands)))
         out_type = None if out_dtype is None else type_of(arrays.dtype(out_dtype))
         key = (describe, arrays, out_type, *layouts, *words.values())
         if key not in self._launches:
@@ -99,7 +104,10 @@ class Database:
         return self._handles[device]
 
     def _select(self, problem: Problem, device: str) -> Selection:
-        try:
-            return self._handle(device).select(problem, self._math)
-        except NoSolutionError as error:
-            raise NoSolutionError(f"{error}\nAs input for tune, it is:\n{as_csv({problem: 1})}") from None
+        errors = []
+        for reading in _product.readings(problem):
+            try:
+                return self._handle(device).select(reading, self._math)
+            except NoSolutionError as error:
+                errors.append(error)
+        raise NoSolutionError(f"{errors[0]}\nAs input for tune, it is:\n{as_csv({problem: 1})}")

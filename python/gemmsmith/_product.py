@@ -95,6 +95,12 @@ class Copies(dict[str, Layout]):
         raise ValueError(f"{name} has the shape {scale.shape}, but must have one of {shapes}")
 
 
+def readings(problem: Problem) -> list[Problem]:
+    """A scale for the only row of x has the shape of one for all rows, and that kind may be what was tuned."""
+    for_all_rows = {"vector": "tensor", "vector128": "block128"}.get(problem.scale_b)
+    return [problem, problem._replace(scale_b=for_all_rows)] if problem.n == 1 and for_all_rows else [problem]
+
+
 def plain(x: Layout, weight: Layout, b: Matrix, a: Matrix, n: int, out_type: str, compute: str) -> Problem:
     require_among("compute", compute, COMPUTES)
     if x.type != weight.type and not (x.type.startswith("f8") and weight.type.startswith("f8")):

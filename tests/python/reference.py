@@ -61,3 +61,8 @@ def scaled_cases(device):
     of_x, of_weight, ends = scales(), scales(3), torch.tensor([5, 5, 12], dtype=torch.int32, device=device)
     wanted = linear(x.double() * of_x, weight.double() * of_weight[:, None, None], group_ends=ends)
     yield dict(x=x, weight=weight, scale_x=of_x, scale_weight=of_weight, group_ends=ends), wanted
+
+    # For one token, a scale for the tensor looks like one for each row, which has no kernel here.
+    x, of_x, ends = x[:1], of_x.reshape(1, 1), ends // 12
+    wanted = linear(x.double() * of_x, weight.double() * of_weight[:, None, None], group_ends=ends)
+    yield dict(x=x, weight=weight, scale_x=of_x, scale_weight=of_weight, group_ends=ends), wanted

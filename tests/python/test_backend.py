@@ -73,6 +73,13 @@ CASES = {
     "geglu": (lambda x, w, b, r: F.gelu((z := F.linear(x, w))[..., :8]) * z[..., 8:], ""),
     "quick gelu": (lambda x, w, b, r: (z := F.linear(x, w)) * torch.sigmoid(1.702 * z), ""),
     "far clamp": (lambda x, w, b, r: (z := F.linear(x, w)).relu() - (z - 1e4).relu(), ""),
+    "narrow bump": (
+        lambda x, w, b, r: (z := F.linear(x, w)).relu()
+        + (z - 1.1).relu()
+        - 2 * (z - 1.2).relu()
+        + (z - 1.3).relu(),
+        "",
+    ),
     "clamped up": (
         lambda x, w, b, r: F.silu((z := F.linear(x, w))[..., :8]) * ((up := z[..., 8:]) - (up - 7).relu()),
         "",

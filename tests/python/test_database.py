@@ -108,6 +108,12 @@ def test_scales(database, device):
         reference.assert_near(database.linear(**arguments), wanted)
 
 
+def test_within_a_compiled_function(database, device):
+    x, weight = torch.randn(5, 16, device=device), torch.randn(8, 16, device=device)
+    layer = torch.compile(lambda x: database.linear(2 * x, weight) + 1, backend="eager")
+    reference.assert_near(layer(x), reference.linear(2 * x, weight) + 1)
+
+
 def test_threads_share_a_database(database):
     pairs = [(integers(30, 40), integers(40, 50)) for _ in range(200)]
     with ThreadPoolExecutor(4) as pool:
@@ -150,7 +156,11 @@ X, WEIGHT, ENDS = integers(4, 8), integers(6, 8), np.array([1, 4], np.int32)
         (dict(compute="sloppy"), ValueError, "compute is 'sloppy'"),
         (dict(group_ends=ENDS), ValueError, "groups, features, k"),
         (dict(weight=integers(3, 6, 8), group_ends=ENDS), ValueError, "group_ends has the shape"),
-        (dict(weight=integers(2, 6, 8), group_ends=ENDS.astype("f4")), TypeError, "must have i32"),
+        (
+            dict(weight=integers(2, 6, 8), group_ends=ENDS.astype("i8")),
+            TypeError,
+            "group_ends .* must have int32",
+        ),
         (dict(scale_x=integers(3, 1)), ValueError, "scale_x has the shape"),
         (dict(scale_x=integers(4, 1)), gemmsmith.NoSolutionError, "no kernels for scaled f32"),
         (dict(out_dtype=np.float16), ValueError, "cannot give f16 output"),
@@ -192,3 +202,5 @@ def test_tune_reports_its_failure(tmp_path):
         gemmsmith.tune([tmp_path / "bad.csv"], tmp_path / "new.db")
     with pytest.raises(ValueError, match="inputs is empty"):
         gemmsmith.tune([], tmp_path / "new.db")
+    with pytest.raises(TypeError, match="budget is '5m'"):
+        gemmsmith.tune([tmp_path / "bad.csv"], tmp_path / "new.db", budget="5m")

@@ -84,7 +84,8 @@ def functions_of(inputs: dict[Node, list[float]]) -> Iterator[tuple[Node, list[f
 
     while users := waiting(known):
         node = min(users)  # The first in the graph.
-        if len(inputs) > 1 and node.target is aten.relu.default:  # It could clamp `up` beyond UP_POINTS.
+        # Of anything but the product itself, a ReLU could bend between the points that we try.
+        if node.target is aten.relu.default and known[node.all_input_nodes[0]] != POINTS:
             return
         if (values := evaluate(node, known, dtype)) is None:
             return

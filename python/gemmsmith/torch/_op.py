@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.autograd import forward_ad
 
 from gemmsmith import _product
-from gemmsmith._arrays import DTYPE_OF_TYPE, common_arrays, type_of
+from gemmsmith._arrays import DTYPE_OF_TYPE, common_arrays, layouts_of, type_of
 from gemmsmith._launch import Launch, launch_of
 from gemmsmith._product import OPERANDS
 from gemmsmith.torch import _gradients, _policy, _unfused
@@ -25,10 +25,10 @@ linear = torch.ops.gemmsmith.linear.default
 
 
 def prepare(policy: _policy.Policy, operands: tuple[Any, ...], activation: str, out_dtype: Any) -> Launch:
-    arrays = common_arrays(dict(zip(OPERANDS, operands)))
-    layouts: list[Any] = [None if operand is None else arrays.layout(operand) for operand in operands]
+    named = dict(zip(OPERANDS, operands))
+    arrays = common_arrays(named)
     product = _product.linear(
-        *layouts,
+        *layouts_of(arrays, named),
         activation=activation,
         out_type=None if out_dtype is None else type_of(out_dtype),
         compute=_policy.compute_for(operands[0]),
