@@ -10,7 +10,7 @@ namespace gemmsmith::preload {
 constexpr int kLtRowMajor = 1;
 
 constexpr int kCublasLtBatchMode = 8;
-constexpr blas::Codes<BatchKind> kCublasLtBatchModes{{0, 1}};
+constexpr blas::Codes<BatchKind> kCublasLtBatchModes{0, 1};
 
 /// Attributes that we cannot honour, and that ask for nothing while they are 0: the transpose of C, the
 /// bias's stride and a limit on multiprocessors; and the offset between planes.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -22,6 +23,12 @@ std::string replaced(std::string text, std::string_view mark, const std::string&
   return text;
 }
 
+std::pair<dev_t, ino_t> identity_of(int descriptor) {
+  struct stat file {};
+  fstat(descriptor, &file);
+  return {file.st_dev, file.st_ino};
+}
+
 }  // namespace
 
 void Recorder::add(const Problem& problem, int64_t calls) {
@@ -38,16 +45,18 @@ void Recorder::add(const Problem& problem, int64_t calls) {
   if (failed_) warn(fmt::format("cannot record to {}: {}", path_, std::strerror(errno)));
 }
 
-/// A forked child starts a log of its own.
+/// A forked child starts a log of its own. A daemon may have closed our descriptor, and reused its number.
 bool Recorder::open_for_this_process() {
-  if (generation_ == fork_generation()) return true;
+  const bool still_ours = file_ >= 0 && identity_of(file_) == identity_;
+  if (still_ours && generation_ == fork_generation()) return true;
   generation_ = fork_generation();
   lines_.clear();
-  if (file_ >= 0) close(file_);
+  if (still_ours) close(file_);
   utsname host{};
   uname(&host);
   path_ = replaced(replaced(pattern_, "%p", std::to_string(getpid())), "%h", host.nodename);
   file_ = open(path_.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+  if (file_ >= 0) identity_ = identity_of(file_);
   return file_ >= 0;
 }
 

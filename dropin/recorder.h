@@ -4,6 +4,7 @@
 
 #include <string>
 #include <unordered_map>
+#include <utility>
 
 #include "base/fork.h"
 #include "problems/problem.h"
@@ -35,6 +36,7 @@ class Recorder {
   std::string path_;
   int generation_ = -1;  ///< Of the process that opened the file.
   int file_ = -1;
+  std::pair<dev_t, ino_t> identity_;
   bool failed_ = false;
   std::unordered_map<Problem, Line, ProblemHash> lines_;
 };

@@ -42,12 +42,12 @@ std::optional<double> to_called_library(const Problem& problem, std::optional<do
 }
 
 const char* why_kernel_gains_nothing(const Problem& problem, const Choice& choice, const Caller& caller) {
-  if (caller.over_cap && choice.match != Match::exact) return kOverCap;
+  const bool tuned = choice.match == Match::exact || choice.is_stale();
+  if (caller.over_cap && !tuned) return kOverCap;
   if (choice.match == Match::none) return "no kernel in the database can run it";
   if (choice.is_stale() && !choice.winner->checked) {
     return "its kernel has changed since it was tuned; run `gemmsmith verify` on this device";
   }
-  const bool tuned = choice.match == Match::exact || choice.is_stale();
   if (!choice.speedup) {
     return tuned ? "it was not timed against the vendor"
                  : "it is not tuned, and no similar problem vouches for a kernel";

@@ -90,12 +90,23 @@ TEST_CASE("the report advises no drop-in that would forward every call") {
   if (!has_browser(folder)) return report_skip("the report's script: no chromium");
   Winner winner = sample_winner(64, solution("quick"));
   winner.measured = winner.checked = false;
-  const bool stale = GENERATE(false, true);
-  if (!stale) winner.evidence.vendor_us.reset();
+  winner.evidence.vendor_us.reset();
   Store::open_for_writing(folder / "a.db").put_winner(sample_device(), winner);
   CHECK_THAT(seen_in_browser(folder, "#top"),
-             holds("errors: 0\n") && holds(stale ? "deploy: gemmsmith verify --db a.db\n"
-                                                 : "deploy: gemmsmith tune --db a.db -- ./app\n"));
+             holds("errors: 0\n") && holds("deploy: gemmsmith tune --db a.db -- ./app\n"));
+}
+
+TEST_CASE("the report advises verify first if any winner awaits it") {
+  const ScratchFolder folder;
+  if (!has_browser(folder)) return report_skip("the report's script: no chromium");
+  Winner stale = sample_winner(64, solution("quick"));
+  stale.measured = stale.checked = false;
+  Store::open_for_writing(folder / "a.db").put_winner(sample_device(), stale);
+  if (GENERATE(false, true))
+    Store::open_for_writing(folder / "a.db")
+        .put_winner(sample_device(), sample_winner(128, solution("quick")));
+  CHECK_THAT(seen_in_browser(folder, "#top"),
+             holds("errors: 0\n") && holds("deploy: gemmsmith verify --db a.db|gemmsmith db ship a.db"));
 }
 
 TEST_CASE("the report tells problems apart by every option") {

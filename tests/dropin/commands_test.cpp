@@ -1,4 +1,5 @@
 // gemmsmith record, tune and run, on programs that call the stand-ins.
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -114,6 +115,44 @@ TEST_CASE("a signal reaches the program, whose calls are kept, and its death is 
   CHECK(here.calls_in("app.log") == 3);
 }
 
+TEST_CASE("the recording and the status survive when nobody reads our messages") {
+  const Playground here;
+  // The program waits until the pipe's reader has gone.
+  const std::string record =
+      "gemmsmith record -o app.log -- sh -c './app; until [ -e gone ]; do sleep 0.1; done; exit 7'";
+  const std::string line =
+      GENERATE_REF("touch gone; " + record + " 2>/dev/full; echo $? > status",
+                   "{ " + record + "; echo $? > status; } 2>&1 | { exec <&-; touch gone; }");
+  CHECK(here.run(line + "; cat status").out == "7\n");
+  CHECK(here.calls_in("app.log") == 3);
+}
+
+TEST_CASE("application: a daemon that reuses the log's descriptor", "[.]") {
+  Device& cpu = start_application();
+  fate_of_sgemm(kNvidia, {cpu, 40, 24, 16});
+  const int own = creat("own", 0600);
+  for (const auto& link : fs::directory_iterator("/proc/self/fd")) {
+    if (fs::read_symlink(link).extension() == ".log") dup2(own, std::stoi(link.path().filename()));
+  }
+  fate_of_sgemm(kNvidia, {cpu, 40, 24, 16});
+  _exit(0);
+}
+
+TEST_CASE("the recorder never writes to a file of the program's") {
+  const Playground here;
+  CHECK(here.run("sed -i 's/three calls/a daemon*/' app; gemmsmith record -o app.log -- ./app").status == 0);
+  CHECK(fs::file_size(here / "own") == 0);
+  CHECK(here.calls_in("app.log") == 2);
+}
+
+TEST_CASE("a program that is built with GCC's address sanitizer starts") {
+  const Playground here;
+  const Result result = here.run(
+      "echo 'int main() { return 7; }' | g++ -xc++ -fsanitize=address - -o checked && "
+      "ASAN_OPTIONS=detect_leaks=0 gemmsmith record -o app.log -- ./checked");
+  CHECK(result.status == 7);
+}
+
 TEST_CASE("record follows MPI ranks, whether it starts them or is one") {
   const Playground here;
   CHECK(here.run("export PMI_SIZE=2 PMI_RANK=1; gemmsmith record -o app.log -- ./app").status == 0);
@@ -162,6 +201,8 @@ TEST_CASE("tune records a program and tunes its calls, and still takes a log aft
   CHECK_THAT(
       here.run("gemmsmith record -o app.log -- ./app; gemmsmith tune --dry-run --device cpu -- app.log").out,
       holds("gemm f32 TN 40x900x16"));
+  CHECK_THAT(here.run("chmod +x app.log; gemmsmith tune --dry-run --device cpu -- ./app.log").out,
+             holds("gemm f32 TN 40x900x16"));
   CHECK(here.run("ls -d app.db.recorded-*").status != 0);
 }
 

@@ -160,6 +160,14 @@ TEST_CASE("over the workspace limit, the runner-up is served with its own speed-
              holds("forwards: there is no room for its workspace"));
 }
 
+TEST_CASE("an imported runner-up whose kernel has changed is served once it is checked") {
+  Catalog catalog = with_runner_up(80);
+  catalog.winners[0].measured = catalog.runners_up[0].measured = catalog.runners_up[0].checked = false;
+  CHECK_THAT(fate_of(catalog, {.workspace_cap = 0}), holds("forwards: its kernel has changed"));
+  catalog.winners[0].checked = catalog.runners_up[0].checked = true;
+  CHECK_THAT(fate_of(catalog, {.workspace_cap = 0}), holds("serves"));
+}
+
 TEST_CASE("picks and runners-up survive shipping, merging, export and import") {
   const ScratchFolder folder;
   write_database(folder / "tuned.db", with_runner_up(80));

@@ -25,7 +25,9 @@ ssize_t write_printable(void* /*cookie*/, const char* bytes, size_t size) {
     shown += length > 0 ? std::string(piece) : printable(piece);
     rest.remove_prefix(piece.size());
   }
-  return dprintf(kDescriptor, "%s", shown.c_str()) < 0 ? 0 : static_cast<ssize_t>(size);
+  const bool failed = dprintf(kDescriptor, "%s", shown.c_str()) < 0;
+  // A message that nobody can read must not stop the work that it is about.
+  return failed && kDescriptor != STDERR_FILENO ? 0 : static_cast<ssize_t>(size);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "base/shared_library.h"
 #include "base/text.h"
 #include "problems/logs/export.h"
+#include "problems/logs/read_log.h"
 #include "runtime/device.h"
 #include "runtime/vendors/alignment.h"
 #include "solutiondb/store.h"
@@ -48,8 +49,12 @@ void restrict_to_dropin(tuner::TuningJob& job) {
   };
 }
 
-bool is_log(const std::string& word) {
-  return word == "-" || (std::filesystem::is_regular_file(word) && access(word.c_str(), X_OK) != 0);
+/// A log may be executable too: a script of bench commands, or any file of a Windows drive.
+bool is_log(const std::string& word) try {
+  if (!std::filesystem::is_regular_file(word)) return word == "-";
+  return access(word.c_str(), X_OK) != 0 || !logs::read_log(word).workload.entries.empty();
+} catch (const InputError&) {
+  return false;
 }
 
 /// In TMPDIR if that place is read-only.

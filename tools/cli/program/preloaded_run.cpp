@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstring>
 #include <filesystem>
 
@@ -89,7 +90,12 @@ Ending PreloadedRun::run(const Program& program, Variables variables) {
   variables[preload::kTallyVariable] = fs::absolute(folder());
   for (const char* name : {"GEMMSMITH_MATH", "GEMMSMITH_LOG", "GEMMSMITH_WORKSPACE_MIB"})
     variables.try_emplace(name, environment(name));
+  // GCC's ASan would refuse to start, as the program's own libraries come after any preload.
+  variables["ASAN_OPTIONS"] = "verify_asan_link_order=0:" + environment("ASAN_OPTIONS");
   const Ending ending = run_program(exporting(program, variables), variables);
+  // The Ctrl-C that ended the program may have ended the `tee` that we write to. Unlike SIG_IGN, a handler is
+  // not inherited.
+  std::signal(SIGPIPE, [](int) {});
 
   if (ending.signal != 0) {
     say(fmt::format("{} was ended by a signal ({})", program[0], strsignal(ending.signal)));

@@ -81,16 +81,17 @@ function deployment({file, device, math, rows}) {
   if (math !== "ieee") link.push(note(`Select with GEMMSMITH_MATH_${math.toUpperCase()}.`));
   if (!device.drop_in) return [...ship, ...link];
 
-  if (rows.some((row) => row.dropIn !== "forwards")) {
+  const stale = rows.some((row) => row.stale);
+  if (stale || rows.some((row) => row.dropIn !== "forwards")) {
     return [
+      ...(stale ? step("The drop-in serves imported winners whose kernels have changed once they are checked on this GPU:",
+        `gemmsmith verify --db ${shellWord(file)}`) : []),
       ...ship,
       ...step(`Run the application unchanged; calls that gain nothing stay with ${device.vendor}:`,
         `gemmsmith run --db shipped.db${math === "ieee" ? "" : ` --math ${math}`} -- ./app`),
     ];
   }
   const why = note(`The drop-in would forward every call, most because ${chiefReason(rows)}.`);
-  if (rows.some((row) => row.stale))
-    return [why, ...step("Check the winners on this GPU first:", `gemmsmith verify --db ${shellWord(file)}`)];
   if (!rows.some((row) => row.match === "exact"))
     return [why, ...step("Time them on this GPU first:", `gemmsmith tune --db ${shellWord(file)} -- ./app`)];
   return rows.some((row) => row.speedup === null || row.speedup > 1) ? [why, ...ship, ...link] : [why];
