@@ -59,9 +59,9 @@ section_transformer() {
 }
 
 section_sustained() {
-  bench heaviest transformer "$lists/transformer.csv" --top 20
-  bench heaviest-overlap transformer "$lists/transformer.csv" --top 20 --overlap --effort quick
-  bench heaviest-sustained transformer "$lists/transformer.csv" --top 20 --sustain 2s --effort quick
+  bench heaviest transformer "$lists/transformer.csv" --top 5 --effort quick
+  bench heaviest-overlap transformer "$lists/transformer.csv" --top 5 --overlap --effort quick
+  bench heaviest-sustained transformer "$lists/transformer.csv" --top 5 --sustain 2s --effort quick
 }
 
 section_fp32() {
