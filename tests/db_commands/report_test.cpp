@@ -79,6 +79,10 @@ TEST_CASE("the report leads with each workload's best mode") {
       store.put_winner(sample_device(), split);
       store.put_workload({name, {{split.problem, 100, 1}}});
     }
+    Winner emulated = sample_winner(64, solution("residues"));  // No workload gains from it.
+    emulated.problem.type = emulated.problem.out_type = Type::f64;
+    emulated.math = Math::emulate;
+    store.put_winner(sample_device(), emulated);
   }
   CHECK_THAT(seen_in_browser(folder, "#top"),
              holds("math: split; split|ieee\n") && holds("errors: 0\n") &&
