@@ -179,7 +179,12 @@ def common_arrays(named: dict[str, Any]) -> Arrays:
 
 def layouts_of(arrays: Arrays, named: dict[str, Any]) -> list[Any]:
     """With None for None."""
-    ends = named.get("group_ends")
-    if ends is not None and not str(ends.dtype).endswith("int32"):  # A cumulative sum comes as int64.
-        raise TypeError(f"group_ends has the type {ends.dtype}, but must have int32")
-    return [None if array is None else arrays.layout(array) for array in named.values()]
+    layouts = []
+    for name, array in named.items():
+        try:
+            layouts.append(None if array is None else arrays.layout(array))
+        except TypeError:
+            if name != "group_ends":  # As a cumulative sum, it often comes as int64.
+                raise
+            raise TypeError(f"group_ends has the type {array.dtype}, but must have int32") from None
+    return layouts

@@ -161,6 +161,7 @@ X, WEIGHT, ENDS = integers(4, 8), integers(6, 8), np.array([1, 4], np.int32)
             TypeError,
             "group_ends .* must have int32",
         ),
+        (dict(weight=integers(2, 6, 8), group_ends=ENDS.astype("f4")), TypeError, "must have i32"),
         (dict(scale_x=integers(3, 1)), ValueError, "scale_x has the shape"),
         (dict(scale_x=integers(4, 1)), gemmsmith.NoSolutionError, "no kernels for scaled f32"),
         (dict(out_dtype=np.float16), ValueError, "cannot give f16 output"),

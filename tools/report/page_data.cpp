@@ -106,6 +106,7 @@ void add_answers(Json& device, const DeviceInfo& info, const Selector& selector,
       answer["vendor_us"] = *choice.speedup * choice.time_us;
   }
   device["answers"][name_of(math)] = std::move(answers);
+  device["modes"].push_back(name_of(math));  // From the default on, which an object's keys would not keep.
 }
 
 void add_provenance(Json& device, const Catalog& catalog) {

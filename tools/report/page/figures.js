@@ -49,13 +49,10 @@ function rowsOf(data, device, math, workloads) {
   return rows;
 }
 
-/** From the default on. The data's keys come in alphabetical order. */
-const modesOf = (device) => ["ieee", "split", "emulate"].filter((math) => math in device.answers);
-
 /** The math mode that is fastest on the workloads. A later one must gain 2% to be worth turning on. */
 function bestMath(data, device, workloads) {
   const [first, ...later] =
-    modesOf(device).map((math) => ({math, rows: rowsOf(data, device, math, workloads)}));
+    device.modes.map((math) => ({math, rows: rowsOf(data, device, math, workloads)}));
   const faster = (best, other) => {
     const timeOf = ({rows}) => sum(rows.filter((_, i) => best.rows[i].us !== null), (row) => row.totalUs);
     return timeOf(other) < 0.98 * timeOf(best) ? other : best;

@@ -39,7 +39,7 @@ function draw() {
   const logged = data.workloads.filter((workload) => workload.logged);
   if (logged.length > 1) sets.unshift({name: kAllWorkloads, workloads: logged});
   const {workloads} = sets[offer("workload", sets.map(({name}) => name), choices.get("workload"))];
-  const modes = modesOf(device);
+  const {modes} = device;
   const mathFor = (some) =>
     modes.includes(choices.get("math")) ? choices.get("math") : bestMath(data, device, some);
   const math = modes[offer("math", modes, mathFor(workloads))];
