@@ -1,9 +1,11 @@
 // A kernel family: one source file, its parameters, and the rules for combining them.
 #pragma once
 
+#include <algorithm>
+#include <cctype>
+#include <functional>
 #include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "codegen/architecture.h"
@@ -25,80 +27,93 @@ struct Instance {
   std::vector<int> values;  ///< One for each parameter.
 };
 
+/// A family's rules read the values as the fields of a struct. A parameter is one field and one row; the
+/// field's initial value is its preset.
+template <class Config>
+struct ParameterRow {
+  const char* key;
+  const char* tag;
+  int Config::*field;
+  std::vector<int> choices;
+};
+template <class Config>
+using ParameterTable = std::vector<ParameterRow<Config>>;
+
+using Tilings = std::set<std::vector<int>>;
+
+/// Only `serves` and `record` are required.
+template <class Config>
+struct Rules {
+  bool (*serves)(const Architecture&, const Signature&);
+  /// Values of the leading parameters that go together. The others combine freely.
+  Tilings (*tilings)(const Architecture&, const Signature&);
+  /// Why these values make no kernel, or none worth timing; null if they do.
+  const char* (*reject)(const Config&, const Architecture&, const Signature&);
+  /// Of a legal kernel. The generator adds name, parameters, role and signature.
+  KernelInfo (*record)(const Config&, const Architecture&, const Signature&);
+  /// Lines of source for what the family derives from its parameters.
+  std::string (*prologue)(const Config&, const Architecture&, const Signature&);
+};
+
 class Family {
  public:
   struct Header {
     std::string name;  ///< Letters only.
     Role role;
-    std::string source_file;  ///< Such as "codegen/kernels/fma.hip".
+    std::string source_file = "codegen/kernels/" + name + ".hip";
   };
 
-  virtual ~Family() = default;
+  template <class Config>
+  Family(Header header, const ParameterTable<Config>& table, const Rules<Config>& rules)
+      : serves(rules.serves),
+        tilings(rules.tilings != nullptr ? rules.tilings : one_empty_tiling),
+        reject(for_instances(rules.reject, table)),
+        record(for_instances(rules.record, table)),
+        prologue(for_instances(rules.prologue, table)),
+        header_(std::move(header)) {
+    for (const auto& row : table) parameters_.push_back({row.key, row.tag, row.choices, Config{}.*row.field});
+  }
+
   [[nodiscard]] const Header& header() const { return header_; }
   [[nodiscard]] const std::vector<Parameter>& parameters() const { return parameters_; }
 
-  [[nodiscard]] virtual bool serves(const Architecture& arch, const Signature& signature) const = 0;
-  /// Values of the leading parameters that go together, for a family that lists them. The others combine
-  /// freely.
-  [[nodiscard]] virtual std::set<std::vector<int>> tilings(const Architecture&, const Signature&) const {
-    return {std::vector<int>{}};
-  }
-  /// Why these values make no kernel, or none worth timing; null if they do.
-  [[nodiscard]] virtual const char* why_illegal(const Instance& instance) const = 0;
-  /// The record of a legal instance. The generator adds name, parameters, role and signature.
-  [[nodiscard]] virtual KernelInfo describe(const Instance& instance) const = 0;
-  /// Lines of source for what the family derives from its parameters.
-  [[nodiscard]] virtual std::string prologue(const Instance&) const { return {}; }
+  // Its Rules, none of which is null here.
+  bool (*serves)(const Architecture&, const Signature&);
+  Tilings (*tilings)(const Architecture&, const Signature&);
+  std::function<const char*(const Instance&)> reject;
+  std::function<KernelInfo(const Instance&)> record;
+  std::function<std::string(const Instance&)> prologue;
 
- protected:
-  explicit Family(Header header) : header_(std::move(header)) {}
+ private:
+  static Tilings one_empty_tiling(const Architecture&, const Signature&) { return {std::vector<int>{}}; }
+
+  template <class Result, class Config>
+  static std::function<Result(const Instance&)> for_instances(Result (*rule)(const Config&,
+                                                                             const Architecture&,
+                                                                             const Signature&),
+                                                              const ParameterTable<Config>& table) {
+    return [rule, table](const Instance& instance) {
+      Config config;
+      for (size_t i = 0; i < table.size(); ++i) config.*table[i].field = instance.values[i];
+      return rule == nullptr ? Result{} : rule(config, *instance.arch, instance.signature);
+    };
+  }
 
   Header header_;
   std::vector<Parameter> parameters_;
 };
 
-/// A family whose rules read the values as the fields of a struct. A parameter is one field and one row;
-/// the field's initial value is its preset.
-template <class Config>
-class FamilyOf : public Family {
- public:
-  [[nodiscard]] const char* why_illegal(const Instance& instance) const final {
-    return reject(config_of(instance), *instance.arch, instance.signature);
-  }
-  [[nodiscard]] KernelInfo describe(const Instance& instance) const final {
-    return record(config_of(instance), *instance.arch, instance.signature);
-  }
-
- protected:
-  struct Row {
-    const char* key;
-    const char* tag;
-    int Config::*field;
-    std::vector<int> choices;
-  };
-
-  FamilyOf(Header header, const std::vector<Row>& rows) : Family(std::move(header)) {
-    for (const Row& row : rows) {
-      parameters_.push_back({row.key, row.tag, row.choices, Config{}.*row.field});
-      fields_.push_back(row.field);
-    }
-  }
-
-  [[nodiscard]] virtual const char* reject(const Config&, const Architecture&, const Signature&) const {
-    return nullptr;
-  }
-  [[nodiscard]] virtual KernelInfo record(const Config&, const Architecture&, const Signature&) const = 0;
-
-  [[nodiscard]] Config config_of(const Instance& instance) const {
-    Config config;
-    for (size_t i = 0; i < fields_.size(); ++i) config.*fields_[i] = instance.values[i];
-    return config;
-  }
-
- private:
-  std::vector<int Config::*> fields_;
-};
-
 const std::vector<const Family*>& families();
+
+/// The macro that stands for a key in a kernel's source.
+inline std::string macro_of(std::string key) {
+  std::ranges::transform(key, key.begin(), [](unsigned char c) { return std::toupper(c); });
+  return key;
+}
+
+/// A unit's peak multiply-adds of `type` per cycle, without its matrix unit.
+inline double fma_rate(const Architecture& arch, Type type) {
+  return (real_of(type) == Type::f64 ? arch.rates.fma_f64 : arch.rates.fma_f32) / (is_complex(type) ? 4 : 1);
+}
 
 }  // namespace gemmsmith

@@ -18,7 +18,7 @@ namespace {
 KernelPtr make_kernel(const Family& family, const Instance& instance) {
   auto kernel = std::make_shared<Kernel>();
   kernel->arch = instance.arch->name;
-  KernelInfo& info = kernel->info = family.describe(instance);
+  KernelInfo& info = kernel->info = family.record(instance);
   info.role = family.header().role;
   info.signature = instance.signature;
   info.abi = kKernelAbi;
@@ -47,7 +47,7 @@ void add_family(const Family& family, const Architecture& arch, const Signature&
   for (const std::vector<int>& tiling : family.tilings(arch, signature)) {
     std::ranges::copy(tiling, instance.values.begin());
     for_each_combination(family, instance, tiling.size(), [&] {
-      if (const char* why = family.why_illegal(instance)) {
+      if (const char* why = family.reject(instance)) {
         ++rejected[why];
       } else {
         space.kernels.push_back(make_kernel(family, instance));
@@ -106,7 +106,7 @@ std::pair<const Family*, Instance> parse_legal_name(std::string_view name, const
   if (std::ranges::none_of(family->tilings(arch, instance.signature), begins_name)) {
     throw no_kernel(name, arch, "not among the tilings worth timing");
   }
-  if (const char* why = family->why_illegal(instance)) throw no_kernel(name, arch, why);
+  if (const char* why = family->reject(instance)) throw no_kernel(name, arch, why);
   return {family, instance};
 }
 
@@ -152,9 +152,8 @@ std::string generate_source(std::string_view name, const Architecture& arch) {
   const KernelInfo& info = kernel->info;
 
   std::string macros;
-  const auto define = [&macros](std::string macro, const auto& value) {
-    std::ranges::transform(macro, macro.begin(), [](unsigned char c) { return std::toupper(c); });
-    macros += fmt::format("#define {} {}\n", macro, value);
+  const auto define = [&macros](const std::string& key, const auto& value) {
+    macros += fmt::format("#define {} {}\n", macro_of(key), value);
   };
   define("kernel_name", info.name);
   define("type", name_of(info.signature.type));

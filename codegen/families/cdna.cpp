@@ -168,106 +168,97 @@ KernelCost cost_of(const Config& config, const Shape& shape, const Architecture&
           .blocks_per_unit = blocks};
 }
 
-class CdnaFamily final : public FamilyOf<Config> {
- public:
-  CdnaFamily()
-      : FamilyOf({"cdna", Role::gemm, "codegen/kernels/cdna.hip"},
-                 {
-                     {"tile_m", "m", &Config::tile_m, {16, 32, 64, 128, 192, 256}},
-                     {"tile_n", "n", &Config::tile_n, {16, 32, 48, 64, 96, 128, 160, 192, 224, 256}},
-                     // Each 128 bytes of it go to another group of waves.
-                     {"tile_k", "k", &Config::tile_k, {16, 32, 64, 128, 256, 512, 1024}},
-                     {"waves_m", "wm", &Config::waves_m, {1, 2, 4}},
-                     {"waves_n", "wn", &Config::waves_n, {1, 2, 4}},
-                     // FP32 as FP16 pieces, which a pre-pass makes.
-                     {"pieces", "p", &Config::pieces, {0, 1}},
-                     // Neighbouring tiles start up to so many K steps apart.
-                     {"stagger", "u", &Config::stagger, {0, 16}},
-                 }) {}
+bool serves(const Architecture& arch, const Signature& signature) {
+  return reads_operands(arch, signature) || reads_pieces(arch, signature);
+}
 
-  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    return reads_operands(arch, signature) || reads_pieces(arch, signature);
+Tilings tilings(const Architecture& arch, const Signature& signature) {
+  Tilings values;
+  if (reads_operands(arch, signature)) {
+    for (const auto& [m, n, groups, waves_m, waves_n] : kTilings)
+      values.insert({m, n, groups * kRowBytes / size_of(signature.type), waves_m, waves_n, 0});
   }
+  if (reads_pieces(arch, signature)) {
+    for (const auto& [m, n, groups, waves_m, waves_n] :
+         signature.compute == Compute::tf32 ? kOnePieceTilings : kPiecesTilings)
+      values.insert({m, n, kPiecesChunk, waves_m, waves_n, 1});
+  }
+  return values;
+}
 
-  [[nodiscard]] std::set<std::vector<int>> tilings(const Architecture& arch,
-                                                   const Signature& signature) const override {
-    std::set<std::vector<int>> values;
-    if (reads_operands(arch, signature)) {
-      for (const auto& [m, n, groups, waves_m, waves_n] : kTilings)
-        values.insert({m, n, groups * kRowBytes / size_of(signature.type), waves_m, waves_n, 0});
-    }
-    if (reads_pieces(arch, signature)) {
-      for (const auto& [m, n, groups, waves_m, waves_n] :
-           signature.compute == Compute::tf32 ? kOnePieceTilings : kPiecesTilings)
-        values.insert({m, n, kPiecesChunk, waves_m, waves_n, 1});
-    }
-    return values;
-  }
+std::string prologue(const Config& config, const Architecture& arch, const Signature& signature) {
+  const Shape shape(config, arch, signature);
+  return fmt::format(
+      "#define K_GROUPS {}\n#define WAVES_PER_SIMD {}\n#define VECTOR_A 1\n#define VECTOR_B 1\n",
+      shape.groups, shape.registers() > 256 ? 1 : 2);
+}
 
-  [[nodiscard]] std::string prologue(const Instance& instance) const override {
-    const Shape shape(config_of(instance), *instance.arch, instance.signature);
-    return fmt::format(
-        "#define K_GROUPS {}\n#define WAVES_PER_SIMD {}\n#define VECTOR_A 1\n#define VECTOR_B 1\n",
-        shape.groups, shape.registers() > 256 ? 1 : 2);
-  }
+const char* reject(const Config& config, const Architecture& arch, const Signature& signature) {
+  const Shape shape(config, arch, signature);
+  if (config.pieces != 0)
+    return config.stagger == 0 ? nullptr : "pieces are summed in the order of their scales";
+  if ((!signature.trans_a && !transposes(config.tile_m, shape)) ||
+      (signature.trans_b && !transposes(config.tile_n, shape)))
+    return "the waves cannot share out the transposing";
+  if (signature.activation == Activation::swiglu && !keeps_gates_apart(config.tile_m, signature, shape))
+    return "a load would take both halves of A";
+  if (shape.shared_bytes() > arch.shared_per_block) return "the scales do not fit in LDS";
+  // Beyond 256 registers, sums lie in the accumulation registers, which compilers allocate well only at
+  // times.
+  if (shape.registers() > (shape.size <= 2 && !shape.by_atoms && shape.waves == kSimds ? 512 : 256))
+    return "the sums and fragments do not fit in registers";
+  if (shape.atoms_m == 1 && (shape.by_atoms || (shape.size <= 2 && arch.version == 0x950)))
+    return "a step has too few MFMAs";
+  if (config.stagger > 0 && config.tile_m * config.tile_n < 128 * 128 && config.tile_n > 32)
+    return "only large tiles and those for decode try staggering";
+  return nullptr;
+}
 
- private:
-  [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
-                                   const Signature& signature) const override {
-    const Shape shape(config, arch, signature);
-    if (config.pieces != 0)
-      return config.stagger == 0 ? nullptr : "pieces are summed in the order of their scales";
-    if ((!signature.trans_a && !transposes(config.tile_m, shape)) ||
-        (signature.trans_b && !transposes(config.tile_n, shape)))
-      return "the waves cannot share out the transposing";
-    if (signature.activation == Activation::swiglu && !keeps_gates_apart(config.tile_m, signature, shape))
-      return "a load would take both halves of A";
-    if (shape.shared_bytes() > arch.shared_per_block) return "the scales do not fit in LDS";
-    // Beyond 256 registers, sums lie in the accumulation registers, which compilers allocate well only at
-    // times.
-    if (shape.registers() > (shape.size <= 2 && !shape.by_atoms && shape.waves == kSimds ? 512 : 256))
-      return "the sums and fragments do not fit in registers";
-    if (shape.atoms_m == 1 && (shape.by_atoms || (shape.size <= 2 && arch.version == 0x950)))
-      return "a step has too few MFMAs";
-    if (config.stagger > 0 && config.tile_m * config.tile_n < 128 * 128 && config.tile_n > 32)
-      return "only large tiles and those for decode try staggering";
-    return nullptr;
+KernelInfo record(const Config& config, const Architecture& arch, const Signature& signature) {
+  const Shape shape(config, arch, signature);
+  KernelInfo info{
+      .tile_m = config.tile_m,
+      .tile_n = config.tile_n,
+      .tile_k = config.tile_k,
+      .threads = shape.waves * arch.wave,
+      .shared_bytes = shape.shared_bytes(),
+      .align_a = kVectorBytes,
+      .align_b = kVectorBytes,
+      .max_extent = signature.scales_along_k() ? INT32_MAX / 32 : INT32_MAX,
+      // Offsets within one step of a tile have 31 bits, as have those between the scales of two steps.
+      .max_ld = INT32_MAX / (std::max({256, config.tile_k}) * shape.size),
+      .writes_partials = true,
+      .pointer_arrays = true,
+      .cost = cost_of(config, shape, arch, signature)};
+  if (config.pieces != 0) {
+    if (shape.pieces == 2) info.math = Math::split;
+    info.reads_pieces = info.mirrors = true;
+    info.align_a = info.align_b = 1;
+    // The kernel's offsets are into the pieces, whose lines are as long as K.
+    info.max_extent = info.max_ld / 2;
+    info.max_ld = INT32_MAX;
   }
-
-  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
-                                  const Signature& signature) const override {
-    const Shape shape(config, arch, signature);
-    KernelInfo info{
-        .tile_m = config.tile_m,
-        .tile_n = config.tile_n,
-        .tile_k = config.tile_k,
-        .threads = shape.waves * arch.wave,
-        .shared_bytes = shape.shared_bytes(),
-        .align_a = kVectorBytes,
-        .align_b = kVectorBytes,
-        .max_extent = signature.scales_along_k() ? INT32_MAX / 32 : INT32_MAX,
-        // Offsets within one step of a tile have 31 bits, as have those between the scales of two steps.
-        .max_ld = INT32_MAX / (std::max({256, config.tile_k}) * shape.size),
-        .writes_partials = true,
-        .pointer_arrays = true,
-        .cost = cost_of(config, shape, arch, signature)};
-    if (config.pieces != 0) {
-      if (shape.pieces == 2) info.math = Math::split;
-      info.reads_pieces = info.mirrors = true;
-      info.align_a = info.align_b = 1;
-      // The kernel's offsets are into the pieces, whose lines are as long as K.
-      info.max_extent = info.max_ld / 2;
-      info.max_ld = INT32_MAX;
-    }
-    return info;
-  }
-};
+  return info;
+}
 
 }  // namespace
 
-const Family& cdna_family() {
-  static const CdnaFamily family;
-  return family;
+Family cdna_family() {
+  const ParameterTable<Config> parameters = {
+      {"tile_m", "m", &Config::tile_m, {16, 32, 64, 128, 192, 256}},
+      {"tile_n", "n", &Config::tile_n, {16, 32, 48, 64, 96, 128, 160, 192, 224, 256}},
+      // Each 128 bytes of it go to another group of waves.
+      {"tile_k", "k", &Config::tile_k, {16, 32, 64, 128, 256, 512, 1024}},
+      {"waves_m", "wm", &Config::waves_m, {1, 2, 4}},
+      {"waves_n", "wn", &Config::waves_n, {1, 2, 4}},
+      // FP32 as FP16 pieces, which a pre-pass makes.
+      {"pieces", "p", &Config::pieces, {0, 1}},
+      // Neighbouring tiles start up to so many K steps apart.
+      {"stagger", "u", &Config::stagger, {0, 16}},
+  };
+  return {{"cdna", Role::gemm},
+          parameters,
+          {.serves = serves, .tilings = tilings, .reject = reject, .record = record, .prologue = prologue}};
 }
 
 }  // namespace gemmsmith

@@ -1,6 +1,5 @@
 // GEMM on the ordinary multiply-add units: codegen/kernels/fma.hip.
 
-#include <algorithm>
 #include <array>
 
 #include "codegen/families/tiled.h"
@@ -108,83 +107,69 @@ TiledKernel kernel_of(const Config& config, const Architecture& arch, const Sign
   const int pointers = config.vector_a != 0 && config.vector_b != 0 ? 0 : 16;
   const int loading =
       has_async_copies(arch) && config.general == 0 ? pointers : 32 + loaded_bytes / threads / 4;
-  const bool is_double = real_of(accumulator) == Type::f64;
-  const double peak =
-      (is_double ? arch.rates.fma_f64 : arch.rates.fma_f32) / (is_complex(accumulator) ? 4 : 1);
   return {.tiling = config,
           .vector_a = config.vector_a != 0,
           .vector_b = config.vector_b != 0,
           .threads = threads,
           .registers = values * size_of(accumulator) / 4 + kOtherRegisters + loading,
           .stage_bytes = loaded_bytes + 2 * config.tile_k * kRowPadBytes,
-          .macs_per_cycle = peak * efficiency(config, signature, threads)};
+          .macs_per_cycle = fma_rate(arch, accumulator) * efficiency(config, signature, threads)};
 }
 
-class FmaFamily final : public FamilyOf<Config> {
- public:
-  FmaFamily()
-      : FamilyOf({"fma", Role::gemm, "codegen/kernels/fma.hip"},
-                 {
-                     {"tile_m", "m", &Config::tile_m, {32, 64, 128, 256}},
-                     {"tile_n", "n", &Config::tile_n, {16, 32, 48, 64, 80, 96, 128, 256}},
-                     {"tile_k", "k", &Config::tile_k, {8, 16, 32, 64}},
-                     // A thread's sums: more of them need fewer shared loads for each multiply.
-                     {"thread_m", "tm", &Config::patch_m, {4, 8, 16}},
-                     {"thread_n", "tn", &Config::patch_n, {4, 8, 10, 12, 16}},
-                     // Groups of threads that share out each K step, so that a small tile fills a unit.
-                     {"k_groups", "g", &Config::k_groups, {1, 2, 4, 8}},
-                     {"stages", "s", &Config::stages, {2, 3, 4, 6}},
-                     // Whether an operand is read in 16-byte vectors, and so must be aligned.
-                     {"vector_a", "a", &Config::vector_a, {0, 1}},
-                     {"vector_b", "b", &Config::vector_b, {0, 1}},
-                     // The slow loader that takes 64-bit extents, symmetric operands and 8-bit types.
-                     {"general", "x", &Config::general, {0, 1}},
-                 }) {}
+bool serves(const Architecture& arch, const Signature& signature) {
+  return arch.is_gpu() && signature.compute == Compute::standard;
+}
 
-  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    return arch.is_gpu() && signature.compute == Compute::standard;
-  }
+Tilings tilings(const Architecture& arch, const Signature& signature) {
+  auto values = values_of(tilings_for(arch, signature), arch);
+  values.merge(values_of({&kGeneralTiling, 1}, arch));
+  return values;
+}
 
-  [[nodiscard]] std::set<std::vector<int>> tilings(const Architecture& arch,
-                                                   const Signature& signature) const override {
-    auto values = values_of(tilings_for(arch, signature), arch);
-    values.merge(values_of({&kGeneralTiling, 1}, arch));
-    return values;
+const char* reject(const Config& config, const Architecture& arch, const Signature& signature) {
+  if (config.general != 0) {
+    const bool plain = config == kGeneralTiling && config.vector_a + config.vector_b == 0;
+    return plain ? nullptr : "one general kernel is enough";
   }
+  // Without asynchronous copies, it is also a tiling of the 16-byte types.
+  if (config == kGeneralTiling && (has_async_copies(arch) || size_of(signature.type) < 16))
+    return "only the general kernel has this tiling";
+  if (const char* why = why_useless_vectors(config, arch, signature)) return why;
+  return why_unfit(kernel_of(config, arch, signature), arch, signature);
+}
 
- private:
-  [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
-                                   const Signature& signature) const override {
-    if (config.general != 0) {
-      const bool plain = config == kGeneralTiling && config.vector_a + config.vector_b == 0;
-      return plain ? nullptr : "one general kernel is enough";
-    }
-    // Without asynchronous copies, it is also a tiling of the 16-byte types.
-    if (config == kGeneralTiling && (has_async_copies(arch) || size_of(signature.type) < 16))
-      return "only the general kernel has this tiling";
-    if (const char* why = why_useless_vectors(config, arch, signature)) return why;
-    const TiledKernel kernel = kernel_of(config, arch, signature);
-    if (const char* why = why_misaligned(kernel, signature)) return why;
-    return why_too_large(kernel, arch);
+KernelInfo record(const Config& config, const Architecture& arch, const Signature& signature) {
+  KernelInfo info = describe_tiled(kernel_of(config, arch, signature), arch, signature);
+  if (config.general != 0) {
+    info.max_extent = info.max_ld = INT64_MAX;
+    info.mirrors = true;
+    info.folds = false;
   }
-
-  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
-                                  const Signature& signature) const override {
-    KernelInfo info = describe_tiled(kernel_of(config, arch, signature), arch, signature);
-    if (config.general != 0) {
-      info.max_extent = info.max_ld = INT64_MAX;
-      info.mirrors = true;
-      info.folds = false;
-    }
-    return info;
-  }
-};
+  return info;
+}
 
 }  // namespace
 
-const Family& fma_family() {
-  static const FmaFamily family;
-  return family;
+Family fma_family() {
+  const ParameterTable<Config> parameters = {
+      {"tile_m", "m", &Config::tile_m, {32, 64, 128, 256}},
+      {"tile_n", "n", &Config::tile_n, {16, 32, 48, 64, 80, 96, 128, 256}},
+      {"tile_k", "k", &Config::tile_k, {8, 16, 32, 64}},
+      // A thread's sums: more of them need fewer shared loads for each multiply.
+      {"thread_m", "tm", &Config::patch_m, {4, 8, 16}},
+      {"thread_n", "tn", &Config::patch_n, {4, 8, 10, 12, 16}},
+      // Groups of threads that share out each K step, so that a small tile fills a unit.
+      {"k_groups", "g", &Config::k_groups, {1, 2, 4, 8}},
+      {"stages", "s", &Config::stages, {2, 3, 4, 6}},
+      // Whether an operand is read in 16-byte vectors, and so must be aligned.
+      {"vector_a", "a", &Config::vector_a, {0, 1}},
+      {"vector_b", "b", &Config::vector_b, {0, 1}},
+      // The slow loader that takes 64-bit extents, symmetric operands and 8-bit types.
+      {"general", "x", &Config::general, {0, 1}},
+  };
+  return {{"fma", Role::gemm},
+          parameters,
+          {.serves = serves, .tilings = tilings, .reject = reject, .record = record}};
 }
 
 }  // namespace gemmsmith

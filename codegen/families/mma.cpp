@@ -228,79 +228,65 @@ const char* why_useless_order(const Config& config, const Architecture& arch, co
   return nullptr;
 }
 
-class MmaFamily final : public FamilyOf<Config> {
- public:
-  MmaFamily()
-      : FamilyOf({"mma", Role::gemm, "codegen/kernels/mma.hip"},
-                 {
-                     {"tile_m", "m", &Config::tile_m, {32, 64, 128, 256}},
-                     {"tile_n", "n", &Config::tile_n, {32, 48, 64, 80, 96, 128}},
-                     {"tile_k", "k", &Config::tile_k, {8, 16, 32, 64}},
-                     // A wave's sums: more of them need fewer shared loads for each multiply.
-                     {"wave_m", "wm", &Config::patch_m, {32, 64}},
-                     {"wave_n", "wn", &Config::patch_n, {16, 24, 32, 40, 48, 64}},
-                     // Groups of waves that share out each K step, so that a small tile fills a unit.
-                     {"k_groups", "g", &Config::k_groups, {1, 2, 4}},
-                     {"stages", "s", &Config::stages, {2, 3, 4, 6}},
-                     // Whether an operand is read in 16-byte vectors, and so must be aligned.
-                     {"vector_a", "a", &Config::vector_a, {0, 1}},
-                     {"vector_b", "b", &Config::vector_b, {0, 1}},
-                     // Above 1, blocks are renumbered so that each die, however many there are, gets
-                     // neighbouring tiles.
-                     {"xcds", "x", &Config::xcds, {1, 8}},
-                     // Neighbouring tiles start up to so many K steps apart.
-                     {"stagger", "u", &Config::stagger, {0, 16}},
-                 }) {}
+bool serves(const Architecture& arch, const Signature& signature) {
+  const Type type = signature.type;
+  if (!signature.is_plain() && (signature.triangle || (!is_half(type) && type != Type::f32))) return false;
+  const bool rounds_to_tf32 = signature.compute == Compute::tf32 && uses_tf32(arch, type);
+  if (signature.compute != Compute::standard && !rounds_to_tf32) return false;
+  return arch.matrix_unit != MatrixUnit::none && peak_rate(arch, signature) > 0;
+}
 
-  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    const Type type = signature.type;
-    if (!signature.is_plain() && (signature.triangle || (!is_half(type) && type != Type::f32))) return false;
-    const bool rounds_to_tf32 = signature.compute == Compute::tf32 && uses_tf32(arch, type);
-    if (signature.compute != Compute::standard && !rounds_to_tf32) return false;
-    return arch.matrix_unit != MatrixUnit::none && peak_rate(arch, signature) > 0;
-  }
+Tilings tilings(const Architecture& arch, const Signature& signature) {
+  const std::span<const Tiling> all = tilings_for(arch, signature);
+  return is_fused(signature) ? values_of(few_of(all), arch) : values_of(all, arch);
+}
 
-  [[nodiscard]] std::set<std::vector<int>> tilings(const Architecture& arch,
-                                                   const Signature& signature) const override {
-    const std::span<const Tiling> all = tilings_for(arch, signature);
-    return is_fused(signature) ? values_of(few_of(all), arch) : values_of(all, arch);
-  }
+std::string prologue(const Config& config, const Architecture& arch, const Signature& signature) {
+  return uses_deep_f64(config, arch, signature.type) ? "#define DEEP_F64 1\n" : "";
+}
 
-  [[nodiscard]] std::string prologue(const Instance& instance) const override {
-    return uses_deep_f64(config_of(instance), *instance.arch, instance.signature.type)
-               ? "#define DEEP_F64 1\n"
-               : "";
+const char* reject(const Config& config, const Architecture& arch, const Signature& signature) {
+  const Type type = signature.type;
+  if (const char* why = why_useless_order(config, arch, signature)) return why;
+  if (const char* why = why_useless_vectors(config, signature)) return why;
+  const Reading reading = reading_of(config, arch, type);
+  if (config.patch_n % reading.lines != 0) return "a wave's patch is not whole matrix instructions";
+  if (config.tile_k % (config.k_groups * reading.run * reading.shares) != 0) {
+    return "a K group's share of the step is less than one read";
   }
+  return why_unfit(kernel_of(config, arch, signature), arch, signature);
+}
 
- private:
-  [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
-                                   const Signature& signature) const override {
-    const Type type = signature.type;
-    if (const char* why = why_useless_order(config, arch, signature)) return why;
-    if (const char* why = why_useless_vectors(config, signature)) return why;
-    const Reading reading = reading_of(config, arch, type);
-    if (config.patch_n % reading.lines != 0) return "a wave's patch is not whole matrix instructions";
-    if (config.tile_k % (config.k_groups * reading.run * reading.shares) != 0) {
-      return "a K group's share of the step is less than one read";
-    }
-    const TiledKernel kernel = kernel_of(config, arch, signature);
-    if (const char* why = why_misaligned(kernel, signature)) return why;
-    return why_too_large(kernel, arch);
-  }
-
-  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
-                                  const Signature& signature) const override {
-    KernelInfo info = describe_tiled(kernel_of(config, arch, signature), arch, signature);
-    if (splits(arch, signature)) info.math = Math::split;
-    return info;
-  }
-};
+KernelInfo record(const Config& config, const Architecture& arch, const Signature& signature) {
+  KernelInfo info = describe_tiled(kernel_of(config, arch, signature), arch, signature);
+  if (splits(arch, signature)) info.math = Math::split;
+  return info;
+}
 
 }  // namespace
 
-const Family& mma_family() {
-  static const MmaFamily family;
-  return family;
+Family mma_family() {
+  const ParameterTable<Config> parameters = {
+      {"tile_m", "m", &Config::tile_m, {32, 64, 128, 256}},
+      {"tile_n", "n", &Config::tile_n, {32, 48, 64, 80, 96, 128}},
+      {"tile_k", "k", &Config::tile_k, {8, 16, 32, 64}},
+      // A wave's sums: more of them need fewer shared loads for each multiply.
+      {"wave_m", "wm", &Config::patch_m, {32, 64}},
+      {"wave_n", "wn", &Config::patch_n, {16, 24, 32, 40, 48, 64}},
+      // Groups of waves that share out each K step, so that a small tile fills a unit.
+      {"k_groups", "g", &Config::k_groups, {1, 2, 4}},
+      {"stages", "s", &Config::stages, {2, 3, 4, 6}},
+      // Whether an operand is read in 16-byte vectors, and so must be aligned.
+      {"vector_a", "a", &Config::vector_a, {0, 1}},
+      {"vector_b", "b", &Config::vector_b, {0, 1}},
+      // Above 1, blocks are renumbered so that each die, however many there are, gets neighbouring tiles.
+      {"xcds", "x", &Config::xcds, {1, 8}},
+      // Neighbouring tiles start up to so many K steps apart.
+      {"stagger", "u", &Config::stagger, {0, 16}},
+  };
+  return {{"mma", Role::gemm},
+          parameters,
+          {.serves = serves, .tilings = tilings, .reject = reject, .record = record, .prologue = prologue}};
 }
 
 }  // namespace gemmsmith

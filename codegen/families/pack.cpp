@@ -7,43 +7,32 @@ struct Config {
   int edge = 64;
 };
 
-class Pack : public FamilyOf<Config> {
- public:
-  Pack()
-      : FamilyOf({"pack", Role::pack, "codegen/kernels/pack.hip"},
-                 {
-                     {"edge", "e", &Config::edge, {32, 64}},  // Of the square that a block copies.
-                 }) {}
+bool serves(const Architecture& arch, const Signature& signature) {
+  return arch.is_gpu() && signature.compute == Compute::standard && !signature.trans_a && !signature.trans_b;
+}
 
-  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    return arch.is_gpu() && signature.compute == Compute::standard && !signature.trans_a &&
-           !signature.trans_b;
-  }
+const char* reject(const Config& config, const Architecture&, const Signature& signature) {
+  return (config.edge == 64) == (size_of(signature.type) <= 4) ? nullptr : "the edge suits another type";
+}
 
- private:
-  [[nodiscard]] const char* reject(const Config& config, const Architecture&,
-                                   const Signature& signature) const override {
-    return (config.edge == 64) == (size_of(signature.type) <= 4) ? nullptr : "the edge suits another type";
-  }
-
-  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
-                                  const Signature& signature) const override {
-    KernelInfo info;
-    info.threads = 256;
-    info.tile_m = info.tile_n = info.tile_k = config.edge;
-    info.shared_bytes = config.edge * (config.edge + 1) * size_of(signature.type);
-    info.dependent_launch = arch.has_clusters();
-    info.pointer_arrays = info.mirrors = true;
-    info.cost = {.tile_cycles = 1800, .blocks_per_unit = 4};
-    return info;
-  }
-};
+KernelInfo record(const Config& config, const Architecture& arch, const Signature& signature) {
+  KernelInfo info;
+  info.threads = 256;
+  info.tile_m = info.tile_n = info.tile_k = config.edge;
+  info.shared_bytes = config.edge * (config.edge + 1) * size_of(signature.type);
+  info.dependent_launch = arch.has_clusters();
+  info.pointer_arrays = info.mirrors = true;
+  info.cost = {.tile_cycles = 1800, .blocks_per_unit = 4};
+  return info;
+}
 
 }  // namespace
 
-const Family& pack_family() {
-  static const Pack family;
-  return family;
+Family pack_family() {
+  const ParameterTable<Config> parameters = {
+      {"edge", "e", &Config::edge, {32, 64}},  // Of the square that a block copies.
+  };
+  return {{"pack", Role::pack}, parameters, {.serves = serves, .reject = reject, .record = record}};
 }
 
 }  // namespace gemmsmith

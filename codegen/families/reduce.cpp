@@ -7,47 +7,37 @@ struct Config {
   int rows = 1;
 };
 
-class Reduce : public FamilyOf<Config> {
- public:
-  Reduce()
-      : FamilyOf({"reduce", Role::reduce, "codegen/kernels/reduce.hip"},
-                 {
-                     {"rows", "r", &Config::rows, {1, 4}},  // Consecutive outputs of one thread.
-                 }) {}
+bool serves(const Architecture& arch, const Signature& signature) {
+  return arch.is_gpu() && signature.compute == Compute::standard && !signature.groups && !signature.trans_a &&
+         !signature.trans_b;
+}
 
-  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    return arch.is_gpu() && signature.compute == Compute::standard && !signature.groups &&
-           !signature.trans_a && !signature.trans_b;
-  }
+const char* reject(const Config& config, const Architecture&, const Signature& signature) {
+  if (config.rows > 1 && signature.activation == Activation::swiglu)
+    return "row m / 2 need not start a vector";
+  return config.rows * size_of(accumulator_of(signature.type)) > 16 ? "wider than one load" : nullptr;
+}
 
- private:
-  [[nodiscard]] const char* reject(const Config& config, const Architecture&,
-                                   const Signature& signature) const override {
-    if (config.rows > 1 && signature.activation == Activation::swiglu)
-      return "row m / 2 need not start a vector";
-    return config.rows * size_of(accumulator_of(signature.type)) > 16 ? "wider than one load" : nullptr;
-  }
-
-  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
-                                  const Signature& signature) const override {
-    KernelInfo info;
-    info.threads = 256;
-    info.tile_m = info.threads * config.rows;
-    info.align_d = config.rows == 1 ? 1 : config.rows * size_of(signature.out_type);
-    info.dependent_launch = arch.has_clusters();
-    info.pointer_arrays = true;
-    // The widest sums and a triangle's mask do not fit the 64 registers that four blocks leave.
-    const int blocks = signature.triangle && signature.type == Type::c64 ? 3 : 4;
-    info.cost = {.macs_per_cycle = 16, .step_cycles = 60, .tile_cycles = 1000, .blocks_per_unit = blocks};
-    return info;
-  }
-};
+KernelInfo record(const Config& config, const Architecture& arch, const Signature& signature) {
+  KernelInfo info;
+  info.threads = 256;
+  info.tile_m = info.threads * config.rows;
+  info.align_d = config.rows == 1 ? 1 : config.rows * size_of(signature.out_type);
+  info.dependent_launch = arch.has_clusters();
+  info.pointer_arrays = true;
+  // The widest sums and a triangle's mask do not fit the 64 registers that four blocks leave.
+  const int blocks = signature.triangle && signature.type == Type::c64 ? 3 : 4;
+  info.cost = {.macs_per_cycle = 16, .step_cycles = 60, .tile_cycles = 1000, .blocks_per_unit = blocks};
+  return info;
+}
 
 }  // namespace
 
-const Family& reduce_family() {
-  static const Reduce family;
-  return family;
+Family reduce_family() {
+  const ParameterTable<Config> parameters = {
+      {"rows", "r", &Config::rows, {1, 4}},  // Consecutive outputs of one thread.
+  };
+  return {{"reduce", Role::reduce}, parameters, {.serves = serves, .reject = reject, .record = record}};
 }
 
 }  // namespace gemmsmith

@@ -1,34 +1,42 @@
+#include <array>
+
 #include "codegen/family.h"
 
 namespace gemmsmith {
 
 // Each is defined in the file of its name.
-const Family& cdna_family();
-const Family& cpu_family();
-const Family& cpureduce_family();  // Beside cpu_family.
-const Family& fma_family();
-const Family& mirror_family();
-const Family& mma_family();
-const Family& pack_family();
-const Family& reduce_family();
-const Family& split_family();
-const Family& stream_family();
-const Family& tiny_family();
-const Family& wgmma_family();
-const Family& solve_family();
-const Family& cpusolve_family();  // Beside solve_family.
-const Family& residues_family();
-const Family& modular_family();  // These three are beside residues_family.
-const Family& norms_family();
-const Family& rebuild_family();
+Family cdna_family();
+Family cpu_family();
+Family cpureduce_family();  // Beside cpu_family.
+Family fma_family();
+Family mirror_family();
+Family mma_family();
+Family pack_family();
+Family reduce_family();
+Family split_family();
+Family stream_family();
+Family tiny_family();
+Family wgmma_family();
+Family solve_family();
+Family cpusolve_family();  // Beside solve_family.
+Family residues_family();
+Family modular_family();  // These three are beside residues_family.
+Family norms_family();
+Family rebuild_family();
 
 const std::vector<const Family*>& families() {
-  static const std::vector<const Family*> all = {
-      &cpu_family(),      &fma_family(),     &mma_family(),    &pack_family(),     &reduce_family(),
-      &split_family(),    &wgmma_family(),   &solve_family(),  &cpusolve_family(), &cpureduce_family(),
-      &stream_family(),   &tiny_family(),    &cdna_family(),   &modular_family(),  &norms_family(),
-      &residues_family(), &rebuild_family(), &mirror_family(),
+  static const std::array kept = {
+      cpu_family(),      fma_family(),     mma_family(),    pack_family(),     reduce_family(),
+      split_family(),    wgmma_family(),   solve_family(),  cpusolve_family(), cpureduce_family(),
+      stream_family(),   tiny_family(),    cdna_family(),   modular_family(),  norms_family(),
+      residues_family(), rebuild_family(), mirror_family(),
   };
+  static const std::vector<const Family*> all = [] {
+    std::vector<const Family*> addresses;
+    addresses.reserve(kept.size());
+    for (const Family& family : kept) addresses.push_back(&family);
+    return addresses;
+  }();
   return all;
 }
 

@@ -1,103 +1,66 @@
 // The families of the residues plan.
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "codegen/families/moduli.h"
-#include "codegen/family.h"
+#include "codegen/families/wgmma.h"
 #include "solutiondb/residue_args.h"
 
 namespace gemmsmith {
-
-const Family& wgmma_family();
-
 namespace {
+
+using wgmma::Config;
 
 bool has_residues(const Architecture& arch, const Signature& signature) {
   return arch.is_hopper() && can_emulate(signature.type) && signature.is_plain() && !signature.trans_a &&
          !signature.trans_b;
 }
 
-/// A wgmma kernel for INT8, with other stores. Its signature is the problem's.
-class Modular : public Family {
- public:
-  Modular() : Family({"modular", Role::modular, "codegen/kernels/modular.hip"}) {
-    parameters_ = {
-        {"tile_n", "n", {128, 160, 256}, 256}, {"pingpong", "p", {0, 1}, 0}, {"cluster_m", "cm", {1, 2}, 1}};
-  }
+/// A modular kernel is a wgmma kernel for INT8, with other stores. Its own signature is the problem's.
+Signature on_bytes(const Signature& signature) {
+  return {Type::i8, Type::i32, true, false, signature.triangle};
+}
 
-  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    return has_residues(arch, signature);
-  }
+const char* modular_reject(const Config& config, const Architecture& arch, const Signature& signature) {
+  return wgmma::reject(config, arch, on_bytes(signature));
+}
 
-  [[nodiscard]] const char* why_illegal(const Instance& instance) const override {
-    return wgmma_family().why_illegal(on_bytes(instance));
-  }
+KernelInfo modular_record(const Config& config, const Architecture& arch, const Signature& signature) {
+  KernelInfo info = wgmma::record(config, arch, on_bytes(signature));
+  info.math = Math::emulate;
+  info.align_a = info.align_b = info.max_cluster_splits = 1;
+  info.writes_partials = info.pointer_arrays = false;
+  return info;
+}
 
-  [[nodiscard]] KernelInfo describe(const Instance& instance) const override {
-    KernelInfo info = wgmma_family().describe(on_bytes(instance));
-    info.math = Math::emulate;
-    info.align_a = info.align_b = info.max_cluster_splits = 1;
-    info.writes_partials = info.pointer_arrays = false;
-    return info;
-  }
-
-  [[nodiscard]] std::string prologue(const Instance& instance) const override {
-    const Instance bytes = on_bytes(instance);
-    std::string macros;
-    const auto redefine = [&macros](std::string macro, const auto& value) {
-      std::ranges::transform(macro, macro.begin(), [](unsigned char c) { return std::toupper(c); });
-      macros += fmt::format("#undef {0}\n#define {0} {1}\n", macro, value);
-    };
-    redefine("type", "i8");
-    redefine("type_b", "i8");
-    redefine("out_type", "i32");
-    redefine("trans_a", 1);
-    for (size_t i = 0; i < bytes.values.size(); ++i)
-      redefine(wgmma_family().parameters()[i].key, bytes.values[i]);
-    return macros + wgmma_family().prologue(bytes) + moduli_macros(instance.signature.type);
-  }
-
- private:
-  /// The parameters that this family lacks have their presets.
-  [[nodiscard]] Instance on_bytes(const Instance& instance) const {
-    Instance bytes{instance.arch, {Type::i8, Type::i32, true, false, instance.signature.triangle}, {}};
-    for (const Parameter& parameter : wgmma_family().parameters()) {
-      const auto own = std::ranges::find(parameters_, parameter.key, &Parameter::key);
-      bytes.values.push_back(own == parameters_.end() ? parameter.preset
-                                                      : instance.values[own - parameters_.begin()]);
-    }
-    return bytes;
-  }
-};
+std::string modular_prologue(const Config& config, const Architecture& arch, const Signature& signature) {
+  std::string macros;
+  const auto redefine = [&macros](const char* key, const auto& value) {
+    macros += fmt::format("#undef {0}\n#define {0} {1}\n", macro_of(key), value);
+  };
+  redefine("type", "i8");
+  redefine("type_b", "i8");
+  redefine("out_type", "i32");
+  redefine("trans_a", 1);
+  for (const auto& row : wgmma::parameters()) redefine(row.key, config.*row.field);
+  return macros + wgmma::prologue(config, arch, on_bytes(signature)) + moduli_macros(signature.type);
+}
 
 /// One of the passes around the products. They are bound by memory, and have nothing to tune.
-class Pass : public Family {
- public:
-  Pass(Role role, KernelInfo (*shape)(const Signature&))
-      : Family({std::string(name_of(role)), role, fmt::format("codegen/kernels/{}.hip", name_of(role))}),
-        shape_(shape) {}
-
-  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    return has_residues(arch, signature);
-  }
-  [[nodiscard]] const char* why_illegal(const Instance&) const override { return nullptr; }
-
-  [[nodiscard]] KernelInfo describe(const Instance& instance) const override {
-    KernelInfo info = shape_(instance.signature);
+template <KernelInfo (*shape)(const Signature&)>
+Family pass_family(Role role) {
+  const auto record = [](const Config&, const Architecture&, const Signature& signature) {
+    KernelInfo info = shape(signature);
     info.math = Math::emulate;
     info.dependent_launch = info.mirrors = true;
     return info;
-  }
-
-  [[nodiscard]] std::string prologue(const Instance& instance) const override {
-    return fmt::format("#define LINES {}\n", shape_(instance.signature).tile_m) +
-           moduli_macros(instance.signature.type);
-  }
-
- private:
-  KernelInfo (*shape_)(const Signature&);
-};
+  };
+  const auto prologue = [](const Config&, const Architecture&, const Signature& signature) {
+    return fmt::format("#define LINES {}\n", shape(signature).tile_m) + moduli_macros(signature.type);
+  };
+  return {{std::string(name_of(role)), role},
+          ParameterTable<Config>{},
+          {.serves = has_residues, .record = record, .prologue = prologue}};
+}
 
 KernelInfo norms_shape(const Signature&) {
   return {.tile_m = 8,
@@ -130,24 +93,23 @@ KernelInfo rebuild_shape(const Signature& signature) {
 
 }  // namespace
 
-const Family& modular_family() {
-  static const Modular family;
-  return family;
+Family modular_family() {
+  // wgmma's other parameters have their presets.
+  const ParameterTable<Config> parameters = {
+      {"tile_n", "n", &Config::tile_n, {128, 160, 256}},
+      {"pingpong", "p", &Config::pingpong, {0, 1}},
+      {"cluster_m", "cm", &Config::cluster_m, {1, 2}},
+  };
+  return {{"modular", Role::modular},
+          parameters,
+          {.serves = has_residues,
+           .reject = modular_reject,
+           .record = modular_record,
+           .prologue = modular_prologue}};
 }
 
-const Family& norms_family() {
-  static const Pass family(Role::norms, norms_shape);
-  return family;
-}
-
-const Family& residues_family() {
-  static const Pass family(Role::residues, residues_shape);
-  return family;
-}
-
-const Family& rebuild_family() {
-  static const Pass family(Role::rebuild, rebuild_shape);
-  return family;
-}
+Family norms_family() { return pass_family<norms_shape>(Role::norms); }
+Family residues_family() { return pass_family<residues_shape>(Role::residues); }
+Family rebuild_family() { return pass_family<rebuild_shape>(Role::rebuild); }
 
 }  // namespace gemmsmith

@@ -81,98 +81,88 @@ const char* why_no_fma_kernel(const Config& config, const Shape& shape, const Ar
              : "MN-major lines come in vectors";
 }
 
-class StreamFamily final : public FamilyOf<Config> {
- public:
-  StreamFamily()
-      : FamilyOf({"stream", Role::gemm, "codegen/kernels/stream.hip"},
-                 {
-                     {"tile_m", "m", &Config::tile_m, {1, 4, 8, 16, 32, 64, 128}},
-                     {"tile_n", "n", &Config::tile_n, {1, 4, 8, 16, 32, 64, 128}},
-                     // The sums of one thread or, on the matrix unit, of one wave.
-                     {"patch_m", "pm", &Config::patch_m, {1, 2, 4, 8, 16, 32}},
-                     {"patch_n", "pn", &Config::patch_n, {1, 2, 4, 8, 16, 32}},
-                     {"k_groups", "g", &Config::k_groups, {1, 4, 8, 16, 32, 64, 128, 256}},
-                     {"unroll", "u", &Config::unroll, {1, 2, 4}},  // Loads of each line in flight.
-                     {"matrix", "x", &Config::matrix, {0, 1}},
-                     // Reads elements, and so takes misaligned and symmetric operands.
-                     {"general", "e", &Config::general, {0, 1}},
-                 }) {}
+bool serves(const Architecture& arch, const Signature& signature) {
+  return arch.is_gpu() && size_of(signature.type) > 1 && signature.compute == Compute::standard &&
+         !signature.triangle && !signature.groups && signature.activation != Activation::swiglu;
+}
 
-  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    return arch.is_gpu() && size_of(signature.type) > 1 && signature.compute == Compute::standard &&
-           !signature.triangle && !signature.groups && signature.activation != Activation::swiglu;
-  }
-
-  /// One side is thin, and a patch spans it.
-  [[nodiscard]] std::set<std::vector<int>> tilings(const Architecture&, const Signature&) const override {
-    std::set<std::vector<int>> values;
-    for (const int tile : {4, 8, 16, 32, 64, 128}) {
-      for (int patch = 1; patch <= std::min(tile, 32); patch *= 2) {
-        for (const int thin : {1, 4, 8, 16}) {
-          if (thin <= tile) values.insert({{tile, thin, patch, thin}, {thin, tile, thin, patch}});
-        }
+/// One side is thin, and a patch spans it.
+Tilings tilings(const Architecture&, const Signature&) {
+  Tilings values;
+  for (const int tile : {4, 8, 16, 32, 64, 128}) {
+    for (int patch = 1; patch <= std::min(tile, 32); patch *= 2) {
+      for (const int thin : {1, 4, 8, 16}) {
+        if (thin <= tile) values.insert({{tile, thin, patch, thin}, {thin, tile, thin, patch}});
       }
     }
-    return values;
   }
+  return values;
+}
 
- private:
-  [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
-                                   const Signature& signature) const override {
-    const Shape shape(config, arch, signature);
-    if (shape.threads < 128 || shape.threads > 512) return "too few or too many threads";
-    if (config.general && (config.matrix || is_half(signature.type) || !signature.is_plain()))
-      return "reading elements pays only for plain products of wide types";
-    if (const char* why =
-            (config.matrix ? why_no_matrix_kernel : why_no_fma_kernel)(config, shape, arch, signature))
-      return why;
-    if (shape.registers > 224 || arch.blocks_per_unit(shape.threads, shape.registers, 0) == 0)
-      return "the loads do not fit in registers";
-    return shared_bytes(config, signature) > arch.shared_per_block ? "the sums do not fit in shared memory"
-                                                                   : nullptr;
-  }
+int shared_bytes(const Config& config, const Signature& signature) {
+  return config.k_groups * (config.tile_m * config.tile_n | 1) * size_of(accumulator_of(signature.type));
+}
 
-  static int shared_bytes(const Config& config, const Signature& signature) {
-    return config.k_groups * (config.tile_m * config.tile_n | 1) * size_of(accumulator_of(signature.type));
-  }
+const char* reject(const Config& config, const Architecture& arch, const Signature& signature) {
+  const Shape shape(config, arch, signature);
+  if (shape.threads < 128 || shape.threads > 512) return "too few or too many threads";
+  if (config.general && (config.matrix || is_half(signature.type) || !signature.is_plain()))
+    return "reading elements pays only for plain products of wide types";
+  if (const char* why =
+          (config.matrix ? why_no_matrix_kernel : why_no_fma_kernel)(config, shape, arch, signature))
+    return why;
+  if (shape.registers > 224 || arch.blocks_per_unit(shape.threads, shape.registers, 0) == 0)
+    return "the loads do not fit in registers";
+  return shared_bytes(config, signature) > arch.shared_per_block ? "the sums do not fit in shared memory"
+                                                                 : nullptr;
+}
 
-  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
-                                  const Signature& signature) const override {
-    const Shape shape(config, arch, signature);
-    const Type type = signature.type;
-    const auto alignment = [&](bool k_major, int patch) {
-      return !config.general && (k_major || patch % shape.vector == 0) ? kVectorBytes : 1;
-    };
-    const Architecture::Rates& rates = arch.rates;
-    const double peak = config.matrix ? (is_half(type) ? rates.matrix_f16 : rates.matrix_f64)
-                                      : (real_of(type) == Type::f64 ? rates.fma_f64 : rates.fma_f32) /
-                                            (is_complex(type) ? 4 : 1);
-    const int thin = 2 * shape.thin_tile, shared = shared_bytes(config, signature);
-    return {.tile_m = config.tile_m,
-            .tile_n = config.tile_n,
-            .tile_k = shape.tile_k,
-            .threads = shape.threads,
-            .shared_bytes = shared,
-            .align_a = alignment(signature.trans_a, config.patch_m),
-            .align_b = alignment(!signature.trans_b, config.patch_n),
-            .max_extent = INT32_MAX / 2,
-            .writes_partials = true,
-            .dependent_launch = arch.has_clusters(),
-            .pointer_arrays = true,
-            .mirrors = config.general && !signature.trans_a && !signature.trans_b,
-            .niche = config.tile_m >= config.tile_n ? Niche{.n = thin} : Niche{.m = thin},
-            .cost = {.macs_per_cycle = peak / (config.general ? 4 : 2),
-                     .step_cycles = config.general ? 1600.0 : 1400.0,  // A trip to memory.
-                     .tile_cycles = 600,
-                     .blocks_per_unit = arch.blocks_per_unit(shape.threads, shape.registers, shared)}};
-  }
-};
+KernelInfo record(const Config& config, const Architecture& arch, const Signature& signature) {
+  const Shape shape(config, arch, signature);
+  const Type type = signature.type;
+  const auto alignment = [&](bool k_major, int patch) {
+    return !config.general && (k_major || patch % shape.vector == 0) ? kVectorBytes : 1;
+  };
+  const double matrix_rate = is_half(type) ? arch.rates.matrix_f16 : arch.rates.matrix_f64;
+  const double peak = config.matrix ? matrix_rate : fma_rate(arch, type);
+  const int thin = 2 * shape.thin_tile, shared = shared_bytes(config, signature);
+  return {.tile_m = config.tile_m,
+          .tile_n = config.tile_n,
+          .tile_k = shape.tile_k,
+          .threads = shape.threads,
+          .shared_bytes = shared,
+          .align_a = alignment(signature.trans_a, config.patch_m),
+          .align_b = alignment(!signature.trans_b, config.patch_n),
+          .max_extent = INT32_MAX / 2,
+          .writes_partials = true,
+          .dependent_launch = arch.has_clusters(),
+          .pointer_arrays = true,
+          .mirrors = config.general && !signature.trans_a && !signature.trans_b,
+          .niche = config.tile_m >= config.tile_n ? Niche{.n = thin} : Niche{.m = thin},
+          .cost = {.macs_per_cycle = peak / (config.general ? 4 : 2),
+                   .step_cycles = config.general ? 1600.0 : 1400.0,  // A trip to memory.
+                   .tile_cycles = 600,
+                   .blocks_per_unit = arch.blocks_per_unit(shape.threads, shape.registers, shared)}};
+}
 
 }  // namespace
 
-const Family& stream_family() {
-  static const StreamFamily family;
-  return family;
+Family stream_family() {
+  const ParameterTable<Config> parameters = {
+      {"tile_m", "m", &Config::tile_m, {1, 4, 8, 16, 32, 64, 128}},
+      {"tile_n", "n", &Config::tile_n, {1, 4, 8, 16, 32, 64, 128}},
+      // The sums of one thread or, on the matrix unit, of one wave.
+      {"patch_m", "pm", &Config::patch_m, {1, 2, 4, 8, 16, 32}},
+      {"patch_n", "pn", &Config::patch_n, {1, 2, 4, 8, 16, 32}},
+      {"k_groups", "g", &Config::k_groups, {1, 4, 8, 16, 32, 64, 128, 256}},
+      {"unroll", "u", &Config::unroll, {1, 2, 4}},  // Loads of each line in flight.
+      {"matrix", "x", &Config::matrix, {0, 1}},
+      // Reads elements, and so takes misaligned and symmetric operands.
+      {"general", "e", &Config::general, {0, 1}},
+  };
+  return {{"stream", Role::gemm},
+          parameters,
+          {.serves = serves, .tilings = tilings, .reject = reject, .record = record}};
 }
 
 }  // namespace gemmsmith

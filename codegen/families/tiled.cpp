@@ -50,8 +50,8 @@ bool has_async_copies(const Architecture& arch) {
   return arch.platform == Platform::cuda && arch.version >= 80;
 }
 
-std::set<std::vector<int>> values_of(std::span<const Tiling> tilings, const Architecture& arch) {
-  std::set<std::vector<int>> values;
+Tilings values_of(std::span<const Tiling> tilings, const Architecture& arch) {
+  Tilings values;
   for (const Tiling& t : tilings) {
     values.insert({t.tile_m, t.tile_n, t.tile_k, t.patch_m, t.patch_n, t.k_groups,
                    has_async_copies(arch) ? t.stages : 2});
@@ -59,19 +59,16 @@ std::set<std::vector<int>> values_of(std::span<const Tiling> tilings, const Arch
   return values;
 }
 
-const char* why_too_large(const TiledKernel& kernel, const Architecture& arch) {
+const char* why_unfit(const TiledKernel& kernel, const Architecture& arch, const Signature& signature) {
+  const bool along_m = kernel.vector_a && !signature.trans_a, along_n = kernel.vector_b && signature.trans_b;
+  if (along_m && signature.activation == Activation::swiglu) return "row m / 2 need not start a vector";
+  if (along_n && signature.groups) return "a group need not start a vector";
   if (kernel.tiling.stages * kernel.stage_bytes > arch.shared_per_block)
     return "the stages do not fit in shared memory";
   if (kernel.registers > kMostRegisters || arch.blocks_per_unit(kernel.threads, kernel.registers, 0) == 0) {
     return "the sums and fragments do not fit in registers";
   }
   return nullptr;
-}
-
-const char* why_misaligned(const TiledKernel& kernel, const Signature& signature) {
-  const bool along_m = kernel.vector_a && !signature.trans_a, along_n = kernel.vector_b && signature.trans_b;
-  if (along_m && signature.activation == Activation::swiglu) return "row m / 2 need not start a vector";
-  return along_n && signature.groups ? "a group need not start a vector" : nullptr;
 }
 
 KernelInfo describe_tiled(const TiledKernel& kernel, const Architecture& arch, const Signature& signature) {

@@ -30,15 +30,13 @@ struct TiledKernel {
 
 bool has_async_copies(const Architecture& arch);
 
-/// For Family::tilings. They are written for asynchronous copies: loads through registers need only two
+/// For Rules::tilings. They are written for asynchronous copies: loads through registers need only two
 /// stages.
-std::set<std::vector<int>> values_of(std::span<const Tiling> tilings, const Architecture& arch);
+Tilings values_of(std::span<const Tiling> tilings, const Architecture& arch);
 
-/// Why the unit cannot hold one such block; null if it can.
-const char* why_too_large(const TiledKernel& kernel, const Architecture& arch);
-
-/// Why its vectors could be misaligned, however well the operands are aligned; null if they cannot.
-const char* why_misaligned(const TiledKernel& kernel, const Signature& signature);
+/// Why its vectors could be misaligned, however well the operands are aligned, or the unit cannot hold one
+/// such block; null if neither is so.
+const char* why_unfit(const TiledKernel& kernel, const Architecture& arch, const Signature& signature);
 
 KernelInfo describe_tiled(const TiledKernel& kernel, const Architecture& arch, const Signature& signature);
 

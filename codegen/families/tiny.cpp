@@ -15,12 +15,11 @@ struct Config {
 };
 
 // Each row is: tile m, n and k; a thread's m and n.
-const std::set<std::vector<int>> kSizeClasses = {
+const Tilings kSizeClasses = {
     {4, 4, 4, 4, 2},    {6, 6, 6, 2, 6},     {8, 8, 8, 4, 2},      {8, 8, 8, 4, 4},      {12, 12, 12, 4, 4},
     {16, 16, 16, 4, 2}, {16, 16, 16, 4, 4},  {24, 24, 24, 4, 4},   {24, 24, 24, 4, 6},   {32, 32, 32, 4, 4},
     {48, 48, 48, 4, 6}, {6, 16, 16, 2, 4},   {8, 16, 16, 4, 4},    {16, 8, 16, 4, 4},    {8, 64, 8, 4, 4},
     {64, 8, 8, 4, 4},   {128, 16, 16, 4, 4}, {128, 16, 16, 2, 16}, {256, 16, 16, 4, 16}, {16, 128, 16, 4, 4},
-
 };
 
 /// The sheets of codegen/kernels/tiny/sheet.h.
@@ -52,81 +51,68 @@ int registers_of(const Config& config, Type type) {
   return values * size_of(accumulator_of(type)) / 4 + 40;
 }
 
-class TinyFamily final : public FamilyOf<Config> {
- public:
-  TinyFamily()
-      : FamilyOf({"tiny", Role::gemm, "codegen/kernels/tiny.hip"},
-                 {
-                     {"tile_m", "m", &Config::tile_m, {4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256}},
-                     {"tile_n", "n", &Config::tile_n, {4, 6, 8, 12, 16, 24, 32, 48, 64, 128}},
-                     {"tile_k", "k", &Config::tile_k, {4, 6, 8, 12, 16, 24, 32, 48}},
-                     {"patch_m", "pm", &Config::patch_m, {2, 4}},
-                     {"patch_n", "pn", &Config::patch_n, {2, 4, 6, 8, 16}},
-                     // Threads of a block, which takes as many members as they have patches for.
-                     {"block", "b", &Config::block, {64, 128, 256}},
-                 }) {}
+bool serves(const Architecture& arch, const Signature& signature) {
+  return arch.is_gpu() && signature.is_plain() && !signature.triangle;
+}
 
-  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    if (!signature.is_plain()) return false;
-    return arch.is_gpu() && !signature.triangle;
-  }
+Tilings tilings(const Architecture&, const Signature&) { return kSizeClasses; }
 
-  [[nodiscard]] std::set<std::vector<int>> tilings(const Architecture&, const Signature&) const override {
-    return kSizeClasses;
-  }
+std::string prologue(const Config& config, const Architecture&, const Signature& signature) {
+  const Sheets sheets(config, signature);
+  return fmt::format("#define MEMBERS {}\n#define PITCH_A {}\n#define PITCH_B {}\n#define PITCH_D {}\n",
+                     sheets.members, sheets.a.pitch, sheets.b.pitch, sheets.d.pitch);
+}
 
-  [[nodiscard]] std::string prologue(const Instance& instance) const override {
-    const Sheets sheets(config_of(instance), instance.signature);
-    return fmt::format("#define MEMBERS {}\n#define PITCH_A {}\n#define PITCH_B {}\n#define PITCH_D {}\n",
-                       sheets.members, sheets.a.pitch, sheets.b.pitch, sheets.d.pitch);
-  }
+const char* reject(const Config& config, const Architecture& arch, const Signature& signature) {
+  const Sheets sheets(config, signature);
+  if (sheets.members == 0) return "too few threads for a tile";
+  if (sheets.members > 1 && std::max(config.tile_m, config.tile_n) > 64)
+    return "long tiles are for single products";
+  if (sheets.bytes > std::min(arch.shared_per_block, arch.shared_per_unit / 2))
+    return "two blocks must fit a unit";
+  if (registers_of(config, signature.type) > 200) return "the sums do not fit in registers";
+  return nullptr;
+}
 
- private:
-  [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
-                                   const Signature& signature) const override {
-    const Sheets sheets(config, signature);
-    if (sheets.members == 0) return "too few threads for a tile";
-    if (sheets.members > 1 && std::max(config.tile_m, config.tile_n) > 64)
-      return "long tiles are for single products";
-    if (sheets.bytes > std::min(arch.shared_per_block, arch.shared_per_unit / 2))
-      return "two blocks must fit a unit";
-    if (registers_of(config, signature.type) > 200) return "the sums do not fit in registers";
-    return nullptr;
-  }
-
-  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
-                                  const Signature& signature) const override {
-    const Sheets sheets(config, signature);
-    const Type type = signature.type;
-    const double peak =
-        (real_of(type) == Type::f64 ? arch.rates.fma_f64 : arch.rates.fma_f32) / (is_complex(type) ? 4 : 1);
-    // Cycles of one multiply-add: its own, reading its factors, and its share of the copies.
-    const double reads = (1.0 / config.patch_m + 1.0 / config.patch_n) * size_of(type) / 256;
-    const double copies = (1.0 / config.tile_m + 1.0 / config.tile_n + 1.0 / config.tile_k) / 24;
-    return {.tile_m = config.tile_m,
-            .tile_n = config.tile_n,
-            .tile_k = config.tile_k,
-            .tile_members = sheets.members,
-            .threads = config.block,
-            .shared_bytes = sheets.bytes,
-            .max_extent = INT32_MAX,
-            .dependent_launch = arch.has_clusters(),
-            .pointer_arrays = true,
-            .niche = {config.tile_m > 64 ? 0 : 2 * config.tile_m, config.tile_n > 64 ? 0 : 2 * config.tile_n,
-                      4 * config.tile_k},
-            .cost = {.macs_per_cycle = 1 / (1 / peak + reads + copies) / sheets.members,
-                     .step_cycles = 1500,
-                     .tile_cycles = 1000,
-                     .blocks_per_unit =
-                         arch.blocks_per_unit(config.block, registers_of(config, type), sheets.bytes)}};
-  }
-};
+KernelInfo record(const Config& config, const Architecture& arch, const Signature& signature) {
+  const Sheets sheets(config, signature);
+  const Type type = signature.type;
+  // Cycles of one multiply-add: its own, reading its factors, and its share of the copies.
+  const double reads = (1.0 / config.patch_m + 1.0 / config.patch_n) * size_of(type) / 256;
+  const double copies = (1.0 / config.tile_m + 1.0 / config.tile_n + 1.0 / config.tile_k) / 24;
+  return {.tile_m = config.tile_m,
+          .tile_n = config.tile_n,
+          .tile_k = config.tile_k,
+          .tile_members = sheets.members,
+          .threads = config.block,
+          .shared_bytes = sheets.bytes,
+          .max_extent = INT32_MAX,
+          .dependent_launch = arch.has_clusters(),
+          .pointer_arrays = true,
+          .niche = {config.tile_m > 64 ? 0 : 2 * config.tile_m, config.tile_n > 64 ? 0 : 2 * config.tile_n,
+                    4 * config.tile_k},
+          .cost = {.macs_per_cycle = 1 / (1 / fma_rate(arch, type) + reads + copies) / sheets.members,
+                   .step_cycles = 1500,
+                   .tile_cycles = 1000,
+                   .blocks_per_unit =
+                       arch.blocks_per_unit(config.block, registers_of(config, type), sheets.bytes)}};
+}
 
 }  // namespace
 
-const Family& tiny_family() {
-  static const TinyFamily family;
-  return family;
+Family tiny_family() {
+  const ParameterTable<Config> parameters = {
+      {"tile_m", "m", &Config::tile_m, {4, 6, 8, 12, 16, 24, 32, 48, 64, 128, 256}},
+      {"tile_n", "n", &Config::tile_n, {4, 6, 8, 12, 16, 24, 32, 48, 64, 128}},
+      {"tile_k", "k", &Config::tile_k, {4, 6, 8, 12, 16, 24, 32, 48}},
+      {"patch_m", "pm", &Config::patch_m, {2, 4}},
+      {"patch_n", "pn", &Config::patch_n, {2, 4, 6, 8, 16}},
+      // Threads of a block, which takes as many members as they have patches for.
+      {"block", "b", &Config::block, {64, 128, 256}},
+  };
+  return {{"tiny", Role::gemm},
+          parameters,
+          {.serves = serves, .tilings = tilings, .reject = reject, .record = record, .prologue = prologue}};
 }
 
 }  // namespace gemmsmith

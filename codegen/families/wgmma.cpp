@@ -1,18 +1,14 @@
+#include "codegen/families/wgmma.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "codegen/families/pieces.h"
-#include "codegen/families/wgmma_shape.h"
-#include "codegen/family.h"
 
 namespace gemmsmith {
+namespace wgmma {
 namespace {
-
-using wgmma::Config;
-using wgmma::kLineBytes;
-using wgmma::kSlabRows;
-using wgmma::Shape;
 
 /// What PTX calls the type that the matrix unit reads.
 std::string_view ptx_name(Type type, const Shape& shape) {
@@ -72,149 +68,144 @@ bool multiplies(const Signature& signature) {
   return has_pieces(signature);
 }
 
-class Wgmma : public FamilyOf<Config> {
- public:
-  Wgmma()
-      : FamilyOf({"wgmma", Role::gemm, "codegen/kernels/wgmma.hip"},
-                 {
-                     {"tile_m", "m", &Config::tile_m, {64, 128, 256}},
-                     // Many widths, so that one of them fills the last wave.
-                     {"tile_n", "n", &Config::tile_n, {8,   16,  32,  48,  64,  80,  96,  112, 128, 144,
-                                                       160, 168, 176, 192, 200, 208, 216, 224, 240, 256}},
-                     // Each warpgroup has its own tile, and stores it while the other multiplies.
-                     {"pingpong", "p", &Config::pingpong, {0, 1}},
-                     {"cluster_m", "cm", &Config::cluster_m, {1, 2}},  // Blocks that share one load of B.
-                     {"cluster_n", "cn", &Config::cluster_n, {1, 2}},  // Blocks that share one load of A.
-                     // Half of the results wait in registers, which frees shared memory for another stage.
-                     {"hold", "h", &Config::hold, {0, 1}},
-                 }) {}
-
-  [[nodiscard]] bool serves(const Architecture& arch, const Signature& signature) const override {
-    // A group may start at any column, but a box only at a multiple of 16 bytes.
-    return arch.is_hopper() && multiplies(signature) && !(signature.groups && signature.trans_b);
-  }
-
-  [[nodiscard]] std::string prologue(const Instance& instance) const override {
-    const Config config = config_of(instance);
-    const Shape shape(config, *instance.arch, instance.signature);
-    std::string macros;
-    for (const auto& [macro, value] :
-         {std::pair{"CONSUMERS", shape.consumers},
-          {"PRODUCER_REGISTERS", shape.producer_registers},
-          {"STAGES", shape.stages},
-          {"STORE_COLUMNS", shape.store_columns},
-          {"STAGED_BOXES", shape.staged_boxes},
-          {"PANEL_COLUMNS", shape.panel_columns},
-          {"STAGING_BYTES", shape.staging_bytes},
-          {"SUMS_IN_CLUSTER", shape.sums_in_cluster},
-          {"SCALES_BYTES", shape.scales_bytes},
-          {"MOST_CUTS", shape.most_cuts},
-          {"CHUNK", shape.pieces != 0 ? pieces_chunk(*instance.arch, instance.signature) : 0}}) {
-      macros += fmt::format("#define {} {}\n", macro, value);
-    }
-    macros += fmt::format("#define WITH_{} 1\n", main_loop_of(shape));
-    if (shape.swaps) macros += "#define WITH_SWAP 1\n";
-    macros +=
-        fmt::format("#define WGMMA_SUM(sum) \"+{}\"(sum)\n", is_integer(instance.signature.type) ? 'r' : 'f');
-    return macros + instruction_macros("", config.tile_n, shape, instance.signature) +
-           narrowing_macros(config.tile_n, shape, instance.signature);
-  }
-
- private:
-  [[nodiscard]] const char* reject(const Config& config, const Architecture& arch,
-                                   const Signature& signature) const override {
-    const Shape shape(config, arch, signature);
-    const int area = config.tile_m * config.tile_n;
-    if (shape.slabs * config.tile_n / 2 > (can_split(signature.type) ? 128 : 168) ||
-        shape.sum_registers > 192 || shape.sum_registers + shape.scale_registers > 224) {
-      return "the sums do not fit the registers";
-    }
-    if (shape.stages < 3) return "fewer than three stages fit";
-    if (!shape.b_k_major && config.tile_n % shape.step_k != 0 && shape.step_k % config.tile_n != 0) {
-      return "a transposed B comes in 8, 16 or 32 columns, or a multiple of 64";
-    }
-    if (config.tile_n % (8 * config.cluster_m) != 0) return "B does not divide among the cluster";
-    if (shape.pieces == 2 && shape.slabs > 1) return "two pieces need one slab for each warpgroup";
-    if (shape.pieces != 0 && config.tile_n < 32) return "pieces need 32 columns or more";
-    if (shape.pieces == 2 && area < 64 * 64) return "mma splits small tiles faster";
-    if (shape.gated && shape.slabs != 2) return "swiglu needs two slabs for each warpgroup";
-    if ((!signature.is_plain() || config.pingpong) && config.tile_n > 8 && config.tile_n % 16 != 0)
-      return "the finest widths pay only for plain 16-bit products in shared tiles";
-    if (signature.groups && config.cluster_n > 1) return "groups are too narrow to share A";
-    if (config.hold) {
-      Config whole = config;
-      whole.hold = 0;
-      const int stages = Shape(whole, arch, signature).stages;
-      if (stages == shape.stages || stages > 4) return "holding results gains no stage that matters";
-    }
-    if (config.pingpong && (shape.pieces == 2 || shape.promotes || area < 128 * 96))
-      return "ping-pong pays only on large tiles that are never drained";
-    if (config.tile_m == 256 &&
-        (config.pingpong || config.tile_n < (shape.promotes || shape.gated ? 64 : 128) ||
-         config.tile_n % 16 != 0 || signature.triangle))
-      return "tall tiles pay only when shared and wide";
-    if (config.tile_m == 64 && config.tile_n > 128) return "short tiles pay only when narrow";
-    const int cluster = config.cluster_m * config.cluster_n;
-    const bool small =
-        area < 64 * 64 || (config.tile_n < 64 && signature.is_plain() && is_half(signature.type));
-    if (cluster > 1 && small) return "small tiles gain nothing from a cluster";
-    if (cluster > 2) return "clusters of four leave multiprocessors idle";
-    if (config.cluster_n > 1 && config.tile_n % 64 != 0) return "sharing A pays only on round tiles";
-    return nullptr;
-  }
-
-  [[nodiscard]] KernelInfo record(const Config& config, const Architecture& arch,
-                                  const Signature& signature) const override {
-    const Shape shape(config, arch, signature);
-    const int parts = parts_of(signature.type);
-    KernelInfo info;
-    info.tile_m = config.tile_m;
-    info.tile_n = config.tile_n / parts;
-    info.tile_k = shape.pieces != 0 ? pieces_chunk(arch, signature) / parts : shape.step_k;
-    info.threads = (shape.consumers + 1) * 128;
-    info.shared_bytes = shape.shared_bytes;
-    info.cluster_m = config.cluster_m;
-    info.cluster_n = config.cluster_n;
-    const int rows_of_box = shape.a_k_major && !shape.gated ? config.tile_m : kSlabRows;
-    info.box_a = {shape.step_k, rows_of_box / config.cluster_n, kLineBytes};
-    const int inner_b = shape.b_k_major ? shape.step_k : std::min(config.tile_n, shape.step_k);
-    info.box_b = {inner_b, (shape.b_k_major ? config.tile_n : shape.step_k) / config.cluster_m,
-                  kLineBytes * inner_b / shape.step_k};
-    if (is_half(signature.out_type)) info.box_d = {kSlabRows, shape.store_columns, kLineBytes};
-    info.max_extent = 1 << 28;  // TMA's coordinates have 32 bits.
-    info.max_ld = int64_t{1} << 38;
-    info.max_cluster_splits = shape.sums_in_cluster ? 8 : 1;
-    info.writes_partials = !config.pingpong && !shape.gated && !signature.groups;
-    info.stores_mirror_image = wgmma::mirrors(signature);
-    info.persistent = info.dependent_launch = info.pointer_arrays = true;
-    if (shape.pieces != 0) {
-      info.math = shape.pieces == 2 ? Math::split : Math::ieee;
-      info.reads_pieces = true;
-      info.folds = shape.pieces == 2;
-    } else {
-      info.align_a = info.align_b = 16;
-    }
-
-    // Narrow instructions wait on their reads of A from shared memory.
-    const double utilisation = 0.86 * config.tile_n / std::max(config.tile_n + 4.0, 32 + config.tile_n / 2.0);
-    // In FP16 products, with the time that drains leave the unit idle.
-    const double drains = shape.scale_registers == 0 || shape.swaps ? 1.1 : 1.5;
-    const double products = shape.pieces != 0 ? (shape.pieces == 2 ? 3.3 : 1.05) * parts * parts
-                                              : size_of(signature.type) / 2.0 * (shape.promotes ? drains : 1);
-    const double stores = config.tile_m * config.tile_n / (is_half(signature.out_type) ? 40.0 : 10.0);
-    info.cost = {
-        .macs_per_cycle = arch.rates.matrix_f16 * utilisation / products,
-        .step_cycles = 1300.0 / shape.stages * (shape.pieces != 0 ? info.tile_k * parts / shape.step_k : 1),
-        .tile_cycles = 300 + stores * (config.pingpong ? 0.3 : 1)};
-    return info;
-  }
-};
+bool serves(const Architecture& arch, const Signature& signature) {
+  // A group may start at any column, but a box only at a multiple of 16 bytes.
+  return arch.is_hopper() && multiplies(signature) && !(signature.groups && signature.trans_b);
+}
 
 }  // namespace
 
-const Family& wgmma_family() {
-  static const Wgmma family;
-  return family;
+std::string prologue(const Config& config, const Architecture& arch, const Signature& signature) {
+  const Shape shape(config, arch, signature);
+  std::string macros;
+  for (const auto& [macro, value] : {std::pair{"CONSUMERS", shape.consumers},
+                                     {"PRODUCER_REGISTERS", shape.producer_registers},
+                                     {"STAGES", shape.stages},
+                                     {"STORE_COLUMNS", shape.store_columns},
+                                     {"STAGED_BOXES", shape.staged_boxes},
+                                     {"PANEL_COLUMNS", shape.panel_columns},
+                                     {"STAGING_BYTES", shape.staging_bytes},
+                                     {"SUMS_IN_CLUSTER", shape.sums_in_cluster},
+                                     {"SCALES_BYTES", shape.scales_bytes},
+                                     {"MOST_CUTS", shape.most_cuts},
+                                     {"CHUNK", shape.pieces != 0 ? pieces_chunk(arch, signature) : 0}}) {
+    macros += fmt::format("#define {} {}\n", macro, value);
+  }
+  macros += fmt::format("#define WITH_{} 1\n", main_loop_of(shape));
+  if (shape.swaps) macros += "#define WITH_SWAP 1\n";
+  macros += fmt::format("#define WGMMA_SUM(sum) \"+{}\"(sum)\n", is_integer(signature.type) ? 'r' : 'f');
+  return macros + instruction_macros("", config.tile_n, shape, signature) +
+         narrowing_macros(config.tile_n, shape, signature);
+}
+
+const char* reject(const Config& config, const Architecture& arch, const Signature& signature) {
+  const Shape shape(config, arch, signature);
+  const int area = config.tile_m * config.tile_n;
+  if (shape.slabs * config.tile_n / 2 > (can_split(signature.type) ? 128 : 168) ||
+      shape.sum_registers > 192 || shape.sum_registers + shape.scale_registers > 224) {
+    return "the sums do not fit the registers";
+  }
+  if (shape.stages < 3) return "fewer than three stages fit";
+  if (!shape.b_k_major && config.tile_n % shape.step_k != 0 && shape.step_k % config.tile_n != 0) {
+    return "a transposed B comes in 8, 16 or 32 columns, or a multiple of 64";
+  }
+  if (config.tile_n % (8 * config.cluster_m) != 0) return "B does not divide among the cluster";
+  if (shape.pieces == 2 && shape.slabs > 1) return "two pieces need one slab for each warpgroup";
+  if (shape.pieces != 0 && config.tile_n < 32) return "pieces need 32 columns or more";
+  if (shape.pieces == 2 && area < 64 * 64) return "mma splits small tiles faster";
+  if (shape.gated && shape.slabs != 2) return "swiglu needs two slabs for each warpgroup";
+  if ((!signature.is_plain() || config.pingpong) && config.tile_n > 8 && config.tile_n % 16 != 0)
+    return "the finest widths pay only for plain 16-bit products in shared tiles";
+  if (signature.groups && config.cluster_n > 1) return "groups are too narrow to share A";
+  if (config.hold) {
+    Config whole = config;
+    whole.hold = 0;
+    const int stages = Shape(whole, arch, signature).stages;
+    if (stages == shape.stages || stages > 4) return "holding results gains no stage that matters";
+  }
+  if (config.pingpong && (shape.pieces == 2 || shape.promotes || area < 128 * 96))
+    return "ping-pong pays only on large tiles that are never drained";
+  if (config.tile_m == 256 &&
+      (config.pingpong || config.tile_n < (shape.promotes || shape.gated ? 64 : 128) ||
+       config.tile_n % 16 != 0 || signature.triangle))
+    return "tall tiles pay only when shared and wide";
+  if (config.tile_m == 64 && config.tile_n > 128) return "short tiles pay only when narrow";
+  const int cluster = config.cluster_m * config.cluster_n;
+  const bool small =
+      area < 64 * 64 || (config.tile_n < 64 && signature.is_plain() && is_half(signature.type));
+  if (cluster > 1 && small) return "small tiles gain nothing from a cluster";
+  if (cluster > 2) return "clusters of four leave multiprocessors idle";
+  if (config.cluster_n > 1 && config.tile_n % 64 != 0) return "sharing A pays only on round tiles";
+  return nullptr;
+}
+
+KernelInfo record(const Config& config, const Architecture& arch, const Signature& signature) {
+  const Shape shape(config, arch, signature);
+  const int parts = parts_of(signature.type);
+  KernelInfo info;
+  info.tile_m = config.tile_m;
+  info.tile_n = config.tile_n / parts;
+  info.tile_k = shape.pieces != 0 ? pieces_chunk(arch, signature) / parts : shape.step_k;
+  info.threads = (shape.consumers + 1) * 128;
+  info.shared_bytes = shape.shared_bytes;
+  info.cluster_m = config.cluster_m;
+  info.cluster_n = config.cluster_n;
+  const int rows_of_box = shape.a_k_major && !shape.gated ? config.tile_m : kSlabRows;
+  info.box_a = {shape.step_k, rows_of_box / config.cluster_n, kLineBytes};
+  const int inner_b = shape.b_k_major ? shape.step_k : std::min(config.tile_n, shape.step_k);
+  info.box_b = {inner_b, (shape.b_k_major ? config.tile_n : shape.step_k) / config.cluster_m,
+                kLineBytes * inner_b / shape.step_k};
+  if (is_half(signature.out_type)) info.box_d = {kSlabRows, shape.store_columns, kLineBytes};
+  info.max_extent = 1 << 28;  // TMA's coordinates have 32 bits.
+  info.max_ld = int64_t{1} << 38;
+  info.max_cluster_splits = shape.sums_in_cluster ? 8 : 1;
+  info.writes_partials = !config.pingpong && !shape.gated && !signature.groups;
+  info.stores_mirror_image = mirrors(signature);
+  info.persistent = info.dependent_launch = info.pointer_arrays = true;
+  if (shape.pieces != 0) {
+    info.math = shape.pieces == 2 ? Math::split : Math::ieee;
+    info.reads_pieces = true;
+    info.folds = shape.pieces == 2;
+  } else {
+    info.align_a = info.align_b = 16;
+  }
+
+  // Narrow instructions wait on their reads of A from shared memory.
+  const double utilisation = 0.86 * config.tile_n / std::max(config.tile_n + 4.0, 32 + config.tile_n / 2.0);
+  // In FP16 products, with the time that drains leave the unit idle.
+  const double drains = shape.scale_registers == 0 || shape.swaps ? 1.1 : 1.5;
+  const double products = shape.pieces != 0 ? (shape.pieces == 2 ? 3.3 : 1.05) * parts * parts
+                                            : size_of(signature.type) / 2.0 * (shape.promotes ? drains : 1);
+  const double stores = config.tile_m * config.tile_n / (is_half(signature.out_type) ? 40.0 : 10.0);
+  info.cost = {
+      .macs_per_cycle = arch.rates.matrix_f16 * utilisation / products,
+      .step_cycles = 1300.0 / shape.stages * (shape.pieces != 0 ? info.tile_k * parts / shape.step_k : 1),
+      .tile_cycles = 300 + stores * (config.pingpong ? 0.3 : 1)};
+  return info;
+}
+
+ParameterTable<Config> parameters() {
+  return {
+      {"tile_m", "m", &Config::tile_m, {64, 128, 256}},
+      // Many widths, so that one of them fills the last wave.
+      {"tile_n", "n", &Config::tile_n, {8,   16,  32,  48,  64,  80,  96,  112, 128, 144,
+                                        160, 168, 176, 192, 200, 208, 216, 224, 240, 256}},
+      // Each warpgroup has its own tile, and stores it while the other multiplies.
+      {"pingpong", "p", &Config::pingpong, {0, 1}},
+      {"cluster_m", "cm", &Config::cluster_m, {1, 2}},  // Blocks that share one load of B.
+      {"cluster_n", "cn", &Config::cluster_n, {1, 2}},  // Blocks that share one load of A.
+      // Half of the results wait in registers, which frees shared memory for another stage.
+      {"hold", "h", &Config::hold, {0, 1}},
+  };
+}
+
+}  // namespace wgmma
+
+Family wgmma_family() {
+  using namespace wgmma;
+  return {{"wgmma", Role::gemm},
+          parameters(),
+          {.serves = serves, .reject = reject, .record = record, .prologue = prologue}};
 }
 
 }  // namespace gemmsmith

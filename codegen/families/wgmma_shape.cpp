@@ -27,12 +27,12 @@ int widest_panel(const Config& config, const Signature& signature, int slabs) {
   return guard_needs_less || signature.activation == Activation::swiglu ? 16 : 32;
 }
 
-}  // namespace
-
 int pieces_of(const Signature& signature) {
   if (!can_split(signature.type) || signature.trans_a) return 0;
   return signature.compute == Compute::tf32 ? 1 : 2;
 }
+
+}  // namespace
 
 Shape::Shape(const Config& config, const Architecture& arch, const Signature& signature)
     : pieces(pieces_of(signature)),

@@ -18,16 +18,13 @@ struct Config {
   int hold = 0;
 };
 
-/// How many FP16 pieces stand for each FP32 value; 0 if the kernel reads the operands themselves.
-int pieces_of(const Signature& signature);
-
 /// Whether the kernel can store a Gram matrix's tiles on both sides of the diagonal.
 inline bool mirrors(const Signature& signature) { return signature.triangle && is_half(signature.out_type); }
 
 struct Shape {
   Shape(const Config& config, const Architecture& arch, const Signature& signature);
 
-  int pieces;
+  int pieces;     ///< Of FP16, for each FP32 value; 0 if the kernel reads the operands themselves.
   bool promotes;  ///< Drains FP8 sums into FP32 after each step.
   bool gated, a_k_major, b_k_major;
   bool swaps;     ///< See kernels/wgmma/swapped.h.
