@@ -3,8 +3,6 @@
 
 #include <atomic>
 #include <functional>
-#include <map>
-#include <memory>
 #include <set>
 #include <string>
 #include <vector>

@@ -91,10 +91,8 @@ std::set<int> pick_candidates(const Search& search, const Shape& shape, size_t l
 }
 
 std::optional<int> likeliest(const Search& search, const Shape& shape, Math math,
-                             const Forecaster::Filter& wanted) {
-  const std::vector<Forecast> forecasts = search.forecaster.expect(shape, [&](int candidate) {
-    return wanted(candidate) && shape.allows(candidate, math, search.recipes);
-  });
+                             const RecipeFilter& wanted) {
+  const std::vector<Forecast> forecasts = search.expect(shape, math, wanted);
   if (forecasts.empty()) return {};
   return std::ranges::min(forecasts, {}, &Forecast::mean).candidate;
 }

@@ -42,8 +42,7 @@ class ExpectedImprovement {
 /// worth their time on the device. A `haste` above 1 makes that time dearer.
 std::set<int> pick_candidates(const Search& search, const Shape& shape, size_t limit, double haste = 1);
 
-/// The wanted candidate with the lowest forecast, if there is any.
-std::optional<int> likeliest(const Search& search, const Shape& shape, Math math,
-                             const Forecaster::Filter& wanted);
+/// Of the wanted recipes, the candidate with the lowest forecast, if there is any.
+std::optional<int> likeliest(const Search& search, const Shape& shape, Math math, const RecipeFilter& wanted);
 
 }  // namespace gemmsmith::tuner

@@ -44,13 +44,11 @@ class Comparison {
     }
   }
 
-  void add_pick() {
-    if (shape_.pick) pick_ = shape_.pick->algorithm;
-  }
-
-  void run(const Effort& effort, bool vendor) {
+  /// With `vendor`, the vendor's default is timed too, and any `pick`.
+  void run(const Effort& effort, bool vendor, const std::optional<Pick>& pick = {}) {
     if (checks_.empty()) return;
-    Batch batch{.problem = shape_.problem, .effort = effort, .vendor = vendor, .pick = pick_};
+    Batch batch{.problem = shape_.problem, .effort = effort, .vendor = vendor};
+    if (pick) batch.pick = pick->algorithm;
     const auto added = [this](int candidate) { return checks_.contains(candidate); };
     for (const Forecast& forecast : search_.forecaster.expect(shape_, added)) {
       const bool check = checks_[forecast.candidate] || shape_.to_retry.erase(forecast.candidate) != 0 ||
@@ -150,7 +148,6 @@ class Comparison {
   Shape& shape_;
   std::map<int, bool> checks_;  ///< The entries, and whether each must be checked.
   std::map<int, Trial> trials_;
-  std::optional<Algorithm> pick_;
   VendorTimings vendor_;
 };
 
@@ -191,8 +188,7 @@ Confirmed confirm(const SearchThread& thread, Shape& shape, const Finalists& fin
     comparison.add(finalist, !shape.results.contains(finalist) || !shape.results.at(finalist).error);
     if (const auto rival = rival_of(thread.search, shape, math, finalist)) comparison.add(*rival, false);
   }
-  comparison.add_pick();
-  comparison.run(confirming_effort(shape, thread.search.hurried()), true);
+  comparison.run(confirming_effort(shape, thread.search.hurried()), true, shape.pick);
 
   Confirmed confirmed;
   for (const Math math : shape.modes) {
@@ -223,8 +219,9 @@ void store_winners(Search& search, Shape& shape, const Confirmed& confirmed) {
   Findings findings;
   for (const Math math : shape.modes) {
     if (!confirmed[math]) continue;
-    const auto& [candidate, evidence, measured, up_to_date] = *(shape.incumbent[math] = confirmed[math]);
-    Winner winner{shape.problem, math, search.solution(shape, candidate), true, evidence};
+    shape.incumbent[math] = confirmed[math];
+    const int candidate = confirmed[math]->candidate;
+    Winner winner{shape.problem, math, search.solution(shape, candidate), true, confirmed[math]->evidence};
     findings.winners.push_back(winner);
     search.kernels_that_won.insert(search.recipe(shape, candidate).kernel);
 

@@ -1,13 +1,12 @@
 #include "tuner/search/cover.h"
 
 #include <algorithm>
-#include <numeric>
 #include <optional>
 
 namespace gemmsmith::tuner {
 namespace {
 
-/// A item that no member serves counts as this many times slower.
+/// An item that no member serves counts as this many times slower.
 constexpr double kUnserved = 1e6;
 /// Kernels are removed only within this part of the tolerances, so that a little noise does not add them
 /// back.
@@ -15,8 +14,8 @@ constexpr double kMargin = 0.9;
 /// Replacing every incumbent, each of which takes a check, weighs as much as this loss.
 constexpr double kChangeCost = 0.03;
 
-bool within(const Loss& loss, double margin) {
-  return loss.workload <= margin * kWorkloadTolerance && loss.shape <= margin * kShapeTolerance;
+bool is_tolerable(const Loss& loss) {
+  return loss.workload <= kWorkloadTolerance && loss.shape <= kShapeTolerance;
 }
 
 double best_of(const CoverItem& item) { return item.options.front().time_us; }
@@ -29,16 +28,16 @@ std::map<int, double> totals_of(const std::vector<CoverItem>& items, const std::
   return totals;
 }
 
-std::vector<double> bests_of(const std::vector<CoverItem>& items) {
+std::map<int, double> best_totals_of(const std::vector<CoverItem>& items) {
   std::vector<double> bests(items.size());
   std::ranges::transform(items, bests.begin(), best_of);
-  return bests;
+  return totals_of(items, bests);
 }
 
 class Coverer {
  public:
   Coverer(const std::vector<CoverItem>& items, const std::set<int>& start)
-      : items_(items), best_totals_(totals_of(items, bests_of(items))) {
+      : items_(items), best_totals_(best_totals_of(items)) {
     int kernels = 0;
     for (const CoverItem& item : items) {
       for (const CoverOption& option : item.options) kernels = std::max(kernels, option.kernel + 1);
@@ -50,7 +49,7 @@ class Coverer {
   }
 
   void grow() {
-    for (auto now = times(); !within(loss_of(items_, now), 1); now = times()) {
+    for (auto now = times(); !is_tolerable(loss_of(items_, now)); now = times()) {
       const std::map<int, double> totals = totals_of(items_, now);
       const auto too_slow = [&](int workload) {
         return totals.at(workload) > best_totals_.at(workload) * (1 + kWorkloadTolerance);
@@ -207,7 +206,7 @@ Loss loss_of(const std::vector<CoverItem>& items, const std::vector<double>& tim
   for (size_t i = 0; i < items.size(); ++i) {
     loss.shape = std::max(loss.shape, times_us[i] / best_of(items[i]) - 1);
   }
-  const std::map<int, double> best_totals = totals_of(items, bests_of(items));
+  const std::map<int, double> best_totals = best_totals_of(items);
   for (const auto& [workload, total] : totals_of(items, times_us)) {
     if (total > 0) loss.workload = std::max(loss.workload, total / best_totals.at(workload) - 1);
   }

@@ -36,7 +36,7 @@ struct Cover {
 };
 
 /// Adds to `kernels` until the tolerances hold, then removes all that it can. A `limit` other than 0
-/// overrides the tolerances, but never leaves a item unserved.
+/// overrides the tolerances, but never leaves an item unserved.
 Cover cover(const std::vector<CoverItem>& items, const std::set<int>& kernels, size_t limit);
 
 /// What it costs to serve each item in the given time.

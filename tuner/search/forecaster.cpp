@@ -194,12 +194,4 @@ std::vector<Forecast> Forecaster::predict(const Shape& shape, const Filter& want
   return forecasts;
 }
 
-std::vector<Forecast> Forecaster::forecast(const Shape& shape, const Filter& wanted) const {
-  return predict(shape, wanted, true);
-}
-
-std::vector<Forecast> Forecaster::expect(const Shape& shape, const Filter& wanted) const {
-  return predict(shape, wanted, false);
-}
-
 }  // namespace gemmsmith::tuner

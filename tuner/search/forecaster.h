@@ -29,9 +29,13 @@ class Forecaster {
   void note_results(const Shape& shape, size_t added);
   void fit();
 
-  [[nodiscard]] std::vector<Forecast> forecast(const Shape& shape, const Filter& wanted) const;
+  [[nodiscard]] std::vector<Forecast> forecast(const Shape& shape, const Filter& wanted) const {
+    return predict(shape, wanted, true);
+  }
   /// The same without the draws, which is quicker.
-  [[nodiscard]] std::vector<Forecast> expect(const Shape& shape, const Filter& wanted) const;
+  [[nodiscard]] std::vector<Forecast> expect(const Shape& shape, const Filter& wanted) const {
+    return predict(shape, wanted, false);
+  }
 
  private:
   struct Residuals;

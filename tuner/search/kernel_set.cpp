@@ -23,8 +23,7 @@ class CoverInput {
   void add(size_t index, Math math, std::vector<CoverOption> options) {
     if (options.empty()) return;
     const Shape& shape = search_.shapes[index];
-    const auto& incumbent = shape.incumbent[math];
-    const int current = incumbent && incumbent->up_to_date ? incumbent->candidate : -1;
+    const int current = shape.up_to_date(math) ? shape.incumbent[math]->candidate : -1;
     std::ranges::stable_sort(options, {}, [&](const CoverOption& option) {
       return option.candidate == current ? option.time_us * (1 - kWorkloadTolerance) : option.time_us;
     });
@@ -76,16 +75,11 @@ class CoverInput {
   const Search& search_;
 };
 
-using RecipeFilter = std::function<bool(const Recipe&)>;
-
 std::vector<CoverOption> forecast_options(const Search& search, const Shape& shape, Math math,
                                           const RecipeFilter& wanted) {
-  const auto usable = [&](int candidate) {
-    const Recipe& recipe = search.recipe(shape, candidate);
-    return wanted(recipe) && !recipe.suspect && shape.allows(candidate, math, search.recipes);
-  };
+  const auto usable = [&](const Recipe& recipe) { return wanted(recipe) && !recipe.suspect; };
   std::vector<CoverOption> options;
-  for (const Forecast& forecast : search.forecaster.expect(shape, usable)) {
+  for (const Forecast& forecast : search.expect(shape, math, usable)) {
     options.push_back(
         {search.recipe(shape, forecast.candidate).kernel, forecast.candidate, std::exp(forecast.mean)});
   }
@@ -102,7 +96,7 @@ CoverInput measured_input(const Search& search, const std::set<int>& untimed_ker
   for (size_t index = 0; index < search.shapes.size(); ++index) {
     const Shape& shape = search.shapes[index];
     for (const Math math : shape.modes) {
-      if (shape.unusable || !shape.incumbent[math] || !shape.incumbent[math]->up_to_date) continue;
+      if (shape.unusable || !shape.up_to_date(math)) continue;
       std::vector<CoverOption> options;
       for (const int candidate : shape.ranking(math, search.recipes)) {
         options.push_back({search.recipe(shape, candidate).kernel, candidate, shape.time_us(candidate)});

@@ -10,7 +10,7 @@
 namespace gemmsmith::tuner {
 namespace {
 
-constexpr double kBudgetShare = 0.94;
+const Phase kPicking{.name = "trying the vendor's algorithms", .budget_share = 0.94};
 /// A short list tries every algorithm on every shape. A longer one spends this share of what its own
 /// candidates cost, and at least this much of a device's time.
 constexpr double kShareOfSearch = 0.06, kLeastAllowanceUs = 2e6;
@@ -23,9 +23,8 @@ constexpr size_t kNeighbours = 4;
 constexpr double kNeighbourDistance = 3;
 
 bool can_pick(const Shape& shape) {
-  const auto& incumbent = shape.incumbent[Math::ieee];
-  return shape.problem.op == Op::gemm && !shape.unusable && incumbent && incumbent->up_to_date &&
-         incumbent->evidence.vendor_us;
+  return shape.problem.op == Op::gemm && !shape.unusable && shape.up_to_date(Math::ieee) &&
+         shape.incumbent[Math::ieee]->evidence.vendor_us;
 }
 
 /// The default's time over that of the shape's pick, as last timed side by side.
@@ -54,7 +53,7 @@ void pick_for(const SearchThread& thread, Shape& shape, AlgorithmQuery query) {
   Finalists winners;
   Confirmed before;
   for (const Math math : shape.modes) {
-    if (!shape.incumbent[math] || !shape.incumbent[math]->up_to_date) continue;
+    if (!shape.up_to_date(math)) continue;
     winners[math] = shape.incumbent[math]->candidate;
     before[math] = shape.incumbent[math];
     before[math]->evidence.algorithms = result.timed;
@@ -92,12 +91,11 @@ class Rationing {
       if (planned_us > limit_us) break;
       chosen.push_back(shape);
     }
-    for_each_shape(search, chosen, {"trying the vendor's algorithms", kBudgetShare},
-                   [&](const SearchThread& thread, Shape& shape) {
-                     if (spent_us_ >= limit_us) return;
-                     pick_for(thread, shape, query_for(shape));
-                     note_tried(shape);
-                   });
+    for_each_shape(search, chosen, kPicking, [&](const SearchThread& thread, Shape& shape) {
+      if (spent_us_ >= limit_us) return;
+      pick_for(thread, shape, query_for(shape));
+      note_tried(shape);
+    });
   }
 
  private:
@@ -146,10 +144,7 @@ class Rationing {
 
 void pick_algorithms(Search& search) {
   if (!search.lab.facilities().vendor_has_algorithms) return;
-  std::vector<Shape*> shapes;
-  for (Shape& shape : search.shapes) {
-    if (can_pick(shape)) shapes.push_back(&shape);
-  }
+  std::vector<Shape*> shapes = search.shapes_where(can_pick);
   if (!search.goals.exhaustive && shapes.size() > kShortList) {
     Rationing rationing(shapes);
     for (int round = 1; round <= kRounds; ++round)
@@ -158,7 +153,7 @@ void pick_algorithms(Search& search) {
   }
   if (!search.goals.exhaustive)
     std::erase_if(shapes, [](const Shape* shape) { return shape->algorithms.has_value(); });
-  for_each_shape(search, shapes, {"trying the vendor's algorithms", kBudgetShare},
+  for_each_shape(search, shapes, kPicking,
                  [](const SearchThread& thread, Shape& shape) { pick_for(thread, shape, {.all = true}); });
 }
 

@@ -1,7 +1,6 @@
 #include "tuner/search/recipes.h"
 
 #include <algorithm>
-#include <functional>
 #include <utility>
 
 namespace gemmsmith::tuner {
@@ -47,12 +46,6 @@ int Recipes::matching(const Solution& stored) const {
     return kernels_.at(entry.second->info.name).id == entry.second->id;
   };
   return found != by_key_.end() && std::ranges::all_of(stored.kernels, unchanged) ? found->second : -1;
-}
-
-Solution Recipes::solution(int recipe, const Settings& settings) const {
-  Solution solution = recipes_[recipe].solution;
-  solution.settings = settings;
-  return solution;
 }
 
 void Recipes::request(int recipe) {

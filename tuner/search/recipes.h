@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
@@ -23,6 +24,8 @@ struct Recipe {
   bool banned = false;   ///< It is tried no more.
 };
 
+using RecipeFilter = std::function<bool(const Recipe&)>;
+
 /// Mixes `value` into `hash`.
 constexpr uint64_t mixed(uint64_t hash, uint64_t value) {
   hash = (hash ^ value) * 0x9E3779B97F4A7C15;
@@ -43,7 +46,6 @@ class Recipes {
 
   [[nodiscard]] int size() const { return static_cast<int>(recipes_.size()); }
   [[nodiscard]] const Recipe& operator[](int recipe) const { return recipes_[recipe]; }
-  [[nodiscard]] Solution solution(int recipe, const Settings& settings) const;
 
   /// Starts compiling it, and all recipes that share its main kernel, as the other kernels are few.
   void request(int recipe);

@@ -18,9 +18,8 @@ bool needs_workspace(const Search& search, const Shape& shape, int candidate) {
 }
 
 bool wants_runner_up(const Search& search, const Shape& shape, Math math) {
-  const auto& incumbent = shape.incumbent[math];
-  return !shape.unusable && !shape.has_runner_up[math] && incumbent && incumbent->up_to_date &&
-         needs_workspace(search, shape, incumbent->candidate);
+  return !shape.unusable && !shape.has_runner_up[math] && shape.up_to_date(math) &&
+         needs_workspace(search, shape, shape.incumbent[math]->candidate);
 }
 
 /// The likeliest candidate of this very mode that needs no workspace, unless one of a plainer mode, which the
@@ -62,11 +61,9 @@ void keep_runner_up(const SearchThread& thread, Shape& shape, Math math, std::se
 }  // namespace
 
 void keep_runners_up(Search& search) {
-  std::vector<Shape*> shapes;
-  for (Shape& shape : search.shapes) {
-    if (std::ranges::any_of(shape.modes, [&](Math math) { return wants_runner_up(search, shape, math); }))
-      shapes.push_back(&shape);
-  }
+  const std::vector<Shape*> shapes = search.shapes_where([&search](const Shape& shape) {
+    return std::ranges::any_of(shape.modes, [&](Math math) { return wants_runner_up(search, shape, math); });
+  });
   std::set<int> kernels = winning_kernels(search);
   for_each_shape(search, shapes, {"timing runners-up"}, [&kernels](const SearchThread& thread, Shape& shape) {
     for (const Math math : shape.modes) keep_runner_up(thread, shape, math, kernels);

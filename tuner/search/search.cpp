@@ -20,6 +20,11 @@ ShapeCandidate candidate_of(int recipe, const Settings& settings, double estimat
   return {recipe, settings, std::max(0.01F, static_cast<float>(estimate_us))};
 }
 
+bool was_timed_alike(const Search& search, const Winner& winner) {
+  return !search.goals.fresh && winner.measured &&
+         winner.evidence.versions == search.lab.facilities().versions;
+}
+
 std::vector<Shape> shapes_of(const std::vector<Workload>& workloads, Math math) {
   std::map<Problem, Shape> distinct;
   for (int workload = 0; workload < std::ssize(workloads); ++workload) {
@@ -44,14 +49,12 @@ void admit_within_budget(Search& search, const History& history) {
   const Facilities& facilities = search.lab.facilities();
   std::map<Problem, int> progress;  // 1 if measured, 2 if also searched in full.
   for (const Winner& winner : history.winners) {
-    if (winner.measured && winner.evidence.versions == facilities.versions &&
-        winner.math <= search.goals.math) {
+    if (was_timed_alike(search, winner) && winner.math <= search.goals.math)
       progress[winner.problem] += winner.evidence.search.empty() ? 1 : 2;
-    }
   }
   for (Shape& shape : search.shapes) {
     shape.importance = shape.total_calls() * floor_us(shape.problem, Math::ieee, facilities.device);
-    shape.progress = search.goals.fresh ? 0 : progress[shape.problem] / static_cast<int>(shape.modes.size());
+    shape.progress = progress[shape.problem] / static_cast<int>(shape.modes.size());
   }
   std::ranges::stable_sort(search.shapes, {},
                            [](const Shape& shape) { return std::pair(shape.progress, -shape.importance); });
@@ -114,11 +117,6 @@ void weigh(std::vector<Shape>& shapes) {
         0.5 + 0.5 * share * static_cast<double>(shapes.size()) / static_cast<double>(totals.size());
   }
   std::ranges::stable_sort(shapes, std::greater{}, &Shape::importance);
-}
-
-bool was_timed_alike(const Search& search, const Winner& winner) {
-  return !search.goals.fresh && winner.measured &&
-         winner.evidence.versions == search.lab.facilities().versions;
 }
 
 /// A former winner is added to the candidates if it is no longer among them.
@@ -238,6 +236,20 @@ Search::Search(Lab& lab, const Goals& goals, const std::vector<Workload>& worklo
   recall(*this, workloads, history);
   for (Shape& shape : shapes) note_promising(*this, shape);
   forecaster.fit();
+}
+
+std::vector<Shape*> Search::shapes_where(const std::function<bool(const Shape&)>& wanted) {
+  std::vector<Shape*> found;
+  for (Shape& shape : shapes) {
+    if (wanted(shape)) found.push_back(&shape);
+  }
+  return found;
+}
+
+std::vector<Forecast> Search::expect(const Shape& shape, Math math, const RecipeFilter& wanted) const {
+  return forecaster.expect(shape, [&](int candidate) {
+    return wanted(recipe(shape, candidate)) && shape.allows(candidate, math, recipes);
+  });
 }
 
 std::vector<Math> modes_for(const Problem& problem, Math wanted) {

@@ -26,12 +26,16 @@ struct Search {
   Search(const Search&) = delete;
 
   [[nodiscard]] Solution solution(const Shape& shape, int candidate) const {
-    return recipes.solution(shape.candidates[candidate].recipe, shape.candidates[candidate].settings);
+    const Solution& parts = recipe(shape, candidate).solution;
+    return {parts.plan, parts.kernels, shape.candidates[candidate].settings};
   }
   [[nodiscard]] const Recipe& recipe(const Shape& shape, int candidate) const {
     return recipes[shape.candidates[candidate].recipe];
   }
   [[nodiscard]] bool hurried() const { return pressure > 1; }
+  std::vector<Shape*> shapes_where(const std::function<bool(const Shape&)>& wanted);
+  /// Without draws, for the candidates of wanted recipes that the shape allows in this mode.
+  [[nodiscard]] std::vector<Forecast> expect(const Shape& shape, Math math, const RecipeFilter& wanted) const;
 
   Lab& lab;
   Goals goals;

@@ -16,8 +16,7 @@ constexpr double kLeastNoise = 0.005, kMostNoise = 0.05;
 
 bool Shape::settled() const {
   return std::ranges::all_of(modes, [this](Math math) {
-    return incumbent[math] && incumbent[math]->up_to_date &&
-           incumbent[math]->evidence.search == fingerprint[math];
+    return up_to_date(math) && incumbent[math]->evidence.search == fingerprint[math];
   });
 }
 

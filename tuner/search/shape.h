@@ -67,6 +67,8 @@ struct Shape {
   std::optional<int> algorithms;  ///< See Evidence.
   std::optional<Pick> pick;
 
+  /// Whether it has a winner in this mode, measured with today's code and versions.
+  [[nodiscard]] bool up_to_date(Math math) const { return incumbent[math] && incumbent[math]->up_to_date; }
   /// Whether a search has finished on these very candidates.
   [[nodiscard]] bool settled() const;
   [[nodiscard]] double total_calls() const;

@@ -23,8 +23,7 @@ bool has_time(const Search& search) { return search.goals.budget.left(budget_sha
 /// Whatever their forecasts: the incumbent, the best of the likely kernel set, and those to be tried again.
 void add_obligatory(const Search& search, const Shape& shape, std::set<int>& batch) {
   batch.insert(shape.to_retry.begin(), shape.to_retry.end());
-  const auto in_likely_set = [&](int candidate) {
-    const Recipe& recipe = search.recipe(shape, candidate);
+  const auto in_likely_set = [&](const Recipe& recipe) {
     return !search.hurried() && recipe.requested && search.likely_kernels.contains(recipe.kernel);
   };
   for (const Math math : shape.modes) {
@@ -96,9 +95,8 @@ std::optional<int> finalist_of(const Search& search, const Shape& shape, Math ma
   const auto current = winner && winner->measured ? std::optional(winner->candidate) : std::nullopt;
   const std::vector<int> ranking = shape.ranking(math, search.recipes);
   if (ranking.empty()) {
-    const auto compiled = likeliest(search, shape, math,
-                                    [&](int candidate) { return search.recipe(shape, candidate).requested; });
-    return compiled ? compiled : likeliest(search, shape, math, [](int) { return true; });
+    const auto compiled = likeliest(search, shape, math, &Recipe::requested);
+    return compiled ? compiled : likeliest(search, shape, math, [](const Recipe&) { return true; });
   }
   const double tolerance = shape.tolerance(winner, shape.time_us(ranking.front()));
   const int finalist = near_enough(search, shape, ranking, search.likely_kernels, tolerance)
@@ -140,8 +138,7 @@ bool screen_more_widely(const SearchThread& thread, Shape& shape, const Confirme
   const double suspect_loss = search.shapes.size() <= kShortList ? 1.04 : 1.1;
   std::set<int> tried, batch;
   for (const auto& [candidate, result] : shape.results) tried.insert(search.recipe(shape, candidate).kernel);
-  const auto untried = [&](int candidate) {
-    const Recipe& recipe = search.recipe(shape, candidate);
+  const auto untried = [&](const Recipe& recipe) {
     return recipe.requested && !tried.contains(recipe.kernel);
   };
   for (const Math math : shape.modes) {
@@ -191,10 +188,9 @@ void find_winner(const SearchThread& thread, Shape& shape) {
 }  // namespace
 
 void run_search(Search& search) {
-  std::vector<Shape*> pending;
-  for (Shape& shape : search.shapes) {
-    if (!shape.candidates.empty() && (search.goals.exhaustive || !shape.settled())) pending.push_back(&shape);
-  }
+  std::vector<Shape*> pending = search.shapes_where([&search](const Shape& shape) {
+    return !shape.candidates.empty() && (search.goals.exhaustive || !shape.settled());
+  });
   // Under a budget, running the same command again must reach new shapes before it refines old ones.
   std::ranges::stable_sort(pending, {}, &Shape::progress);
   if (!pending.empty() && !search.goals.exhaustive) {
