@@ -2,15 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <vector>
-
 namespace gemmsmith {
 namespace {
 
 /// An argument of a call, as a profile key and as a flag. One with no value is a switch.
 struct Argument {
   std::string key, flag, value;
-  bool is_foreign = false;
 };
 
 bool has_own_d(const Problem& p) { return p.ldd != p.ldc || p.stride_d != p.stride_c; }
@@ -35,9 +32,10 @@ std::string untyped_function(const Problem& p) {
   return fmt::format("{}{}{}", name_of(p.op), batching, needs_ex(p) ? "_ex" : "");
 }
 
+/// Those that rocblas-bench does not take.
 void add_foreign_options(const Problem& p, std::vector<Argument>& arguments) {
   const auto add_if = [&](bool wanted, const std::string& key, std::string_view value = "") {
-    if (wanted) arguments.push_back({key, "--" + key, std::string(value), true});
+    if (wanted) arguments.push_back({key, "--" + key, std::string(value)});
   };
   add_if(p.compute == Compute::fast, "fast_accum");
   add_if(p.scale_a != Scale::none, "scale_a", name_of(p.scale_a));
@@ -47,7 +45,6 @@ void add_foreign_options(const Problem& p, std::vector<Argument>& arguments) {
   add_if(p.aux, "aux");
   add_if(p.gram, "gram");
   add_if(p.groups != 0, "groups", std::to_string(p.groups));
-  add_if(p.groups > 1, "stride_a", std::to_string(p.stride_a));
 }
 
 std::vector<Argument> arguments_of(const Problem& p) {
@@ -82,31 +79,18 @@ std::vector<Argument> arguments_of(const Problem& p) {
   // Without this, rocblas-bench would spread out results that interleave.
   if (is_strided(p) && (p.stride_c < p.ldc * p.n || p.stride_d < p.ldd * p.n)) add("any_stride", "");
   add_foreign_options(p, arguments);
+  if (p.groups > 1) add("stride_a", p.stride_a);
   return arguments;
 }
 
 }  // namespace
-
-std::map<std::string, std::string> fields_as_text(const Problem& problem) {
-  std::map<std::string, std::string> texts;
-  each_field(problem, [&]<class Value>(std::string_view name, Value value) {
-    if constexpr (std::is_enum_v<Value>) {
-      texts.emplace(name, name_of(value));
-    } else if constexpr (std::is_integral_v<Value>) {
-      texts.emplace(name, std::to_string(value));
-    } else {
-      texts.emplace(name, name_of(value.value_or(problem.type)));
-    }
-  });
-  return texts;
-}
 
 std::string profile_line(const Problem& problem, int64_t calls) {
   const char letter = info_of(problem.type).blas_letter;
   const std::string prefix(lists_types(problem) ? 0 : 1, letter);
   std::string line =
       fmt::format("- {{ rocblas_function: \"rocblas_{}{}\"", prefix, untyped_function(problem));
-  for (const auto& [key, flag, value, is_foreign] : arguments_of(problem)) {
+  for (const auto& [key, flag, value] : arguments_of(problem)) {
     const bool is_letter = value.size() == 1 && value[0] >= 'A';  // A bare N is false to some YAML readers.
     line += fmt::format(", {0}: {2}{1}{2}", key, value.empty() ? "true" : value, is_letter ? "'" : "");
   }
@@ -116,7 +100,7 @@ std::string profile_line(const Problem& problem, int64_t calls) {
 std::string bench_line(const Problem& problem, int64_t calls) {
   std::string line = "rocblas-bench -f " + untyped_function(problem);
   if (!lists_types(problem)) line.append(" -r ").append(info_of(problem.type).amd_name);
-  for (const auto& [key, flag, value, is_foreign] : arguments_of(problem)) {
+  for (const auto& [key, flag, value] : arguments_of(problem)) {
     line += fmt::format(" {}{}{}", flag, value.empty() ? "" : " ", value);
   }
   return line + fmt::format(" -i {}", calls);
@@ -130,9 +114,9 @@ std::vector<std::string> foreign_to_rocblas(const Problem& problem) {
   if (problem.op != Op::gemm && is_narrow(problem.type))
     names.push_back(fmt::format("16-bit {}", name_of(problem.op)));
   if (problem.op != Op::gemm && has_own_d(problem)) names.emplace_back("a D apart from C");
-  for (const Argument& argument : arguments_of(problem)) {
-    if (argument.is_foreign && argument.key != "stride_a") names.push_back(argument.key);
-  }
+  std::vector<Argument> options;
+  add_foreign_options(problem, options);
+  for (const Argument& option : options) names.push_back(option.key);
   return names;
 }
 

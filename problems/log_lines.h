@@ -3,16 +3,12 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
 #include <string>
 #include <vector>
 
 #include "problems/problem.h"
 
 namespace gemmsmith {
-
-/// Each field by its name in CSV.
-std::map<std::string, std::string> fields_as_text(const Problem& problem);
 
 /// A profile line, which `rocblas-bench --yaml` also takes. `problem` is canonical. No newline ends it.
 std::string profile_line(const Problem& problem, int64_t calls);

@@ -53,16 +53,13 @@ void Collector::add(const Interpretation& result, int64_t line, int64_t records,
       {result.problem, saturated(static_cast<double>(result.calls) * times), records, result.recorded});
 }
 
-void Collector::reject(int64_t line, const std::string& fault) {
-  if (line == unfinished_line_)
-    return note(Note::Kind::warning, "the last record is cut short, and was left out", line, fault);
-  if (options_.skip_bad_lines) return note(Note::Kind::skipped, "malformed records", line, fault);
-  fail(line, line == 0 ? fault : fault + "; correct the line or pass --skip-bad-lines");
-}
-
 void Collector::reject(int64_t line, const BadRecord& fault) {
-  if (dynamic_cast<const TooLarge*>(&fault) != nullptr) fail(line, fault.what());
-  reject(line, fault.what());
+  const std::string why = fault.what();
+  if (dynamic_cast<const TooLarge*>(&fault) != nullptr) fail(line, why);
+  if (line == unfinished_line_)
+    return note(Note::Kind::warning, "the last record is cut short, and was left out", line, why);
+  if (options_.skip_bad_lines) return note(Note::Kind::skipped, "malformed records", line, why);
+  fail(line, line == 0 ? why : why + "; correct the line or pass --skip-bad-lines");
 }
 
 void Collector::fail(int64_t line, const std::string& message) const {
@@ -75,7 +72,7 @@ void Collector::note(Note::Kind kind, std::string_view text, int64_t line, std::
 
 void Collector::expect_cases(double cases, int64_t line) {
   cases_ += cases;
-  if (cases_ > kMostCases) fail(line, std::string(kTooManyCases));
+  if (cases_ > kMostCases) fail(line, kTooManyCases);
 }
 
 void Collector::add_other_line(std::string_view text) {

@@ -23,7 +23,6 @@ class Collector {
   /// Counts `records` more like it, which stand for `times` in all.
   void add(const Interpretation& result, int64_t line, int64_t records, double times);
   /// A damaged record: an InputError, unless bad lines are skipped or this line was cut short.
-  void reject(int64_t line, const std::string& fault);
   void reject(int64_t line, const BadRecord& fault);
   /// An InputError that no option avoids.
   [[noreturn]] void fail(int64_t line, const std::string& message) const;

@@ -44,6 +44,20 @@ std::vector<std::string> columns_of(const Workload& workload) {
   return columns;
 }
 
+std::map<std::string, std::string> fields_as_text(const Problem& problem) {
+  std::map<std::string, std::string> texts;
+  each_field(problem, [&]<class Value>(std::string_view name, Value value) {
+    if constexpr (std::is_enum_v<Value>) {
+      texts.emplace(name, name_of(value));
+    } else if constexpr (std::is_integral_v<Value>) {
+      texts.emplace(name, std::to_string(value));
+    } else {
+      texts.emplace(name, name_of(value.value_or(problem.type)));
+    }
+  });
+  return texts;
+}
+
 std::string csv_of(const Workload& workload) {
   const std::vector<std::string> columns = columns_of(workload);
   std::string text;

@@ -38,16 +38,11 @@ class BlockReader {
 /// The whole file is one YAML or JSON document.
 struct DocumentFormat {
   bool (*recognises)(std::string_view head);
-  void (*read)(Lines& lines, Collector& collector);
+  void (*read)(Lines& lines, Collector& collector);  ///< A BadRecord that it throws refuses the whole file.
 };
 
-/// A row of a table, by the keys of its columns.
-class Row {
- public:
-  virtual ~Row() = default;
-  /// Empty if there is no such column.
-  virtual std::string_view operator[](std::string_view key) const = 0;
-};
+/// Gives a row's cell by the key of its column; an empty one if there is no such column.
+using Row = std::function<std::string_view(std::string_view key)>;
 
 /// A table whose columns mean more than their names say.
 struct TableFormat {

@@ -39,29 +39,24 @@ bool find_routine(std::string_view name, Function& function) {
 std::string argument_names(const Function& function, bool in_place) {
   const OpInfo& op = info_of(function.op);
   std::string names;
-  const auto add_if = [&](bool wanted, std::string_view more) {
-    names += wanted ? fmt::format(" {}", more) : "";
+  const auto add_matrix = [&](char letter) {
+    names += function.general ? fmt::format(" * {0}_type ld{0}", letter) : fmt::format(" * ld{}", letter);
+    if (function.batching == BatchKind::strided) names += fmt::format(" stride_{}", letter);
   };
-  const auto add_matrix = [&](bool wanted, char letter) {
-    add_if(wanted, "*");
-    add_if(wanted && function.general, fmt::format("{}_type", letter));
-    add_if(wanted, fmt::format("ld{}", letter));
-    add_if(wanted && function.batching == BatchKind::strided, fmt::format("stride_{}", letter));
-  };
-  add_if(op.uses_side(), "side");
-  add_if(op.uses_uplo(), "uplo");
-  add_if(op.uses_trans_a(), "transA");
-  add_if(op.uses_trans_b(), "transB");
-  add_if(op.uses_diag(), "diag");
-  add_if(op.c == Form::general, "m");
-  add_if(true, op.uses_k() ? "n k alpha" : "n alpha");
-  add_matrix(true, 'a');
-  add_matrix(op.has_b, 'b');
-  add_if(op.has_beta, "beta");
-  add_matrix(!in_place, 'c');
-  add_matrix(function.general, 'd');
-  add_if(function.batching.has_value(), "batch_count");
-  add_if(function.general, "compute_type");
+  if (op.uses_side()) names += " side";
+  if (op.uses_uplo()) names += " uplo";
+  if (op.uses_trans_a()) names += " transA";
+  if (op.uses_trans_b()) names += " transB";
+  if (op.uses_diag()) names += " diag";
+  if (op.c == Form::general) names += " m";
+  names += op.uses_k() ? " n k alpha" : " n alpha";
+  add_matrix('a');
+  if (op.has_b) add_matrix('b');
+  if (op.has_beta) names += " beta";
+  if (!in_place) add_matrix('c');
+  if (function.general) add_matrix('d');
+  if (function.batching) names += " batch_count";
+  if (function.general) names += " compute_type";
   return names.substr(1);
 }
 

@@ -84,7 +84,7 @@ class LineReader {
     while (auto line = lines.next()) {
       if (joined_.empty()) number_ = lines.number();
       if (joined_.size() + line->size() > kMostLineBytes) {
-        collector_.reject(number_, "the line is longer than 1 MiB");
+        collector_.reject(number_, BadRecord("the line is longer than 1 MiB"));
         joined_.clear();
         continue;
       }

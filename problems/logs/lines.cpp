@@ -48,8 +48,6 @@ ByteSource open_bytes(const std::string& path, const std::function<void()>& on_c
   };
 }
 
-Lines::Lines(ByteSource source) : source_(std::move(source)) {}
-
 std::string_view Lines::head() {
   while (buffer_.size() < kMostLineBytes && fill()) {
   }

@@ -19,7 +19,7 @@ ByteSource open_bytes(const std::string& path, const std::function<void()>& on_c
 /// A stream as lines of UTF-8, whatever its encoding and line ends, in constant memory.
 class Lines {
  public:
-  explicit Lines(ByteSource source);
+  explicit Lines(ByteSource source) : source_(std::move(source)) {}
 
   /// The start of the stream, enough to recognise a format by. Only valid before anything is read.
   std::string_view head();

@@ -19,7 +19,7 @@ std::vector<int64_t> expand_range(int64_t first, int64_t last, int64_t step, int
   }
   std::vector<int64_t> values;
   for (int64_t value = first; value <= last;) {
-    if (std::ssize(values) == kMostCases) throw TooLarge(std::string(kTooManyCases));
+    if (std::ssize(values) == kMostCases) throw TooLarge(kTooManyCases);
     values.push_back(value);
     if (__builtin_add_overflow(value, step, &value) || __builtin_add_overflow(step, growth, &step)) break;
   }

@@ -47,7 +47,11 @@ void read_stream(ByteSource bytes, Collector& collector) {
   if (trim(head).empty() && head.size() < kMostLineBytes) collector.fail(0, "no usable record: it is empty");
   refuse_archives(head, collector);
   for (const DocumentFormat* format : kDocumentFormats) {
-    if (format->recognises(head)) return format->read(lines, collector);
+    try {
+      if (format->recognises(head)) return format->read(lines, collector);
+    } catch (const BadRecord& fault) {
+      collector.fail(0, fault.what());
+    }
   }
   read_lines(lines, collector);
 }

@@ -4,38 +4,12 @@
 
 #include <algorithm>
 #include <cmath>
-#include <initializer_list>
 #include <unordered_map>
 
 #include "base/text.h"
 
 namespace gemmsmith::logs {
 namespace {
-
-using Words = std::initializer_list<std::string_view>;
-
-/// The index of the list of words that holds `key`.
-std::optional<size_t> index_of(const std::string& key, Words lists) {
-  const auto* found = std::ranges::find_if(lists, [&](auto list) { return is_among(key, list); });
-  return found == lists.end() ? std::nullopt : std::optional<size_t>(found - lists.begin());
-}
-
-std::optional<size_t> choice_of(const std::string& key, Trans /*tag*/) {
-  return index_of(key, {"n none 111 0 false no notrans", "t transpose trans 112 1 true yes",
-                        "c conj conjugate conjtrans conjugatetranspose 113 2"});
-}
-std::optional<size_t> choice_of(const std::string& key, Side /*tag*/) {
-  return index_of(key, {"l left 141", "r right 142"});
-}
-std::optional<size_t> choice_of(const std::string& key, Uplo /*tag*/) {
-  return index_of(key, {"u upper 121", "l lower 122"});
-}
-std::optional<size_t> choice_of(const std::string& key, Diag /*tag*/) {
-  return index_of(key, {"n nonunit 131", "u unit 132"});
-}
-std::optional<size_t> choice_of(const std::string& key, BatchKind /*tag*/) {
-  return index_of(key, {"strided 0", "pointers pointerarray 1"});
-}
 
 /// Beside those of the table of types: BLAS's, CUDA's, PyTorch's, CUTLASS's and Tensile's.
 std::string_view other_names(Type type) {
@@ -61,7 +35,7 @@ std::string_view other_names(Type type) {
 
 }  // namespace
 
-std::string bare_key(std::string_view text, Words prefixes) {
+std::string bare_key(std::string_view text, std::initializer_list<std::string_view> prefixes) {
   std::string key = key_of(text.substr(0, text.find('(')));
   for (const auto prefix : prefixes) {
     if (key.starts_with(prefix) && key != prefix) key.erase(0, prefix.size());
@@ -87,10 +61,8 @@ std::optional<Type> type_named(std::string_view name) {
 }
 
 bool is_sub_byte_type(std::string_view name) {
-  const std::string key = key_of(name);
-  const Words marks = {"f4",   "fp4", "float4", "i4", "int4", "s4",   "u4",  "r4",
-                       "e2m1", "f6",  "fp6",    "b6", "r6f",  "e2m3", "e3m2"};
-  return std::ranges::any_of(marks, [&](auto mark) { return contains(key, mark); });
+  return contains_any(key_of(name), {"f4", "fp4", "float4", "i4", "int4", "s4", "u4", "r4", "e2m1", "f6",
+                                     "fp6", "b6", "r6f", "e2m3", "e3m2"});
 }
 
 std::optional<int64_t> whole_number(std::string_view text) {
@@ -102,8 +74,8 @@ std::optional<int64_t> whole_number(std::string_view text) {
 
 std::optional<bool> truth_of(std::string_view text) {
   const std::string word = whole_number(text) ? std::to_string(*whole_number(text)) : lower(text);
-  const auto index = index_of(word, {"0 false no off none", "1 true yes on"});
-  return index ? std::optional(index == 1) : std::nullopt;
+  if (is_among(word, "0 false no off none")) return false;
+  return is_among(word, "1 true yes on") ? std::optional(true) : std::nullopt;
 }
 
 std::optional<int64_t> integer_in(const Record& record, Field field) {
@@ -128,8 +100,7 @@ std::optional<bool> is_zero_in(const Record& record, Field real, Field imaginary
     std::string text = lower(trim(record.text(field), "'() "));
     std::ranges::replace(text, ':', ',');  // A decimal comma splits too, which leaves zero as zero.
     for (const auto part : split(text, ',')) {
-      const bool unknown =
-          part == "?" || part.starts_with("0x") || contains(part, "nan") || contains(part, "inf");
+      const bool unknown = part == "?" || part.starts_with("0x") || contains_any(part, {"nan", "inf"});
       const auto number = unknown ? 1 : to_real(part);
       if (!number) record.refuse(field, "a number");
       zero = zero && number == 0;
@@ -140,25 +111,10 @@ std::optional<bool> is_zero_in(const Record& record, Field real, Field imaginary
 
 bool is_row_major(const Record& record) {
   if (!record.has(Field::order)) return false;
-  const auto index =
-      index_of(key_of(record.text(Field::order)), {"column col columnmajor colmajor c", "row rowmajor r"});
-  if (!index) record.refuse(Field::order, "row or column");
-  return index == 1;
+  const std::string key = key_of(record.text(Field::order));
+  if (is_among(key, "row rowmajor r")) return true;
+  if (is_among(key, "column col columnmajor colmajor c")) return false;
+  record.refuse(Field::order, "row or column");
 }
-
-template <class Enum>
-std::optional<Enum> choice_in(const Record& record, Field field) {
-  if (!record.has(field)) return std::nullopt;
-  const std::string key = bare_key(record.text(field), {"cublas", "hipblas", "rocblas", "operation", "op",
-                                                        "side", "fill", "mode", "diagonal", "diag"});
-  if (const auto index = choice_of(key, Enum{})) return static_cast<Enum>(*index);
-  record.refuse(field, list_of<Enum>());
-}
-
-template std::optional<Trans> choice_in(const Record&, Field);
-template std::optional<Side> choice_in(const Record&, Field);
-template std::optional<Uplo> choice_in(const Record&, Field);
-template std::optional<Diag> choice_in(const Record&, Field);
-template std::optional<BatchKind> choice_in(const Record&, Field);
 
 }  // namespace gemmsmith::logs

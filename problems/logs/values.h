@@ -37,8 +37,25 @@ std::string list_of() {
   return join({kSpellings<Enum>.begin(), kSpellings<Enum>.end()}, " or ");
 }
 
-/// For Trans, Side, Uplo, Diag and BatchKind.
+// The keys that stand for each value, in the enum's order.
+constexpr Spellings<3> keys_of(Trans) {
+  return {"n none 111 0 false no notrans", "t transpose trans 112 1 true yes",
+          "c conj conjugate conjtrans conjugatetranspose 113 2"};
+}
+constexpr Spellings<2> keys_of(Side) { return {"l left 141", "r right 142"}; }
+constexpr Spellings<2> keys_of(Uplo) { return {"u upper 121", "l lower 122"}; }
+constexpr Spellings<2> keys_of(Diag) { return {"n nonunit 131", "u unit 132"}; }
+constexpr Spellings<2> keys_of(BatchKind) { return {"strided 0", "pointers pointerarray 1"}; }
+
 template <class Enum>
-std::optional<Enum> choice_in(const Record& record, Field field);
+std::optional<Enum> choice_in(const Record& record, Field field) {
+  if (!record.has(field)) return std::nullopt;
+  const std::string key = bare_key(record.text(field), {"cublas", "hipblas", "rocblas", "operation", "op",
+                                                        "side", "fill", "mode", "diagonal", "diag"});
+  for (const Enum value : kAll<Enum>) {
+    if (is_among(key, keys_of(value)[static_cast<size_t>(value)])) return value;
+  }
+  record.refuse(field, list_of<Enum>());
+}
 
 }  // namespace gemmsmith::logs

@@ -178,4 +178,8 @@ bool is_among(std::string_view word, std::string_view words) {
   return false;
 }
 
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts) {
+  return std::ranges::any_of(parts, [&](std::string_view part) { return contains(text, part); });
+}
+
 }  // namespace gemmsmith::logs

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -49,6 +50,7 @@ std::string_view own_name(Field field);
 
 /// Whether `word` is one of `words`, which spaces separate.
 bool is_among(std::string_view word, std::string_view words);
+bool contains_any(std::string_view text, std::initializer_list<std::string_view> parts);
 
 // Reasons to skip that several readers have.
 constexpr std::string_view kOtherFunctions = "other functions";

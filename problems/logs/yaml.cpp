@@ -18,7 +18,7 @@ void check_nesting(std::string_view text) {
     in_comment = letter == '#' || (in_comment && letter != '\n');
     if (in_comment) continue;
     if (letter == ']' || letter == '}') depth = std::max(depth - 1, 0);
-    if ((letter == '[' || letter == '{') && ++depth > kMostNesting) throw TooLarge(std::string(kTooDeep));
+    if ((letter == '[' || letter == '{') && ++depth > kMostNesting) throw TooLarge(kTooDeep);
   }
 }
 
@@ -55,17 +55,15 @@ std::string_view first_content(std::string_view head) {
 
 void read_yaml(const std::string& text, Collector& collector,
                const std::function<void(const YAML::Node&)>& read) {
+  if (text.size() > kMostDocumentBytes) throw TooLarge(kTooLong);
+  check_nesting(text);
   try {
-    if (text.size() > kMostDocumentBytes) throw TooLarge(std::string(kTooLong));
-    check_nesting(text);
     for (const std::string& document : documents_of(text)) read(YAML::Load(document));
   } catch (const YAML::DeepRecursion& error) {
-    collector.fail(error.mark.line + 1, std::string(kTooDeep));
+    collector.fail(error.mark.line + 1, kTooDeep);
   } catch (const YAML::Exception& error) {
     const bool is_syntax = dynamic_cast<const YAML::ParserException*>(&error) != nullptr;
     collector.fail(error.mark.line + 1, (is_syntax ? "this is not valid YAML: " : "") + printable(error.msg));
-  } catch (const BadRecord& fault) {
-    collector.fail(0, fault.what());
   }
 }
 
@@ -89,10 +87,8 @@ YAML::Node child(const YAML::Node& mapping, std::string_view key) {
 }
 
 std::vector<YAML::Node> items_of(const YAML::Node& node) {
-  std::vector<YAML::Node> items;
-  if (!node.IsSequence()) return items;
-  for (const auto& item : node) items.push_back(item);
-  return items;
+  if (!node.IsSequence()) return {};
+  return std::vector<YAML::Node>(node.begin(), node.end());
 }
 
 }  // namespace gemmsmith::logs

@@ -17,7 +17,8 @@ bool has_top_key(std::string_view head, std::string_view key);
 /// The first line of `head` that is not blank, a comment or a document marker.
 std::string_view first_content(std::string_view head);
 
-/// Passes each document of `text` to `read`. Faults become InputErrors that name the line.
+/// Passes each document of `text` to `read`. yaml-cpp's faults become InputErrors that name the line.
+/// Throws TooLarge.
 void read_yaml(const std::string& text, Collector& collector,
                const std::function<void(const YAML::Node&)>& read);
 /// Parses one line. Throws BadRecord.

@@ -13,10 +13,6 @@ constexpr Conventions kList{.name = "aiter list", .type = Type::bf16, .plain_by_
 constexpr Conventions kLog{.name = "aiter log", .type = Type::bf16, .plain_by_rule = true};
 constexpr std::string_view kMark = "shape ";
 
-bool has_any(std::string_view text, std::string_view parts) {
-  return std::ranges::any_of(split(parts, ' '), [&](auto part) { return contains(text, part); });
-}
-
 std::string file_name(std::string_view path) { return lower(path.substr(path.rfind('/') + 1)); }
 
 /// Many lists have no types. The name of their file, or else of their kernel, tells the kind of product:
@@ -24,8 +20,9 @@ std::string file_name(std::string_view path) { return lower(path.substr(path.rfi
 void read_kind(std::string_view kind, std::string_view scale_ab, Record& record) {
   const auto type = type_named(record.text(Field::type));
   if (type && size_of(*type) > 1) kind = "";
-  if (has_any(kind, "a4w a6w a8w4 a8w6 a16w4 fp4 fp6")) record.remarks.skip(kSubByteTypes);
-  if (has_any(kind, "mxfp8 mxscale group32")) record.remarks.skip(kOtherScales);
+  if (contains_any(kind, {"a4w", "a6w", "a8w4", "a8w6", "a16w4", "fp4", "fp6"}))
+    record.remarks.skip(kSubByteTypes);
+  if (contains_any(kind, {"mxfp8", "mxscale", "group32"})) record.remarks.skip(kOtherScales);
   if (contains(kind, "a16w8")) record.remarks.skip(kOtherCombinations, "a16w8");
   const bool in_blocks = contains(kind, "blockscale"), preshuffled = contains(kind, "preshuffle");
   if (preshuffled) record.set_named("bpreshuffle", "true");
@@ -52,22 +49,23 @@ void complete_layer(std::string_view kind, std::string_view units, std::string_v
 }
 
 bool is_list(const Row& header, std::string_view path) {
-  if (header["m"].empty() || header["k"].empty()) return false;
+  if (header("m").empty() || header("k").empty()) return false;
   const auto has_column = [&](std::string_view keys) {
-    return std::ranges::any_of(split(keys, ' '), [&](auto key) { return !header[key].empty(); });
+    return std::ranges::any_of(split(keys, ' '), [&](auto key) { return !header(key).empty(); });
   };
   if (has_column("op function trans transa lda order")) return false;
   return has_column("cunum qdtypew scaleab bpreshuffle libtype") ||
          (has_column("kernelid outdtype") && has_column("splitk")) ||
-         (header["m"] == "M" && (contains(lower(path), "aiter") ||
-                                 has_any(file_name(path), "tuned_gemm tuned_batched_gemm a8w8 a4w4")));
+         (header("m") == "M" &&
+          (contains(lower(path), "aiter") ||
+           contains_any(file_name(path), {"tuned_gemm", "tuned_batched_gemm", "a8w8", "a4w4"})));
 }
 
 void complete_row(const Row& row, std::string_view path, Record& record) {
-  if (!row["qdtypew"].empty()) record.set(Field::type, row["qdtypew"], "q_dtype_w");
+  if (!row("qdtypew").empty()) record.set(Field::type, row("qdtypew"), "q_dtype_w");
   const std::string file = file_name(path);
-  const bool file_tells = has_any(file, "a4w a6w a8w a16w bf16");
-  complete_layer(file_tells ? file : file + " " + lower(row["kernelname"]), row["cunum"], row["scaleab"],
+  const bool file_tells = contains_any(file, {"a4w", "a6w", "a8w", "a16w", "bf16"});
+  complete_layer(file_tells ? file : file + " " + lower(row("kernelname")), row("cunum"), row("scaleab"),
                  record);
 }
 

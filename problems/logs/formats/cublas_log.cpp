@@ -61,7 +61,8 @@ class CublasLogReader : public BlockReader {
       // These are the last of the arguments that matter.
       const Field last_ld = info_of(function->op).in_place ? Field::ldb : Field::ldc;
       const Field last = function->batching ? Field::batch : last_ld;
-      if (!record.has(last)) return collector.reject(first_line_, record.name(last) + " is missing");
+      if (!record.has(last))
+        return collector.reject(first_line_, BadRecord(record.name(last) + " is missing"));
     }
     collector.add(std::move(record), first_line_);
   }

@@ -1,8 +1,6 @@
 // The CSV of cutlass_profiler, which has a row for each kernel that it tried. An operand is "TYPE:LAYOUT".
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "problems/logs/formats.h"
 
@@ -12,16 +10,16 @@ namespace {
 constexpr Conventions kConventions{.name = "CUTLASS profiler", .plain_by_rule = true};
 
 bool recognises(const Row& header, std::string_view /*path*/) {
-  return !header["operationkind"].empty() && !header["operation"].empty();
+  return !header("operationkind").empty() && !header("operation").empty();
 }
 
 std::string function_of(const Row& row, Record& record) {
-  std::string kind = lower(row["operationkind"]);
-  const bool is_hermitian = lower(row["blasmode"]) == "hermitian";
+  std::string kind = lower(row("operationkind"));
+  const bool is_hermitian = lower(row("blasmode")) == "hermitian";
   if (kind == "symm" && is_hermitian) return "hemm";
   if (kind == "rank_k") return is_hermitian ? "herk" : "syrk";
   if (kind == "rank_2k") return is_hermitian ? "her2k" : "syr2k";
-  const std::string variant = kind + lower(row["gemmkind"]);
+  const std::string variant = kind + lower(row("gemmkind"));
   if (contains(variant, "sparse") || contains(variant, "spgemm")) record.remarks.skip(kSparse);
   if (contains(variant, "grouped")) record.remarks.skip(kGroupedProducts);
   if (contains(variant, "block")) record.remarks.skip(kOtherScales, kind);
@@ -46,12 +44,12 @@ void read_transpose(bool transposed, char letter, Field field, Record& record) {
 }
 
 void complete(const Row& row, std::string_view /*path*/, Record& record) {
-  const std::string function = function_of(row, record), kernel = lower(row["operation"]);
+  const std::string function = function_of(row, record), kernel = lower(row("operation"));
   record.set(Field::function, function);
-  const bool a = read_operand(row["a"], Field::a_type, record),
-             b = read_operand(row["b"], Field::b_type, record);
-  const bool c = read_operand(row["c"], Field::c_type, record),
-             d = read_operand(row["d"], Field::d_type, record);
+  const bool a = read_operand(row("a"), Field::a_type, record),
+             b = read_operand(row("b"), Field::b_type, record);
+  const bool c = read_operand(row("c"), Field::c_type, record),
+             d = read_operand(row("d"), Field::d_type, record);
   const bool by_rows = record.has(Field::d_type) ? d : c;
   if (by_rows) record.set(Field::order, "row");
   if (record.has(Field::side) && (a || b || by_rows))
@@ -67,9 +65,9 @@ void complete(const Row& row, std::string_view /*path*/, Record& record) {
   if (contains(kernel, "f16gemm") && record.text(Field::a_type) == "f32")
     record.set(Field::a_compute_type, "f16");
   if (contains(kernel, "fastaccum")) record.set(Field::fast_accum, "true");
-  if (lower(row["gemmkind"]) == "array") record.set(Field::batch_kind, "pointers");
+  if (lower(row("gemmkind")) == "array") record.set(Field::batch_kind, "pointers");
   for (RecordedSpeed& speed : record.recorded)
-    speed.label = printable(fmt::format("{} profiler", row["provider"]));
+    speed.label = printable(fmt::format("{} profiler", row("provider")));
 }
 
 }  // namespace

@@ -17,12 +17,10 @@ bool recognises(std::string_view head) {
   return head.starts_with('{') && contains(lower(head), "\"problems\"");
 }
 
-std::string text_of(const Json& value) { return value.is_string() ? value.get<std::string>() : value.dump(); }
-
 void read_fields(const Json& object, Record& record) {
   for (const auto& [key, value] : object.items()) {
     const auto meaning = meaning_of(key);
-    if (!value.is_null() && (!meaning || meaning->field || meaning->feature != nullptr))
+    if (!meaning || meaning->field || meaning->feature != nullptr)
       record.set_named(key, text_of(value), meaning);
   }
 }
@@ -58,8 +56,7 @@ std::vector<int64_t> find_problem_lines(const std::string& text, const Collector
     if (letter == '"' && depth == 1)
       in_problems = lower(text.substr(string_start, i - string_start)) == "problems";
     if (letter == ']' || letter == '}') --depth;
-    if ((letter == '[' || letter == '{') && ++depth > kMostNesting)
-      collector.fail(line, std::string(kTooDeep));
+    if ((letter == '[' || letter == '{') && ++depth > kMostNesting) collector.fail(line, kTooDeep);
     if (letter == '{' && in_problems && depth == problem_depth) problem_lines.push_back(line);
   }
   return problem_lines;
@@ -81,9 +78,13 @@ void read(Lines& lines, Collector& collector) {
 
 }  // namespace
 
+std::string text_of(const Json& value) {
+  return value.is_null() ? "" : value.is_string() ? value.get<std::string>() : value.dump();
+}
+
 JsonDocument read_json(Lines& lines, const Collector& collector) {
   const std::string text = lines.rest(kMostDocumentBytes);
-  if (text.size() > kMostDocumentBytes) collector.fail(0, std::string(kTooLong));
+  if (text.size() > kMostDocumentBytes) collector.fail(0, kTooLong);
   std::vector<int64_t> problem_lines = find_problem_lines(text, collector);
   try {
     return {Json::parse(text), std::move(problem_lines)};

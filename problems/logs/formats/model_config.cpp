@@ -17,18 +17,14 @@ constexpr Conventions kConventions{.name = kModelFormat, .plain_by_rule = true};
 
 /// The weights are A, and the activations B.
 struct Quantization {
-  Type type = Type::f8e4m3;
+  std::string_view type = "fp8";  ///< Of no fixed format: a server on a gfx942 converts to that GPU's own.
   Scale weights = Scale::tensor, activations = Scale::tensor;
 };
 
 /// By a path such as "/weights/type". Empty if there is nothing there.
 std::string text_at(const Json& json, const char* path) {
-  const Json* value = &json;
-  for (const auto key : split(path + 1, '/')) {
-    if (!value->contains(key)) return "";
-    value = &value->at(std::string(key));
-  }
-  return value->is_null() ? "" : value->is_string() ? value->get<std::string>() : value->dump();
+  const Json::json_pointer pointer(path);
+  return json.contains(pointer) ? text_of(json.at(pointer)) : "";
 }
 
 std::optional<Quantization> in_blocks(const std::string& size) {
@@ -46,7 +42,7 @@ std::optional<Quantization> compressed_tensors(const Json& settings) {
                     activations = text_at(group, "/input_activations/strategy");
   if (weights == "block") return in_blocks(text_at(group, "/weights/block_structure"));
   if (!is_among(weights, "tensor channel") || !is_among(activations, "tensor token")) return std::nullopt;
-  return Quantization{text_at(group, "/weights/type") == "int" ? Type::i8 : Type::f8e4m3,
+  return Quantization{text_at(group, "/weights/type") == "int" ? "i8" : "fp8",
                       weights == "tensor" ? Scale::tensor : Scale::vector,
                       activations == "tensor" ? Scale::tensor : Scale::vector};
 }
@@ -73,8 +69,7 @@ bool spares_some_layers(const Json& settings) {
   const auto is_spared_anyway = [](const Json& module) {
     const std::string dumped = module.dump();
     const std::string_view name = trim(dumped, "\"$");
-    return name.ends_with("gate") || contains(name, "lm_head") || contains(name, "norm") ||
-           contains(name, "embed");
+    return name.ends_with("gate") || contains_any(name, {"lm_head", "norm", "embed"});
   };
   for (const char* key : {"ignore", "ignored_layers", "modules_to_not_convert"}) {
     if (settings.contains(key) && !std::ranges::all_of(settings[key], is_spared_anyway)) return true;
@@ -96,16 +91,15 @@ Record record_of(const Linear& layer, const Record& common, const std::optional<
   record.set(Field::bias, layer.bias ? "true" : "false");
   record.set(Field::calls, std::to_string(layer.count));
   if (!quantization || !layer.may_be_quantized) return record;
-  // A server on a gfx942 converts the weights to that GPU's own FP8.
-  const std::string_view type = quantization->type == Type::i8 ? "i8" : "fp8";
-  record.set(Field::a_type, type);
+  record.set(Field::a_type, quantization->type);
   record.guess(Field::d_type, server_type.empty() ? common.guesses[0].second : server_type);
   record.set(Field::scale_a, name_of(quantization->weights));
   record.set(Field::scale_b, name_of(quantization->activations));
   return record;
 }
 
-void read_model(Json config, Collector& collector) {
+void read(Lines& lines, Collector& collector) {
+  Json config = read_json(lines, collector).root;
   const Options& options = collector.options();
   Record common(kConventions);
   if (config.contains("text_config") && config["text_config"].contains("model_type")) {
@@ -143,14 +137,6 @@ void read_model(Json config, Collector& collector) {
 bool recognises(std::string_view head) {
   const bool is_one_object = trim(head).starts_with('{') && !contains(head, "}\n{");
   return is_one_object && (contains(head, "\"model_type\"") || contains(head, "\"architectures\""));
-}
-
-void read(Lines& lines, Collector& collector) {
-  try {
-    read_model(read_json(lines, collector).root, collector);
-  } catch (const BadRecord& fault) {
-    collector.fail(0, fault.what());
-  }
 }
 
 }  // namespace

@@ -21,11 +21,7 @@ class Config {
   Config(const Json& json, int64_t gpus) : json_(json), gpus_(gpus) {}
 
   /// Null if it is absent.
-  [[nodiscard]] const Json& operator[](std::string_view key) const {
-    static const Json kAbsent;
-    const auto found = json_.find(std::string(key));
-    return found == json_.end() ? kAbsent : *found;
-  }
+  [[nodiscard]] Json operator[](std::string_view key) const { return json_.value(std::string(key), Json()); }
 
   /// By the first of `keys` that is there.
   [[nodiscard]] int64_t size(std::string_view keys, std::optional<int64_t> otherwise = {}) const {
@@ -66,8 +62,7 @@ class Config {
   /// Whether the model predicts tokens. One that embeds or classifies has no such head.
   [[nodiscard]] bool has_output_head() const {
     const std::string classes = (*this)["architectures"].dump();
-    return classes == "null" || contains(classes, "LM\"") || contains(classes, "HeadModel") ||
-           contains(classes, "PreTraining") || contains(classes, "Generation");
+    return classes == "null" || contains_any(classes, {"LM\"", "HeadModel", "PreTraining", "Generation"});
   }
 
  private:
@@ -138,11 +133,11 @@ Model gpt2(const Config& config) {
                 heads = config.size("n_head");
   const int64_t attention = config.part(heads, "attention heads") * (hidden / heads);
   const int64_t inner = config.part(config.size("n_inner", 4 * hidden), "inner features");
-  Model model;
-  for (const auto& [outputs, inputs] :
-       {std::pair{3 * attention, hidden}, {hidden, attention}, {inner, hidden}, {hidden, inner}})
-    model.layers.push_back(
-        {.outputs = outputs, .inputs = inputs, .count = layers, .bias = true, .weights = Trans::none});
+  Model model{{{3 * attention, hidden, layers, true},
+               {hidden, attention, layers, true},
+               {inner, hidden, layers, true},
+               {hidden, inner, layers, true}}};
+  for (Linear& layer : model.layers) layer.weights = Trans::none;
   if (config.has_output_head())
     model.layers.push_back({config.part_of_vocabulary(), hidden, 1, false, false});
   return model;
@@ -172,9 +167,9 @@ Model bert(const Config& config) {
 Model vit(const Config& config) {
   Model model = encoder(config);
   // An image is its patches and a class token.
-  const bool is_square = !config["image_size"].is_array() && !config["patch_size"].is_array();
-  const int64_t across = is_square ? config.size("image_size", 224) / config.size("patch_size", 16) : 0;
-  if (is_square) model.usual_tokens = std::to_string(across * across + 1);
+  if (config["image_size"].is_array() || config["patch_size"].is_array()) return model;
+  const int64_t across = config.size("image_size", 224) / config.size("patch_size", 16);
+  model.usual_tokens = std::to_string(across * across + 1);
   return model;
 }
 
@@ -191,7 +186,7 @@ constexpr std::array<std::pair<std::string_view, Model (*)(const Config&)>, 4> k
 
 Model model_of(const Json& json, int64_t gpus) {
   const Config config(json, gpus);
-  const Json& type = config["model_type"];
+  const Json type = config["model_type"];
   std::vector<std::string> known;
   for (const auto& [types, model] : kFamilies) {
     if (type.is_string() && is_among(lower(trim(type.get<std::string>())), types)) return model(config);

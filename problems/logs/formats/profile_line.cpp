@@ -24,8 +24,7 @@ std::string_view find(std::string_view line) {
   const std::string_view mapping = line.substr(brace);
   const std::string text = lower(mapping);
   const bool is_item = brace == 0 || trim(line.substr(0, brace)).ends_with('-');
-  const bool has_function = contains(text, "function:") || contains(text, "function\":") ||
-                            contains(text, "function':") || contains(text, "function :");
+  const bool has_function = contains_any(text, {"function:", "function\":", "function':", "function :"});
   return contains(text, "blas_function") || (is_item && has_function) ? mapping : "";
 }
 

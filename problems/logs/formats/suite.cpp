@@ -65,9 +65,9 @@ class Expander {
  private:
   void spend(double work, int depth) {
     constexpr double kMostWork = 40.0 * kMostCases;
-    if (depth > kMostNesting) throw TooLarge(std::string(kTooDeep));
+    if (depth > kMostNesting) throw TooLarge(kTooDeep);
     work_ += work;
-    if (work_ > kMostWork) throw TooLarge(std::string(kTooManyCases));
+    if (work_ > kMostWork) throw TooLarge(kTooManyCases);
   }
 
   const Setting* setting(std::string_view key, std::string_view value, int depth) {
@@ -76,7 +76,7 @@ class Expander {
   }
 
   static void append(Cases& cases, Cases more) {
-    if (std::ssize(cases) + std::ssize(more) > kMostCases) throw TooLarge(std::string(kTooManyCases));
+    if (std::ssize(cases) + std::ssize(more) > kMostCases) throw TooLarge(kTooManyCases);
     std::ranges::move(more, std::back_inserter(cases));
   }
 
@@ -85,7 +85,7 @@ class Expander {
     double width = 1;
     for (const Cases& axis : axes) {
       count *= static_cast<double>(axis.size());
-      if (count > kMostCases) throw TooLarge(std::string(kTooManyCases));
+      if (count > kMostCases) throw TooLarge(kTooManyCases);
       if (!axis.empty())
         width += static_cast<double>(std::ranges::max_element(axis, {}, &Case::size)->size());
     }
@@ -133,7 +133,7 @@ class Expander {
     Cases cases;
     for (const auto& item : value) {
       if (value.IsSequence()) {
-        if (++list_depth_ > kMostNesting) throw TooLarge(std::string(kTooDeep));
+        if (++list_depth_ > kMostNesting) throw TooLarge(kTooDeep);
         append(cases, cases_of(key, item, depth));
         --list_depth_;
       } else {  // A function's name with its precisions.
@@ -157,8 +157,8 @@ class Expander {
   Cases cases_of_alias(const std::string& key, std::string_view name, int depth) {
     if (name == "c_scan_value") return {{setting(key, kScanValue, depth)}};
     if (field_named(key) != Field::type && !contains(name, "precision")) {
-      const bool shapes_problem = field_named(key) || contains(key, "size") || contains(key, "trans") ||
-                                  contains(key, "beta") || key == "arguments";
+      const bool shapes_problem =
+          field_named(key) || contains_any(key, {"size", "trans", "beta"}) || key == "arguments";
       if (!shapes_problem) return {{setting(key, name, depth)}};
       throw BadRecord(fmt::format("{} is *{}, which this file does not define; copy its definition in",
                                   printable(key), printable(name)));
@@ -181,12 +181,10 @@ class Expander {
 
 /// A suite, or the flat form written as nested blocks.
 bool recognises(std::string_view head) {
-  if (has_top_key(head, "Tests") && contains(lower(head), "function")) {
-    const std::string_view first = first_content(head);
-    return contains(first, ":") &&
-           first.find(' ') > first.find(':');  // Not a program's output that says "Tests:".
-  }
   const std::string_view first = first_content(head);
+  // A program's output may say "Tests:" too, but does not start with a key.
+  if (has_top_key(head, "Tests") && contains(lower(head), "function"))
+    return contains(first, ":") && first.find(' ') > first.find(':');
   return first.starts_with("- ") && !contains(first, "{") && contains(first, ":") &&
          std::ranges::any_of(split(head, '\n'), [](std::string_view line) {
            return contains(line, ":") && field_named(line.substr(0, line.find(':'))) == Field::function &&

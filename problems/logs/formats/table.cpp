@@ -13,6 +13,8 @@
 namespace gemmsmith::logs {
 namespace {
 
+constexpr const char* kOpenQuote = "a quote is never closed";
+
 char separator_of_numbers(std::string_view line) {
   if (contains(line, ";")) return ';';
   if (contains(trim(line), "\t")) return '\t';
@@ -33,7 +35,7 @@ bool is_bare_table(std::string_view head) {
   int balance = 0;
   for (const auto line : split(head.substr(0, kSampleBytes), '\n')) {
     if (key_of(line).empty() || line.starts_with('#')) continue;
-    if (contains(line, "blas-") || contains(line, "blaslt-") || contains(line, "blas_")) return false;
+    if (contains_any(line, {"blas-", "blaslt-", "blas_"})) return false;
     balance += count_numbers(line) > 0 ? 1 : -1;
   }
   return balance >= 0;
@@ -89,7 +91,7 @@ class TableReader : public BlockReader {
   }
 
   void finish(Collector& collector) override {
-    if (!std::exchange(open_row_, {}).empty()) collector.reject(open_row_line_, "a quote is never closed");
+    if (!std::exchange(open_row_, {}).empty()) collector.reject(open_row_line_, BadRecord(kOpenQuote));
     header_.reset();
   }
 
@@ -105,7 +107,7 @@ class TableReader : public BlockReader {
     const Cells cells = split_cells(open_row_.append(" ").append(line), header_->separator);
     if (cells.open_quote && open_row_.size() < kLongestRow) return true;
     open_row_.clear();
-    if (cells.open_quote) collector.reject(open_row_line_, "a quote is never closed");
+    if (cells.open_quote) collector.reject(open_row_line_, BadRecord(kOpenQuote));
     return !cells.open_quote && header_->is_row(cells) && add(*header_, cells, open_row_line_, collector);
   }
 

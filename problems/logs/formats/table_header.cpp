@@ -68,20 +68,6 @@ bool may_be_header(std::string_view line) {
 
 }  // namespace
 
-class TableHeader::CellsByKey : public Row {
- public:
-  CellsByKey(const TableHeader& header, const Cells& cells) : header_(header), cells_(cells) {}
-
-  std::string_view operator[](std::string_view key) const override {
-    const auto found = std::ranges::find(header_.columns_, key, &Column::key);
-    return found == header_.columns_.end() ? "" : header_.cell(cells_, found - header_.columns_.begin());
-  }
-
- private:
-  const TableHeader& header_;
-  const Cells& cells_;
-};
-
 TableHeader::TableHeader(const Cells& names, std::string_view path) : path_(path) {
   for (const std::string& name : names) {
     Column column{name, key_of(name), meaning_of_column(name)};
@@ -100,7 +86,7 @@ TableHeader::TableHeader(const Cells& names, std::string_view path) : path_(path
     columns_.push_back(std::move(column));
   }
   for (const TableFormat* format : kTableFormats) {
-    if (!format->recognises(CellsByKey(*this, names), path)) continue;
+    if (!format->recognises(by_key(names), path)) continue;
     format_ = format;
     for (Column& column : columns_) {
       if (is_among(column.key, format->own_columns)) column.meaning = Meaning{};
@@ -164,10 +150,17 @@ std::string_view TableHeader::cell(const Cells& cells, size_t index) const {
   return columns_[index].has_prefix ? without_prefix(cells[index]) : std::string_view(cells[index]);
 }
 
-size_t TableHeader::count_numeric_sizes(const Cells& cells) const {
+Row TableHeader::by_key(const Cells& cells) const {
+  return [this, &cells](std::string_view key) {
+    const auto found = std::ranges::find(columns_, key, &Column::key);
+    return found == columns_.end() ? "" : cell(cells, found - columns_.begin());
+  };
+}
+
+size_t TableHeader::count_sizes(const Cells& cells, bool (*counts)(std::string_view cell)) const {
   size_t count = 0;
   for (size_t i = 0; i < columns_.size(); ++i)
-    count += is_size(columns_[i].field()) && is_numeric(cell(cells, i)) ? 1 : 0;
+    count += is_size(columns_[i].field()) && counts(cell(cells, i)) ? 1 : 0;
   return count;
 }
 
@@ -175,21 +168,17 @@ bool TableHeader::is_row(const Cells& cells) const {
   if (cells.size() < 2 || is_comment(cells[0]) || lower(cells[0]) == "total") return false;
   if (std::ranges::all_of(cells, [](const std::string& text) { return key_of(text).empty(); }))
     return false;  // A rule.
-  size_t present = 0;
-  size_t single_words = 0;
-  for (size_t i = 0; i < columns_.size(); ++i) {
-    if (!is_size(columns_[i].field()) || cell(cells, i).empty()) continue;
-    ++present;
-    if (!contains(cell(cells, i), " ")) ++single_words;
-  }
-  const size_t numeric = count_numeric_sizes(cells);
+  const size_t present = count_sizes(cells, [](std::string_view size) { return !size.empty(); });
+  const size_t numeric = count_sizes(cells, is_numeric);
   if (separator == ' ' && cells.size() != columns_.size()) return numeric > 1 && numeric == present;
   if (cells.width < columns_.size()) return numeric > 0 && numeric == present;
-  return numeric > 0 || (cells.size() == columns_.size() && single_words > 1 && single_words == present);
+  if (numeric > 0) return true;
+  const auto is_phrase = [](std::string_view size) { return contains(size, " "); };
+  return cells.size() == columns_.size() && present > 1 && count_sizes(cells, is_phrase) == 0;
 }
 
 bool TableHeader::fits(const Cells& cells) const {
-  return cells.size() == columns_.size() && count_numeric_sizes(cells) >= 2;
+  return cells.size() == columns_.size() && count_sizes(cells, is_numeric) >= 2;
 }
 
 void TableHeader::check_width(const Cells& cells) const {
@@ -240,7 +229,7 @@ Record TableHeader::read(const Cells& cells, std::string_view device) const {
       record.set_named(column.name, text, column.meaning);
     }
   }
-  if (format_ != nullptr) format_->complete(CellsByKey(*this, cells), path_, record);
+  if (format_ != nullptr) format_->complete(by_key(cells), path_, record);
   if (is_result() && !has(Field::function)) infer_function(record);
   return record;
 }

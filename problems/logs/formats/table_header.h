@@ -41,13 +41,13 @@ class TableHeader {
     [[nodiscard]] std::optional<Field> field() const { return meaning.value_or(Meaning{}).field; }
   };
 
-  class CellsByKey;
-
   explicit TableHeader(const Cells& names, std::string_view path = {});
   [[nodiscard]] bool has(Field field) const;
   [[nodiscard]] bool has_sizes() const;
   [[nodiscard]] std::string_view cell(const Cells& cells, size_t index) const;
-  [[nodiscard]] size_t count_numeric_sizes(const Cells& cells) const;
+  /// It refers to `cells`.
+  [[nodiscard]] Row by_key(const Cells& cells) const;
+  [[nodiscard]] size_t count_sizes(const Cells& cells, bool (*counts)(std::string_view cell)) const;
   [[nodiscard]] std::string label_of(const Cells& cells, std::string_view device) const;
   void check_width(const Cells& cells) const;
   void infer_function(Record& record) const;

@@ -81,7 +81,7 @@ void read_range(const Record& type, const YAML::Node& range, const RecordSink& t
   for (const YAML::Node& index : indices) {
     axes.push_back(index.IsScalar() ? Sizes{0} : values_of_index(numbers_of(index)));
     count *= std::ssize(axes.back());
-    if (count > kMostCases) throw TooLarge(std::string(kTooManyCases));
+    if (count > kMostCases) throw TooLarge(kTooManyCases);
   }
   for (int64_t number = 0; number < count; ++number) {
     Sizes sizes;

@@ -94,7 +94,7 @@ void read(std::string_view text, const RecordSink& take) {
   const std::string_view kind = op.substr(0, mark);
   const std::string_view rest = op.substr(mark + kMark.size());
   Record record(kConventions);
-  if (kind != "Gemm" && kind != "GemmAndBias" && kind != "GemmStridedBatched" && kind != "ScaledGemm") {
+  if (!is_among(kind, "Gemm GemmAndBias GemmStridedBatched ScaledGemm")) {
     record.set(Field::function, op.substr(0, mark + kMark.size() - 1));
     return take(std::move(record));
   }
