@@ -8,8 +8,8 @@
 #include "solutiondb/store.h"
 #include "tests/cli/program.h"
 #include "tests/support/catch.h"
+#include "tools/cli/input.h"
 #include "tools/cli/scoreboard.h"
-#include "tools/cli/supported.h"
 #include "tuner/candidates.h"
 #include "tuner/measure/floor.h"
 

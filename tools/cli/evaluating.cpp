@@ -9,16 +9,15 @@
 
 namespace gemmsmith::cli {
 
-void EvaluationFlags::add_to(CLI::App& app, const std::string& math_help) {
-  app.add_option("--db", path, "The database")->required();
-  app.add_option("--device", device, "cpu, cuda:N or hip:N; by default the first GPU, else the CPU");
-  app.add_option("--math", math, math_help)->check(one_of<Math>());
-  app.add_option("--data", data, "The random operands; softmax gives batches attention probabilities")
-      ->check(one_of<Distribution>())
-      ->capture_default_str();
-}
+EvaluationFlags::EvaluationFlags(Command& command, const std::string& math_help)
+    : path(command.required("--db", "The database")),
+      device(command.option("--device", "cpu, cuda:N or hip:N; by default the first GPU, else the CPU")),
+      math(command.choice("--math", math_help, kSpellings<Math>)),
+      data(command.choice("--data", "The random operands; softmax gives batches attention probabilities",
+                          kSpellings<Distribution>, "uniform")) {}
 
-OpenDatabase::OpenDatabase(const EvaluationFlags& flags) {
+OpenDatabase::OpenDatabase(const EvaluationFlags& flags)
+    : distribution(*from_name<Distribution>(flags.data)) {
   const Store store = Store::open_for_reading(flags.path);
   device = open_device(flags.device);
   try {
@@ -30,8 +29,6 @@ OpenDatabase::OpenDatabase(const EvaluationFlags& flags) {
 }
 
 void EvaluationLog::add(const Problem& problem, const Evaluation& evaluation) {
-  const bool redraws = is_terminal(stderr);
-  const char* const erase_line = redraws ? "\r\x1b[K" : "";
   ++done_;
   if (evaluation.left_to_vendor) {
     ++left_out_;
@@ -39,14 +36,15 @@ void EvaluationLog::add(const Problem& problem, const Evaluation& evaluation) {
     ++(evaluation.match == Match::exact ? exact_ : predicted_);
   } else {
     ++failed_;
-    fmt::print(stderr, "{}failed: {}{}: {}\n", erase_line, describe(problem),
+    clear_progress();
+    fmt::print(stderr, "failed: {}{}: {}\n", describe(problem),
                evaluation.kernel.empty() ? "" : ", by " + printable(evaluation.kernel),
                evaluation.verdict.detail);
   }
   if (done_ == total_) {
-    fmt::print(stderr, "{}", erase_line);
-  } else if (since_shown_.seconds() > (redraws ? 0.2 : 10)) {
-    fmt::print(stderr, "{}{} of {} problems done{}", erase_line, done_, total_, redraws ? "" : "\n");
+    clear_progress();
+  } else if (since_shown_.seconds() > (is_terminal(STDERR_FILENO) ? 0.2 : 10)) {
+    show_progress(fmt::format("{} of {} problems done", done_, total_));
     since_shown_ = {};
   }
 }

@@ -11,19 +11,20 @@
 namespace gemmsmith::cli {
 
 struct EvaluationFlags {
-  std::string path, device, math, data = "uniform";
+  EvaluationFlags(Command& command, const std::string& math_help);
 
-  void add_to(CLI::App& app, const std::string& math_help);
-  [[nodiscard]] Distribution distribution() const { return *from_name<Distribution>(data); }
+  const std::string &path, &device, &math, &data;
 };
 
 /// The database's kernels for a device, and a compiler for the workbench's.
 struct OpenDatabase {
   explicit OpenDatabase(const EvaluationFlags& flags);
+  [[nodiscard]] Evaluator evaluator() const { return {catalogs, device, *compiler, distribution}; }
 
   std::shared_ptr<Device> device;
   std::vector<Catalog> catalogs;
   std::unique_ptr<Compiler> compiler;
+  Distribution distribution;
 };
 
 /// Follows a run of evaluations on standard error: progress, and each failure.

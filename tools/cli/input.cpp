@@ -11,9 +11,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "problems/logs/range.h"
-#include "problems/logs/read_log.h"
-#include "problems/logs/sweep.h"
 #include "problems/logs/values.h"
+#include "problems/support.h"
 
 namespace gemmsmith::cli {
 namespace {
@@ -36,9 +35,8 @@ std::vector<Enum> parse_lists(const std::vector<std::string>& lists, std::string
     for (const auto word : split(list, ',')) {
       const std::optional<Enum> value = parse(lower(word));
       if (!value) {
-        const auto names = spellings(Enum{});
         throw InputError(fmt::format("{} is {}, but must be one of {}", flag, in_quotes(word),
-                                     join(std::vector<std::string>(names.begin(), names.end()), ", ")));
+                                     join({kSpellings<Enum>.begin(), kSpellings<Enum>.end()}, ", ")));
       }
       if (std::ranges::count(values, *value) == 0) values.push_back(*value);
     }
@@ -105,7 +103,8 @@ void print_notes(const logs::Reading& reading) {
 
 }  // namespace
 
-void Input::add_to(CLI::App& app) {
+Input::Input(Command& command) {
+  CLI::App& app = command.app;
   app.add_option("INPUT", paths_, "Logs in any format, or a model's config.json; - is standard input")
       ->type_name("");
   const auto add = [&](const char* name, auto& value, const char* help) {
@@ -214,6 +213,24 @@ Workload Input::merged() const {
   logs::Reading all = logs::merge(readings());
   print_notes(all);
   return std::move(all.workload);
+}
+
+std::vector<Workload> only_supported(std::vector<Workload> workloads) {
+  for (Workload& workload : workloads) {
+    std::map<std::string, int64_t> skipped;
+    std::erase_if(workload.entries, [&skipped](const WorkloadEntry& entry) {
+      const auto why = why_unsupported(entry.problem);
+      if (why) ++skipped[*why];
+      return why.has_value();
+    });
+    for (const auto& [why, count] : skipped) {
+      fmt::print(stderr, "{}: skipped {}: {}\n", printable(workload.name), counted(count, "problem"), why);
+    }
+  }
+  std::erase_if(workloads, [](const Workload& workload) { return workload.entries.empty(); });
+  if (workloads.empty())
+    throw InputError("no problem of the input has kernels; `gemmsmith inspect` lists the problems");
+  return workloads;
 }
 
 }  // namespace gemmsmith::cli

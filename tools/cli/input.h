@@ -4,16 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "problems/workload.h"
-
-namespace CLI {
-class App;
-}
-
-namespace gemmsmith::logs {
-struct Reading;
-struct Sweep;
-}  // namespace gemmsmith::logs
+#include "problems/logs/sweep.h"
+#include "tools/cli/command.h"
 
 namespace gemmsmith::cli {
 
@@ -22,7 +14,7 @@ namespace gemmsmith::cli {
 class Input {
  public:
   /// The options point into this object.
-  void add_to(CLI::App& app);
+  explicit Input(Command& command);
 
   void add_log(const std::string& path) { paths_.push_back(path); }
 
@@ -53,5 +45,9 @@ class Input {
   std::map<std::string, std::string> bench_values_;
   std::map<std::string, bool> bench_switches_;
 };
+
+/// Leaves out the problems that have no kernels, and counts each kind on standard error. Throws InputError if
+/// no problem is left.
+std::vector<Workload> only_supported(std::vector<Workload> workloads);
 
 }  // namespace gemmsmith::cli

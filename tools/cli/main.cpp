@@ -15,14 +15,13 @@
 #include "base/processes/worker.h"
 #include "base/text.h"
 #include "tools/cli/command.h"
-#include "tools/cli/program/program.h"
 #include "tools/cli/terminal.h"
 
 namespace gemmsmith::cli {
 
 // Each is defined in commands/NAME.cpp.
-using MakeCommand = std::unique_ptr<Command>(CLI::App&);
-MakeCommand record_command, run_command, devices_command, inspect_command, export_command, tune_command,
+using Definition = void(Command&);
+Definition record_command, run_command, devices_command, inspect_command, export_command, tune_command,
     compile_command, query_command, emit_command, bench_command, verify_command, report_command,
     db_info_command, db_merge_command, db_ship_command, db_export_command, db_import_command, db_diff_command,
     db_pin_command;
@@ -33,14 +32,14 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
 
-using Commands = std::map<const CLI::App*, std::unique_ptr<Command>>;
+using Commands = std::map<const CLI::App*, Command>;
 
 /// In the order of the help.
 Commands add_commands(CLI::App& root) {
   Commands commands;
-  const auto add = [&](CLI::App& parent, const char* name, MakeCommand* make) {
+  const auto add = [&](CLI::App& parent, const char* name, Definition* define) {
     CLI::App* app = parent.add_subcommand(name);
-    commands[app] = make(*app);
+    define(commands.try_emplace(app, *app).first->second);
   };
   add(root, "record", record_command);
   add(root, "tune", tune_command);
@@ -48,7 +47,6 @@ Commands add_commands(CLI::App& root) {
   add(root, "devices", devices_command);
   add(root, "inspect", inspect_command);
   add(root, "export", export_command);
-
   add(root, "compile", compile_command);
   add(root, "query", query_command);
   add(root, "emit", emit_command);
@@ -115,13 +113,12 @@ std::string explain(CLI::App& root, const std::string& otherwise) {
 }
 
 /// Gives what follows `--` to the command, if that takes a program. Returns how many arguments are left.
-int hand_over_program(int argc, char** argv, const Commands& commands) {
+int hand_over_program(int argc, char** argv, Commands& commands) {
   char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
   if (dashes == argv + argc) return argc;
-  for (const auto& [app, command] : commands) {
-    auto* taker = dynamic_cast<TakesProgram*>(command.get());
-    if (taker == nullptr || app->get_name() != argv[1]) continue;
-    taker->program.assign(dashes + 1, argv + argc);
+  for (auto& [app, command] : commands) {
+    if (!command.program || app->get_name() != argv[1]) continue;
+    command.program->assign(dashes + 1, argv + argc);
     return static_cast<int>(dashes - argv);
   }
   return argc;
@@ -131,7 +128,7 @@ int parse_and_run(int argc, char** argv) {
   CLI::App root("Tunes GEMM kernels for the shapes in an application's BLAS log.", "gemmsmith");
   root.require_subcommand(0, 1);
   root.set_version_flag("--version", version_text, "Print the version and the libraries found");
-  const Commands commands = add_commands(root);
+  Commands commands = add_commands(root);
   root.footer("Each command has its own help and an example: gemmsmith COMMAND --help");
   try {
     root.parse(hand_over_program(argc, argv, commands), argv);
@@ -146,13 +143,13 @@ int parse_and_run(int argc, char** argv) {
     throw InputError(explain(root, error.what()));
   }
   const auto found = commands.find(&chosen(root));
-  if (found != commands.end()) return found->second->run();
+  if (found != commands.end()) return found->second.run();
   fmt::print(stderr, "{}", root.help());
   return kBadUsage;
 }
 
 int fail(std::string_view message, int status) {
-  fmt::print(stderr, "gemmsmith: {}\n", message);
+  say(message);
   return status;
 }
 

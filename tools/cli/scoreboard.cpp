@@ -134,7 +134,7 @@ void print_heaviest(std::vector<Score> scores, size_t count) {
         score.vendor_us ? ratio(*score.vendor_us / score.time_us) + (is_noisy(score) ? "?" : "") : "",
         fmt::format("{:.1f}", gflops(score.problem, score.time_us))};
     std::ranges::move(recorded_cells(score.recorded, labels), std::back_inserter(row));
-    row.push_back(printable(score.kernel));
+    row.push_back(score.kernel);
     table.add(row);
   }
   table.print();
@@ -142,9 +142,7 @@ void print_heaviest(std::vector<Score> scores, size_t count) {
 
 void print_summary(const std::vector<Score>& scores) {
   std::map<std::string, std::vector<Score>> groups;
-  for (const Score& score : scores) {
-    groups[kind_of(score.problem)].push_back(score);
-  }
+  for (const Score& score : scores) groups[kind_of(score.problem)].push_back(score);
   Table table({"", ">problems", ">total time", ">speed", ">floor/time", "vs vendor", ">weighted total",
                ">geometric mean", ">worst", "worst shape"});
   for (const auto& [name, group] : groups) add_summary(name, group, table);

@@ -1,16 +1,12 @@
 #include "tools/cli/terminal.h"
 
-#include <unistd.h>
-
-#include <string_view>
+#include <fmt/core.h>
 
 #include "base/host.h"
 #include "base/text.h"
 
 namespace gemmsmith::cli {
 namespace {
-
-bool is_terminal(int descriptor) { return isatty(descriptor) != 0 && environment("TERM") != "dumb"; }
 
 template <int kDescriptor>
 ssize_t write_printable(void* /*cookie*/, const char* bytes, size_t size) {
@@ -39,10 +35,21 @@ void keep_output_printable() {
   for (std::FILE* stream : {stdout, stderr}) std::setvbuf(stream, nullptr, _IONBF, 0);
 }
 
-bool is_terminal(std::FILE* stream) { return is_terminal(stream == stdout ? STDOUT_FILENO : STDERR_FILENO); }
+bool is_terminal(int descriptor) { return isatty(descriptor) != 0 && environment("TERM") != "dumb"; }
 
-std::string bold(const std::string& text, std::FILE* stream) {
-  return is_terminal(stream) && environment("NO_COLOR").empty() ? "\033[1m" + text + "\033[0m" : text;
+std::string bold(const std::string& text) {
+  return is_terminal(STDOUT_FILENO) && environment("NO_COLOR").empty() ? "\033[1m" + text + "\033[0m" : text;
+}
+
+void say(std::string_view line) { fmt::print(stderr, "gemmsmith: {}\n", line); }
+
+void show_progress(std::string_view line) {
+  clear_progress();
+  fmt::print(stderr, "{}{}", line, is_terminal(STDERR_FILENO) ? "" : "\n");
+}
+
+void clear_progress() {
+  if (is_terminal(STDERR_FILENO)) std::fputs("\r\033[K", stderr);
 }
 
 }  // namespace gemmsmith::cli

@@ -1,7 +1,9 @@
 #pragma once
 
-#include <cstdio>
+#include <unistd.h>
+
 #include <string>
+#include <string_view>
 
 namespace gemmsmith::cli {
 
@@ -9,10 +11,17 @@ namespace gemmsmith::cli {
 /// from outside can drive the terminal. Tabs, line ends and the escapes of this file pass.
 void keep_output_printable();
 
-/// Whether `stream`, which is stdout or stderr, is a terminal that can redraw a line.
-bool is_terminal(std::FILE* stream);
+/// Whether it is a terminal that can redraw a line.
+bool is_terminal(int descriptor);
 
-/// `text` in bold if `stream` is a terminal and NO_COLOR is unset or empty, else as it is.
-std::string bold(const std::string& text, std::FILE* stream = stdout);
+/// `text` in bold if standard output is a terminal and NO_COLOR is unset or empty, else as it is.
+std::string bold(const std::string& text);
+
+/// On standard error, which a program's own output is least likely to be read from.
+void say(std::string_view line);
+
+/// Progress goes to standard error. A terminal shows only the latest line, until it is cleared.
+void show_progress(std::string_view line);
+void clear_progress();
 
 }  // namespace gemmsmith::cli

@@ -9,8 +9,6 @@
 #include <tuple>
 
 #include "base/text.h"
-#include "tools/cli/command.h"
-#include "tools/cli/supported.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/units.h"
 
@@ -23,6 +21,19 @@ std::string in_whole_seconds(double seconds) {
   return seconds < 60 ? fmt::format("{} s", std::ceil(seconds)) : human_duration(seconds);
 }
 
+void show_phase(const DeviceInfo& device, const tuner::Progress& progress) {
+  static const double kPeriodSeconds = is_terminal(STDERR_FILENO) ? 0.1 : 5;
+  static std::mutex mutex;
+  static Stopwatch since_shown;
+  const std::scoped_lock lock(mutex);
+  if (since_shown.seconds() < kPeriodSeconds) return;
+  since_shown = {};
+  std::string line =
+      fmt::format("{}: {}, {} of {}", device.arch, progress.phase, progress.done, progress.total);
+  if (progress.seconds_left) line += fmt::format(", about {} left", in_whole_seconds(*progress.seconds_left));
+  show_progress(line);
+}
+
 }  // namespace
 
 void survive_first_signal() {
@@ -32,16 +43,14 @@ void survive_first_signal() {
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 
-void TuningFlags::add_to(CLI::App& app) {
-  app.add_option("--db", database_, "The database, which is created or added to");
-  app.add_option("--math", math_, "With split, FP32 is tuned in both modes; with emulate, FP64 is too")
-      ->check(one_of<Math>())
-      ->capture_default_str();
-  app.add_option("--max-kernels", max_kernels_, "Let the winners use at most this many kernels");
-  app.add_option("--param", parameters_, "Try only these values, such as tile_m=128,256 or family=fma")
-      ->allow_extra_args(false);
-  input_.add_to(app);
-}
+TuningFlags::TuningFlags(Command& command)
+    : database(command.option("--db", "The database, which is created or added to")),
+      math_(command.choice("--math", "With split, FP32 is tuned in both modes; with emulate, FP64 is too",
+                           kSpellings<Math>, "ieee")),
+      max_kernels_(command.option("--max-kernels", "Let the winners use at most this many kernels")),
+      parameters_(
+          command.repeatable("--param", "Try only these values, such as tile_m=128,256 or family=fma")),
+      input_(command) {}
 
 Restriction TuningFlags::restriction() const {
   Restriction restriction;
@@ -71,9 +80,9 @@ void TuningFlags::check_before_recording() const {
 }
 
 tuner::TuningJob TuningFlags::job() const {
-  tuner::TuningJob job{.database = database_,
+  tuner::TuningJob job{.database = database,
                        .goals = {.math = *from_name<Math>(math_)},
-                       .show = show_progress,
+                       .show = show_phase,
                        .stop = &stop_requested};
   if (!max_kernels_.empty()) job.goals.max_kernels = kernel_limit();
   job.candidates = [restriction = restriction()](const Problem& problem, Math math,
@@ -85,7 +94,7 @@ tuner::TuningJob TuningFlags::job() const {
 }
 
 void TuningFlags::require_database() const {
-  if (database_.empty()) throw InputError("--db is required: name the database to create or add to");
+  if (database.empty()) throw InputError("--db is required: name the database to create or add to");
 }
 
 void TuningFlags::prepare(const tuner::TuningJob& job, const DeviceInfo& device) const {
@@ -101,24 +110,6 @@ void TuningFlags::prepare(const tuner::TuningJob& job, const DeviceInfo& device)
         printable(join(parameters_, " --param ")), device.arch));
   }
   survive_first_signal();
-}
-
-void show_progress(const DeviceInfo& device, const tuner::Progress& progress) {
-  static const bool terminal = is_terminal(stderr);
-  static std::mutex mutex;
-  static Stopwatch since_shown;
-  const std::scoped_lock lock(mutex);
-  if (since_shown.seconds() < (terminal ? 0.1 : 5)) return;
-  since_shown = {};
-  std::string line =
-      fmt::format("{}: {}, {} of {}", device.arch, progress.phase, progress.done, progress.total);
-  if (progress.seconds_left) line += fmt::format(", about {} left", in_whole_seconds(*progress.seconds_left));
-  clear_progress();
-  fmt::print(stderr, "{}{}", line, terminal ? "" : "\n");
-}
-
-void clear_progress() {
-  if (is_terminal(stderr)) std::fputs("\r\033[K", stderr);
 }
 
 }  // namespace gemmsmith::cli

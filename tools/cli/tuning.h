@@ -11,10 +11,9 @@ namespace gemmsmith::cli {
 
 class TuningFlags {
  public:
-  void add_to(CLI::App& app);
+  explicit TuningFlags(Command& command);
 
   void add_log(const std::string& path) { input_.add_log(path); }
-  [[nodiscard]] const std::string& database() const { return database_; }
   [[nodiscard]] Restriction restriction() const;
   /// Reads the input.
   [[nodiscard]] tuner::TuningJob job() const;
@@ -25,21 +24,18 @@ class TuningFlags {
   /// SIGTERM ends the job in good order.
   void prepare(const tuner::TuningJob& job, const DeviceInfo& device) const;
 
+  const std::string& database;
+
  private:
   [[nodiscard]] int64_t kernel_limit() const;
 
+  const std::string &math_, &max_kernels_;
+  const std::vector<std::string>& parameters_;
   Input input_;
-  std::string database_, math_ = "ieee", max_kernels_;
-  std::vector<std::string> parameters_;
 };
 
 /// The first Ctrl-C or SIGTERM then only asks jobs to stop.
 void survive_first_signal();
-
-/// Shows progress on standard error: redrawn in place on a terminal, else a line every few seconds.
-void show_progress(const DeviceInfo& device, const tuner::Progress& progress);
-/// Takes the progress line off a terminal.
-void clear_progress();
 
 /// Prints what came of a job, and then throws Error if it failed.
 void print_reports(const tuner::TuningJob& job, const std::vector<tuner::Report>& reports);

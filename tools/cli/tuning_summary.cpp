@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "runtime/selection/selector.h"
 #include "tools/cli/scoreboard.h"
+#include "tools/cli/terminal.h"
 #include "tools/cli/tuning.h"
 #include "tools/cli/units.h"
 #include "tuner/measure/floor.h"
@@ -174,7 +175,6 @@ void print_reports(const tuner::TuningJob& job, const std::vector<Report>& repor
   fmt::print("{}\n", reports.front().cards > 0
                          ? " These times are the tuner's own; gemmsmith bench measures afresh."
                          : " Nothing was timed; gemmsmith tune on the device starts from these.");
-  std::fflush(stdout);
   for (const Report& report : reports) {
     if (const char* why = why_failed(report)) throw Error(why);
   }

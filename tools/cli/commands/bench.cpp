@@ -13,13 +13,28 @@
 #include "tools/cli/evaluating.h"
 #include "tools/cli/input.h"
 #include "tools/cli/scoreboard.h"
-#include "tools/cli/supported.h"
 #include "tools/cli/units.h"
 #include "tuner/measure/floor.h"
 #include "tuner/upkeep/pinning.h"
 
 namespace gemmsmith::cli {
 namespace {
+
+struct Flags {
+  Command& command;
+  const EvaluationFlags shared{command, "How FP32 and FP64 may be multiplied; by default ieee"};
+  const std::string& csv = command.option("--csv", "Write a row for each problem to this file");
+  const std::string& kernel =
+      command.option("--kernel", "Run this kernel in place of the winners, on the problems that it can");
+  const std::string& effort =
+      command.choice("--effort", "How long to time; quick also leaves out the vendor's best of eight",
+                     Spellings<3>{"quick", "normal", "thorough"}, "normal");
+  const bool& overlap =
+      command.flag("--overlap", "Let successive calls overlap where they ask to, ours and the vendor's");
+  const std::string& sustain =
+      command.option("--sustain", "Time each kernel under steady load for this long, such as 2s");
+  const Input& input = command.make<Input>(command);
+};
 
 bool is_database(const std::string& path) {
   std::error_code absent;
@@ -112,139 +127,114 @@ struct LargestErrors {
   }
 };
 
-class Bench final : public Command {
- public:
-  explicit Bench(CLI::App& app)
-      : Command(app, "Time a database's kernels beside the vendor's library",
-                "gemmsmith bench app.log --db app.db --csv app.csv") {
-    flags_.add_to(app, "How FP32 and FP64 may be multiplied; by default ieee");
-    app.add_option("--csv", csv_path_, "Write a row for each problem to this file");
-    app.add_option("--kernel", kernel_,
-                   "Run this kernel in place of the winners, on the problems that it can");
-    app.add_option("--effort", effort_, "How long to time; quick also leaves out the vendor's best of eight")
-        ->check(CLI::IsMember({"quick", "normal", "thorough"}))
-        ->capture_default_str();
-    app.add_flag("--overlap", overlap_,
-                 "Let successive calls overlap where they ask to, ours and the vendor's");
-    app.add_option("--sustain", sustain_, "Time each kernel under steady load for this long, such as 2s");
-    input_.add_to(app);
+BenchEffort chosen_effort(const Flags& flags) {
+  BenchEffort effort{{.samples = 3, .sample_us = 400}, Effort{.samples = 1, .sample_us = 200}};
+  if (flags.effort == "quick") effort = {{.samples = 3, .sample_us = 200}};
+  if (flags.effort == "thorough")
+    effort = {{.samples = 9, .sample_us = 1000}, Effort{.samples = 3, .sample_us = 500}};
+  if (!flags.sustain.empty()) {
+    // Long enough for the clock to follow each kernel's own power draw.
+    constexpr double kLongestSampleUs = 250e3;
+    const double total_us = parse_duration(flags.sustain, "--sustain") * 1e6;
+    const double samples = std::clamp(std::ceil(total_us / kLongestSampleUs), 3.0, 1e4);
+    effort.timing = {static_cast<int>(samples), total_us / samples};
+  }
+  effort.timing.overlap = flags.overlap;
+  effort.timing.retake_if_noisy = true;
+  if (effort.screening) effort.screening->overlap = flags.overlap;
+  return effort;
+}
+
+void force_kernel(const std::string& kernel, Math math, const std::vector<WorkloadEntry>& entries,
+                  OpenDatabase& database) {
+  std::vector<Problem> problems(entries.size());
+  std::ranges::transform(entries, problems.begin(), &WorkloadEntry::problem);
+  const Math needed = pin_kernel(kernel, problems, database.device->info(), database.catalogs);
+  if (needed > math)
+    throw InputError(fmt::format("--kernel: {} multiplies {}; add --math {}", kernel,
+                                 needed == Math::split ? "pieces" : "residues", name_of(needed)));
+}
+
+CsvFile open_csv(const Flags& flags, const std::vector<WorkloadEntry>& entries) {
+  if (is_database(flags.csv))
+    throw InputError(fmt::format("--csv would overwrite the database {}; name another file", flags.csv));
+  for (const std::string& path : flags.input.paths()) {
+    std::error_code absent;
+    if (!std::filesystem::equivalent(path, flags.csv, absent)) continue;
+    throw InputError(
+        fmt::format("--csv would overwrite {}, which this command reads; name another file", path));
+  }
+  return {flags.csv, recorded_labels(entries)};
+}
+
+int bench_workload(const Workload& workload, Math math, const DeviceInfo& device, const BenchEffort& effort,
+                   Evaluator& evaluator, std::optional<CsvFile>& csv) {
+  EvaluationLog log(workload.entries.size());
+  std::vector<Score> scores;
+  LargestErrors accuracy;
+  for (const WorkloadEntry& entry : workload.entries) {
+    const Evaluation result = evaluator.bench(entry.problem, math, effort);
+    log.add(entry.problem, result);
+    const Score score{entry.problem,
+                      entry.calls,
+                      result.timing.value_or(Timing{}).time_us,
+                      floor_us(entry.problem, math, device),
+                      result.vendor_us,
+                      result.vendor_best_us,
+                      result.kernel,
+                      entry.recorded,
+                      result.ratio_spread,
+                      result.fate,
+                      result.dropin_us};
+    if (csv) csv->add(workload.name, score, math, result);
+    if (!result.timing) continue;
+    scores.push_back(score);
+    accuracy.add(result);
   }
 
-  int run() override {
-    const BenchEffort effort = chosen_effort();
-    const std::vector<Workload> workloads = only_supported(input_.workloads());
-    std::vector<WorkloadEntry> entries;
-    for (const Workload& workload : workloads) {
-      entries.insert(entries.end(), workload.entries.begin(), workload.entries.end());
-    }
-    OpenDatabase database(flags_);
-    math_ = from_name<Math>(flags_.math).value_or(Math::ieee);
-    if (!kernel_.empty()) force_kernel(entries, database);
-    if (!csv_path_.empty()) open_csv(entries);
-    Evaluator evaluator(database.catalogs, database.device, *database.compiler, flags_.distribution());
-    const DeviceInfo& device = database.device->info();
-    fmt::print("{}, math {}, {} data{}, against {}\n", device.model, name_of(math_), flags_.data,
-               overlap_ ? ", calls overlapping" : "",
-               evaluator.vendor() == nullptr ? "nothing: no vendor library is installed"
-                                             : evaluator.vendor()->version());
-    if (const Vendor* vendor = evaluator.vendor(); vendor != nullptr && !vendor->handicap().empty()) {
-      fmt::print("Warning: {}\n", vendor->handicap());
-    }
-    int status = 0;
-    for (const Workload& workload : workloads) status |= bench(workload, device, effort, evaluator);
-    return status;
+  fmt::print("\n{}, {}\n", printable(workload.name), log.text());
+  if (!scores.empty()) {
+    constexpr size_t kShortList = 40, kHeaviest = 10;
+    const bool whole = scores.size() <= kShortList || !recorded_labels(scores).empty();
+    print_heaviest(scores, whole ? scores.size() : kHeaviest);
+    fmt::print("\n");
+    print_summary(scores);
+    accuracy.print(math);
+    if (const std::string warning = noise_warning(scores); !warning.empty()) fmt::print("{}\n", warning);
   }
+  return log.exit_status();
+}
 
- private:
-  [[nodiscard]] BenchEffort chosen_effort() const {
-    BenchEffort effort{{.samples = 3, .sample_us = 400}, Effort{.samples = 1, .sample_us = 200}};
-    if (effort_ == "quick") effort = {{.samples = 3, .sample_us = 200}};
-    if (effort_ == "thorough")
-      effort = {{.samples = 9, .sample_us = 1000}, Effort{.samples = 3, .sample_us = 500}};
-    if (!sustain_.empty()) {
-      // Long enough for the clock to follow each kernel's own power draw.
-      constexpr double kLongestSampleUs = 250e3;
-      const double total_us = parse_duration(sustain_, "--sustain") * 1e6;
-      const double samples = std::clamp(std::ceil(total_us / kLongestSampleUs), 3.0, 1e4);
-      effort.timing = {static_cast<int>(samples), total_us / samples};
-    }
-    effort.timing.overlap = overlap_;
-    effort.timing.retake_if_noisy = true;
-    if (effort.screening) effort.screening->overlap = overlap_;
-    return effort;
-  }
-
-  void force_kernel(const std::vector<WorkloadEntry>& entries, OpenDatabase& database) {
-    std::vector<Problem> problems(entries.size());
-    std::ranges::transform(entries, problems.begin(), &WorkloadEntry::problem);
-    const Math needed = pin_kernel(kernel_, problems, database.device->info(), database.catalogs);
-    if (needed > math_)
-      throw InputError(fmt::format("--kernel: {} multiplies {}; add --math {}", kernel_,
-                                   needed == Math::split ? "pieces" : "residues", name_of(needed)));
-  }
-
-  void open_csv(const std::vector<WorkloadEntry>& entries) {
-    if (is_database(csv_path_)) {
-      throw InputError(fmt::format("--csv would overwrite the database {}; name another file", csv_path_));
-    }
-    for (const std::string& path : input_.paths()) {
-      std::error_code absent;
-      if (!std::filesystem::equivalent(path, csv_path_, absent)) continue;
-      throw InputError(
-          fmt::format("--csv would overwrite {}, which this command reads; name another file", path));
-    }
-    csv_.emplace(csv_path_, recorded_labels(entries));
-  }
-
-  int bench(const Workload& workload, const DeviceInfo& device, const BenchEffort& effort,
-            Evaluator& evaluator) {
-    EvaluationLog log(workload.entries.size());
-    std::vector<Score> scores;
-    LargestErrors accuracy;
-    for (const WorkloadEntry& entry : workload.entries) {
-      const Evaluation result = evaluator.bench(entry.problem, math_, effort);
-      log.add(entry.problem, result);
-      const Score score{entry.problem,
-                        entry.calls,
-                        result.timing.value_or(Timing{}).time_us,
-                        floor_us(entry.problem, math_, device),
-                        result.vendor_us,
-                        result.vendor_best_us,
-                        result.kernel,
-                        entry.recorded,
-                        result.ratio_spread,
-                        result.fate,
-                        result.dropin_us};
-      if (csv_) csv_->add(workload.name, score, math_, result);
-      if (!result.timing) continue;
-      scores.push_back(score);
-      accuracy.add(result);
-    }
-
-    fmt::print("\n{}, {}\n", printable(workload.name), log.text());
-    if (!scores.empty()) {
-      constexpr size_t kShortList = 40, kHeaviest = 10;
-      const bool whole = scores.size() <= kShortList || !recorded_labels(scores).empty();
-      print_heaviest(scores, whole ? scores.size() : kHeaviest);
-      fmt::print("\n");
-      print_summary(scores);
-      accuracy.print(math_);
-      if (const std::string warning = noise_warning(scores); !warning.empty()) fmt::print("{}\n", warning);
-    }
-    std::fflush(stdout);
-    return log.exit_status();
-  }
-
-  Input input_;
-  EvaluationFlags flags_;
-  std::string csv_path_, kernel_, effort_ = "normal", sustain_;
-  bool overlap_ = false;
-  Math math_ = Math::ieee;
-  std::optional<CsvFile> csv_;
-};
+int bench(const Flags& flags) {
+  const BenchEffort effort = chosen_effort(flags);
+  const Math math = from_name<Math>(flags.shared.math).value_or(Math::ieee);
+  const std::vector<Workload> workloads = only_supported(flags.input.workloads());
+  std::vector<WorkloadEntry> entries;
+  for (const Workload& workload : workloads)
+    entries.insert(entries.end(), workload.entries.begin(), workload.entries.end());
+  OpenDatabase database(flags.shared);
+  if (!flags.kernel.empty()) force_kernel(flags.kernel, math, entries, database);
+  std::optional<CsvFile> csv;
+  if (!flags.csv.empty()) csv = open_csv(flags, entries);
+  Evaluator evaluator = database.evaluator();
+  const DeviceInfo& device = database.device->info();
+  const Vendor* vendor = evaluator.vendor();
+  fmt::print("{}, math {}, {} data{}, against {}\n", device.model, name_of(math), flags.shared.data,
+             flags.overlap ? ", calls overlapping" : "",
+             vendor == nullptr ? "nothing: no vendor library is installed" : vendor->version());
+  if (vendor != nullptr && !vendor->handicap().empty()) fmt::print("Warning: {}\n", vendor->handicap());
+  int status = 0;
+  for (const Workload& workload : workloads)
+    status |= bench_workload(workload, math, device, effort, evaluator, csv);
+  return status;
+}
 
 }  // namespace
 
-std::unique_ptr<Command> bench_command(CLI::App& app) { return std::make_unique<Bench>(app); }
+void bench_command(Command& command) {
+  command.describe("Time a database's kernels beside the vendor's library",
+                   "gemmsmith bench app.log --db app.db --csv app.csv");
+  command.run = [flags = Flags{command}] { return bench(flags); };
+}
 
 }  // namespace gemmsmith::cli

@@ -103,47 +103,40 @@ void print_changes(const std::vector<Change>& changes) {
   if (predictions) fmt::print("~ marks a predicted time\n");
 }
 
-class DbDiff : public Command {
- public:
-  explicit DbDiff(CLI::App& app)
-      : Command(app, "List the winners that changed, by calls x change in time",
-                "gemmsmith db diff monday.db friday.db") {
-    app.add_option("OLD", old_path_, "The earlier database")->required();
-    app.add_option("NEW", new_path_, "The later database")->required();
-  }
+void print_diff(const Contents& before, const Contents& after) {
+  std::map<Problem, int64_t> calls = calls_of(after);
+  calls.merge(calls_of(before));
 
-  int run() override {
-    const Contents before = contents_of(old_path_, Extent::workloads);
-    const Contents after = contents_of(new_path_, Extent::workloads);
-    std::map<Problem, int64_t> calls = calls_of(after);
-    calls.merge(calls_of(before));
-
-    std::vector<std::pair<DeviceInfo, Changes>> by_device;
-    const auto rows_of = [&by_device](const DeviceInfo& device) -> Changes& {
-      for (auto& [known, rows] : by_device) {
-        if (known.same_kind(device)) return rows;
-      }
-      return by_device.emplace_back(device, Changes{}).second;
-    };
-    for (const auto& part : before.devices)
-      add_side(rows_of(part.catalog.device), part.catalog, &Change::before);
-    for (const auto& part : after.devices)
-      add_side(rows_of(part.catalog.device), part.catalog, &Change::after);
-    for (const auto& [device, rows] : by_device) {
-      const std::vector<Change> changes = changes_in(rows, calls);
-      fmt::print("{}: {} of {} changed\n", bold(printable(label_of(device))), changes.size(),
-                 counted(std::ssize(rows), "winner"));
-      if (!changes.empty()) print_changes(changes);
+  std::vector<std::pair<DeviceInfo, Changes>> by_device;
+  const auto rows_of = [&by_device](const DeviceInfo& device) -> Changes& {
+    for (auto& [known, rows] : by_device) {
+      if (known.same_kind(device)) return rows;
     }
-    return 0;
+    return by_device.emplace_back(device, Changes{}).second;
+  };
+  for (const auto& part : before.devices)
+    add_side(rows_of(part.catalog.device), part.catalog, &Change::before);
+  for (const auto& part : after.devices) add_side(rows_of(part.catalog.device), part.catalog, &Change::after);
+  for (const auto& [device, rows] : by_device) {
+    const std::vector<Change> changes = changes_in(rows, calls);
+    fmt::print("{}: {} of {} changed\n", bold(printable(label_of(device))), changes.size(),
+               counted(std::ssize(rows), "winner"));
+    if (!changes.empty()) print_changes(changes);
   }
-
- private:
-  std::string old_path_, new_path_;
-};
+}
 
 }  // namespace
 
-std::unique_ptr<Command> db_diff_command(CLI::App& app) { return std::make_unique<DbDiff>(app); }
+void db_diff_command(Command& command) {
+  command.describe("List the winners that changed, by calls x change in time",
+                   "gemmsmith db diff monday.db friday.db");
+  const std::string& old_path = command.required("OLD", "The earlier database");
+  const std::string& new_path = command.required("NEW", "The later database");
+  command.run = [&] {
+    const Contents before = contents_of(old_path, Extent::workloads);
+    print_diff(before, contents_of(new_path, Extent::workloads));
+    return 0;
+  };
+}
 
 }  // namespace gemmsmith::cli

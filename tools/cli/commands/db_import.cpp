@@ -50,18 +50,16 @@ Recompiled recompile_aloud(const Catalog& exported) {
   return result;
 }
 
-class DbImport : public Command {
- public:
-  explicit DbImport(CLI::App& app)
-      : Command(app, "Make a database of an export by compiling its kernels; no GPU is needed",
-                "gemmsmith db import solutiondb/tuned/h100.txt h100.db") {
-    app.add_option("TEXT", input_, "What `db export` wrote, or - for standard input")->required();
-    app.add_option("OUT", output_, "The database to make")->required();
-  }
+}  // namespace
 
-  int run() override {
-    Contents contents = text::parse_text(read_all(input_), input_);
-    require_replaceable_database(output_);
+void db_import_command(Command& command) {
+  command.describe("Make a database of an export by compiling its kernels; no GPU is needed",
+                   "gemmsmith db import solutiondb/tuned/h100.txt h100.db");
+  const std::string& input = command.required("TEXT", "What `db export` wrote, or - for standard input");
+  const std::string& output = command.required("OUT", "The database to make");
+  command.run = [&] {
+    Contents contents = text::parse_text(read_all(input), input);
+    require_replaceable_database(output);
 
     bool complete = true;
     for (Contents::OfDevice& part : contents.devices) {
@@ -69,17 +67,9 @@ class DbImport : public Command {
       complete = complete && result.lost.empty();
       part.catalog = std::move(result.catalog);
     }
-    write_database(output_, contents);
-    fmt::print("{}\n", summary_of(output_, contents));
+    write_database(output, contents);
     return complete ? 0 : 1;
-  }
-
- private:
-  std::string input_, output_;
-};
-
-}  // namespace
-
-std::unique_ptr<Command> db_import_command(CLI::App& app) { return std::make_unique<DbImport>(app); }
+  };
+}
 
 }  // namespace gemmsmith::cli

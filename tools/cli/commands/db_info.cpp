@@ -99,60 +99,49 @@ void print_device(const DeviceInfo& device, const Json& facts) {
   for (const Json& part : facts["unchecked"]) line("not compared", part);
 }
 
-class DbInfo : public Command {
- public:
-  explicit DbInfo(CLI::App& app)
-      : Command(app, "Check a database, and show what it holds and what has gone stale",
-                "gemmsmith db info app.db") {
-    app.add_option("FILE", path_, "The database")->required();
-    app.add_flag("--json", json_, "Print JSON");
+void print_json(const Store& store, const Contents& contents) {
+  Json json = {{"schema_version", store.format()},
+               {"bytes", std::filesystem::file_size(store.path())},
+               {"unreadable_rows", contents.passed_over},
+               {"workloads", Json::array()},
+               {"devices", Json::array()}};
+  for (const auto& [workload, date] : contents.workloads) {
+    json["workloads"].push_back({{"name", workload.name},
+                                 {"problems", workload.entries.size()},
+                                 {"calls", total_calls(workload)},
+                                 {"date", date}});
   }
+  for (const auto& part : contents.devices) json["devices"].push_back(facts_of(store, part.catalog));
+  fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+}
 
-  int run() override {
-    Store store = Store::open_for_reading(path_);
-    const Contents contents = contents_of(store, Extent::workloads);
-    json_ ? print_json(store, contents) : print_text(store, contents);
-    warn_of_folding(contents);
-    return 0;
+void print_text(const Store& store, const Contents& contents) {
+  fmt::print("{}: {}, schema version {}, every checksum holds\n", store.path(),
+             human_bytes(static_cast<double>(std::filesystem::file_size(store.path()))), store.format());
+  if (contents.passed_over > 0)
+    fmt::print("passed over {} that a newer gemmsmith wrote\n", counted(contents.passed_over, "row"));
+  for (const auto& [workload, date] : contents.workloads) {
+    fmt::print("workload {}: {}, {}\n", printable(workload.name),
+               counted(std::ssize(workload.entries), "problem"), counted(total_calls(workload), "call"));
   }
-
- private:
-  void print_json(const Store& store, const Contents& contents) const {
-    Json json = {{"schema_version", store.format()},
-                 {"bytes", std::filesystem::file_size(path_)},
-                 {"unreadable_rows", contents.passed_over},
-                 {"workloads", Json::array()},
-                 {"devices", Json::array()}};
-    for (const auto& [workload, date] : contents.workloads) {
-      json["workloads"].push_back({{"name", workload.name},
-                                   {"problems", workload.entries.size()},
-                                   {"calls", total_calls(workload)},
-                                   {"date", date}});
-    }
-    for (const auto& part : contents.devices) json["devices"].push_back(facts_of(store, part.catalog));
-    fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
-  }
-
-  void print_text(const Store& store, const Contents& contents) const {
-    fmt::print("{}: {}, schema version {}, every checksum holds\n", path_,
-               human_bytes(static_cast<double>(std::filesystem::file_size(path_))), store.format());
-    if (contents.passed_over > 0)
-      fmt::print("passed over {} that a newer gemmsmith wrote\n", counted(contents.passed_over, "row"));
-    for (const auto& [workload, date] : contents.workloads) {
-      fmt::print("workload {}: {}, {}\n", printable(workload.name),
-                 counted(std::ssize(workload.entries), "problem"), counted(total_calls(workload), "call"));
-    }
-    for (const auto& part : contents.devices)
-      print_device(part.catalog.device, facts_of(store, part.catalog));
-    if (contents.devices.empty()) fmt::print("nothing has been tuned into it yet\n");
-  }
-
-  std::string path_;
-  bool json_ = false;
-};
+  for (const auto& part : contents.devices) print_device(part.catalog.device, facts_of(store, part.catalog));
+  if (contents.devices.empty()) fmt::print("nothing has been tuned into it yet\n");
+}
 
 }  // namespace
 
-std::unique_ptr<Command> db_info_command(CLI::App& app) { return std::make_unique<DbInfo>(app); }
+void db_info_command(Command& command) {
+  command.describe("Check a database, and show what it holds and what has gone stale",
+                   "gemmsmith db info app.db");
+  const std::string& path = command.required("FILE", "The database");
+  const bool& json = command.flag("--json", "Print JSON");
+  command.run = [&] {
+    Store store = Store::open_for_reading(path);
+    const Contents contents = contents_of(store, Extent::workloads);
+    json ? print_json(store, contents) : print_text(store, contents);
+    warn_of_folding(contents);
+    return 0;
+  };
+}
 
 }  // namespace gemmsmith::cli

@@ -28,7 +28,7 @@ std::string baseline_found(Platform platform) {
   }
 }
 
-void print_device(const std::string& name) {
+void print_device(const std::string& name) try {
   const auto device = open_device(name);
   const DeviceInfo& info = device->info();
   if (info.platform == Platform::cpu) {
@@ -43,27 +43,9 @@ void print_device(const std::string& name) {
   fmt::print("        baseline: {}\n", baseline_found(info.platform));
   const std::unique_ptr<Vendor> vendor = info.platform == Platform::cpu ? open_vendor(device) : nullptr;
   if (vendor && !vendor->handicap().empty()) fmt::print("        warning:  {}\n", vendor->handicap());
+} catch (const Error& error) {
+  fmt::print("{:<8}unusable: {}\n", name, error.what());
 }
-
-class Devices : public Command {
- public:
-  explicit Devices(CLI::App& app)
-      : Command(app, "List the devices of this machine, and why any kind is absent", "gemmsmith devices") {}
-
-  int run() override {
-    for (const auto& [platform, names, why_none] : find_devices()) {
-      if (names.empty()) fmt::print("{:<8}none: {}\n", name_of(platform), why_none);
-      for (const auto& name : names) {
-        try {
-          print_device(name);
-        } catch (const Error& error) {
-          fmt::print("{:<8}unusable: {}\n", name, error.what());
-        }
-      }
-    }
-    return 0;
-  }
-};
 
 }  // namespace
 
@@ -76,6 +58,15 @@ std::string version_text() {
   return text;
 }
 
-std::unique_ptr<Command> devices_command(CLI::App& app) { return std::make_unique<Devices>(app); }
+void devices_command(Command& command) {
+  command.describe("List the devices of this machine, and why any kind is absent", "gemmsmith devices");
+  command.run = [] {
+    for (const auto& [platform, names, why_none] : find_devices()) {
+      if (names.empty()) fmt::print("{:<8}none: {}\n", name_of(platform), why_none);
+      for (const std::string& name : names) print_device(name);
+    }
+    return 0;
+  };
+}
 
 }  // namespace gemmsmith::cli

@@ -6,35 +6,21 @@
 #include "tools/cli/input.h"
 
 namespace gemmsmith::cli {
-namespace {
 
-class Export : public Command {
- public:
-  explicit Export(CLI::App& app)
-      : Command(app, "Write the distinct problems of logs in another format",
-                "gemmsmith export app.log --top 20 --format rocblas-bench > heaviest.sh") {
-    app.add_option("--format", format_, "What to write to standard output")
-        ->check(one_of<logs::ExportFormat>())
-        ->capture_default_str();
-    input_.add_to(app);
-  }
-
-  int run() override {
-    const Workload workload = input_.merged();
-    const auto format = *from_name<logs::ExportFormat>(format_);
+void export_command(Command& command) {
+  command.describe("Write the distinct problems of logs in another format",
+                   "gemmsmith export app.log --top 20 --format rocblas-bench > heaviest.sh");
+  const std::string& format_name =
+      command.choice("--format", "What to write to standard output", kSpellings<logs::ExportFormat>, "csv");
+  const auto& input = command.make<Input>(command);
+  command.run = [&] {
+    const Workload workload = input.merged();
+    const auto format = *from_name<logs::ExportFormat>(format_name);
     for (const std::string& warning : export_warnings(workload, format))
       fmt::print(stderr, "warning: {}\n", warning);
     fmt::print("{}", export_workload(workload, format));
     return 0;
-  }
-
- private:
-  Input input_;
-  std::string format_ = "csv";
-};
-
-}  // namespace
-
-std::unique_ptr<Command> export_command(CLI::App& app) { return std::make_unique<Export>(app); }
+  };
+}
 
 }  // namespace gemmsmith::cli

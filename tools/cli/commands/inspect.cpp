@@ -4,7 +4,6 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "problems/logs/reading.h"
 #include "problems/problem_json.h"
 #include "problems/roofline.h"
 #include "problems/support.h"
@@ -122,19 +121,17 @@ void print_unsupported(const logs::Reading& reading) {
   }
 }
 
-class Inspect : public Command {
- public:
-  explicit Inspect(CLI::App& app)
-      : Command(app, "Show what is in logs, heaviest first, and what was skipped",
-                "gemmsmith inspect app.log --type f16 --top 10") {
-    app.add_flag("--json", json_, "Print every problem and note as JSON");
-    input_.add_to(app);
-  }
+}  // namespace
 
-  int run() override {
+void inspect_command(Command& command) {
+  command.describe("Show what is in logs, heaviest first, and what was skipped",
+                   "gemmsmith inspect app.log --type f16 --top 10");
+  const bool& json = command.flag("--json", "Print every problem and note as JSON");
+  const auto& input = command.make<Input>(command);
+  command.run = [&] {
     constexpr size_t kShownByDefault = 25;
-    const logs::Reading reading = logs::merge(input_.readings());
-    if (json_) {
+    const logs::Reading reading = logs::merge(input.readings());
+    if (json) {
       fmt::print("{}\n", json_of(reading).dump(2));
     } else {
       print_summary(reading);
@@ -143,21 +140,13 @@ class Inspect : public Command {
         if (note.kind != logs::Note::Kind::warning) fmt::print("{}\n", describe(note));
       }
       fmt::print("\n");
-      print_problems(reading, input_.has_top() ? reading.workload.entries.size() : kShownByDefault);
+      print_problems(reading, input.has_top() ? reading.workload.entries.size() : kShownByDefault);
     }
     for (const logs::Note& note : reading.notes) {
       if (note.kind == logs::Note::Kind::warning) fmt::print(stderr, "{}\n", describe(note));
     }
     return 0;
-  }
-
- private:
-  Input input_;
-  bool json_ = false;
-};
-
-}  // namespace
-
-std::unique_ptr<Command> inspect_command(CLI::App& app) { return std::make_unique<Inspect>(app); }
+  };
+}
 
 }  // namespace gemmsmith::cli

@@ -174,8 +174,7 @@ void print_table(const std::vector<Answer>& answers) {
     const bool exact = choice.match == Match::exact;
     table.add({describe(answer.problem), match, time_of(choice.time_us, exact),
                choice.speedup ? fmt::format("{}{:.2f}x", exact ? "" : "~", *choice.speedup) : "",
-               human_bytes(static_cast<double>(choice.workspace_bytes)), fate,
-               printable(choice.solution.name())});
+               human_bytes(static_cast<double>(choice.workspace_bytes)), fate, choice.solution.name()});
   }
   table.print();
   fmt::print("{}", notes);
@@ -248,93 +247,75 @@ void print_explanation(const Answer& answer) {
   }
 }
 
-class Query final : public Command {
- public:
-  explicit Query(CLI::App& app)
-      : Command(app, "Show which kernel the library would run for each problem",
-                "gemmsmith query --db app.db -f gemm -r f32_r -m 1024 -n 96 -k 4096 --explain") {
-    app.add_option("--db", path_, "The database")->required();
-    app.add_option("--arch", arch_, "Answer for this architecture only, such as sm_90");
-    app.add_option("--math", math_, "How FP32 and FP64 may be multiplied")
-        ->check(one_of<Math>())
-        ->capture_default_str();
-    app.add_flag("--json", json_, "Print JSON");
-    app.add_flag("--explain", explain_, "Show the evidence and the runners-up");
-    input_.add_to(app);
+std::vector<DeviceInfo> devices_in(const Store& store, const std::string& arch) {
+  std::vector<DeviceInfo> devices;
+  std::vector<std::string> others;
+  for (const DeviceInfo& device : store.devices()) {
+    if (arch.empty() || device.arch == arch.substr(0, arch.find(':'))) {
+      devices.push_back(device);
+    } else if (std::ranges::count(others, device.arch) == 0) {
+      others.push_back(device.arch);
+    }
   }
+  if (!devices.empty()) return devices;
+  if (others.empty())
+    throw InputError(fmt::format("{}: it has no kernels yet; run `gemmsmith tune`", store.path()));
+  throw InputError(
+      fmt::format("{}: it has no kernels for {}, only for {}; pass one of those, or run `gemmsmith compile`",
+                  store.path(), in_quotes(arch), printable(join(others, ", "))));
+}
 
-  int run() override {
-    const Store store = Store::open_for_reading(path_);
-    const Workload workload = input_.merged();
+/// It points into `selector`.
+Answer answer_for(const Problem& problem, Math math, const Selector& selector, Platform platform) {
+  Answer answer{problem, selector.choose({problem, math})};
+  if (answer.choice.match == Match::none) answer.why_none = selector.why_none(problem, answer.choice);
+  answer.dropin = outlook_of(selector, {problem, math}, {platform}).decision;
+  answer.dropin_lt = problem.op != Op::gemm
+                         ? answer.dropin
+                         : outlook_of(selector, {problem, math}, {platform, true}).decision;
+  if (answer.choice.workspace_bytes > 0) answer.without_workspace = selector.choose({problem, math, 0});
+  return answer;
+}
+
+}  // namespace
+
+void query_command(Command& command) {
+  command.describe("Show which kernel the library would run for each problem",
+                   "gemmsmith query --db app.db -f gemm -r f32_r -m 1024 -n 96 -k 4096 --explain");
+  const std::string& path = command.required("--db", "The database");
+  const std::string& arch = command.option("--arch", "Answer for this architecture only, such as sm_90");
+  const std::string& math_name =
+      command.choice("--math", "How FP32 and FP64 may be multiplied", kSpellings<Math>, "ieee");
+  const bool& as_json = command.flag("--json", "Print JSON");
+  const bool& explain = command.flag("--explain", "Show the evidence and the runners-up");
+  const auto& input = command.make<Input>(command);
+  command.run = [&] {
+    const Math math = *from_name<Math>(math_name);
+    const Store store = Store::open_for_reading(path);
+    const Workload workload = input.merged();
     Json json = Json::array();
     const char* gap = "";
-    for (const DeviceInfo& device : devices_in(store)) {
-      const std::vector<Answer> answers = answers_for(workload, store, device);
-      if (json_) {
-        for (const Answer& answer : answers) json.push_back(to_json(answer, device, explain_));
-        continue;
+    for (const DeviceInfo& device : devices_in(store, arch)) {
+      const Selector selector(catalogs_for(store, device), device);
+      std::vector<Answer> answers;
+      for (const WorkloadEntry& entry : workload.entries) {
+        Answer& answer = answers.emplace_back(answer_for(entry.problem, math, selector, device.platform));
+        if (explain)
+          answer.runners_up = runners_up(answer, math, store.measurements(device, entry.problem), selector);
+        if (as_json) json.push_back(to_json(answer, device, explain));
       }
+      if (as_json) continue;
       fmt::print("{}{} ({}, {}); ~ marks an estimate\n", std::exchange(gap, "\n"), printable(device.model),
                  printable(device.arch), counted(device.units, "unit"));
-      if (explain_) {
+      if (explain) {
         std::ranges::for_each(answers, print_explanation);
       } else {
         print_table(answers);
       }
     }
-    if (json_) fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+    if (as_json) fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
     return 0;
-  }
-
- private:
-  [[nodiscard]] std::vector<DeviceInfo> devices_in(const Store& store) const {
-    std::vector<DeviceInfo> devices;
-    std::vector<std::string> others;
-    for (const DeviceInfo& device : store.devices()) {
-      if (arch_.empty() || device.arch == arch_.substr(0, arch_.find(':'))) {
-        devices.push_back(device);
-      } else if (std::ranges::count(others, device.arch) == 0) {
-        others.push_back(device.arch);
-      }
-    }
-    if (!devices.empty()) return devices;
-    if (others.empty())
-      throw InputError(fmt::format("{}: it has no kernels yet; run `gemmsmith tune`", path_));
-    throw InputError(fmt::format(
-        "{}: it has no kernels for {}, only for {}; pass one of those, or run `gemmsmith compile`", path_,
-        in_quotes(arch_), printable(join(others, ", "))));
-  }
-
-  /// They point into `selector_`, so they last until the next call.
-  std::vector<Answer> answers_for(const Workload& workload, const Store& store, const DeviceInfo& device) {
-    const Math math = *from_name<Math>(math_);
-    selector_.emplace(catalogs_for(store, device), device);
-    std::vector<Answer> answers;
-    for (const WorkloadEntry& entry : workload.entries) {
-      Answer& answer = answers.emplace_back(Answer{entry.problem, selector_->choose({entry.problem, math})});
-      if (answer.choice.match == Match::none)
-        answer.why_none = selector_->why_none(entry.problem, answer.choice);
-      answer.dropin = outlook_of(*selector_, {entry.problem, math}, {device.platform}).decision;
-      answer.dropin_lt =
-          entry.problem.op != Op::gemm
-              ? answer.dropin
-              : outlook_of(*selector_, {entry.problem, math}, {device.platform, true}).decision;
-      if (answer.choice.workspace_bytes > 0)
-        answer.without_workspace = selector_->choose({entry.problem, math, 0});
-      if (explain_)
-        answer.runners_up = runners_up(answer, math, store.measurements(device, entry.problem), *selector_);
-    }
-    return answers;
-  }
-
-  Input input_;
-  std::string path_, arch_, math_ = "ieee";
-  bool json_ = false, explain_ = false;
-  std::optional<Selector> selector_;
-};
-
-}  // namespace
-
-std::unique_ptr<Command> query_command(CLI::App& app) { return std::make_unique<Query>(app); }
+  };
+}
 
 }  // namespace gemmsmith::cli

@@ -12,6 +12,7 @@
 #include "tools/cli/command.h"
 #include "tools/cli/db/output_files.h"
 #include "tools/cli/program/preloaded_run.h"
+#include "tools/cli/terminal.h"
 
 namespace gemmsmith::cli {
 namespace {
@@ -31,39 +32,35 @@ void require_replaceable_log(const std::string& path) {
         fmt::format("{}: it exists, and is not a recorded log; remove it, or give -o another name", path));
 }
 
-class Record final : public Command, public TakesProgram {
- public:
-  explicit Record(CLI::App& app)
-      : Command(app, "Run the program after --, and log the BLAS calls of all its processes",
-                "gemmsmith record -o app.log -- python train.py") {
-    app.add_option("-o,--output", output_, "The log to write")->required();
-  }
-
-  int run() override {
-    require_program();
-    if (const auto rank = own_rank(); rank && output_ != "-") {
-      const std::string extension = fs::path(output_).extension();
-      output_.insert(output_.size() - extension.size(), fmt::format(".{}", *rank));
-    }
-    require_replaceable_log(output_);
-    Workload workload;
-    const Ending ending = PreloadedRun(output_).record(program, workload);
-    if (workload.entries.empty()) {
-      say(fmt::format("there is nothing to tune, so {} was not written", output_));
-    } else {
-      write_text(output_, logs::export_workload(workload, logs::ExportFormat::rocblas_bench),
-                 kLogStart.size());
-      say(fmt::format("recorded {} in {}", counted(std::ssize(workload.entries), "problem"), output_));
-    }
-    return ending.pass_on();
-  }
-
- private:
-  std::string output_;
-};
+/// Under a launcher each rank writes a log of its own, such as app.3.log.
+std::string with_rank(std::string path) {
+  const auto rank = own_rank();
+  if (!rank || path == "-") return path;
+  const std::string extension = fs::path(path).extension();
+  return path.insert(path.size() - extension.size(), fmt::format(".{}", *rank));
+}
 
 }  // namespace
 
-std::unique_ptr<Command> record_command(CLI::App& app) { return std::make_unique<Record>(app); }
+void record_command(Command& command) {
+  command.describe("Run the program after --, and log the BLAS calls of all its processes",
+                   "gemmsmith record -o app.log -- python train.py");
+  const std::string& output = command.required("-o,--output", "The log to write");
+  const Program& program = command.program.emplace();
+  command.run = [&] {
+    require_program(program);
+    const std::string log = with_rank(output);
+    require_replaceable_log(log);
+    Workload workload;
+    const Ending ending = PreloadedRun(log).record(program, workload);
+    if (workload.entries.empty()) {
+      say(fmt::format("there is nothing to tune, so {} was not written", log));
+    } else {
+      write_text(log, logs::export_workload(workload, logs::ExportFormat::rocblas_bench), kLogStart.size());
+      say(fmt::format("recorded {} in {}", counted(std::ssize(workload.entries), "problem"), log));
+    }
+    return ending.pass_on();
+  };
+}
 
 }  // namespace gemmsmith::cli

@@ -6,30 +6,18 @@
 #include "tools/cli/db/output_files.h"
 
 namespace gemmsmith::cli {
-namespace {
 
-class Report : public Command {
- public:
-  explicit Report(CLI::App& app)
-      : Command(app, "Write one HTML page on what tuning has gained, and where",
-                "gemmsmith report --db app.db -o app.html") {
-    app.add_option("--db", database_, "The database")->required();
-    app.add_option("-o,--output", output_, "The page to write, or - for standard output")->required();
-  }
-
-  int run() override {
-    Store store = Store::open_for_reading(database_);
-    write_text(output_, report::page_around(report::page_data(store)), report::kMagic.size());
-    if (output_ != "-") fmt::print("wrote {}; open it in a browser\n", output_);
+void report_command(Command& command) {
+  command.describe("Write one HTML page on what tuning has gained, and where",
+                   "gemmsmith report --db app.db -o app.html");
+  const std::string& database = command.required("--db", "The database");
+  const std::string& output = command.required("-o,--output", "The page to write, or - for standard output");
+  command.run = [&] {
+    Store store = Store::open_for_reading(database);
+    write_text(output, report::page_around(report::page_data(store)), report::kMagic.size());
+    if (output != "-") fmt::print("wrote {}; open it in a browser\n", output);
     return 0;
-  }
-
- private:
-  std::string database_, output_;
-};
-
-}  // namespace
-
-std::unique_ptr<Command> report_command(CLI::App& app) { return std::make_unique<Report>(app); }
+  };
+}
 
 }  // namespace gemmsmith::cli

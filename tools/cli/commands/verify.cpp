@@ -69,95 +69,89 @@ void note_foreign_winners(const std::vector<Catalog>& catalogs, const DeviceInfo
   }
 }
 
-class Verify final : public Command {
- public:
-  explicit Verify(CLI::App& app)
-      : Command(app, "Check the output of a database's kernels, on its own problems or on others",
-                "gemmsmith verify --db app.db") {
-    flags_.add_to(app, "Check this mode only; by default ieee, and any other where it was tuned");
-    input_.add_to(app);
+/// An empty workload stands for the database's own problems.
+std::set<Check> tasks_for(const EvaluationFlags& flags, const Workload& workload,
+                          const std::vector<Catalog>& catalogs) {
+  const std::optional<Math> only = from_name<Math>(flags.math);
+  std::set<Problem> problems;
+  std::map<Problem, Math> other_modes;
+  for (const WorkloadEntry& entry : workload.entries) problems.insert(entry.problem);
+  for (const Catalog& catalog : catalogs) {
+    for (const Winner& winner : catalog.winners) {
+      if (workload.entries.empty()) problems.insert(winner.problem);
+      if (winner.math != Math::ieee) other_modes[winner.problem] = winner.math;
+    }
+    for (const Pin& pin : catalog.pins) {
+      if (workload.entries.empty()) problems.insert(pin.problem);
+    }
+  }
+  if (problems.empty()) {
+    throw InputError(
+        fmt::format("{}: it has no problems to check; name a log, or run `gemmsmith tune`", flags.path));
+  }
+  std::set<Check> tasks;
+  for (const Problem& problem : problems) {
+    tasks.emplace(problem, only.value_or(Math::ieee), SIZE_MAX);
+    if (!only && other_modes.contains(problem)) tasks.emplace(problem, other_modes.at(problem), SIZE_MAX);
+  }
+  for (const Catalog& catalog : catalogs) {
+    for (const Winner& runner_up : catalog.runners_up) {
+      if (problems.contains(runner_up.problem) && runner_up.math <= only.value_or(runner_up.math))
+        tasks.emplace(runner_up.problem, runner_up.math, 0);
+    }
+  }
+  return tasks;
+}
+
+int verify(const EvaluationFlags& flags, const Input& input) {
+  const Workload workload = input.given() ? input.merged() : Workload{};
+  const OpenDatabase database(flags);
+  const std::set<Check> tasks = tasks_for(flags, workload, database.catalogs);
+  Evaluator evaluator = database.evaluator();
+
+  EvaluationLog log(tasks.size());
+  const DeviceInfo& device = database.device->info();
+  std::vector<Catalog> own = database.catalogs;
+  std::erase_if(own, [&](const Catalog& catalog) { return !catalog.device.same_kind(device); });
+  const Selector selector(std::move(own), device);
+  std::vector<Winner> verdicts;
+  std::map<std::string, TypeSummary> groups;
+  for (const auto& [problem, math, workspace_limit] : tasks) {
+    const Evaluation evaluation = evaluator.verify({problem, math, workspace_limit});
+    log.add(problem, evaluation);
+    if (evaluation.left_to_vendor) continue;
+    if (const auto winner =
+            with_new_verdict(selector.choose({problem, math, workspace_limit}), problem, evaluation))
+      verdicts.push_back(*winner);
+    TypeSummary& group = groups[fmt::format("{} {}", kind_of(problem), name_of(math))];
+    ++group.checked;
+    group.passed += evaluation.verdict.passed;
+    group.error = std::max(group.error, evaluation.verdict.error);
+    group.redone = std::max(group.redone, evaluation.verdict.redone);
   }
 
-  int run() override {
-    const Workload workload = input_.given() ? input_.merged() : Workload{};
-    const OpenDatabase database(flags_);
-    const std::set<Check> tasks = tasks_for(workload, database.catalogs);
-    Evaluator evaluator(database.catalogs, database.device, *database.compiler, flags_.distribution());
-
-    EvaluationLog log(tasks.size());
-    const DeviceInfo& device = database.device->info();
-    std::vector<Catalog> own = database.catalogs;
-    std::erase_if(own, [&](const Catalog& catalog) { return !catalog.device.same_kind(device); });
-    const Selector selector(std::move(own), device);
-    std::vector<Winner> verdicts;
-    std::map<std::string, TypeSummary> groups;
-    for (const auto& [problem, math, workspace_limit] : tasks) {
-      const Evaluation evaluation = evaluator.verify({problem, math, workspace_limit});
-      log.add(problem, evaluation);
-      if (evaluation.left_to_vendor) continue;
-      if (const auto winner =
-              with_new_verdict(selector.choose({problem, math, workspace_limit}), problem, evaluation))
-        verdicts.push_back(*winner);
-      TypeSummary& group = groups[fmt::format("{} {}", kind_of(problem), name_of(math))];
-      ++group.checked;
-      group.passed += evaluation.verdict.passed;
-      group.error = std::max(group.error, evaluation.verdict.error);
-      group.redone = std::max(group.redone, evaluation.verdict.redone);
-    }
-
-    Table table({"", ">checked", ">passed", ">largest error", ">most redone"});
-    for (const auto& [name, group] : groups) {
-      table.add({name, std::to_string(group.checked), std::to_string(group.passed),
-                 fmt::format("{:.1e}", group.error), fmt::format("{:.2f}%", 100 * group.redone)});
-    }
-    table.print();
-    fmt::print("{}. {}\n", log.text(),
-               log.exit_status() == 0 ? "All passed." : "Tune those that failed again.");
-    if (!verdicts.empty()) save_verdicts(flags_.path, device, verdicts);
-    note_foreign_winners(database.catalogs, device);
-    return log.exit_status();
+  Table table({"", ">checked", ">passed", ">largest error", ">most redone"});
+  for (const auto& [name, group] : groups) {
+    table.add({name, std::to_string(group.checked), std::to_string(group.passed),
+               fmt::format("{:.1e}", group.error), fmt::format("{:.2f}%", 100 * group.redone)});
   }
-
- private:
-  [[nodiscard]] std::set<Check> tasks_for(const Workload& workload,
-                                          const std::vector<Catalog>& catalogs) const {
-    const std::optional<Math> only = from_name<Math>(flags_.math);
-    std::set<Problem> problems;
-    std::map<Problem, Math> other_modes;
-    for (const WorkloadEntry& entry : workload.entries) problems.insert(entry.problem);
-    for (const Catalog& catalog : catalogs) {
-      for (const Winner& winner : catalog.winners) {
-        if (!input_.given()) problems.insert(winner.problem);
-        if (winner.math != Math::ieee) other_modes[winner.problem] = winner.math;
-      }
-      for (const Pin& pin : catalog.pins) {
-        if (!input_.given()) problems.insert(pin.problem);
-      }
-    }
-    if (problems.empty()) {
-      throw InputError(
-          fmt::format("{}: it has no problems to check; name a log, or run `gemmsmith tune`", flags_.path));
-    }
-    std::set<Check> tasks;
-    for (const Problem& problem : problems) {
-      tasks.emplace(problem, only.value_or(Math::ieee), SIZE_MAX);
-      if (!only && other_modes.contains(problem)) tasks.emplace(problem, other_modes.at(problem), SIZE_MAX);
-    }
-    for (const Catalog& catalog : catalogs) {
-      for (const Winner& runner_up : catalog.runners_up) {
-        if (problems.contains(runner_up.problem) && runner_up.math <= only.value_or(runner_up.math))
-          tasks.emplace(runner_up.problem, runner_up.math, 0);
-      }
-    }
-    return tasks;
-  }
-
-  Input input_;
-  EvaluationFlags flags_;
-};
+  table.print();
+  fmt::print("{}. {}\n", log.text(),
+             log.exit_status() == 0 ? "All passed." : "Tune those that failed again.");
+  if (!verdicts.empty()) save_verdicts(flags.path, device, verdicts);
+  note_foreign_winners(database.catalogs, device);
+  return log.exit_status();
+}
 
 }  // namespace
 
-std::unique_ptr<Command> verify_command(CLI::App& app) { return std::make_unique<Verify>(app); }
+void verify_command(Command& command) {
+  command.describe("Check the output of a database's kernels, on its own problems or on others",
+                   "gemmsmith verify --db app.db");
+  const auto& flags = command.make<EvaluationFlags>(
+      command, "Check this mode only; by default ieee, and any other where it was tuned");
+  const auto& input = command.make<Input>(command);
+  command.run = [&] { return verify(flags, input); };
+}
 
 }  // namespace gemmsmith::cli

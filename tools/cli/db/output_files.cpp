@@ -115,7 +115,7 @@ void write_database(const std::string& path, const Contents& contents, fs::perms
   // reader would roll it into the new one.
   for (const char* suffix : {"-journal", "-wal"}) fs::remove(target_of(path).string() + suffix);
   publish(path, store.image(), allowed);
-  warn_of_folding(contents);
+  announce_database(path, contents);
 }
 
 void write_text(const std::string& path, std::string_view text, size_t kind_bytes) {
@@ -133,16 +133,17 @@ void write_text(const std::string& path, std::string_view text, size_t kind_byte
   publish(path, text, kOpenToAll);
 }
 
-std::string summary_of(const std::string& path, const Contents& contents) {
+void announce_database(const std::string& path, const Contents& contents) {
+  warn_of_folding(contents);
   int64_t winners = 0;
   int64_t kernels = 0;
   for (const Contents::OfDevice& part : contents.devices) {
     winners += std::ssize(part.catalog.winners);
     kernels += std::ssize(kernels_of(part.catalog));
   }
-  return fmt::format("{}: {}, {}, {}, {}", path, counted(std::ssize(contents.devices), "device"),
-                     counted(winners, "winner"), counted(kernels, "kernel"),
-                     human_bytes(static_cast<double>(fs::file_size(path))));
+  fmt::print("{}: {}, {}, {}, {}\n", path, counted(std::ssize(contents.devices), "device"),
+             counted(winners, "winner"), counted(kernels, "kernel"),
+             human_bytes(static_cast<double>(fs::file_size(path))));
 }
 
 }  // namespace gemmsmith::cli

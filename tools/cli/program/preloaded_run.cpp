@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "dropin/tally.h"
 #include "problems/logs/read_log.h"
+#include "tools/cli/terminal.h"
 
 namespace gemmsmith::cli {
 namespace {
@@ -60,9 +61,16 @@ Program exporting(Program program, const Variables& variables) {
   return program;
 }
 
-}  // namespace
+const char* why_nothing_was_seen(const std::string& folder) {
+  if (!fs::exists(folder + "/" + preload::kLoadedMark))
+    return "no call was seen: the drop-in was never loaded. The program may be linked statically, or be "
+           "set-user-ID";
+  return "no call was seen before the program ended. It may use the CPU, kernels of its own, a static BLAS, "
+         "cuBLAS's legacy interface (cublas.h) or cuBLASXt; do its work in a container or with a cleared "
+         "environment; or leave it to a process in the background, which it must wait for";
+}
 
-void say(const std::string& line) { fmt::print(stderr, "gemmsmith: {}\n", line); }
+}  // namespace
 
 std::string other_preloads() {
   std::string given = environment("LD_PRELOAD");
@@ -87,7 +95,7 @@ Ending PreloadedRun::run(const Program& program, Variables variables) {
   // Ours goes last, as a sanitizer's runtime must come first.
   const std::string others = other_preloads();
   variables["LD_PRELOAD"] = others.empty() ? preload_ : others + ":" + preload_;
-  variables[preload::kTallyVariable] = fs::absolute(folder());
+  variables[preload::kTallyVariable] = fs::absolute(folder_.path());
   for (const char* name : {"GEMMSMITH_MATH", "GEMMSMITH_LOG", "GEMMSMITH_WORKSPACE_MIB"})
     variables.try_emplace(name, environment(name));
   // GCC's ASan would refuse to start, as the program's own libraries come after any preload.
@@ -102,31 +110,21 @@ Ending PreloadedRun::run(const Program& program, Variables variables) {
   } else if (ending.status != 0) {
     say(fmt::format("{} exited with status {}", program[0], ending.status));
   }
-  preload::Counts counts = preload::Tally::read_all(folder());
+  preload::Counts counts = preload::Tally::read_all(folder_.path());
   if (auto plain = counts.extract(std::string(preload::kNoDatabase));
       plain && variables.contains(kRecordVariable))
     counts["they were being recorded"] = plain.mapped();
   for (const std::string& line : preload::summary_of(counts)) say(line);
-  if (counts.empty()) say_why_nothing_was_seen();
+  if (counts.empty()) say(why_nothing_was_seen(folder_.path()));
   return ending;
-}
-
-void PreloadedRun::say_why_nothing_was_seen() const {
-  say(fs::exists(folder() + "/" + preload::kLoadedMark)
-          ? "no call was seen before the program ended. It may use the CPU, kernels of its own, a static "
-            "BLAS, "
-            "cuBLAS's legacy interface (cublas.h) or cuBLASXt; do its work in a container or with a cleared "
-            "environment; or leave it to a process in the background, which it must wait for"
-          : "no call was seen: the drop-in was never loaded. The program may be linked statically, or be "
-            "set-user-ID");
 }
 
 Ending PreloadedRun::record(const Program& program, Workload& recorded) {
   // One log for each process, as machines cannot safely append to one file.
-  const Ending ending = run(program, {{kRecordVariable, fs::absolute(folder()) / "%h-%p.log"}});
+  const Ending ending = run(program, {{kRecordVariable, fs::absolute(folder_.path()) / "%h-%p.log"}});
   std::string lines;
   std::error_code ignored;  // The program may have removed the folder.
-  for (const auto& file : fs::directory_iterator(folder(), ignored)) {
+  for (const auto& file : fs::directory_iterator(folder_.path(), ignored)) {
     if (file.path().extension() == ".log") lines += file_bytes(file.path());
   }
   // A full disk may have cut a line short.
@@ -136,7 +134,7 @@ Ending PreloadedRun::record(const Program& program, Workload& recorded) {
 }
 
 std::vector<std::string> PreloadedRun::vendor_libraries() const {
-  const std::string lines = file_bytes(folder() + "/" + preload::kLibrariesFile);
+  const std::string lines = file_bytes(folder_.path() + "/" + preload::kLibrariesFile);
   std::vector<std::string> paths;
   for (const std::string_view path : split(lines, '\n')) {
     if (!path.empty() && std::ranges::count(paths, path) == 0) paths.emplace_back(path);

@@ -6,14 +6,10 @@
 #include <vector>
 
 #include "base/files.h"
-
 #include "problems/workload.h"
 #include "tools/cli/program/program.h"
 
 namespace gemmsmith::cli {
-
-/// On standard error, which the program's own output is least likely to be read from.
-void say(const std::string& line);
 
 /// LD_PRELOAD as we were given it, less any drop-in.
 std::string other_preloads();
@@ -32,9 +28,6 @@ class PreloadedRun {
   [[nodiscard]] std::vector<std::string> vendor_libraries() const;
 
  private:
-  [[nodiscard]] const std::string& folder() const { return folder_.path(); }
-  void say_why_nothing_was_seen() const;
-
   std::string preload_;
   TemporaryFolder folder_;
   std::optional<TemporaryFolder> link_folder_;

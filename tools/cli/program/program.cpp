@@ -69,7 +69,7 @@ pid_t start(const Program& program, const Variables& variables, const sigset_t& 
 
 }  // namespace
 
-void TakesProgram::require_program() const {
+void require_program(const Program& program) {
   if (program.empty())
     throw InputError("no program: end the command with -- and then the program, such as -- ./app");
 }

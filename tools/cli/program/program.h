@@ -14,13 +14,8 @@ using Program = std::vector<std::string>;
 /// Environment variables to set, or to remove if they are empty.
 using Variables = std::map<std::string, std::string>;
 
-/// A command that derives from this gets all that follows `--`, unparsed.
-struct TakesProgram {
-  Program program;
-
-  /// Throws InputError if there is none.
-  void require_program() const;
-};
+/// Throws InputError if it is empty.
+void require_program(const Program& program);
 
 /// What it runs: its script or Python module, or the executable that a launcher is given, or else itself.
 std::string workload_name_of(const Program& program);
