@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <bit>
-#include <chrono>
 #include <numeric>
 #include <random>
 
+#include "base/stopwatch.h"
 #include "runtime/library.h"
 #include "solutiondb/store.h"
 #include "tools/benchmarks/library/benchmarks.h"
@@ -14,7 +14,7 @@
 namespace gemmsmith {
 namespace {
 
-constexpr std::chrono::seconds kTimeLimit{15};
+constexpr double kMostSeconds = 15;
 
 /// The middle half of every octave: 320 to 447, 640 to 895, 1280 to 1791 and so on.
 bool is_withheld(int64_t size) {
@@ -85,7 +85,7 @@ void measure_holdout(const std::string& database, Math math) {
   ModuleCache modules(device);
   std::vector<WithheldProblem> trials;
   int same = 0;
-  const auto deadline = std::chrono::steady_clock::now() + kTimeLimit;
+  const Stopwatch stopwatch;
   for (const Winner& winner : withheld) {
     WithheldProblem& trial =
         trials.emplace_back(WithheldProblem{&winner, selector.choose({winner.problem, math}).solution});
@@ -94,7 +94,7 @@ void measure_holdout(const std::string& database, Math math) {
     } else {
       trial.loss = loss_of(trial, modules, workbench);
     }
-    if (std::chrono::steady_clock::now() > deadline) break;
+    if (stopwatch.seconds() > kMostSeconds) break;
   }
   fmt::print(
       "{}: withheld {} problems with N or K in [1.25, 1.75) x 2^i; scored {}, of which {} got their winner\n",

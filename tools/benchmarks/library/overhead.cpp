@@ -1,10 +1,9 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <chrono>
 #include <filesystem>
 #include <functional>
 
+#include "base/stopwatch.h"
 #include "runtime/api/internals.h"
 #include "runtime/vendors/matmul_lt.h"
 #include "solutiondb/store.h"
@@ -26,9 +25,9 @@ struct Costs {
 };
 
 double time_us(const Action& action, int calls = 1) {
-  const auto start = std::chrono::steady_clock::now();
+  const Stopwatch stopwatch;
   for (int i = 0; i < calls; ++i) action();
-  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start).count() / calls;
+  return 1e6 * stopwatch.seconds() / calls;
 }
 
 /// `between` is not timed.

@@ -52,17 +52,15 @@ function scaleFor(axis, values, from, to) {
 function drawAxes(spec, x, y) {
   const {width, height, left, right, top, bottom} = kFrame;
   const floor = height - bottom;
+  const gridline = (x1, x2, y1, y2) => svg("line", {class: "gridline", x1, x2, y1, y2});
+  const label = (text, anchor, place) => svg("text", {...place, "text-anchor": anchor}, text);
   return svg("g", {},
-    x.ticks.flatMap(
-      (tick) => [svg("line", {class: "gridline", x1: x.at(tick), x2: x.at(tick), y1: top, y2: floor}),
-        svg("text", {x: x.at(tick), y: floor + 16, "text-anchor": "middle"}, (spec.x.spell ?? brief)(tick))]),
-    y.ticks.flatMap(
-      (tick) => [svg(
-                   "line", {class: "gridline", x1: left, x2: width - right, y1: y.at(tick), y2: y.at(tick)}),
-        svg("text", {x: left - 6, y: y.at(tick) + 4, "text-anchor": "end"}, (spec.y.spell ?? brief)(tick))]),
-    svg("text", {x: (left + width - right) / 2, y: height - 8, "text-anchor": "middle"}, spec.x.title),
-    svg("text", {transform: `translate(10 ${(top + floor) / 2}) rotate(-90)`, "text-anchor": "middle"},
-      spec.y.title));
+    x.ticks.flatMap((tick) => [gridline(x.at(tick), x.at(tick), top, floor),
+      label((spec.x.spell ?? brief)(tick), "middle", {x: x.at(tick), y: floor + 16})]),
+    y.ticks.flatMap((tick) => [gridline(left, width - right, y.at(tick), y.at(tick)),
+      label((spec.y.spell ?? brief)(tick), "end", {x: left - 6, y: y.at(tick) + 4})]),
+    label(spec.x.title, "middle", {x: (left + width - right) / 2, y: height - 8}),
+    label(spec.y.title, "middle", {transform: `translate(10 ${(top + floor) / 2}) rotate(-90)`}));
 }
 
 const pixels = (points, x, y) =>

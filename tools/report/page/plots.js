@@ -10,25 +10,23 @@ function describeRow(row, device) {
   return [...lines, row.solution.name].join("\n");
 }
 
-/** Dots whose areas follow the rows' shares of time. */
-function weightedDots(view, rows, place) {
+/** A series of dots whose areas follow the rows' shares of time. */
+function weightedDots(view, place, label, kind, rows) {
   const largest = Math.max(extent(view.rows.map((row) => row.share))[1], 0.02);
   const smallest = view.rows.length > 500 ? 1.6 : 3;
-  return rows.map((row) => ({
+  const points = rows.map((row) => ({
     ...place(row),
     radius: (smallest + 7 * Math.sqrt(row.share / largest)).toFixed(1),
     describe: () => describeRow(row, view.device),
   }));
+  return {label, kind, points};
 }
 
 function speedupPlot(view) {
   const both = compared(view.rows);
   if (both.length === 0) return note("No shape was timed beside the vendor library.");
-  const series = (label, kind, rows) => ({
-    label: `${label} (${whole(rows.length)})`,
-    kind,
-    points: weightedDots(view, rows, (row) => ({x: row.problem.flops, y: row.speedup})),
-  });
+  const place = (row) => ({x: row.problem.flops, y: row.speedup});
+  const series = (label, kind, rows) => weightedDots(view, place, `${label} (${whole(rows.length)})`, kind, rows);
   return chart({
     x: {title: "FLOP per call", log: true},
     y: {title: "speed-up", log: true, include: [0.9, 1.1], spell: (value) => `${brief(value)}×`},
@@ -44,11 +42,7 @@ function rooflinePlot(view) {
   const bandwidth = view.device.bytes_per_s;
   const timed = view.rows.filter((row) => row.speed !== null);
   const peaks = [...grouped(timed, (row) => row.solution.peak)];
-  const series = (label, kind, rows) => ({
-    label,
-    kind,
-    points: weightedDots(view, rows, (row) => ({x: row.problem.flops / row.problem.bytes, y: row.speed})),
-  });
+  const place = (row) => ({x: row.problem.flops / row.problem.bytes, y: row.speed});
   const roof = ([peak, rows], x, y) => {
     const names = [...new Set(rows.map((row) => row.solution.arithmetic))];
     const start = Math.max(x.low, y.low / bandwidth);
@@ -66,8 +60,8 @@ function rooflinePlot(view) {
     },
     y: {title: "FLOP/s", log: true, include: peaks.flatMap(([peak]) => [peak / 2, 1.3 * peak])},
     series: [
-      series("measured", "ours", timed.filter((row) => !row.predicted)),
-      series("predicted", "guess", timed.filter((row) => row.predicted)),
+      weightedDots(view, place, "measured", "ours", timed.filter((row) => !row.predicted)),
+      weightedDots(view, place, "predicted", "guess", timed.filter((row) => row.predicted)),
     ],
     guides: (x, y) => peaks.map((peak) => roof(peak, x, y)),
   });
