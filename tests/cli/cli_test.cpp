@@ -68,6 +68,14 @@ TEST_CASE("output that cannot be written is a failure") {
   CHECK_THAT(result.err, holds("cannot write to standard output: No space left"));
 }
 
+TEST_CASE("a rank adds its number to the name of a log, but not to that of a stream") {
+  const ScratchFolder folder;
+  const std::string record = "cd '" + folder / "" + "'; export PMI_SIZE=2 PMI_RANK=1; gemmsmith record -o ";
+  CHECK_THAT(run(record + "app.log -- true").err, holds("so app.1.log was not written"));
+  for (const std::string stream : {"-", "/dev/stdout", "/dev/null"})
+    CHECK_THAT(run(record + stream + " -- true").err, holds("so " + stream + " was not written"));
+}
+
 TEST_CASE("no path reaches the terminal with its escape bytes") {
   const ScratchFolder folder;
   const std::string path = "'" + folder / "a\x1B[2Jb.db'";

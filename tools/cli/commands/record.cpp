@@ -21,9 +21,17 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view kLogStart = "rocblas-bench";
 
+bool is_standard_output(const std::string& path) { return path == "-" || path == "/dev/stdout"; }
+
+/// Such as a pipe or a device. Ranks share it, and it holds nothing to lose.
+bool is_stream(const std::string& path) {
+  std::error_code ignored;
+  return is_standard_output(path) || fs::is_other(path, ignored);
+}
+
 /// Before the program runs, which may take hours.
 void require_replaceable_log(const std::string& path) {
-  if (path == "-") return;
+  if (is_stream(path)) return;
   if (fs::is_directory(path) || access(fs::absolute(path).parent_path().c_str(), W_OK) != 0)
     throw InputError(fmt::format("{}: cannot write there; give -o a file in a writable folder", path));
   std::string first_word;
@@ -35,7 +43,7 @@ void require_replaceable_log(const std::string& path) {
 /// Under a launcher each rank writes a log of its own, such as app.3.log.
 std::string with_rank(std::string path) {
   const auto rank = own_rank();
-  if (!rank || path == "-") return path;
+  if (!rank || is_stream(path)) return path;
   const std::string extension = fs::path(path).extension();
   return path.insert(path.size() - extension.size(), fmt::format(".{}", *rank));
 }
@@ -56,7 +64,8 @@ void record_command(Command& command) {
     if (workload.entries.empty()) {
       say(fmt::format("there is nothing to tune, so {} was not written", log));
     } else {
-      write_text(log, logs::export_workload(workload, logs::ExportFormat::rocblas_bench), kLogStart.size());
+      write_text(is_standard_output(log) ? "-" : log,
+                 logs::export_workload(workload, logs::ExportFormat::rocblas_bench), kLogStart.size());
       say(fmt::format("recorded {} in {}", counted(std::ssize(workload.entries), "problem"), log));
     }
     return ending.pass_on();
