@@ -3,26 +3,10 @@
 import functools
 import sys
 from collections.abc import Callable
-from typing import Any, Protocol
+from typing import Any
 
 from gemmsmith._layout import Layout, Shape, dense
-
-# By the names that PyTorch, NumPy and ml_dtypes share.
-TYPE_OF_DTYPE = {
-    "float16": "f16",
-    "bfloat16": "bf16",
-    "float32": "f32",
-    "float64": "f64",
-    "complex64": "c32",
-    "complex128": "c64",
-    "float8_e4m3fn": "f8e4m3",
-    "float8_e5m2": "f8e5m2",
-    "float8_e4m3fnuz": "f8e4m3fnuz",
-    "float8_e5m2fnuz": "f8e5m2fnuz",
-    "int8": "i8",
-    "int32": "i32",
-}
-DTYPE_OF_TYPE = {type: dtype for dtype, type in TYPE_OF_DTYPE.items()}
+from gemmsmith._problem import TYPE_OF_DTYPE
 
 
 @functools.cache
@@ -33,28 +17,6 @@ def type_of(dtype: Any) -> str:
     return TYPE_OF_DTYPE[name]
 
 
-class Arrays(Protocol):
-    """One library's arrays on one device."""
-
-    device: str  # As the C API names it.
-
-    def dtype(self, given: Any) -> Any:
-        """From a name, or whatever else the library takes for one."""
-
-    def readable(self, array: Any) -> Any:
-        """The array, or a copy if its memory does not simply hold its values."""
-
-    def layout(self, array: Any) -> Layout: ...
-
-    def address(self, array: Any) -> int: ...
-
-    def allocator(self, shape: Shape, dtype: str) -> Callable[[], Any]: ...
-
-    def copy(self, array: Any, layout: Layout) -> Any: ...
-
-    def stream(self) -> int: ...
-
-
 def span(layout: Layout) -> int:
     """In elements, with any padding at the end."""
     return max((size * stride for size, stride in zip(layout.shape, layout.strides)), default=1)
@@ -63,12 +25,14 @@ def span(layout: Layout) -> int:
 class NumpyArrays:
     def __init__(self) -> None:
         self.module = sys.modules["numpy"]
-        self.device = "cpu"
+        self.device = "cpu"  # As the C API names it.
 
     def dtype(self, given: Any) -> Any:
+        """From a name, or whatever else the library takes for one."""
         return self.module.dtype(given)
 
     def readable(self, array: Any) -> Any:
+        """The array, or a copy if its memory does not simply hold its values."""
         aligned = not any(offset % array.itemsize for offset in (self.address(array), *array.strides))
         return array if aligned else array.copy()
 
@@ -145,6 +109,8 @@ class TorchArrays:
         return array.new_empty(span(layout)).as_strided(layout.shape, layout.strides).copy_(array)
 
 
+# One library's arrays on one device. All have the methods of NumpyArrays.
+Arrays = NumpyArrays | TorchArrays
 numpy_arrays = functools.cache(NumpyArrays)
 cupy_arrays = functools.cache(CupyArrays)
 torch_arrays = functools.cache(TorchArrays)

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from gemmsmith._errors import Error, NoSolutionError
-from gemmsmith._problem import ACTIVATIONS, COMPUTES, SCALES, TYPES, Problem
+from gemmsmith._problem import ACTIVATIONS, COMPUTES, MATHS, SCALES, TYPES, Problem
 
-MATHS = ("ieee", "split", "emulate")
 WORKSPACE_LIMIT = 1 << 30  # As the drop-in's.
 WORKSPACE_ALIGNMENT = 256
 NO_SOLUTION, BAD_ARGUMENT = 1, 2

@@ -8,12 +8,12 @@ import sys
 import tempfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, NoReturn
+from typing import NoReturn
 
 from gemmsmith._errors import Error
+from gemmsmith._problem import Math
 
 FilePath = str | os.PathLike[str]
-Math = Literal["ieee", "split", "emulate"]
 
 COMMAND = str(Path(__file__).parent / "bin" / "gemmsmith")
 # NVIDIA's wheels; AMD's; and PyTorch's for ROCm, which holds copies of its own.

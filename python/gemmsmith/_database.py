@@ -2,20 +2,18 @@ import contextlib
 import os
 import sys
 from collections.abc import Callable, Hashable
-from typing import Any, Literal, TypeVar
+from typing import Any, TypeVar
 
 from gemmsmith import _product
 from gemmsmith._arrays import common_arrays, layouts_of, type_of
-from gemmsmith._c_api import MATHS, Handle, Selection
-from gemmsmith._command import FilePath, Math
+from gemmsmith._c_api import Handle, Selection
+from gemmsmith._command import FilePath
 from gemmsmith._errors import NoSolutionError
 from gemmsmith._launch import Launch, launch_of
-from gemmsmith._problem import Problem, as_csv
+from gemmsmith._problem import MATHS, Activation, Compute, Math, Problem, as_csv
 from gemmsmith._product import OPERANDS, Product, require_among
 
 Array = TypeVar("Array")
-Activation = Literal["none", "relu", "gelu", "gelu_tanh", "silu", "swiglu"]
-Compute = Literal["default", "tf32", "f16", "fast"]
 
 
 class Database:
@@ -84,9 +82,8 @@ class Database:
     def _run(
         self, describe: Callable[..., Product], operands: list[Any], out_dtype: Any, **words: str
     ) -> Any:
-        if (
-            torch := sys.modules.get("torch")
-        ) and torch.compiler.is_compiling():  # Dynamo cannot trace a launch.
+        torch = sys.modules.get("torch")
+        if torch and torch.compiler.is_compiling():  # Dynamo cannot trace a launch.
             return torch.compiler.disable(self._run)(describe, operands, out_dtype, **words)
         arrays = common_arrays(dict(zip(OPERANDS, operands)))
         operands = [None if operand is None else arrays.readable(operand) for operand in operands]

@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 from gemmsmith import _c_api
-from gemmsmith._arrays import DTYPE_OF_TYPE, Arrays
+from gemmsmith._arrays import Arrays
 from gemmsmith._c_api import CALL, WORKSPACE_ALIGNMENT, Selection
+from gemmsmith._problem import DTYPE_OF_TYPE
 from gemmsmith._product import OPERANDS, Product
 
 # Takes the operands, with None for those that the product lacks, and returns the result.

@@ -1,26 +1,30 @@
 """One column-major GEMM, in the words of the command's CSV."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-# In the order of the C API's codes.
-TYPES = (
-    "f16",
-    "bf16",
-    "f32",
-    "f64",
-    "c32",
-    "c64",
-    "f8e4m3",
-    "f8e5m2",
-    "f8e4m3fnuz",
-    "f8e5m2fnuz",
-    "i8",
-    "i32",
-)
-COMPUTES = ("default", "tf32", "f16", "fast")
+# All are in the order of the C API's codes. The dtypes have the names that PyTorch, NumPy and ml_dtypes share.
+TYPE_OF_DTYPE = {
+    "float16": "f16",
+    "bfloat16": "bf16",
+    "float32": "f32",
+    "float64": "f64",
+    "complex64": "c32",
+    "complex128": "c64",
+    "float8_e4m3fn": "f8e4m3",
+    "float8_e5m2": "f8e5m2",
+    "float8_e4m3fnuz": "f8e4m3fnuz",
+    "float8_e5m2fnuz": "f8e5m2fnuz",
+    "int8": "i8",
+    "int32": "i32",
+}
+DTYPE_OF_TYPE = {type: dtype for dtype, type in TYPE_OF_DTYPE.items()}
+Math = Literal["ieee", "split", "emulate"]
+Compute = Literal["default", "tf32", "f16", "fast"]
+Activation = Literal["none", "relu", "gelu", "gelu_tanh", "silu", "swiglu"]
 SCALES = ("none", "tensor", "vector", "vector128", "block128")
-ACTIVATIONS = ("none", "relu", "gelu", "gelu_tanh", "silu", "swiglu")
+TYPES = tuple(DTYPE_OF_TYPE)
+MATHS, COMPUTES, ACTIVATIONS = get_args(Math), get_args(Compute), get_args(Activation)
 
 
 class Problem(NamedTuple):

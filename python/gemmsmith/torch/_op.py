@@ -8,8 +8,9 @@ from torch import Tensor
 from torch.autograd import forward_ad
 
 from gemmsmith import _product
-from gemmsmith._arrays import DTYPE_OF_TYPE, common_arrays, layouts_of, type_of
+from gemmsmith._arrays import common_arrays, layouts_of, type_of
 from gemmsmith._launch import Launch, launch_of
+from gemmsmith._problem import DTYPE_OF_TYPE
 from gemmsmith._product import OPERANDS
 from gemmsmith.torch import _gradients, _policy, _unfused
 

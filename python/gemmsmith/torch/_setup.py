@@ -7,10 +7,9 @@ from pathlib import Path
 
 import torch
 
-from gemmsmith._c_api import MATHS
-from gemmsmith._command import FilePath, Math, tune
+from gemmsmith._command import FilePath, tune
 from gemmsmith._database import Database
-from gemmsmith._problem import as_csv
+from gemmsmith._problem import MATHS, Math, as_csv
 from gemmsmith._product import require_among
 from gemmsmith.torch import _policy
 from gemmsmith.torch._policy import MIN_SPEEDUP, Policy, Recording

@@ -7,8 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from gemmsmith._arrays import DTYPE_OF_TYPE
-from gemmsmith._problem import Problem
+from gemmsmith._problem import DTYPE_OF_TYPE, Problem
 from gemmsmith._product import CHUNK
 
 
