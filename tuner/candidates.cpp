@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "codegen/family.h"
 #include "codegen/generator.h"
 #include "problems/support.h"
@@ -18,29 +19,6 @@
 
 namespace gemmsmith {
 namespace {
-
-struct PlanGroup {
-  Offers (*offers)(const Problem&, const DeviceInfo&, const Filter&);
-  std::vector<Solution> (*fallbacks)(const Problem&, const DeviceInfo&);
-};
-
-PlanGroup plans_for(const Problem& problem) {
-  if (const auto why = why_unsupported(problem)) throw InputError(*why);
-  switch (problem.op) {
-    case Op::gemm:
-    case Op::symm:
-    case Op::hemm:
-    case Op::syrk:
-    case Op::herk:
-    case Op::syr2k:
-    case Op::her2k:
-    case Op::trmm:
-      return {product_offers, product_fallbacks};
-    case Op::trsm:
-      return {trsm_offers, trsm_fallbacks};
-  }
-  throw Error("no plan serves the operation");
-}
 
 std::optional<std::string> value_of(const std::string& key, const Solution& solution) {
   const KernelInfo& kernel = solution.main_kernel().info;
@@ -56,6 +34,13 @@ std::optional<std::string> value_of(const std::string& key, const Solution& solu
   return setting;
 }
 
+bool allows(const Restriction& restriction, const Solution& solution) {
+  return std::ranges::all_of(restriction, [&solution](const auto& rule) {
+    const auto value = value_of(rule.first, solution);
+    return value && std::ranges::count(rule.second, *value) != 0;
+  });
+}
+
 void validate(const Restriction& restriction) {
   std::vector<std::string> keys = {"family", "plan"};
   const Settings settings;
@@ -68,9 +53,8 @@ void validate(const Restriction& restriction) {
   }
   for (const auto& [key, values] : restriction) {
     if (std::ranges::count(keys, key) != 0) continue;
-    std::string known;
-    for (const std::string& name : keys) known += " " + name;
-    throw InputError(fmt::format("--param names \"{}\", which is no parameter; use one of:{}", key, known));
+    throw InputError(
+        fmt::format("--param names \"{}\", which is no parameter; use one of: {}", key, join(keys, " ")));
   }
 }
 
@@ -104,77 +88,56 @@ std::vector<Candidate> mirroring(const Problem& problem, Math math, const Device
   return candidates;
 }
 
-class Ranker {
- public:
-  Ranker(const Problem& problem, const DeviceInfo& device, const Restriction& restriction)
-      : problem_(problem), device_(device), restriction_(restriction) {}
-
-  /// Adds one candidate for each sensible setting.
-  void add(Alternatives alternatives, Candidates& result) {
-    for (const Settings& settings : sensible_settings(problem_, alternatives.front(), device_)) {
-      const Solution* best = nullptr;
-      const char* refusal = nullptr;
-      double best_us = 0;
-      for (Solution& solution : alternatives) {
-        solution.settings = settings;
-        const Layout layout = allowed(solution) ? lay_out(problem_, solution) : Layout{"left out by --param"};
-        refusal = layout.refusal;
-        if (refusal != nullptr) continue;
-        const double time_us = estimate_us(layout, solution, device_);
-        if (best == nullptr || time_us <= best_us) std::tie(best, best_us) = std::pair{&solution, time_us};
-      }
-      if (best == nullptr) {
-        ++refusals_[refusal];
-      } else {
-        result.ranked.push_back({*best, best_us});
-      }
+/// Adds one candidate for each sensible setting: the alternative that the cost model likes best.
+void add_candidates(const Problem& problem, Alternatives alternatives, const DeviceInfo& device,
+                    const Filter& allowed, Candidates& result) {
+  for (const Settings& settings : sensible_settings(problem, alternatives.front(), device)) {
+    const Solution* best = nullptr;
+    const char* refusal = nullptr;
+    double best_us = 0;
+    for (Solution& solution : alternatives) {
+      solution.settings = settings;
+      const Layout layout = allowed(solution) ? lay_out(problem, solution) : Layout{"left out by --param"};
+      refusal = layout.refusal;
+      if (refusal != nullptr) continue;
+      const double time_us = estimate_us(layout, solution, device);
+      if (best == nullptr || time_us <= best_us) std::tie(best, best_us) = std::pair{&solution, time_us};
+    }
+    if (best == nullptr) {
+      ++result.rejected[refusal];
+    } else {
+      result.ranked.push_back({*best, best_us});
     }
   }
-
-  void finish(Candidates& result) const {
-    for (const auto& [why, count] : refusals_) result.rejected[why] += count;
-    std::ranges::stable_sort(result.ranked, {}, &Candidate::estimate_us);
-  }
-
-  [[nodiscard]] bool allowed(const Solution& solution) const {
-    return std::ranges::all_of(restriction_, [&solution](const auto& rule) {
-      const auto value = value_of(rule.first, solution);
-      return value && std::ranges::count(rule.second, *value) != 0;
-    });
-  }
-
- private:
-  const Problem& problem_;
-  const DeviceInfo& device_;
-  const Restriction& restriction_;
-  std::map<const char*, int> refusals_;
-};
+}
 
 }  // namespace
 
 Candidates candidates_for(const Problem& problem, Math math, const DeviceInfo& device,
                           const Restriction& restriction) {
   if (!restriction.empty()) validate(restriction);
-  Ranker ranker(problem, device, restriction);
+  if (const auto why = why_unsupported(problem)) throw InputError(*why);
+  const Filter allowed = [&restriction](const Solution& solution) { return allows(restriction, solution); };
   Offers offers =
-      plans_for(problem).offers(problem, device, [&](const Solution& s) { return ranker.allowed(s); });
+      problem.op == Op::trsm ? trsm_offers(problem, device, allowed) : product_offers(problem, device);
   Candidates result{.rejected = std::move(offers.rejected)};
   for (Alternatives& alternatives : offers.solutions) {
     if (!alternatives.empty() && alternatives.front().math() <= math)
-      ranker.add(std::move(alternatives), result);
+      add_candidates(problem, std::move(alternatives), device, allowed, result);
   }
   if (mode_for(problem.type, math) == Math::emulate) {
     for (Solution& solution : emulating(problem, device, result.ranked))
-      ranker.add({std::move(solution)}, result);
+      add_candidates(problem, {std::move(solution)}, device, allowed, result);
   }
   if (can_mirror(problem))
     std::ranges::move(mirroring(problem, math, device, restriction), std::back_inserter(result.ranked));
-  ranker.finish(result);
+  std::ranges::stable_sort(result.ranked, {}, &Candidate::estimate_us);
   return result;
 }
 
 std::vector<Solution> fallbacks_for(const Problem& problem, const DeviceInfo& device) {
-  return plans_for(problem).fallbacks(problem, device);
+  if (const auto why = why_unsupported(problem)) throw InputError(*why);
+  return problem.op == Op::trsm ? trsm_fallbacks(problem, device) : product_fallbacks(problem, device);
 }
 
 }  // namespace gemmsmith

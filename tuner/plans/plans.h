@@ -24,7 +24,7 @@ struct Offers {
 using Filter = std::function<bool(const Solution&)>;
 
 /// For the direct, packed, joined, pieces and trmm plans.
-Offers product_offers(const Problem& problem, const DeviceInfo& device, const Filter& allowed);
+Offers product_offers(const Problem& problem, const DeviceInfo& device);
 std::vector<Solution> product_fallbacks(const Problem& problem, const DeviceInfo& device);
 /// A GEMM kernel that takes any size, alignment and kind of batch, and operands stored as one triangle if it
 /// `mirrors`.

@@ -82,7 +82,7 @@ Alternatives with_reduction(const Solution& plan, const KernelSpace& reducers) {
 
 }  // namespace
 
-Offers product_offers(const Problem& problem, const DeviceInfo& device, const Filter&) {
+Offers product_offers(const Problem& problem, const DeviceInfo& device) {
   const Architecture& arch = architecture(device.arch);
   const KernelSpace& reducers = untransposed(Role::reduce, problem, arch);
   Offers offers;

@@ -27,58 +27,50 @@ Solution pair_of(const KernelPtr& leaf, const KernelPtr& gemm) {
   return solution;
 }
 
-class Pairing {
- public:
-  Pairing(const Problem& problem, const DeviceInfo& device, const Filter& allowed)
-      : problem_(problem), device_(device), allowed_(allowed) {}
+const Kernels& products_for(const Problem& problem, const DeviceInfo& device) {
+  const bool transposed = problem.trans_a != Trans::none, left = problem.side == Side::left;
+  const Signature signature{problem.type, problem.type, transposed && left, transposed && !left};
+  return kernel_space(architecture(device.arch), Role::gemm, signature).kernels;
+}
 
-  /// For leaves of one order. The best product hardly depends on which, so each list is walked alone.
-  void add(const Kernels& leaves, std::vector<Solution>& plans) const {
-    const auto keep = std::back_inserter(plans);
-    if (problem_.k <= leaves.front()->info.max_extent) {
-      std::ranges::move(fastest(leaves.size(), leaves, {nullptr}), keep);
-      return;
-    }
-    size_t count = kLeavesOfEachOrder;
-    for (const Solution& pair : fastest(kProductsOfEachOrder, {leaves.front()}, products())) {
-      std::ranges::move(fastest(count, leaves, {pair.kernels.at(Role::gemm)}), keep);
-      count = 3;
+/// Up to `count` of the pairs that can run, by the model's estimate.
+std::vector<Solution> fastest_pairs(size_t count, const Kernels& leaves, const Kernels& gemms,
+                                    const Problem& problem, const DeviceInfo& device, const Filter& allowed) {
+  std::multimap<double, Solution> ranked;
+  for (const KernelPtr& leaf : leaves) {
+    for (const KernelPtr& gemm : gemms) {
+      Solution pair = pair_of(leaf, gemm);
+      pair.settings = sensible_settings(problem, pair, device).front();
+      // Special kernels sum K in an order of their own, which costs a solve accuracy.
+      const bool general = !gemm || gemm->info.niche.holds(INT64_MAX, INT64_MAX, INT64_MAX);
+      if (!general || pair.math() != Math::ieee || !allowed(pair)) continue;
+      if (const auto estimate = best_settings(problem, pair, device, 0))
+        ranked.emplace(estimate->time_us, pair);
     }
   }
-
- private:
-  [[nodiscard]] const Kernels& products() const {
-    const bool transposed = problem_.trans_a != Trans::none, left = problem_.side == Side::left;
-    const Signature signature{problem_.type, problem_.type, transposed && left, transposed && !left};
-    return kernel_space(architecture(device_.arch), Role::gemm, signature).kernels;
+  std::vector<Solution> best;
+  for (auto& [time_us, pair] : ranked) {
+    if (best.size() < count) best.push_back(std::move(pair));
   }
+  return best;
+}
 
-  /// Of the pairs that can run, by the model's estimate.
-  [[nodiscard]] std::vector<Solution> fastest(size_t count, const Kernels& leaves,
-                                              const Kernels& gemms) const {
-    std::multimap<double, Solution> ranked;
-    for (const KernelPtr& leaf : leaves) {
-      for (const KernelPtr& gemm : gemms) {
-        Solution pair = pair_of(leaf, gemm);
-        pair.settings = sensible_settings(problem_, pair, device_).front();
-        // Special kernels sum K in an order of their own, which costs a solve accuracy.
-        const bool general = !gemm || gemm->info.niche.holds(INT64_MAX, INT64_MAX, INT64_MAX);
-        if (!general || pair.math() != Math::ieee || !allowed_(pair)) continue;
-        if (const auto estimate = best_settings(problem_, pair, device_, 0))
-          ranked.emplace(estimate->time_us, pair);
-      }
-    }
-    std::vector<Solution> best;
-    for (auto& [time_us, pair] : ranked) {
-      if (best.size() < count) best.push_back(std::move(pair));
-    }
-    return best;
+/// For leaves of one order. The best product hardly depends on which, so each list is walked alone.
+std::vector<Solution> pairs_with(const Kernels& leaves, const Problem& problem, const DeviceInfo& device,
+                                 const Filter& allowed) {
+  const auto fastest = [&](size_t count, const Kernels& of_leaves, const Kernels& of_gemms) {
+    return fastest_pairs(count, of_leaves, of_gemms, problem, device, allowed);
+  };
+  if (problem.k <= leaves.front()->info.max_extent) return fastest(leaves.size(), leaves, {nullptr});
+  std::vector<Solution> pairs;
+  size_t count = kLeavesOfEachOrder;
+  for (const Solution& pair :
+       fastest(kProductsOfEachOrder, {leaves.front()}, products_for(problem, device))) {
+    std::ranges::move(fastest(count, leaves, {pair.kernels.at(Role::gemm)}), std::back_inserter(pairs));
+    count = 3;
   }
-
-  const Problem& problem_;
-  const DeviceInfo& device_;
-  const Filter& allowed_;
-};
+  return pairs;
+}
 
 }  // namespace
 
@@ -86,16 +78,15 @@ Offers trsm_offers(const Problem& problem, const DeviceInfo& device, const Filte
   std::map<int64_t, Kernels, std::greater<>> by_order;
   for (const KernelPtr& leaf : leaves_for(problem.type, device))
     by_order[leaf->info.max_extent].push_back(leaf);
-  std::vector<Solution> plans;
+  Offers offers;
   for (const auto& [order, leaves] : by_order) {
     const auto smaller = by_order.upper_bound(order);
     if (smaller != by_order.end() && smaller->first >= problem.k) continue;
     const int64_t leaves_needed = ceil_div(problem.k, order);
-    if (!plans.empty() && leaves_needed > (order < kLeastOrderOfMany ? 1 : kMostLeaves)) break;
-    Pairing(problem, device, allowed).add(leaves, plans);
+    if (!offers.solutions.empty() && leaves_needed > (order < kLeastOrderOfMany ? 1 : kMostLeaves)) break;
+    for (Solution& pair : pairs_with(leaves, problem, device, allowed))
+      offers.solutions.push_back({std::move(pair)});
   }
-  Offers offers;
-  for (Solution& plan : plans) offers.solutions.push_back({std::move(plan)});
   return offers;
 }
 
