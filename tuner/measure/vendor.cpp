@@ -5,29 +5,19 @@
 #include "tuner/measure/vendors/libraries.h"
 
 namespace gemmsmith {
-namespace {
 
-struct Baseline {
-  std::string (*version)();
-  std::unique_ptr<Vendor> (*open)(const std::shared_ptr<Device>&);
-};
-
-Baseline baseline_of(Platform platform) {
-  if (platform == Platform::cuda) return {blas::cublas_version, blas::open_cublas};
-  if (platform == Platform::hip) return {blas::rocblas_version, blas::open_rocblas};
-  return {blas::openblas_version, blas::open_openblas};
+std::string vendor_version(Platform platform) {
+  if (platform == Platform::cpu) return blas::openblas_version();
+  return platform == Platform::cuda ? blas::cublas_version() : blas::rocblas_version();
 }
 
-}  // namespace
-
-std::string vendor_version(Platform platform) { return baseline_of(platform).version(); }
-
 std::unique_ptr<Vendor> open_vendor(const std::shared_ptr<Device>& device) {
-  const Baseline baseline = baseline_of(device->info().platform);
+  const Platform platform = device->info().platform;
   std::string version;
   try {
-    version = baseline.version();
-    return baseline.open(device);
+    version = vendor_version(platform);
+    if (platform == Platform::cpu) return blas::open_openblas(device);
+    return platform == Platform::cuda ? blas::open_cublas(device) : blas::open_rocblas(device);
   } catch (const Error& error) {
     if (!version.empty())
       fmt::print(stderr, "{} did not start, so there is no baseline: {}\n", version, error.what());

@@ -21,7 +21,8 @@ struct Uncapturable {
 class VendorAlgorithms;
 
 /// Runners bring their own workspace, take scalars by value, and are as accurate as the problem's `compute`
-/// asks. They may work in place on `call.d`, and ignore the C or B that it starts as.
+/// asks. They may work in place on `call.d`, and ignore the C or B that it starts as. A vendor must outlive
+/// its runners.
 class Vendor {
  public:
   virtual ~Vendor() = default;
