@@ -1,6 +1,7 @@
-#include "tuner/measure/bounds.h"
-
+// The error bounds, which docs/measuring.md states.
 #include <algorithm>
+
+#include "tuner/measure/equation_checks.h"
 
 namespace gemmsmith::measure {
 namespace {

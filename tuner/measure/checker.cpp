@@ -126,7 +126,7 @@ Verdict Checker::on_random_data(const Runner& runner, const Leeway& leeway, Dist
   const auto redone = static_cast<double>(instruments_.download<unsigned long long>(redone_.data(), 1)[0]);
   const auto outputs = static_cast<double>(problem_.m * problem_.n * problem_.batch);
   // Each slice of K counts the outputs that it redid.
-  return {detail.empty(), detail, accuracy.error, redone == 0 ? 0 : std::min(redone / outputs, 1.0)};
+  return {detail.empty(), detail, accuracy.error(), redone == 0 ? 0 : std::min(redone / outputs, 1.0)};
 }
 
 }  // namespace gemmsmith::measure

@@ -188,22 +188,17 @@ Expected rounded(const Bounds& bounds, Expected x) {
   return x;
 }
 
-struct ErrorSums {
-  double squared_error = 0, squared_norm = 0;
-  std::string excess;
-};
-
 void compare_member(const Equation& equation, const Bounds& bounds, const Subset& subset, int64_t member,
-                    const std::vector<Values>& values, ErrorSums& errors) {
+                    const std::vector<Values>& values, Accuracy& accuracy) {
   const auto judge = [&](int64_t i, int64_t j, bool of_aux, std::complex<double> found,
                          const Expected& exact) {
     const auto [expected, bound] = rounded(bounds, exact);
-    errors.squared_error += std::norm(found - expected);
-    errors.squared_norm += std::norm(expected);
-    if ((std::isfinite(bound) && size_of(found - expected) <= bound) || !errors.excess.empty()) return;
-    errors.excess = fmt::format("{} is {}, but must be within {:.3g} of {}",
-                                describe(equation, {member, subset.rows[i], subset.columns[j], of_aux}),
-                                text_of(found), bound, text_of(expected));
+    accuracy.squared_error += std::norm(found - expected);
+    accuracy.squared_norm += std::norm(expected);
+    if ((std::isfinite(bound) && size_of(found - expected) <= bound) || !accuracy.excess.empty()) return;
+    accuracy.excess = fmt::format("{} is {}, but must be within {:.3g} of {}",
+                                  describe(equation, {member, subset.rows[i], subset.columns[j], of_aux}),
+                                  text_of(found), bound, text_of(expected));
   };
   const Sums sums(equation, bounds, values.begin() + (equation.aux ? 2 : 1));
   const Values& result = values.front();
@@ -220,7 +215,7 @@ void compare_member(const Equation& equation, const Bounds& bounds, const Subset
 }
 
 void compare(const Equation& equation, const Bounds& bounds, const Instruments& instruments, Slab& indices,
-             Slab& scratch, ErrorSums& errors) {
+             Slab& scratch, Accuracy& accuracy) {
   const View& result = equation.result.view;
   if (result.rows * result.columns * result.members == 0) return;
   const Subset subset = subset_for(equation);
@@ -246,7 +241,7 @@ void compare(const Equation& equation, const Bounds& bounds, const Instruments& 
     std::vector<Values> values;
     values.reserve(parts.size());
     for (const Part& part : parts) values.push_back(part.values_of(i, gathered));
-    compare_member(equation, bounds, subset, subset.members[i], values, errors);
+    compare_member(equation, bounds, subset, subset.members[i], values, accuracy);
   }
 }
 
@@ -255,12 +250,11 @@ void compare(const Equation& equation, const Bounds& bounds, const Instruments& 
 Accuracy sample_accuracy(std::span<const Equation> equations, const Leeway& leeway,
                          const Instruments& instruments, Slab& indices, Slab& scratch) {
   constexpr int64_t kMostGroups = 4;
-  ErrorSums errors;
+  Accuracy accuracy;
   for (const long long i : spread_over(std::ssize(equations), kMostGroups))
     compare(equations[i], bounds_for(equations[i], leeway, instruments.on_gpu()), instruments, indices,
-            scratch, errors);
-  return {errors.squared_error == 0 ? 0 : std::sqrt(errors.squared_error / errors.squared_norm),
-          errors.excess};
+            scratch, accuracy);
+  return accuracy;
 }
 
 }  // namespace gemmsmith::measure

@@ -1,6 +1,5 @@
 #include "tuner/measure/test_data.h"
 
-#include <algorithm>
 #include <bit>
 #include <cmath>
 
