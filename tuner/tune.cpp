@@ -47,9 +47,11 @@ Report carry_out(const TuningJob& job, const DeviceInfo& device, const std::vect
   if (search) {
     report.rows = rows_of(*search);
     report.left_out = search->left_out;
-    report.unfinished = std::ranges::count_if(search->shapes, [](const Shape& shape) {
-      return !shape.candidates.empty() && !shape.unusable && !shape.settled();
-    });
+    for (const Shape& shape : search->shapes) {
+      if (shape.candidates.empty() || shape.unusable || shape.settled()) continue;
+      ++report.unfinished;
+      if (shape.too_long) ++report.too_long;
+    }
     report.algorithm_failures = search->algorithm_failures;
     report.trials = search->trials;
     report.loss = loss_of_winners(*search);

@@ -52,6 +52,7 @@ struct Report {
   size_t already_tuned = 0;  ///< Shapes.
   size_t left_out = 0;       ///< Shapes that the budget kept out of the search, and so of `rows`.
   size_t unfinished = 0;     ///< Shapes that a later run would search again.
+  size_t too_long = 0;       ///< Those of them that would each outlast the whole budget.
   size_t trials = 0;         ///< Candidates tried.
   Loss loss;                 ///< Of the kernel set.
   std::vector<FailureGroup> failures;

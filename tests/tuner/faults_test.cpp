@@ -53,11 +53,13 @@ class Rig {
     candidates_.push_back({{std::string(kDirectPlan), {{Role::gemm, kernel}}},
                            100.0 + static_cast<double>(candidates_.size())});
   }
+  void expect_us(double estimate_us) { candidates_.back().estimate_us = estimate_us; }
   void add_honest() { add("honest", "for (volatile int spin = 0; spin < 3000000; spin = spin + 1) {}"); }
 
-  tuner::Report tune(const std::vector<Problem>& problems, bool exhaustive) {
-    tuner::TuningJob job{
-        .database = folder_ / "test.db", .workloads = {{"test"}}, .goals = {.exhaustive = exhaustive}};
+  tuner::Report tune(const std::vector<Problem>& problems, bool exhaustive, tuner::Budget budget = {}) {
+    tuner::TuningJob job{.database = folder_ / "test.db",
+                         .workloads = {{"test"}},
+                         .goals = {.exhaustive = exhaustive, .budget = budget}};
     for (const Problem& problem : problems) job.workloads[0].entries.push_back({problem, 1, 1});
     job.candidates = [this](const Problem&, Math, const DeviceInfo&) { return candidates_; };
     return tuner::tune(job, cards_).at(0);
@@ -165,6 +167,19 @@ TEST_CASE("a shape too large for memory costs one row") {
   CHECK(rig.winner(huge).empty());
   CHECK_THAT(rig.rows(huge).begin()->second.detail, holds("MiB are free"));
   CHECK(!rig.winner(small).empty());
+}
+
+TEST_CASE("a shape that would outlast the whole budget is reported as such") {
+  Rig rig;
+  rig.add("plain", "");
+  const Problem problem = product(40, 21, 30);
+  rig.expect_us(1e9);
+  const tuner::Report passed_over = rig.tune({problem}, false, {3600});
+  CHECK(passed_over.unfinished == 1);
+  CHECK(passed_over.too_long == 1);
+  rig.expect_us(100);
+  CHECK(rig.tune({problem}, false, {3600}).too_long == 0);
+  CHECK(rig.winner(problem) == "plain");
 }
 
 TEST_CASE("a problem that allows TF32 is tuned as itself") {

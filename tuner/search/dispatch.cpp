@@ -43,7 +43,10 @@ class Dispatcher {
     std::unique_lock lock(mutex_);
     while (const std::optional<size_t> index = take(card)) {
       Shape& shape = *shapes_[*index];
-      if (search_.goals.budget.left(phase_.budget_share) < pace_ * seconds_for(shape)) continue;
+      const Budget& budget = search_.goals.budget;
+      const double needed = pace_ * seconds_for(shape);
+      if (phase_.paced) shape.too_long = needed > phase_.budget_share * budget.seconds;
+      if (needed > budget.left(phase_.budget_share)) continue;
       shape.card = card;
       try {
         work(SearchThread{search_, card, lock}, shape);

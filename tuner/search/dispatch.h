@@ -24,7 +24,7 @@ struct Phase {
   std::string name;
   double budget_share = 1;   ///< No shape starts once this much of the budget is spent.
   double seconds_after = 0;  ///< A guess at the phases that follow, for the time left.
-  bool paced = false;        ///< Sets Search::pressure.
+  bool paced = false;        ///< Sets Search::pressure and Shape::too_long.
 };
 
 using ShapeWork = std::function<void(const SearchThread&, Shape&)>;

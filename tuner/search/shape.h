@@ -62,6 +62,7 @@ struct Shape {
   std::set<int> failed;                    ///< Recipes that are not to run on it again.
   std::set<int> to_retry;  ///< Candidates that crashed in an earlier run, and get another trial.
   bool unusable = false;   ///< As when it is too large for the device.
+  bool too_long = false;   ///< Its search was passed over, as it alone would outlast the whole budget.
   ByMath<std::optional<Incumbent>> incumbent;
   ByMath<bool> has_runner_up;     ///< One that is up to date.
   std::optional<int> algorithms;  ///< See Evidence.
