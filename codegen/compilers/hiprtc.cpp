@@ -15,12 +15,13 @@ constexpr std::string_view kObjectVersion = "-mcode-object-version=5";
 
 class Hiprtc final : public Toolchain {
  public:
-  explicit Hiprtc(const SharedLibrary& library) : release_(library.file_version()) {
-    GEMMSMITH_HIPRTC_ENTRIES(GEMMSMITH_BIND_ENTRY)
-    const SharedLibrary comgr(library.beside({"libamd_comgr.so.3", "libamd_comgr.so.2", "libamd_comgr.so"}),
-                              "amd_comgr_get_isa_count");
-    bind_comgr(comgr);
-    compiler_bytes_ = comgr.file_size();
+  explicit Hiprtc(const SharedLibrary& hiprtc) : release_(hiprtc.file_version()) {
+#define GEMMSMITH_BIND_CALL(ours, nvrtc, symbol, ...) hiprtc.bind(calls_.ours, #symbol);
+    GEMMSMITH_RTC_CALLS(GEMMSMITH_BIND_CALL)
+    const SharedLibrary library(hiprtc.beside({"libamd_comgr.so.3", "libamd_comgr.so.2", "libamd_comgr.so"}),
+                                "amd_comgr_get_isa_count");
+    GEMMSMITH_COMGR_ENTRIES(GEMMSMITH_BIND_ENTRY)
+    compiler_bytes_ = library.file_size();
   }
 
   /// From the file's name, since hiprtcVersion says 9.0 in every release.
@@ -54,14 +55,11 @@ class Hiprtc final : public Toolchain {
 
   [[nodiscard]] Compiled compile(const std::string& source,
                                  const std::vector<std::string>& options) const override {
-    const rtc::Calls calls{hiprtcCreateProgram, hiprtcCompileProgram, hiprtcGetProgramLogSize,
-                           hiprtcGetProgramLog, hiprtcGetCodeSize,    hiprtcGetCode,
-                           hiprtcDestroyProgram};
-    Compiled compiled = rtc::compile(calls, source, options);
+    Compiled compiled = rtc::compile(calls_, source, options);
     if (!compiled.code.empty() || !contains(compiled.log, kNoHeader)) return compiled;
     auto older_options = options;  // For releases that lack the option.
     std::erase(older_options, kNoHeader);
-    return rtc::compile(calls, source, older_options);
+    return rtc::compile(calls_, source, older_options);
   }
 
   [[nodiscard]] Resources resources(const Compiled& compiled) const override {
@@ -74,10 +72,9 @@ class Hiprtc final : public Toolchain {
   }
 
  private:
-  void bind_comgr(const SharedLibrary& library){GEMMSMITH_COMGR_ENTRIES(GEMMSMITH_BIND_ENTRY)}
-
-  GEMMSMITH_HIPRTC_ENTRIES(GEMMSMITH_DECLARE_ENTRY)
-      GEMMSMITH_COMGR_ENTRIES(GEMMSMITH_DECLARE_ENTRY) std::string release_;
+  GEMMSMITH_COMGR_ENTRIES(GEMMSMITH_DECLARE_ENTRY)
+  rtc::Calls calls_;
+  std::string release_;
   int64_t compiler_bytes_ = 0;  ///< In wheels, a file's name gives at most the major release.
 };
 

@@ -22,6 +22,8 @@ int most_before(std::string_view words, std::string_view log) {
 class Nvrtc final : public Toolchain {
  public:
   explicit Nvrtc(const SharedLibrary& library) : library_bytes_(library.file_size()) {
+#define GEMMSMITH_BIND_CALL(ours, symbol, ...) library.bind(calls_.ours, #symbol);
+    GEMMSMITH_RTC_CALLS(GEMMSMITH_BIND_CALL)
     GEMMSMITH_NVRTC_ENTRIES(GEMMSMITH_BIND_ENTRY)
     nvrtcVersion(&major_, &minor_);
     // NVRTC asks for this by its bare name, which fails outside the loader's path unless it is loaded
@@ -55,9 +57,7 @@ class Nvrtc final : public Toolchain {
 
   [[nodiscard]] Compiled compile(const std::string& source,
                                  const std::vector<std::string>& options) const override {
-    return rtc::compile({nvrtcCreateProgram, nvrtcCompileProgram, nvrtcGetProgramLogSize, nvrtcGetProgramLog,
-                         nvrtcGetCUBINSize, nvrtcGetCUBIN, nvrtcDestroyProgram},
-                        source, options);
+    return rtc::compile(calls_, source, options);
   }
 
   [[nodiscard]] Resources resources(const Compiled& compiled) const override {
@@ -68,6 +68,7 @@ class Nvrtc final : public Toolchain {
 
  private:
   GEMMSMITH_NVRTC_ENTRIES(GEMMSMITH_DECLARE_ENTRY)
+  rtc::Calls calls_;
   int major_ = 0, minor_ = 0;
   int64_t library_bytes_;  ///< NVRTC does not report its patch level.
 };

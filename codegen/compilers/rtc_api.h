@@ -12,42 +12,33 @@ namespace gemmsmith::rtc {
 
 using Program = void*;
 
+// The calls in which the two differ only by name: (our name, NVRTC's, hipRTC's, parameters). Each returns a
+// status.
 // clang-format off
+#define GEMMSMITH_RTC_CALLS(X) \
+  X(create, nvrtcCreateProgram, hiprtcCreateProgram, rtc::Program*, const char*, const char*, int, \
+    const char* const*, const char* const*) \
+  X(compile, nvrtcCompileProgram, hiprtcCompileProgram, rtc::Program, int, const char* const*) \
+  X(log_size, nvrtcGetProgramLogSize, hiprtcGetProgramLogSize, rtc::Program, size_t*) \
+  X(log, nvrtcGetProgramLog, hiprtcGetProgramLog, rtc::Program, char*) \
+  X(code_size, nvrtcGetCUBINSize, hiprtcGetCodeSize, rtc::Program, size_t*) \
+  X(code, nvrtcGetCUBIN, hiprtcGetCode, rtc::Program, char*) \
+  X(destroy, nvrtcDestroyProgram, hiprtcDestroyProgram, rtc::Program*)
+
 #define GEMMSMITH_NVRTC_ENTRIES(X) \
   X(nvrtcVersion, int, int*, int*) \
   X(nvrtcGetNumSupportedArchs, int, int*) \
-  X(nvrtcGetSupportedArchs, int, int*) \
-  X(nvrtcCreateProgram, int, rtc::Program*, const char*, const char*, int, const char* const*, const char* const*) \
-  X(nvrtcCompileProgram, int, rtc::Program, int, const char* const*) \
-  X(nvrtcGetProgramLogSize, int, rtc::Program, size_t*) \
-  X(nvrtcGetProgramLog, int, rtc::Program, char*) \
-  X(nvrtcGetCUBINSize, int, rtc::Program, size_t*) \
-  X(nvrtcGetCUBIN, int, rtc::Program, char*) \
-  X(nvrtcDestroyProgram, int, rtc::Program*)
-
-#define GEMMSMITH_HIPRTC_ENTRIES(X) \
-  X(hiprtcCreateProgram, int, rtc::Program*, const char*, const char*, int, const char* const*, const char* const*) \
-  X(hiprtcCompileProgram, int, rtc::Program, int, const char* const*) \
-  X(hiprtcGetProgramLogSize, int, rtc::Program, size_t*) \
-  X(hiprtcGetProgramLog, int, rtc::Program, char*) \
-  X(hiprtcGetCodeSize, int, rtc::Program, size_t*) \
-  X(hiprtcGetCode, int, rtc::Program, char*) \
-  X(hiprtcDestroyProgram, int, rtc::Program*)
+  X(nvrtcGetSupportedArchs, int, int*)
 
 #define GEMMSMITH_COMGR_ENTRIES(X) \
   X(amd_comgr_get_isa_count, int, size_t*) \
   X(amd_comgr_get_isa_name, int, size_t, const char**)
 // clang-format on
 
-/// The calls that the two libraries have in common, under different names.
 struct Calls {
-  int (*create)(Program*, const char*, const char*, int, const char* const*, const char* const*);
-  int (*compile)(Program, int, const char* const*);
-  int (*log_size)(Program, size_t*);
-  int (*log)(Program, char*);
-  int (*code_size)(Program, size_t*);
-  int (*code)(Program, char*);
-  int (*destroy)(Program*);
+#define GEMMSMITH_DECLARE_CALL(ours, nvrtc, hiprtc, ...) GEMMSMITH_DECLARE_ENTRY(ours, int, __VA_ARGS__)
+  GEMMSMITH_RTC_CALLS(GEMMSMITH_DECLARE_CALL)
+#undef GEMMSMITH_DECLARE_CALL
 };
 
 Compiled compile(const Calls& calls, const std::string& source, const std::vector<std::string>& options);

@@ -21,7 +21,7 @@ class Toolchain {
   /// Name and version.
   [[nodiscard]] virtual std::string version() const = 0;
   /// Tells apart builds that report the same version.
-  [[nodiscard]] virtual std::string fingerprint() const { return version(); }
+  [[nodiscard]] virtual std::string fingerprint() const = 0;
   /// Throws InputError if this compiler lacks `arch`.
   virtual void require(const std::string& arch) const = 0;
   [[nodiscard]] virtual std::vector<std::string> options(const std::string& arch) const = 0;
@@ -35,9 +35,13 @@ class Toolchain {
 std::vector<std::string> hip_clang_options(const std::string& arch);
 
 /// Each throws InputError, saying what to install, if the compiler is missing.
-std::unique_ptr<Toolchain> open_toolchain(Platform platform);
 std::unique_ptr<Toolchain> open_nvrtc();
 std::unique_ptr<Toolchain> open_hiprtc();
 std::unique_ptr<Toolchain> open_host_compiler();
+inline std::unique_ptr<Toolchain> open_toolchain(Platform platform) {
+  if (platform == Platform::cuda) return open_nvrtc();
+  if (platform == Platform::hip) return open_hiprtc();
+  return open_host_compiler();
+}
 
 }  // namespace gemmsmith

@@ -18,7 +18,7 @@ EXPORTED_FORM(hipMalloc, hipError_t(void**, size_t));
 TEST_CASE("HIP and hipRTC are called as their headers say"){
 #define CHECK_HIP_CALL(ours, cuda, symbol, ...) CHECK_ENTRY(symbol, int, __VA_ARGS__)
     GEMMSMITH_GPU_CALLS(CHECK_HIP_CALL) GEMMSMITH_HIP_ENTRIES(CHECK_ENTRY)
-        GEMMSMITH_HIPRTC_ENTRIES(CHECK_ENTRY)}
+        GEMMSMITH_RTC_CALLS(CHECK_HIP_CALL)}
 
 TEST_CASE("HIP's numbers and properties are its header's") {
   CHECK(gpu::kOutOfMemory == hipErrorOutOfMemory);

@@ -13,7 +13,7 @@ namespace gemmsmith::test {
 TEST_CASE("the CUDA driver and NVRTC are called as their headers say"){
 #define CHECK_CUDA_CALL(ours, symbol, hip, ...) CHECK_ENTRY(symbol, int, __VA_ARGS__)
     GEMMSMITH_GPU_CALLS(CHECK_CUDA_CALL) GEMMSMITH_CUDA_ENTRIES(CHECK_ENTRY)
-        GEMMSMITH_NVRTC_ENTRIES(CHECK_ENTRY)}
+        GEMMSMITH_RTC_CALLS(CHECK_CUDA_CALL) GEMMSMITH_NVRTC_ENTRIES(CHECK_ENTRY)}
 
 TEST_CASE("we load no CUDA symbol that the header has replaced with a later version") {
   // The timer is the exception: its second version, which drivers before 12.8 lack, is called alike.
