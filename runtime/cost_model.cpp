@@ -47,26 +47,20 @@ double packing_block_cycles(const KernelArgs& args, const KernelCost& cost) {
   return static_cast<double>(args.k) / args.splits * per_k + cost.tile_cycles;
 }
 
-/// The bytes that one K step of so many consecutive `items` loads, if what they share is fetched only once.
-double shared_step_bytes(double items, const Launch& launch, const KernelInfo& kernel) {
-  const double tiles = std::max(1.0, items / static_cast<double>(launch.args.splits));
-  const double band = std::min(tiles, static_cast<double>(launch.args.group) * kernel.cluster_m);
-  const double columns = std::min(tiles / band, static_cast<double>(launch.args.tiles_n));
-  const double lines = (tiles / columns * kernel.tile_m + columns * kernel.tile_n) * items / tiles;
-  return lines * kernel.tile_k * loaded_bytes(kernel);
-}
-
 /// The cycles that a K step's loads take units that share a path to the last cache: a die of an AMD GPU, or a
 /// group of NVIDIA's. The latter is known only for persistent kernels, whose neighbours work in step.
 double neighbourhood_cycles(int64_t blocks, const Launch& launch, const KernelInfo& kernel,
                             const DeviceInfo& device) {
+  const auto step_bytes = [&](double items) {
+    return shared_lines(items, launch.args, kernel) * kernel.tile_k * loaded_bytes(kernel);
+  };
   if (const int dies = device.dies(); dies > 1 && launch.role == Role::gemm) {
     const auto at_once = static_cast<double>(std::min<int64_t>(blocks * device.units, launch.args.blocks));
-    return shared_step_bytes(at_once / dies, launch, kernel) / kDieBytesPerCycle;
+    return step_bytes(at_once / dies) / kDieBytesPerCycle;
   }
   if (!kernel.persistent) return 0;
   const double scatter = launch.cluster > 1 ? 1.4 : 1;  // Successive clusters go to different groups.
-  return scatter * shared_step_bytes(kUnitsPerGroup, launch, kernel) / kGroupBytesPerCycle;
+  return scatter * step_bytes(kUnitsPerGroup) / kGroupBytesPerCycle;
 }
 
 /// The cycles that a K step's loads take the last tile along n: TMA is slower to fill lines with

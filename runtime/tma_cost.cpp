@@ -50,9 +50,7 @@ double resident_blocks(int cluster, const DeviceInfo& device) {
 /// Neighbouring units fetch what they share only once, so the order of tiles matters.
 double load_cycles(const KernelArgs& args, const KernelInfo& kernel, double busy_share) {
   const double line_bytes = kernel.tile_k * loaded_bytes(kernel);
-  const double tiles = std::max(1.0, kNeighbours / args.splits);
-  const Span span = span_of(tiles, args, kernel);
-  const double lines = (span.rows * kernel.tile_m + span.columns * kernel.tile_n) * kNeighbours / tiles;
+  const double lines = shared_lines(kNeighbours, args, kernel);
   return line_bytes * std::max((kernel.tile_m + kernel.tile_n) / kUnitBytesPerCycle,
                                busy_share * lines / kNeighbourhoodBytesPerCycle);
 }
@@ -81,6 +79,12 @@ double reread_bytes(const KernelArgs& args, const KernelInfo& kernel, const Devi
 }
 
 }  // namespace
+
+double shared_lines(double items, const KernelArgs& args, const KernelInfo& kernel) {
+  const double tiles = std::max(1.0, items / args.splits);
+  const Span span = span_of(tiles, args, kernel);
+  return (span.rows * kernel.tile_m + span.columns * kernel.tile_n) * items / tiles;
+}
 
 double tma_launch_us(const Launch& launch, const KernelInfo& kernel, const DeviceInfo& device) {
   const KernelArgs& args = launch.args;

@@ -14,4 +14,7 @@ inline bool has_tma_cost(const KernelInfo& kernel) {
 /// The launch's time in microseconds, beyond what any launch takes.
 double tma_launch_us(const Launch& launch, const KernelInfo& kernel, const DeviceInfo& device);
 
+/// The lines that so many consecutive `items` load, if what they share is fetched only once.
+double shared_lines(double items, const KernelArgs& args, const KernelInfo& kernel);
+
 }  // namespace gemmsmith
