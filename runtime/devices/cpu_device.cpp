@@ -51,8 +51,6 @@ int thread_count() {
   return usable_cores();
 }
 
-int64_t bytes_of_pages(int which) { return sysconf(which) * sysconf(_SC_PAGESIZE); }
-
 DeviceInfo describe_host() {
   const std::string arch = instruction_sets().back();
   const int threads = thread_count();
@@ -64,17 +62,14 @@ DeviceInfo describe_host() {
           .clock_ghz = 3,
           .memory_gb_per_s = std::min(15.0 * threads, 100.0),
           .cache_bytes = std::max<int64_t>(sysconf(_SC_LEVEL3_CACHE_SIZE), 4 << 20),
-          .memory_bytes = bytes_of_pages(_SC_PHYS_PAGES)};
+          .memory_bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE)};
 }
 
 /// A shared library loaded from memory.
 class HostModule final : public Module {
  public:
   HostModule(const Kernel& kernel, std::shared_ptr<ThreadPool> pool, int threads)
-      : pool_(std::move(pool)),
-        threads_(threads),
-        scratch_bytes_(kernel.info.shared_bytes),
-        info_(kernel.info) {
+      : pool_(std::move(pool)), threads_(threads), info_(kernel.info) {
     const auto fail = [&](const char* why) {
       throw Error(fmt::format("cannot load the kernel {}: {}", kernel.info.name, why));
     };
@@ -92,13 +87,12 @@ class HostModule final : public Module {
 
   [[nodiscard]] int resident_blocks(int cluster) const override { return cluster == 1 ? threads_ : 0; }
   void launch(const Grid& grid, const Arguments& args, Stream) const override {
-    pool_->run(entry_, ParameterList(info_, args).first(), grid.blocks, scratch_bytes_);
+    pool_->run(entry_, ParameterList(info_, args).first(), grid.blocks, info_.shared_bytes);
   }
 
  private:
   std::shared_ptr<ThreadPool> pool_;
   int threads_;
-  size_t scratch_bytes_;
   KernelInfo info_;
   /// Stays open: the loader knows a library by its path, so no other may get this descriptor meanwhile.
   std::unique_ptr<FILE, int (*)(FILE*)> file_{nullptr, &std::fclose};

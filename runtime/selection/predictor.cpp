@@ -86,6 +86,12 @@ std::optional<double> model_error(const Winner& winner, const Solution& solution
 }  // namespace
 
 Predictor::Predictor(const std::vector<Catalog>& catalogs, DeviceInfo device) : device_(std::move(device)) {
+  std::map<std::pair<std::string, std::map<Role, KernelPtr>>, size_t> numbers;
+  const auto lineup_of = [&](const Solution& solution) {
+    const auto [entry, added] = numbers.try_emplace({solution.plan, solution.kernels}, lineups_.size());
+    if (added) lineups_.push_back({&solution});
+    return entry->second;
+  };
   for (const Catalog& catalog : catalogs) {
     for (const Winner& winner : catalog.winners) {
       const size_t lineup = lineup_of(winner.solution);
@@ -97,12 +103,6 @@ Predictor::Predictor(const std::vector<Catalog>& catalogs, DeviceInfo device) : 
     for (const Solution& fallback : catalog.fallbacks) lineup_of(fallback);
   }
   for (const Math math : kAll<Math>) index_wins(math);
-}
-
-size_t Predictor::lineup_of(const Solution& solution) {
-  const auto [entry, added] = lineup_numbers_.try_emplace({solution.plan, solution.kernels}, lineups_.size());
-  if (added) lineups_.push_back({&solution});
-  return entry->second;
 }
 
 void Predictor::index_wins(Math math) {

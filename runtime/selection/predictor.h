@@ -3,9 +3,7 @@
 
 #include <array>
 #include <map>
-#include <optional>
 #include <span>
-#include <string>
 #include <utility>
 #include <vector>
 
@@ -52,7 +50,6 @@ class Predictor {
     Choice choice;  ///< With the time of the uncorrected model.
   };
 
-  size_t lineup_of(const Solution& solution);
   void index_wins(Math math);
   [[nodiscard]] const Indexes& indexes(Math math) const { return indexes_.at(static_cast<size_t>(math)); }
   [[nodiscard]] std::vector<Option> legal_options(const Request& request, const Position& position) const;
@@ -66,7 +63,6 @@ class Predictor {
   DeviceInfo device_;
   std::vector<Win> wins_;
   std::vector<Lineup> lineups_;
-  std::map<std::pair<std::string, std::map<Role, KernelPtr>>, size_t> lineup_numbers_;
   std::array<Indexes, kAll<Math>.size()> indexes_;
 };
 
