@@ -5,31 +5,6 @@
 #include "base/text.h"
 
 namespace gemmsmith {
-namespace {
-
-void read_history(const Store& store, Contents& contents) {
-  for (Contents::OfDevice& part : contents.devices) {
-    part.bests = store.bests(part.catalog.device);
-    part.measurements = store.measurements(part.catalog.device);
-  }
-  for (const KernelPtr& record : store.kernels()) {
-    const KernelPtr kernel = store.with_code(*record);
-    if (!kernel->code.empty()) contents.compiled_kernels.push_back(kernel);
-  }
-}
-
-void put_device_contents(Store& store, const Contents::OfDevice& part) {
-  const DeviceInfo& device = part.catalog.device;
-  store.put_device(device);
-  for (const Winner& winner : part.catalog.winners) store.put_winner(device, winner);
-  for (const Winner& runner_up : part.catalog.runners_up) store.put_runner_up(device, runner_up);
-  for (const Solution& fallback : part.catalog.fallbacks) store.put_fallback(device, fallback);
-  for (const Pin& pin : part.catalog.pins) store.put_pin(device, pin);
-  for (const Winner& best : part.bests) store.put_best(device, best);
-  store.put_measurements(device, part.measurements);
-}
-
-}  // namespace
 
 Contents contents_of(Store& store, Extent extent) {
   Contents contents;
@@ -42,7 +17,15 @@ Contents contents_of(Store& store, Extent extent) {
         contents.workloads.push_back({workload, store.date_of_workload(workload.name)});
       }
     }
-    if (extent >= Extent::everything) read_history(store, contents);
+    if (extent < Extent::everything) return;
+    for (Contents::OfDevice& part : contents.devices) {
+      part.bests = store.bests(part.catalog.device);
+      part.measurements = store.measurements(part.catalog.device);
+    }
+    for (const KernelPtr& record : store.kernels()) {
+      const KernelPtr kernel = store.with_code(*record);
+      if (!kernel->code.empty()) contents.compiled_kernels.push_back(kernel);
+    }
   });
   return contents;
 }
@@ -56,7 +39,16 @@ Contents contents_of(const std::string& path, Extent extent) {
 
 void put_contents(Store& store, const Contents& contents) {
   store.transaction([&] {
-    for (const Contents::OfDevice& part : contents.devices) put_device_contents(store, part);
+    for (const auto& [catalog, bests, measurements] : contents.devices) {
+      const DeviceInfo& device = catalog.device;
+      store.put_device(device);
+      for (const Winner& winner : catalog.winners) store.put_winner(device, winner);
+      for (const Winner& runner_up : catalog.runners_up) store.put_runner_up(device, runner_up);
+      for (const Solution& fallback : catalog.fallbacks) store.put_fallback(device, fallback);
+      for (const Pin& pin : catalog.pins) store.put_pin(device, pin);
+      for (const Winner& best : bests) store.put_best(device, best);
+      store.put_measurements(device, measurements);
+    }
     for (const auto& [workload, date] : contents.workloads) store.put_workload(workload, date);
     for (const KernelPtr& kernel : contents.compiled_kernels) store.put_kernel(*kernel);
   });

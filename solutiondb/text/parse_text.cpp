@@ -1,8 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
-
 #include "base/text.h"
 #include "problems/roofline.h"
 #include "solutiondb/documents.h"
@@ -42,34 +39,22 @@ class Parser {
     versions_.clear();
   }
 
-  void versions(const Fields& fields) { versions_[fields[1]] = Document<Versions>::read(fields[2]); }
-
   void kernel(const Fields& fields) {
     Kernel kernel{.arch = catalog().device.arch, .id = std::string(fields[3])};
     kernel.info.name = fields[1].substr(0, fields[1].find('@'));
     // A solution's words are told apart by these, and may be a kernel's name or its "name@id".
     for (const std::string& word : {kernel.info.name, kernel.id}) {
       if (kernel.info.name.empty() || word.find_first_of(" =@") != word.npos)
-        throw InputError(fmt::format("found {} where a kernel's name or id should be", in_quotes(word)));
+        reject(word, "a kernel's name or id");
     }
     kernel.info.role = known_word<Role>(fields[2]);
     kernels_[std::string(fields[1])] = std::make_shared<Kernel>(std::move(kernel));
   }
 
-  void fallback(const Fields& fields) { catalog().fallbacks.push_back(read_solution(fields[1], kernels_)); }
-
   void pin(const Fields& fields) {
     Pin pin{.problem = read_problem(fields[1]), .date = date_in(fields, 3)};
     if (fields[2] != "vendor") pin.solution = read_solution(fields[2], kernels_);
     catalog().pins.push_back(std::move(pin));
-  }
-
-  void winner(const Fields& fields) { catalog().winners.push_back(read_winner(fields)); }
-
-  void runner_up(const Fields& fields) {
-    if (fields[1] != "exact" && fields[1] != "predicted")
-      throw InputError("found " + in_quotes(fields[1]) + " where exact or predicted should be");
-    catalog().runners_up.push_back(read_winner({fields.begin() + 1, fields.end()}));
   }
 
   [[nodiscard]] Winner read_winner(const Fields& fields) const {
@@ -86,18 +71,12 @@ class Parser {
     return winner;
   }
 
-  void workload(const Fields& fields) {
-    contents_.workloads.push_back({{.name = Document<std::string>::read(fields[1])}, date_in(fields, 2)});
-  }
-
   void call(const Fields& fields) {
     if (contents_.workloads.empty()) throw InputError("no workload line comes before this one");
     WorkloadEntry entry{read_problem(fields[1]), read_count(fields[2]), read_count(fields[3])};
     if (fields.size() > 4) entry.recorded = Document<std::vector<RecordedSpeed>>::read(fields[4]);
     contents_.workloads.back().workload.entries.push_back(std::move(entry));
   }
-
-  void end(const Fields& /*fields*/) { ended_ = true; }
 
   Contents contents_;
   KernelWords kernels_;
@@ -106,32 +85,40 @@ class Parser {
 };
 
 void Parser::read_line(std::string_view line) {
-  struct Kind {
-    std::string_view word;
-    size_t least_fields;
-    void (Parser::*read)(const Fields&);
-  };
-  static constexpr std::array<Kind, 11> kKinds{{{"device", 2, &Parser::device},
-                                                {"versions", 3, &Parser::versions},
-                                                {"kernel", 4, &Parser::kernel},
-                                                {"fallback", 2, &Parser::fallback},
-                                                {"pin", 3, &Parser::pin},
-                                                {"exact", 6, &Parser::winner},
-                                                {"predicted", 6, &Parser::winner},
-                                                {"runner-up", 7, &Parser::runner_up},
-                                                {"workload", 2, &Parser::workload},
-                                                {"call", 4, &Parser::call},
-                                                {"end", 1, &Parser::end}}};
   if (line.empty() || line.starts_with('#')) return;
   if (ended_) throw InputError("this line comes after the end line");
   const Fields fields = split(line, '\t');
-  const auto* kind = std::ranges::find(kKinds, fields[0], &Kind::word);
-  if (kind == kKinds.end()) throw InputError("no kind of line begins with " + in_quotes(fields[0]));
-  if (fields.size() < kind->least_fields) {
-    throw InputError(fmt::format("found {} where {} tab-separated ones should be",
-                                 counted(static_cast<int64_t>(fields.size()), "field"), kind->least_fields));
+  const auto is = [&fields](std::string_view kind, size_t least_fields) {
+    if (fields[0] == kind && fields.size() < least_fields) {
+      throw InputError(fmt::format("found {} where {} tab-separated ones should be",
+                                   counted(std::ssize(fields), "field"), least_fields));
+    }
+    return fields[0] == kind;
+  };
+  if (is("device", 2)) {
+    device(fields);
+  } else if (is("versions", 3)) {
+    versions_[fields[1]] = Document<Versions>::read(fields[2]);
+  } else if (is("kernel", 4)) {
+    kernel(fields);
+  } else if (is("fallback", 2)) {
+    catalog().fallbacks.push_back(read_solution(fields[1], kernels_));
+  } else if (is("pin", 3)) {
+    pin(fields);
+  } else if (is("exact", 6) || is("predicted", 6)) {
+    catalog().winners.push_back(read_winner(fields));
+  } else if (is("runner-up", 7)) {
+    if (fields[1] != "exact" && fields[1] != "predicted") reject(fields[1], "exact or predicted");
+    catalog().runners_up.push_back(read_winner({fields.begin() + 1, fields.end()}));
+  } else if (is("workload", 2)) {
+    contents_.workloads.push_back({{.name = Document<std::string>::read(fields[1])}, date_in(fields, 2)});
+  } else if (is("call", 4)) {
+    call(fields);
+  } else if (is("end", 1)) {
+    ended_ = true;
+  } else {
+    throw InputError("no kind of line begins with " + in_quotes(fields[0]));
   }
-  (this->*kind->read)(fields);
 }
 
 void check_format(std::string_view text, const std::string& path) {

@@ -15,10 +15,6 @@ namespace {
 using Words = std::vector<std::string_view>;
 constexpr std::string_view kNone = "-";
 
-[[noreturn]] void reject(std::string_view found, std::string_view wanted) {
-  throw InputError(fmt::format("found {} where {} should be", in_quotes(found), wanted));
-}
-
 template <class Field>
 std::string spell_value(Field value) {
   if constexpr (std::is_enum_v<Field>) {
@@ -101,6 +97,10 @@ std::optional<double> read_number(std::string_view word) {
 std::string long_word(const Kernel& kernel) { return kernel.info.name + "@" + kernel.id; }
 
 }  // namespace
+
+void reject(std::string_view found, std::string_view wanted) {
+  throw InputError(fmt::format("found {} where {} should be", in_quotes(found), wanted));
+}
 
 int64_t read_count(std::string_view word) {
   const std::optional<int64_t> value = to_integer(word);

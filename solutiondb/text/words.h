@@ -29,4 +29,6 @@ void read_evidence(std::string_view words, Evidence& evidence);
 
 int64_t read_count(std::string_view word);
 
+[[noreturn]] void reject(std::string_view found, std::string_view wanted);
+
 }  // namespace gemmsmith::text
