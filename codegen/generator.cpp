@@ -174,6 +174,9 @@ std::string generate_source(std::string_view name, const Architecture& arch) {
     define("k_step", info.tile_k);
   }
   if (info.signature.groups) define("with_groups", 1);
+  if (size_of(info.signature.type) == 1 || info.signature.activation != Activation::none ||
+      info.signature.aux)
+    define("with_fusion", 1);
   for (const auto& [key, value] : info.parameters) define(key, value);
   return assemble_source(macros + family->prologue(instance), family->header().source_file, arch);
 }

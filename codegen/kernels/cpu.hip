@@ -79,6 +79,7 @@ DEVICE int store_vectors(const Step& step, const Area& strip, const T* sums) {
   return rows;
 }
 
+#if WITH_FUSION
 template <class T>
 void store_gated(const Step& step, const Area& strip, const T* sums) {
   for (int row = 0; row < strip.rows; ++row) {
@@ -90,10 +91,13 @@ void store_gated(const Step& step, const Area& strip, const T* sums) {
     }
   }
 }
+#endif
 
 template <class T = Out>
 void store(const Step& step, const Area& strip, const Real* sums) {
+#if WITH_FUSION
   if constexpr (kGated) return store_gated(step, strip, sums);
+#endif
   int row = 0;
 #if WITH_TRIANGLE
   if (side_of_diagonal(step.args.d.structure, strip.row, strip.rows, strip.column, strip.columns) > 0)

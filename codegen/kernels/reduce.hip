@@ -43,10 +43,11 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
       }
     }
   }
+#if WITH_FUSION
   if constexpr (kGated) {
     const OutputRows<ROWS> up(args, epilogue_of(args), {member, row + height});
-    rows.store_gated(column - member * args.n, sums[0], up, sums[kPaired - 1]);
-  } else {
-    rows.store(column - member * args.n, sums[0], addend);
+    return rows.store_gated(column - member * args.n, sums[0], up, sums[kPaired - 1]);
   }
+#endif
+  rows.store(column - member * args.n, sums[0], addend);
 }

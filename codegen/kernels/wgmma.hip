@@ -8,10 +8,12 @@
 // each have their own, so that one stores while the other multiplies. Blocks of a cluster share loads by
 // multicast.
 #include "codegen/kernels/wgmma/load.h"
-#include "codegen/kernels/wgmma/prefetch_scales.h"
 #include "codegen/kernels/wgmma/step.h"
 #include "codegen/kernels/wgmma/store_tma.h"
 #include "codegen/kernels/wgmma/turns.h"
+#if WITH_FUSION
+#include "codegen/kernels/wgmma/prefetch_scales.h"
+#endif
 #if WITH_ONE_PIECE
 #include "codegen/kernels/wgmma/multiply_one_piece.h"
 #else
@@ -43,7 +45,9 @@ DEVICE void consume_tiles(const KernelArgs& args, const PrepassArgs& pieces, u32
     turns.await(stage, (skips_product ? 1 : (args.k + kStepK - 1) / kStepK) + store.stages_of_c());
     const Tile tile = stage.announced_tile(args);
     const auto prepare_store = [&] {
+#if WITH_FUSION
       prefetch_scales(args, tile, group, store.epilogue);
+#endif
       store.prepare(args, tile);
     };
     const auto pass_turn = [&] { turns.pass(stage, store.stages_of_c()); };
@@ -94,9 +98,10 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)
   Tile first{};
   if (warp == kProducerWarp) first = first_tile_if_known(args);
   set_up_ring(shared, warp);
-  // For a few tokens, the idle consumers fetch the first 32 KiB of the weights.
+  // For a few tokens, the idle consumers fetch the first 32 KiB of the weights. Passing over huge grids
+  // spares the compiler a copy of the scheduler's divisions.
   if (!kPieces && !kGated && !kGrouped && TRANS_A && TILE_N <= 128 && args.tiles_n <= 8 &&
-      warp < kProducerWarp) {
+      args.reciprocals.splits != 0 && warp < kProducerWarp) {
     constexpr int kDepth = 4 * kStepK * kSlabRows / TILE_M;
     prefetch_weights<TILE_M, kDepth, CONSUMERS * kWarpgroup>(args, tile_of(args, block_number(args)),
                                                              thread_id());

@@ -8,6 +8,7 @@ constexpr ActivationKind kActivation = ActivationKind::ACTIVATION;
 /// Row r of D then comes from two rows of the product: the gate r, and r + m / 2.
 constexpr bool kGated = kActivation == ActivationKind::swiglu;
 
+#if WITH_FUSION
 // One instruction each on a GPU, good to two units in the last place.
 #if TARGET_SM && !defined(GEMMSMITH_EMULATED)
 DEVICE float two_to_the(float x) {
@@ -66,3 +67,9 @@ DEVICE T activate(T x) {
   }
   return x;
 }
+#else
+template <class T>
+DEVICE T activate(T x) {
+  return x;
+}
+#endif

@@ -88,23 +88,19 @@ DEVICE MatrixArg aux_of(const KernelArgs& args) {
   return {args.aux, args.d.ld * kFactor, args.d.stride * kFactor, 0, args.d.indirect};
 }
 
-/// The epilogue on `kRows` consecutive rows of one batch member's product in global memory. More than one
-/// need aligned C and D, and must all exist.
-template <int kRows = 1>
-class OutputRows {
+/// Alpha, beta and the bias on `kRows` consecutive rows of one batch member's product in global memory. More
+/// than one need aligned C and D, and must all exist.
+template <int kRows>
+class PlainRows {
  public:
   using Values = Vector<Scalar, kRows>;
 
-  DEVICE OutputRows(const KernelArgs& args, Epilogue epilogue, MemberRow at)
+  DEVICE PlainRows(const KernelArgs& args, Epilogue epilogue, MemberRow at)
       : args_(args), epilogue_(epilogue) {
     c_ = in_global_memory(epilogue.reads_c() ? member_of<const Out>(args.c, at.member) + at.row : nullptr);
     d_ = member_of<Out>(args.d, at.member) + at.row;
-    if (AUX) aux_ = member_of<Out>(aux_of(args), at.member) + at.row;
 #pragma unroll
-    for (int i = 0; i < kRows; ++i) {
-      bias_.at[i] = Epilogue::bias_of(args, {at.member, at.row + i});
-      of_row_[i] = epilogue.of_row(args, {at.member, at.row + i});
-    }
+    for (int i = 0; i < kRows; ++i) bias_.at[i] = Epilogue::bias_of(args, {at.member, at.row + i});
 #if WITH_TRIANGLE
     const bool keeps_c = (args.k == 0 || is_zero(epilogue.alpha)) && is_zero(epilogue.beta + make_number(-1));
     mask_ = {args.d.structure, at.row, keeps_c && c_ == d_};
@@ -115,7 +111,6 @@ class OutputRows {
   DEVICE void skip(i64 columns) {
     if (epilogue_.reads_c()) c_ += columns * args_.c.ld;
     d_ += columns * args_.d.ld;
-    skipped_ += columns;
 #if WITH_TRIANGLE
     mask_.row -= columns;
 #endif
@@ -139,65 +134,40 @@ class OutputRows {
   }
 
   DEVICE void store(i64 column, const Vector<Acc, kRows>& sums, const Values& addend) const {
-    const Values values = finish(column, sums, addend);
-    write(column, [&](int i) { return activate(values.at[i]); });
-  }
-
-  /// For swiglu, in place of `store`. These rows are gates, and `up` has those m / 2 further down.
-  DEVICE void store_gated(i64 column, const Vector<Acc, kRows>& sums, const OutputRows& up,
-                          const Vector<Acc, kRows>& sums_of_up) const {
-    const Values gates = finish(column, sums, bias_), values = up.finish(column, sums_of_up, up.bias_);
-    write(column, [&](int i) { return activate(gates.at[i]) * values.at[i]; });
-  }
-
- private:
-  /// The values before the activation, which the second output keeps.
-  DEVICE Values finish(i64 column, const Vector<Acc, kRows>& sums, const Values& addend) const {
-    const float of_column = epilogue_.scale_of_column(args_, skipped_ + column);
-    Values values;
-#pragma unroll
-    for (int i = 0; i < kRows; ++i)
-      values.at[i] = of_row_[i].finish(Epilogue::scaled(sums.at[i], of_column), addend.at[i]);
-    if constexpr (AUX) {
-      Out* to = aux_ + (skipped_ + column) * aux_of(args_).ld;
-      const Vector<Out, kRows> kept = narrowed([&](int i) { return values.at[i]; });
-      if (reinterpret_cast<u64>(to) % sizeof kept == 0) {
-        store_global(to, kept);
-      } else {
-#pragma unroll
-        for (int i = 0; i < kRows; ++i) to[i] = kept.at[i];
-      }
-    }
-    return values;
-  }
-
-  template <class ValueOf>
-  DEVICE static Vector<Out, kRows> narrowed(ValueOf value_of) {
     Vector<Out, kRows> result;
 #pragma unroll
-    for (int i = 0; i < kRows; ++i) result.at[i] = narrow<Out>(value_of(i));
-    return result;
+    for (int i = 0; i < kRows; ++i) result.at[i] = narrow<Out>(epilogue_.finish(sums.at[i], addend.at[i]));
+    write(column, result);
   }
 
-  template <class ValueOf>
-  DEVICE void write(i64 column, ValueOf value_of) const {
+ protected:
+  DEVICE void write(i64 column, const Vector<Out, kRows>& result) const {
 #if WITH_TRIANGLE
-    mask_.store(d_ + column * args_.d.ld, column, narrowed(value_of));
+    mask_.store(d_ + column * args_.d.ld, column, result);
 #else
-    store_global(d_ + column * args_.d.ld, narrowed(value_of));
+    store_global(d_ + column * args_.d.ld, result);
 #endif
   }
 
   const KernelArgs& args_;
-  Epilogue epilogue_, of_row_[kRows];
+  Epilogue epilogue_;
+
+ private:
   Values bias_;
   const Out* c_;
-  Out *d_, *aux_ = nullptr;
-  i64 skipped_ = 0;
+  Out* d_;
 #if WITH_TRIANGLE
   TriangleMask<kRows> mask_;
 #endif
 };
+
+// Plain kernels are spared the rest: it would vanish from their code, but slow their compiles by 5%.
+#if WITH_FUSION
+#include "codegen/kernels/common/fused_rows.h"
+#else
+template <int kRows = 1>
+using OutputRows = PlainRows<kRows>;
+#endif
 
 /// Column 0 of a row's partial sums, which split-K leaves for the reduce kernel; columns are `args.m` apart.
 DEVICE Acc* partials_of(const KernelArgs& args, int slice, MemberRow at) {

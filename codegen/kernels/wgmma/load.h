@@ -14,7 +14,7 @@
 /// map, whose box holds just the last lines, and a box that lies wholly outside is moved to the start. The
 /// stage's other lines then hold anything, and feed only sums that are never stored. Boxes do overhang
 /// (`kOverhangs`) where tiles start at any line, and under a guard, which looks at every sum.
-template <class Staged, int kSharers, bool kOverhangs, bool kStreams = false>
+template <class Staged, int kSharers, bool kOverhangs>
 class OperandLoads {
  public:
   DEVICE OperandLoads(const TensorMap& whole, const TensorMap& edge, int line, int extent, int part,
@@ -38,15 +38,19 @@ class OperandLoads {
     }
   }
 
-  DEVICE void issue(u32 to, int k, u32 barrier, u16 sharers) const {
+  DEVICE void issue(u32 to, int k, u32 barrier, u16 sharers, bool streams = false) const {
 #pragma unroll
     for (int box = 0; box < kBoxes; ++box) {
       const u32 address = to + (box * kStepK + part_ * kBoxRows) * Staged::kRowBytes;
       const BoxOrigin at = Staged::kKMajor ? BoxOrigin{k, lines_[box], member_}
                                            : BoxOrigin{lines_[box], k + part_ * kBoxRows, member_};
-      if (kStreams) tma_load_streaming(address, *map_, at, barrier);
-      if (kSharers == 1 && !kStreams) tma_load(address, *map_, at, barrier);
-      if (kSharers > 1) tma_multicast(address, *map_, at, barrier, sharers);
+      if constexpr (kSharers > 1) {
+        tma_multicast(address, *map_, at, barrier, sharers);
+      } else if (streams) {
+        tma_load_streaming(address, *map_, at, barrier);
+      } else {
+        tma_load(address, *map_, at, barrier);
+      }
     }
   }
 
@@ -68,7 +72,7 @@ class GatedLoads {
   DEVICE GatedLoads(const KernelArgs& args, const TensorMap& map, const Tile& tile, int part, Member member)
       : map_(map), first_gate_(tile.row / 2), half_(args.m / 2), part_(part), member_(member) {}
 
-  DEVICE void issue(u32 to, int k, u32 barrier, u16 sharers) const {
+  DEVICE void issue(u32 to, int k, u32 barrier, u16 sharers, bool) const {
     const int share = part_ * kSlabRows / CLUSTER_N;
 #pragma unroll
     for (int slab = 0; slab < TILE_M / kSlabRows; ++slab) {
@@ -97,14 +101,12 @@ DEVICE bool streams_weights(const KernelArgs& args) {
   return kMayStream && args.n <= least(2 * TILE_N, 128) && args.m * args.k >= kLeastElements;
 }
 
-template <bool kStreams>
 DEVICE auto loads_of_a(const KernelArgs& args, const TensorMaps& maps, const Tile& tile, int part,
                        Member member) {
   if constexpr (kGated) {
     return GatedLoads(args, maps.a, tile, part, member);
   } else {
-    return OperandLoads<TileA, CLUSTER_N, kGuarded, kStreams>(maps.a, maps.a_edge, tile.row, args.m, part,
-                                                              member);
+    return OperandLoads<TileA, CLUSTER_N, kGuarded>(maps.a, maps.a_edge, tile.row, args.m, part, member);
   }
 }
 
@@ -141,7 +143,6 @@ DEVICE void prefetch_c(const KernelArgs& args, const Tile& tile, int first_colum
     prefetch_bulk(c, TILE_M * sizeof(Out));
 }
 
-template <bool kStreams>
 DEVICE void load_operands(const KernelArgs& args, const TensorMaps& maps, const PrepassArgs& pieces,
                           const Tile& tile, bool c_ahead, Stage& stage) {
   const u32 rank = kClusterBlocks == 1 ? 0 : rank_in_cluster();
@@ -155,15 +156,15 @@ DEVICE void load_operands(const KernelArgs& args, const TensorMaps& maps, const 
     member_a = member_in_map(args.a, tile.member);
     member_b = member_in_map(args.b, tile.member);
   }
-  const auto a = loads_of_a<kStreams>(args, maps, tile, part_a, member_a);
+  const auto a = loads_of_a(args, maps, tile, part_a, member_a);
   const OperandLoads<TileB, CLUSTER_M, kGuarded || kGrouped> b(maps.b, maps.b_edge, tile.column * kParts,
                                                                args.n, part_b, member_b);
   int k = tile.k_begin * kParts * kPlanes;
-  const auto load_step = [&](bool first) {
+  const auto load_step = [&](bool first, bool streams) {
     stage.await_empty();
 #pragma unroll
     for (int plane = 0; plane < kPlanes; ++plane, k += kStepK) {
-      a.issue(stage.a(plane), k, stage.full(), share_a);
+      a.issue(stage.a(plane), k, stage.full(), share_a, streams);
       b.issue(stage.b(plane), k, stage.full(), share_b);
     }
     if (first) stage.announce(tile);
@@ -173,16 +174,22 @@ DEVICE void load_operands(const KernelArgs& args, const TensorMaps& maps, const 
 
   // One thread does all this, so whatever precedes the first load adds to the kernel's time, and the first
   // loop sets the pace of narrow tiles.
-  load_step(true);
+  const bool streams = streams_weights(args);
+  load_step(true, streams);
   const int steps = steps_of(tile) - 1;
   const bool prefetches_c = c_ahead && is_first_to_read_c(args, tile) && tile.row + TILE_M <= args.m;
   const int last_steps = prefetches_c ? least(steps, kPrefetchSteps) : 0;
+  if (streams) {
 #pragma unroll 1
-  for (int step = last_steps; step < steps; ++step) load_step(false);
+    for (int step = last_steps; step < steps; ++step) load_step(false, true);
+  } else {
+#pragma unroll 1
+    for (int step = last_steps; step < steps; ++step) load_step(false, false);
+  }
 #pragma unroll 1
   for (int step = 0; step < last_steps; ++step) {
     constexpr int kColumns = (kTileColumns + kPrefetchSteps - 1) / kPrefetchSteps;
-    load_step(false);
+    load_step(false, streams);
     prefetch_c(args, tile, step * kColumns, step + 1 == last_steps ? kTileColumns : kColumns);
   }
 }
@@ -212,10 +219,8 @@ DEVICE void produce_tiles(const KernelArgs& args, const TensorMaps& maps, const 
                           u32 shared, Tile first, Needs needs) {
   Stage stage{shared};
   for_each_own_tile(args, first, [&](const Tile& tile) {
-    if (needs.product && streams_weights(args)) {
-      load_operands<kMayStream>(args, maps, pieces, tile, needs.c_ahead, stage);
-    } else if (__builtin_expect(needs.product, true)) {
-      load_operands<false>(args, maps, pieces, tile, needs.c_ahead, stage);
+    if (__builtin_expect(needs.product, true)) {
+      load_operands(args, maps, pieces, tile, needs.c_ahead, stage);
     } else {
       stage.await_empty();
       stage.announce(tile);

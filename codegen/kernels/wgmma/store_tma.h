@@ -139,6 +139,7 @@ class TmaStore {
 
   template <class ValueAt>
   DEVICE void activate_and_send(const KernelArgs& args, ValueAt value_at) {
+#if WITH_FUSION
     // For swiglu, the rows of the second slab are what the gates of the first multiply.
     const auto gated_at = [&](int i, int j) { return value_at(i + 2, j); };
     if constexpr (AUX) staging_.template send<0, kBoxes, true>(to_, in_pairs(value_at));
@@ -150,6 +151,9 @@ class TmaStore {
     const auto pair_of = in_pairs([&](int i, int j) {
       return kGated ? activate(value_at(i, j)) * gated_at(i, j) : activate(value_at(i, j));
     });
+#else
+    const auto pair_of = in_pairs(value_at);
+#endif
     staging_.template send<0, kSentBoxes>(to_, pair_of);
 #pragma unroll
     for (int eight = 0; eight < kHeldEights; ++eight) {
