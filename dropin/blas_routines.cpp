@@ -1,7 +1,5 @@
 // The entry points of cuBLAS and rocBLAS.
 
-#include <fmt/core.h>
-
 #include <optional>
 
 #include "dropin/entry_point.h"
@@ -109,8 +107,7 @@ void read_handle(const HandleDialect& vendor, const GivenArguments& given, const
   if (math_mode == vendor.tf32_math) {
     if (real_of(out.problem.type) == Type::f32) out.problem.compute = Compute::tf32;
   } else if (affects(math_mode, out.problem.type)) {
-    out.refuse(fmt::format("the handle's math mode, {}, asks for arithmetic that we are not timed against",
-                           math_mode));
+    out.refuse("the handle's math mode, {}, asks for arithmetic that we are not timed against", math_mode);
   }
   if (vendor.platform == Platform::cuda) out.cublas_handle = given.handle;
   if (vendor.is_size_query != nullptr) {

@@ -8,7 +8,6 @@
 #include <cstdio>
 #include <filesystem>
 #include <fstream>
-#include <utility>
 
 #include "base/host.h"
 #include "base/shared_library.h"
@@ -59,10 +58,11 @@ Tally& CallReport::own_tally() {
 
 void CallReport::add(const Intercepted& call, std::string_view fate, const Choice* choice) {
   if (!counts_) return;
+  std::atomic<bool>& noted = noted_libraries_[call.lt_handle != nullptr ? 1 : 0];
+  if (level_ < 2 && noted && generation_ == fork_generation() && tally_->add_if_known(fate)) return;
   const std::lock_guard lock(mutex_);
   own_tally().add(fate);
-  if (!folder_.empty() && !std::exchange(noted_libraries_[call.lt_handle != nullptr ? 1 : 0], true))
-    note_libraries(folder_);
+  if (!noted.exchange(true) && !folder_.empty()) note_libraries(folder_);
   if (level_ >= 2) mention(call, fate, choice);
 }
 

@@ -35,8 +35,9 @@ class CallReport {
   const std::string folder_;
   const bool counts_ = level_ > 0 || !folder_.empty();
   ForkSafeMutex mutex_;
-  std::array<bool, 2> noted_libraries_{};  ///< At the first plain call, and at the first Lt call.
-  int generation_ = -1;                    ///< Of the process that the rest belongs to.
+  std::array<std::atomic<bool>, 2>
+      noted_libraries_{};             ///< At the first plain call, and at the first Lt call.
+  std::atomic<int> generation_ = -1;  ///< Of the process that the rest belongs to.
   std::optional<Tally> tally_;
   std::set<std::pair<Problem, std::string>> mentioned_;
 };

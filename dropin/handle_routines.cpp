@@ -1,43 +1,44 @@
 #include "dropin/handle_routines.h"
 
-#include <mutex>
-#include <shared_mutex>
-#include <unordered_map>
-
-#include "base/fork.h"
 #include "dropin/entry_point.h"
+#include "dropin/lock_free_table.h"
 #include "dropin/server.h"
 
 namespace gemmsmith::preload {
 namespace {
 
-/// By handle, under lookup_mutex(). Never destroyed: applications destroy handles while they exit.
-auto& workspaces() {
-  static auto& all = *new std::unordered_map<const void*, std::span<std::byte>>;
-  return all;
+/// Atomic, as threads may share a handle.
+struct Handle {
+  const void* address;
+  std::atomic<void*> workspace = nullptr;
+  std::atomic<size_t> bytes = 0;
+};
+constinit LockFreeTable<Handle, 10> handles;
+
+Handle* find_handle(const void* address) {
+  return handles.find(hash_of(address),
+                      [address](const Handle& handle) { return handle.address == address; });
 }
 
-void set_workspace(bool succeeded, void* handle, void* workspace, size_t bytes) {
-  const std::unique_lock lock(lookup_mutex());
-  workspaces()[handle] = {static_cast<std::byte*>(workspace), succeeded && workspace != nullptr ? bytes : 0};
+/// A new stream puts the handle back on cuBLAS's own workspace.
+void forget_workspace(bool /*succeeded*/, void* address, auto...) {
+  if (Handle* handle = find_handle(address)) handle->bytes.store(0, std::memory_order_relaxed);
 }
 
-/// It puts the handle back on cuBLAS's own workspace.
-void set_stream(bool /*succeeded*/, void* handle, void* /*stream*/) {
-  set_workspace(true, handle, nullptr, 0);
-}
-
-void destroy(bool /*succeeded*/, void* handle) {
-  const std::unique_lock lock(lookup_mutex());
-  workspaces().erase(handle);
+void set_workspace(bool succeeded, void* address, void* workspace, size_t bytes) {
+  Handle* handle = find_handle(address);
+  if (handle == nullptr) handle = &handles.add(hash_of(address), address);
+  handle->workspace.store(workspace, std::memory_order_relaxed);
+  handle->bytes.store(succeeded && workspace != nullptr ? bytes : 0, std::memory_order_release);
 }
 
 }  // namespace
 
 std::span<std::byte> workspace_of(const void* cublas_handle) {
-  const std::shared_lock lock(lookup_mutex());
-  const auto found = workspaces().find(cublas_handle);
-  return found == workspaces().end() ? std::span<std::byte>() : found->second;
+  const Handle* handle = find_handle(cublas_handle);
+  if (handle == nullptr) return {};
+  const size_t bytes = handle->bytes;
+  return {static_cast<std::byte*>(handle->workspace.load()), bytes};
 }
 
 #define GEMMSMITH_DEFINE(vendor, name, form, handler)                                                \

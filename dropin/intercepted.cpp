@@ -1,7 +1,5 @@
 #include "dropin/intercepted.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
 #include <cstring>
 
@@ -57,8 +55,7 @@ void Intercepted::set_types(const std::array<int, 4>& types, int compute_type) {
     if (vendor.compute_type(problem) == compute_type) return;
   }
   problem.compute = Compute::standard;
-  refuse(
-      fmt::format("its compute type, {}, asks for arithmetic that we are not timed against", compute_type));
+  refuse("its compute type, {}, asks for arithmetic that we are not timed against", compute_type);
 }
 
 void Intercepted::set_scalars(const void* alpha, const void* beta, bool on_device) {
@@ -76,16 +73,19 @@ void Intercepted::set_scalars(const void* alpha, const void* beta, bool on_devic
   problem.beta_zero = !may_be_nonzero(call.beta);
 }
 
-void Intercepted::finish() {
+void Intercepted::finish_problem() {
   if (!refusal.empty()) return;
   if (problem.compute == Compute::tf32 && user_forbids_tf32(vendor.platform))
     problem.compute = Compute::standard;
   problem = canonical(problem);
   problem.gram = is_gram(problem, call);
-  if (const auto why = why_unsupported(problem)) refuse(*why);
-  if (const auto why = why_invalid(problem)) refuse("it is invalid: " + *why);
-  if (const char* why = why_invalid(problem, call, vendor.platform))
-    refuse(std::string("it is invalid: ") + why);
+  if (const auto why = why_unsupported(problem)) refuse("{}", *why);
+  if (const auto why = why_invalid(problem)) refuse("it is invalid: {}", *why);
+}
+
+void Intercepted::check_operands() {
+  if (!refusal.empty()) return;
+  if (const char* why = why_invalid(problem, call, vendor.platform)) refuse("it is invalid: {}", why);
   if (flops(problem) == 0 || !may_be_nonzero(call.alpha)) refuse("it has nothing to multiply");
 }
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/core.h>
+
 #include <array>
 #include <optional>
 #include <string>
@@ -26,15 +28,17 @@ struct Intercepted {
   std::string refusal;    ///< Why only the vendor can run it. If set, the rest may mean nothing.
   bool launched = false;  ///< Some of our kernels may have run.
 
-  /// Keeps the first reason.
-  void refuse(std::string_view why) {
-    if (refusal.empty()) refusal = why;
+  /// Keeps the first reason. Out of line, so that the usual call runs through few cache lines of code.
+  template <class... Values>
+  [[gnu::cold, gnu::noinline]] void refuse(fmt::format_string<const Values&...> why,
+                                           const Values&... values) {
+    if (refusal.empty()) refusal = fmt::format(why, values...);
   }
 
   template <class Enum>
   Enum decode(const Codes<Enum>& codes, int value, const char* what) {
     if (const std::optional<Enum> decoded = codes.decode(value)) return *decoded;
-    refuse(std::string(what) + " is " + std::to_string(value) + ", which we do not support");
+    refuse("{} is {}, which we do not support", what, value);
     return Enum{};
   }
 
@@ -42,9 +46,10 @@ struct Intercepted {
   void set_types(const std::array<int, 4>& types, int compute_type);
   /// After the operation, types and `compute` are set. An operation without a beta ignores it.
   void set_scalars(const void* alpha, const void* beta, bool on_device);
-  /// Makes the problem canonical, recognises a Gram matrix, and refuses what is invalid, unsupported or
-  /// trivial.
-  void finish();
+  /// Makes the problem canonical, recognises a Gram matrix, and refuses what is invalid or unsupported.
+  void finish_problem();
+  /// Then refuses pointers that are invalid, and a call that is trivial.
+  void check_operands();
 };
 
 }  // namespace gemmsmith::preload

@@ -36,7 +36,6 @@ struct LtOperation {
   const void* bias = nullptr;
   Scales scale_a, scale_b;
   Aux aux;
-  size_t default_algorithm = 0;  ///< The hash of the first that the heuristic gave for it.
   std::optional<int> unknown_attribute;
 
   /// Returns false for a setting that we cannot honour.

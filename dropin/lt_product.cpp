@@ -1,7 +1,5 @@
 #include "dropin/lt_product.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <functional>
 #include <tuple>
@@ -116,8 +114,7 @@ void read_aux(const LtOperation::Aux& aux, Intercepted& out) {
 void read_epilogue(const LtDialect& vendor, const LtOperation& operation, Intercepted& out) {
   if (operation.epilogue == kNoEpilogue) return;
   const std::optional<LtEpilogue> epilogue = vendor.decode_epilogue(operation.epilogue);
-  if (!epilogue)
-    return out.refuse(fmt::format("its epilogue is {}, which we do not support", operation.epilogue));
+  if (!epilogue) return out.refuse("its epilogue is {}, which we do not support", operation.epilogue);
   out.problem.activation = epilogue->activation;
   out.problem.bias = epilogue->bias;
   out.problem.aux = epilogue->aux;
@@ -136,7 +133,7 @@ void read_lt_product(const LtDialect& vendor, LtDescriptors& descriptors, const 
   read_epilogue(vendor, operation, out);
   const bool on_device = operation.pointer_mode != kHostPointerMode;
   if (on_device && operation.pointer_mode != vendor.device_pointer_mode)
-    out.refuse(fmt::format("its pointer mode is {}, which we do not support", operation.pointer_mode));
+    out.refuse("its pointer mode is {}, which we do not support", operation.pointer_mode);
   if (operation.scale_type != vendor.types(sum_type_of(out.problem)))
     out.refuse("alpha has another type than the sums");
   out.set_scalars(alpha, beta, on_device);

@@ -59,8 +59,8 @@
 #define GEMMSMITH_SET_STREAM(P) P(void*, stream)
 #define GEMMSMITH_HANDLE_ROUTINES(ROUTINE) \
   ROUTINE(kCublas, cublasSetWorkspace_v2, SET_WORKSPACE, set_workspace) \
-  ROUTINE(kCublas, cublasSetStream_v2,    SET_STREAM,    set_stream) \
-  ROUTINE(kCublas, cublasDestroy_v2,      DESTROY,       destroy)
+  ROUTINE(kCublas, cublasSetStream_v2,    SET_STREAM,    forget_workspace) \
+  ROUTINE(kCublas, cublasDestroy_v2,      DESTROY,       forget_workspace)
 
 // ROUTINE(vendor, name, form, handler), where the handler sees what the vendor's descriptors come to hold.
 #define GEMMSMITH_LT_ROUTINES_OF(ROUTINE, vendor, prefix) \

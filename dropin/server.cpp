@@ -16,9 +16,8 @@
 #include "dropin/handle_routines.h"
 #include "dropin/picks.h"
 #include "dropin/recorder.h"
+#include "dropin/routes.h"
 #include "dropin/workspaces.h"
-#include "runtime/library.h"
-#include "runtime/selection/decision.h"
 #include "runtime/vendors/alignment.h"
 #include "solutiondb/store.h"
 
@@ -55,9 +54,16 @@ struct DeviceState {
   Workspaces workspaces;
   GraphWorkspaces graph_workspaces;
   Picks picks{gpu};
+  Routes routes;
   /// Before Ampere, cuBLAS's tensor-op default may multiply FP32 as FP16. Since then it is the plain default.
   const bool rounds_in_tensor_algorithm;
 };
+
+/// A thread seldom changes its device, so it remembers it, and takes no lock to find it.
+thread_local struct {
+  DeviceState* state;
+  intptr_t context;
+} last_device;
 
 /// The part of the call's own workspace, or its handle's, that will do; or null.
 void* callers_workspace(const Intercepted& call, size_t bytes) {
@@ -82,21 +88,16 @@ void with_workspace(DeviceState& state, const Intercepted& call, size_t bytes, c
 class DropIn {
  public:
   std::optional<int> serve(Intercepted& call) {
-    call.finish();
     if (!call.refusal.empty()) return forward(call, call.refusal);
-    if (recorder_.is_on()) record(call);
-    if (database_.empty()) return forward(call, kNoDatabase);
-    const char* why = nullptr;
-    DeviceState* state = current_state(call.vendor.platform, why);
-    if (state == nullptr) return forward(call, why);
-    if (call.tensor_algorithm && state->rounds_in_tensor_algorithm)
-      return forward(call, "its algorithm lets this GPU round FP32 to FP16");
-    const HideErrors hidden(state->gpu);
-    Caller caller{call.vendor.platform, call.lt_handle != nullptr, call.own_algorithm, workspace_cap_};
-    caller.lacks_workspace = caller.lt && call.workspace_bytes == 0;
-    const Selection* selection = select(*state, call.problem, caller.over_cap);
-    if (selection == nullptr) return forward(call, "the application has too many distinct problems");
-    return carry_out(decide(call.problem, selection->choice, caller), *state, *selection, call);
+    const CallKind kind(call);
+    DeviceState* state = unchanged_state(call.vendor.platform);
+    const Route* route = state == nullptr ? nullptr : state->routes.find(kind);
+    if (route == nullptr) return serve_anew(kind, call);
+    call.problem = route->selection->problem;
+    // The vendor checks the operands itself, but a recording must not hold calls that it refuses.
+    if (route->decision.fate == Fate::forwards && !recorder_.is_on())
+      return forward(call, route->decision.reason, &route->selection->choice);
+    return accept(call) ? carry_out(*route, *state, call) : forward(call, call.refusal);
   }
 
   /// An operation that writes in several steps may have overwritten its input; any other can start again.
@@ -115,9 +116,37 @@ class DropIn {
     return std::nullopt;
   }
 
+  /// Checks the call's operands, and records it if they are valid.
+  bool accept(Intercepted& call) {
+    call.check_operands();
+    if (call.refusal.empty() && recorder_.is_on()) record(call);
+    return call.refusal.empty();
+  }
+
+  [[gnu::noinline]] std::optional<int> serve_anew(const CallKind& kind, Intercepted& call) {
+    call.finish_problem();
+    if (!accept(call)) return forward(call, call.refusal);
+    if (database_.empty()) return forward(call, kNoDatabase);
+    const char* why = nullptr;
+    DeviceState* state = unchanged_state(call.vendor.platform);
+    if (state == nullptr) state = change_state(call.vendor.platform, why);
+    if (state == nullptr) return forward(call, why);
+    if (kind.tensor_algorithm && state->rounds_in_tensor_algorithm)
+      return forward(call, "its algorithm lets this GPU round FP32 to FP16");
+    Caller caller{call.vendor.platform, kind.lt, kind.own_algorithm,
+                  workspace_cap_,       false,   kind.lacks_workspace};
+    const Selection* selection = select(*state, call.problem, caller.over_cap);
+    if (selection == nullptr) return forward(call, "the application has too many distinct problems");
+    const Route route{selection, decide(call.problem, selection->choice, caller)};
+    state->routes.add(kind, route);
+    return carry_out(route, *state, call);
+  }
+
   /// Our kernel and the pick each stand in for the other, where both beat the vendor's default.
-  std::optional<int> carry_out(const Decision& decision, DeviceState& state, const Selection& selection,
-                               Intercepted& call) {
+  std::optional<int> carry_out(const Route& route, DeviceState& state, Intercepted& call) {
+    const HideErrors hidden(state.gpu);
+    const Selection& selection = *route.selection;
+    const Decision& decision = route.decision;
     const char* why = decision.reason;
     const auto ran = [&](const char* why_not, std::string_view fate) {
       if (why_not == nullptr) report_.add(call, fate, &selection.choice);
@@ -149,14 +178,17 @@ class DropIn {
     return false;  // Recording needs no driver.
   }
 
-  /// A thread seldom changes its device, so it remembers the answer, and takes no lock for it.
-  DeviceState* current_state(Platform platform, const char*& why_none) {
-    thread_local DeviceState* state = nullptr;
-    thread_local intptr_t context = 0;
-    if (state != nullptr && state->gpu.platform == platform && state->gpu.current_context() == context)
-      return state;
-    state = state_for(platform, why_none);
-    if (state != nullptr) context = state->gpu.current_context();
+  /// That of the thread's last call, if it is still on the same device; else null.
+  static DeviceState* unchanged_state(Platform platform) {
+    const auto [state, context] = last_device;
+    const bool same =
+        state != nullptr && state->gpu.platform == platform && state->gpu.current_context() == context;
+    return same ? state : nullptr;
+  }
+
+  DeviceState* change_state(Platform platform, const char*& why_none) {
+    DeviceState* state = state_for(platform, why_none);
+    last_device = {state, state == nullptr ? 0 : state->gpu.current_context()};
     return state;
   }
 
@@ -204,6 +236,7 @@ class DropIn {
   static const Selection* selection_for(DeviceState& state, const Request& request) {
     if (const Selection* selection = state.library.remembered(request)) return selection;
     if (state.library.is_full()) return nullptr;
+    const HideErrors hidden(state.gpu);
     const RelaxedCapture relaxed(state.gpu);
     return &state.library.select(request);
   }

@@ -55,17 +55,25 @@ Tally::Tally(const std::string& folder) {
 
 Tally::~Tally() { munmap(rows_, sizeof(Rows)); }
 
-void Tally::add(std::string_view fate) {
-  constexpr size_t kKeptForFixedFates = 4;
-  fate = fate.substr(0, sizeof(Row::text));
-  Row* row = std::ranges::find_if(*rows_, [&](const Row& r) { return r.length == 0 || r.fate() == fate; });
-  if (row->length == 0) {
-    // Reasons may hold numbers, so there is no end to them.
-    constexpr std::string_view kOthers = "of other reasons";
-    const bool is_fixed = fate == kServed || fate == kPicked || fate == kCaptured || fate == kOthers;
-    if (!is_fixed && row >= rows_->end() - kKeptForFixedFates - 1) return add(kOthers);
-    row->length = static_cast<uint8_t>(fate.copy(row->text.data(), row->text.size()));
+bool Tally::add_if_known(std::string_view fate) {
+  for (Row& row : *rows_) {
+    if (row.length == 0) break;
+    if (row.fate() != fate.substr(0, sizeof row.text)) continue;
+    ++row.calls;
+    return true;
   }
+  return false;
+}
+
+void Tally::add(std::string_view fate) {
+  if (add_if_known(fate)) return;
+  // Reasons may hold numbers, so there is no end to them.
+  constexpr size_t kKeptForFixedFates = 4;
+  constexpr std::string_view kOthers = "of other reasons";
+  const bool is_fixed = fate == kServed || fate == kPicked || fate == kCaptured || fate == kOthers;
+  Row* row = std::ranges::find_if(*rows_, [](const Row& r) { return r.length == 0; });
+  if (!is_fixed && row >= rows_->end() - kKeptForFixedFates - 1) return add(kOthers);
+  row->length = static_cast<uint8_t>(fate.copy(row->text.data(), row->text.size()));
   ++row->calls;
 }
 
@@ -88,7 +96,7 @@ Counts Tally::read_all(const std::string& folder) {
   for (const auto& file : std::filesystem::directory_iterator(folder, ignored)) {
     const std::string bytes = file.path().extension() == kSuffix ? file_bytes(file.path()) : "";
     if (bytes.size() != sizeof(Rows)) continue;
-    std::memcpy(rows->data(), bytes.data(), bytes.size());
+    std::memcpy(static_cast<void*>(rows->data()), bytes.data(), bytes.size());
     add_up(*rows, counts);
   }
   return counts;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <atomic>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -28,7 +29,7 @@ constexpr int kAssumedReplays = 100;
 
 using Counts = std::map<std::string, int64_t, std::less<>>;
 
-/// One process's counts. Not thread-safe.
+/// One process's counts.
 class Tally {
  public:
   /// Given a folder, they live in a mapped file there, which costs a call nothing and is complete however the
@@ -38,7 +39,10 @@ class Tally {
   Tally& operator=(const Tally&) = delete;
   ~Tally();
 
+  /// One thread at a time.
   void add(std::string_view fate);
+  /// By any thread at any time. Counts nothing, and returns false, for a fate that has no row yet.
+  bool add_if_known(std::string_view fate);
   [[nodiscard]] Counts counts() const;
 
   /// The sum of all tallies in a folder.
@@ -46,8 +50,8 @@ class Tally {
 
  private:
   struct Row {
-    int64_t calls;
-    uint8_t length;
+    std::atomic<int64_t> calls;
+    std::atomic<uint8_t> length;  ///< Set once the text is.
     std::array<char, 247> text;
 
     [[nodiscard]] std::string_view fate() const {

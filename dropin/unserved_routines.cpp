@@ -1,7 +1,5 @@
 #include "dropin/unserved_routines.h"
 
-#include <string>
-
 #include "dropin/entry_point.h"
 #include "dropin/server.h"
 
@@ -13,8 +11,7 @@ template <class... Parameters>
                                         Parameters... arguments) {
   if (own == nullptr) return report_missing(vendor, name);
   return serve_or_forward(
-      vendor, name,
-      [&](Intercepted& out) { out.refuse(std::string("gemmsmith has no kernels for ") + name); },
+      vendor, name, [&](Intercepted& out) { out.refuse("gemmsmith has no kernels for {}", name); },
       [&] { return reinterpret_cast<int (*)(Parameters...)>(own)(arguments...); });
 }
 

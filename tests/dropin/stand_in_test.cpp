@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <atomic>
 #include <csignal>
 #include <fstream>
 #include <thread>
@@ -256,6 +258,55 @@ TEST_CASE("application: linear layers", "[.]") {
 TEST_CASE("the drop-in serves Lt products with a bias, and forwards what it does not know") {
   CHECK_THAT(output_of("linear layers", {database_variable(), "GEMMSMITH_LOG=1"}),
              holds("forwarded 2, as it sets matmul attribute 4321"));
+}
+
+TEST_CASE("application: repeats", "[.]") {
+  Device& cpu = start_application();
+  StandInHandle handle;
+  for (const int n : {24, 23}) {  // The second is pinned to the vendor.
+    Product product(cpu, 40, n, 16);
+    const auto fate_with = [&](float alpha, const void* a) {
+      const int status = ROUTINE(GEMM, "cublasSgemm_v2")(
+          &handle, 1, 0, 40, n, 16, &alpha, a, 16, product.b.data(), 16, &product.beta, product.c.data(), 40);
+      return fate(status, product.c, product.expected());
+    };
+    for (int repeat = 0; repeat < 3; ++repeat) {
+      CHECK(fate_with(product.alpha, product.a.data()) == (n == 24 ? "served" : "forwarded"));
+      CHECK(fate_with(0, product.a.data()) == "forwarded");
+      CHECK(fate_with(product.alpha, nullptr) == "forwarded");
+    }
+  }
+}
+
+TEST_CASE("a repeated call's operands are checked each time before it is served or recorded") {
+  CHECK_THAT(output_of("repeats", {database_variable(), "GEMMSMITH_LOG=1"}), holds("served 3 of 18 calls"));
+  const ScratchFolder folder;
+  output_of("repeats", {database_variable(), "GEMMSMITH_RECORD=" + folder / "app.log"});
+  const Workload workload = logs::read_log(folder / "app.log").workload;
+  REQUIRE(workload.entries.size() == 2);
+  for (const WorkloadEntry& entry : workload.entries) CHECK(entry.calls == 3);
+}
+
+TEST_CASE("application: layers in threads", "[.]") {
+  Device& cpu = start_application();
+  std::atomic<int> wrong = 0;
+  const auto work = [&](int thread) {
+    Product product(cpu, 40, 24, 16, 1, 3 + thread);
+    StandInHandle handle;
+    for (int call = 0; call < 200; ++call) {
+      Linear linear(kCublasLtWords, product,
+                    call % 2 == 0 ? kCublasLtWords.compute_32f : kCublasLtWords.tf32);
+      const std::string found = fate(linear.run(&handle, nullptr), product.c, product.expected(true));
+      if (found != (call % 2 == 0 ? "served" : "forwarded")) ++wrong;
+    }
+  };
+  { const std::array threads{std::jthread(work, 0), std::jthread(work, 1), std::jthread(work, 2)}; }
+  CHECK(wrong == 0);
+}
+
+TEST_CASE("threads that make and destroy descriptors get their own results, and every call is counted") {
+  CHECK_THAT(output_of("layers in threads", {database_variable(), "GEMMSMITH_LOG=1"}),
+             holds("served 300 of 600 calls"));
 }
 
 TEST_CASE("application: all forwarded", "[.]") {
