@@ -17,11 +17,14 @@ struct Panel {
   int columns;
   int slices;  ///< Blocks of the cluster whose panels add up.
 
-  /// A row's first sum, in the block that has the slice.
-  DEVICE const Acc* row_of(int slice, int row_here) const {
+  /// Each load maps its own address: one mapped pointer for a row takes narrow tiles' main loop out of
+  /// uniform registers.
+  template <int kRun>
+  DEVICE Vector<Acc, kRun> load(int row_here, int column_here, int slice) const {
     const u32 rank =
         slices == 1 ? rank_in_cluster() : slice * kClusterBlocks + rank_in_cluster() % kClusterBlocks;
-    return static_cast<const Acc*>(shared_of_block(sums + row_here, rank));
+    return *static_cast<const Vector<Acc, kRun>*>(
+        shared_of_block(sums + column_here * kPanelPitch + row_here, rank));
   }
 };
 
@@ -47,8 +50,7 @@ DEVICE void store_gated_panel(const KernelArgs& args, const Panel& panel, Epilog
     for (int slice = 0; slice < panel.slices; ++slice) {
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
-        const Vector<Acc, kRun> run =
-            load_vector<kRun>(panel.row_of(slice, row) + (half * width + column) * kPanelPitch);
+        const Vector<Acc, kRun> run = panel.load<kRun>(row, half * width + column, slice);
 #pragma unroll
         for (int i = 0; i < kRun; ++i) sums[half].at[i] = sums[half].at[i] + run.at[i];
       }
@@ -78,33 +80,29 @@ DEVICE void store_panel(const KernelArgs& args, const Panel& panel, Epilogue epi
   for (int start = 0; start < panel.columns; start += kInFlight * stride) {
     const int first = start + (panel.slices > 1 ? panel.slice * kAbreast : 0) + thread / kRuns;
     Run sums[kInFlight] = {};
+    Vector<Scalar, kRun> addends[kInFlight] = {};
 #pragma unroll(kRun > 1 && kSlabs * TILE_N <= 128 ? 2 : 1)
     for (int slice = 0; slice < panel.slices; ++slice) {
-      const Acc* const from = panel.row_of(slice, row);
 #pragma unroll
       for (int j = 0; j < kInFlight; ++j) {
         if (first + j * stride >= columns) continue;
-        const Run run = load_vector<kRun>(from + (first + j * stride) * kPanelPitch);
+        const Run run = panel.load<kRun>(row, first + j * stride, slice);
 #pragma unroll
         for (int i = 0; i < kRun; ++i) sums[j].at[i] = sums[j].at[i] + run.at[i];
       }
     }
-    if (args.partials != nullptr) {
-      Acc* const partials = partials_of(args, panel.slice, at) + (panel.column + first) * args.m;
-#pragma unroll
-      for (int j = 0; j < kInFlight; ++j) {
-        if (first + j * stride < columns) *reinterpret_cast<Run*>(partials + j * stride * args.m) = sums[j];
-      }
-      continue;
-    }
-    Vector<Scalar, kRun> addends[kInFlight] = {};
 #pragma unroll
     for (int j = 0; j < kInFlight; ++j) {
-      if (first + j * stride < columns) addends[j] = output.addend(panel.column + first + j * stride);
+      const int column = first + j * stride;
+      if (column < columns && args.partials == nullptr) addends[j] = output.addend(panel.column + column);
     }
 #pragma unroll
     for (int j = 0; j < kInFlight; ++j) {
-      if (first + j * stride < columns) output.store(panel.column + first + j * stride, sums[j], addends[j]);
+      const i64 column = panel.column + first + j * stride;
+      if (first + j * stride >= columns) continue;
+      if (args.partials == nullptr) output.store(column, sums[j], addends[j]);
+      if (args.partials != nullptr)
+        *reinterpret_cast<Run*>(partials_of(args, panel.slice, at) + column * args.m) = sums[j];
     }
   }
 }
