@@ -202,6 +202,17 @@ TEST_CASE("a budget that measures nothing says so, and --fresh searches again") 
   CHECK_THAT(run(scenario.command() + " --fresh").out, holds("2 shapes measured, 2 candidates tried"));
 }
 
+TEST_CASE("a shape that would outlast the budget is not blamed on the clock") {
+  const Scenario scenario(1);
+  CHECK_THAT(run(scenario.command() + " --budget 1000s").out,
+             holds("1 shape measured, ") && !holds("budget"));
+  std::ofstream(scenario.folder / "shapes.sh") << "rocblas-bench -f gemm -r f32_r -m 200000 -n 200000 -k "
+                                                  "200000 --lda 200000 --ldb 200000 --ldc 200000\n";
+  CHECK_THAT(run(scenario.command() + " --budget 1000s").out,
+             holds("1 shape would take longer to tune than the budget allows") && holds("larger --budget") &&
+                 !holds("ran out") && !holds("cut short"));
+}
+
 TEST_CASE("a dry run lists candidates and rejections") {
   const Result result =
       run("gemmsmith tune -r f32_r -m 512 -n 512 -k 512 --device cpu --dry-run --param tile_m=128");

@@ -265,8 +265,9 @@ TEST_CASE("shapes that the budget does not reach get predictions, and a later ru
 TEST_CASE("a search whose survey the budget cut short is done again, once") {
   ReplayLab lab(invented());
   SECTION("too few kernels could be compiled") {
-    // With so long a budget nothing depends on the clock, but a round can afford only a few compiles.
+    // With so long a budget nothing depends on the real clock, but the survey can afford only a few compiles.
     lab.setting.compile_seconds = 1e5;
+    lab.compile_time = std::chrono::seconds(100'000);
     lab.tune({.budget = {1e6}});
   }
   SECTION("the compiler was too slow") {
@@ -281,6 +282,16 @@ TEST_CASE("a search whose survey the budget cut short is done again, once") {
   for (const auto& [key, winner] : lab.winners) CHECK(winner.evidence.search.empty());
   lab.tune();
   CHECK(lab.spent.cards.size() == invented().shapes.size());
+  CHECK(lab.loss_of_bests(Math::ieee).workload < 0.01);
+  lab.tune();
+  CHECK(lab.spent.batches == 0);
+}
+
+TEST_CASE("a survey whose compiles are quicker than guessed goes on, and finishes") {
+  ReplayLab lab(invented());
+  lab.setting.compile_seconds = 1e5;
+  lab.tune({.budget = {1e6}});
+  CHECK(count_measured(lab) == invented().shapes.size());
   CHECK(lab.loss_of_bests(Math::ieee).workload < 0.01);
   lab.tune();
   CHECK(lab.spent.batches == 0);

@@ -120,14 +120,22 @@ void print_algorithms(const Report& report) {
     fmt::print("  {}\n", printable(split(failures[i], '\n').front()));
 }
 
-void print_budget_advice(const Report& report) {
-  const auto unfinished = static_cast<int64_t>(report.unfinished + report.left_out);
-  if (unfinished == 0) return;
-  const bool none = std::ranges::none_of(report.rows, is_measured);
+void print_budget_advice(const Report& report, const tuner::Budget& budget) {
+  const auto not_finished = static_cast<int64_t>(report.unfinished + report.left_out);
+  if (not_finished == 0) return;
+  const auto too_long = static_cast<int64_t>(report.too_long);
+  const int64_t cut_short = not_finished - too_long;
+  if (std::ranges::none_of(report.rows, is_measured) && (cut_short > 0 || budget.left() <= 0)) {
+    fmt::print("The budget ran out before anything was measured. ");
+  } else if (cut_short > 0) {
+    fmt::print("The budget cut short the search of {}. ", counted(cut_short, "shape"));
+  }
+  if (too_long > 0) {
+    fmt::print("{} would {}take longer to tune than the budget allows. ", counted(too_long, "shape"),
+               too_long > 1 ? "each " : "");
+  }
   fmt::print(
-      "{}. Compiled kernels and timings are kept: run the command again, with a larger --budget or none.\n",
-      none ? "The budget ran out before anything was measured"
-           : "The budget cut short the search of " + counted(unfinished, "shape"));
+      "Compiled kernels and timings are kept: run the command again, with a larger --budget or none.\n");
 }
 
 void print_report(const tuner::TuningJob& job, const Report& report) {
@@ -153,7 +161,7 @@ void print_report(const tuner::TuningJob& job, const Report& report) {
   }
   print_failures(report);
   fmt::print("\n");
-  if (job.goals.budget.limited() && !report.interrupted) print_budget_advice(report);
+  if (job.goals.budget.limited() && !report.interrupted) print_budget_advice(report, job.goals.budget);
 }
 
 /// Why a report counts as a failure; null if it does not.

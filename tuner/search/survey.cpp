@@ -99,9 +99,11 @@ std::pair<size_t, size_t> round_size(const Search& search, const std::vector<Rep
                                              affordable, 0, static_cast<double>(wanted))))};
 }
 
-/// Starts compiling the recipes most likely to improve on those that are compiled or `compiling`.
+/// Starts compiling the recipes most likely to improve on those that are compiled or `compiling`. If the
+/// budget affords only a part of them, they use up only that part of a round: a compile may be quicker than
+/// guessed, as it is from the cache, and further rounds then make up for it.
 std::vector<int> choose_kernels(Search& search, const std::vector<Representative>& samples,
-                                const std::vector<int>& compiling, double seconds) {
+                                const std::vector<int>& compiling, double seconds, double& rounds_left) {
   std::set<int> compiling_kernels;
   for (const int recipe : compiling) compiling_kernels.insert(search.recipes[recipe].kernel);
   ExpectedImprovement compiles;
@@ -120,8 +122,10 @@ std::vector<int> choose_kernels(Search& search, const std::vector<Representative
   }
   const auto [wanted, affordable] = round_size(search, samples, seconds);
   std::vector<int> picks = compiles.pick(wanted, kCompileThreshold);
-  search.survey_cut_short |= picks.size() > affordable;
+  if (picks.empty()) return picks;
+  const auto worthwhile = static_cast<double>(picks.size());
   picks.resize(std::min(picks.size(), affordable));
+  rounds_left -= static_cast<double>(picks.size()) / worthwhile;
   for (const int recipe : picks) search.lab.request(search.recipes[recipe].solution);
   return picks;
 }
@@ -160,23 +164,24 @@ void survey(Search& search, const std::vector<Shape*>& shapes) {
   const double seconds_after = seconds_to_tune(search, shapes);
   const double share =
       std::clamp(1 - 2 * seconds_after / budget.seconds, kLeastBudgetShare, kMostBudgetShare);
+  double rounds_left = kRounds;
   const auto choose_beyond = [&](const std::vector<int>& compiling) {
-    return choose_kernels(search, samples, compiling, budget.left(share));
+    if (rounds_left <= 0) return std::vector<int>();
+    return choose_kernels(search, samples, compiling, budget.left(share), rounds_left);
   };
 
   std::vector<int> compiling = choose_beyond({});
   for (int round = 1; !compiling.empty(); ++round) {
     // The next round's kernels compile while this one's are timed.
-    const std::vector<int> arrived =
-        std::exchange(compiling, round < kRounds ? choose_beyond(compiling) : std::vector<int>());
+    const std::vector<int> arrived = std::exchange(compiling, choose_beyond(compiling));
     for (const int recipe : arrived) search.recipes.request(recipe);
     try_kernels(search, samples, arrived.size(),
                 {fmt::format("trying kernels, round {}", round), share, seconds_after});
     if (budget.left(share) <= 0) {
-      search.survey_cut_short |= round < kRounds;
+      search.survey_cut_short |= !compiling.empty() || rounds_left > 0;
       return;
     }
-    if (compiling.empty() && round < kRounds) compiling = choose_beyond({});
+    if (compiling.empty()) compiling = choose_beyond({});
   }
 }
 

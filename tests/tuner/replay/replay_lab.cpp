@@ -24,7 +24,9 @@ void ReplayLab::tune(const tuner::Goals& goals, std::vector<Workload> workloads)
   for (const auto& [key, runner_up] : runners_up) history.runners_up.push_back(runner_up);
   spent = {};
   tuner::Search search(*this, goals, workloads, history);
+  budget_clock_ = compile_time.count() > 0 ? &search.goals.budget.clock : nullptr;
   tuner::run_search(search);
+  budget_clock_ = nullptr;
   spent.candidates = search.trials;
 }
 
@@ -42,6 +44,8 @@ std::vector<Candidate> ReplayLab::candidates(const Problem& problem, Math math) 
 
 void ReplayLab::request(const Solution& solution) {
   const std::scoped_lock lock(mutex_);
+  if (budget_clock_ != nullptr && !spent.compiled.contains(solution.main_kernel().info.name))
+    budget_clock_->start -= compile_time;
   for (const auto& [role, kernel] : solution.kernels) spent.compiled.insert(kernel->info.name);
 }
 

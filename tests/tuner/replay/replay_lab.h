@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <functional>
 #include <mutex>
 #include <random>
@@ -26,6 +27,8 @@ class ReplayLab final : public tuner::Lab {
   [[nodiscard]] std::set<std::string> kernels_served() const;
 
   tuner::Facilities setting;
+  /// What each new kernel that the search requests takes from the budget. Nobody waits for it.
+  std::chrono::seconds compile_time{0};
   /// Decides whether a solution fails. It may throw.
   std::function<std::optional<tuner::Failure>(int card, const Problem&, const Solution&)> mischief;
   /// Called before each batch, while other cards may run theirs.
@@ -61,6 +64,7 @@ class ReplayLab final : public tuner::Lab {
   [[nodiscard]] tuner::Loss loss_of(const Winners& chosen, Math math) const;
 
   const Recording& recording_;
+  Stopwatch* budget_clock_ = nullptr;  ///< While a search runs.
   std::recursive_mutex mutex_;
   std::mt19937 random_;
 };
