@@ -55,8 +55,7 @@ struct Rules {
   std::string (*prologue)(const Config&, const Architecture&, const Signature&);
 };
 
-class Family {
- public:
+struct Family {
   struct Header {
     std::string name;  ///< Letters only.
     Role role;
@@ -65,18 +64,21 @@ class Family {
 
   template <class Config>
   Family(Header header, const ParameterTable<Config>& table, const Rules<Config>& rules)
-      : serves(rules.serves),
+      : name(std::move(header.name)),
+        role(header.role),
+        source_file(std::move(header.source_file)),
+        serves(rules.serves),
         tilings(rules.tilings != nullptr ? rules.tilings : one_empty_tiling),
         reject(for_instances(rules.reject, table)),
         record(for_instances(rules.record, table)),
-        prologue(for_instances(rules.prologue, table)),
-        header_(std::move(header)) {
-    for (const auto& row : table) parameters_.push_back({row.key, row.tag, row.choices, Config{}.*row.field});
+        prologue(for_instances(rules.prologue, table)) {
+    for (const auto& row : table) parameters.push_back({row.key, row.tag, row.choices, Config{}.*row.field});
   }
 
-  [[nodiscard]] const Header& header() const { return header_; }
-  [[nodiscard]] const std::vector<Parameter>& parameters() const { return parameters_; }
-
+  std::string name;
+  Role role;
+  std::string source_file;
+  std::vector<Parameter> parameters;
   // Its Rules, none of which is null here.
   bool (*serves)(const Architecture&, const Signature&);
   Tilings (*tilings)(const Architecture&, const Signature&);
@@ -98,12 +100,9 @@ class Family {
       return rule == nullptr ? Result{} : rule(config, *instance.arch, instance.signature);
     };
   }
-
-  Header header_;
-  std::vector<Parameter> parameters_;
 };
 
-const std::vector<const Family*>& families();
+const std::vector<Family>& families();
 
 /// The macro that stands for a key in a kernel's source.
 inline std::string macro_of(std::string key) {

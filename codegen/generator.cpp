@@ -19,14 +19,14 @@ KernelPtr make_kernel(const Family& family, const Instance& instance) {
   auto kernel = std::make_shared<Kernel>();
   kernel->arch = instance.arch->name;
   KernelInfo& info = kernel->info = family.record(instance);
-  info.role = family.header().role;
+  info.role = family.role;
   info.signature = instance.signature;
   info.abi = kKernelAbi;
   info.folds &= !instance.signature.triangle;
-  info.name = family.header().name + "_" + spell(instance.signature);
+  info.name = family.name + "_" + spell(instance.signature);
   for (size_t i = 0; i < instance.values.size(); ++i) {
-    info.name += fmt::format("_{}{}", family.parameters()[i].tag, instance.values[i]);
-    info.parameters.emplace_back(family.parameters()[i].key, instance.values[i]);
+    info.name += fmt::format("_{}{}", family.parameters[i].tag, instance.values[i]);
+    info.parameters.emplace_back(family.parameters[i].key, instance.values[i]);
   }
   return kernel;
 }
@@ -34,7 +34,7 @@ KernelPtr make_kernel(const Family& family, const Instance& instance) {
 template <class Visit>
 void for_each_combination(const Family& family, Instance& instance, size_t parameter, const Visit& visit) {
   if (parameter == instance.values.size()) return visit();
-  for (const int choice : family.parameters()[parameter].choices) {
+  for (const int choice : family.parameters[parameter].choices) {
     instance.values[parameter] = choice;
     for_each_combination(family, instance, parameter + 1, visit);
   }
@@ -42,7 +42,7 @@ void for_each_combination(const Family& family, Instance& instance, size_t param
 
 void add_family(const Family& family, const Architecture& arch, const Signature& signature,
                 KernelSpace& space) {
-  Instance instance{&arch, signature, std::vector<int>(family.parameters().size())};
+  Instance instance{&arch, signature, std::vector<int>(family.parameters.size())};
   std::map<const char*, int> rejected;
   for (const std::vector<int>& tiling : family.tilings(arch, signature)) {
     std::ranges::copy(tiling, instance.values.begin());
@@ -54,7 +54,7 @@ void add_family(const Family& family, const Architecture& arch, const Signature&
       }
     });
   }
-  for (const auto& [why, count] : rejected) space.rejected[family.header().name + ": " + why] += count;
+  for (const auto& [why, count] : rejected) space.rejected[family.name + ": " + why] += count;
 }
 
 bool consume(std::string_view& text, const std::string& prefix) {
@@ -71,16 +71,16 @@ InputError no_kernel(std::string_view name, const Architecture& arch, const std:
 std::pair<const Family*, Instance> parse_name(std::string_view name, const Architecture& arch) {
   const auto refuse = [&](const std::string& why) { return no_kernel(name, arch, why); };
   std::string_view rest = name;
-  const auto family = std::ranges::find_if(
-      families(), [&](const Family* f) { return consume(rest, f->header().name + "_"); });
+  const auto family =
+      std::ranges::find_if(families(), [&](const Family& f) { return consume(rest, f.name + "_"); });
   if (family == families().end()) throw refuse("its name starts with no known family");
 
   const std::optional<Signature> signature = take_signature(rest);
   if (!signature) throw refuse("types and transposes, such as f16_tn, must follow the family");
-  if (!(*family)->serves(arch, *signature)) throw refuse("the family does not serve these types there");
+  if (!family->serves(arch, *signature)) throw refuse("the family does not serve these types there");
 
   Instance instance{&arch, *signature, {}};
-  for (const Parameter& parameter : (*family)->parameters()) {
+  for (const Parameter& parameter : family->parameters) {
     int& value = instance.values.emplace_back(parameter.preset);
     if (std::string_view digits = rest; consume(digits, "_" + parameter.tag)) {
       const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), value);
@@ -88,13 +88,13 @@ std::pair<const Family*, Instance> parse_name(std::string_view name, const Archi
     }
   }
   if (!rest.empty()) throw refuse(fmt::format("\"{}\" is left over", rest));
-  return {*family, instance};
+  return {&*family, instance};
 }
 
 std::pair<const Family*, Instance> parse_legal_name(std::string_view name, const Architecture& arch) {
   const auto [family, instance] = parse_name(name, arch);
   for (size_t i = 0; i < instance.values.size(); ++i) {
-    const Parameter& parameter = family->parameters()[i];
+    const Parameter& parameter = family->parameters[i];
     if (std::ranges::count(parameter.choices, instance.values[i]) == 0) {
       throw no_kernel(name, arch,
                       fmt::format("_{} must give one of the values of {}", parameter.tag, parameter.key));
@@ -118,9 +118,9 @@ const KernelSpace& kernel_space(const Architecture& arch, Role role, const Signa
   const std::scoped_lock lock(mutex);
   const auto [entry, is_new] = spaces.try_emplace({arch.name, role, signature});
   if (!is_new) return entry->second;
-  for (const Family* family : families()) {
-    if (family->header().role == role && family->serves(arch, signature)) {
-      add_family(*family, arch, signature, entry->second);
+  for (const Family& family : families()) {
+    if (family.role == role && family.serves(arch, signature)) {
+      add_family(family, arch, signature, entry->second);
     }
   }
   return entry->second;
@@ -135,8 +135,8 @@ KernelPtr successor_of(std::string_view name, const Architecture& arch) {
   const auto [family, old] = parse_name(name, arch);
   KernelPtr nearest;
   double least = HUGE_VAL;
-  for (const KernelPtr& kernel : kernel_space(arch, family->header().role, old.signature).kernels) {
-    if (!kernel->info.name.starts_with(family->header().name + "_")) continue;
+  for (const KernelPtr& kernel : kernel_space(arch, family->role, old.signature).kernels) {
+    if (!kernel->info.name.starts_with(family->name + "_")) continue;
     double distance = 0;
     for (size_t i = 0; i < old.values.size(); ++i) {
       distance += std::abs(std::log((kernel->info.parameters[i].second + 1.0) / (old.values[i] + 1.0)));
@@ -178,7 +178,7 @@ std::string generate_source(std::string_view name, const Architecture& arch) {
       info.signature.aux)
     define("with_fusion", 1);
   for (const auto& [key, value] : info.parameters) define(key, value);
-  return assemble_source(macros + family->prologue(instance), family->header().source_file, arch);
+  return assemble_source(macros + family->prologue(instance), family->source_file, arch);
 }
 
 }  // namespace gemmsmith

@@ -45,9 +45,9 @@ void validate(const Restriction& restriction) {
   std::vector<std::string> keys = {"family", "plan"};
   const Settings settings;
   each_field(settings, [&keys](std::string_view name, int) { keys.emplace_back(name); });
-  for (const Family* family : families()) {
-    if (family->header().role != Role::gemm && family->header().role != Role::solve) continue;
-    for (const Parameter& parameter : family->parameters()) {
+  for (const Family& family : families()) {
+    if (family.role != Role::gemm && family.role != Role::solve) continue;
+    for (const Parameter& parameter : family.parameters) {
       if (std::ranges::count(keys, parameter.key) == 0) keys.push_back(parameter.key);
     }
   }

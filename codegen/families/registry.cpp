@@ -1,5 +1,3 @@
-#include <array>
-
 #include "codegen/family.h"
 
 namespace gemmsmith {
@@ -24,19 +22,13 @@ Family modular_family();  // These three are beside residues_family.
 Family norms_family();
 Family rebuild_family();
 
-const std::vector<const Family*>& families() {
-  static const std::array kept = {
+const std::vector<Family>& families() {
+  static const std::vector<Family> all = {
       cpu_family(),      fma_family(),     mma_family(),    pack_family(),     reduce_family(),
       split_family(),    wgmma_family(),   solve_family(),  cpusolve_family(), cpureduce_family(),
       stream_family(),   tiny_family(),    cdna_family(),   modular_family(),  norms_family(),
       residues_family(), rebuild_family(), mirror_family(),
   };
-  static const std::vector<const Family*> all = [] {
-    std::vector<const Family*> addresses;
-    addresses.reserve(kept.size());
-    for (const Family& family : kept) addresses.push_back(&family);
-    return addresses;
-  }();
   return all;
 }
 
