@@ -58,6 +58,24 @@ void validate(const Restriction& restriction) {
   }
 }
 
+/// With no default, so that a new operation does not compile until it has a case.
+bool runs_as_product(Op op) {
+  switch (op) {
+    case Op::gemm:
+    case Op::symm:
+    case Op::hemm:
+    case Op::syrk:
+    case Op::herk:
+    case Op::syr2k:
+    case Op::her2k:
+    case Op::trmm:
+      return true;
+    case Op::trsm:
+      break;
+  }
+  return false;
+}
+
 /// Where a plan halves a triangle, residues join the best of its `native` candidates.
 std::vector<Solution> emulating(const Problem& problem, const DeviceInfo& device,
                                 const std::vector<Candidate>& native) {
@@ -119,7 +137,7 @@ Candidates candidates_for(const Problem& problem, Math math, const DeviceInfo& d
   if (const auto why = why_unsupported(problem)) throw InputError(*why);
   const Filter allowed = [&restriction](const Solution& solution) { return allows(restriction, solution); };
   Offers offers =
-      problem.op == Op::trsm ? trsm_offers(problem, device, allowed) : product_offers(problem, device);
+      runs_as_product(problem.op) ? product_offers(problem, device) : trsm_offers(problem, device, allowed);
   Candidates result{.rejected = std::move(offers.rejected)};
   for (Alternatives& alternatives : offers.solutions) {
     if (!alternatives.empty() && alternatives.front().math() <= math)
@@ -137,7 +155,7 @@ Candidates candidates_for(const Problem& problem, Math math, const DeviceInfo& d
 
 std::vector<Solution> fallbacks_for(const Problem& problem, const DeviceInfo& device) {
   if (const auto why = why_unsupported(problem)) throw InputError(*why);
-  return problem.op == Op::trsm ? trsm_fallbacks(problem, device) : product_fallbacks(problem, device);
+  return runs_as_product(problem.op) ? product_fallbacks(problem, device) : trsm_fallbacks(problem, device);
 }
 
 }  // namespace gemmsmith
