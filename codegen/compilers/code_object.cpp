@@ -4,8 +4,8 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/arithmetic.h"
 #include "base/error.h"
-#include "problems/types.h"
 
 namespace gemmsmith {
 namespace {
@@ -24,7 +24,9 @@ Header header_at(std::string_view bytes, size_t offset) {
   return header;
 }
 
-std::string_view metadata_note(std::string_view code) {
+}  // namespace
+
+std::string_view amd_metadata(std::string_view code) {
   if (!code.starts_with(ELFMAG)) throw Error("the AMD code object is no ELF file");
   const auto file = header_at<Elf64_Ehdr>(code, 0);
   for (size_t i = 0; i < file.e_shnum; ++i) {
@@ -43,29 +45,15 @@ std::string_view metadata_note(std::string_view code) {
   throw Error("the AMD code object has no metadata");
 }
 
-AmdKernel read_kernel(const nlohmann::json& entry) {
-  AmdKernel kernel{.name = entry.at(".name"),
-                   .wave = entry.at(".wavefront_size"),
-                   .max_threads = entry.at(".max_flat_workgroup_size"),
-                   .vector_registers = entry.at(".vgpr_count"),
-                   .vector_spills = entry.value(".vgpr_spill_count", 0),
-                   .static_shared_bytes = entry.at(".group_segment_fixed_size"),
-                   .scratch_bytes = entry.at(".private_segment_fixed_size")};
-  for (const auto& argument : entry.value(".args", nlohmann::json::array())) {
-    if (argument.at(".value_kind").get<std::string>().starts_with("hidden")) continue;
-    kernel.arguments.push_back({.offset = argument.at(".offset"), .bytes = argument.at(".size")});
-  }
-  return kernel;
-}
-
-}  // namespace
-
-std::vector<AmdKernel> read_code_object(std::string_view code) {
+Resources amd_resources(std::string_view code) {
   try {
-    const auto metadata = nlohmann::json::from_msgpack(metadata_note(code));
-    std::vector<AmdKernel> kernels;
-    for (const auto& entry : metadata.at("amdhsa.kernels")) kernels.push_back(read_kernel(entry));
-    return kernels;
+    const auto kernels = nlohmann::json::from_msgpack(amd_metadata(code)).at("amdhsa.kernels");
+    if (kernels.empty()) throw Error("the source defines no kernel");
+    const nlohmann::json& kernel = kernels.at(0);
+    // Scalar registers spill to lanes of vector registers, which costs next to nothing.
+    return {.registers = kernel.at(".vgpr_count"),
+            .static_shared_bytes = kernel.at(".group_segment_fixed_size"),
+            .spill_bytes = 4 * kernel.value(".vgpr_spill_count", 0)};
   } catch (const nlohmann::json::exception& error) {
     throw Error(std::string("the AMD code object's metadata is damaged: ") + error.what());
   }

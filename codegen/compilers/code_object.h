@@ -1,28 +1,16 @@
-// The metadata in an AMD code object.
+// The metadata in an AMD code object. Each function throws Error if `code` is no such object.
 #pragma once
 
-#include <string>
 #include <string_view>
-#include <vector>
+
+#include "solutiondb/kernel.h"
 
 namespace gemmsmith {
 
-struct AmdKernel {
-  struct Argument {
-    int offset = 0, bytes = 0;
-  };
+/// A MessagePack document, within `code`.
+std::string_view amd_metadata(std::string_view code);
 
-  std::string name;
-  std::vector<Argument> arguments;  ///< Without the hidden ones that the HIP runtime fills.
-  int wave = 0;
-  int max_threads = 0;
-  int vector_registers = 0;  ///< Accumulators included.
-  int vector_spills = 0;
-  int static_shared_bytes = 0;
-  int scratch_bytes = 0;
-};
-
-/// Throws Error if `code` is no AMD code object.
-std::vector<AmdKernel> read_code_object(std::string_view code);
+/// Of its first kernel. The registers are the vector ones, accumulators included.
+Resources amd_resources(std::string_view code);
 
 }  // namespace gemmsmith

@@ -63,12 +63,7 @@ class Hiprtc final : public Toolchain {
   }
 
   [[nodiscard]] Resources resources(const Compiled& compiled) const override {
-    const auto kernels = read_code_object(compiled.code);
-    if (kernels.empty()) throw Error("the source defines no kernel");
-    // Scalar registers spill to lanes of vector registers, which costs next to nothing.
-    return {.registers = kernels[0].vector_registers,
-            .static_shared_bytes = kernels[0].static_shared_bytes,
-            .spill_bytes = 4 * kernels[0].vector_spills};
+    return amd_resources(compiled.code);
   }
 
  private:

@@ -5,9 +5,9 @@
 #include <map>
 #include <set>
 
-#include "codegen/compilers/code_object.h"
 #include "codegen/generator.h"
 #include "tests/cdna/amd_compiler.h"
+#include "tests/cdna/amd_kernel.h"
 #include "tests/cdna/listing.h"
 #include "tests/cli/program.h"
 #include "tests/kernels/support/sample.h"

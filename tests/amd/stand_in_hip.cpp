@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "codegen/compilers/code_object.h"
+#include "tests/cdna/amd_kernel.h"
 #include "tests/cdna/program.h"
 
 #pragma GCC visibility push(default)

@@ -2,8 +2,8 @@ find_package(Eigen3 REQUIRED NO_MODULE)
 
 # An interpreter of CDNA machine code.
 file(GLOB instructions CONFIGURE_DEPENDS instructions/*.cpp)
-add_library(gemmsmith_cdna STATIC formats.cpp hazards.cpp lds.cpp listing.cpp loader.cpp operands.cpp program.cpp rounding.cpp
-            tools.cpp wave.cpp ${instructions})
+add_library(gemmsmith_cdna STATIC amd_kernel.cpp formats.cpp hazards.cpp lds.cpp listing.cpp loader.cpp operands.cpp program.cpp
+            rounding.cpp tools.cpp wave.cpp ${instructions})
 target_compile_options(gemmsmith_cdna PRIVATE -O1)
 target_link_libraries(gemmsmith_cdna PUBLIC gemmsmith_emulator PRIVATE Eigen3::Eigen)
 

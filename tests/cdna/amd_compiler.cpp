@@ -70,7 +70,7 @@ KernelPtr AmdCompiler::compiled(const KernelPtr& kernel) const {
   Kernel own = *kernel;
   own.arch = arch_;
   own = compiled_by_clang(std::move(own), clang_);
-  own.resources.spill_bytes = 4 * read_code_object(own.code).at(0).vector_spills;
+  own.resources.spill_bytes = amd_resources(own.code).spill_bytes;
   return std::make_shared<const Kernel>(std::move(own));
 }
 

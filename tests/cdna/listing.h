@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "codegen/compilers/code_object.h"
+#include "tests/cdna/amd_kernel.h"
 #include "tests/emulator/program.h"
 
 namespace gemmsmith::cdna {

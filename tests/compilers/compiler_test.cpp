@@ -9,6 +9,7 @@
 #include "base/processes/worker.h"
 #include "base/shared_library.h"
 #include "codegen/compilers/code_object.h"
+#include "tests/cdna/amd_kernel.h"
 #include "tests/support/catch.h"
 #include "tests/support/environment.h"
 #include "tests/support/folders.h"
@@ -195,7 +196,7 @@ TEST_CASE_METHOD(FreshCache, "hipRTC makes code objects whose metadata gives res
   REQUIRE(metadata.arguments.size() == 2);
   CHECK(metadata.arguments[1].offset == 8);
   CHECK(metadata.arguments[1].bytes == 4);
-  CHECK_THROWS_AS(read_code_object(small->code.substr(0, 200)), Error);
+  CHECK_THROWS_AS(amd_resources(small->code.substr(0, 200)), Error);
   CHECK_THROWS_WITH(Compiler({.name = "gfx9999", .platform = Platform::hip}),
                     holds("cannot compile for gfx9999"));
 }
