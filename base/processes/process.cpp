@@ -17,17 +17,18 @@
 
 namespace gemmsmith {
 
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  for (size_t i = 0; i < words.size(); ++i) pointers[i] = const_cast<char*>(words[i].c_str());
+  return pointers;
+}
+
 Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }
 
 Process::Process(const std::vector<std::string>& command, const Descriptor& channel)
     : output_(memfd_create("gemmsmith-output", MFD_CLOEXEC)), leads_group_(channel.number() >= 0) {
-  std::vector<char*> arguments;
-  arguments.reserve(command.size() + 1);
-  for (const auto& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
-  arguments.push_back(nullptr);
-
   posix_spawn_file_actions_t files;
   posix_spawn_file_actions_init(&files);
   posix_spawn_file_actions_adddup2(&files, output_.number(), STDOUT_FILENO);
@@ -38,7 +39,8 @@ Process::Process(const std::vector<std::string>& command, const Descriptor& chan
   posix_spawnattr_init(&attributes);
   if (leads_group_) posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETPGROUP);
 
-  const int error = posix_spawnp(&id_, arguments[0], &files, &attributes, arguments.data(), environ);
+  const int error =
+      posix_spawnp(&id_, command[0].c_str(), &files, &attributes, pointers_to(command).data(), environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error != 0) throw Error(fmt::format("cannot run {}: {}", command[0], std::strerror(error)));

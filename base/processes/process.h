@@ -9,6 +9,9 @@
 
 namespace gemmsmith {
 
+/// Arguments or an environment as a new program takes them: the last pointer is null.
+std::vector<char*> pointers_to(const std::vector<std::string>& words);
+
 /// An open file, closed with its owner.
 class Descriptor {
  public:

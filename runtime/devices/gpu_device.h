@@ -90,4 +90,8 @@ int count_hip_devices();
 std::shared_ptr<Device> open_cuda_device(int ordinal);
 std::shared_ptr<Device> open_hip_device(int ordinal);
 
+/// From what HIP reports to what the data sheet says. HIP counts RDNA's compute units in pairs, gives the
+/// memory's command clock for its data rate, and leaves out the Infinity Cache behind L2.
+DeviceInfo corrected_hip_figures(DeviceInfo info);
+
 }  // namespace gemmsmith

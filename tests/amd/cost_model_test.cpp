@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "codegen/architecture.h"
-#include "runtime/devices/hip_figures.h"
+#include "runtime/devices/gpu_device.h"
 #include "tests/support/catch.h"
 #include "tests/support/environment.h"
 #include "tests/support/folders.h"

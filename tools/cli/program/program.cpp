@@ -13,6 +13,7 @@
 
 #include "base/error.h"
 #include "base/host.h"
+#include "base/processes/process.h"
 #include "base/stopwatch.h"
 #include "base/text.h"
 
@@ -45,12 +46,6 @@ std::vector<std::string> environment_with(const Variables& variables) {
     if (!value.empty()) entries.push_back(fmt::format("{}={}", name, value));
   }
   return entries;
-}
-
-std::vector<char*> pointers_to(const std::vector<std::string>& words) {
-  std::vector<char*> pointers(words.size() + 1);
-  for (size_t i = 0; i < words.size(); ++i) pointers[i] = const_cast<char*>(words[i].c_str());
-  return pointers;
 }
 
 pid_t start(const Program& program, const Variables& variables, const sigset_t& mask) {
