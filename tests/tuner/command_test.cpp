@@ -8,6 +8,7 @@
 
 #include "base/processes/process.h"
 #include "base/stopwatch.h"
+#include "base/text.h"
 
 #include "runtime/device.h"
 #include "solutiondb/store.h"
@@ -202,15 +203,14 @@ TEST_CASE("a budget that measures nothing says so, and --fresh searches again") 
   CHECK_THAT(run(scenario.command() + " --fresh").out, holds("2 shapes measured, 2 candidates tried"));
 }
 
-TEST_CASE("a shape that would outlast the budget is not blamed on the clock") {
-  const Scenario scenario(1);
+TEST_CASE("a shape that would outlast the budget is not blamed on the clock, and hurries no other") {
+  const Scenario scenario(GENERATE(0, 1));
+  std::ofstream(scenario.folder / "shapes.sh", std::ios::app)
+      << "rocblas-bench -f gemm -r f32_r -m 200000 -n 200000 -k 200000\n";
   CHECK_THAT(run(scenario.command() + " --budget 1000s").out,
-             holds("1 shape measured, ") && !holds("budget"));
-  std::ofstream(scenario.folder / "shapes.sh") << "rocblas-bench -f gemm -r f32_r -m 200000 -n 200000 -k "
-                                                  "200000 --lda 200000 --ldb 200000 --ldc 200000\n";
-  CHECK_THAT(run(scenario.command() + " --budget 1000s").out,
-             holds("1 shape would take longer to tune than the budget allows") && holds("larger --budget") &&
-                 !holds("ran out") && !holds("cut short"));
+             holds(counted(static_cast<int64_t>(scenario.shapes), "shape") + " measured") &&
+                 holds("1 shape would take longer to tune than the budget allows") &&
+                 holds("larger --budget") && !holds("ran out") && !holds("cut short"));
 }
 
 TEST_CASE("a dry run lists candidates and rejections") {

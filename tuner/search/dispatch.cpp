@@ -12,9 +12,6 @@
 namespace gemmsmith::tuner {
 namespace {
 
-/// A first guess at what tuning a shape takes: some dozens of samples, and short calls go many to a sample.
-double seconds_for(const Shape& shape) { return 25 * (200 + shape.candidates.front().estimate_us) * 1e-6; }
-
 class Dispatcher {
  public:
   Dispatcher(Search& search, const std::vector<Shape*>& shapes, const Phase& phase)
@@ -115,6 +112,9 @@ bool for_each_shape(Search& search, const std::vector<Shape*>& shapes, const Pha
                     const ShapeWork& work) {
   return shapes.empty() || Dispatcher(search, shapes, phase).run(work);
 }
+
+// Some dozens of samples, and short calls go many to a sample.
+double seconds_for(const Shape& shape) { return 25 * (200 + shape.candidates.front().estimate_us) * 1e-6; }
 
 double seconds_to_tune(const Search& search, const std::vector<Shape*>& shapes) {
   double seconds = 0;

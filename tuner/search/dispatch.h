@@ -34,7 +34,8 @@ using ShapeWork = std::function<void(const SearchThread&, Shape&)>;
 bool for_each_shape(Search& search, const std::vector<Shape*>& shapes, const Phase& phase,
                     const ShapeWork& work);
 
-/// A first guess at how long it takes to tune these shapes.
+/// First guesses at how long it takes to tune one shape on its card, and these shapes on all cards.
+double seconds_for(const Shape& shape);
 double seconds_to_tune(const Search& search, const std::vector<Shape*>& shapes);
 
 }  // namespace gemmsmith::tuner

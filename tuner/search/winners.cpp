@@ -191,6 +191,10 @@ void run_search(Search& search) {
   std::vector<Shape*> pending = search.shapes_where([&search](const Shape& shape) {
     return !shape.candidates.empty() && (search.goals.exhaustive || !shape.settled());
   });
+  // A shape that can never be reached must not hurry the others.
+  for (Shape* shape : pending)
+    shape->too_long = seconds_for(*shape) > budget_share(search) * search.goals.budget.seconds;
+  std::erase_if(pending, [](const Shape* shape) { return shape->too_long; });
   // Under a budget, running the same command again must reach new shapes before it refines old ones.
   std::ranges::stable_sort(pending, {}, &Shape::progress);
   if (!pending.empty() && !search.goals.exhaustive) {
