@@ -1,6 +1,7 @@
 #include "codegen/compiler.h"
 
 #include <fmt/core.h>
+#include <malloc.h>
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
@@ -59,6 +60,9 @@ class CompileCache {
 /// Toolchains run in worker processes, since they crash, hang, and hold global locks.
 /// A request is {platform, temporary folder, source, options...}, and its reply is {code, log}.
 const WorkerRole kCompile("compile", [](const Channel& parent) {
+  // A compile frees some 100 MB, which the next would otherwise fault in again.
+  mallopt(M_TRIM_THRESHOLD, 1 << 30);
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
   std::unique_ptr<Toolchain> toolchain;
   while (const auto request = parent.receive()) {
     setenv("TMPDIR", request->at(1).c_str(), 1);

@@ -46,12 +46,8 @@ class Module {
   virtual void launch(const Grid& grid, const Arguments& arguments, Stream stream) const = 0;
 };
 
-/// Launches recorded for replay.
-class Graph {
- public:
-  virtual ~Graph() = default;
-  virtual void launch(Stream stream) = 0;
-};
+/// Replays recorded launches on a stream.
+using Graph = std::function<void(Stream)>;
 
 /// A mark in a stream.
 class Event {
@@ -86,7 +82,7 @@ class Device {
   virtual void synchronize(Stream stream) = 0;
   virtual std::unique_ptr<Event> create_event() = 0;
   /// Records what `issue` launches on `stream`. The CPU keeps a copy of `issue`, and calls it at each replay.
-  virtual std::unique_ptr<Graph> capture(Stream stream, const std::function<void()>& issue) = 0;
+  virtual Graph capture(Stream stream, const std::function<void()>& issue) = 0;
 };
 
 /// The devices of one platform, such as "cuda:0" and "cuda:1", or why it has none.

@@ -111,15 +111,6 @@ class HostEvent final : public Event {
   std::chrono::steady_clock::time_point time_;
 };
 
-class HostGraph final : public Graph {
- public:
-  explicit HostGraph(std::function<void()> issue) : issue_(std::move(issue)) {}
-  void launch(Stream) override { issue_(); }
-
- private:
-  std::function<void()> issue_;
-};
-
 class CpuDevice final : public Device {
  public:
   [[nodiscard]] const DeviceInfo& info() const override { return info_; }
@@ -160,8 +151,8 @@ class CpuDevice final : public Device {
   OwnedStream create_stream() override { return nullptr; }
   void synchronize(Stream) override {}
   std::unique_ptr<Event> create_event() override { return std::make_unique<HostEvent>(); }
-  std::unique_ptr<Graph> capture(Stream, const std::function<void()>& issue) override {
-    return std::make_unique<HostGraph>(issue);
+  Graph capture(Stream, const std::function<void()>& issue) override {
+    return [issue](Stream) { issue(); };
   }
 
  private:

@@ -84,20 +84,6 @@ class GpuDevice::GpuEvent final : public Event {
   Owned event_;
 };
 
-class GpuDevice::GpuGraph final : public Graph {
- public:
-  GpuGraph(const GpuDevice& device, Owned graph) : device_(device), graph_(std::move(graph)) {}
-
-  void launch(Stream stream) override {
-    const Scope scope(device_);
-    device_.check(device_.calls_.launch_graph(graph_.get(), stream), "launching a graph");
-  }
-
- private:
-  const GpuDevice& device_;
-  Owned graph_;
-};
-
 GpuDevice::GpuDevice(Platform platform, int ordinal, const gpu::Calls& calls, const gpu::AttributeIds& ids)
     : ordinal_(ordinal), calls_(calls) {
   // Some devices, such as those that share the host's memory, leave some of these out.
@@ -203,12 +189,11 @@ std::unique_ptr<Event> GpuDevice::create_event() {
   return std::make_unique<GpuEvent>(*this, own(event, calls_.destroy_event));
 }
 
-std::unique_ptr<Graph> GpuDevice::capture(Stream stream, const std::function<void()>& issue) {
+Graph GpuDevice::capture(Stream stream, const std::function<void()>& issue) {
   return capture_apart(stream, 1, issue);
 }
 
-std::unique_ptr<Graph> GpuDevice::capture_apart(Stream stream, int64_t count,
-                                                const std::function<void()>& issue_call) {
+Graph GpuDevice::capture_apart(Stream stream, int64_t count, const std::function<void()>& issue_call) {
   const Scope scope(*this);
   // Relaxed, since a vendor library may load code or allocate on its first call.
   check(calls_.begin_capture(stream, gpu::kRelaxedCapture), "starting a graph");
@@ -229,9 +214,12 @@ std::unique_ptr<Graph> GpuDevice::capture_apart(Stream stream, int64_t count,
 
   gpu::Handle graph = nullptr;
   check(calls_.instantiate(&graph, recorded, 0), "building a graph");
-  auto result = std::make_unique<GpuGraph>(*this, own(graph, calls_.destroy_graph));
+  const Owned owned = own(graph, calls_.destroy_graph);
   check(upload(graph, stream), "uploading a graph");
-  return result;
+  return [this, owned](Stream on) {
+    const Scope replaying(*this);
+    check(calls_.launch_graph(owned.get(), on), "launching a graph");
+  };
 }
 
 }  // namespace gemmsmith

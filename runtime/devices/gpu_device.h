@@ -22,10 +22,10 @@ class GpuDevice : public Device, public std::enable_shared_from_this<GpuDevice> 
   OwnedStream create_stream() final;
   void synchronize(Stream stream) final;
   std::unique_ptr<Event> create_event() final;
-  std::unique_ptr<Graph> capture(Stream stream, const std::function<void()>& issue) final;
+  Graph capture(Stream stream, const std::function<void()>& issue) final;
   /// As `capture`, of `count` calls in a row. Each starts only when the one before has finished, even if its
   /// first launch asks to overlap; launches within a call overlap as they ask.
-  std::unique_ptr<Graph> capture_apart(Stream stream, int64_t count, const std::function<void()>& issue_call);
+  Graph capture_apart(Stream stream, int64_t count, const std::function<void()>& issue_call);
 
  protected:
   /// What a thread has current: a CUDA context, or a HIP device's number.
@@ -72,7 +72,6 @@ class GpuDevice : public Device, public std::enable_shared_from_this<GpuDevice> 
   class Scope;
   class GpuModule;
   class GpuEvent;
-  class GpuGraph;
   using Owned = std::shared_ptr<void>;
 
   /// Destroys `handle` with its last owner, and keeps the device open until then.

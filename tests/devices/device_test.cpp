@@ -138,7 +138,7 @@ TEST_CASE("copies and fills keep stream order, in graphs too") {
     device->copy(first.get(), host.data(), host.size(), stream.get());
     const auto start = device->create_event(), end = device->create_event();
     start->record(stream.get());
-    graph->launch(stream.get());
+    graph(stream.get());
     end->record(stream.get());
     CHECK(end->microseconds_since(*start) > 0);
 

@@ -69,8 +69,8 @@ TEST_CASE("application: graphs", "[.]") {
 
   for (int i = 0; i < 200; ++i) {
     eager.multiply(large);  // The first of these outgrows that buffer, and the cap has it freed.
-    graph_a->launch(first.stream());
-    graph_b->launch(second.stream());
+    graph_a(first.stream());
+    graph_b(second.stream());
   }
   CHECK(a.c.read(first.stream()) == a.expected());
   CHECK(direct.c.read(first.stream()) == direct.expected());

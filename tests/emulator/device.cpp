@@ -46,11 +46,6 @@ class EmulatedModule final : public Module {
   Program program_;
 };
 
-struct Replay final : Graph {
-  void launch(Stream) override { issue(); }
-  std::function<void()> issue;
-};
-
 struct Moment final : Event {
   void record(Stream) override { time = std::chrono::steady_clock::now(); }
   double microseconds_since(Event& earlier) override {
@@ -94,10 +89,8 @@ class EmulatedDevice final : public Device {
   OwnedStream create_stream() override { return nullptr; }
   void synchronize(Stream) override {}
   std::unique_ptr<Event> create_event() override { return std::make_unique<Moment>(); }
-  std::unique_ptr<Graph> capture(Stream, const std::function<void()>& issue) override {
-    auto graph = std::make_unique<Replay>();
-    graph->issue = issue;
-    return graph;
+  Graph capture(Stream, const std::function<void()>& issue) override {
+    return [issue](Stream) { issue(); };
   }
 
  private:

@@ -98,10 +98,10 @@ void expect_repeatable(Rig& rig, const Trial& trial, const Module* squatter, Ran
   const Matrices first = staging.result();
   CHECK(compare(example, first).wrong.empty());
 
-  const std::unique_ptr<Graph> graph = device.capture(call.stream, [&] { launcher.run(call); });
+  const Graph graph = device.capture(call.stream, [&] { launcher.run(call); });
   const auto replay_matches = [&] {
     staging.reset();
-    graph->launch(call.stream);
+    graph(call.stream);
     return staging.result().bytes == first.bytes;
   };
   for (int replay = 0; replay < 3; ++replay) CHECK(replay_matches());

@@ -37,21 +37,6 @@ int64_t bytes_of_set(const Problem& problem) {
   return bytes;
 }
 
-/// Stands in for the graph of a runner that cannot be captured.
-class PlainCalls final : public Graph {
- public:
-  PlainCalls(int64_t count, std::function<void()> issue_call)
-      : count_(count), issue_call_(std::move(issue_call)) {}
-
-  void launch(Stream /*stream*/) override {
-    for (int64_t i = 0; i < count_; ++i) issue_call_();
-  }
-
- private:
-  int64_t count_;
-  std::function<void()> issue_call_;
-};
-
 double worst_spread(const std::vector<Timing>& timings) {
   return std::ranges::max(timings, {}, &Timing::spread).spread;
 }
@@ -173,14 +158,15 @@ void Timer::empty_cache() const {
   if (zeros_ != nullptr) instruments_.read_zeros(zeros_.get(), rotation_bytes_);
 }
 
-std::unique_ptr<Graph> Timer::capture(const Runner& runner, int64_t calls, bool overlap) {
+Graph Timer::capture(const Runner& runner, int64_t calls, bool overlap) {
   const auto issue_call = [this, &runner] { runner(next_call()); };
-  if (runner.target<Uncapturable>() != nullptr) return std::make_unique<PlainCalls>(calls, issue_call);
+  const auto issue_all = [calls, issue_call](auto...) {
+    for (int64_t i = 0; i < calls; ++i) issue_call();
+  };
+  if (runner.target<Uncapturable>() != nullptr) return issue_all;
   auto* gpu = dynamic_cast<GpuDevice*>(&instruments_.device());
   if (gpu != nullptr && !overlap) return gpu->capture_apart(instruments_.stream(), calls, issue_call);
-  return instruments_.device().capture(instruments_.stream(), [calls, issue_call] {
-    for (int64_t i = 0; i < calls; ++i) issue_call();
-  });
+  return instruments_.device().capture(instruments_.stream(), issue_all);
 }
 
 Event& Timer::event(size_t index) {
@@ -196,7 +182,7 @@ std::vector<Timing> Timer::time(const std::vector<Runner>& runners, double expec
   const int64_t replays = ceil_div(wanted, kMostCalls);
   const int64_t calls = wanted / replays;
 
-  std::vector<std::unique_ptr<Graph>> graphs;
+  std::vector<Graph> graphs;
   for (const Runner& runner : runners) {
     if (effort.warm_up) runner(next_call());
     graphs.push_back(capture(runner, calls, effort.overlap));
@@ -214,8 +200,8 @@ std::vector<Timing> Timer::time(const std::vector<Runner>& runners, double expec
   return steadiest;
 }
 
-std::vector<Timing> Timer::sample(const std::vector<std::unique_ptr<Graph>>& graphs, int samples,
-                                  int64_t replays, int64_t calls) {
+std::vector<Timing> Timer::sample(const std::vector<Graph>& graphs, int samples, int64_t replays,
+                                  int64_t calls) {
   const Stream stream = instruments_.stream();
   std::vector<size_t> order;
   for (int round = 0; round < std::max(samples, 1); ++round) {
@@ -231,7 +217,7 @@ std::vector<Timing> Timer::sample(const std::vector<std::unique_ptr<Graph>>& gra
     empty_cache();
     const double waited_before = waited_us();
     event(2 * i).record(stream);
-    for (int64_t replay = 0; replay < replays; ++replay) graphs[order[i]]->launch(stream);
+    for (int64_t replay = 0; replay < replays; ++replay) graphs[order[i]](stream);
     event(2 * i + 1).record(stream);
     waits[order[i]].push_back(per_call(waited_us() - waited_before));
   }

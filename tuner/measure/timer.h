@@ -38,10 +38,9 @@ class Timer {
   void prepare_calls(Distribution distribution);
   const Call& next_call() { return calls_[turn_++ % calls_.size()]; }
   void empty_cache() const;
-  std::unique_ptr<Graph> capture(const Runner& runner, int64_t calls, bool overlap);
+  Graph capture(const Runner& runner, int64_t calls, bool overlap);
   Event& event(size_t index);
-  std::vector<Timing> sample(const std::vector<std::unique_ptr<Graph>>& graphs, int samples, int64_t replays,
-                             int64_t calls);
+  std::vector<Timing> sample(const std::vector<Graph>& graphs, int samples, int64_t replays, int64_t calls);
 
   const Instruments& instruments_;
   size_t rotation_bytes_;
