@@ -31,6 +31,7 @@ KernelPtr elementwise_kernel(const TwoSteps& steps, const Architecture& arch) {
   for (const char* name : {"TYPE", "TYPE_B"}) define(name, name_of(steps.product.out_type));
   define("OUT_TYPE", name_of(pass.out_type));
   define("ACTIVATION", name_of(pass.activation));
+  define("WITH_FUSION", 1);
   for (const auto& [name, value] : {std::pair<const char*, int>{"THREADS", kThreads},
                                     {"ROWS", rows_of_a_thread(pass)},
                                     {"COLUMNS", kColumns},
