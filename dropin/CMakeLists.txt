@@ -2,10 +2,11 @@
 add_library(gemmsmith_tally STATIC tally.cpp)
 target_link_libraries(gemmsmith_tally PUBLIC gemmsmith_base)
 
+find_package(Eigen3 REQUIRED NO_MODULE) # For its FP16 type.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 list(FILTER sources EXCLUDE REGEX "/tally\\.cpp$")
 add_library(gemmsmith_preload_objects OBJECT ${sources})
-target_link_libraries(gemmsmith_preload_objects PUBLIC gemmsmith_runtime gemmsmith_tally)
+target_link_libraries(gemmsmith_preload_objects PUBLIC gemmsmith_runtime gemmsmith_tally PRIVATE Eigen3::Eigen)
 target_link_options(gemmsmith_preload_objects INTERFACE
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 # Our dlsym must end in a tail call, and sanitizers call it before they are ready.

@@ -1,7 +1,6 @@
 #include "dropin/intercepted.h"
 
-#include <cmath>
-#include <cstring>
+#include <Eigen/Core>
 
 #include "base/host.h"
 #include "problems/support.h"
@@ -10,15 +9,6 @@
 
 namespace gemmsmith::preload {
 namespace {
-
-double half_at(const void* address) {
-  uint16_t bits = 0;
-  std::memcpy(&bits, address, sizeof bits);
-  const int exponent = bits >> 10 & 31, fraction = bits & 1023;
-  double size = exponent == 0 ? std::ldexp(fraction, -24) : std::ldexp(1024 + fraction, exponent - 25);
-  if (exponent == 31) size = fraction == 0 ? HUGE_VAL : std::nan("");
-  return bits >> 15 != 0 ? -size : size;
-}
 
 /// NVIDIA's libraries let this variable overrule every permission that a program gives.
 bool user_forbids_tf32(Platform platform) {
@@ -65,7 +55,7 @@ void Intercepted::set_scalars(const void* alpha, const void* beta, bool on_devic
   if (are_half && on_device) refuse("alpha and beta are FP16 values on the device");
   if (!refusal.empty()) return;  // The scalars may be of a type that we do not know.
   const auto read = [&](const void* scalar, bool real) {
-    if (are_half) return ScalarArg{nullptr, half_at(scalar), 0};
+    if (are_half) return ScalarArg{nullptr, *static_cast<const Eigen::half*>(scalar), 0};
     return scalar_from(scalar, problem, real, on_device);
   };
   call.alpha = read(alpha, op.has_real_alpha());

@@ -27,18 +27,6 @@ bool is_aligned_as_timed(const Intercepted& intercepted) {
   return intercepted.vendor.platform != Platform::cuda || (matrices % 256 == 0 && vectors % 16 == 0);
 }
 
-/// While it lives, the calls that one of the vendor's libraries makes to another pass us by.
-class WithinVendor {
- public:
-  WithinVendor() = default;
-  WithinVendor(const WithinVendor&) = delete;
-  WithinVendor& operator=(const WithinVendor&) = delete;
-  ~WithinVendor() { within_vendor = before_; }
-
- private:
-  const bool before_ = std::exchange(within_vendor, true);
-};
-
 bool brings_handle_of(const Intercepted& call, VendorLibrary library) {
   return library == VendorLibrary::hipblaslt && call.lt_handle != nullptr;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "dropin/intercepted.h"
 
@@ -13,20 +14,23 @@ std::optional<int> serve(Intercepted& call) noexcept;
 /// For a routine that only we define. Warns, and returns the vendor's status for a failure.
 int report_missing(const Dialect& vendor, const char* routine);
 
-/// Set while this thread is within a vendor's routine, which may call others that we take over.
-inline thread_local bool within_vendor = false;
+/// While one lives, the calls that one of the vendor's libraries makes to another pass us by.
+struct WithinVendor {
+  ~WithinVendor() { now = before; }
+
+  static inline thread_local bool now = false;
+  const bool before = std::exchange(now, true);
+};
 
 /// `read` fills an Intercepted, and `forward` runs the vendor's routine.
 template <class Read, class Forward>
 int serve_or_forward(const Dialect& vendor, const char* routine, const Read& read, const Forward& forward) {
-  if (within_vendor) return forward();
+  if (WithinVendor::now) return forward();
   Intercepted call{vendor, routine};
   read(call);
   if (const std::optional<int> status = serve(call)) return *status;
-  within_vendor = true;
-  const int status = forward();
-  within_vendor = false;
-  return status;
+  const WithinVendor within;
+  return forward();
 }
 
 }  // namespace gemmsmith::preload
