@@ -34,7 +34,7 @@ class ForkSafeMutex {
   std::mutex mutex_;
 };
 
-/// One lock for all tables that are read at every call and seldom written, which is cheaper than a
+/// One lock for the tables of selections, which are read often and seldom written. It is cheaper than a
 /// ForkSafeMutex and as safe. Take no other lock while holding it.
 std::shared_mutex& lookup_mutex();
 

@@ -174,6 +174,7 @@ std::string generate_source(std::string_view name, const Architecture& arch) {
     define("k_step", info.tile_k);
   }
   if (info.signature.groups) define("with_groups", 1);
+  // Only 8-bit types have scales, or sums of another kind than their outputs.
   if (size_of(info.signature.type) == 1 || info.signature.activation != Activation::none ||
       info.signature.aux)
     define("with_fusion", 1);

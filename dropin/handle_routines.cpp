@@ -1,5 +1,7 @@
 #include "dropin/handle_routines.h"
 
+#include <mutex>
+
 #include "dropin/entry_point.h"
 #include "dropin/lock_free_table.h"
 #include "dropin/server.h"
@@ -7,10 +9,11 @@
 namespace gemmsmith::preload {
 namespace {
 
-/// Atomic, as threads may share a handle.
+/// It stays when the handle is destroyed, and serves the next one at that address.
 struct Handle {
   const void* address;
-  std::atomic<void*> workspace = nullptr;
+  std::mutex mutex{};  ///< Threads may share a handle, and none may see one workspace with another's size.
+  std::byte* workspace = nullptr;
   std::atomic<size_t> bytes = 0;
 };
 constinit LockFreeTable<Handle, 10> handles;
@@ -20,7 +23,7 @@ Handle* find_handle(const void* address) {
                       [address](const Handle& handle) { return handle.address == address; });
 }
 
-/// A new stream puts the handle back on cuBLAS's own workspace.
+/// When a handle is destroyed, or gets a stream, which puts it back on cuBLAS's own workspace.
 void forget_workspace(bool /*succeeded*/, void* address, auto...) {
   if (Handle* handle = find_handle(address)) handle->bytes.store(0, std::memory_order_relaxed);
 }
@@ -28,17 +31,18 @@ void forget_workspace(bool /*succeeded*/, void* address, auto...) {
 void set_workspace(bool succeeded, void* address, void* workspace, size_t bytes) {
   Handle* handle = find_handle(address);
   if (handle == nullptr) handle = &handles.add(hash_of(address), address);
-  handle->workspace.store(workspace, std::memory_order_relaxed);
-  handle->bytes.store(succeeded && workspace != nullptr ? bytes : 0, std::memory_order_release);
+  const std::lock_guard lock(handle->mutex);
+  handle->workspace = static_cast<std::byte*>(workspace);
+  handle->bytes.store(succeeded && workspace != nullptr ? bytes : 0, std::memory_order_relaxed);
 }
 
 }  // namespace
 
 std::span<std::byte> workspace_of(const void* cublas_handle) {
-  const Handle* handle = find_handle(cublas_handle);
+  Handle* handle = find_handle(cublas_handle);
   if (handle == nullptr) return {};
-  const size_t bytes = handle->bytes;
-  return {static_cast<std::byte*>(handle->workspace.load()), bytes};
+  const std::lock_guard lock(handle->mutex);
+  return {handle->workspace, handle->bytes};
 }
 
 #define GEMMSMITH_DEFINE(vendor, name, form, handler)                                                \

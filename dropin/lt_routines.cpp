@@ -112,10 +112,8 @@ int matmul(const auto& entry, GEMMSMITH_PARAMETERS(MATMUL)) {
     call.a = a, call.b = b, call.c = c, call.d = d, call.workspace = workspace, call.stream = stream;
     out.workspace_bytes = workspace == nullptr ? 0 : workspace_bytes;
     out.lt_handle = handle;
-    if (algorithm != nullptr && out.refusal.empty()) {
-      out.own_algorithm =
-          hash_of_algorithm(entry.vendor, algorithm) != live<LtOperation>.find(operation)->default_algorithm;
-    }
+    if (const auto* asked = algorithm == nullptr ? nullptr : live<LtOperation>.find(operation))
+      out.own_algorithm = hash_of_algorithm(entry.vendor, algorithm) != asked->default_algorithm;
     read_lt_product(entry.vendor, descriptors, alpha, beta, out);
   };
   return serve_or_forward(entry.vendor, entry.name, read, entry.own);

@@ -133,8 +133,8 @@ class DropIn {
     if (state == nullptr) return forward(call, why);
     if (kind.tensor_algorithm && state->rounds_in_tensor_algorithm)
       return forward(call, "its algorithm lets this GPU round FP32 to FP16");
-    Caller caller{call.vendor.platform, kind.lt, kind.own_algorithm,
-                  workspace_cap_,       false,   kind.lacks_workspace};
+    Caller caller{call.vendor.platform, kind.lt, kind.own_algorithm, workspace_cap_};
+    caller.lacks_workspace = kind.lacks_workspace;
     const Selection* selection = select(*state, call.problem, caller.over_cap);
     if (selection == nullptr) return forward(call, "the application has too many distinct problems");
     const Route route{selection, decide(call.problem, selection->choice, caller)};

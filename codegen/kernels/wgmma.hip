@@ -98,8 +98,8 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)
   Tile first{};
   if (warp == kProducerWarp) first = first_tile_if_known(args);
   set_up_ring(shared, warp);
-  // For a few tokens, the idle consumers fetch the first 32 KiB of the weights. Passing over huge grids
-  // spares the compiler a copy of the scheduler's divisions.
+  // For a few tokens, the idle consumers fetch the first 32 KiB of the weights. Only huge grids lack the
+  // scheduler's reciprocals, and passing those over spares the compiler a copy of its divisions.
   if (!kPieces && !kGated && !kGrouped && TRANS_A && TILE_N <= 128 && args.tiles_n <= 8 &&
       args.reciprocals.splits != 0 && warp < kProducerWarp) {
     constexpr int kDepth = 4 * kStepK * kSlabRows / TILE_M;
