@@ -243,7 +243,7 @@ class DropIn {
 
   /// Returns why it launched nothing, or null.
   static const char* launch(DeviceState& state, const Selection& selection, Intercepted& call) {
-    const Launcher& launcher = *selection.launcher;
+    const Launcher& launcher = selection.launchers.front();
     const size_t bytes = selection.choice.workspace_bytes;
     if (const char* why = why_members_misaligned(call.problem, launcher.layout(), state.gpu.platform))
       return why;

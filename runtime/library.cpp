@@ -62,26 +62,25 @@ Selection Library::prepare(Request request) {
 
   Selection selection{{}, this, problem};
   std::string failure;
-  const auto load_into = [&](std::optional<Launcher>& launcher) {
-    return [&, launcher = &launcher](const Solution& solution) {
-      try {
-        *launcher = launcher_for(problem, solution);
-      } catch (const Error& error) {
-        if (may_pass(error)) throw;  // So that neither a slower choice nor the lack of one is remembered.
-        failure = error.what();
-      }
-      return launcher->has_value();
-    };
+  const auto load = [&](const Solution& solution) {
+    try {
+      selection.launchers.push_back(launcher_for(problem, solution));
+      return true;
+    } catch (const Error& error) {
+      if (may_pass(error)) throw;  // So that neither a slower choice nor the lack of one is remembered.
+      failure = error.what();
+      return false;
+    }
   };
 
-  selection.choice = selector_.choose(request, load_into(selection.launcher));
-  if (!selection.launcher) {
+  selection.choice = selector_.choose(request, load);
+  if (selection.launchers.empty()) {
     if (failure.empty() || selection.choice.basis == Basis::pin)
       failure = selector_.why_none(problem, selection.choice);
     selection.why_none = fmt::format("{}: {}", describe(problem), failure);
-  } else if (!takes_any_pointers(problem, selection.launcher->layout())) {
-    Choice fallback = selector_.choose_for_any_pointers(problem, load_into(selection.fallback_launcher));
-    if (selection.fallback_launcher) selection.fallback = std::move(fallback.solution);
+  } else if (!takes_any_pointers(problem, selection.launchers[0].layout())) {
+    Choice fallback = selector_.choose_for_any_pointers(problem, load);
+    if (selection.launchers.size() > 1) selection.fallback = std::move(fallback.solution);
   }
   return selection;
 }

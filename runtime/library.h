@@ -30,11 +30,9 @@ struct Selection : gemmsmith_solution {
   const Library* library;
   Problem problem;  ///< Canonical.
   Choice choice;
+  std::optional<Solution> fallback;  ///< For pointers that the choice does not accept.
+  std::vector<Launcher> launchers;   ///< Of the choice, and then of any fallback.
   std::string why_none;              ///< Set if, and only if, there is no launcher.
-  std::optional<Launcher> launcher;  ///< Of the choice.
-  /// The fallback, for pointers that the choice does not accept.
-  std::optional<Solution> fallback;
-  std::optional<Launcher> fallback_launcher;
 };
 
 /// Thread-safe, and usable in a forked child as far as its device is.

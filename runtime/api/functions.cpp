@@ -75,7 +75,7 @@ std::shared_ptr<Device> device_named(const char* name) {
 }
 
 gemmsmith_status answer(const Selection& selection, gemmsmith_selection* result) {
-  if (!selection.launcher) return fail(GEMMSMITH_NO_SOLUTION, selection.why_none.c_str());
+  if (selection.launchers.empty()) return fail(GEMMSMITH_NO_SOLUTION, selection.why_none.c_str());
   const Choice& choice = selection.choice;
   const gemmsmith_selection ours{.size = sizeof ours,
                                  .solution = &selection,
@@ -109,7 +109,7 @@ gemmsmith_status look_up(gemmsmith_handle& handle, const CRequest& given, gemmsm
   if (const Selection* known = library.remembered(request)) return answer(*known, result);
   if (const CompactSelection* known = handle.overflow.find(given)) return answer(*known, result);
   const Selection fresh = library.prepare(request);
-  return fresh.launcher ? answer(handle.overflow.add(given, fresh), result) : answer(fresh, result);
+  return fresh.launchers.empty() ? answer(fresh, result) : answer(handle.overflow.add(given, fresh), result);
 }
 
 /// Throws InputError unless some kernel could run the call.
@@ -150,30 +150,17 @@ Call checked_call(const gemmsmith_call& call, const Problem& problem, size_t wor
   return result;
 }
 
-/// Returns whether the launcher accepted the pointers.
-bool try_launch(const Launcher& launcher, const Call& call, const Problem& problem, int member_alignment) {
-  if (!launcher.accepts(call, member_alignment != 0 ? member_alignment : size_of(problem.type))) return false;
-  launcher.run(call);
-  return true;
-}
-
-bool run(const Selection& selection, const gemmsmith_call& given) {
-  const Problem& problem = selection.problem;
-  const Call call = checked_call(given, problem, selection.choice.workspace_bytes, *selection.library);
-  for (const auto* launcher : {&selection.launcher, &selection.fallback_launcher}) {
-    if (launcher->has_value() && try_launch(**launcher, call, problem, given.member_alignment)) return true;
+/// Runs the first launcher that accepts the call's pointers.
+gemmsmith_status run(const gemmsmith_call& given, const Problem& problem, size_t workspace_bytes,
+                     const std::vector<Launcher>& launchers, const Library& library) {
+  const Call call = checked_call(given, problem, workspace_bytes, library);
+  const int member_alignment = given.member_alignment != 0 ? given.member_alignment : size_of(problem.type);
+  for (const Launcher& launcher : launchers) {
+    if (!launcher.accepts(call, member_alignment)) continue;
+    launcher.run(call);
+    return GEMMSMITH_OK;
   }
-  return false;
-}
-
-bool run(const CompactSelection& selection, const gemmsmith_call& given) {
-  CompactSelections& owner = *selection.shared->owner;
-  const auto ready = owner.ready(selection);
-  const Call call = checked_call(given, ready->problem, selection.workspace_bytes, owner.library);
-  for (const Launcher& launcher : ready->launchers) {
-    if (try_launch(launcher, call, ready->problem, given.member_alignment)) return true;
-  }
-  return false;
+  return fail(GEMMSMITH_NO_SOLUTION, "no kernel takes pointers with this alignment; align them to 256 bytes");
 }
 
 }  // namespace
@@ -228,11 +215,14 @@ gemmsmith_status gemmsmith_run(const gemmsmith_solution* solution, const gemmsmi
   return guarded([&]() -> gemmsmith_status {
     const gemmsmith_solution& selection = required(solution, "solution");
     const auto given = copy_in<kFirstCallSize>(call, kDefaultCall, "call");
-    const bool ran = selection.is_compact ? run(static_cast<const CompactSelection&>(selection), given)
-                                          : run(static_cast<const Selection&>(selection), given);
-    if (ran) return GEMMSMITH_OK;
-    return fail(GEMMSMITH_NO_SOLUTION,
-                "no kernel takes pointers with this alignment; align them to 256 bytes");
+    if (selection.is_compact) {
+      const auto& compact = static_cast<const CompactSelection&>(selection);
+      CompactSelections& owner = *compact.shared->owner;
+      const auto ready = owner.ready(compact);
+      return run(given, ready->problem, compact.workspace_bytes, ready->launchers, owner.library);
+    }
+    const auto& full = static_cast<const Selection&>(selection);
+    return run(given, full.problem, full.choice.workspace_bytes, full.launchers, *full.library);
   });
 }
 
