@@ -42,7 +42,10 @@ Type with_fp8_format(Type type, std::string_view name, const Record& record, Int
   return type;
 }
 
-bool names_tf32(std::string_view key) { return key == "x" || contains(key, "tf32") || contains(key, "xf"); }
+/// AMD says XF32 or XFloat32, which must not be found in "complexfloat".
+bool names_tf32(std::string_view key) {
+  return key == "x" || key.starts_with("xf") || contains_any(key, {"tf32", "xf32"});
+}
 
 /// Some calls let their inputs be rounded to another type before they are multiplied.
 Compute with_inputs_as(std::string_view other, Type type, Interpretation& result) {

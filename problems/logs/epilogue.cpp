@@ -30,6 +30,7 @@ Activation activation_in(const Record& record, Interpretation& result) {
   const bool is_lt = field == Field::lt_activation || lower(record.text(Field::function)) == "matmul";
   if (is_among(key, "gelutanh gelunew gelupytorchtanh") || (is_lt && key == "gelu"))
     return Activation::gelu_tanh;
+  if (key == "geluerf") return Activation::gelu;
   if (const auto activation = from_name<Activation>(key == "swish" ? "silu" : key)) return *activation;
   result.remarks.changed("activation left out", record.text(field));
   return Activation::none;

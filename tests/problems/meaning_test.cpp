@@ -177,6 +177,18 @@ TEST_CASE("Tensile's problem types are kept, noted or a reason to skip") {
               {"xf32_precision", "compute tf32"}});
 }
 
+TEST_CASE("only the names of TF32 allow it") {
+  check_each("m,n,k,type\n9,4,6,@", {{"tf32", "compute tf32"},
+                                     {"xf32_r", "compute tf32"},
+                                     {"ComplexFloat", "gemm c32 NN 9x4x6"},
+                                     {"c10::complex<float>", "gemm c32 NN 9x4x6"}});
+}
+
+TEST_CASE("a list's activations may have their other names") {
+  check_each("m,n,k,activation\n8,4,6,@",
+             {{"gelu_erf", "+gelu"}, {"gelu_new", "+gelu_tanh"}, {"Swish", "+silu"}});
+}
+
 TEST_CASE("an aiter list with no types goes by its name, and --assume comes first") {
   const std::string list = "M,N,K\n16,384,512";
   CHECK(meaning(list, "shapes.csv") == "gemm f32 NN 16x384x512");
