@@ -39,9 +39,10 @@ class Routes {
     return entry == nullptr ? nullptr : &entry->second;
   }
 
-  /// Kinds beyond the limit are decided at every call.
+  /// Kinds beyond the limit are decided at every call. So are known ones, by a thread that is new to the
+  /// device.
   void add(const CallKind& kind, const Route& route) {
-    if (count_++ < Library::kMostSelections) table_.add(kind.hash(), kind, route);
+    if (find(kind) == nullptr && count_++ < Library::kMostSelections) table_.add(kind.hash(), kind, route);
   }
 
  private:
