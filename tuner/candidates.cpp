@@ -28,8 +28,11 @@ std::optional<std::string> value_of(const std::string& key, const Solution& solu
   each_field(solution.settings, [&](std::string_view name, int value) {
     if (name == key) setting = std::to_string(value);
   });
-  for (const auto& [name, value] : kernel.parameters) {
-    if (name == key) return std::to_string(value);
+  for (const auto& [role, used] : solution.kernels) {
+    if (role != Role::gemm && role != Role::solve) continue;
+    for (const auto& [name, value] : used->info.parameters) {
+      if (name == key) return std::to_string(value);
+    }
   }
   return setting;
 }

@@ -275,6 +275,15 @@ TEST_CASE("the model sees clusters outnumber the room for them") {
   CHECK(estimate(16 * 128) > 1.3 * estimate(15 * 128));
 }
 
+TEST_CASE("a solve that needs products can be held to its leaf's parameters") {
+  const Problem problem = packed({.op = Op::trsm, .m = 2000, .n = 400});
+  for (const std::string strip : {"8", "16", "32"}) {
+    const Solution solution = best(problem, {{"order", {"192"}}, {"strip", {strip}}, {"tile_m", {"64"}}});
+    CHECK_THAT(solution.kernels.at(Role::solve)->info.name, holds("_o192_s" + strip + "_"));
+    CHECK(solution.kernels.at(Role::gemm)->info.tile_m == 64);
+  }
+}
+
 TEST_CASE("an unknown parameter is refused with the known ones") {
   CHECK_THROWS_WITH(candidates_for(gemm(Type::f32, 8, 8, 8), Math::ieee, h100(), {{"tilem", {"8"}}}),
                     holds("tile_m"));

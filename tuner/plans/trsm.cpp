@@ -62,10 +62,12 @@ std::vector<Solution> pairs_with(const Kernels& leaves, const Problem& problem, 
     return fastest_pairs(count, of_leaves, of_gemms, problem, device, allowed);
   };
   if (problem.k <= leaves.front()->info.max_extent) return fastest(leaves.size(), leaves, {nullptr});
-  std::vector<Solution> pairs;
+  std::vector<Solution> products, pairs;
+  // Any leaf ranks the products, but --param may leave out the first.
+  for (auto leaf = leaves.begin(); leaf != leaves.end() && products.empty(); ++leaf)
+    products = fastest(kProductsOfEachOrder, {*leaf}, products_for(problem, device));
   size_t count = kLeavesOfEachOrder;
-  for (const Solution& pair :
-       fastest(kProductsOfEachOrder, {leaves.front()}, products_for(problem, device))) {
+  for (const Solution& pair : products) {
     std::ranges::move(fastest(count, leaves, {pair.kernels.at(Role::gemm)}), std::back_inserter(pairs));
     count = 3;
   }
