@@ -10,7 +10,7 @@ namespace gemmsmith {
 namespace {
 
 constexpr double kOverlappedLaunchUs = 0.6;
-constexpr double kUnitsPerGroup = 16, kGroupBytesPerCycle = 310;
+constexpr double kUnitsPerGpc = 16, kGpcBytesPerCycle = 310;
 constexpr double kZeroFillCost = 3;
 constexpr double kDieBytesPerCycle = 357;  // From the Infinity Cache: an eighth of 6 TB/s, at 2.1 GHz.
 
@@ -32,7 +32,7 @@ Constants constants_of(const DeviceInfo& device) {
 /// Two costs that overlap, though never perfectly.
 double overlapped(double a, double b) { return std::sqrt(std::hypot(a * a, b * b)); }
 
-/// A cluster stays within a group of about 16 units, so large ones leave some idle.
+/// A cluster stays within a GPC, of about 16 units, so large ones leave some idle.
 int64_t usable_units(const Launch& launch, const KernelInfo& kernel, const DeviceInfo& device) {
   const int units_per_cluster = static_cast<int>(ceil_div(launch.cluster, kernel.cost.blocks_per_unit));
   if (units_per_cluster <= 2) return device.units;
@@ -48,7 +48,7 @@ double packing_block_cycles(const KernelArgs& args, const KernelCost& cost) {
 }
 
 /// The cycles that a K step's loads take units that share a path to the last cache: a die of an AMD GPU, or a
-/// group of NVIDIA's. The latter is known only for persistent kernels, whose neighbours work in step.
+/// GPC of NVIDIA's. The latter is known only for persistent kernels, whose neighbours work in step.
 double neighbourhood_cycles(int64_t blocks, const Launch& launch, const KernelInfo& kernel,
                             const DeviceInfo& device) {
   const auto step_bytes = [&](double items) {
@@ -59,8 +59,8 @@ double neighbourhood_cycles(int64_t blocks, const Launch& launch, const KernelIn
     return step_bytes(at_once / dies) / kDieBytesPerCycle;
   }
   if (!kernel.persistent) return 0;
-  const double scatter = launch.cluster > 1 ? 1.4 : 1;  // Successive clusters go to different groups.
-  return scatter * step_bytes(kUnitsPerGroup) / kGroupBytesPerCycle;
+  const double scatter = launch.cluster > 1 ? 1.4 : 1;  // Successive clusters go to different GPCs.
+  return scatter * step_bytes(kUnitsPerGpc) / kGpcBytesPerCycle;
 }
 
 /// The cycles that a K step's loads take the last tile along n: TMA is slower to fill lines with

@@ -41,7 +41,7 @@ Span span_of(double tiles, const KernelArgs& args, const KernelInfo& kernel) {
   return {tiles / columns, columns};
 }
 
-/// A cluster stays within a group of about 16 units, so large ones leave some idle.
+/// A cluster stays within a GPC, of about 16 units, so large ones leave some idle.
 double resident_blocks(int cluster, const DeviceInfo& device) {
   constexpr std::array kClustersOn132 = {132, 66, 39, 30, 22, 17, 15, 15};
   return std::max(kClustersOn132.at(cluster - 1) * device.units / 132, 1) * cluster;

@@ -22,7 +22,7 @@ enum Region : short {
   kUpperTiles,
   kUpToRow,  ///< A is triangular, so a tile's K ends, or starts, at its rows.
   kFromRow,
-  kUpToColumn,  ///< B is, so it does at its columns.
+  kUpToColumn,  ///< B is triangular: likewise, at the tile's columns.
   kFromColumn,
 };
 

@@ -14,7 +14,7 @@ struct Config {
 };
 
 /// What follows from the parameters. The long operand is A, unless the tile is wider than it is tall.
-struct Shape {
+struct Geometry {
   int vector;                   ///< Elements in one load.
   int atom_lines, atom_shares;  ///< How the lanes of a unit divide an operand.
   int threads, tile_k;
@@ -23,7 +23,7 @@ struct Shape {
   int loads;  ///< Vectors that a thread has in flight.
   int registers;
 
-  Shape(const Config& config, const Architecture& arch, const Signature& signature)
+  Geometry(const Config& config, const Architecture& arch, const Signature& signature)
       : vector(kVectorBytes / size_of(signature.type)),
         atom_lines(!config.matrix                         ? 1
                    : arch.matrix_unit == MatrixUnit::mfma ? 16
@@ -51,32 +51,34 @@ bool has_atom(const Architecture& arch, Type type) {
   return is_half(type) || (type == Type::f64 && arch.rates.matrix_f64 > 0);
 }
 
-const char* why_no_matrix_kernel(const Config& config, const Shape& shape, const Architecture& arch,
+const char* why_no_matrix_kernel(const Config& config, const Geometry& geometry, const Architecture& arch,
                                  const Signature& signature) {
   if (!has_atom(arch, signature.type)) return "the matrix unit lacks this type";
   if (!signature.trans_a || signature.trans_b) return "the matrix unit needs both operands K-major";
-  if (config.patch_m % 16 != 0 || config.patch_n % shape.atom_lines != 0) return "a patch is not whole atoms";
-  if (shape.thin_tile > 16) return "each block would read too much of the thin operand";
-  if (arch.is_hopper() && is_half(signature.type) && shape.long_tile > 64)
+  if (config.patch_m % 16 != 0 || config.patch_n % geometry.atom_lines != 0)
+    return "a patch is not whole atoms";
+  if (geometry.thin_tile > 16) return "each block would read too much of the thin operand";
+  if (arch.is_hopper() && is_half(signature.type) && geometry.long_tile > 64)
     return "wgmma streams long tiles better";
-  if (shape.long_tile != shape.long_patch && config.k_groups != 1) return "waves share either K or the lines";
+  if (geometry.long_tile != geometry.long_patch && config.k_groups != 1)
+    return "waves share either K or the lines";
   return config.unroll == (config.k_groups == 1 ? 2 : 4) ? nullptr : "the unrolling does not suit the waves";
 }
 
-const char* why_no_fma_kernel(const Config& config, const Shape& shape, const Architecture& arch,
+const char* why_no_fma_kernel(const Config& config, const Geometry& geometry, const Architecture& arch,
                               const Signature& signature) {
-  if (shape.thin_patch != shape.thin_tile || shape.thin_tile > 4)
+  if (geometry.thin_patch != geometry.thin_tile || geometry.thin_tile > 4)
     return "a thread takes up to four thin lines, and all";
   if (is_half(signature.type) && has_atom(arch, signature.type) && signature.trans_a && !signature.trans_b) {
     return "the matrix unit does this better";
   }
-  if (shape.threads != 256) return "256 threads suffice";
-  if (config.unroll != std::min(8 / shape.long_patch, 4))
+  if (geometry.threads != 256) return "256 threads suffice";
+  if (config.unroll != std::min(8 / geometry.long_patch, 4))
     return "a thread keeps up to eight vectors of the long operand in flight";
-  if (shape.long_k_major)
-    return shape.long_patch == 4 && config.k_groups >= 16 ? nullptr : "K-major lines come in fours";
-  const int run_bytes = shape.long_tile * size_of(signature.type);
-  return shape.long_patch == shape.vector && run_bytes >= 64 && run_bytes <= 512
+  if (geometry.long_k_major)
+    return geometry.long_patch == 4 && config.k_groups >= 16 ? nullptr : "K-major lines come in fours";
+  const int run_bytes = geometry.long_tile * size_of(signature.type);
+  return geometry.long_patch == geometry.vector && run_bytes >= 64 && run_bytes <= 512
              ? nullptr
              : "MN-major lines come in vectors";
 }
@@ -104,32 +106,32 @@ int shared_bytes(const Config& config, const Signature& signature) {
 }
 
 const char* reject(const Config& config, const Architecture& arch, const Signature& signature) {
-  const Shape shape(config, arch, signature);
-  if (shape.threads < 128 || shape.threads > 512) return "too few or too many threads";
+  const Geometry geometry(config, arch, signature);
+  if (geometry.threads < 128 || geometry.threads > 512) return "too few or too many threads";
   if (config.general && (config.matrix || is_half(signature.type) || !signature.is_plain()))
     return "reading elements pays only for plain products of wide types";
   if (const char* why =
-          (config.matrix ? why_no_matrix_kernel : why_no_fma_kernel)(config, shape, arch, signature))
+          (config.matrix ? why_no_matrix_kernel : why_no_fma_kernel)(config, geometry, arch, signature))
     return why;
-  if (shape.registers > 224 || arch.blocks_per_unit(shape.threads, shape.registers, 0) == 0)
+  if (geometry.registers > 224 || arch.blocks_per_unit(geometry.threads, geometry.registers, 0) == 0)
     return "the loads do not fit in registers";
   return shared_bytes(config, signature) > arch.shared_per_block ? "the sums do not fit in shared memory"
                                                                  : nullptr;
 }
 
 KernelInfo record(const Config& config, const Architecture& arch, const Signature& signature) {
-  const Shape shape(config, arch, signature);
+  const Geometry geometry(config, arch, signature);
   const Type type = signature.type;
   const auto alignment = [&](bool k_major, int patch) {
-    return !config.general && (k_major || patch % shape.vector == 0) ? kVectorBytes : 1;
+    return !config.general && (k_major || patch % geometry.vector == 0) ? kVectorBytes : 1;
   };
   const double matrix_rate = is_half(type) ? arch.rates.matrix_f16 : arch.rates.matrix_f64;
   const double peak = config.matrix ? matrix_rate : fma_rate(arch, type);
-  const int thin = 2 * shape.thin_tile, shared = shared_bytes(config, signature);
+  const int thin = 2 * geometry.thin_tile, shared = shared_bytes(config, signature);
   return {.tile_m = config.tile_m,
           .tile_n = config.tile_n,
-          .tile_k = shape.tile_k,
-          .threads = shape.threads,
+          .tile_k = geometry.tile_k,
+          .threads = geometry.threads,
           .shared_bytes = shared,
           .align_a = alignment(signature.trans_a, config.patch_m),
           .align_b = alignment(!signature.trans_b, config.patch_n),
@@ -142,7 +144,7 @@ KernelInfo record(const Config& config, const Architecture& arch, const Signatur
           .cost = {.macs_per_cycle = peak / (config.general ? 4 : 2),
                    .step_cycles = config.general ? 1600.0 : 1400.0,  // A trip to memory.
                    .tile_cycles = 600,
-                   .blocks_per_unit = arch.blocks_per_unit(shape.threads, shape.registers, shared)}};
+                   .blocks_per_unit = arch.blocks_per_unit(geometry.threads, geometry.registers, shared)}};
 }
 
 }  // namespace

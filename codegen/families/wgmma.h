@@ -1,7 +1,7 @@
 // The parameters and Rules of the wgmma family, on which the modular family builds.
 #pragma once
 
-#include "codegen/families/wgmma_shape.h"
+#include "codegen/families/wgmma_geometry.h"
 #include "codegen/family.h"
 
 namespace gemmsmith::wgmma {

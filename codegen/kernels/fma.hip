@@ -1,5 +1,6 @@
 // GEMM on the ordinary multiply-add units, for every type. Each thread sums a THREAD_M by THREAD_N patch, and
-// K_GROUPS groups of threads share out each K step.
+// K_GROUPS groups of threads share out each K step. This file only multiplies; tiled/block.h tells how a tile
+// is loaded and stored.
 #include "codegen/kernels/tiled/block.h"
 #include "codegen/kernels/tiled/general_loader.h"
 

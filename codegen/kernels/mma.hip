@@ -1,5 +1,6 @@
 // GEMM on the matrix units of AMD and NVIDIA. Each wave sums a WAVE_M by WAVE_N patch, and K_GROUPS groups of
-// waves share out each K step.
+// waves share out each K step. This file only multiplies; tiled/block.h tells how a tile is loaded and
+// stored.
 #include "codegen/kernels/mma/fragments.h"
 #include "codegen/kernels/tiled/block.h"
 

@@ -1,5 +1,5 @@
 // A product whose kernel cannot read an operand (misaligned, otherwise transposed, or stored as one triangle)
-// reads a copy. So it does of a B that D may overwrite.
+// reads a copy. B is also copied where D may overwrite it.
 #include "runtime/plans/plans.h"
 #include "runtime/plans/prepass.h"
 #include "runtime/plans/schedule.h"

@@ -38,7 +38,7 @@ bool goes_by_column(Region region) {
 
 /// Of one member, in whole clusters. codegen/kernels/common/triangle_schedule.h walks the same ones.
 int64_t tiles_in_region(Region region, int64_t tiles_m, int64_t tiles_n, const KernelInfo& kernel) {
-  // Half of so many are more than a launch takes anyway.
+  // Beyond 32 bits, even a triangle has too many tiles to launch, so it is not counted.
   if ((region != kLowerTiles && region != kUpperTiles) || tiles_m * tiles_n > UINT32_MAX)
     return tiles_m * tiles_n;
   struct Axis {

@@ -30,9 +30,9 @@ struct Caller {
 struct Decision {
   Fate fate = Fate::forwards;
   const char* reason = "";
-  /// Of the two, the one that `fate` does not name can stand in if the other cannot run.
+  // If the one that `fate` prefers cannot run, the other of these two may.
   bool kernel_gains = false;   ///< Ours beats what the call would get if it were left alone.
-  const Pick* pick = nullptr;  ///< Set if that does. It points into the selector's catalogs.
+  const Pick* pick = nullptr;  ///< Set if the pick beats that. It points into the selector's catalogs.
 };
 
 /// The baseline's time over that of the problem's pick; 0 if there is none. A borrowed pick has the lesser

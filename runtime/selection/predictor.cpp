@@ -87,27 +87,27 @@ std::optional<double> model_error(const Winner& winner, const Solution& solution
 
 Predictor::Predictor(const std::vector<Catalog>& catalogs, DeviceInfo device) : device_(std::move(device)) {
   std::map<std::pair<std::string, std::map<Role, KernelPtr>>, size_t> numbers;
-  const auto lineup_of = [&](const Solution& solution) {
-    const auto [entry, added] = numbers.try_emplace({solution.plan, solution.kernels}, lineups_.size());
-    if (added) lineups_.push_back({&solution});
+  const auto recipe_of = [&](const Solution& solution) {
+    const auto [entry, added] = numbers.try_emplace({solution.plan, solution.kernels}, recipes_.size());
+    if (added) recipes_.push_back({&solution});
     return entry->second;
   };
   for (const Catalog& catalog : catalogs) {
     for (const Winner& winner : catalog.winners) {
-      const size_t lineup = lineup_of(winner.solution);
-      lineups_[lineup].has_won = true;
-      lineups_[lineup].checked_here |= winner.checked && catalog.device.same_kind(device_);
+      const size_t recipe = recipe_of(winner.solution);
+      recipes_[recipe].has_won = true;
+      recipes_[recipe].checked_here |= winner.checked && catalog.device.same_kind(device_);
       if (!winner.measured && !speedup_of(winner)) continue;
-      wins_.push_back({&winner, &catalog.device, {lineup, without_tile_order(winner.solution.settings)}});
+      wins_.push_back({&winner, &catalog.device, {recipe, without_tile_order(winner.solution.settings)}});
     }
-    for (const Solution& fallback : catalog.fallbacks) lineup_of(fallback);
+    for (const Solution& fallback : catalog.fallbacks) recipe_of(fallback);
   }
   for (const Math math : kAll<Math>) index_wins(math);
 }
 
 void Predictor::index_wins(Math math) {
   std::vector<NeighbourIndex::Point> all;
-  Groups<size_t> by_lineup;
+  Groups<size_t> by_recipe;
   Groups<Variant> by_variant;
   Groups<Problem> by_kind_of_call;
   for (size_t id = 0; id < wins_.size(); ++id) {
@@ -118,13 +118,13 @@ void Predictor::index_wins(Math math) {
         (here && winner->measured ? 0 : kSecondHand) + (winner->math == math ? 0 : kOtherMath);
     const NeighbourIndex::Point point{Position(winner->problem, handicap), id};
     all.push_back(point);
-    by_lineup[variant.first].push_back(point);
+    by_recipe[variant.first].push_back(point);
     by_variant[variant].push_back(point);
     if (here && winner->checked) by_kind_of_call[kind_of_call(winner->problem)].push_back(point);
   }
   Indexes& indexes = indexes_.at(static_cast<size_t>(math));
   indexes.all.add(std::move(all));
-  indexes.by_lineup = indexed(std::move(by_lineup));
+  indexes.by_recipe = indexed(std::move(by_recipe));
   indexes.by_variant = indexed(std::move(by_variant));
   indexes.by_kind_of_call = indexed(std::move(by_kind_of_call));
 }
@@ -133,15 +133,15 @@ void Predictor::index_wins(Math math) {
 std::vector<Predictor::Option> Predictor::legal_options(const Request& request,
                                                         const Position& position) const {
   std::vector<Option> options;
-  for (size_t lineup = 0; lineup < lineups_.size(); ++lineup) {
-    const Solution& stored = *lineups_[lineup].solution;
+  for (size_t recipe = 0; recipe < recipes_.size(); ++recipe) {
+    const Solution& stored = *recipes_[recipe].solution;
     const Problem& problem = request.problem;
     if (stored.math() > request.math ||
         !stored.main_kernel().info.niche.holds(problem.m, problem.n, problem.k))
       continue;
     std::vector<Settings> tried = sensible_settings(request.problem, stored, device_);
     const Winner* nearest_win = nullptr;
-    for (const Neighbour& win : nearest_in(indexes(request.math).by_lineup, lineup, position, 1)) {
+    for (const Neighbour& win : nearest_in(indexes(request.math).by_recipe, recipe, position, 1)) {
       nearest_win = wins_[win.id].winner;
       // The model hardly tells one order of tiles from another, so the nearest measured order is kept.
       for (Settings& settings : tried) settings.group = nearest_win->solution.settings.group;
@@ -155,9 +155,9 @@ std::vector<Predictor::Option> Predictor::legal_options(const Request& request,
       const Layout layout = lay_out(request.problem, solution);
       if (layout.refusal != nullptr || layout.workspace_bytes > request.workspace_limit) continue;
       const double time_us = estimate_us(layout, solution, device_);
-      options.push_back({{lineup, without_tile_order(settings)},
+      options.push_back({{recipe, without_tile_order(settings)},
                          {.match = Match::predicted,
-                          .basis = lineups_[lineup].has_won ? Basis::neighbours : Basis::fallback,
+                          .basis = recipes_[recipe].has_won ? Basis::neighbours : Basis::fallback,
                           .solution = std::move(solution),
                           .workspace_bytes = layout.workspace_bytes,
                           .time_us = time_us,
@@ -265,7 +265,7 @@ std::vector<Choice> Predictor::rank(const Request& request) const {
     }
     choice.time_us *=
         correction(option, nearest, nearest_in(index.by_variant, option.variant, position, kOwnWins));
-    if (lineups_[option.variant.first].checked_here) choice.speedup = speedup;
+    if (recipes_[option.variant.first].checked_here) choice.speedup = speedup;
     choice.spread = spread;
     if (!lt_ratios.empty()) choice.lt_ratio = std::ranges::min(lt_ratios);
     weighed.push_back(std::move(choice));

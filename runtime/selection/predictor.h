@@ -23,12 +23,12 @@ class Predictor {
 
  private:
   /// A plan and its kernels, whatever the settings.
-  struct Lineup {
+  struct Recipe {
     const Solution* solution;
     bool has_won = false;
     bool checked_here = false;
   };
-  /// A lineup's number, and settings with the tile order left out. The model errs differently for each
+  /// A recipe's number, and settings with the tile order left out. The model errs differently for each
   /// split-K, so each is judged apart.
   using Variant = std::pair<size_t, Settings>;
   /// A winner that was timed. A Neighbour's id is its place in `wins_`.
@@ -40,7 +40,7 @@ class Predictor {
   /// The wins that count in one math mode.
   struct Indexes {
     NeighbourIndex all;
-    std::map<size_t, NeighbourIndex> by_lineup;
+    std::map<size_t, NeighbourIndex> by_recipe;
     std::map<Variant, NeighbourIndex> by_variant;
     std::map<Problem, NeighbourIndex> by_kind_of_call;  ///< Only those checked on this kind of device.
   };
@@ -62,7 +62,7 @@ class Predictor {
 
   DeviceInfo device_;
   std::vector<Win> wins_;
-  std::vector<Lineup> lineups_;
+  std::vector<Recipe> recipes_;
   std::array<Indexes, kAll<Math>.size()> indexes_;
 };
 

@@ -34,7 +34,7 @@ std::vector<TwoSteps> divisions_of(const Problem& problem) {
       (linear && size_of(problem.type) > 1))
     return {};
   std::vector<TwoSteps> divisions;
-  // A vendor may take C from where it writes, which is then not D.
+  // A vendor may read C from its output, so with a beta the product cannot go to the second output.
   if (!linear && (problem.beta_zero || !problem.aux)) {
     Problem pass = problem;
     pass.scale_a = pass.scale_b = Scale::none;

@@ -23,7 +23,7 @@ struct Group {
 
 std::vector<Group> groups_with_columns(const GroupEnds& ends);
 
-/// The call that does one group's part of `call`. Of B's scales, it keeps only a tensor's right.
+/// The call that does one group's part of `call`. B's scales are not offset, so only a tensor's is right.
 Call call_of_group(const Problem& problem, Call call, const Group& group);
 /// Whether the matrices and the bias of such a call start on 16 bytes, whatever the sizes.
 bool groups_are_aligned(const Problem& problem);

@@ -6,7 +6,7 @@
 #include "codegen/kernels/common/scales.h"
 #include "codegen/kernels/common/schedule.h"
 
-/// alpha scales sums + (beta C + bias). The store then applies `activate`, and rounds once.
+/// alpha x scales x sum + (beta x C + bias). The store then applies `activate`, and rounds once.
 /// `T` is Scalar or, on the CPU, a vector of them.
 struct Epilogue {
   static constexpr bool kScalesColumns = ScalesB::kKind == ScaleKind::vector;
@@ -31,7 +31,7 @@ struct Epilogue {
       return *this;
     }
   }
-  /// What is left of the scales.
+  /// B's scale for this column, which `of_row` could not fold into alpha.
   DEVICE float scale_of_column(const KernelArgs& args, i64 column) const {
     return kScalesColumns && !is_zero(alpha) ? scales_of_b(args).of_line(column) : 1;
   }

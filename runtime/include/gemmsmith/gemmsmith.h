@@ -195,7 +195,7 @@ typedef struct gemmsmith_call {
   const float *scale_a, *scale_b; /* Not read when alpha is 0. */
   /* Of D's type and layout; with SWIGLU it has twice the rows, leading dimension and stride. */
   void* aux;
-  /* For each group, the column after its last. One that is below its predecessor or above n counts as that.
+  /* For each group, the column after its last. Each is clamped between the one before, or 0, and n.
    * Columns past the last stay untouched. */
   const int32_t* group_ends;
 } gemmsmith_call;
