@@ -1,5 +1,6 @@
 // The db commands, on real CPU kernels with made-up times.
 #include <csignal>
+#include <fstream>
 
 #include "codegen/compiler.h"
 #include "codegen/generator.h"
@@ -277,6 +278,14 @@ TEST_CASE_METHOD(Tuned, "pins override, show in diffs, and survive tuning and me
   CHECK(run("gemmsmith verify --db all.db --device cpu" + shape(64)).status == 0);
   CHECK(out("gemmsmith db pin all.db --remove" + shape(64)) == "removed 1 pin\n");
   CHECK_THAT(out("gemmsmith query --json --db all.db" + shape(64)), holds("\"exact\""));
+  CHECK(out("gemmsmith db pin all.db --remove --assume compute=tf32" + shape(32)) == "removed 1 pin\n");
+}
+
+TEST_CASE_METHOD(Tuned, "verify and pin skip the records that have no kernels, as tune does") {
+  std::ofstream(folder / "app.csv") << "m,n,k,type,out_type\n64,96,64,f32,f32\n32,32,32,f8e4m3,f8e4m3\n";
+  CHECK_THAT(out("gemmsmith verify app.csv --db a.db --device cpu"),
+             holds("1 problem") && holds("All passed"));
+  CHECK_THAT(out("gemmsmith db pin a.db app.csv --kernel " + kernel), holds("gemm f32 NN 64x96x64"));
 }
 
 TEST_CASE("a merge says which models it took for one device") {
@@ -333,6 +342,14 @@ TEST_CASE("a version 1 database still opens, and its code still runs") {
   const Result verified = run("gemmsmith verify --db a.db --device cpu" + shape(64));
   CAPTURE(verified.out, verified.err);
   CHECK(verified.status == 0);
+
+  std::ofstream(folder / "app.csv") << "op,m,n,k,activation\ngemm,64,96,64,\nsyrk,8,8,8,\ngemm,8,8,8,relu\n";
+  for (const std::string command : {"verify", "bench --effort quick"}) {
+    const Result result = run("gemmsmith " + command + " app.csv --db a.db --device cpu");
+    CHECK(result.status == 0);
+    CHECK_THAT(result.err, holds("skipped 2 problems: the first release"));
+    CHECK(run("gemmsmith " + command + " app.csv --db b.db --device cpu").status == 1);
+  }
 }
 
 TEST_CASE_METHOD(Tuned, "slips lose nothing") {

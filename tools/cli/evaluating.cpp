@@ -5,9 +5,20 @@
 #include "base/text.h"
 #include "runtime/library.h"
 #include "solutiondb/store.h"
+#include "tools/cli/input.h"
 #include "tools/cli/terminal.h"
 
 namespace gemmsmith::cli {
+namespace {
+
+std::optional<std::string> why_beyond_first_release(const Problem& p) {
+  const bool is_new =
+      p.op > Op::trsm || size_of(p.type) == 1 || p.activation != Activation::none || p.aux || p.groups != 0;
+  if (const auto why = why_unsupported(p); why || !is_new) return why;
+  return "the first release, which wrote the database, had no such kernels; tune it again";
+}
+
+}  // namespace
 
 EvaluationFlags::EvaluationFlags(Command& command, const std::string& math_help)
     : path(command.required("--db", "The database")),
@@ -19,6 +30,7 @@ EvaluationFlags::EvaluationFlags(Command& command, const std::string& math_help)
 OpenDatabase::OpenDatabase(const EvaluationFlags& flags)
     : distribution(*from_name<Distribution>(flags.data)) {
   const Store store = Store::open_for_reading(flags.path);
+  format = store.format();
   device = open_device(flags.device);
   try {
     catalogs = read_catalogs(store, device->info());
@@ -26,6 +38,10 @@ OpenDatabase::OpenDatabase(const EvaluationFlags& flags)
     throw InputError(error.what());
   }
   compiler = std::make_unique<Compiler>(architecture(device->info().arch));
+}
+
+std::vector<Workload> OpenDatabase::within_reach(std::vector<Workload> workloads) const {
+  return only_supported(std::move(workloads), format == 1 ? why_beyond_first_release : why_unsupported);
 }
 
 void EvaluationLog::add(const Problem& problem, const Evaluation& evaluation) {

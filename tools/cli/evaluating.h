@@ -20,7 +20,10 @@ struct EvaluationFlags {
 struct OpenDatabase {
   explicit OpenDatabase(const EvaluationFlags& flags);
   [[nodiscard]] Evaluator evaluator() const { return {catalogs, device, *compiler, distribution}; }
+  /// As `only_supported`. A file of the first release must not fail on the records that its `tune` skipped.
+  [[nodiscard]] std::vector<Workload> within_reach(std::vector<Workload> workloads) const;
 
+  int64_t format;
   std::shared_ptr<Device> device;
   std::vector<Catalog> catalogs;
   std::unique_ptr<Compiler> compiler;

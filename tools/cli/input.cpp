@@ -12,7 +12,6 @@
 #include "base/text.h"
 #include "problems/logs/range.h"
 #include "problems/logs/values.h"
-#include "problems/support.h"
 
 namespace gemmsmith::cli {
 namespace {
@@ -83,12 +82,6 @@ void keep_kinds(std::vector<logs::Reading>& readings, const std::vector<Op>& ops
                    join({present.begin(), present.end()}, ", "));
 }
 
-int64_t positive_number(const std::string& text, std::string_view flag) {
-  const int64_t number = to_integer(text).value_or(0);
-  if (number > 0) return number;
-  throw InputError(fmt::format("{} is {}, but must be a whole number above 0", flag, in_quotes(text)));
-}
-
 void keep_heaviest(std::vector<logs::Reading>& readings, int64_t count) {
   std::set<Problem> heaviest;
   for (const WorkloadEntry& entry : logs::merge(readings).workload.entries) {
@@ -102,6 +95,12 @@ void print_notes(const logs::Reading& reading) {
 }
 
 }  // namespace
+
+int64_t positive_number(const std::string& text, std::string_view flag) {
+  const int64_t number = to_integer(text).value_or(0);
+  if (number > 0) return number;
+  throw InputError(fmt::format("{} is {}, but must be a whole number above 0", flag, in_quotes(text)));
+}
 
 Input::Input(Command& command) {
   CLI::App& app = command.app;
@@ -215,11 +214,11 @@ Workload Input::merged() const {
   return std::move(all.workload);
 }
 
-std::vector<Workload> only_supported(std::vector<Workload> workloads) {
+std::vector<Workload> only_supported(std::vector<Workload> workloads, decltype(why_unsupported) why_not) {
   for (Workload& workload : workloads) {
     std::map<std::string, int64_t> skipped;
-    std::erase_if(workload.entries, [&skipped](const WorkloadEntry& entry) {
-      const auto why = why_unsupported(entry.problem);
+    std::erase_if(workload.entries, [&](const WorkloadEntry& entry) {
+      const auto why = why_not(entry.problem);
       if (why) ++skipped[*why];
       return why.has_value();
     });

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "problems/logs/sweep.h"
+#include "problems/support.h"
 #include "tools/cli/command.h"
 
 namespace gemmsmith::cli {
@@ -46,8 +47,12 @@ class Input {
   std::map<std::string, bool> bench_switches_;
 };
 
-/// Leaves out the problems that have no kernels, and counts each kind on standard error. Throws InputError if
-/// no problem is left.
-std::vector<Workload> only_supported(std::vector<Workload> workloads);
+/// The value of `flag`. Throws InputError unless it is a whole number above 0.
+int64_t positive_number(const std::string& text, std::string_view flag);
+
+/// Leaves out the problems that have no kernels, and counts each reason on standard error. Throws InputError
+/// if no problem is left.
+std::vector<Workload> only_supported(std::vector<Workload> workloads,
+                                     decltype(why_unsupported) why_not = why_unsupported);
 
 }  // namespace gemmsmith::cli

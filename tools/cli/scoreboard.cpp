@@ -155,9 +155,9 @@ std::string noise_warning(const std::vector<Score>& scores) {
   const auto noisy = std::ranges::count_if(scores, is_noisy);
   if (noisy == 0) return "";
   const Score& worst = *std::ranges::max_element(scores, {}, &Score::spread);
-  return fmt::format("Warning: {} of {} are noisy (marked ?), by up to {:.0f}% on {}. Is the machine busy?",
-                     noisy, counted(std::ssize(scores), "timing"), 100 * worst.spread,
-                     describe(worst.problem));
+  return fmt::format("Warning: {} of {} {} noisy (marked ?), by up to {:.0f}% on {}. Is the machine busy?",
+                     noisy, counted(std::ssize(scores), "timing"), noisy == 1 ? "is" : "are",
+                     100 * worst.spread, describe(worst.problem));
 }
 
 }  // namespace gemmsmith::cli

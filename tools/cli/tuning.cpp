@@ -66,15 +66,8 @@ Restriction TuningFlags::restriction() const {
   return restriction;
 }
 
-int64_t TuningFlags::kernel_limit() const {
-  const int64_t limit = to_integer(max_kernels_).value_or(0);
-  if (limit >= 1) return limit;
-  throw InputError(
-      fmt::format("--max-kernels is {}; give a whole number from 1 up", in_quotes(max_kernels_)));
-}
-
 void TuningFlags::check_before_recording() const {
-  if (!max_kernels_.empty()) std::ignore = kernel_limit();
+  if (!max_kernels_.empty()) positive_number(max_kernels_, "--max-kernels");
   std::ignore = restriction();
   input_.check_before_recording();
 }
@@ -84,7 +77,7 @@ tuner::TuningJob TuningFlags::job() const {
                        .goals = {.math = *from_name<Math>(math_)},
                        .show = show_phase,
                        .stop = &stop_requested};
-  if (!max_kernels_.empty()) job.goals.max_kernels = kernel_limit();
+  if (!max_kernels_.empty()) job.goals.max_kernels = positive_number(max_kernels_, "--max-kernels");
   job.candidates = [restriction = restriction()](const Problem& problem, Math math,
                                                  const DeviceInfo& device) {
     return candidates_for(problem, math, device, restriction).ranked;

@@ -27,8 +27,6 @@ class TuningFlags {
   const std::string& database;
 
  private:
-  [[nodiscard]] int64_t kernel_limit() const;
-
   const std::string &math_, &max_kernels_;
   const std::vector<std::string>& parameters_;
   Input input_;

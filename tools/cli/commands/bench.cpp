@@ -54,10 +54,11 @@ class CsvFile {
     std::string header =
         "op,type,trans_a,trans_b,m,n,k,batch,calls,match,kernel,time_us,vendor_us,vendor_best_us,error,"
         "vendor_error,redone,spread,gflops,vendor_gflops,floor_us,math,out_type,side,uplo,diag,lda,ldb,ldc,"
-        "ldd,stride_a,stride_b,stride_c,stride_d,batch_kind,bias,beta,workload,type_b,compute,"
-        "scale_a,scale_b,activation,aux,gram,groups,ratio_spread,dropin,dropin_us";
+        "ldd,stride_a,stride_b,stride_c,stride_d,batch_kind,bias,beta,workload";
     for (const std::string& label : labels_) header += "," + csv_cell("recorded_gflops " + label);
-    write(header);
+    // New columns go last, for readers that count.
+    write(header +
+          ",type_b,compute,scale_a,scale_b,activation,aux,gram,groups,ratio_spread,dropin,dropin_us");
   }
 
   void add(const std::string& workload, const Score& score, Math math, const Evaluation& result) {
@@ -87,13 +88,13 @@ class CsvFile {
                     p.lda, p.ldb, p.ldc),
         fmt::format("{},{},{},{},{},{},{:d},{:d}", p.ldd, p.stride_a, p.stride_b, p.stride_c, p.stride_d,
                     name_of(p.batch_kind), p.bias, !p.beta_zero),
-        csv_cell(workload),
-        fmt::format("{},{},{},{},{},{:d},{:d},{}", name_of(p.type_b.value_or(p.type)), name_of(p.compute),
-                    name_of(p.scale_a), name_of(p.scale_b), name_of(p.activation), p.aux, p.gram, p.groups),
-        if_timed(score.spread),
-        result.fate ? std::string(name_of(*result.fate)) : "",
-        number(result.dropin_us)};
+        csv_cell(workload)};
     std::ranges::move(recorded_cells(score.recorded, labels_), std::back_inserter(cells));
+    cells.insert(cells.end(), {fmt::format("{},{},{},{},{},{:d},{:d},{}", name_of(p.type_b.value_or(p.type)),
+                                           name_of(p.compute), name_of(p.scale_a), name_of(p.scale_b),
+                                           name_of(p.activation), p.aux, p.gram, p.groups),
+                               if_timed(score.spread), result.fate ? std::string(name_of(*result.fate)) : "",
+                               number(result.dropin_us)});
     write(join(cells, ","));
   }
 
@@ -208,11 +209,12 @@ int bench_workload(const Workload& workload, Math math, const DeviceInfo& device
 int bench(const Flags& flags) {
   const BenchEffort effort = chosen_effort(flags);
   const Math math = from_name<Math>(flags.shared.math).value_or(Math::ieee);
-  const std::vector<Workload> workloads = only_supported(flags.input.workloads());
+  std::vector<Workload> workloads = only_supported(flags.input.workloads());
+  OpenDatabase database(flags.shared);
+  if (flags.kernel.empty()) workloads = database.within_reach(workloads);
   std::vector<WorkloadEntry> entries;
   for (const Workload& workload : workloads)
     entries.insert(entries.end(), workload.entries.begin(), workload.entries.end());
-  OpenDatabase database(flags.shared);
   if (!flags.kernel.empty()) force_kernel(flags.kernel, math, entries, database);
   std::optional<CsvFile> csv;
   if (!flags.csv.empty()) csv = open_csv(flags, entries);

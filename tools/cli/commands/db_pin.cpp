@@ -25,8 +25,12 @@ void remove_pins(const std::string& path, const std::vector<Catalog>& catalogs, 
   int64_t removed = 0;
   store.transaction([&] {
     for (const Catalog& catalog : catalogs) {
-      for (const WorkloadEntry& entry : workload.entries)
-        removed += store.remove_pin(catalog.device, entry.problem) ? 1 : 0;
+      for (const WorkloadEntry& entry : workload.entries) {
+        Problem strict = entry.problem;  // Its pin also holds for a call that allows less accuracy.
+        strict.compute = Compute::standard;
+        if (store.remove_pin(catalog.device, entry.problem) || store.remove_pin(catalog.device, strict))
+          ++removed;
+      }
     }
   });
   fmt::print("removed {}\n", counted(removed, "pin"));
@@ -75,7 +79,8 @@ void db_pin_command(Command& command) {
   const auto& input = command.make<Input>(command);
   command.run = [&] {
     if (kernel.empty() != remove) throw InputError("give one of --kernel NAME, --kernel vendor and --remove");
-    const Workload workload = input.merged();
+    Workload workload = input.merged();
+    if (!remove && kernel != "vendor") workload = only_supported({workload}).front();
     const Store store = Store::open_for_reading(path);
     const std::vector<Catalog> catalogs = chosen_catalogs(store, arch);
     remove ? remove_pins(path, catalogs, workload) : add_pins(store, kernel, catalogs, workload);

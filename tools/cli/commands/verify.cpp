@@ -104,8 +104,9 @@ std::set<Check> tasks_for(const EvaluationFlags& flags, const Workload& workload
 }
 
 int verify(const EvaluationFlags& flags, const Input& input) {
-  const Workload workload = input.given() ? input.merged() : Workload{};
+  Workload workload = input.given() ? input.merged() : Workload{};
   const OpenDatabase database(flags);
+  if (input.given()) workload = database.within_reach({workload}).front();
   const std::set<Check> tasks = tasks_for(flags, workload, database.catalogs);
   Evaluator evaluator = database.evaluator();
 
