@@ -10,10 +10,8 @@ struct Argument {
   std::string key, flag, value;
 };
 
-bool has_own_d(const Problem& p) { return p.ldd != p.ldc || p.stride_d != p.stride_c; }
-
 /// Only the _ex functions take mixed types or a D apart from C.
-bool needs_ex(const Problem& p) { return p.op == Op::gemm && (is_narrow(p.type) || has_own_d(p)); }
+bool needs_ex(const Problem& p) { return p.op == Op::gemm && (is_narrow(p.type) || !c_is_laid_out_as_d(p)); }
 
 /// Else the function's name or `-r` gives the one type.
 bool lists_types(const Problem& p) { return needs_ex(p) || is_narrow(p.type); }
@@ -63,7 +61,7 @@ std::vector<Argument> arguments_of(const Problem& p) {
   if (op.uses_k()) add("K", p.k, "-k");
   add("alpha", 1);
   if (op.has_beta) add("beta", p.beta_zero ? 0 : 1);
-  const int operands = op.in_place ? 2 : needs_ex(p) || has_own_d(p) ? 4 : 3;
+  const int operands = op.in_place ? 2 : needs_ex(p) || !c_is_laid_out_as_d(p) ? 4 : 3;
   for (int i = 0; i < operands; ++i) {
     const Storage matrix = storage_of(p, static_cast<Operand>(i));
     const std::string letter(1, "abcd"[i]);
@@ -113,7 +111,7 @@ std::vector<std::string> foreign_to_rocblas(const Problem& problem) {
     names.emplace_back("INT8 with other outputs than INT32");
   if (problem.op != Op::gemm && is_narrow(problem.type))
     names.push_back(fmt::format("16-bit {}", name_of(problem.op)));
-  if (problem.op != Op::gemm && has_own_d(problem)) names.emplace_back("a D apart from C");
+  if (problem.op != Op::gemm && !c_is_laid_out_as_d(problem)) names.emplace_back("a D apart from C");
   std::vector<Argument> options;
   add_foreign_options(problem, options);
   for (const Argument& option : options) names.push_back(option.key);

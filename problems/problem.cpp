@@ -17,10 +17,6 @@ constexpr double kMostBytes = 0x1p56;
 
 char letter_of(Operand operand) { return "abcd"[static_cast<size_t>(operand)]; }
 
-int64_t members_of(const Problem& problem, Operand operand) {
-  return operand == Operand::a && problem.groups != 0 ? problem.groups : problem.batch;
-}
-
 /// Whether the types' own accuracy is more than `compute` asks for.
 bool relaxes(Compute compute, Type type) {
   switch (compute) {
@@ -173,7 +169,7 @@ Problem canonical(Problem p) {
     p.ldc = p.ldd = p.ldb;
     p.stride_c = p.stride_d = p.stride_b;
   }
-  if (!op.has_beta) p.ldc = p.ldd, p.stride_c = p.stride_d;
+  if (!takes_c(p)) p.ldc = p.ldd, p.stride_c = p.stride_d;
   if (p.type_b == p.type) p.type_b.reset();
   if (!relaxes(p.compute, p.type)) p.compute = Compute::standard;
   for (Trans* trans : {&p.trans_a, &p.trans_b}) {
@@ -205,6 +201,7 @@ std::optional<std::string> why_invalid(const Problem& p) {
   if (auto why = why_types_differ(p)) return why;
   if (auto why = why_options_clash(p)) return why;
   for (const Operand operand : kOperands) {
+    if (operand == Operand::c && p.activation == Activation::swiglu) continue;  // It only repeats D.
     if (auto why = why_invalid(p, operand)) return why;
   }
   return std::nullopt;

@@ -62,6 +62,10 @@ struct Storage {
 
 Storage storage_of(const Problem& problem, Operand operand);
 
+inline int64_t members_of(const Problem& p, Operand operand) {
+  return operand == Operand::a && p.groups != 0 ? p.groups : p.batch;
+}
+
 /// Whether two of `batch` strided members share an element.
 bool members_overlap(const Storage& matrix, int64_t batch);
 
@@ -75,7 +79,9 @@ constexpr Type scalar_type_of(Type type, Type out_type) {
 /// share them, and each group's matrix of A has its own, one after the other.
 int64_t count_of_scales(const Problem& problem, Operand operand);
 
+inline bool takes_c(const Problem& p) { return info_of(p.op).has_beta && p.activation != Activation::swiglu; }
 inline bool b_is_laid_out_as_d(const Problem& p) { return p.ldb == p.ldd && p.stride_b == p.stride_d; }
+inline bool c_is_laid_out_as_d(const Problem& p) { return p.ldc == p.ldd && p.stride_c == p.stride_d; }
 
 /// The one spelling of a problem, so that equal calls compare equal: fields that its operation ignores are
 /// reset, k is the order of a square A, a real conjugate is a transpose, and a single matrix is a

@@ -13,7 +13,6 @@ std::optional<std::string> why_unsupported(const Problem& p) {
   const auto lacks = [](std::string_view what) {
     return fmt::format("gemmsmith has no kernels for {}", what);
   };
-  const auto is_fnuz = [](Type type) { return type == Type::f8e4m3fnuz || type == Type::f8e5m2fnuz; };
   if (size_of(p.out_type) == 1) return lacks(fmt::format("{} output", name_of(p.out_type)));
   if (p.type_b && is_fnuz(*p.type_b) != is_fnuz(p.type)) return lacks("an FNUZ type beside another FP8 type");
   if (p.scale_a != Scale::none || p.scale_b != Scale::none) {

@@ -8,7 +8,7 @@
 
 namespace gemmsmith {
 
-/// The first six count as in the C API.
+/// In the order of the C API, which counts them from 1.
 enum class Type : uint8_t { f16, bf16, f32, f64, c32, c64, f8e4m3, f8e5m2, f8e4m3fnuz, f8e5m2fnuz, i8, i32 };
 
 /// For a type that a vendor has no number for.
@@ -61,6 +61,8 @@ constexpr bool is_narrow(Type type) { return accumulator_of(type) != type; }
 /// FP16 or BF16.
 constexpr bool is_half(Type type) { return info_of(type).bits == 16 && !is_integer(type); }
 constexpr bool is_fp8(Type type) { return info_of(type).bits == 8 && !is_integer(type); }
+/// AMD's FP8 of the MI300, which has one NaN in the place of -0.
+constexpr bool is_fnuz(Type type) { return type == Type::f8e4m3fnuz || type == Type::f8e5m2fnuz; }
 /// The largest relative error of one rounding to the type.
 constexpr double roundoff_of(Type type) {
   return is_integer(type) ? 0 : 1 / static_cast<double>(uint64_t{1} << info_of(type).precision);

@@ -5,11 +5,10 @@
 #include <array>
 #include <cerrno>
 #include <cstring>
-#include <set>
 
 #include "base/fork.h"
 #include "base/text.h"
-#include "solutiondb/store.h"
+#include "solutiondb/contents.h"
 
 namespace gemmsmith {
 namespace {
@@ -87,22 +86,15 @@ Selection Library::prepare(Request request) {
 
 void Library::load_kernels() {
   const DelayFork delay;
-  std::set<KernelPtr> tried;
   std::string failure;
-  const auto load = [&](const Solution& solution) {
-    for (const auto& [role, kernel] : solution.kernels) {
+  for (const Catalog& catalog : selector_.catalogs()) {
+    for (const KernelPtr& kernel : kernels_of(catalog)) {
       try {
-        if (tried.insert(kernel).second) modules_.load(*kernel);
+        modules_.load(*kernel);
       } catch (const Error& error) {
         if (failure.empty()) failure = error.what();
       }
     }
-  };
-  for (const Catalog& catalog : selector_.catalogs()) {
-    for (const Winner& winner : catalog.winners) load(winner.solution);
-    for (const Winner& runner_up : catalog.runners_up) load(runner_up.solution);
-    for (const Solution& fallback : catalog.fallbacks) load(fallback);
-    for (const Pin& pin : catalog.pins) load(pin.solution.value_or(Solution{}));
   }
   if (!failure.empty()) throw Error(failure);
 }
@@ -140,9 +132,8 @@ const char* why_invalid(const Problem& problem, const Call& call, Platform platf
   if (call.a == nullptr && multiplies) return "a is null, but alpha is not zero";
   if (call.b == nullptr && multiplies && op.has_b && !op.in_place) return "b is null, but alpha is not zero";
   if (call.c == nullptr && may_be_nonzero(call.beta) && op.has_beta) return "c is null, but beta is not zero";
-  if (call.c == call.d && (problem.ldc != problem.ldd || problem.stride_c != problem.stride_d)) {
+  if (call.c == call.d && !c_is_laid_out_as_d(problem))
     return "c is d, but their leading dimensions or strides differ";
-  }
   if (op.may_overwrite_b() && call.b == call.d && !b_is_laid_out_as_d(problem))
     return "b is d, but their leading dimensions or strides differ";
   if (call.bias == nullptr && problem.bias) return "bias is null, but the problem has one";

@@ -57,8 +57,6 @@ std::vector<KernelPtr> kernels_of(const Catalog& catalog);
 /// Its name and its kernels' ids: equal only for solutions that run the same code in the same way.
 std::string identity_of(const Solution& solution);
 
-/// Whether it is a prediction that keeps the times of an earlier version of its kernel.
-inline bool has_stale_speedup(const Winner& winner) { return !winner.measured && winner.evidence.vendor_us; }
 /// Whether only `verify` stands between it and the drop-in.
 inline bool awaits_check(const Winner& winner) { return has_stale_speedup(winner) && !winner.checked; }
 

@@ -88,7 +88,10 @@ struct Winner {
   bool checked = measured;  ///< Its output was found right on this problem, on this kind of device.
 };
 
-/// A user's override for one problem, in both math modes where its solution's math allows.
+/// Whether it is a prediction that keeps the times of an earlier version of its kernel.
+inline bool has_stale_speedup(const Winner& winner) { return !winner.measured && winner.evidence.vendor_us; }
+
+/// A user's override for one problem, in every math mode that allows its solution.
 struct Pin {
   Problem problem;
   std::optional<Solution> solution;  ///< Nothing: leave the call to the vendor library.

@@ -12,31 +12,27 @@ namespace gemmsmith::tuner {
 namespace {
 
 /// Small ragged problems of the same operation and signature, in every layout.
-std::set<Problem> probes_like(const Problem& like) {
-  const Form c = info_of(like.op).c;
-  const bool gated = like.activation == Activation::swiglu;
+std::set<Problem> probes_like(Problem probe) {
+  const Form c = info_of(probe.op).c;
+  // All that is not set here stays, so a new field of the signature needs no line.
+  probe.compute = Compute::standard;
+  probe.diag = Diag::non_unit;
+  probe.batch_kind = BatchKind::strided;
+  probe.bias = probe.gram = false;
+  probe.beta_zero = !takes_c(probe);
+  probe.m = probe.activation == Activation::swiglu ? 2 * 139 : 139;
+  probe.n = c == Form::general ? 71 : 139;
+  probe.k = signature_of(probe).scales_along_k() ? kScaleChunk + 45 : 45;
+  probe.batch = 1;
+  if (probe.groups != 0) probe.groups = 5;
   std::set<Problem> probes;
   for (int layout = 0; layout < 16; ++layout) {
     const auto bit = [layout](int place) { return (layout >> place & 1) != 0; };
-    probes.insert(packed({.op = like.op,
-                          .type = like.type,
-                          .type_b = like.type_b,
-                          .out_type = like.out_type,
-                          .trans_a = !bit(0)                ? Trans::none
-                                     : c == Form::hermitian ? Trans::conjugate
-                                                            : Trans::transpose,
-                          .trans_b = bit(1) ? Trans::transpose : Trans::none,
-                          .scale_a = like.scale_a,
-                          .scale_b = like.scale_b,
-                          .side = bit(2) ? Side::right : Side::left,
-                          .uplo = bit(3) ? Uplo::lower : Uplo::upper,
-                          .beta_zero = gated,
-                          .activation = like.activation,
-                          .aux = like.aux,
-                          .m = gated ? 2 * 139 : 139,
-                          .n = c == Form::general ? 71 : 139,
-                          .k = signature_of(like).scales_along_k() ? kScaleChunk + 45 : 45,
-                          .groups = like.groups != 0 ? 5 : 0}));
+    probe.trans_a = !bit(0) ? Trans::none : c == Form::hermitian ? Trans::conjugate : Trans::transpose;
+    probe.trans_b = bit(1) ? Trans::transpose : Trans::none;
+    probe.side = bit(2) ? Side::right : Side::left;
+    probe.uplo = bit(3) ? Uplo::lower : Uplo::upper;
+    probes.insert(packed(probe));
   }
   return probes;
 }

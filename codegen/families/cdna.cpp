@@ -38,8 +38,7 @@ constexpr auto kOnePieceTilings = std::to_array<std::array<int, 5>>(
 /// Whether the MFMAs of `arch` take this type. gfx942's FP8 is FNUZ, and gfx950's is OCP.
 bool has_mfmas(const Architecture& arch, Type type) {
   if (arch.matrix_unit != MatrixUnit::mfma || arch.version < 0x90a || is_complex(type)) return false;
-  const bool is_fnuz = type == Type::f8e4m3fnuz || type == Type::f8e5m2fnuz;
-  return !is_fp8(type) || arch.version == (is_fnuz ? 0x942 : 0x950);
+  return !is_fp8(type) || arch.version == (is_fnuz(type) ? 0x942 : 0x950);
 }
 
 /// Whether there are kernels that read A and B themselves. All sums are FP32 or wider, so `fast` and `f16`
@@ -57,8 +56,8 @@ bool reads_pieces(const Architecture& arch, const Signature& signature) {
 }
 
 /// What follows from the parameters. Counts are of one wave and one K step.
-struct Shape {
-  Shape(const Config& config, const Architecture& arch, const Signature& signature)
+struct Geometry {
+  Geometry(const Config& config, const Architecture& arch, const Signature& signature)
       : pieces(config.pieces * (signature.compute == Compute::tf32 ? 1 : 2)),
         is_xf32(signature.compute == Compute::tf32 && config.pieces == 0),
         by_atoms(signature.scales_along_k() || (is_fp8(signature.type) && arch.version == 0x950)),
@@ -103,29 +102,29 @@ struct Shape {
   bool rows_differ = false;  ///< In those, within a wave's patch.
 };
 
-double peak_rate(const Architecture& arch, Type type, const Shape& shape) {
-  if (shape.is_xf32) return arch.rates.matrix_f16 / 2;
-  if (shape.size == 1 && arch.version != 0x90a) return arch.rates.matrix_f16 * 2;
+double peak_rate(const Architecture& arch, Type type, const Geometry& geometry) {
+  if (geometry.is_xf32) return arch.rates.matrix_f16 / 2;
+  if (geometry.size == 1 && arch.version != 0x90a) return arch.rates.matrix_f16 * 2;
   return is_narrow(type)     ? arch.rates.matrix_f16
          : type == Type::f64 ? arch.rates.matrix_f64
                              : arch.rates.matrix_f32;
 }
 
 /// Whether each load of a wave finds only gates, or only what they multiply.
-bool keeps_gates_apart(int tile_m, const Signature& signature, const Shape& shape) {
+bool keeps_gates_apart(int tile_m, const Signature& signature, const Geometry& geometry) {
   const int gates = tile_m / 2;
   return std::has_single_bit(static_cast<unsigned>(gates)) &&
-         gates >= (signature.trans_a ? 8 * shape.group_waves : kRowBytes / shape.size);
+         gates >= (signature.trans_a ? 8 * geometry.group_waves : kRowBytes / geometry.size);
 }
 
 /// Whether the loader's rounds cover exactly so many lines of an operand that it must transpose.
-bool transposes(int lines, const Shape& shape) {
-  return lines % (kRowBytes / shape.size) == 0 &&
-         lines % ((shape.size == 2 ? 32 : 8) * shape.group_waves) == 0;
+bool transposes(int lines, const Geometry& geometry) {
+  return lines % (kRowBytes / geometry.size) == 0 &&
+         lines % ((geometry.size == 2 ? 32 : 8) * geometry.group_waves) == 0;
 }
 
 /// From instruction counts and AMD's figures. None of it was fitted to our kernels, which no AMD GPU has run.
-KernelCost cost_of(const Config& config, const Shape& shape, const Architecture& arch,
+KernelCost cost_of(const Config& config, const Geometry& geometry, const Architecture& arch,
                    const Signature& signature) {
   const Type type = signature.type;
   constexpr double kLdsReadBytesPerCycle = 128, kLdsWriteBytesPerCycle = 64, kBarrierCycles = 200,
@@ -134,37 +133,38 @@ KernelCost cost_of(const Config& config, const Shape& shape, const Architecture&
   const double outputs = static_cast<double>(config.tile_m) * config.tile_n;
   // A chunk of pieces is several turns of the main loop, and then a drain, which the MFMAs wait for.
   constexpr double kDrainedPerCycle = 13;
-  const int turns = config.tile_k * shape.size * std::max(shape.pieces, 1) / (shape.groups * kRowBytes);
-  const double maths =
-      config.pieces != 0
-          ? outputs * ((2 * shape.pieces - 1) * config.tile_k / arch.rates.matrix_f16 + 1 / kDrainedPerCycle)
-          : outputs * config.tile_k / peak_rate(arch, type, shape);
-  const double lds =
-      turns * (shape.waves * (shape.atoms_m + shape.atoms_n) * kAtom * kRowBytes / kLdsReadBytesPerCycle +
-               shape.shared_bytes() / kLdsWriteBytesPerCycle);
-  const int blocks =
-      std::min(arch.blocks_per_unit(shape.waves * arch.wave, shape.registers(), shape.shared_bytes()), 4);
+  const int turns =
+      config.tile_k * geometry.size * std::max(geometry.pieces, 1) / (geometry.groups * kRowBytes);
+  const double maths = config.pieces != 0
+                           ? outputs * ((2 * geometry.pieces - 1) * config.tile_k / arch.rates.matrix_f16 +
+                                        1 / kDrainedPerCycle)
+                           : outputs * config.tile_k / peak_rate(arch, type, geometry);
+  const double lds = turns * (geometry.waves * (geometry.atoms_m + geometry.atoms_n) * kAtom * kRowBytes /
+                                  kLdsReadBytesPerCycle +
+                              geometry.shared_bytes() / kLdsWriteBytesPerCycle);
+  const int blocks = std::min(
+      arch.blocks_per_unit(geometry.waves * arch.wave, geometry.registers(), geometry.shared_bytes()), 4);
   // When a wave is alone on its SIMD, nothing fills its stalls.
-  const double stalls = turns * kBarrierCycles * kSimds / (shape.waves * blocks);
+  const double stalls = turns * kBarrierCycles * kSimds / (geometry.waves * blocks);
   // Reads; a write, a wait and a load for each vector, and four permutes to transpose 16 bits; the loop's
   // own.
   const int transposed = (signature.trans_a ? 0 : config.tile_m) + (signature.trans_b ? config.tile_n : 0);
   // Two instructions round each value to TF32, and one or two scale each sum.
-  const int rounding = shape.is_xf32 ? 8 * shape.loads() : 0;
-  const int scaling = shape.scale_loads == 0 ? 0
-                                             : shape.sum_registers * (shape.rows_differ ? 2 : 1) +
-                                                   2 * shape.scale_reads() + 12 * shape.scale_loads;
-  const int others = 2 * (shape.atoms_m + shape.atoms_n) + 3 * shape.loads() +
-                     (is_narrow(type) ? transposed / 2 / shape.group_waves : 0) + rounding + scaling + 25;
-  const double issue = kIssueCycles * turns * others * shape.waves / kSimds;
+  const int rounding = geometry.is_xf32 ? 8 * geometry.loads() : 0;
+  const int scaling = geometry.scale_loads == 0 ? 0
+                                                : geometry.sum_registers * (geometry.rows_differ ? 2 : 1) +
+                                                      2 * geometry.scale_reads() + 12 * geometry.scale_loads;
+  const int others = 2 * (geometry.atoms_m + geometry.atoms_n) + 3 * geometry.loads() +
+                     (is_narrow(type) ? transposed / 2 / geometry.group_waves : 0) + rounding + scaling + 25;
+  const double issue = kIssueCycles * turns * others * geometry.waves / kSimds;
   // Some compilers fill a loop that uses the accumulation registers with moves, so only a timing should
   // choose it.
-  const double moves = shape.registers() > 256 ? 0.1 * maths : 0;
+  const double moves = geometry.registers() > 256 ? 0.1 * maths : 0;
   const double busy = std::max(maths, lds) + 0.05 * std::min(maths, lds) + issue + stalls + moves;
   return {.macs_per_cycle = outputs * config.tile_k / busy,
-          .step_cycles = std::max(busy * std::max(kSimds / shape.waves, 1), turns * kMemoryLatency),
-          .tile_cycles = kStartAndEnd +
-                         outputs * size_of(accumulator_of(type)) * (shape.groups + 3) / 4 / kSumBytesPerCycle,
+          .step_cycles = std::max(busy * std::max(kSimds / geometry.waves, 1), turns * kMemoryLatency),
+          .tile_cycles = kStartAndEnd + outputs * size_of(accumulator_of(type)) * (geometry.groups + 3) / 4 /
+                                            kSumBytesPerCycle,
           .blocks_per_unit = blocks};
 }
 
@@ -187,27 +187,28 @@ Tilings tilings(const Architecture& arch, const Signature& signature) {
 }
 
 std::string prologue(const Config& config, const Architecture& arch, const Signature& signature) {
-  const Shape shape(config, arch, signature);
+  const Geometry geometry(config, arch, signature);
   return fmt::format(
       "#define K_GROUPS {}\n#define WAVES_PER_SIMD {}\n#define VECTOR_A 1\n#define VECTOR_B 1\n",
-      shape.groups, shape.registers() > 256 ? 1 : 2);
+      geometry.groups, geometry.registers() > 256 ? 1 : 2);
 }
 
 const char* reject(const Config& config, const Architecture& arch, const Signature& signature) {
-  const Shape shape(config, arch, signature);
+  const Geometry geometry(config, arch, signature);
   if (config.pieces != 0)
     return config.stagger == 0 ? nullptr : "pieces are summed in the order of their scales";
-  if ((!signature.trans_a && !transposes(config.tile_m, shape)) ||
-      (signature.trans_b && !transposes(config.tile_n, shape)))
+  if ((!signature.trans_a && !transposes(config.tile_m, geometry)) ||
+      (signature.trans_b && !transposes(config.tile_n, geometry)))
     return "the waves cannot share out the transposing";
-  if (signature.activation == Activation::swiglu && !keeps_gates_apart(config.tile_m, signature, shape))
+  if (signature.activation == Activation::swiglu && !keeps_gates_apart(config.tile_m, signature, geometry))
     return "a load would take both halves of A";
-  if (shape.shared_bytes() > arch.shared_per_block) return "the scales do not fit in LDS";
+  if (geometry.shared_bytes() > arch.shared_per_block) return "the scales do not fit in LDS";
   // Beyond 256 registers, sums lie in the accumulation registers, which compilers allocate well only at
   // times.
-  if (shape.registers() > (shape.size <= 2 && !shape.by_atoms && shape.waves == kSimds ? 512 : 256))
+  if (geometry.registers() >
+      (geometry.size <= 2 && !geometry.by_atoms && geometry.waves == kSimds ? 512 : 256))
     return "the sums and fragments do not fit in registers";
-  if (shape.atoms_m == 1 && (shape.by_atoms || (shape.size <= 2 && arch.version == 0x950)))
+  if (geometry.atoms_m == 1 && (geometry.by_atoms || (geometry.size <= 2 && arch.version == 0x950)))
     return "a step has too few MFMAs";
   if (config.stagger > 0 && config.tile_m * config.tile_n < 128 * 128 && config.tile_n > 32)
     return "only large tiles and those for decode try staggering";
@@ -215,23 +216,23 @@ const char* reject(const Config& config, const Architecture& arch, const Signatu
 }
 
 KernelInfo record(const Config& config, const Architecture& arch, const Signature& signature) {
-  const Shape shape(config, arch, signature);
+  const Geometry geometry(config, arch, signature);
   KernelInfo info{
       .tile_m = config.tile_m,
       .tile_n = config.tile_n,
       .tile_k = config.tile_k,
-      .threads = shape.waves * arch.wave,
-      .shared_bytes = shape.shared_bytes(),
+      .threads = geometry.waves * arch.wave,
+      .shared_bytes = geometry.shared_bytes(),
       .align_a = kVectorBytes,
       .align_b = kVectorBytes,
       .max_extent = signature.scales_along_k() ? INT32_MAX / 32 : INT32_MAX,
       // Offsets within one step of a tile have 31 bits, as have those between the scales of two steps.
-      .max_ld = INT32_MAX / (std::max({256, config.tile_k}) * shape.size),
+      .max_ld = INT32_MAX / (std::max({256, config.tile_k}) * geometry.size),
       .writes_partials = true,
       .pointer_arrays = true,
-      .cost = cost_of(config, shape, arch, signature)};
+      .cost = cost_of(config, geometry, arch, signature)};
   if (config.pieces != 0) {
-    if (shape.pieces == 2) info.math = Math::split;
+    if (geometry.pieces == 2) info.math = Math::split;
     info.reads_pieces = info.mirrors = true;
     info.align_a = info.align_b = 1;
     // The kernel's offsets are into the pieces, whose lines are as long as K.

@@ -19,7 +19,7 @@ std::vector<std::string> columns_of(const Workload& workload) {
     if (std::ranges::any_of(workload.entries, needs, &WorkloadEntry::problem)) names.append(" ").append(more);
   };
   add_if("stride_a stride_b stride_c", [](const Problem& p) { return p.batch > 1 || p.groups > 1; });
-  add_if("ldd stride_d", [](const Problem& p) { return p.ldd != p.ldc || p.stride_d != p.stride_c; });
+  add_if("ldd stride_d", [](const Problem& p) { return !c_is_laid_out_as_d(p); });
   add_if("side uplo", [](const Problem& p) { return info_of(p.op).uses_uplo(); });
   add_if("diag", [](const Problem& p) { return info_of(p.op).uses_diag(); });
   add_if("out_type", [](const Problem& p) { return p.out_type != p.type; });

@@ -30,10 +30,6 @@ void note_missing(const Conventions& conventions, std::string_view what, int64_t
                                        : fmt::format("{} of {}, as rocblas-bench does", what, fallback));
 }
 
-int64_t members_of(const Problem& problem, const Matrix& matrix) {
-  return matrix.operand == Operand::a && problem.groups != 0 ? problem.groups : problem.batch;
-}
-
 /// A TRMM with no C overwrites its B.
 bool is_b_again(const Record& record, const Matrix& matrix, const Problem& problem) {
   return matrix.operand == Operand::c && problem.op == Op::trmm && !record.has(Field::ldc);
@@ -67,7 +63,7 @@ int64_t stride(const Record& record, const Matrix& matrix, Interpretation& resul
   int64_t back_to_back = 0;
   int64_t whole_batch = 0;
   if (__builtin_mul_overflow(storage.ld, storage.columns, &back_to_back) ||
-      __builtin_mul_overflow(back_to_back, members_of(problem, matrix), &whole_batch)) {
+      __builtin_mul_overflow(back_to_back, members_of(problem, matrix.operand), &whole_batch)) {
     return std::numeric_limits<int64_t>::max();  // Refused as too large by the caller.
   }
   const auto given = integer_in(record, matrix.stride_field);
@@ -91,7 +87,7 @@ void read_layout(const Record& record, Interpretation& result) {
     if (info_of(problem.op).in_place && matrix.operand > Operand::b) break;
     if (matrix.operand == Operand::b && !info_of(problem.op).has_b) continue;
     problem.*matrix.ld = leading_dimension(record, matrix, result);
-    if (members_of(problem, matrix) > 1 && problem.batch_kind == BatchKind::strided)
+    if (members_of(problem, matrix.operand) > 1 && problem.batch_kind == BatchKind::strided)
       problem.*matrix.stride = stride(record, matrix, result);
   }
   problem = canonical(problem);

@@ -120,8 +120,8 @@ Call checked_call(const gemmsmith_call& call, const Problem& problem, size_t wor
     return scalar_from(&required(static_cast<const char*>(pointer), name), problem, real,
                        call.scalars_on_device != 0);
   };
-  const bool gated = problem.activation == Activation::swiglu, has_c = op.has_beta && !gated;
-  if (gated && call.beta != nullptr && call.scalars_on_device == 0 &&
+  const bool has_c = takes_c(problem);
+  if (problem.activation == Activation::swiglu && call.beta != nullptr && call.scalars_on_device == 0 &&
       may_be_nonzero(scalar(call.beta, "beta", false))) {
     throw InputError("beta is not zero, but swiglu has no C");
   }
@@ -168,11 +168,6 @@ gemmsmith_status run(const gemmsmith_call& given, const Problem& problem, size_t
 Handle gemmsmith::open_handle(std::vector<Catalog> catalogs, std::shared_ptr<Device> device,
                               unsigned long long* redone) {
   return {new gemmsmith_handle{{std::move(catalogs), std::move(device), redone}}, &gemmsmith_close};
-}
-
-gemmsmith_status gemmsmith::select(gemmsmith_handle& handle, const Request& request,
-                                   gemmsmith_selection& selection) {
-  return guarded([&] { return answer(handle.library.select(request), &selection); });
 }
 
 gemmsmith_status gemmsmith_open(const char* path, const char* device, gemmsmith_handle** handle) {

@@ -18,10 +18,6 @@ using Handle = std::unique_ptr<gemmsmith_handle, decltype(&gemmsmith_close)>;
 Handle open_handle(std::vector<Catalog> catalogs, std::shared_ptr<Device> device,
                    unsigned long long* redone = nullptr);
 
-/// As gemmsmith_select, for any request, even one that the C structs cannot spell.
-gemmsmith_status select(gemmsmith_handle& handle, const Request& request, gemmsmith_selection& selection);
-
-/// Throws InputError for a problem that the C struct cannot spell.
 gemmsmith_problem to_c(const Problem& problem);
 
 /// Throws InputError for a field that is out of range.

@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "problems/support.h"
 #include "runtime/api/internals.h"
 
 namespace gemmsmith {
@@ -50,7 +49,9 @@ static_assert(is(Match::none, GEMMSMITH_MATCH_NONE) && is(Match::predicted, GEMM
 }
 
 template <class Enum>
-Enum checked(int32_t value, const char* field, int32_t first, int32_t last) {
+Enum checked(int32_t value, const char* field) {
+  const int32_t first = std::is_same_v<Enum, Type> ? GEMMSMITH_F16 : 0;
+  const int32_t last = first + static_cast<int32_t>(kAll<Enum>.size()) - 1;
   if (value < first || value > last) refuse(value, field, first, last);
   return static_cast<Enum>(value - first);
 }
@@ -66,8 +67,6 @@ void copy_sizes(To& to, const From& from) {
 }  // namespace
 
 gemmsmith_problem to_c(const Problem& problem) {
-  if (const auto why = why_unsupported(problem))
-    throw InputError(fmt::format("{}: {}", describe(problem), *why));
   gemmsmith_problem result{
       .size = sizeof result,
       .op = static_cast<int32_t>(problem.op),
@@ -95,37 +94,28 @@ gemmsmith_problem to_c(const Problem& problem) {
 Problem from_c(const gemmsmith_problem& problem) {
   if (problem.reserved != 0 || problem.padding != 0)
     throw InputError("the problem's reserved or padding field is not 0; start it with its _INIT macro");
-  const auto type = [](int32_t value, const char* field) {
-    return checked<Type>(value, field, GEMMSMITH_F16, GEMMSMITH_I32);
-  };
   Problem result{
-      .op = checked<Op>(problem.op, "op", 0, GEMMSMITH_OP_TRMM),
-      .type = type(problem.type, "type"),
-      .out_type = type(problem.out_type == 0 ? problem.type : problem.out_type, "out_type"),
-      .compute = checked<Compute>(problem.compute, "compute", 0, GEMMSMITH_COMPUTE_FAST),
-      .scale_a = checked<Scale>(problem.scale_a, "scale_a", 0, GEMMSMITH_SCALE_BLOCK128),
-      .scale_b = checked<Scale>(problem.scale_b, "scale_b", 0, GEMMSMITH_SCALE_BLOCK128),
-      .batch_kind = checked<BatchKind>(problem.batch_kind, "batch_kind", 0, GEMMSMITH_BATCH_POINTERS),
+      .op = checked<Op>(problem.op, "op"),
+      .type = checked<Type>(problem.type, "type"),
+      .out_type = checked<Type>(problem.out_type == 0 ? problem.type : problem.out_type, "out_type"),
+      .compute = checked<Compute>(problem.compute, "compute"),
+      .scale_a = checked<Scale>(problem.scale_a, "scale_a"),
+      .scale_b = checked<Scale>(problem.scale_b, "scale_b"),
+      .batch_kind = checked<BatchKind>(problem.batch_kind, "batch_kind"),
       .bias = problem.bias != 0,
       .beta_zero = problem.beta_zero != 0 || problem.activation == GEMMSMITH_ACTIVATION_SWIGLU,
-      .activation = checked<Activation>(problem.activation, "activation", 0, GEMMSMITH_ACTIVATION_SWIGLU),
+      .activation = checked<Activation>(problem.activation, "activation"),
       .aux = problem.aux != 0,
       .gram = problem.gram != 0};
-  if (problem.type_b != 0) result.type_b = type(problem.type_b, "type_b");
+  if (problem.type_b != 0) result.type_b = checked<Type>(problem.type_b, "type_b");
   const OpInfo& op = info_of(result.op);
-  if (op.uses_trans_a()) result.trans_a = checked<Trans>(problem.trans_a, "trans_a", 0, GEMMSMITH_TRANS_C);
-  if (op.uses_trans_b()) result.trans_b = checked<Trans>(problem.trans_b, "trans_b", 0, GEMMSMITH_TRANS_C);
-  if (op.uses_side()) result.side = checked<Side>(problem.side, "side", 0, GEMMSMITH_RIGHT);
-  if (op.uses_uplo()) result.uplo = checked<Uplo>(problem.uplo, "uplo", 0, GEMMSMITH_LOWER);
-  if (op.uses_diag()) result.diag = checked<Diag>(problem.diag, "diag", 0, GEMMSMITH_UNIT);
+  if (op.uses_trans_a()) result.trans_a = checked<Trans>(problem.trans_a, "trans_a");
+  if (op.uses_trans_b()) result.trans_b = checked<Trans>(problem.trans_b, "trans_b");
+  if (op.uses_side()) result.side = checked<Side>(problem.side, "side");
+  if (op.uses_uplo()) result.uplo = checked<Uplo>(problem.uplo, "uplo");
+  if (op.uses_diag()) result.diag = checked<Diag>(problem.diag, "diag");
   copy_sizes(result, problem);
-  if (problem.ldd == 0) {
-    result.ldd = problem.ldc;
-    result.stride_d = problem.stride_c;
-  } else if (result.activation == Activation::swiglu) {  // It has no C.
-    result.ldc = problem.ldd;
-    result.stride_c = problem.stride_d;
-  }
+  if (problem.ldd == 0) result.ldd = problem.ldc, result.stride_d = problem.stride_c;
   return result;
 }
 

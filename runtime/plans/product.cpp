@@ -4,6 +4,7 @@
 
 #include "runtime/plans/plans.h"
 #include "runtime/plans/schedule.h"
+#include "runtime/tensor_views.h"
 
 namespace gemmsmith {
 namespace {
@@ -21,14 +22,14 @@ const char* why_unreadable(const KernelArgs& args, const Solution& solution) {
   if (std::max({args.a.ld, args.b.ld, args.c.ld, args.d.ld}) > kernel.max_ld) {
     return "a leading dimension is too large";
   }
-  if (kernel.box_a.inner != 0 &&
+  if (takes_tensor_maps(kernel) &&
       std::max({args.a.stride, args.b.stride, args.c.stride, args.d.stride}) > kernel.max_ld) {
     return "a stride is too large for TMA";
   }
   if ((args.a.indirect || args.b.indirect || args.d.indirect) && !kernel.pointer_arrays) {
     return "the kernel takes no pointer arrays";
   }
-  if (kernel.box_a.inner != 0 && args.k == 0) return "TMA cannot describe an empty operand";
+  if (takes_tensor_maps(kernel) && args.k == 0) return "TMA cannot describe an empty operand";
   if (kernel.reads_pieces)
     return solution.plan == kPiecesPlan ? nullptr : "the kernel needs its operands split";
   if (kernel.signature.trans_a != (args.a.transposed != 0) ||
@@ -42,7 +43,7 @@ const char* why_unreadable(const KernelArgs& args, const Solution& solution) {
   if (!is_aligned(args.a, type, kernel.align_a) || !is_aligned(args.b, type, kernel.align_b)) {
     return "A or B is not aligned for the kernel";
   }
-  const bool boxes_along_m = kernel.box_a.inner != 0 && !kernel.signature.trans_a;
+  const bool boxes_along_m = takes_tensor_maps(kernel) && !kernel.signature.trans_a;
   if (boxes_along_m && kernel.signature.activation == Activation::swiglu &&
       args.m / 2 * size_of(type) % kernel.align_a != 0)
     return "the second half of A is not aligned for TMA";

@@ -50,9 +50,7 @@ struct Choice {
   const Evidence* smaller_with_pick = nullptr;  ///< That smaller one's; null unless the pick is borrowed.
 
   /// Whether `speedup` is that of an imported winner's earlier kernel.
-  [[nodiscard]] bool is_stale() const {
-    return basis == Basis::winner && !winner->measured && winner->evidence.vendor_us;
-  }
+  [[nodiscard]] bool is_stale() const { return basis == Basis::winner && has_stale_speedup(*winner); }
 };
 
 /// The vendor's time over the winner's, if both were timed.

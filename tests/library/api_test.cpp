@@ -238,11 +238,14 @@ TEST_CASE("a problem that has no kernels is refused by name, and never run as a 
   Problem problem = gemm(256, 96, 64);
   problem.activation = Activation::gelu;
   gemmsmith_selection selection = GEMMSMITH_SELECTION_INIT;
-  CHECK(gemmsmith::select(*small_database().open(), {problem}, selection) == GEMMSMITH_NO_SOLUTION);
+  const auto select = [&] {
+    const gemmsmith_problem given = to_c(problem);
+    return gemmsmith_select(small_database().open().get(), &given, GEMMSMITH_MATH_IEEE, 0, &selection);
+  };
+  CHECK(select() == GEMMSMITH_NO_SOLUTION);
   CHECK_THAT(gemmsmith_last_error(), holds("tune such a problem first"));
   problem.type = problem.out_type = Type::f64;
-  CHECK_THROWS_WITH(to_c(problem), holds("a fused gelu"));
-  CHECK(gemmsmith::select(*small_database().open(), {problem}, selection) == GEMMSMITH_NO_SOLUTION);
+  CHECK(select() == GEMMSMITH_NO_SOLUTION);
   CHECK_THAT(gemmsmith_last_error(), holds("no kernels for a fused gelu"));
 }
 

@@ -60,6 +60,14 @@ TEST_CASE("equal calls have one spelling") {
   CHECK(sized({.activation = Activation::swiglu}).ldd == 4);
 }
 
+TEST_CASE("SwiGLU has no C, so only its D tells two calls apart") {
+  Problem padded = sized({.activation = Activation::swiglu});
+  padded.ldd = 40;
+  CHECK(canonical(padded).ldc == 40);
+  padded.ldd = 3;
+  CHECK(why_invalid(canonical(padded)) == "ldd is 3, but must be at least 4");
+}
+
 TEST_CASE("fields that do not go together are named") {
   using enum Type;
   CHECK(fault_of({.type = f8e4m3, .type_b = f8e5m2, .out_type = bf16}) == "valid");

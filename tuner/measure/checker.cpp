@@ -14,10 +14,10 @@ constexpr uint8_t kNan = 0xFF;  // In every floating type but FNUZ.
 // A stray result may well be a NaN, so one of the two passes surrounds D with another byte.
 constexpr uint8_t kFraction = 0xA5;
 
-uint8_t nan_of(Type type) { return type == Type::f8e4m3fnuz || type == Type::f8e5m2fnuz ? 0x80 : kNan; }
+uint8_t nan_of(Type type) { return is_fnuz(type) ? 0x80 : kNan; }
 
 size_t guarded_bytes(const Problem& problem, Slot slot) {
-  const bool unused = slot == kC && problem.beta_zero && can_work_in_place(problem);
+  const bool unused = slot == kC && problem.beta_zero && c_is_laid_out_as_d(problem);
   return (unused || home_of(problem, slot) != slot ? 0 : bytes_in(problem, slot)) + 2 * kGuardBytes;
 }
 
@@ -46,7 +46,7 @@ void Checker::set_problem(const Problem& problem, size_t workspace_bytes) {
 std::vector<Equation> Checker::run(const Runner& runner, const TestData& data, Pass pass) {
   Device& device = instruments_.device();
   const Stream stream = instruments_.stream();
-  const bool c_is_d = pass.in_place && can_work_in_place(problem_);
+  const bool c_is_d = pass.in_place && c_is_laid_out_as_d(problem_);
   const bool over_b = pass.over_b && info_of(problem_.op).may_overwrite_b();
   const bool d_is_read = is_solve(problem_) || over_b || (pass.in_place && !problem_.beta_zero);
   for (const Slot slot : kSlots) {

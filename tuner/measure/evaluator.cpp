@@ -60,7 +60,9 @@ Evaluation Evaluator::evaluate(const Request& request,
   const Problem& problem = request.problem;
   constexpr int kMemberAlignment = 256;  // The workbench's is no worse.
   gemmsmith_selection selection = GEMMSMITH_SELECTION_INIT;
-  if (select(*handle_, request, selection) != GEMMSMITH_OK) {
+  const gemmsmith_problem given = to_c(problem);
+  if (gemmsmith_select(handle_.get(), &given, static_cast<gemmsmith_math>(request.math),
+                       request.workspace_limit, &selection) != GEMMSMITH_OK) {
     const std::string why = gemmsmith_last_error();
     const std::string named = describe(problem) + ": ";
     return {.left_to_vendor = std::ranges::count(left_to_vendor_, problem) != 0,

@@ -19,8 +19,7 @@ TestData data_of(const Problem& problem, Pattern pattern) {
 
 bool members_share_elements(const Problem& problem, Operand operand) {
   const Storage matrix = storage_of(problem, operand);
-  const bool of_groups = operand == Operand::a && problem.groups != 0;
-  return matrix.stride != 0 && members_overlap(matrix, of_groups ? problem.groups : problem.batch);
+  return matrix.stride != 0 && members_overlap(matrix, members_of(problem, operand));
 }
 
 /// Whether some element is multiplied by several scales.
@@ -51,7 +50,7 @@ Cancelling cancelling_for(const Problem& problem) {
   if (problem.compute == Compute::fast && problem.k > kMostFastTerms)
     return {.period = period_for(problem.k, terms == 0 ? kMostFastTerms : terms)};
   if (terms == 0 || problem.k <= terms) return {};
-  // Nothing cancels in a square.
+  // When B is A, products cannot cancel in pairs.
   if (!info_of(problem.op).has_b || problem.gram)
     return {.period = period_for(problem.k, terms), .second_factor = true};
   // Members that overwrite one another would break the pairs.

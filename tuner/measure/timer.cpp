@@ -28,7 +28,7 @@ double waited_for_core_us() {
 
 bool is_used(const Problem& problem, Slot slot) {
   if (slot == kB) return !is_solve(problem) && !problem.gram;
-  return slot == kC ? !can_work_in_place(problem) : is_passed(problem, slot);
+  return slot == kC ? !c_is_laid_out_as_d(problem) : is_passed(problem, slot);
 }
 
 int64_t bytes_of_set(const Problem& problem) {

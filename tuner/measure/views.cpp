@@ -163,10 +163,6 @@ int64_t distinct_members(const View& view) {
   return view.member_step == 0 ? std::min(view.members, 1LL) : view.members;
 }
 
-bool can_work_in_place(const Problem& problem) {
-  return problem.ldc == problem.ldd && problem.stride_c == problem.stride_d;
-}
-
 void append_member_pointers(const Problem& problem, const PerSlot<View>& views,
                             std::vector<void*>& pointers) {
   if (problem.batch_kind != BatchKind::pointers) return;

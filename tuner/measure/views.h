@@ -51,8 +51,6 @@ View columns_of(View view, int64_t first, int64_t count);
 View member_of(View view, int64_t member);
 /// 1 if all members are the same memory.
 int64_t distinct_members(const View& view);
-/// Whether C can be D.
-bool can_work_in_place(const Problem& problem);
 
 /// Appends the arrays of pointers to A, B, C, D and the second output, if the problem takes them.
 void append_member_pointers(const Problem& problem, const PerSlot<View>& views, std::vector<void*>& pointers);

@@ -8,6 +8,7 @@
 
 #include "base/threads.h"
 #include "runtime/cost_model.h"
+#include "solutiondb/fields.h"
 #include "tuner/measure/floor.h"
 
 namespace gemmsmith::tuner {
@@ -68,7 +69,9 @@ void take_fingerprints(Shape& shape, const Recipes& recipes) {
     uint64_t sum = 0;
     for (const auto& [recipe, settings, estimate_us] : shape.candidates) {
       if (recipes[recipe].math > math) continue;
-      sum += mixed(mixed(mixed(recipes[recipe].identity, settings.splits), settings.group), settings.leaf);
+      uint64_t hash = recipes[recipe].identity;
+      each_field(settings, [&hash](std::string_view, int value) { hash = mixed(hash, value); });
+      sum += hash;
     }
     shape.fingerprint[math] = fmt::format("{:016x}", sum);
   }

@@ -11,6 +11,7 @@
 #include "problems/problem_json.h"
 #include "runtime/selection/decision.h"
 #include "runtime/selection/selector.h"
+#include "solutiondb/fields.h"
 #include "solutiondb/store.h"
 #include "tools/cli/command.h"
 #include "tools/cli/input.h"
@@ -66,8 +67,8 @@ Json to_json(const Solution& solution, double time_us) {
   for (const auto& [role, kernel] : solution.kernels)
     json["kernels"][std::string(name_of(role))] = kernel->info.name;
   for (const auto& [key, value] : solution.main_kernel().info.parameters) json["parameters"][key] = value;
-  const Settings& settings = solution.settings;
-  json["settings"] = {{"splits", settings.splits}, {"group", settings.group}, {"leaf", settings.leaf}};
+  each_field(solution.settings,
+             [&](std::string_view name, int value) { json["settings"][std::string(name)] = value; });
   json["math"] = name_of(solution.math());
   json["time_us"] = time_us;
   return json;
