@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/stopwatch.h"
+#include "problems/workload.h"
 #include "tools/cli/command.h"
 #include "tuner/measure/evaluator.h"
 

@@ -23,10 +23,6 @@ void with_part_type(Type type, Use use) {
   return type == Type::f32 || type == Type::c32 ? use(float{}) : use(double{});
 }
 
-int64_t members_of(const Problem& problem, Operand operand) {
-  return operand == Operand::a && problem.groups != 0 ? problem.groups : problem.batch;
-}
-
 Matrices matrices_of(const Problem& problem, Storage storage, int64_t members) {
   if (problem.batch_kind == BatchKind::pointers)
     storage.stride = round_up(storage.span(1), size_of(storage.type) == 1 ? 256 : 128);
