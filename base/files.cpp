@@ -34,19 +34,19 @@ bool publish_file(const std::string& path, std::string_view bytes) {
   return false;
 }
 
-TemporaryFolder::TemporaryFolder(std::string parent) {
-  if (parent.empty()) parent = environment("TMPDIR");
-  if (parent.empty()) parent = "/tmp";
-  path_ = parent + "/gemmsmith-XXXXXX";
-  if (mkdtemp(path_.data()) == nullptr) {
-    throw Error(fmt::format("cannot create a folder in {}: {}; set TMPDIR to a writable folder", parent,
-                            std::strerror(errno)));
+TemporaryFolder::TemporaryFolder(const std::string& parent, const std::string& name) {
+  const std::string usual = environment("TMPDIR").empty() ? "/tmp" : environment("TMPDIR");
+  for (const std::string& place : {parent, usual}) {
+    path_ = fmt::format("{}/{}-XXXXXX", place, name);
+    if (!place.empty() && mkdtemp(path_.data()) != nullptr) return;
   }
+  throw Error(fmt::format("cannot create a folder in {}: {}; set TMPDIR to a writable folder", usual,
+                          std::strerror(errno)));
 }
 
 TemporaryFolder::~TemporaryFolder() {
   std::error_code ignored;
-  std::filesystem::remove_all(path_, ignored);
+  if (!is_kept_) std::filesystem::remove_all(path_, ignored);
 }
 
 }  // namespace gemmsmith

@@ -12,17 +12,19 @@ std::string file_bytes(const std::string& path);
 /// failure.
 bool publish_file(const std::string& path, std::string_view bytes);
 
-/// A private folder in `parent`, or else in TMPDIR, removed with all that it holds.
+/// A private folder in `parent` or, where that fails, in TMPDIR. It is removed with all that it holds.
 class TemporaryFolder {
  public:
-  explicit TemporaryFolder(std::string parent = "");
+  explicit TemporaryFolder(const std::string& parent = "", const std::string& name = "gemmsmith");
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
   ~TemporaryFolder();
   [[nodiscard]] const std::string& path() const { return path_; }
+  void keep() { is_kept_ = true; }
 
  private:
   std::string path_;
+  bool is_kept_ = false;
 };
 
 }  // namespace gemmsmith

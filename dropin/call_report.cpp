@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdio>
 #include <filesystem>
 #include <fstream>
 
@@ -38,8 +37,6 @@ void note_libraries(const std::string& folder) {
 
 }  // namespace
 
-void warn(const std::string& message) { std::fprintf(stderr, "gemmsmith: %s\n", message.c_str()); }
-
 CallReport::CallReport(int level) : level_(level), folder_(environment(kTallyVariable)) {}
 
 /// A forked child starts afresh.
@@ -49,7 +46,7 @@ Tally& CallReport::own_tally() {
   try {
     tally_.emplace(folder_);
   } catch (const Error& error) {
-    warn(error.what());
+    say(error.what());
     tally_.emplace();
   }
   generation_ = fork_generation();
@@ -76,21 +73,21 @@ void CallReport::mention(const Intercepted& call, std::string_view fate, const C
   if (!mentioned_.emplace(call.problem, call.routine + std::string(fate)).second) return;
   std::string line = call.routine;
   if (call.problem != Problem{}) line += " " + describe(call.problem);
-  line += fmt::format(": {}{}", fate == kServed || fate == kPicked ? "" : "forwarded, as ", fate);
+  line += fmt::format(": {}{}", !is_reason_to_forward(fate) ? "" : "forwarded, as ", fate);
   if (choice != nullptr && choice->match != Match::none) {
     line += fmt::format("; {} ({}", choice->solution.name(),
                         choice->basis == Basis::pin ? "pinned" : name_of(choice->match));
     if (choice->speedup) line += fmt::format(", {:.2f}x the vendor's speed", *choice->speedup);
     line += fmt::format(", {} bytes of workspace)", choice->workspace_bytes);
   }
-  warn(line);
+  say(line);
 }
 
 void CallReport::print_summary() {
   if (level_ == 0) return;
   const std::lock_guard lock(mutex_);
   if (generation_ != fork_generation()) return;
-  for (const std::string& line : summary_of(tally_->counts())) warn(line);
+  for (const std::string& line : summary_of(tally_->counts())) say(line);
 }
 
 }  // namespace gemmsmith::preload

@@ -13,8 +13,6 @@
 
 namespace gemmsmith::preload {
 
-void warn(const std::string& message);
-
 /// Counts calls by their fate, if a command or GEMMSMITH_LOG asks for that. At level 1 it prints the counts
 /// at exit; at 2 it also names each problem's fate, when first seen. Thread-safe.
 class CallReport {

@@ -2,10 +2,15 @@
 
 #include <fmt/core.h>
 
+#include <atomic>
+
+#include "dropin/routines.h"
 #include "dropin/symbols.h"
 
 namespace gemmsmith::preload {
 namespace {
+
+std::atomic<intptr_t> hip_resets = 0;
 
 template <class Function>
 Function* require(const char* name) {
@@ -21,12 +26,21 @@ void bind(Function*& function, const char* name) {
 
 }  // namespace
 
+// HIP has no contexts to tell by.
+GEMMSMITH_EXPORT int hipDeviceReset() {
+  constexpr int kNotInitialised = 3;
+  auto* own = find_function<int()>("hipDeviceReset", __builtin_return_address(0));
+  ++hip_resets;
+  return own != nullptr ? own() : kNotInitialised;
+}
+
 Gpu::Gpu(Platform platform) : platform(platform) {
   const bool is_cuda = platform == Platform::cuda;
 #define GEMMSMITH_BIND(member, cuda, hip, ...) bind(member, is_cuda ? #cuda : #hip);
   GEMMSMITH_GPU_FUNCTIONS(GEMMSMITH_BIND)
   if (is_cuda) {
     bind(get_context_, "cuCtxGetCurrent");
+    get_context_id_ = find_function<GetContextId>("cuCtxGetId");
     bind(retain_primary_context_, "cuDevicePrimaryCtxRetain");
   } else {
     bind(peek_at_last_error_, "hipPeekAtLastError");
@@ -49,13 +63,15 @@ std::optional<int> Gpu::current_device() {
 }
 
 intptr_t Gpu::current_context() const {
+  if (uint64_t id = 0; get_context_id_ != nullptr)
+    return get_context_id_(nullptr, &id) == 0 ? static_cast<intptr_t>(id) : -1;
   if (get_context_ != nullptr) {
     void* context = nullptr;
     return get_context_(&context) == 0 ? reinterpret_cast<intptr_t>(context) : -1;
   }
   const HideErrors hidden(*this);
   int device = -1;
-  return get_device(&device) == 0 ? device : -1;
+  return get_device(&device) == 0 ? hip_resets << 32 | device : -1;
 }
 
 bool Gpu::is_capturing(Stream stream) const {

@@ -29,6 +29,7 @@ constexpr unsigned kEventWithoutTiming = 2;
 constexpr unsigned kNoDestructorSync = 1, kMoveReference = 1;  // Of user objects.
 constexpr uintptr_t kPerThreadStream = 2;
 
+using GetContextId = int(void*, uint64_t*);
 using GetCaptureInfo = int(void*, int*, uint64_t*, void**, void*, size_t*);
 using CreateUserObject = int(void**, void*, void*, unsigned, unsigned);
 using RetainUserObject = int(void*, void*, unsigned, unsigned);
@@ -47,7 +48,8 @@ class Gpu {
 
   /// Nothing if the thread has none, or works in a context of its own, where our kernels are not loaded.
   std::optional<int> current_device();
-  /// Quicker: a value that stays the same for as long as the thread's device and context do.
+  /// Quicker: a value that stays the same for as long as the thread's device and context do, and changes
+  /// when the application resets the device.
   [[nodiscard]] intptr_t current_context() const;
 
   /// Also true if that cannot be told.
@@ -73,6 +75,7 @@ class Gpu {
   int (*take_last_error_)() = nullptr;
   // CUDA's alone.
   int (*get_context_)(void**) = nullptr;
+  GetContextId* get_context_id_ = nullptr;  ///< From CUDA 12. A context's address survives a reset.
   int (*retain_primary_context_)(void**, int) = nullptr;
   ForkSafeMutex mutex_;
   std::vector<void*> primary_contexts_;

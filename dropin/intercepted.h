@@ -25,8 +25,8 @@ struct Intercepted {
   bool tensor_algorithm = false;        ///< It names cuBLAS's tensor-op default, for FP32.
   void* lt_handle = nullptr;            ///< Of a call to cuBLASLt or hipBLASLt.
   bool own_algorithm = false;           ///< Such a call names another algorithm than its heuristic's first.
-  std::string refusal;    ///< Why only the vendor can run it. If set, the rest may mean nothing.
-  bool launched = false;  ///< Some of our kernels may have run.
+  std::string refusal;   ///< Why only the vendor can run it. If set, the rest may mean nothing.
+  bool wrote_d = false;  ///< One of our kernels has been launched to write to D.
 
   /// Keeps the first reason. Out of line, so that the usual call runs through few cache lines of code.
   template <class... Values>

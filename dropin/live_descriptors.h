@@ -12,9 +12,6 @@ class LiveDescriptors {
   struct Slot {
     Descriptor descriptor;
     std::atomic<const void*> address;  ///< Null while it is free for another descriptor of its bucket.
-    /// Of an operation: the hash of the heuristic's first algorithm, which any thread may ask for at any
-    /// time.
-    std::atomic<size_t> default_algorithm = 0;
   };
 
   [[nodiscard]] Slot* find(const void* address) const {
@@ -31,7 +28,6 @@ class LiveDescriptors {
     if (slot == nullptr) slot = slots_.find(hash_of(address), claim);
     if (slot == nullptr) slot = &slots_.add(hash_of(address), descriptor, address);
     slot->descriptor = descriptor;
-    slot->default_algorithm.store(0, std::memory_order_relaxed);
   }
 
   /// Returns whether it was there.

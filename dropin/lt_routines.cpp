@@ -2,10 +2,10 @@
 // cannot report all of their fields, and no query could reveal an attribute that is newer than this code.
 
 #include <array>
-#include <functional>
 #include <string_view>
 #include <tuple>
 
+#include "dropin/default_algorithms.h"
 #include "dropin/entry_point.h"
 #include "dropin/live_descriptors.h"
 #include "dropin/lt_product.h"
@@ -16,6 +16,7 @@ namespace {
 
 template <class Descriptor>
 constinit LiveDescriptors<Descriptor> live;
+constinit DefaultAlgorithms default_algorithms;
 
 /// One call of an entry point. `own` runs the vendor's routine with the same arguments.
 template <class Own>
@@ -68,20 +69,6 @@ int set_layout_attribute(const auto& entry, void* descriptor, int attribute, con
   return set_attribute<LtMatrix>(entry, descriptor, {attribute, value, size});
 }
 
-size_t hash_of_algorithm(const LtDialect& vendor, const void* algorithm) {
-  return std::hash<std::string_view>()({static_cast<const char*>(algorithm), vendor.algorithm_bytes});
-}
-
-/// Nearly every call names an algorithm. This tells the default from one that the program has tuned.
-int note_default(const auto& entry, GEMMSMITH_PARAMETERS(HEURISTIC)) {
-  std::ignore = std::tie(handle, a_layout, b_layout, c_layout, d_layout, preference);
-  const int status = entry.own();
-  auto* asked = live<LtOperation>.find(operation);
-  if (status == 0 && most >= 1 && *found >= 1 && asked != nullptr)
-    asked->default_algorithm = hash_of_algorithm(entry.vendor, results);
-  return status;
-}
-
 /// An unknown address gives an empty one.
 template <class Descriptor>
 const Descriptor& known(const void* address, const char* kind, Intercepted& out) {
@@ -104,6 +91,20 @@ LtDescriptors look_up(const void* operation, const std::array<void*, 4>& layouts
   return {known<LtOperation>(operation, "matmul", out), {matrix(a), matrix(b), matrix(c), matrix(d)}};
 }
 
+size_t key_of(const LtDialect& vendor, const LtDescriptors& product, const void* algorithm) {
+  return DefaultAlgorithms::key_of(product, {static_cast<const char*>(algorithm), vendor.algorithm_bytes});
+}
+
+int note_default(const auto& entry, GEMMSMITH_PARAMETERS(HEURISTIC)) {
+  std::ignore = std::tie(handle, preference);
+  const int status = entry.own();
+  if (status != 0 || most < 1 || *found < 1 || WithinVendor::now) return status;
+  Intercepted unused{entry.vendor, entry.name};
+  const LtDescriptors product = look_up(operation, {a_layout, b_layout, c_layout, d_layout}, unused);
+  default_algorithms.add(key_of(entry.vendor, product, results));
+  return status;
+}
+
 int matmul(const auto& entry, GEMMSMITH_PARAMETERS(MATMUL)) {
   const auto read = [&](Intercepted& out) {
     if (handle == nullptr) out.refuse("its handle cannot be read");
@@ -112,8 +113,8 @@ int matmul(const auto& entry, GEMMSMITH_PARAMETERS(MATMUL)) {
     call.a = a, call.b = b, call.c = c, call.d = d, call.workspace = workspace, call.stream = stream;
     out.workspace_bytes = workspace == nullptr ? 0 : workspace_bytes;
     out.lt_handle = handle;
-    if (const auto* asked = algorithm == nullptr ? nullptr : live<LtOperation>.find(operation))
-      out.own_algorithm = hash_of_algorithm(entry.vendor, algorithm) != asked->default_algorithm;
+    out.own_algorithm =
+        algorithm != nullptr && !default_algorithms.has(key_of(entry.vendor, descriptors, algorithm));
     read_lt_product(entry.vendor, descriptors, alpha, beta, out);
   };
   return serve_or_forward(entry.vendor, entry.name, read, entry.own);

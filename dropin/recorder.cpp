@@ -9,7 +9,7 @@
 #include <cerrno>
 #include <cstring>
 
-#include "dropin/call_report.h"
+#include "base/host.h"
 #include "problems/log_lines.h"
 
 namespace gemmsmith::preload {
@@ -42,7 +42,7 @@ void Recorder::add(const Problem& problem, int64_t calls) {
   } else {
     failed_ = !append(problem, calls);
   }
-  if (failed_) warn(fmt::format("cannot record to {}: {}", path_, std::strerror(errno)));
+  if (failed_) say(fmt::format("cannot record to {}: {}", path_, std::strerror(errno)));
 }
 
 /// A forked child starts a log of its own. A daemon may have closed our descriptor, and reused its number.

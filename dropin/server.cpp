@@ -24,19 +24,11 @@
 namespace gemmsmith::preload {
 namespace {
 
-int64_t number_variable(const char* name, int64_t otherwise, int64_t most) {
-  const std::string text = environment(name);
-  const int64_t number = text.empty() ? otherwise : to_integer(text).value_or(-1);
-  if (number >= 0 && number <= most) return number;
-  warn(fmt::format("{} is {}, not a number from 0 to {}; using {}", name, in_quotes(text), most, otherwise));
-  return otherwise;
-}
-
 Math math_variable() {
   const std::string text = environment("GEMMSMITH_MATH");
   const auto math = from_name<Math>(text.empty() ? "ieee" : text);
   if (!math)
-    warn(fmt::format("GEMMSMITH_MATH is {}, not ieee, split or emulate; using ieee", in_quotes(text)));
+    say(fmt::format("GEMMSMITH_MATH is {}, not ieee, split or emulate; using ieee", in_quotes(text)));
   return math.value_or(Math::ieee);
 }
 
@@ -100,12 +92,14 @@ class DropIn {
     return accept(call) ? carry_out(*route, *state, call) : forward(call, call.refusal);
   }
 
-  /// An operation that writes in several steps may have overwritten its input; any other can start again.
+  /// The vendor can start again, unless we have already written to an output that is an input too.
   std::optional<int> recover(const Intercepted& call, const char* error) {
-    if (!warned_of_failure_.exchange(true)) warn(fmt::format("{}: {}", call.routine, error));
-    const OpInfo& op = info_of(call.problem.op);
-    if (call.launched && (op.a == Form::triangular || op.is_rank_2k())) return call.vendor.internal_error;
-    return forward(call, fmt::format("of a failure: {}", error));
+    if (!warned_of_failure_.exchange(true)) say(fmt::format("{}: {}", call.routine, error));
+    const bool reads_output =
+        info_of(call.problem.op).a == Form::triangular || may_be_nonzero(call.call.beta);
+    if (!call.wrote_d || !reads_output) return forward(call, fmt::format("of a failure: {}", error));
+    report_.add(call, kFailed, nullptr);
+    return call.vendor.internal_error;
   }
 
   CallReport& report() { return report_; }
@@ -204,15 +198,16 @@ class DropIn {
     } catch (const Error& error) {
       if (may_pass(error)) throw;
       unusable_ = true;
-      warn(fmt::format("{}; every call goes to the vendor's library", error.what()));
+      say(fmt::format("{}; every call goes to the vendor's library", error.what()));
     }
     return nullptr;
   }
 
-  /// A database may well suit only some of a machine's devices.
+  /// A database may well suit only some of a machine's devices. After a reset, a device gets a new state, as
+  /// the kernels and memory of the old one are gone.
   DeviceState* state_of(const Gpu& gpu, Platform platform, int device) {
-    if (const auto known = devices_.find({platform, device}); known != devices_.end())
-      return known->second.get();
+    const std::pair key(platform, gpu.current_context());
+    if (const auto known = devices_.find(key); known != devices_.end()) return known->second.get();
     std::unique_ptr<DeviceState> state;
     const std::string name = fmt::format("{}:{}", name_of(platform), device);
     const RelaxedCapture relaxed(gpu);
@@ -220,9 +215,9 @@ class DropIn {
       const Store store = Store::open_for_reading(database_);
       state = std::make_unique<DeviceState>(gpu, store, open_device(name), workspace_cap_);
     } catch (const NothingTuned& error) {
-      warn(fmt::format("{}; every call on {} goes to the vendor's library", error.what(), name));
+      say(fmt::format("{}; every call on {} goes to the vendor's library", error.what(), name));
     }
-    return (devices_[{platform, device}] = std::move(state)).get();
+    return (devices_[key] = std::move(state)).get();
   }
 
   /// The choice depends on the cap, but not on capture or on the caller's workspace, so neither changes the
@@ -251,17 +246,15 @@ class DropIn {
     ours.workspace = nullptr;
     if (!launcher.accepts(ours, 0)) return "its pointers are aligned less than the winner needs";
     with_workspace(state, call, bytes, [&](void* workspace) {
-      call.launched = true;
       ours.workspace = workspace;
-      launcher.run(ours);
+      launcher.run(ours, &call.wrote_d);
     });
     return nullptr;
   }
 
   const std::string database_ = environment("GEMMSMITH_DB");
   const Math math_ = math_variable();
-  const size_t workspace_cap_ =
-      number_variable("GEMMSMITH_WORKSPACE_MIB", kDefaultWorkspaceCap >> 20U, 1 << 20) << 20;
+  const size_t workspace_cap_ = workspace_cap_variable();
   Recorder recorder_{environment("GEMMSMITH_RECORD")};
   CallReport report_{static_cast<int>(number_variable("GEMMSMITH_LOG", 0, 2))};
   std::atomic<bool> warned_of_failure_ = false;
@@ -269,7 +262,7 @@ class DropIn {
   ForkSafeMutex mutex_;
   bool unusable_ = false;
   std::map<Platform, Gpu> gpus_;
-  std::map<std::pair<Platform, int>, std::unique_ptr<DeviceState>> devices_;
+  std::map<std::pair<Platform, intptr_t>, std::unique_ptr<DeviceState>> devices_;
 };
 
 /// Made at the first call, so processes that merely inherit LD_PRELOAD stay silent. Never destroyed: at exit
@@ -294,7 +287,7 @@ std::optional<int> serve(Intercepted& call) noexcept {
 }
 
 int report_missing(const Dialect& vendor, const char* routine) {
-  warn(fmt::format("{} was called, but the vendor's library is not loaded", routine));
+  say(fmt::format("{} was called, but the vendor's library is not loaded", routine));
   return vendor.internal_error;
 }
 

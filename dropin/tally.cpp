@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
+#include <sys/file.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -26,6 +27,7 @@ void* map_new_file(const std::string& folder, size_t bytes) {
   std::string path = fmt::format("{}/XXXXXX{}", folder, kSuffix);
   const int file = mkostemps(path.data(), kSuffix.size(), O_CLOEXEC);
   if (file < 0) return MAP_FAILED;
+  flock(file, LOCK_SH | LOCK_NB);  // The mapping keeps the lock, until the process ends.
   // With its space reserved, a full disk cannot fault a later store.
   errno = posix_fallocate(file, 0, static_cast<off_t>(bytes));
   void* memory = errno == 0 ? mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
@@ -68,9 +70,9 @@ bool Tally::add_if_known(std::string_view fate) {
 void Tally::add(std::string_view fate) {
   if (add_if_known(fate)) return;
   // Reasons may hold numbers, so there is no end to them.
-  constexpr size_t kKeptForFixedFates = 4;
+  constexpr size_t kKeptForFixedFates = 5;
   constexpr std::string_view kOthers = "of other reasons";
-  const bool is_fixed = fate == kServed || fate == kPicked || fate == kCaptured || fate == kOthers;
+  const bool is_fixed = !is_reason_to_forward(fate) || fate == kOthers;
   Row* row = std::ranges::find_if(*rows_, [](const Row& r) { return r.length == 0; });
   if (!is_fixed && row >= rows_->end() - kKeptForFixedFates - 1) return add(kOthers);
   row->length = static_cast<uint8_t>(fate.copy(row->text.data(), row->text.size()));
@@ -102,6 +104,16 @@ Counts Tally::read_all(const std::string& folder) {
   return counts;
 }
 
+int64_t Tally::count_in_use(const std::string& folder) {
+  std::error_code ignored;
+  return std::ranges::count_if(std::filesystem::directory_iterator(folder, ignored), [](const auto& entry) {
+    const int file = open(entry.path().c_str(), O_RDWR | O_CLOEXEC);
+    const bool is_locked = flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+    close(file);
+    return is_locked;
+  });
+}
+
 int64_t total_calls(const Counts& counts) {
   int64_t calls = 0;
   for (const auto& [fate, count] : counts) calls += fate == kCaptured ? 0 : count;
@@ -117,11 +129,14 @@ std::vector<std::string> summary_of(const Counts& counts) {
         fmt::format("picked {} of those served: a faster algorithm of the vendor's ran them", picked));
   std::vector<std::pair<int64_t, std::string_view>> reasons;
   for (const auto& [fate, count] : counts) {
-    if (fate != kServed && fate != kPicked && fate != kCaptured) reasons.emplace_back(-count, fate);
+    if (is_reason_to_forward(fate)) reasons.emplace_back(-count, fate);
   }
   std::ranges::sort(reasons);
   for (const auto& [negated, why] : reasons)
     lines.push_back(fmt::format("forwarded {}, as {}", -negated, why));
+  if (const int64_t failed = count_of(counts, kFailed); failed != 0)
+    lines.push_back(
+        fmt::format("returned an error from {}, which failed after overwriting an input", failed));
   if (captured != 0) {
     lines.push_back(
         fmt::format("graphs captured {} of those served or forwarded; the log weighs each as {} calls",

@@ -18,11 +18,14 @@ constexpr const char* kLoadedMark = "loaded";
 /// Another, to which each process that makes a call adds the paths of its vendor's libraries, one on a line.
 constexpr const char* kLibrariesFile = "libraries";
 
-// Any other fate is a reason for forwarding.
-constexpr std::string_view kServed = "served", kPicked = "picked";
+constexpr std::string_view kServed = "served", kPicked = "picked", kFailed = "failed";
 constexpr std::string_view kNoDatabase = "GEMMSMITH_DB is not set";
 /// Not a fate: recorded calls that a graph captured, which have a fate too.
 constexpr std::string_view kCaptured = "captured";
+
+constexpr bool is_reason_to_forward(std::string_view fate) {
+  return fate != kServed && fate != kPicked && fate != kFailed && fate != kCaptured;
+}
 
 /// We do not see a graph's replays, so a captured call is recorded as this many.
 constexpr int kAssumedReplays = 100;
@@ -47,6 +50,8 @@ class Tally {
 
   /// The sum of all tallies in a folder.
   static Counts read_all(const std::string& folder);
+  /// How many of them belong to processes that are still running.
+  static int64_t count_in_use(const std::string& folder);
 
  private:
   struct Row {

@@ -22,9 +22,11 @@ template <class... Parameters>
     return count_and_forward(vendor, #name, own, GEMMSMITH_ARGUMENTS(form)); \
   }
 GEMMSMITH_DEFINE_BOTH_WIDTHS(GEMMSMITH_UNSERVED_ROUTINES)
+GEMMSMITH_UNSERVED_WITHOUT_64(GEMMSMITH_DEFINE)
 
 void* bind_unserved_routine(std::string_view wanted, void* own) {
   GEMMSMITH_UNSERVED_ROUTINES(GEMMSMITH_BIND_BOTH_WIDTHS)
+  GEMMSMITH_UNSERVED_WITHOUT_64(GEMMSMITH_BIND_ROUTINE)
   return nullptr;
 }
 

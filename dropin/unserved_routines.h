@@ -1,5 +1,5 @@
 // The level-3 routines that we have no kernels for. The drop-in only counts their calls, so that its summary
-// leaves no work out. Each also has a form for 64-bit sizes, whose name ends in _64.
+// leaves no work out. Most also have a form for 64-bit sizes, whose name ends in _64.
 #pragma once
 
 #include "runtime/vendors/signatures.h"
@@ -25,6 +25,11 @@
 #define GEMMSMITH_GROUPED_EX(P) GEMMSMITH_GROUPS(P) P(const void*, a) P(int, a_type) P(const void*, lda) \
   P(const void*, b) P(int, b_type) P(const void*, ldb) P(const void*, beta) \
   P(const void*, c) P(int, c_type) P(const void*, ldc) P(BlasInt, groups) P(const void*, sizes) P(int, compute_type)
+
+#define GEMMSMITH_INVERSES(P) P(const void*, inverses) P(BlasInt, inverses_size)
+#define GEMMSMITH_TRSM_EX(P) GEMMSMITH_TRSM(P) GEMMSMITH_INVERSES(P) P(int, compute_type)
+#define GEMMSMITH_BATCHED_TRSM_EX(P) GEMMSMITH_BATCHED_TRSM(P) GEMMSMITH_INVERSES(P) P(int, compute_type)
+#define GEMMSMITH_STRIDED_TRSM_EX(P) GEMMSMITH_STRIDED_TRSM(P) GEMMSMITH_INVERSES(P) P(int64_t, stride_inverses) P(int, compute_type)
 
 // ROUTINE(vendor, name, form)
 #define GEMMSMITH_UNSERVED_IN_ROCBLAS(ROUTINE, name, form) \
@@ -59,5 +64,10 @@
   ROUTINE(kCublas, cublasSgemmGroupedBatched,   GROUPED) \
   ROUTINE(kCublas, cublasDgemmGroupedBatched,   GROUPED) \
   ROUTINE(kCublas, cublasGemmGroupedBatchedEx,  GROUPED_EX)
+
+#define GEMMSMITH_UNSERVED_WITHOUT_64(ROUTINE) \
+  ROUTINE(kRocblas, rocblas_trsm_ex,                 TRSM_EX) \
+  ROUTINE(kRocblas, rocblas_trsm_batched_ex,         BATCHED_TRSM_EX) \
+  ROUTINE(kRocblas, rocblas_trsm_strided_batched_ex, STRIDED_TRSM_EX)
 
 // clang-format on

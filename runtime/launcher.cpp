@@ -92,15 +92,17 @@ bool Launcher::accepts(const Call& call, int member_alignment) const {
          reinterpret_cast<uintptr_t>(call.workspace) % kWorkspaceAlignment == 0;
 }
 
-void Launcher::run(const Call& call) const {
+void Launcher::run(const Call& call, bool* wrote_d) const {
   for (size_t i = 0; i < loaded_.size(); ++i) {
-    Arguments arguments{bind(layout_.launches[i], call), layout_.launches[i].plan_args};
-    arguments.common.bias = bias_ && layout_.launches[i].adds_bias ? call.bias : nullptr;
+    const Launch& launch = layout_.launches[i];
+    Arguments arguments{bind(launch, call), launch.plan_args};
+    arguments.common.bias = bias_ && launch.adds_bias ? call.bias : nullptr;
     Grid grid = loaded_[i].grid;
     for (unsigned left = grid.blocks; left > 0; left -= grid.blocks) {
       grid.blocks = std::min(left, kBlocksPerLaunch);
       loaded_[i].module->launch(grid, arguments, call.stream);
       arguments.common.first_block += grid.blocks;
+      if (wrote_d != nullptr && launch.d == Source::d && !launch.partials) *wrote_d = true;
     }
   }
 }

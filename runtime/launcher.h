@@ -59,8 +59,8 @@ class Launcher {
   /// Whether the pointers and beta are as `layout` demands. An array's members are taken to be aligned to
   /// `member_alignment` bytes.
   [[nodiscard]] bool accepts(const Call& call, int member_alignment) const;
-  /// Only for a call that it accepts.
-  void run(const Call& call) const;
+  /// Only for a call that it accepts. In case it throws midway, it sets `wrote_d` once D may have changed.
+  void run(const Call& call, bool* wrote_d = nullptr) const;
 
  private:
   struct Loaded {

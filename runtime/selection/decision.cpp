@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/host.h"
 #include "runtime/selection/selector.h"
 #include "runtime/vendors/alignment.h"
 #include "runtime/vendors/dialects.h"
@@ -92,6 +93,10 @@ const Pick* pick_that_gains(const Problem& problem, const Choice& choice, const 
 }
 
 }  // namespace
+
+size_t workspace_cap_variable() {
+  return number_variable("GEMMSMITH_WORKSPACE_MIB", kDefaultWorkspaceCap >> 20U, 1 << 20) << 20;
+}
 
 double speedup_of_pick(const Choice& choice) {
   if (choice.with_pick == nullptr) return 0;

@@ -12,6 +12,7 @@ class Selector;
 
 /// The drop-in's workspace on each device, unless GEMMSMITH_WORKSPACE_MIB says otherwise.
 constexpr size_t kDefaultWorkspaceCap = size_t{1024} << 20U;
+size_t workspace_cap_variable();
 
 /// It runs our kernel, runs the vendor's algorithm that we picked, or leaves the call alone.
 enum class Fate : uint8_t { serves, picks, forwards };

@@ -1,5 +1,6 @@
 // gemmsmith record, tune and run, on programs that call the stand-ins.
 #include <fcntl.h>
+#include <fmt/core.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -87,6 +88,8 @@ TEST_CASE("bad usage is refused before the program runs") {
   using Case = std::pair<std::string, std::string>;
   const auto [line, message] =
       GENERATE(Case{"gemmsmith record -o app -- touch ran", "is not a recorded log"},
+               Case{"printf '\\nrocblas-bench -m 8' > a.log; gemmsmith record -o a.log -- touch ran",
+                    "is not a recorded log"},
                Case{"gemmsmith record -o no/app.log -- touch ran", "cannot write there"},
                Case{"gemmsmith record -o app.log --", "no program"},
                Case{"gemmsmith record -o app.log -- ./absent", "cannot run \"./absent\""},
@@ -169,6 +172,99 @@ for rank in 0 1; do env -i ASAN_OPTIONS=$ASAN_OPTIONS $kept "$@"; done
   CHECK(here.calls_in("app.log") == 6);
 }
 
+TEST_CASE("a script that is only named like mpirun runs once") {
+  const Playground here;
+  CHECK(here.run("printf '#!/bin/sh\\necho ran >> runs' > mpirun_job.sh; chmod +x mpirun_job.sh; "
+                 "gemmsmith record -o app.log -- ./mpirun_job.sh; cat runs")
+            .out == "ran\n");
+}
+
+/// With `sgemm`, which makes one call on a stand-in's handle.
+constexpr const char* kCaller = R"c(
+#define _GNU_SOURCE
+#include <dlfcn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#define PARAMETERS void* h, int s, int t, int m, int n, int k, float* alpha, float* a, int lda, float* b, int ldb, float* beta, float* c, int ldc
+int cublasSgemm_v2(PARAMETERS);
+static int sgemm(void) {
+  static long handle[4];
+  static float one = 1, a, b, c;
+  return cublasSgemm_v2(handle, 0, 0, 1, 1, 1, &one, &a, 1, &b, 1, &one, &c, 1);
+}
+)c";
+
+/// Compiles kCaller and `code`.
+void build(const Playground& here, const std::string& code, const std::string& arguments) {
+  std::ofstream(here / "code.c") << kCaller << code;
+  const Result result = here.run("cc code.c " + arguments);
+  INFO(result.err);
+  REQUIRE(result.status == 0);
+}
+
+TEST_CASE("a plugin that called BLAS can be unloaded, and built anew") {
+  const Playground here;
+  for (const std::string number : {"1", "2"})
+    build(here, "int work(void) { sgemm(); return " + number + "; }",
+          "-shared -fPIC " GEMMSMITH_STAND_IN " -o build" + number);
+  build(here, R"c(int main(int count, char** builds) {
+    while (*++builds != NULL && rename(*builds, "plugin.so") == 0) {
+      void* plugin = dlopen("./plugin.so", RTLD_NOW);
+      printf("%d", ((int (*)(void))dlsym(plugin, "work"))());
+      dlclose(plugin);
+    }
+  })c",
+        "-O1 -o host");
+  const Result result = here.run("gemmsmith record -o app.log -- ./host build1 build2");
+  CHECK(result.out == "12");
+  CHECK_THAT(result.err, holds("served 0 of 2 calls"));
+}
+
+TEST_CASE("a tracer or a BLAS that the user preloads gets each call once, and so do we") {
+  const Playground here;
+  build(here, R"c(int cublasSgemm_v2(PARAMETERS) {
+    int (*next)(PARAMETERS) = dlsym(RTLD_NEXT, "cublasSgemm_v2");
+    const int status = next(h, s, t, m, n, k, alpha, a, lda, b, ldb, beta, c, ldc);
+    printf("traced ");
+    return status;
+  })c",
+        "-shared -fPIC -o tracer.so");
+  build(here, R"c(int main(void) { printf("%d", sgemm()); })c", GEMMSMITH_STAND_IN " -o host");
+  fs::create_symlink(GEMMSMITH_STAND_IN, here / "libcublas.so.13");
+  for (const auto& [preloaded, expected] :
+       {std::pair{"./tracer.so", "traced 77"}, {"./libcublas.so.13", "77"}}) {
+    const Result result =
+        here.run(fmt::format("LD_PRELOAD={} gemmsmith record -o app.log -- ./host", preloaded));
+    CHECK(result.out == expected);
+    CHECK_THAT(result.err, holds("served 0 of 1 call"));
+  }
+}
+
+TEST_CASE("the commands say if a worker that made calls is still running") {
+  const Playground here;
+  build(
+      here,
+      R"c(int main(void) { sgemm(); return system("touch called; until [ -e done ]; do sleep 0.1; done"); })c",
+      GEMMSMITH_STAND_IN " -o worker");
+  CHECK_THAT(here.run("gemmsmith record -o app.log -- sh -c './worker & until [ -e called ]; do sleep 0.1; "
+                      "done'; touch done; sleep 1")
+                 .err,
+             holds("later calls of 1 worker"));
+  CHECK_THAT(here.run("gemmsmith record -o app.log -- ./worker").err,
+             holds("served 0 of 1 call") && !holds("later calls"));
+}
+
+TEST_CASE("a recording that cannot be written is kept, and one may go to a pipe") {
+  const Playground here;
+  const Result result = here.run("gemmsmith record -o app.log -- sh -c './app; echo notes > app.log'");
+  CHECK(result.status != 0);
+  CHECK_THAT(result.err, holds("the recording is kept in the .log files of"));
+  REQUIRE(here.run("cat gemmsmith-*/*.log > kept.log").status == 0);
+  CHECK(here.calls_in("kept.log") == 3);
+  REQUIRE(here.run("gemmsmith record -o /dev/fd/3 -- ./app 3>&1 | cat > piped.log").status == 0);
+  CHECK(here.calls_in("piped.log") == 3);
+}
+
 TEST_CASE("run serves a program's calls, and compares it with a plain run") {
   const Playground here;
   const ScratchDatabase database({cpu_winner(problem_of(40, 24, 16))});
@@ -206,12 +302,24 @@ TEST_CASE("tune records a program and tunes its calls, and still takes a log aft
   CHECK(here.run("ls -d app.db.recorded-*").status != 0);
 }
 
+TEST_CASE("a recording outlives a tuning that has no GPU, or too little time") {
+  const Playground here;
+  using Case = std::pair<std::string, int>;
+  const auto [flags, status] = GENERATE(Case{"", 2}, Case{"--device cpu --budget 0.001s", 0});
+  const Result result =
+      here.run("export CUDA_VISIBLE_DEVICES=-1 HIP_VISIBLE_DEVICES=-1; gemmsmith tune --db app.db " + flags +
+               " -- ./app");
+  CHECK(result.status == status);
+  REQUIRE(here.run("mv app.db.recorded-*/app.log .").status == 0);
+  CHECK(here.calls_in("app.log") == 3);
+}
+
 TEST_CASE("a recording outlives a tuning that fails, under the name of the program's script") {
   const Playground here;
   const Result result =
       here.run("cp app train.sh; gemmsmith tune --db app.db --device cpu --param tile_m=1 -- sh train.sh");
   CHECK(result.status != 0);
-  CHECK_THAT(result.err, holds("the recording is kept in app.db.recorded-"));
+  CHECK_THAT(result.err, holds("the recording is kept in ./app.db.recorded-"));
   REQUIRE(here.run("mv app.db.recorded-*/train.log .").status == 0);
   CHECK(here.calls_in("train.log") == 3);
 }

@@ -71,6 +71,9 @@ TEST_CASE("the drop-in takes its arguments as cuBLAS does") {
   CHECK(kSameCall<int(void*, void**), decltype(cublasGetStream_v2)>);
   CHECK(kSameCall<int(void*, int*), decltype(cublasGetPointerMode_v2)>);
   CHECK(kSameCall<int(void*, int*), decltype(cublasGetMathMode)>);
+#if CUDA_VERSION >= 12000
+  CHECK(kSameCall<GetContextId, decltype(cuCtxGetId)>);
+#endif
   CHECK(kNotCapturing == CU_STREAM_CAPTURE_STATUS_NONE);
   CHECK(kEventWithoutTiming == CU_EVENT_DISABLE_TIMING);
 }

@@ -286,11 +286,27 @@ TEST_CASE("the drop-in reaches a program that finds routines with dlsym, and cha
   CHECK_THAT(log_of("dlsym"), holds("served 3 of"));
 }
 
+TEST_CASE("application: two versions", "[.]") {
+  start_application();
+  const ScratchFolder folder;
+  std::filesystem::copy_file(GEMMSMITH_STAND_IN, folder / "other.so");
+  REQUIRE(dlopen((folder / "other.so").c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr);
+  StandInHandle h;
+  CHECK(ROUTINE(DESTROY, "cublasDestroy_v2")(&h) == 0);
+}
+
+TEST_CASE("a call that two versions of a library could take gets a warning, unless its caller tells which") {
+  CHECK_THAT(output_of("two versions", {}),
+             holds("cannot tell whether a call of cublasDestroy_v2") && holds("other.so"));
+}
+
 TEST_CASE("application: no kernels", "[.]") {
   start_application();
   StandInHandle h;
   for (int i = 0; i < 3; ++i)
     CHECK(ROUTINE(SYR2K, "cublasDsyrkx")(&h, 0, 0, 8, 8, {}, {}, 8, {}, 8, {}, {}, 8) == kReachedVendor);
+  CHECK(ROUTINE(TRSM_EX, "rocblas_trsm_ex")(&h, 141, 121, 111, 131, 8, 8, {}, {}, 8, {}, 8, {}, 0, 151) ==
+        kReachedVendor);
   using BlasInt = int64_t;
   auto* herkx = reinterpret_cast<GEMMSMITH_SIGNATURE(SYR2K)*>(
       dlsym(dlopen(GEMMSMITH_STAND_IN, RTLD_NOW), "rocblas_zherkx_64"));
@@ -300,7 +316,8 @@ TEST_CASE("application: no kernels", "[.]") {
 TEST_CASE("level-3 routines that have no kernels are counted") {
   CHECK_THAT(
       output_of("no kernels", {"GEMMSMITH_LOG=1"}),
-      holds("served 0 of 4 calls\ngemmsmith: forwarded 3, as gemmsmith has no kernels for cublasDsyrkx\n"
+      holds("served 0 of 5 calls\ngemmsmith: forwarded 3, as gemmsmith has no kernels for cublasDsyrkx\n"
+            "gemmsmith: forwarded 1, as gemmsmith has no kernels for rocblas_trsm_ex\n"
             "gemmsmith: forwarded 1, as gemmsmith has no kernels for rocblas_zherkx_64"));
 }
 

@@ -35,6 +35,7 @@ int give(T* result, T value) {
 using Event = StandInStream*;
 
 thread_local int last_error = 0;
+uint64_t context_id = 1;
 
 }  // namespace
 
@@ -50,6 +51,7 @@ GEMMSMITH_LT_ROUTINES(DEFINE_LT)
   }
 GEMMSMITH_BLAS_ROUTINES(DEFINE_BLAS)
 GEMMSMITH_UNSERVED_ROUTINES(DEFINE_BLAS)
+GEMMSMITH_UNSERVED_WITHOUT_64(DEFINE_BLAS)
 
 namespace ilp64 {
 using BlasInt = int64_t;
@@ -76,6 +78,9 @@ GEMMSMITH_EXPORT int hipPeekAtLastError() { return last_error; }
 GEMMSMITH_EXPORT int hipGetLastError() { return std::exchange(last_error, 0); }
 GEMMSMITH_EXPORT int hipSetDevice(int device) { return device == 0 ? 0 : last_error = 101; }
 GEMMSMITH_EXPORT int cuCtxGetCurrent(int** context) { static int primary; return give(context, &primary); }
+GEMMSMITH_EXPORT int cuCtxGetId(void*, uint64_t* id) { return give(id, context_id); }
+GEMMSMITH_EXPORT int cudaDeviceReset() { ++context_id; return kReachedVendor; }
+GEMMSMITH_EXPORT int hipDeviceReset() { return kReachedVendor; }
 GEMMSMITH_EXPORT int cuDevicePrimaryCtxRetain(int** context, int) { return cuCtxGetCurrent(context); }
 DEFINE_BOTH(cuCtxGetDevice, hipGetDevice, (int* device) { return give(device, 0); })
 DEFINE_BOTH(cuStreamIsCapturing, hipStreamIsCapturing, (StandInStream* s, int* status) { return give(status, int{s != nullptr && s->capture != nullptr}); })

@@ -53,6 +53,21 @@ TEST_CASE("streams have workspace of their own, and take turns when the cap is r
   CHECK_THAT(log_of("streams"), holds("forwarded 1, as there is no room"));
 }
 
+TEST_CASE("application: resets", "[.]") {
+  const Product product = square(kMedium);
+  void* vendors = dlopen(GEMMSMITH_STAND_IN, RTLD_NOW);
+  for (const auto& [words, reset] : {std::pair{kNvidia, dlsym(vendors, "cudaDeviceReset")},
+                                     {kAmd, dlsym(RTLD_DEFAULT, "hipDeviceReset")}}) {
+    StandInStream before{.busy = true}, after;
+    CHECK(fate_of_sgemm(words, product, {&before}) == "served");
+    CHECK(reinterpret_cast<int (*)()>(reset)() == kReachedVendor);
+    CHECK(fate_of_sgemm(words, product, {&after}) == "served");
+    CHECK(after.waits_for_others == 0);  // It would have waited its turn for the old buffer.
+  }
+}
+
+TEST_CASE("after a reset, the drop-in uses nothing that it had on the device") { log_of("resets"); }
+
 TEST_CASE("application: captures", "[.]") {
   const Product small = square(kSmall), medium = square(kMedium);
   StandInGraph one{1}, two{2}, three{3}, on_hip{4};

@@ -19,10 +19,8 @@ TEST_CASE("a descriptor is known from its making to its destruction, and its add
   const int address = 0;
   CHECK(live.find(&address) == nullptr);
   live.add(&address, 1);
-  live.find(&address)->default_algorithm = 7;
   live.add(&address, 2);  // The first one's destruction went unseen.
   CHECK(live.find(&address)->descriptor == 2);
-  CHECK(live.find(&address)->default_algorithm == 0);
   CHECK(live.remove(&address));
   CHECK(live.find(&address) == nullptr);
   CHECK(live.find(nullptr) == nullptr);

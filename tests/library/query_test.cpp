@@ -55,6 +55,20 @@ class TwoGpus {
   std::string path_ = folder_ / "gpus.db";
 };
 
+TEST_CASE("query foresees the drop-in under the cap that the environment sets") {
+  const ScratchFolder folder;
+  const DeviceInfo& device = architecture("sm_90").typical;
+  Winner winner = splitting_winner_of(gemm(64, 64, 65536), device);
+  winner.solution = with_mock_code(winner.solution);
+  Store::open_for_writing(folder / "a.db").put_winner(device, winner);
+  for (const auto& [cap, fate] : {std::pair{"", "serves"}, {"0", "forwards"}}) {
+    Process query({"env", std::string("GEMMSMITH_WORKSPACE_MIB=") + cap, GEMMSMITH_PROGRAM, "query", "--json",
+                   "--db", folder / "a.db", "-r", "f32_r", "-m", "64", "-n", "64", "-k", "65536"});
+    REQUIRE(query.wait());
+    CHECK(nlohmann::json::parse(query.output()).at(0)["dropin"] == fate);
+  }
+}
+
 TEST_CASE("query answers for every device, with no GPU") {
   const TwoGpus database;
   const auto json = [&](const std::string& arguments) {

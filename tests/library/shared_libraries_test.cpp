@@ -25,7 +25,7 @@ TEST_CASE("the shared libraries export only their own names") {
     }
   };
   check(GEMMSMITH_LIBRARY, "gemmsmith_run@@GEMMSMITH_0", "^gemmsmith_");
-  check(GEMMSMITH_PRELOAD, "cublasGemmEx T", "^(cublas|rocblas_|hipblaslt|dlsym )");
+  check(GEMMSMITH_PRELOAD, "cublasGemmEx T", "^(cublas|rocblas_|hipblaslt|hipdevicereset |dlsym )");
 }
 
 TEST_CASE("the shared libraries need only glibc") {

@@ -50,14 +50,16 @@ class Application {
     return status == kReachedVendor ? "vendor" : author_of(product, false);
   }
 
-  /// Asks the heuristic for four algorithms, and names one of them.
+  /// Asks the heuristic for four algorithms, and names one of them, with other descriptors that hold the
+  /// same.
   std::string linear(Shape n, StandInAlgorithm named) {
     Product p(cpu_, 40, n, 16);
+    const Linear asked(kCublasLtWords, p, kCublasLtWords.compute_32f);
     const Linear layer(kCublasLtWords, p, kCublasLtWords.compute_32f);
     std::array<std::array<uint64_t, 12>, 4> results{};
     int found = 0;
     ROUTINE(HEURISTIC, "cublasLtMatmulAlgoGetHeuristic")
-    (this, layer.operation, layer.a, layer.b, layer.c, layer.c, nullptr, 4, results.data(), &found);
+    (this, asked.operation, asked.a, asked.b, asked.c, asked.c, nullptr, 4, results.data(), &found);
     const Buffer workspace = cpu_.allocate(kStandInWorkspaceBytes);
     last_ = unsupported;
     ROUTINE(MATMUL, "cublasLtMatmul")

@@ -12,6 +12,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/processes/worker.h"
 #include "base/text.h"
 #include "tools/cli/command.h"

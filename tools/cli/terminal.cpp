@@ -41,8 +41,6 @@ std::string bold(const std::string& text) {
   return is_terminal(STDOUT_FILENO) && environment("NO_COLOR").empty() ? "\033[1m" + text + "\033[0m" : text;
 }
 
-void say(std::string_view line) { fmt::print(stderr, "gemmsmith: {}\n", line); }
-
 void show_progress(std::string_view line) {
   clear_progress();
   fmt::print(stderr, "{}{}", line, is_terminal(STDERR_FILENO) ? "" : "\n");

@@ -17,9 +17,6 @@ bool is_terminal(int descriptor);
 /// `text` in bold if standard output is a terminal and NO_COLOR is unset or empty, else as it is.
 std::string bold(const std::string& text);
 
-/// On standard error, which a program's own output is least likely to be read from.
-void say(std::string_view line);
-
 /// Progress goes to standard error. A terminal shows only the latest line, until it is cleared.
 void show_progress(std::string_view line);
 void clear_progress();

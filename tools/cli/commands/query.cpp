@@ -267,13 +267,12 @@ std::vector<DeviceInfo> devices_in(const Store& store, const std::string& arch) 
 }
 
 /// It points into `selector`.
-Answer answer_for(const Problem& problem, Math math, const Selector& selector, Platform platform) {
+Answer answer_for(const Problem& problem, Math math, const Selector& selector, Caller caller) {
   Answer answer{problem, selector.choose({problem, math})};
   if (answer.choice.match == Match::none) answer.why_none = selector.why_none(problem, answer.choice);
-  answer.dropin = outlook_of(selector, {problem, math}, {platform}).decision;
-  answer.dropin_lt = problem.op != Op::gemm
-                         ? answer.dropin
-                         : outlook_of(selector, {problem, math}, {platform, true}).decision;
+  answer.dropin = outlook_of(selector, {problem, math}, caller).decision;
+  caller.lt = problem.op == Op::gemm;
+  answer.dropin_lt = caller.lt ? outlook_of(selector, {problem, math}, caller).decision : answer.dropin;
   if (answer.choice.workspace_bytes > 0) answer.without_workspace = selector.choose({problem, math, 0});
   return answer;
 }
@@ -298,9 +297,10 @@ void query_command(Command& command) {
     const char* gap = "";
     for (const DeviceInfo& device : devices_in(store, arch)) {
       const Selector selector(catalogs_for(store, device), device);
+      const Caller caller{.platform = device.platform, .workspace_cap = workspace_cap_variable()};
       std::vector<Answer> answers;
       for (const WorkloadEntry& entry : workload.entries) {
-        Answer& answer = answers.emplace_back(answer_for(entry.problem, math, selector, device.platform));
+        Answer& answer = answers.emplace_back(answer_for(entry.problem, math, selector, caller));
         if (explain)
           answer.runners_up = runners_up(answer, math, store.measurements(device, entry.problem), selector);
         if (as_json) json.push_back(to_json(answer, device, explain));

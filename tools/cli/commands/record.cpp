@@ -7,12 +7,12 @@
 #include <fstream>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "base/text.h"
 #include "problems/logs/export.h"
 #include "tools/cli/command.h"
 #include "tools/cli/db/output_files.h"
 #include "tools/cli/program/preloaded_run.h"
-#include "tools/cli/terminal.h"
 
 namespace gemmsmith::cli {
 namespace {
@@ -34,8 +34,8 @@ void require_replaceable_log(const std::string& path) {
   if (is_stream(path)) return;
   if (fs::is_directory(path) || access(fs::absolute(path).parent_path().c_str(), W_OK) != 0)
     throw InputError(fmt::format("{}: cannot write there; give -o a file in a writable folder", path));
-  std::string first_word;
-  if (fs::is_regular_file(path) && std::ifstream(path) >> first_word && first_word != kLogStart)
+  std::string start(kLogStart.size(), '\0');
+  if (std::ifstream(path).read(start.data(), std::ssize(start)).gcount() != 0 && start != kLogStart)
     throw InputError(
         fmt::format("{}: it exists, and is not a recorded log; remove it, or give -o another name", path));
 }
@@ -60,14 +60,20 @@ void record_command(Command& command) {
     const std::string log = with_rank(output);
     require_replaceable_log(log);
     Workload workload;
-    const Ending ending = PreloadedRun(log).record(program, workload);
+    PreloadedRun run(is_stream(log) ? "-" : log);
+    const Ending ending = run.record(program, workload);
     if (workload.entries.empty()) {
       say(fmt::format("there is nothing to tune, so {} was not written", log));
-    } else {
+      return ending.pass_on();
+    }
+    try {
       write_text(is_standard_output(log) ? "-" : log,
                  logs::export_workload(workload, logs::ExportFormat::rocblas_bench), kLogStart.size());
-      say(fmt::format("recorded {} in {}", counted(std::ssize(workload.entries), "problem"), log));
+    } catch (const Error&) {
+      run.keep_logs();
+      throw;
     }
+    say(fmt::format("recorded {} in {}", counted(std::ssize(workload.entries), "problem"), log));
     return ending.pass_on();
   };
 }

@@ -7,6 +7,7 @@
 #include <cstdlib>
 #include <filesystem>
 
+#include "base/host.h"
 #include "base/shared_library.h"
 #include "base/text.h"
 #include "problems/logs/export.h"
@@ -17,7 +18,6 @@
 #include "tools/cli/command.h"
 #include "tools/cli/program/preloaded_run.h"
 #include "tools/cli/table.h"
-#include "tools/cli/terminal.h"
 #include "tools/cli/tuning.h"
 #include "tools/cli/units.h"
 
@@ -72,15 +72,6 @@ bool is_log(const std::string& word) try {
   return false;
 }
 
-/// In TMPDIR if that place is read-only.
-std::string new_folder_beside(const std::string& database) {
-  std::string path = (database.empty() ? "gemmsmith" : database) + ".recorded-XXXXXX";
-  if (mkdtemp(path.data()) != nullptr) return path;
-  path = std::filesystem::temp_directory_path() / "gemmsmith.recorded-XXXXXX";
-  if (mkdtemp(path.data()) != nullptr) return path;
-  throw Error(fmt::format("cannot make {}; set TMPDIR to a writable folder", path));
-}
-
 /// A pick holds only for the build that it was timed on, and PyTorch's wheels bring their own.
 void prefer_libraries(const std::vector<std::string>& paths) {
   if (paths.empty()) return;
@@ -98,24 +89,36 @@ void list_candidates(const Flags& flags, const tuner::TuningJob& job) {
   }
 }
 
-void tune(const Flags& flags, bool for_dropin) {
+/// Returns whether the budget left shapes for a later run.
+bool tune(const Flags& flags, bool of_program) {
   tuner::Fleet fleet(flags.device);
   if (!fleet.leads()) {
     // A launcher passes signals to every rank, and the leader needs the others until it has stopped.
     survive_first_signal();
-    return fleet.follow();
+    fleet.follow();
+    return false;
   }
   tuner::TuningJob job = flags.shared.job();
   job.goals.exhaustive = flags.exhaustive;
   job.goals.fresh = flags.fresh;
-  if (for_dropin) restrict_to_dropin(job);
+  if (of_program || flags.dropin) restrict_to_dropin(job);
   if (!flags.budget.empty()) job.goals.budget.seconds = parse_duration(flags.budget, "--budget");
-  if (flags.dry_run) return list_candidates(flags, job);
+  if (flags.dry_run) {
+    list_candidates(flags, job);
+    return false;
+  }
 
   flags.shared.require_database();
   const tuner::Cards cards = fleet.open_cards();
-  flags.shared.prepare(job, cards.front()->device());
-  print_reports(job, tuner::tune(job, cards));
+  const DeviceInfo& device = cards.front()->device();
+  if (of_program && flags.device.empty() && device.platform == Platform::cpu)
+    throw InputError(
+        "the program's calls were for a GPU, but there is none here; tune where the program ran");
+  flags.shared.prepare(job, device);
+  const std::vector<tuner::Report> reports = tuner::tune(job, cards);
+  print_reports(job, reports);
+  return std::ranges::any_of(reports,
+                             [](const auto& report) { return report.unfinished + report.left_out != 0; });
 }
 
 /// Before the program runs, which may take hours.
@@ -143,7 +146,8 @@ void check_flags(const Flags& flags) {
 /// A program that fails or is interrupted, as a server must be, is still tuned for the calls that it made.
 int record_and_tune(const Flags& flags, const Program& program) {
   check_flags(flags);
-  PreloadedRun run(flags.shared.database.empty() ? "." : flags.shared.database);
+  const std::filesystem::path database = flags.shared.database.empty() ? "gemmsmith" : flags.shared.database;
+  PreloadedRun run(database);
   Workload workload;
   const Ending ending = run.record(program, workload);
   if (workload.entries.empty()) {
@@ -151,26 +155,31 @@ int record_and_tune(const Flags& flags, const Program& program) {
     return ending.status != 0 ? ending.status : 1;
   }
   say(fmt::format("recorded {}", counted(std::ssize(workload.entries), "problem")));
-  // A workload is named after its log. The folder goes only on success, so even a kill leaves it.
-  const std::string folder = new_folder_beside(flags.shared.database);
-  const std::string log = fmt::format("{}/{}.log", folder, workload_name_of(program));
-  if (!publish_file(log, logs::export_workload(workload, logs::ExportFormat::rocblas_bench)))
+  // A workload is named after its log. Even a kill leaves the folder.
+  TemporaryFolder folder(database.has_parent_path() ? database.parent_path() : ".",
+                         database.filename().string() + ".recorded");
+  const std::string log = fmt::format("{}/{}.log", folder.path(), workload_name_of(program));
+  if (!publish_file(log, logs::export_workload(workload, logs::ExportFormat::rocblas_bench))) {
+    run.keep_logs();
     throw Error(fmt::format("cannot write {}", log));
-  const std::string kept =
-      fmt::format("the recording is kept in {}; give that to tune --dropin in place of the program", log);
+  }
+  const auto keep = [&] {
+    folder.keep();
+    say(fmt::format("the recording is kept in {}; give that to tune --dropin in place of the program", log));
+  };
   if (ending.told_to_stop) {
-    say("stopped before tuning; " + kept);
+    say("stopped before tuning");
+    keep();
     return ending.status != 0 ? ending.status : 1;
   }
   prefer_libraries(run.vendor_libraries());
   flags.shared.add_log(log);
   try {
-    tune(flags, /*for_dropin=*/true);
+    if (tune(flags, /*of_program=*/true)) keep();
   } catch (...) {
-    say(kept);
+    keep();
     throw;
   }
-  std::filesystem::remove_all(folder);
   return ending.status;
 }
 
@@ -184,7 +193,7 @@ void tune_command(Command& command) {
   command.run = [&program, flags = Flags{command}] {
     if (!std::ranges::all_of(program, is_log)) return record_and_tune(flags, program);
     for (const std::string& log : program) flags.shared.add_log(log);  // Here `--` only ends the flags.
-    tune(flags, flags.dropin);
+    tune(flags, /*of_program=*/false);
     return 0;
   };
 }

@@ -1,9 +1,9 @@
 #include "tools/cli/program/preloaded_run.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
@@ -14,7 +14,6 @@
 #include "base/text.h"
 #include "dropin/tally.h"
 #include "problems/logs/read_log.h"
-#include "tools/cli/terminal.h"
 
 namespace gemmsmith::cli {
 namespace {
@@ -37,15 +36,22 @@ std::string find_preload() {
 }
 
 /// Absolute, as the program may change its folder. "" means TMPDIR.
-std::string writable_folder_of(const std::string& file) {
+std::string folder_of(const std::string& file) {
   const std::string folder = fs::absolute(file).parent_path();
   // The drop-in would expand a % in its log's path.
-  return access(folder.c_str(), W_OK) == 0 && !contains(folder, "%") ? folder : "";
+  return contains(folder, "%") ? "" : folder;
+}
+
+bool is_vendors_blas(const std::string& path) {
+  constexpr std::array kNames{"libcublas.so", "libcublasLt.so", "librocblas.so", "libhipblaslt.so"};
+  return std::ranges::any_of(kNames, [&path](const char* name) { return contains(path, name); });
 }
 
 bool is_open_mpi_launcher(const std::string& program) try {
-  const std::string name = fs::path(program).filename();
-  if (!name.starts_with("mpirun") && !name.starts_with("mpiexec") && name != "orterun") return false;
+  // A script of the user's, such as mpirun_job.sh, must not be asked for its version.
+  const fs::path path = program;
+  const fs::path name = path.extension() == ".openmpi" ? path.stem() : path.filename();
+  if (name != "mpirun" && name != "mpiexec" && name != "orterun") return false;
   Process launcher({program, "--version"});
   return launcher.wait() && contains(launcher.output(), "open-mpi");
 } catch (const Error&) {
@@ -62,28 +68,29 @@ Program exporting(Program program, const Variables& variables) {
 }
 
 const char* why_nothing_was_seen(const std::string& folder) {
+  if (!fs::exists(folder)) return "the program removed the folder that held the counts of its calls";
   if (!fs::exists(folder + "/" + preload::kLoadedMark))
     return "no call was seen: the drop-in was never loaded. The program may be linked statically, or be "
            "set-user-ID";
   return "no call was seen before the program ended. It may use the CPU, kernels of its own, a static BLAS, "
-         "cuBLAS's legacy interface (cublas.h) or cuBLASXt; do its work in a container or with a cleared "
+         "cuBLAS's legacy interface (cublas.h), cuBLASXt or hipblaslt_ext; load its code with RTLD_DEEPBIND; "
+         "do its work in a container or with a cleared "
          "environment; or leave it to a process in the background, which it must wait for";
 }
 
 }  // namespace
 
-std::string other_preloads() {
+std::vector<std::string> other_preloads() {
   std::string given = environment("LD_PRELOAD");
   std::ranges::replace(given, ' ', ':');
   std::vector<std::string> others;
   for (const std::string_view path : split(given, ':')) {
     if (!path.empty() && !path.ends_with(kPreload)) others.emplace_back(path);
   }
-  return join(others, ":");
+  return others;
 }
 
-PreloadedRun::PreloadedRun(const std::string& file)
-    : preload_(find_preload()), folder_(writable_folder_of(file)) {
+PreloadedRun::PreloadedRun(const std::string& file) : preload_(find_preload()), folder_(folder_of(file)) {
   if (preload_.find_first_of(" :") == std::string::npos) return;
   // LD_PRELOAD has no way to quote its separators.
   const std::string link = link_folder_.emplace().path() + "/" + kPreload;
@@ -92,9 +99,10 @@ PreloadedRun::PreloadedRun(const std::string& file)
 }
 
 Ending PreloadedRun::run(const Program& program, Variables variables) {
-  // Ours goes last, as a sanitizer's runtime must come first.
-  const std::string others = other_preloads();
-  variables["LD_PRELOAD"] = others.empty() ? preload_ : others + ":" + preload_;
+  // Ours goes after a sanitizer's runtime, which must come first, but before any BLAS that the user preloads.
+  std::vector<std::string> preloads = other_preloads();
+  preloads.insert(std::ranges::find_if(preloads, is_vendors_blas), preload_);
+  variables["LD_PRELOAD"] = join(preloads, ":");
   variables[preload::kTallyVariable] = fs::absolute(folder_.path());
   for (const char* name : {"GEMMSMITH_MATH", "GEMMSMITH_LOG", "GEMMSMITH_WORKSPACE_MIB"})
     variables.try_emplace(name, environment(name));
@@ -116,6 +124,10 @@ Ending PreloadedRun::run(const Program& program, Variables variables) {
     counts["they were being recorded"] = plain.mapped();
   for (const std::string& line : preload::summary_of(counts)) say(line);
   if (counts.empty()) say(why_nothing_was_seen(folder_.path()));
+  if (const int64_t running = preload::Tally::count_in_use(folder_.path()); running != 0) {
+    say(fmt::format("later calls of {} in the background are missed; have the program wait for them",
+                    counted(running, "worker")));
+  }
   return ending;
 }
 
@@ -131,6 +143,11 @@ Ending PreloadedRun::record(const Program& program, Workload& recorded) {
   recorded =
       lines.empty() ? Workload{} : logs::read_text(program[0], lines, {.skip_bad_lines = true}).workload;
   return ending;
+}
+
+void PreloadedRun::keep_logs() {
+  folder_.keep();
+  say(fmt::format("the recording is kept in the .log files of {}", folder_.path()));
 }
 
 std::vector<std::string> PreloadedRun::vendor_libraries() const {

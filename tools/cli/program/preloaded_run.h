@@ -12,7 +12,7 @@
 namespace gemmsmith::cli {
 
 /// LD_PRELOAD as we were given it, less any drop-in.
-std::string other_preloads();
+std::vector<std::string> other_preloads();
 
 class PreloadedRun {
  public:
@@ -24,6 +24,8 @@ class PreloadedRun {
   Ending run(const Program& program, Variables variables);
   /// Also gives what all processes recorded, as one workload.
   Ending record(const Program& program, Workload& recorded);
+  /// Where that workload cannot be saved: leaves each process's log behind, and says where.
+  void keep_logs();
   /// The paths of those that were loaded in the processes that made calls.
   [[nodiscard]] std::vector<std::string> vendor_libraries() const;
 
