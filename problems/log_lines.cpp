@@ -76,6 +76,8 @@ std::vector<Argument> arguments_of(const Problem& p) {
   if (is_strided(p) || p.batch_kind == BatchKind::pointers) add("batch_count", p.batch);
   // Without this, rocblas-bench would spread out results that interleave.
   if (is_strided(p) && (p.stride_c < p.ldc * p.n || p.stride_d < p.ldd * p.n)) add("any_stride", "");
+  // And without this, it would lay D out as C.
+  if (p.op == Op::gemm && !c_is_laid_out_as_d(p)) add("outofplace", "");
   add_foreign_options(p, arguments);
   if (p.groups > 1) add("stride_a", p.stride_a);
   return arguments;

@@ -24,6 +24,7 @@ void split_transposes(Record& record) {
 void fill_in(Record& record, const Record& assumed, Interpretation& result) {
   split_transposes(record);
   const auto lacks = [&](Field field) {
+    if (field == Field::order && !record.conventions->any_order) return false;
     return !record.has(field) && (field != Field::type || !record.has(Field::a_type));
   };
   for (size_t i = 0; i < kFieldCount; ++i) {
@@ -182,7 +183,7 @@ Interpretation interpret(Record& record, const Record& assumed) {
 }
 
 Record parse_assumptions(const std::vector<std::string>& lists) {
-  static constexpr Conventions kAssumed{.size = 1, .plain_by_rule = true};
+  static constexpr Conventions kAssumed{.size = 1, .plain_by_rule = true, .any_order = true};
   Record assumed(kAssumed);
   for (const std::string& list : lists) {
     for (const auto item : split(list, ',')) {

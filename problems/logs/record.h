@@ -46,6 +46,7 @@ struct Conventions {
   bool types_fall_back = false;  ///< A missing type of B, C or D is the precision, not that of A.
   bool open_ended = false;       ///< A line that is cut short may still parse.
   bool plain_by_rule = false;    ///< Missing transposes, layout and beta need no note.
+  bool any_order = false;        ///< Unlike a BLAS, it may be row-major without saying so.
   bool wide_sums = false;        ///< "-r f16_r" names the type alone, and does not ask for 16-bit sums.
 };
 

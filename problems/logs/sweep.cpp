@@ -13,6 +13,7 @@ constexpr Conventions kCommandLine{.name = "command line",
                                    .rocblas_functions = true,
                                    .iters_are_calls = true,
                                    .plain_by_rule = true,
+                                   .any_order = true,
                                    .wide_sums = true};
 
 /// The values that a field takes: its own if the flags gave one, and otherwise the sweep's, if any.

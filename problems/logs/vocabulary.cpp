@@ -113,7 +113,8 @@ constexpr std::string_view kIrrelevant =
     // aiter's and CUTLASS's choice of kernel.
     "libtype kernel_id solidx soltimes err_ratio rank_k_kind symm_kind trmm_kind problem disposition status "
     "op_class cta_* cluster_* stages "
-    "warps_* inst_* min_cc max_cc raster_order swizzle_size use_pdl enable_sm90_* runtime_input_datatype_* "
+    "warps_* inst_m inst_n inst_k min_cc max_cc raster_order swizzle_size use_pdl enable_sm90_* "
+    "runtime_input_datatype_* "
     // What Tensile derives from a problem type, or uses to choose its kernels.
     "activation_compute_data_type activation_hpa activation_no_guard allow_no_free_dims batched "
     "assigned_derived_parameters beta_only_use_bias bias_data_type_list convolution_config data_type_amax_d "

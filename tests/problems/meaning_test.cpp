@@ -184,6 +184,35 @@ TEST_CASE("only the names of TF32 allow it") {
                                      {"c10::complex<float>", "gemm c32 NN 9x4x6"}});
 }
 
+TEST_CASE("hipBLASLt's trace has a name of its own for TF32, and misprints doubles") {
+  const auto trace = [](const std::string& type, const std::string& compute, int alpha) {
+    return fmt::format(
+        "[t][HIPBLASLT][8][Trace][rocblaslt_matmul] Adesc=[type={0} rows=9 cols=6 ld=9] Bdesc=[type={0} "
+        "rows=6 cols=4 ld=6] "
+        "Cdesc=[type={0} rows=9 cols=4 ld=9] Ddesc=[type={0} rows=9 cols=4 ld=9] "
+        "computeDesc=[computeType={1} scaleType={0}] alpha={2} beta=0",
+        type, compute, alpha);
+  };
+  CHECK(meaning(trace("R_32F", "COMPUTE_32XF", 1)) == "gemm f32 NN 9x4x6 compute tf32");
+  CHECK(meaning(trace("R_64F", "COMPUTE_64F", 0)) == "gemm f64 NN 9x4x6");
+  CHECK_THAT(meaning(trace("R_32F", "COMPUTE_32F", 0)), holds("alpha is 0"));
+}
+
+TEST_CASE("an assumed order leaves alone the formats that have their own") {
+  const logs::Options by_rows{.assume = {"order=row,trans=NT"}};
+  CHECK(meaning("m,n,k\n16,384,512", "layers.csv", by_rows) == "gemm f32 TN 384x16x512");
+  CHECK(meaning("M,N,K\n16,384,512", "bf16_untuned_gemm.csv", by_rows) == "gemm bf16 TN 384x16x512");
+  CHECK(meaning("rocblas-bench -f gemm -r f32_r --transposeA N --transposeB N -m 9 -n 4 -k 6 --lda 9 --ldb 6 "
+                "--ldc 9",
+                "log", by_rows) == "gemm f32 NN 9x4x6");
+}
+
+TEST_CASE("a list's column is never dropped or taken for a count without a note") {
+  for (const std::string column : {"Instances", "iters", "weight (MB)"})
+    CHECK(meaning("m,n,k," + column + "\n9,4,6,900") == "gemm f32 NN 9x4x6; ignored: unknown fields");
+  CHECK_THAT(meaning("op,type,m,n,k\nsgemm,f16,9,4,6"), holds("gemm f32") && holds("changed: type left out"));
+}
+
 TEST_CASE("a list's activations may have their other names") {
   check_each("m,n,k,activation\n8,4,6,@",
              {{"gelu_erf", "+gelu"}, {"gelu_new", "+gelu_tanh"}, {"Swish", "+silu"}});
@@ -192,6 +221,8 @@ TEST_CASE("a list's activations may have their other names") {
 TEST_CASE("an aiter list with no types goes by its name, and --assume comes first") {
   const std::string list = "M,N,K\n16,384,512";
   CHECK(meaning(list, "shapes.csv") == "gemm f32 NN 16x384x512");
+  CHECK(meaning(list, "vs_aiter/shapes.csv") == "gemm f32 NN 16x384x512");
+  CHECK(meaning("M,N,K,a_t,b_t\n16,384,512,N,T", "untuned_gemm.csv") == "gemm f32 NT 16x384x512");
   CHECK(meaning(list, "aiter/configs/shapes.csv") == "gemm bf16 TN 384x16x512");
   CHECK(meaning(list, "a8w8_untuned_gemm.csv") == "gemm i8>bf16 TN 384x16x512 scales vector,vector");
   CHECK(meaning(list, "a8w8_untuned_gemm.csv", {.assume = {"type=f8e4m3,scale_a=tensor"}}) ==

@@ -48,20 +48,27 @@ void complete_layer(std::string_view kind, std::string_view units, std::string_v
   read_kind(kind, scale_ab, record);
 }
 
+bool has_any(const Row& row, std::string_view keys) {
+  return std::ranges::any_of(split(keys, ' '), [&](auto key) { return !row(key).empty(); });
+}
+
+bool has_own_columns(const Row& row) {
+  return has_any(row, "cunum qdtypew scaleab bpreshuffle libtype") ||
+         (has_any(row, "kernelid outdtype") && has_any(row, "splitk"));
+}
+
 bool is_list(const Row& header, std::string_view path) {
   if (header("m").empty() || header("k").empty()) return false;
-  const auto has_column = [&](std::string_view keys) {
-    return std::ranges::any_of(split(keys, ' '), [&](auto key) { return !header(key).empty(); });
-  };
-  if (has_column("op function trans transa lda order")) return false;
-  return has_column("cunum qdtypew scaleab bpreshuffle libtype") ||
-         (has_column("kernelid outdtype") && has_column("splitk")) ||
+  if (has_any(header, "op function operation trans transa transposea opa at lda order")) return false;
+  return has_own_columns(header) ||
          (header("m") == "M" &&
-          (contains(lower(path), "aiter") ||
+          (contains(lower(path), "aiter/configs/") ||
            contains_any(file_name(path), {"tuned_gemm", "tuned_batched_gemm", "a8w8", "a4w4"})));
 }
 
 void complete_row(const Row& row, std::string_view path, Record& record) {
+  if (!has_own_columns(row))
+    record.remarks.assumed("aiter's layout, as the file's name suggests, so M counts tokens");
   if (!row("qdtypew").empty()) record.set(Field::type, row("qdtypew"), "q_dtype_w");
   const std::string file = file_name(path);
   const bool file_tells = contains_any(file, {"a4w", "a6w", "a8w", "a16w", "bf16"});

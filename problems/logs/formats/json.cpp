@@ -9,7 +9,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr Conventions kConventions{.name = "JSON"};
+constexpr Conventions kConventions{.name = "JSON", .any_order = true};
 
 bool recognises(std::string_view head) {
   head = trim(head);

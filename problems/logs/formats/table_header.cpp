@@ -10,14 +10,18 @@
 namespace gemmsmith::logs {
 namespace {
 
-constexpr Conventions kTable{.name = "CSV"};
+constexpr Conventions kTable{.name = "CSV", .any_order = true};
 constexpr Conventions kResults{.name = "benchmark results"};
 
 std::string_view without_prefix(std::string_view cell) { return cell.substr(cell.find_last_of(" :]>|") + 1); }
 
 std::optional<Meaning> meaning_of_column(std::string_view name) {
   if (key_of(name) == "b") return Meaning{Field::batch};
-  return meaning_of(trim(name.substr(0, name.find('('))));  // A unit may follow.
+  const std::optional<Meaning> meaning = meaning_of(trim(name.substr(0, name.find('('))));
+  // A unit may follow, but a count has none: "weight (MB)" is something else.
+  return contains(name, "(") && meaning && meaning->field == Field::calls && !contains(lower(name), "call")
+             ? std::nullopt
+             : meaning;
 }
 
 /// Cells that are aligned by two or more blanks, and may hold single ones.
@@ -218,6 +222,7 @@ Record TableHeader::read(const Cells& cells, std::string_view device) const {
     const Column& column = columns_[i];
     const std::optional<Field> field = column.field();
     const std::string_view text = cell(cells, i);
+    if (field == Field::iters && record.conventions == &kTable) record.remarks.unknown(column.name);
     if (text.empty() && field == Field::calls) record.remarks.changed("empty counts taken as 1");
     if (text.empty() || (field && is_leading_dimension(*field) && text == "0")) continue;  // 0 means packed.
     if (column.series) {
