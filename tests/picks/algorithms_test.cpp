@@ -36,9 +36,11 @@ struct Rig {
     VendorAlgorithms algorithms(device, std::make_unique<Offering>(std::move(offered)), nullptr,
                                 device->allocate(workspace_bytes), workspace_bytes);
     workbench.set_problem(problem, 0);
-    return algorithms.find_fastest(problem, {true, std::move(suggested), 100, {.samples = 1}}, workbench, {});
+    return algorithms.find_fastest(problem, {true, std::move(suggested), 100, {.samples = 1}, seconds},
+                                   workbench, {});
   }
 
+  std::optional<double> seconds;
   std::shared_ptr<Device> device = open_device("cpu");
   Compiler compiler{architecture(device->info().arch)};
   Workbench workbench{device, compiler};
@@ -61,6 +63,18 @@ TEST_CASE("an algorithm is confirmed only by the build that it came from, for a 
   const Problem refused = packed({.type = Type::c32, .out_type = Type::c32, .m = 8, .n = 8, .k = 8});
   CHECK(library->offers(refused, 8, 0).empty());
   CHECK_FALSE(library->confirm(refused, algorithm_of(usual)));
+}
+
+TEST_CASE("a budget cuts a long trial of algorithms short, and the best so far is still picked") {
+  std::vector<Algorithm> many(40, algorithm_of(usual));
+  for (int i = 10; Algorithm & algorithm : many) algorithm.code.replace(126, 2, std::to_string(i++));
+  Rig rig;
+  for (const double seconds : {0.0, 1e6}) {
+    rig.seconds = seconds;
+    const AlgorithmResult result = rig.fastest(packed({.m = 8, .n = 8, .k = 8}), many);
+    CHECK(result.is_cut_short == (seconds == 0));
+    CHECK(result.fastest);
+  }
 }
 
 TEST_CASE("an Lt library is told of scales, fast sums and epilogues, or is not asked at all") {

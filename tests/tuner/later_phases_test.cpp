@@ -54,6 +54,12 @@ TEST_CASE("on a short list every shape gets all of the vendor's algorithms, once
   lab.tune();
   CHECK(lab.spent.batches == 0);
 
+  lab.setting.versions.compiler = "a newer one";
+  lab.tune();
+  CHECK(lab.spent.queries.empty());
+  for (const auto& [key, winner] : lab.winners)
+    CHECK((winner.evidence.pick && winner.evidence.versions == lab.setting.versions));
+
   lab.setting.versions.vendor = "a newer one";
   lab.tune();
   CHECK(lab.spent.queries.size() == 100);
@@ -84,6 +90,22 @@ TEST_CASE("on a long list they go to heavy shapes whose neighbours gained, for u
 
   lab.tune();
   CHECK(lab.spent.queries.size() <= 1);
+}
+
+TEST_CASE("on AMD a long list's heaviest try all its thousands, and the others still get their share") {
+  Recording recording = uniform_recording(600);
+  recording.device = architecture("gfx942").typical;
+  ReplayLab lab(recording);
+  add_vendor(lab);
+  lab.algorithms = 3000;
+  lab.tune();
+  size_t thorough = 0, suggested = 0;
+  for (const auto& [problem, query] : lab.spent.queries) {
+    thorough += query.all ? 1 : 0;
+    suggested += query.suggested.empty() ? 0 : 1;
+  }
+  CHECK((thorough >= 150 && thorough <= 152));
+  CHECK(suggested > 20);
 }
 
 TEST_CASE("an exhaustive search tries the vendor's algorithms everywhere") {

@@ -6,18 +6,22 @@
 #include <cmath>
 #include <utility>
 
+#include "base/stopwatch.h"
 #include "runtime/vendors/dialects.h"
 
 namespace gemmsmith {
 namespace {
 
-/// AMD's libraries have hundreds for a type. Past its first few, cuBLASLt's heuristic lists mere variations.
+/// AMD's libraries have thousands for a type. Past its first few, cuBLASLt's heuristic lists mere variations.
 constexpr int kMostOnAmd = 4096, kMostOnNvidia = 16;
 constexpr size_t kBatchSize = 16, kFinalists = 8;
 
-/// Sets each contender's time, and sorts them by it. One that its library refuses at launch is dropped.
+/// Sets each contender's time, and sorts them by it. One that its library refuses at launch is dropped,
+/// as are those that `seconds` leave untimed. Returns whether there were any of the latter.
 template <class Contenders>
-void rank(Contenders& contenders, Workbench& workbench, double expected_us, const Effort& effort) {
+bool rank(Contenders& contenders, Workbench& workbench, double expected_us, const Effort& effort,
+          double seconds = HUGE_VAL) {
+  const Stopwatch clock;
   std::vector<bool> refused(contenders.size());
   for (size_t first = 0; first < contenders.size(); first += kBatchSize) {
     std::vector<Runner> runners;
@@ -34,9 +38,12 @@ void rank(Contenders& contenders, Workbench& workbench, double expected_us, cons
       contenders[i].pick.time_us = refused[i] ? HUGE_VAL : timing.time_us;
       ++i;
     }
+    if (clock.seconds() > seconds) contenders.resize(std::min(first + kBatchSize, contenders.size()));
   }
+  const bool is_cut_short = contenders.size() < refused.size();
   std::erase_if(contenders, [](const auto& contender) { return std::isinf(contender.pick.time_us); });
   std::ranges::stable_sort(contenders, {}, [](const auto& contender) { return contender.pick.time_us; });
+  return is_cut_short;
 }
 
 }  // namespace
@@ -106,7 +113,8 @@ Runner VendorAlgorithms::lt_default(const Problem& problem) {
 }
 
 Runner VendorAlgorithms::lt_if_preferred(const Problem& problem) {
-  return !blas::is_classic(problem) || is_integer(problem.type) ? lt_default(problem) : Runner();
+  const bool is_better = is_integer(problem.type) && device_->info().platform == Platform::cuda;
+  return !blas::is_classic(problem) || is_better ? lt_default(problem) : Runner();
 }
 
 std::vector<Algorithm> VendorAlgorithms::algorithms_for(const Problem& problem, const AlgorithmQuery& query) {
@@ -150,7 +158,9 @@ AlgorithmResult VendorAlgorithms::find_fastest(const Problem& problem, const Alg
   }
   AlgorithmResult result{.timed = static_cast<int>(contenders.size())};
   if (contenders.size() > kBatchSize) {
-    rank(contenders, workbench, query.expected_us, {.samples = 1, .sample_us = query.effort.sample_us});
+    result.is_cut_short =
+        rank(contenders, workbench, query.expected_us, {.samples = 1, .sample_us = query.effort.sample_us},
+             query.seconds.value_or(HUGE_VAL));
     contenders.resize(std::min(contenders.size(), kFinalists));
   }
   rank(contenders, workbench, query.expected_us, query.effort);

@@ -19,13 +19,15 @@ struct AlgorithmQuery {
   bool all = false;                  ///< Else only the likeliest, and those that are `suggested`.
   std::vector<Algorithm> suggested;  ///< As by winning on similar problems.
   double expected_us = 0;
-  Effort effort;  ///< For the fastest few. The rest are ruled out by one sample.
+  Effort effort;                  ///< For the fastest few. The rest are ruled out by one sample.
+  std::optional<double> seconds;  ///< For ruling them out, under a budget.
 };
 
 struct AlgorithmResult {
   int timed = 0;
   std::optional<Pick> fastest;        ///< Of those that passed their check.
   std::vector<std::string> failures;  ///< Of faster ones, for people.
+  bool is_cut_short = false;
 };
 
 /// As Workbench::time, with nothing in the place of each runner that is empty.
@@ -45,7 +47,8 @@ class VendorAlgorithms {
   std::vector<Runner> likeliest(const Problem& problem, int most = kLikeliestAlgorithms);
   /// What a call to the Lt library gets by default; empty if it has no such routine.
   Runner lt_default(const Problem& problem);
-  /// The same, but only for a problem that the classic routines lack, or do worse than the Lt library: INT8.
+  /// The same, but only for a problem that the classic routines lack, or do worse than the Lt library:
+  /// cuBLAS's INT8.
   Runner lt_if_preferred(const Problem& problem);
   /// Empty unless its library confirms it.
   Runner runner_of(const Problem& problem, const Algorithm& algorithm);

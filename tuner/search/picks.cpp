@@ -11,7 +11,7 @@ namespace gemmsmith::tuner {
 namespace {
 
 const Phase kPicking{.name = "trying the vendor's algorithms", .budget_share = 0.94};
-/// A short list tries every algorithm on every shape. A longer one spends this share of what its own
+/// The shapes that do not all try every algorithm spend this share of what their own
 /// candidates cost, and at least this much of a device's time.
 constexpr double kShareOfSearch = 0.06, kLeastAllowanceUs = 2e6;
 /// The shapes are ranked afresh this often, by what their neighbours have gained meanwhile.
@@ -33,8 +33,10 @@ double speedup_of_pick(const Shape& shape) {
   return evidence.pick && evidence.vendor_us ? *evidence.vendor_us / evidence.pick->time_us : 1;
 }
 
+/// One trial of AMD's thousands serves a whole neighbourhood, and must not use up the others' allowance.
 double cost_us(const Shape& shape, int algorithms) {
-  return algorithms == 0 ? 0 : (algorithms + kCostOfPick) * screening_cost_us(shape);
+  constexpr int kMostCharged = 32;
+  return algorithms == 0 ? 0 : (std::min(algorithms, kMostCharged) + kCostOfPick) * screening_cost_us(shape);
 }
 
 void pick_for(const SearchThread& thread, Shape& shape, AlgorithmQuery query) {
@@ -44,10 +46,13 @@ void pick_for(const SearchThread& thread, Shape& shape, AlgorithmQuery query) {
                              : query.all                     ? 3
                                                              : 2,
                   .sample_us = query.all ? 200.0 : 80.0};
+  const Budget& budget = thread.search.goals.budget;
+  if (budget.limited()) query.seconds = budget.left(kPicking.budget_share);
   const AlgorithmResult result = thread.run({.problem = shape.problem, .algorithms = query}).algorithms;
   for (const std::string& failure : result.failures)
     thread.search.algorithm_failures.push_back(describe(shape.problem) + ": " + failure);
-  shape.algorithms = result.timed;
+  shape.algorithms =
+      result.is_cut_short ? std::nullopt : std::optional(result.timed);  // A later run tries again.
   shape.pick = result.fastest;
 
   Finalists winners;
@@ -56,7 +61,7 @@ void pick_for(const SearchThread& thread, Shape& shape, AlgorithmQuery query) {
     if (!shape.up_to_date(math)) continue;
     winners[math] = shape.incumbent[math]->candidate;
     before[math] = shape.incumbent[math];
-    before[math]->evidence.algorithms = result.timed;
+    before[math]->evidence.algorithms = shape.algorithms;
   }
   // Its winning time was partly luck, and compares with no time of ours.
   if (shape.pick) replace_winners(thread, shape, winners);
@@ -68,7 +73,11 @@ void pick_for(const SearchThread& thread, Shape& shape, AlgorithmQuery query) {
 /// Spends an allowance of device time on a long list.
 class Rationing {
  public:
-  explicit Rationing(const std::vector<Shape*>& shapes) {
+  /// `examples` have tried every algorithm, at no charge.
+  Rationing(const std::vector<Shape*>& shapes, const std::vector<Shape*>& examples) {
+    for (const Shape* example : examples) {
+      if (example->algorithms) learn_from(*example);
+    }
     for (Shape* shape : shapes) {
       allowance_us_ += kShareOfSearch * static_cast<double>(shape->results.size() + kCostOfWinner) *
                        screening_cost_us(*shape);
@@ -101,6 +110,10 @@ class Rationing {
  private:
   void note_tried(const Shape& shape) {
     spent_us_ += cost_us(shape, shape.algorithms.value_or(0));
+    learn_from(shape);
+  }
+
+  void learn_from(const Shape& shape) {
     index_.add({{Position(shape.problem), tried_.size()}});
     tried_.push_back(&shape);
   }
@@ -144,17 +157,21 @@ class Rationing {
 
 void pick_algorithms(Search& search) {
   if (!search.lab.facilities().vendor_has_algorithms) return;
-  std::vector<Shape*> shapes = search.shapes_where(can_pick);
-  if (!search.goals.exhaustive && shapes.size() > kShortList) {
-    Rationing rationing(shapes);
-    for (int round = 1; round <= kRounds; ++round)
-      rationing.spend(search, shapes, static_cast<double>(round) / kRounds);
-    return;
-  }
+  const std::vector<Shape*> shapes = search.shapes_where(can_pick);
+  // AMD's defaults are often far from their best, so there a long list's heaviest count as a short one.
+  const size_t heaviest = search.lab.facilities().device.platform == Platform::hip ? kShortList : 0;
+  const size_t count = search.goals.exhaustive || shapes.size() <= kShortList ? shapes.size() : heaviest;
+  const auto end_of_thorough = shapes.begin() + static_cast<ptrdiff_t>(count);
+  const std::vector thorough(shapes.begin(), end_of_thorough), rationed(end_of_thorough, shapes.end());
+
+  std::vector<Shape*> untried = thorough;
   if (!search.goals.exhaustive)
-    std::erase_if(shapes, [](const Shape* shape) { return shape->algorithms.has_value(); });
-  for_each_shape(search, shapes, kPicking,
+    std::erase_if(untried, [](const Shape* shape) { return shape->algorithms.has_value(); });
+  for_each_shape(search, untried, kPicking,
                  [](const SearchThread& thread, Shape& shape) { pick_for(thread, shape, {.all = true}); });
+  Rationing rationing(rationed, thorough);
+  for (int round = 1; round <= kRounds; ++round)
+    rationing.spend(search, rationed, static_cast<double>(round) / kRounds);
 }
 
 }  // namespace gemmsmith::tuner

@@ -135,9 +135,11 @@ void recall_winner(Search& search, Shape& shape, const Winner& winner) {
     shape.candidates.push_back(
         candidate_of(recipe, today.settings, estimate_us(layout, today, search.lab.facilities().device)));
   }
-  const bool timed_alike = was_timed_alike(search, winner);
-  const bool up_to_date = timed_alike && search.recipes.matching(winner.solution) == recipe;
-  if (timed_alike && winner.evidence.algorithms) {
+  const bool up_to_date =
+      was_timed_alike(search, winner) && search.recipes.matching(winner.solution) == recipe;
+  // A pick outlasts our compiler and the driver, and is timed again with the next winner.
+  const bool is_same_vendor = winner.evidence.versions.vendor == search.lab.facilities().versions.vendor;
+  if (!search.goals.fresh && is_same_vendor && winner.measured && winner.evidence.algorithms) {
     shape.algorithms = winner.evidence.algorithms;
     shape.pick = winner.evidence.pick;
   }

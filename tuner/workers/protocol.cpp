@@ -6,8 +6,8 @@ namespace gemmsmith {
 
 GEMMSMITH_FIELDS(Timing, time_us, spread, samples)
 GEMMSMITH_FIELDS(Effort, samples, sample_us, warm_up, overlap, retake_if_noisy)
-GEMMSMITH_FIELDS(AlgorithmQuery, all, suggested, expected_us, effort)
-GEMMSMITH_FIELDS(AlgorithmResult, timed, fastest, failures)
+GEMMSMITH_FIELDS(AlgorithmQuery, all, suggested, expected_us, effort, seconds)
+GEMMSMITH_FIELDS(AlgorithmResult, timed, fastest, failures, is_cut_short)
 
 namespace tuner {
 

@@ -72,7 +72,7 @@ tuner::BatchResult ReplayLab::run(int card, const tuner::Batch& batch) {
   if (batch.vendor && vendor_us) result.vendor.usual = {vendor_us(batch.problem) * drift, vendor_spread};
   if (batch.pick) result.vendor.pick = {pick_us(batch.problem) * drift, vendor_spread};
   if (batch.algorithms) {
-    result.algorithms = {batch.algorithms->all ? 16 : kLikeliestAlgorithms,
+    result.algorithms = {batch.algorithms->all ? algorithms : kLikeliestAlgorithms,
                          Pick{{.code = describe(batch.problem)}}};
     spent.queries[batch.problem] = *batch.algorithms;
     spent.timing_us += result.algorithms.timed * batch.algorithms->effort.samples *

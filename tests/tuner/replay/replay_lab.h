@@ -36,6 +36,7 @@ class ReplayLab final : public tuner::Lab {
   /// Recordings hold no vendor times, so there are none unless a test supplies them.
   std::function<double(const Problem&)> vendor_us, pick_us;
   double vendor_spread = 0;
+  int algorithms = 16;  ///< All that the vendor has for a problem.
 
   using Winners = std::map<std::pair<Problem, Math>, Winner>;
   Winners winners, bests, runners_up;
