@@ -109,7 +109,7 @@ void read_handle(const HandleDialect& vendor, const GivenArguments& given, const
   } else if (affects(math_mode, out.problem.type)) {
     out.refuse("the handle's math mode, {}, asks for arithmetic that we are not timed against", math_mode);
   }
-  if (vendor.platform == Platform::cuda) out.cublas_handle = given.handle;
+  out.handle = given.handle;
   if (vendor.is_size_query != nullptr) {
     auto* is_size_query = find_function<bool(void*)>(vendor.is_size_query, routine);
     if (is_size_query != nullptr && is_size_query(given.handle))

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "dropin/gpu.h"
+
 namespace gemmsmith::preload {
 namespace {
 
@@ -32,6 +34,8 @@ void* bind_any(std::string_view wanted, void* own) {
 
 void* redirect(void* library, const char* name, const void* caller) noexcept {
   const std::string_view wanted = name;
+  if (wanted == "hipDeviceReset" && !is_ours(caller) && dlsym(library, name) != nullptr)
+    return reinterpret_cast<void*>(&reset_hip_device);
   const auto* prefix = std::ranges::find_if(kPrefixes, [&](auto start) { return wanted.starts_with(start); });
   // Other libraries share these prefixes, as cuBLASMp does, and must not pass for the first.
   if (prefix == kPrefixes.end() || is_ours(caller) || bind_any(wanted, nullptr) == nullptr) return nullptr;

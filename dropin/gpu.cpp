@@ -4,7 +4,6 @@
 
 #include <atomic>
 
-#include "dropin/routines.h"
 #include "dropin/symbols.h"
 
 namespace gemmsmith::preload {
@@ -26,8 +25,7 @@ void bind(Function*& function, const char* name) {
 
 }  // namespace
 
-// HIP has no contexts to tell by.
-GEMMSMITH_EXPORT int hipDeviceReset() {
+int reset_hip_device() {
   constexpr int kNotInitialised = 3;
   auto* own = find_function<int()>("hipDeviceReset", __builtin_return_address(0));
   ++hip_resets;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/fork.h"
+#include "dropin/routines.h"
 #include "runtime/device.h"
 #include "runtime/devices/gpu_api.h"
 
@@ -27,7 +28,7 @@ namespace gemmsmith::preload {
 constexpr int kNotCapturing = 0, kCapturing = 1;
 constexpr unsigned kEventWithoutTiming = 2;
 constexpr unsigned kNoDestructorSync = 1, kMoveReference = 1;  // Of user objects.
-constexpr uintptr_t kPerThreadStream = 2;
+constexpr uintptr_t kLegacyStream = 1, kPerThreadStream = 2;
 
 using GetContextId = int(void*, uint64_t*);
 using GetCaptureInfo = int(void*, int*, uint64_t*, void**, void*, size_t*);
@@ -80,6 +81,9 @@ class Gpu {
   ForkSafeMutex mutex_;
   std::vector<void*> primary_contexts_;
 };
+
+/// Our hipDeviceReset, as HIP has no contexts to tell a reset by.
+GEMMSMITH_EXPORT int reset_hip_device() asm("hipDeviceReset");
 
 /// Clears the errors that our calls leave in this thread while it lives, where the application's next check
 /// would find them. An error of the application's own that is still unread is not cleared.

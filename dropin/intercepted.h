@@ -19,14 +19,14 @@ struct Intercepted {
   const Dialect& vendor;
   const char* routine;
   Problem problem;
-  Call call;                            ///< With the caller's workspace, if it passed one.
-  size_t workspace_bytes = 0;           ///< Of that workspace.
-  const void* cublas_handle = nullptr;  ///< Of a cuBLAS call, whose workspace is the handle's.
-  bool tensor_algorithm = false;        ///< It names cuBLAS's tensor-op default, for FP32.
-  void* lt_handle = nullptr;            ///< Of a call to cuBLASLt or hipBLASLt.
-  bool own_algorithm = false;           ///< Such a call names another algorithm than its heuristic's first.
-  std::string refusal;   ///< Why only the vendor can run it. If set, the rest may mean nothing.
-  bool wrote_d = false;  ///< One of our kernels has been launched to write to D.
+  Call call;                      ///< With the caller's workspace, if it passed one.
+  size_t workspace_bytes = 0;     ///< Of that workspace.
+  const void* handle = nullptr;   ///< Of a call to cuBLAS or rocBLAS.
+  bool tensor_algorithm = false;  ///< It names cuBLAS's tensor-op default, for FP32.
+  void* lt_handle = nullptr;      ///< Of a call to cuBLASLt or hipBLASLt.
+  bool own_algorithm = false;     ///< Such a call names another algorithm than its heuristic's first.
+  std::string refusal;            ///< Why only the vendor can run it. If set, the rest may mean nothing.
+  bool wrote_d = false;           ///< One of our kernels has been launched to write to D.
 
   /// Keeps the first reason. Out of line, so that the usual call runs through few cache lines of code.
   template <class... Values>

@@ -33,36 +33,33 @@ bool brings_handle_of(const Intercepted& call, VendorLibrary library) {
 
 }  // namespace
 
-Picks::Opened Picks::open(VendorLibrary library) const {
-  const RelaxedCapture relaxed(gpu_);
-  try {
-    return {open_algorithms(library)};
-  } catch (const Error& error) {
-    if (may_pass(error)) throw;
-    return {.why_not =
-                fmt::format("its pick needs {}, which does not start: {}", name_of(library), error.what())};
-  }
+Picks::Opened Picks::open(VendorLibrary library) try {
+  return {open_algorithms(library)};
+} catch (const Error& error) {
+  if (may_pass(error)) throw;
+  return {.why_not =
+              fmt::format("its pick needs {}, which does not start: {}", name_of(library), error.what())};
 }
 
 /// Null if it cannot be opened at present.
 Picks::Opened* Picks::opened_for(const Intercepted& call, VendorLibrary library) {
-  const bool by_stream = library == VendorLibrary::hipblaslt && !brings_handle_of(call, library);
+  Handles& handles = handles_[library];
   // AMD's libraries wait for the device as they make a handle.
   const auto may_open = [&] {
-    return (!by_stream || opened_.size() < kMostHandles) &&
+    return handles.by_lane.size() < kMostHandles &&
            (library == VendorLibrary::cublaslt || !gpu_.is_capturing(call.call.stream));
   };
-  if (by_stream && !spare_ && may_open()) spare_ = open(library);
-  const std::pair key(library, by_stream ? std::optional(call.call.stream) : std::nullopt);
-  if (const auto found = opened_.find(key); found != opened_.end()) return &found->second;
-  if (may_open()) return &opened_.emplace(key, open(library)).first->second;
-  if (!by_stream || !spare_) return nullptr;
-  Opened& opened = opened_.emplace(key, std::move(*spare_)).first->second;
-  spare_.reset();
-  return &opened;
+  Lane lane;
+  if (library != VendorLibrary::cublaslt && !brings_handle_of(call, library)) {
+    lane = {call.handle != nullptr ? call.handle : call.lt_handle, call.call.stream};
+    if (!handles.spare && may_open()) handles.spare = open(library);
+  }
+  if (const auto found = handles.by_lane.find(lane); found != handles.by_lane.end()) return &found->second;
+  std::optional<Opened> opened = may_open() ? open(library) : std::exchange(handles.spare, std::nullopt);
+  return opened ? &handles.by_lane.emplace(lane, std::move(*opened)).first->second : nullptr;
 }
 
-Picks::Answer Picks::ask(const Opened& opened, const Problem& problem, const Pick& pick) const {
+Picks::Answer Picks::ask(const Opened& opened, const Problem& problem, const Pick& pick) {
   if (!opened.library) return {.why_not = opened.why_not};
   const Algorithm& algorithm = pick.algorithm;
   if (algorithm.build != opened.library->build()) {
@@ -70,7 +67,6 @@ Picks::Answer Picks::ask(const Opened& opened, const Problem& problem, const Pic
                 fmt::format("its pick was timed on {} {}, and this is {}; tune with this one",
                             name_of(algorithm.library), printable(algorithm.build), opened.library->build())};
   }
-  const RelaxedCapture relaxed(gpu_);
   std::optional<ConfirmedAlgorithm> confirmed = opened.library->confirm(problem, algorithm);
   if (confirmed && confirmed->workspace_bytes <= pick.workspace_bytes) return {std::move(confirmed)};
   return {.why_not = fmt::format("{} does not confirm its pick", name_of(algorithm.library))};
@@ -81,6 +77,7 @@ const char* Picks::run(const Intercepted& call, const Pick& pick, const WithWork
   if (!is_aligned_as_timed(call))
     return "its pointers are aligned less than those that its pick was timed on";
   const WithinVendor within;
+  const RelaxedCapture relaxed(gpu_);  // The libraries allocate, load kernels and query streams.
   const std::lock_guard lock(mutex_);
   Opened* opened = opened_for(call, pick.algorithm.library);
   if (opened == nullptr)

@@ -40,15 +40,21 @@ class Picks {
     std::map<std::pair<const Pick*, int64_t>, Answer> answers;
   };
 
-  [[nodiscard]] Opened open(VendorLibrary library) const;
+  /// The program's own handle and stream, whose calls it runs in order. A handle of AMD's may hold counters
+  /// on the device, so each lane has one of ours.
+  using Lane = std::pair<const void*, Stream>;
+  struct Handles {
+    std::map<Lane, Opened> by_lane;
+    std::optional<Opened> spare;  ///< For a lane whose first call is captured.
+  };
+
+  static Opened open(VendorLibrary library);
   Opened* opened_for(const Intercepted& call, VendorLibrary library);
-  Answer ask(const Opened& opened, const Problem& problem, const Pick& pick) const;
+  static Answer ask(const Opened& opened, const Problem& problem, const Pick& pick);
 
   const Gpu& gpu_;
   ForkSafeMutex mutex_;
-  /// A handle of hipBLASLt holds counters on the device, so streams cannot share one: each has its own.
-  std::map<std::pair<VendorLibrary, std::optional<Stream>>, Opened> opened_;
-  std::optional<Opened> spare_;  ///< Of hipBLASLt, for a stream whose first call is captured.
+  std::map<VendorLibrary, Handles> handles_;
 };
 
 }  // namespace gemmsmith::preload

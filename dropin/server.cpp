@@ -60,7 +60,7 @@ thread_local struct {
 /// The part of the call's own workspace, or its handle's, that will do; or null.
 void* callers_workspace(const Intercepted& call, size_t bytes) {
   std::span given(static_cast<std::byte*>(call.call.workspace), call.workspace_bytes);
-  if (call.cublas_handle != nullptr) given = workspace_of(call.cublas_handle);
+  if (call.handle != nullptr && call.vendor.platform == Platform::cuda) given = workspace_of(call.handle);
   void* start = given.data();
   size_t room = given.size();
   return std::align(kWorkspaceAlignment, bytes, start, room);
@@ -95,8 +95,9 @@ class DropIn {
   /// The vendor can start again, unless we have already written to an output that is an input too.
   std::optional<int> recover(const Intercepted& call, const char* error) {
     if (!warned_of_failure_.exchange(true)) say(fmt::format("{}: {}", call.routine, error));
+    const bool c_may_be_d = call.call.c == call.call.d || call.problem.batch_kind == BatchKind::pointers;
     const bool reads_output =
-        info_of(call.problem.op).a == Form::triangular || may_be_nonzero(call.call.beta);
+        info_of(call.problem.op).a == Form::triangular || (c_may_be_d && may_be_nonzero(call.call.beta));
     if (!call.wrote_d || !reads_output) return forward(call, fmt::format("of a failure: {}", error));
     report_.add(call, kFailed, nullptr);
     return call.vendor.internal_error;

@@ -104,9 +104,9 @@ Counts Tally::read_all(const std::string& folder) {
   return counts;
 }
 
-int64_t Tally::count_in_use(const std::string& folder) {
+bool Tally::is_any_in_use(const std::string& folder) {
   std::error_code ignored;
-  return std::ranges::count_if(std::filesystem::directory_iterator(folder, ignored), [](const auto& entry) {
+  return std::ranges::any_of(std::filesystem::directory_iterator(folder, ignored), [](const auto& entry) {
     const int file = open(entry.path().c_str(), O_RDWR | O_CLOEXEC);
     const bool is_locked = flock(file, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK;
     close(file);

@@ -50,8 +50,8 @@ class Tally {
 
   /// The sum of all tallies in a folder.
   static Counts read_all(const std::string& folder);
-  /// How many of them belong to processes that are still running.
-  static int64_t count_in_use(const std::string& folder);
+  /// Whether a process that has one there, or a child that it forked, is still running.
+  static bool is_any_in_use(const std::string& folder);
 
  private:
   struct Row {

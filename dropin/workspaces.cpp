@@ -22,6 +22,8 @@ void Workspaces::lend(size_t bytes, Stream stream, const std::function<void(void
   // An equal handle may be another stream: each thread has a default one, and handles are reused.
   check(gpu_.await_event_in_stream(stream, slot.last_use, 0));
   slot.stream = stream;
+  // HIP crashes in waiting for an event of the legacy stream, unless that goes by its other name.
+  if (reinterpret_cast<uintptr_t>(stream) == kLegacyStream) stream = nullptr;
   try {
     launch(slot.buffer.get());
   } catch (const Error&) {
@@ -32,7 +34,7 @@ void Workspaces::lend(size_t bytes, Stream stream, const std::function<void(void
 }
 
 bool Workspaces::is_available(const Slot& slot, Stream stream) const {
-  return slot.stream == stream || gpu_.query_event(slot.last_use) == 0;
+  return slot.stream == stream || (may_ask_events() && gpu_.query_event(slot.last_use) == 0);
 }
 
 Workspaces::Slot& Workspaces::slot_for(size_t bytes, Stream stream) {
@@ -59,7 +61,7 @@ Workspaces::Slot& Workspaces::slot_for(size_t bytes, Stream stream) {
 void Workspaces::make_room(size_t bytes, const std::function<bool(const Slot&)>& may_free) {
   for (Slot& slot : slots_) {
     if (held_ + bytes <= cap_ || slot.bytes == 0 || !may_free(slot)) continue;
-    check(gpu_.await_event(slot.last_use));
+    if (may_ask_events()) check(gpu_.await_event(slot.last_use));
     slot.buffer.reset();
     held_ -= std::exchange(slot.bytes, 0);
   }

@@ -27,6 +27,9 @@ class Workspaces {
     void* last_use = nullptr;  ///< An event.
   };
 
+  /// HIP looks at the stream that an event was recorded on. The program may have destroyed that, or be
+  /// capturing on it, and the capture would fail. Only another stream may safely wait for such an event.
+  [[nodiscard]] bool may_ask_events() const { return gpu_.platform != Platform::hip; }
   [[nodiscard]] bool is_available(const Slot& slot, Stream stream) const;
   Slot& slot_for(size_t bytes, Stream stream);
   void make_room(size_t bytes, const std::function<bool(const Slot&)>& may_free);

@@ -47,6 +47,11 @@ KernelArgs bind(const Launch& launch, const Call& call) {
   return args;
 }
 
+/// Slices of K leave only partial sums, until they are reduced.
+bool writes_d(const Launch& launch) {
+  return launch.d == Source::d && (!launch.partials || launch.role == Role::reduce);
+}
+
 }  // namespace
 
 std::shared_ptr<Module> ModuleCache::load(const Kernel& kernel) {
@@ -102,7 +107,7 @@ void Launcher::run(const Call& call, bool* wrote_d) const {
       grid.blocks = std::min(left, kBlocksPerLaunch);
       loaded_[i].module->launch(grid, arguments, call.stream);
       arguments.common.first_block += grid.blocks;
-      if (wrote_d != nullptr && launch.d == Source::d && !launch.partials) *wrote_d = true;
+      if (wrote_d != nullptr && writes_d(launch)) *wrote_d = true;
     }
   }
 }

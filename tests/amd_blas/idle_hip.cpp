@@ -26,7 +26,10 @@ int give(T* result, std::type_identity_t<T> value) {
   return 0;
 }
 
-int allocate(void** memory, size_t bytes) { return posix_memalign(memory, 256, bytes); }
+int allocate(void** memory, size_t bytes) {
+  ++idle_hip_log().allocations;
+  return posix_memalign(memory, 256, bytes);
+}
 
 int launch(const char* kernel) {
   idle_hip_log().kernels += std::string(kernel) + " ";

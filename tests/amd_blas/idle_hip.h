@@ -7,7 +7,8 @@ namespace gemmsmith::test {
 
 struct IdleHipLog {
   std::string kernels;  ///< The names of those that were launched, each followed by a space.
-  int waits = 0;        ///< Calls that wait for the device, which a capture forbids.
+  int allocations = 0;
+  int waits = 0;  ///< Calls that wait for the device, which a capture forbids.
 };
 
 [[gnu::visibility("default")]] IdleHipLog& idle_hip_log();

@@ -82,6 +82,23 @@ TEST_CASE("every baseline launches, and one that waits for the device is timed w
              baseline_problems().size(), waiting);
 }
 
+TEST_CASE("the baseline of INT8 is rocBLAS's own, as calls to it are judged by that") {
+  const Machine machine;
+  const std::unique_ptr<Vendor> vendor = open_vendor(machine.device);
+  const Problem problem = packed({.type = Type::i8,
+                                  .out_type = Type::i32,
+                                  .trans_a = Trans::transpose,
+                                  .m = 1024,
+                                  .n = 1024,
+                                  .k = 1024});
+  const auto kernels_of = [&](const Runner& runner) {
+    return log_of([&] { runner(machine.call_for(problem)); }).kernels;
+  };
+  const std::string baseline = kernels_of(vendor->default_runner(problem));
+  CHECK_THAT(baseline, holds("Cijk"));
+  CHECK(baseline != kernels_of(vendor->algorithms()->lt_default(problem)));
+}
+
 TEST_CASE("what a library offers and confirms, it runs") {
   const Machine machine;
   const VendorLibrary kind = GENERATE(VendorLibrary::rocblas, VendorLibrary::hipblaslt);
@@ -139,6 +156,14 @@ TEST_CASE("application: calls", "[.]") {
                log_of([&] { CHECK(product.sgemm("rocblas_sgemm", handle, 111) == 0); }).kernels);
     fmt::print("hipBLASLt {}: {}\n", n, log_of([&] { CHECK(layer.run(lt_handle, nullptr) == 0); }).kernels);
   }
+
+  // A second handle may work beside the first, so its pick needs a handle of hipBLASLt, with counters, of its
+  // own.
+  Product product(*machine.device, 512, kHipblasLtPick, 512);
+  void* second = nullptr;
+  REQUIRE(rocblas.rocblas_create_handle(&second) == 0);
+  for (void* used : {handle, second, second})
+    fmt::print("{} ", log_of([&] { CHECK(product.sgemm("rocblas_sgemm", used, 111) == 0); }).allocations > 0);
 }
 
 TEST_CASE("the drop-in serves, picks from either library and forwards, for calls to either") {
@@ -185,7 +210,9 @@ TEST_CASE("the drop-in serves, picks from either library and forwards, for calls
   }
   for (const char* ours : {"rocBLAS 384: ", "hipBLASLt 384: ", "rocBLAS 448: "})
     CHECK_THAT(tuned.output, !holds(ours + std::string("Cijk")));
-  CHECK_THAT(tuned.output, holds("hipBLASLt 448: Cijk") && holds("served 7 of 8 calls") && holds("picked 4"));
+  CHECK_THAT(tuned.output,
+             holds("hipBLASLt 448: Cijk") && holds("served 10 of 11 calls") && holds("picked 7"));
+  CHECK_THAT(tuned.output, holds("false true false"));
 }
 
 }  // namespace

@@ -15,6 +15,9 @@ TEST_CASE("the drop-in calls HIP as its header says") {
   CHECK(kSameCall<preload::GetCaptureInfo, decltype(hipStreamGetCaptureInfo_v2)>);
   CHECK(preload::kCapturing == hipStreamCaptureStatusActive);
   CHECK(preload::kPerThreadStream == reinterpret_cast<uintptr_t>(hipStreamPerThread));
+#ifdef hipStreamLegacy
+  CHECK(preload::kLegacyStream == reinterpret_cast<uintptr_t>(hipStreamLegacy));
+#endif
   CHECK(preload::kNotCapturing == hipStreamCaptureStatusNone);
   CHECK(preload::kEventWithoutTiming == hipEventDisableTiming);
 }

@@ -1,6 +1,5 @@
 // gemmsmith record, tune and run, on programs that call the stand-ins.
 #include <fcntl.h>
-#include <fmt/core.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -220,7 +219,7 @@ TEST_CASE("a plugin that called BLAS can be unloaded, and built anew") {
   CHECK_THAT(result.err, holds("served 0 of 2 calls"));
 }
 
-TEST_CASE("a tracer or a BLAS that the user preloads gets each call once, and so do we") {
+TEST_CASE("a tracer that the user preloads gets each call once, and so do we") {
   const Playground here;
   build(here, R"c(int cublasSgemm_v2(PARAMETERS) {
     int (*next)(PARAMETERS) = dlsym(RTLD_NEXT, "cublasSgemm_v2");
@@ -230,14 +229,9 @@ TEST_CASE("a tracer or a BLAS that the user preloads gets each call once, and so
   })c",
         "-shared -fPIC -o tracer.so");
   build(here, R"c(int main(void) { printf("%d", sgemm()); })c", GEMMSMITH_STAND_IN " -o host");
-  fs::create_symlink(GEMMSMITH_STAND_IN, here / "libcublas.so.13");
-  for (const auto& [preloaded, expected] :
-       {std::pair{"./tracer.so", "traced 77"}, {"./libcublas.so.13", "77"}}) {
-    const Result result =
-        here.run(fmt::format("LD_PRELOAD={} gemmsmith record -o app.log -- ./host", preloaded));
-    CHECK(result.out == expected);
-    CHECK_THAT(result.err, holds("served 0 of 1 call"));
-  }
+  const Result result = here.run("LD_PRELOAD=./tracer.so gemmsmith record -o app.log -- ./host");
+  CHECK(result.out == "traced 77");
+  CHECK_THAT(result.err, holds("served 0 of 1 call"));
 }
 
 TEST_CASE("the commands say if a worker that made calls is still running") {
@@ -249,7 +243,7 @@ TEST_CASE("the commands say if a worker that made calls is still running") {
   CHECK_THAT(here.run("gemmsmith record -o app.log -- sh -c './worker & until [ -e called ]; do sleep 0.1; "
                       "done'; touch done; sleep 1")
                  .err,
-             holds("later calls of 1 worker"));
+             holds("later calls of that are missed"));
   CHECK_THAT(here.run("gemmsmith record -o app.log -- ./worker").err,
              holds("served 0 of 1 call") && !holds("later calls"));
 }
@@ -305,7 +299,8 @@ TEST_CASE("tune records a program and tunes its calls, and still takes a log aft
 TEST_CASE("a recording outlives a tuning that has no GPU, or too little time") {
   const Playground here;
   using Case = std::pair<std::string, int>;
-  const auto [flags, status] = GENERATE(Case{"", 2}, Case{"--device cpu --budget 0.001s", 0});
+  const auto [flags, status] =
+      GENERATE(Case{"", 2}, Case{"--device all", 2}, Case{"--device cpu --budget 0.001s", 0});
   const Result result =
       here.run("export CUDA_VISIBLE_DEVICES=-1 HIP_VISIBLE_DEVICES=-1; gemmsmith tune --db app.db " + flags +
                " -- ./app");

@@ -60,6 +60,7 @@ TEST_CASE("the drop-in ties memory to a graph as the driver's header says") {
   CHECK(kCapturing == CU_STREAM_CAPTURE_STATUS_ACTIVE);
   CHECK(kNoDestructorSync == CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
   CHECK(kMoveReference == CU_GRAPH_USER_OBJECT_MOVE);
+  CHECK(kLegacyStream == reinterpret_cast<uintptr_t>(CU_STREAM_LEGACY));
   CHECK(kPerThreadStream == reinterpret_cast<uintptr_t>(CU_STREAM_PER_THREAD));
 }
 

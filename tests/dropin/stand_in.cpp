@@ -1,6 +1,7 @@
 // Stands in for cuBLAS, cuBLASLt, rocBLAS, hipBLASLt, the CUDA driver and the HIP runtime.
 #include "tests/dropin/stand_in.h"
 
+#include <cstdlib>
 #include <utility>
 
 #include "dropin/routines.h"
@@ -90,7 +91,10 @@ GEMMSMITH_EXPORT int cuGraphRetainUserObject(StandInGraph* graph, StandInUserObj
 DEFINE_BOTH(cuThreadExchangeStreamCaptureMode, hipThreadExchangeStreamCaptureMode, (int* mode) { thread_local int own; std::swap(own, *mode); return 0; })
 DEFINE_BOTH(cuEventCreate, hipEventCreateWithFlags, (Event** event, unsigned) { return give(event, new Event{}); })
 DEFINE_BOTH(cuEventRecord, hipEventRecord, (Event* event, StandInStream* s) { return give(event, s); })
-DEFINE_BOTH(cuEventQuery, hipEventQuery, (Event* event) { return *event != nullptr && (*event)->busy ? last_error = 600 : 0; })
-DEFINE_BOTH(cuEventSynchronize, hipEventSynchronize, (Event*) { return 0; })
-DEFINE_BOTH(cuStreamWaitEvent, hipStreamWaitEvent, (StandInStream* s, Event* e, unsigned) { if (s != nullptr && *e != nullptr && *e != s && (*e)->busy) s->waits_for_others += 1; return 0; })
+GEMMSMITH_EXPORT int cuEventQuery(Event* event) { return *event != nullptr && (*event)->busy ? 600 : 0; }
+GEMMSMITH_EXPORT int cuEventSynchronize(Event*) { return 0; }
+// HIP's may touch a stream that is gone.
+GEMMSMITH_EXPORT int hipEventQuery(Event*) { std::abort(); }
+GEMMSMITH_EXPORT int hipEventSynchronize(Event*) { std::abort(); }
+DEFINE_BOTH(cuStreamWaitEvent, hipStreamWaitEvent, (StandInStream* s, Event* e, unsigned) { if (s != nullptr && *e != nullptr && *e != s && (*e)->busy) s->waits_for_others += 1; return s != nullptr && s->is_broken ? last_error = 400 : 0; })
 // clang-format on

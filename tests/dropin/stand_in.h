@@ -19,6 +19,7 @@ struct StandInGraph {
 struct StandInStream {
   StandInGraph* capture = nullptr;
   bool busy = false;         ///< Its events never complete.
+  bool is_broken = false;    ///< It cannot wait for an event.
   int waits_for_others = 0;  ///< For events of busy streams.
 };
 

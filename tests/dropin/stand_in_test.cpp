@@ -109,9 +109,8 @@ TEST_CASE("application: HIP's last error", "[.]") {
   const auto take_last_error = reinterpret_cast<int (*)()>(dlsym(hip, "hipGetLastError"));
   const auto set_device = reinterpret_cast<int (*)(int)>(dlsym(hip, "hipSetDevice"));
   const Product product(cpu, 96, 96, kLong);
-  StandInStream busy{.busy = true}, other;
-  CHECK(fate_of_sgemm(kAmd, product, {&busy}) == "served");
-  CHECK(fate_of_sgemm(kAmd, product, {&other}) == "served");  // We find the first stream's event not ready.
+  StandInStream broken{.is_broken = true}, other;
+  CHECK(fate_of_sgemm(kAmd, product, {&broken}) == "forwarded");
   CHECK(take_last_error() == 0);
   const int own = set_device(9);
   CHECK(fate_of_sgemm(kAmd, product, {&other}) == "served");

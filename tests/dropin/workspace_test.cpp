@@ -39,25 +39,28 @@ struct Watched {
 
 TEST_CASE("application: streams", "[.]") {
   const Product small = square(kSmall), medium = square(kMedium);
-  StandInStream first{.busy = true}, second{.busy = true}, third;
-  CHECK(fate_of_sgemm(kNvidia, small, {&first}) == "served");
-  CHECK(fate_of_sgemm(kNvidia, small, {&second}) == "served");
-  CHECK(second.waits_for_others == 0);
-  CHECK(fate_of_sgemm(kNvidia, medium, {&first}) == "served");  // Both smaller buffers must go.
-  CHECK(fate_of_sgemm(kNvidia, small, {&third}) == "served");
-  CHECK(third.waits_for_others == 1);
-  CHECK(fate_of_sgemm(kNvidia, square(kLarge), {&third}) == "forwarded");
+  for (const Words& words : {kNvidia, kAmd}) {
+    StandInStream first{.busy = true}, second{.busy = true}, third;
+    CHECK(fate_of_sgemm(words, small, {&first}) == "served");
+    CHECK(fate_of_sgemm(words, small, {&second}) == "served");
+    CHECK(second.waits_for_others == 0);
+    CHECK(fate_of_sgemm(words, medium, {&first}) == "served");  // Both smaller buffers must go.
+    CHECK(fate_of_sgemm(words, small, {&third}) == "served");
+    CHECK(third.waits_for_others == 1);
+    CHECK(fate_of_sgemm(words, square(kLarge), {&third}) == "forwarded");
+  }
 }
 
 TEST_CASE("streams have workspace of their own, and take turns when the cap is reached") {
-  CHECK_THAT(log_of("streams"), holds("forwarded 1, as there is no room"));
+  CHECK_THAT(log_of("streams"), holds("forwarded 2, as there is no room"));
 }
 
 TEST_CASE("application: resets", "[.]") {
   const Product product = square(kMedium);
   void* vendors = dlopen(GEMMSMITH_STAND_IN, RTLD_NOW);
   for (const auto& [words, reset] : {std::pair{kNvidia, dlsym(vendors, "cudaDeviceReset")},
-                                     {kAmd, dlsym(RTLD_DEFAULT, "hipDeviceReset")}}) {
+                                     {kAmd, dlsym(RTLD_DEFAULT, "hipDeviceReset")},
+                                     {kAmd, dlsym(vendors, "hipDeviceReset")}}) {
     StandInStream before{.busy = true}, after;
     CHECK(fate_of_sgemm(words, product, {&before}) == "served");
     CHECK(reinterpret_cast<int (*)()>(reset)() == kReachedVendor);

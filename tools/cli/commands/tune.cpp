@@ -111,7 +111,7 @@ bool tune(const Flags& flags, bool of_program) {
   flags.shared.require_database();
   const tuner::Cards cards = fleet.open_cards();
   const DeviceInfo& device = cards.front()->device();
-  if (of_program && flags.device.empty() && device.platform == Platform::cpu)
+  if (of_program && flags.device != "cpu" && device.platform == Platform::cpu)
     throw InputError(
         "the program's calls were for a GPU, but there is none here; tune where the program ran");
   flags.shared.prepare(job, device);

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
@@ -42,11 +41,6 @@ std::string folder_of(const std::string& file) {
   return contains(folder, "%") ? "" : folder;
 }
 
-bool is_vendors_blas(const std::string& path) {
-  constexpr std::array kNames{"libcublas.so", "libcublasLt.so", "librocblas.so", "libhipblaslt.so"};
-  return std::ranges::any_of(kNames, [&path](const char* name) { return contains(path, name); });
-}
-
 bool is_open_mpi_launcher(const std::string& program) try {
   // A script of the user's, such as mpirun_job.sh, must not be asked for its version.
   const fs::path path = program;
@@ -72,7 +66,8 @@ const char* why_nothing_was_seen(const std::string& folder) {
   if (!fs::exists(folder + "/" + preload::kLoadedMark))
     return "no call was seen: the drop-in was never loaded. The program may be linked statically, or be "
            "set-user-ID";
-  return "no call was seen before the program ended. It may use the CPU, kernels of its own, a static BLAS, "
+  return "no call was seen before the program ended. It may use the CPU, kernels of its own, a static or "
+         "preloaded BLAS, "
          "cuBLAS's legacy interface (cublas.h), cuBLASXt or hipblaslt_ext; load its code with RTLD_DEEPBIND; "
          "do its work in a container or with a cleared "
          "environment; or leave it to a process in the background, which it must wait for";
@@ -99,9 +94,10 @@ PreloadedRun::PreloadedRun(const std::string& file) : preload_(find_preload()), 
 }
 
 Ending PreloadedRun::run(const Program& program, Variables variables) {
-  // Ours goes after a sanitizer's runtime, which must come first, but before any BLAS that the user preloads.
+  // Ours goes last: a sanitizer's runtime must come first, and so must a BLAS that replaces the program's
+  // own.
   std::vector<std::string> preloads = other_preloads();
-  preloads.insert(std::ranges::find_if(preloads, is_vendors_blas), preload_);
+  preloads.push_back(preload_);
   variables["LD_PRELOAD"] = join(preloads, ":");
   variables[preload::kTallyVariable] = fs::absolute(folder_.path());
   for (const char* name : {"GEMMSMITH_MATH", "GEMMSMITH_LOG", "GEMMSMITH_WORKSPACE_MIB"})
@@ -124,10 +120,9 @@ Ending PreloadedRun::run(const Program& program, Variables variables) {
     counts["they were being recorded"] = plain.mapped();
   for (const std::string& line : preload::summary_of(counts)) say(line);
   if (counts.empty()) say(why_nothing_was_seen(folder_.path()));
-  if (const int64_t running = preload::Tally::count_in_use(folder_.path()); running != 0) {
-    say(fmt::format("later calls of {} in the background are missed; have the program wait for them",
-                    counted(running, "worker")));
-  }
+  if (preload::Tally::is_any_in_use(folder_.path()))
+    say("the program has left a process running, and any later calls of that are missed; have it wait for "
+        "its workers");
   return ending;
 }
 
