@@ -223,6 +223,7 @@ TEST_CASE("an aiter list with no types goes by its name, and --assume comes firs
   CHECK(meaning(list, "shapes.csv") == "gemm f32 NN 16x384x512");
   CHECK(meaning(list, "vs_aiter/shapes.csv") == "gemm f32 NN 16x384x512");
   CHECK(meaning("M,N,K,a_t,b_t\n16,384,512,N,T", "untuned_gemm.csv") == "gemm f32 NT 16x384x512");
+  CHECK(meaning(list, "from_aiter.csv") == "gemm bf16 TN 384x16x512");
   CHECK(meaning(list, "aiter/configs/shapes.csv") == "gemm bf16 TN 384x16x512");
   CHECK(meaning(list, "a8w8_untuned_gemm.csv") == "gemm i8>bf16 TN 384x16x512 scales vector,vector");
   CHECK(meaning(list, "a8w8_untuned_gemm.csv", {.assume = {"type=f8e4m3,scale_a=tensor"}}) ==

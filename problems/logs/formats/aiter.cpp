@@ -63,7 +63,7 @@ bool is_list(const Row& header, std::string_view path) {
   return has_own_columns(header) ||
          (header("m") == "M" &&
           (contains(lower(path), "aiter/configs/") ||
-           contains_any(file_name(path), {"tuned_gemm", "tuned_batched_gemm", "a8w8", "a4w4"})));
+           contains_any(file_name(path), {"aiter", "tuned_gemm", "tuned_batched_gemm", "a8w8", "a4w4"})));
 }
 
 void complete_row(const Row& row, std::string_view path, Record& record) {

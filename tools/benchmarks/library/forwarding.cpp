@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <array>
 #include <cstdlib>
 #include <filesystem>
 #include <functional>
@@ -30,8 +31,10 @@ void check(int status) {
 /// A small DGEMM of a kind that few databases hold, by way of cuBLAS's own entry points or the drop-in's.
 class Caller {
  public:
-  Caller(const SharedLibrary& cublas, const SharedLibrary& lt, void* handle, Stream stream, std::byte* memory)
+  Caller(const SharedLibrary& cublas, const SharedLibrary& lt, void* handle, void* preference, Stream stream,
+         std::byte* memory)
       : handle_(handle),
+        preference_(preference),
         stream_(stream),
         in_(memory),
         out_(memory + kBytes / 4),
@@ -44,6 +47,7 @@ class Caller {
     lt.bind(destroy_matmul_, "cublasLtMatmulDescDestroy");
     lt.bind(create_layout_, "cublasLtMatrixLayoutCreate");
     lt.bind(destroy_layout_, "cublasLtMatrixLayoutDestroy");
+    lt.bind(ask_, "cublasLtMatmulAlgoGetHeuristic");
     lt.bind(matmul_, "cublasLtMatmul");
   }
 
@@ -59,7 +63,8 @@ class Caller {
     gemm();
   }
 
-  /// As PyTorch calls cuBLASLt.
+  /// PyTorch also asks the heuristic each time.
+  template <bool kAsks>
   void matmul_with_setup() const {
     const int type = kCublas.types(Type::f64);
     void *operation = nullptr, *a = nullptr, *b = nullptr, *c = nullptr;
@@ -68,8 +73,11 @@ class Caller {
       check(set_attribute_(operation, attribute, &kTranspose, sizeof kTranspose));
     for (void** layout : {&a, &b, &c})
       check(create_layout_(static_cast<void*>(layout), type, kSize, kSize, kSize));
-    check(matmul_(handle_, operation, &kOne, in_, a, in_, b, &kOne, out_, c, out_, c, nullptr, workspace_,
-                  kBytes / 2, stream_));
+    std::array<uint64_t, kCublasLt.heuristic_result_bytes / 8> result{};  // It starts with the algorithm.
+    if (int found = 0; kAsks)
+      check(ask_(handle_, operation, a, b, c, c, preference_, 1, result.data(), &found));
+    check(matmul_(handle_, operation, &kOne, in_, a, in_, b, &kOne, out_, c, out_, c,
+                  kAsks ? result.data() : nullptr, workspace_, kBytes / 2, stream_));
     for (void* layout : {a, b, c}) check(destroy_layout_(layout));
     check(destroy_matmul_(operation));
   }
@@ -77,7 +85,7 @@ class Caller {
  private:
   static constexpr int kTranspose = kCublas.options.trans(Trans::transpose);
 
-  void* handle_;
+  void *handle_, *preference_;
   Stream stream_;
   std::byte *in_, *out_, *workspace_;
   GEMMSMITH_SIGNATURE(GEMM) * dgemm_ = nullptr;
@@ -87,6 +95,7 @@ class Caller {
   GEMMSMITH_SIGNATURE(SET_ATTRIBUTE) * set_attribute_ = nullptr;
   GEMMSMITH_SIGNATURE(CREATE_LAYOUT) * create_layout_ = nullptr;
   GEMMSMITH_SIGNATURE(DESTROY) * destroy_matmul_ = nullptr, *destroy_layout_ = nullptr;
+  GEMMSMITH_SIGNATURE(HEURISTIC) * ask_ = nullptr;
   GEMMSMITH_SIGNATURE(MATMUL) * matmul_ = nullptr;
 };
 
@@ -102,6 +111,8 @@ void measure_forwarding(const std::string& database) {
   void* handle = nullptr;
   check(api.cublasCreate_v2(&handle));
   check(api.cublasSetStream_v2(handle, stream.get()));
+  void* preference = nullptr;
+  check(blas::LtApi(api.lt, kCublasLt).MatmulPreferenceCreate(&preference));
 
   // Opened, not preloaded, so that both ways can take turns in one process. It counts calls, as under `run`.
   const TemporaryFolder tallies;
@@ -109,8 +120,8 @@ void measure_forwarding(const std::string& database) {
   setenv(preload::kTallyVariable, tallies.path().c_str(), 1);
   const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
   const SharedLibrary dropin({.names = {prefix / "lib/libgemmsmith-preload.so"}}, "cublasDgemm_v2");
-  const Caller direct(api.library, api.lt, handle, stream.get(), memory.get());
-  const Caller forwarded(dropin, dropin, handle, stream.get(), memory.get());
+  const Caller direct(api.library, api.lt, handle, preference, stream.get(), memory.get());
+  const Caller forwarded(dropin, dropin, handle, preference, stream.get(), memory.get());
 
   const auto time_us = [&](const Caller& caller, auto call) {
     device->synchronize(stream.get());
@@ -119,9 +130,11 @@ void measure_forwarding(const std::string& database) {
     return stopwatch.seconds() * 1e6 / kCalls;
   };
   fmt::print("{:<44} {:>8} {:>8}\n", "host us for each call", "cuBLAS", "added");
-  for (const auto& [name, call] : {std::pair{"cublasDgemm", &Caller::gemm},
-                                   {"the same, setting stream and workspace", &Caller::gemm_with_setup},
-                                   {"cublasLtMatmul, with new descriptors", &Caller::matmul_with_setup}}) {
+  for (const auto& [name, call] :
+       {std::pair{"cublasDgemm", &Caller::gemm},
+        {"the same, setting stream and workspace", &Caller::gemm_with_setup},
+        {"cublasLtMatmul, with new descriptors", &Caller::matmul_with_setup<false>},
+        {"the same, asking the heuristic", &Caller::matmul_with_setup<true>}}) {
     std::vector<double> own(kSamples), added(kSamples);
     for (int i = 0; i < kSamples; ++i) {
       own[i] = time_us(direct, call);
