@@ -61,21 +61,23 @@ class MainLoop {
     constexpr int kFree = Order::kFree, kFull = Order::kFull;
     // Between chunks clang 22 moves it to a vector register, and then wraps each load in a loop over lanes.
     if (PIECES) loading_ = uniform(loading_);
+    // Outside the MFMAs' lambda, or each MFMA would compile its own.
+    const auto read_late = [&](auto nth) INLINED { read<kEarlyReads + nth.value>(); };
+    const auto aim_loader = [&](auto nth) INLINED { aim<nth.value>(); };
+    const auto make_move = [&](auto nth) INLINED { move<nth.value>(); };
+    const auto read_early = [&](auto nth) INLINED { read<nth.value>(); };
 #pragma unroll 1
     do {
       unrolled<0, kMfmasPerStep>([&](auto mfma) INLINED {
         constexpr int kAt = mfma.value;
         product.template multiply<kAt>(sets_);
         pin();
-        spread<kAt, 0, kFree - kFree / 10, Order::kReads - kEarlyReads>(
-            [&](auto nth) INLINED { read<kEarlyReads + nth.value>(); });
-        spread<kAt, 0, kFree, kLoaders>([&](auto nth) INLINED { aim<nth.value>(); });
+        for_each<share_of(kAt, {0, kFree - kFree / 10}, Order::kReads - kEarlyReads)>(read_late);
+        for_each<share_of(kAt, {0, kFree}, kLoaders)>(aim_loader);
         if constexpr (kAt == kFree - 1) pin(), sync_group();
-        spread<kAt, kFree, kFull - (kFull - kFree) / 12, kMoves>([&](auto nth)
-                                                                     INLINED { move<nth.value>(); });
+        for_each<share_of(kAt, {kFree, kFull - (kFull - kFree) / 12}, kMoves)>(make_move);
         if constexpr (kAt == kFull - 1) pin(), sync_group();
-        spread<kAt, Order::kEarly.begin, Order::kEarly.end, kEarlyReads>([&](auto nth)
-                                                                             INLINED { read<nth.value>(); });
+        for_each<share_of(kAt, Order::kEarly, kEarlyReads)>(read_early);
         pin();
       });
       // One wait, in place of one for each fragment, unless the last read has only just begun.
@@ -92,14 +94,17 @@ class MainLoop {
   /// Pieces are summed in the order of their scales. No solve, which asks for an order, has FP8.
   static DEVICE int order_of(const KernelArgs& args) { return PIECES ? 1 : kScalesAlongK ? 0 : args.k_order; }
 
-  /// Deals `kCount` events evenly to the MFMAs [kBegin, kEnd), and visits those of MFMA `kAt`.
-  template <int kAt, int kBegin, int kEnd, int kCount, class Visit>
-  static DEVICE void spread(const Visit& visit) {
-    if constexpr (kAt >= kBegin && kAt < kEnd) {
-      constexpr int kSpan = kEnd - kBegin;
-      unrolled<((kAt - kBegin) * kCount + kSpan - 1) / kSpan,
-               ((kAt + 1 - kBegin) * kCount + kSpan - 1) / kSpan>(visit);
-    }
+  /// Deals `count` events evenly to `mfmas`, and gives those of the one `at`.
+  static DEVICE constexpr Span share_of(int at, Span mfmas, int count) {
+    if (at < mfmas.begin || at >= mfmas.end) return {};
+    const int length = mfmas.end - mfmas.begin, before = (at - mfmas.begin) * count + length - 1;
+    const Span events{before / length, (before + count) / length};
+    return events.begin == events.end ? Span{} : events;
+  }
+
+  template <Span kEvents, class Visit>
+  static DEVICE void for_each(const Visit& visit) {
+    unrolled<kEvents.begin, kEvents.end>(visit);
   }
 
   DEVICE int after(int step) const { return step + direction_ == steps_ ? 0 : step + direction_; }

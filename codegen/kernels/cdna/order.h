@@ -10,7 +10,7 @@ constexpr int kAtomsM = SideA::kAtoms, kAtomsN = SideB::kAtoms;
 /// MFMAs that multiply a set of fragments.
 constexpr int kMfmasPerSet = kAtomsM * kAtomsN * kMfmasPerVector;
 
-/// The MFMAs [begin, end) of a step.
+/// [begin, end) among a step's MFMAs, or among its other instructions of one kind.
 struct Span {
   int begin, end;
 };
