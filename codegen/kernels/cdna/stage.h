@@ -83,15 +83,19 @@ struct Constant {
   static constexpr int value = kValue;
 };
 
+template <class, int... kOffsets>
+struct Offsets {
+  template <int kBegin, class Visit>
+  static DEVICE void visit_from(const Visit& visit) {
+    // A list, as a fold expression takes at most 256 terms.
+    [[maybe_unused]] const int in_order[] = {0, (visit(Constant<kBegin + kOffsets>{}), 0)...};
+  }
+};
+
 /// Calls `visit(Constant<i>{})` for each i in [kBegin, kEnd). `#pragma unroll` gives up on loops as long as a
 /// step, and leaves their arrays in scratch memory.
 template <int kBegin, int kEnd, class Visit>
 DEVICE void unrolled(const Visit& visit) {
-  if constexpr (kEnd - kBegin == 1) {
-    visit(Constant<kBegin>{});
-  } else if constexpr (kEnd > kBegin) {
-    unrolled<kBegin, (kBegin + kEnd) / 2>(visit);
-    unrolled<(kBegin + kEnd) / 2, kEnd>(visit);
-  }
+  __make_integer_seq<Offsets, int, most(kEnd - kBegin, 0)>::template visit_from<kBegin>(visit);
 }
 #define INLINED __attribute__((always_inline))
