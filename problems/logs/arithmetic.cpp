@@ -24,7 +24,7 @@ std::array<std::string_view, 4> type_names(const Record& record, const Function&
   const std::string_view stated = function.type ? name_of(*function.type) : record.text(Field::type);
   if (stated.empty() && !record.has(Field::a_type)) result.remarks.assumed(fmt::format("type={}", fallback));
   if (function.type && type_named(record.text(Field::type)).value_or(*function.type) != function.type &&
-      !record.conventions->rocblas_functions)
+      !record.conventions->rocblas_functions && !record.name(Field::type).starts_with("--assume"))
     result.remarks.changed("type left out, as the function's name gives another", record.text(Field::type));
   const auto precision = stated.empty() ? fallback : stated;
   const auto a = first_of({Field::a_type}, precision);
@@ -45,8 +45,10 @@ Type with_fp8_format(Type type, std::string_view name, const Record& record, Int
   return type;
 }
 
-/// Of a compute type or a math mode. AMD says X, XF32, 32XF or XFloat32.
-bool names_tf32(std::string_view key) { return key == "x" || contains_any(key, {"tf32", "xf"}); }
+/// AMD says X, XF32, 32XF or XFloat32. The last must not be found in "complexfloat".
+bool names_tf32(std::string_view key) {
+  return key == "x" || key.starts_with("xf") || contains_any(key, {"tf32", "xf32", "32xf"});
+}
 
 /// Some calls let their inputs be rounded to another type before they are multiplied.
 Compute with_inputs_as(std::string_view other, Type type, Interpretation& result) {
@@ -81,8 +83,8 @@ Compute compute_of(const Record& record, const Function& function, std::string_v
     if (used != own && !(is_fp8(used) && is_fp8(own))) return with_inputs_as(record.text(field), own, result);
   }
   const std::string mode = key_of(record.text(Field::math_mode));
-  const bool allows_tf32 = mode == "1" || names_tf32(mode) || contains(mode, "tensorop") ||
-                           is_among(key_of(a_name), "tf32 xf32 xf32r");
+  const bool allows_tf32 =
+      mode == "1" || names_tf32(mode) || contains(mode, "tensorop") || names_tf32(key_of(a_name));
   const Compute stated =
       record.has(Field::compute_type) ? stated_compute(record, problem.type, result) : Compute::standard;
   if (stated != Compute::standard) return stated;

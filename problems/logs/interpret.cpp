@@ -31,6 +31,8 @@ void fill_in(Record& record, const Record& assumed, Interpretation& result) {
     const auto field = static_cast<Field>(i);
     if (assumed.has(field) && lacks(field)) record.set(field, assumed.text(field), assumed.name(field));
   }
+  if (!record.has(Field::order) && is_row_major(assumed))
+    result.remarks.assumed("the format's own order, as --assume order=row holds only for tables and flags");
   for (const auto& [field, text] : record.guesses) {
     if (!lacks(field)) continue;
     record.set(field, text);

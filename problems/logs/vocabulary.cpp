@@ -10,68 +10,6 @@
 namespace gemmsmith::logs {
 namespace {
 
-/// Our own name comes first.
-constexpr std::string_view names_of(Field field) {
-  using enum Field;
-  // clang-format off
-  switch (field) {
-    case function:       return "op function rocblas_function hipblas_function operation routine";
-    case type:           return "type precision dtype data_type";
-    case a_type:         return "a_type type_a input_type in_type in_dtype";
-    case b_type:         return "type_b b_type";
-    case c_type:         return "c_type type_c";
-    case d_type:         return "out_type type_d output_type out_dtype otype";  // And d_type: see meaning_of.
-    case compute_type:   return "compute compute_type compute_type_gemm composite_compute_type accum";
-    case trans:          return "trans transposes";
-    case trans_a:        return "trans_a transpose_a op_a a_t";
-    case trans_b:        return "trans_b transpose_b op_b b_t";
-    case side:           return "side side_mode";
-    case uplo:           return "uplo fill_mode";
-    case diag:           return "diag diag_type";
-    case order:          return "order";
-    case m:              return "m size_m";
-    case n:              return "n size_n";
-    case k:              return "k size_k";
-    case batch:          return "batch batch_count batch_size batches";
-    case batch_kind:     return "batch_kind batch_mode";
-    case groups:         return "groups";
-    case lda:            return "lda";
-    case ldb:            return "ldb";
-    case ldc:            return "ldc";
-    case ldd:            return "ldd";
-    case stride_a:       return "stride_a bsa";
-    case stride_b:       return "stride_b bsb";
-    case stride_c:       return "stride_c bsc";
-    case stride_d:       return "stride_d";
-    case any_stride:     return "any_stride";
-    case alpha:          return "alpha";
-    case alphai:         return "alphai";
-    case beta:           return "beta";
-    case betai:          return "betai";
-    case beta_zero:      return "beta_zero";
-    case bias:           return "bias bias_vector";
-    case calls:          return "calls call_count count counts weight";
-    case iters:          return "iters";
-    case a_compute_type: return "compute_input_type_a";
-    case b_compute_type: return "compute_input_type_b";
-    case math_mode:      return "math_mode";
-    case fast_accum:     return "fast_accum use_fast_accum fast_accumulation_flag";
-    case arch:           return "arch gcn_arch_name gfx";
-    case scale_a:        return "scale_a";
-    case scale_b:        return "scale_b";
-    case gram:           return "gram";
-    case bias_type:      return "bias_type";
-    case bias_source:    return "bias_source bias_src";
-    case gradient:       return "gradient";
-    case activation:     return "activation";
-    case lt_activation:  return "activation_type";
-    case aux:            return "aux use_e";
-    case aux_type:       return "aux_type";
-  }
-  // clang-format on
-  return {};
-}
-
 // What changes the operands makes another product, which is skipped. What only adds to the output is left
 // out.
 constexpr auto kSkipped = Note::Kind::skipped, kChanged = Note::Kind::changed;
@@ -147,6 +85,67 @@ struct Vocabulary {
 };
 
 }  // namespace
+
+std::string_view names_of(Field field) {
+  using enum Field;
+  // clang-format off
+  switch (field) {
+    case function:       return "op function rocblas_function hipblas_function operation routine";
+    case type:           return "type precision dtype data_type";
+    case a_type:         return "a_type type_a input_type in_type in_dtype";
+    case b_type:         return "type_b b_type";
+    case c_type:         return "c_type type_c";
+    case d_type:         return "out_type type_d output_type out_dtype otype";  // And d_type: see meaning_of.
+    case compute_type:   return "compute compute_type compute_type_gemm composite_compute_type accum";
+    case trans:          return "trans transposes";
+    case trans_a:        return "trans_a transpose_a op_a a_t";
+    case trans_b:        return "trans_b transpose_b op_b b_t";
+    case side:           return "side side_mode";
+    case uplo:           return "uplo fill_mode";
+    case diag:           return "diag diag_type";
+    case order:          return "order";
+    case m:              return "m size_m";
+    case n:              return "n size_n";
+    case k:              return "k size_k";
+    case batch:          return "batch batch_count batch_size batches";
+    case batch_kind:     return "batch_kind batch_mode";
+    case groups:         return "groups";
+    case lda:            return "lda";
+    case ldb:            return "ldb";
+    case ldc:            return "ldc";
+    case ldd:            return "ldd";
+    case stride_a:       return "stride_a bsa";
+    case stride_b:       return "stride_b bsb";
+    case stride_c:       return "stride_c bsc";
+    case stride_d:       return "stride_d";
+    case any_stride:     return "any_stride";
+    case alpha:          return "alpha";
+    case alphai:         return "alphai";
+    case beta:           return "beta";
+    case betai:          return "betai";
+    case beta_zero:      return "beta_zero";
+    case bias:           return "bias bias_vector";
+    case calls:          return "calls call_count count counts weight";
+    case iters:          return "iters";
+    case a_compute_type: return "compute_input_type_a";
+    case b_compute_type: return "compute_input_type_b";
+    case math_mode:      return "math_mode";
+    case fast_accum:     return "fast_accum use_fast_accum fast_accumulation_flag";
+    case arch:           return "arch gcn_arch_name gfx";
+    case scale_a:        return "scale_a";
+    case scale_b:        return "scale_b";
+    case gram:           return "gram";
+    case bias_type:      return "bias_type";
+    case bias_source:    return "bias_source bias_src";
+    case gradient:       return "gradient";
+    case activation:     return "activation";
+    case lt_activation:  return "activation_type";
+    case aux:            return "aux use_e";
+    case aux_type:       return "aux_type";
+  }
+  // clang-format on
+  return {};
+}
 
 std::string key_of(std::string_view name) {
   std::string key = lower(name);

@@ -45,6 +45,8 @@ std::string key_of(std::string_view name);
 /// Nothing for an unknown name.
 std::optional<Meaning> meaning_of(std::string_view name);
 std::optional<Field> field_named(std::string_view name);
+/// With spaces between them. Our own comes first.
+std::string_view names_of(Field field);
 /// Its name in our own CSV.
 std::string_view own_name(Field field);
 

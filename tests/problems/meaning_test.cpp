@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "problems/log_lines.h"
 #include "problems/logs/sweep.h"
 #include "tests/problems/readings.h"
 #include "tests/support/catch.h"
@@ -180,8 +181,20 @@ TEST_CASE("Tensile's problem types are kept, noted or a reason to skip") {
 TEST_CASE("only the names of TF32 allow it") {
   check_each("m,n,k,type\n9,4,6,@", {{"tf32", "compute tf32"},
                                      {"xf32_r", "compute tf32"},
+                                     {"torch.tf32", "compute tf32"},
                                      {"ComplexFloat", "gemm c32 NN 9x4x6"},
                                      {"c10::complex<float>", "gemm c32 NN 9x4x6"}});
+}
+
+TEST_CASE("a compute type of complex floats allows no TF32") {
+  CHECK(meaning("m,n,k,type,compute\n9,4,6,c32,ComplexFloat") == "gemm c32 NN 9x4x6");
+}
+
+TEST_CASE("rocblas-bench is told where D lies apart from C") {
+  Problem problem = packed({.m = 8, .n = 8, .k = 8});
+  CHECK_THAT(bench_line(problem, 1), !holds("--outofplace"));
+  problem.ldd = 16;
+  CHECK_THAT(bench_line(problem, 1), holds("--outofplace"));
 }
 
 TEST_CASE("hipBLASLt's trace has a name of its own for TF32, and misprints doubles") {
@@ -223,6 +236,7 @@ TEST_CASE("an aiter list with no types goes by its name, and --assume comes firs
   CHECK(meaning(list, "shapes.csv") == "gemm f32 NN 16x384x512");
   CHECK(meaning(list, "vs_aiter/shapes.csv") == "gemm f32 NN 16x384x512");
   CHECK(meaning("M,N,K,a_t,b_t\n16,384,512,N,T", "untuned_gemm.csv") == "gemm f32 NT 16x384x512");
+  CHECK(meaning("M,N,K,transposes\n16,384,512,NN", "untuned_gemm.csv") == "gemm f32 NN 16x384x512");
   CHECK(meaning(list, "from_aiter.csv") == "gemm bf16 TN 384x16x512");
   CHECK(meaning(list, "aiter/configs/shapes.csv") == "gemm bf16 TN 384x16x512");
   CHECK(meaning(list, "a8w8_untuned_gemm.csv") == "gemm i8>bf16 TN 384x16x512 scales vector,vector");

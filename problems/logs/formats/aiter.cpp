@@ -48,8 +48,8 @@ void complete_layer(std::string_view kind, std::string_view units, std::string_v
   read_kind(kind, scale_ab, record);
 }
 
-bool has_any(const Row& row, std::string_view keys) {
-  return std::ranges::any_of(split(keys, ' '), [&](auto key) { return !row(key).empty(); });
+bool has_any(const Row& row, std::string_view names) {
+  return std::ranges::any_of(split(names, ' '), [&](auto name) { return !row(key_of(name)).empty(); });
 }
 
 bool has_own_columns(const Row& row) {
@@ -59,7 +59,10 @@ bool has_own_columns(const Row& row) {
 
 bool is_list(const Row& header, std::string_view path) {
   if (header("m").empty() || header("k").empty()) return false;
-  if (has_any(header, "op function operation trans transa transposea opa at lda order")) return false;
+  for (const Field field :
+       {Field::function, Field::trans, Field::trans_a, Field::trans_b, Field::lda, Field::order}) {
+    if (has_any(header, names_of(field))) return false;
+  }
   return has_own_columns(header) ||
          (header("m") == "M" &&
           (contains(lower(path), "aiter/configs/") ||

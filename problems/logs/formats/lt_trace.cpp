@@ -145,12 +145,13 @@ void read(std::string_view text, const RecordSink& take) {
     record.remarks.skip(kOtherLayouts, "a triangle of D");
   read_transpose(compute.get("transa", "op_n"), order_of(a) != order_of(d), Field::trans_a, record);
   read_transpose(compute.get("transb", "op_n"), order_of(b) != order_of(d), Field::trans_b, record);
-  // hipBLASLt prints their first four bytes as a float, so a double of 1 reads 0.
-  if (record.conventions != &kHipblasLt ||
-      !contains_any(line, {"scaletype=r_64f", "scaletype=r_16f", "scaletype=c_"})) {
-    Attributes scalars(line);
-    record.set(Field::alpha, scalars.get("alpha"));
-    record.set(Field::beta, scalars.get("beta"));
+  // hipBLASLt prints a scalar's first four bytes as a float, so a double of 1 reads 0.
+  const bool zero_tells =
+      record.conventions != &kHipblasLt || !contains_any(line, {"scaletype=r_64f", "scaletype=c_"});
+  Attributes scalars(line);
+  for (const Field field : {Field::alpha, Field::beta}) {
+    const std::string_view value = scalars.get(std::string(own_name(field)));
+    if (zero_tells || value != "0") record.set(field, value);
   }
   read_epilogue(compute, record);
   read_scales(compute, record);

@@ -17,11 +17,10 @@ std::string_view without_prefix(std::string_view cell) { return cell.substr(cell
 
 std::optional<Meaning> meaning_of_column(std::string_view name) {
   if (key_of(name) == "b") return Meaning{Field::batch};
-  const std::optional<Meaning> meaning = meaning_of(trim(name.substr(0, name.find('('))));
-  // A unit may follow, but a count has none: "weight (MB)" is something else.
-  return contains(name, "(") && meaning && meaning->field == Field::calls && !contains(lower(name), "call")
-             ? std::nullopt
-             : meaning;
+  const std::string_view bare = trim(name.substr(0, name.find('(')));  // A unit may follow.
+  if (key_of(bare) == "weight" && contains(name, "("))
+    return std::nullopt;  // With one, it is no count of calls.
+  return meaning_of(bare);
 }
 
 /// Cells that are aligned by two or more blanks, and may hold single ones.
