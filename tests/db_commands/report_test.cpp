@@ -100,6 +100,16 @@ TEST_CASE("the report advises no drop-in that would forward every call") {
              holds("errors: 0\n") && holds("deploy: gemmsmith tune --db a.db -- ./app\n"));
 }
 
+TEST_CASE("the report says where a call to the Lt library has another fate") {
+  const ScratchFolder folder;
+  Winner winner = sample_winner(64, solution("quick"), 5);
+  winner.evidence.vendor_us = 10;
+  winner.evidence.lt_us = 2;
+  Store::open_for_writing(folder / "a.db").put_winner(sample_device(), winner);
+  CHECK_THAT(run_in(folder.path(), "gemmsmith report --db a.db -o -").out,
+             holds("our kernel is the fastest; in an Lt call it forwards"));
+}
+
 TEST_CASE("the report advises verify first if any winner awaits it") {
   const ScratchFolder folder;
   if (!has_browser(folder)) return report_skip("the report's script: no chromium");

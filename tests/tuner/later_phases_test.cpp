@@ -108,6 +108,22 @@ TEST_CASE("on AMD a long list's heaviest try all its thousands, and the others s
   CHECK(suggested > 20);
 }
 
+TEST_CASE("a trial of algorithms that is cut short is done again, and replaces no pick") {
+  const Recording recording = uniform_recording(1);
+  const Problem& problem = recording.shapes.begin()->first;
+  ReplayLab lab(recording);
+  add_vendor(lab);
+  const auto pick_after = [&](bool cut_short, const tuner::Goals& goals) {
+    lab.cuts_algorithms_short = cut_short;
+    lab.tune(goals);
+    CHECK(lab.spent.queries.size() == 1);
+    return lab.winners.at({problem, Math::ieee}).evidence.pick.value().algorithm.code;
+  };
+  CHECK(pick_after(true, {}) == "the first");
+  CHECK(pick_after(false, {}) == describe(problem));
+  CHECK(pick_after(true, {.exhaustive = true}) == describe(problem));
+}
+
 TEST_CASE("an exhaustive search tries the vendor's algorithms everywhere") {
   const Recording recording = uniform_recording(200);
   ReplayLab lab(recording);

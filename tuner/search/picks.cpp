@@ -51,6 +51,7 @@ void pick_for(const SearchThread& thread, Shape& shape, AlgorithmQuery query) {
   const AlgorithmResult result = thread.run({.problem = shape.problem, .algorithms = query}).algorithms;
   for (const std::string& failure : result.failures)
     thread.search.algorithm_failures.push_back(describe(shape.problem) + ": " + failure);
+  if (result.is_cut_short && shape.pick) return;  // That one beat more rivals.
   shape.algorithms =
       result.is_cut_short ? std::nullopt : std::optional(result.timed);  // A later run tries again.
   shape.pick = result.fastest;

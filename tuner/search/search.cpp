@@ -139,7 +139,8 @@ void recall_winner(Search& search, Shape& shape, const Winner& winner) {
       was_timed_alike(search, winner) && search.recipes.matching(winner.solution) == recipe;
   // A pick outlasts our compiler and the driver, and is timed again with the next winner.
   const bool is_same_vendor = winner.evidence.versions.vendor == search.lab.facilities().versions.vendor;
-  if (!search.goals.fresh && is_same_vendor && winner.measured && winner.evidence.algorithms) {
+  if (!search.goals.fresh && is_same_vendor && winner.measured &&
+      (winner.evidence.algorithms || winner.evidence.pick)) {
     shape.algorithms = winner.evidence.algorithms;
     shape.pick = winner.evidence.pick;
   }

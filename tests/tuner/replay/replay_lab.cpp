@@ -74,6 +74,8 @@ tuner::BatchResult ReplayLab::run(int card, const tuner::Batch& batch) {
   if (batch.algorithms) {
     result.algorithms = {batch.algorithms->all ? algorithms : kLikeliestAlgorithms,
                          Pick{{.code = describe(batch.problem)}}};
+    result.algorithms.is_cut_short = cuts_algorithms_short;
+    if (cuts_algorithms_short) result.algorithms.fastest = Pick{{.code = "the first"}};
     spent.queries[batch.problem] = *batch.algorithms;
     spent.timing_us += result.algorithms.timed * batch.algorithms->effort.samples *
                        std::max(pick_us(batch.problem), batch.algorithms->effort.sample_us);

@@ -37,6 +37,7 @@ class ReplayLab final : public tuner::Lab {
   std::function<double(const Problem&)> vendor_us, pick_us;
   double vendor_spread = 0;
   int algorithms = 16;  ///< All that the vendor has for a problem.
+  bool cuts_algorithms_short = false;
 
   using Winners = std::map<std::pair<Problem, Math>, Winner>;
   Winners winners, bests, runners_up;
