@@ -34,8 +34,10 @@ void* bind_any(std::string_view wanted, void* own) {
 
 void* redirect(void* library, const char* name, const void* caller) noexcept {
   const std::string_view wanted = name;
-  if (wanted == "hipDeviceReset" && !is_ours(caller) && dlsym(library, name) != nullptr)
-    return reinterpret_cast<void*>(&reset_hip_device);
+  if (wanted == "hipDeviceReset" && !is_ours(caller)) {
+    void* own = dlsym(library, name);
+    return own == nullptr || is_ours(own) ? nullptr : BoundEntry<reset_hip_device>::to(own);
+  }
   const auto* prefix = std::ranges::find_if(kPrefixes, [&](auto start) { return wanted.starts_with(start); });
   // Other libraries share these prefixes, as cuBLASMp does, and must not pass for the first.
   if (prefix == kPrefixes.end() || is_ours(caller) || bind_any(wanted, nullptr) == nullptr) return nullptr;

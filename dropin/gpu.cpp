@@ -4,6 +4,7 @@
 
 #include <atomic>
 
+#include "dropin/routines.h"
 #include "dropin/symbols.h"
 
 namespace gemmsmith::preload {
@@ -25,11 +26,14 @@ void bind(Function*& function, const char* name) {
 
 }  // namespace
 
-int reset_hip_device() {
+int reset_hip_device(void* own) {
   constexpr int kNotInitialised = 3;
-  auto* own = find_function<int()>("hipDeviceReset", __builtin_return_address(0));
   ++hip_resets;
-  return own != nullptr ? own() : kNotInitialised;
+  return own != nullptr ? reinterpret_cast<int (*)()>(own)() : kNotInitialised;
+}
+
+GEMMSMITH_EXPORT int hipDeviceReset() {
+  return reset_hip_device(find_symbol("hipDeviceReset", __builtin_return_address(0)));
 }
 
 Gpu::Gpu(Platform platform) : platform(platform) {

@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "base/fork.h"
-#include "dropin/routines.h"
 #include "runtime/device.h"
 #include "runtime/devices/gpu_api.h"
 
@@ -82,8 +81,8 @@ class Gpu {
   std::vector<void*> primary_contexts_;
 };
 
-/// Our hipDeviceReset, as HIP has no contexts to tell a reset by.
-GEMMSMITH_EXPORT int reset_hip_device() asm("hipDeviceReset");
+/// Our hipDeviceReset, as HIP has no contexts to tell a reset by. `own` is HIP's.
+int reset_hip_device(void* own);
 
 /// Clears the errors that our calls leave in this thread while it lives, where the application's next check
 /// would find them. An error of the application's own that is still unread is not cleared.

@@ -12,7 +12,8 @@
 namespace gemmsmith::preload {
 namespace {
 
-constexpr size_t kMostHandles = 16;
+/// One of hipBLASLt's holds 25 MiB. PyTorch has pools of 32 streams.
+size_t most_lanes(VendorLibrary library) { return library == VendorLibrary::hipblaslt ? 16 : 64; }
 
 /// cuBLASLt's algorithms rely on the alignment that they were chosen for. AMD's take any.
 bool is_aligned_as_timed(const Intercepted& intercepted) {
@@ -44,13 +45,14 @@ Picks::Opened Picks::open(VendorLibrary library) try {
 /// Null if it cannot be opened at present.
 Picks::Opened* Picks::opened_for(const Intercepted& call, VendorLibrary library) {
   Handles& handles = handles_[library];
+  const bool by_lane = library != VendorLibrary::cublaslt && !brings_handle_of(call, library);
   // AMD's libraries wait for the device as they make a handle.
   const auto may_open = [&] {
-    return handles.by_lane.size() < kMostHandles &&
+    return (!by_lane || handles.by_lane.size() < most_lanes(library)) &&
            (library == VendorLibrary::cublaslt || !gpu_.is_capturing(call.call.stream));
   };
   Lane lane;
-  if (library != VendorLibrary::cublaslt && !brings_handle_of(call, library)) {
+  if (by_lane) {
     lane = {call.handle != nullptr ? call.handle : call.lt_handle, call.call.stream};
     if (!handles.spare && may_open()) handles.spare = open(library);
   }

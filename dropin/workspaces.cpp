@@ -49,8 +49,11 @@ Workspaces::Slot& Workspaces::slot_for(size_t bytes, Stream stream) {
   make_room(bytes, available);
   if (held_ + bytes > cap_) {
     // Other streams hold the cap. Forwarding would make the result's bits depend on timing, so we take turns.
-    for (Slot& slot : slots_) {
-      if (slot.bytes >= bytes) return slot;
+    const auto fitting =
+        std::ranges::find_if(slots_, [bytes](const Slot& slot) { return slot.bytes >= bytes; });
+    if (fitting != slots_.end()) {
+      std::rotate(fitting, fitting + 1, slots_.end());  // So that the next stream takes another.
+      return slots_.back();
     }
     make_room(bytes, [](const Slot&) { return true; });
   }

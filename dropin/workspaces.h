@@ -28,7 +28,7 @@ class Workspaces {
   };
 
   /// HIP looks at the stream that an event was recorded on. The program may have destroyed that, or be
-  /// capturing on it, and the capture would fail. Only another stream may safely wait for such an event.
+  /// capturing on it, and the capture would fail. A stream's wait for such an event can only be refused.
   [[nodiscard]] bool may_ask_events() const { return gpu_.platform != Platform::hip; }
   [[nodiscard]] bool is_available(const Slot& slot, Stream stream) const;
   Slot& slot_for(size_t bytes, Stream stream);

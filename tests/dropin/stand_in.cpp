@@ -84,17 +84,17 @@ GEMMSMITH_EXPORT int cudaDeviceReset() { ++context_id; return kReachedVendor; }
 GEMMSMITH_EXPORT int hipDeviceReset() { return kReachedVendor; }
 GEMMSMITH_EXPORT int cuDevicePrimaryCtxRetain(int** context, int) { return cuCtxGetCurrent(context); }
 DEFINE_BOTH(cuCtxGetDevice, hipGetDevice, (int* device) { return give(device, 0); })
-DEFINE_BOTH(cuStreamIsCapturing, hipStreamIsCapturing, (StandInStream* s, int* status) { return give(status, int{s != nullptr && s->capture != nullptr}); })
+DEFINE_BOTH(cuStreamIsCapturing, hipStreamIsCapturing, (StandInStream* s, int* status) { return give(status, int{s != nullptr && s != kStandInLegacyStream && s->capture != nullptr}); })
 DEFINE_BOTH(cuStreamGetCaptureInfo_v2, hipStreamGetCaptureInfo_v2, (StandInStream* s, int* status, uint64_t* id, StandInGraph** graph, void*, size_t*) { return give(status, 1) + give(id, s->capture->id) + give(graph, s->capture); })
 GEMMSMITH_EXPORT int cuUserObjectCreate(StandInUserObject** object, void* pointer, void (*destroy)(void*), unsigned, unsigned) { return give(object, new StandInUserObject{destroy, pointer}); }
 GEMMSMITH_EXPORT int cuGraphRetainUserObject(StandInGraph* graph, StandInUserObject* object, unsigned, unsigned) { graph->objects.push_back(*object); delete object; return 0; }
 DEFINE_BOTH(cuThreadExchangeStreamCaptureMode, hipThreadExchangeStreamCaptureMode, (int* mode) { thread_local int own; std::swap(own, *mode); return 0; })
 DEFINE_BOTH(cuEventCreate, hipEventCreateWithFlags, (Event** event, unsigned) { return give(event, new Event{}); })
-DEFINE_BOTH(cuEventRecord, hipEventRecord, (Event* event, StandInStream* s) { return give(event, s); })
+DEFINE_BOTH(cuEventRecord, hipEventRecord, (Event* event, StandInStream* s) { if (s == kStandInLegacyStream) std::abort(); return give(event, s); })
 GEMMSMITH_EXPORT int cuEventQuery(Event* event) { return *event != nullptr && (*event)->busy ? 600 : 0; }
 GEMMSMITH_EXPORT int cuEventSynchronize(Event*) { return 0; }
 // HIP's may touch a stream that is gone.
 GEMMSMITH_EXPORT int hipEventQuery(Event*) { std::abort(); }
 GEMMSMITH_EXPORT int hipEventSynchronize(Event*) { std::abort(); }
-DEFINE_BOTH(cuStreamWaitEvent, hipStreamWaitEvent, (StandInStream* s, Event* e, unsigned) { if (s != nullptr && *e != nullptr && *e != s && (*e)->busy) s->waits_for_others += 1; return s != nullptr && s->is_broken ? last_error = 400 : 0; })
+DEFINE_BOTH(cuStreamWaitEvent, hipStreamWaitEvent, (StandInStream* s, Event* e, unsigned) { if (s == kStandInLegacyStream) return 0; if (s != nullptr && *e != nullptr && *e != s && (*e)->busy) s->waits_for_others += 1; return s != nullptr && s->is_broken ? last_error = 400 : 0; })
 // clang-format on

@@ -23,6 +23,10 @@ struct StandInStream {
   int waits_for_others = 0;  ///< For events of busy streams.
 };
 
+/// As in CUDA and HIP, it is no pointer.
+inline StandInStream* const kStandInLegacyStream =
+    reinterpret_cast<StandInStream*>(1);  // NOLINT(performance-no-int-to-ptr)
+
 struct StandInHandle {
   StandInStream* stream = nullptr;
   int pointer_mode = 0;

@@ -1,5 +1,6 @@
 // Where the drop-in finds workspace, in streams and in graphs.
 #include <algorithm>
+#include <array>
 #include <deque>
 
 #include "tests/dropin/on_stand_ins.h"
@@ -53,6 +54,21 @@ TEST_CASE("application: streams", "[.]") {
 
 TEST_CASE("streams have workspace of their own, and take turns when the cap is reached") {
   CHECK_THAT(log_of("streams"), holds("forwarded 2, as there is no room"));
+}
+
+TEST_CASE("application: old streams", "[.]") {
+  const Product small = square(kSmall);
+  std::array<StandInStream, 3> finished;  // Their buffers fill the cap.
+  for (StandInStream& stream : finished) CHECK(fate_of_sgemm(kAmd, small, {&stream}) == "served");
+  StandInStream first{.busy = true}, second{.busy = true};
+  for (StandInStream* stream : {&first, &second, &first, &second})
+    CHECK(fate_of_sgemm(kAmd, small, {stream}) == "served");
+  CHECK(first.waits_for_others + second.waits_for_others == 0);
+  CHECK(fate_of_sgemm(kAmd, small, {kStandInLegacyStream}) == "served");
+}
+
+TEST_CASE("on ROCm, live streams take the buffers of old ones, and not each other's") {
+  log_of("old streams");
 }
 
 TEST_CASE("application: resets", "[.]") {
