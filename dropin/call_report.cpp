@@ -73,7 +73,7 @@ void CallReport::mention(const Intercepted& call, std::string_view fate, const C
   if (!mentioned_.emplace(call.problem, call.routine + std::string(fate)).second) return;
   std::string line = call.routine;
   if (call.problem != Problem{}) line += " " + describe(call.problem);
-  line += fmt::format(": {}{}", !is_reason_to_forward(fate) ? "" : "forwarded, as ", fate);
+  line += fmt::format(": {}{}", is_reason_to_forward(fate) ? "forwarded, as " : "", fate);
   if (choice != nullptr && choice->match != Match::none) {
     line += fmt::format("; {} ({}", choice->solution.name(),
                         choice->basis == Basis::pin ? "pinned" : name_of(choice->match));

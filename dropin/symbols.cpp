@@ -26,11 +26,11 @@ void* symbol_in(const char* path, const char* name) {
 
 /// Such a library may be a tracer, whose own routine has just called ours.
 bool is_loaded_before_us(const void* symbol) {
-  for (const std::string& path : loaded_libraries()) {
-    if (path == library_at(reinterpret_cast<void*>(&is_ours)).dli_fname) break;
-    if (path == library_at(symbol).dli_fname) return true;
-  }
-  return false;
+  const std::vector<std::string> paths = loaded_libraries();
+  const auto place_of = [&paths](const void* address) {
+    return std::ranges::find(paths, library_at(address).dli_fname);
+  };
+  return place_of(symbol) < place_of(reinterpret_cast<void*>(&is_ours));
 }
 
 /// RTLD_NEXT does not see what was opened with RTLD_LOCAL, as Python opens PyTorch.

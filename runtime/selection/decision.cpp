@@ -144,7 +144,9 @@ Outlook outlook_of(const Selector& selector, Request request, Caller caller) {
   request.workspace_limit = caller.workspace_cap;
   if (caller.over_cap) choice = selector.choose(request);
   const Decision decision = foresee(request.problem, choice, caller);
-  return {std::move(choice), decision};
+  caller.lt |= request.problem.op == Op::gemm;
+  const Decision as_lt_call = foresee(request.problem, choice, caller);
+  return {std::move(choice), decision, as_lt_call};
 }
 
 }  // namespace gemmsmith

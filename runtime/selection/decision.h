@@ -52,6 +52,7 @@ Decision foresee(const Problem& problem, const Choice& choice, Caller caller);
 struct Outlook {
   Choice choice;
   Decision decision;
+  Decision as_lt_call;  ///< The same for an operation that the Lt libraries lack.
 };
 
 Outlook outlook_of(const Selector& selector, Request request, Caller caller);

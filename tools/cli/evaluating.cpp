@@ -14,7 +14,7 @@ namespace {
 std::optional<std::string> why_beyond_first_release(const Problem& p) {
   const bool is_new =
       p.op > Op::trsm || size_of(p.type) == 1 || p.activation != Activation::none || p.aux || p.groups != 0;
-  if (const auto why = why_unsupported(p); why || !is_new) return why;
+  if (!is_new) return std::nullopt;
   return "the first release, which wrote the database, had no such kernels; tune it again";
 }
 
@@ -41,7 +41,7 @@ OpenDatabase::OpenDatabase(const EvaluationFlags& flags)
 }
 
 std::vector<Workload> OpenDatabase::within_reach(std::vector<Workload> workloads) const {
-  return only_supported(std::move(workloads), format == 1 ? why_beyond_first_release : why_unsupported);
+  return format == 1 ? only_supported(std::move(workloads), why_beyond_first_release) : workloads;
 }
 
 void EvaluationLog::add(const Problem& problem, const Evaluation& evaluation) {

@@ -21,7 +21,8 @@ struct EvaluationFlags {
 struct OpenDatabase {
   explicit OpenDatabase(const EvaluationFlags& flags);
   [[nodiscard]] Evaluator evaluator() const { return {catalogs, device, *compiler, distribution}; }
-  /// As `only_supported`. A file of the first release must not fail on the records that its `tune` skipped.
+  /// For a file of the first release, leaves out the records that its `tune` skipped, as `only_supported`
+  /// does.
   [[nodiscard]] std::vector<Workload> within_reach(std::vector<Workload> workloads) const;
 
   int64_t format;

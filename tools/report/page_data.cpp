@@ -72,9 +72,8 @@ Json json_of(const Solution& solution, Type type, const DeviceInfo& device) {
 }
 
 /// What the drop-in does, why, and how much faster than the vendor's default it is then.
-void add_fate(Json& answer, const Selector& selector, const Request& request, Platform platform) {
-  const auto [choice, decision] = outlook_of(selector, request, {platform});
-  const Decision lt = outlook_of(selector, request, {platform, request.problem.op == Op::gemm}).decision;
+void add_fate(Json& answer, const Outlook& outlook) {
+  const auto& [choice, decision, lt] = outlook;
   answer["dropin"] = name_of(decision.fate);
   answer["reason"] = lt.fate == decision.fate ? decision.reason
                                               : fmt::format("{}; in an Lt call it {}, as {}", decision.reason,
@@ -96,7 +95,8 @@ void add_answers(Json& device, const DeviceInfo& info, const Selector& selector,
     Json& answer = answers[place] = {{"match", name_of(choice.match)}};
     if (choice.basis == Basis::pin) answer["pinned"] = true;
     if (choice.is_stale() && !choice.winner->checked) answer["stale"] = true;
-    if (info.platform != Platform::cpu) add_fate(answer, selector, {problem, math}, info.platform);
+    if (info.platform != Platform::cpu)
+      add_fate(answer, outlook_of(selector, {problem, math}, {info.platform}));
     if (choice.match == Match::none) continue;
 
     const Solution& solution = choice.solution;

@@ -107,7 +107,7 @@ void Evaluator::time_beside_vendor(const Request& request, const Runner& ours, d
   if (usual) evaluation.vendor_error = workbench_.check_sample(usual).error;
 
   const Platform platform = device_->info().platform;
-  const auto [choice, decision] = outlook_of(selector_, request, {platform});
+  const auto [choice, decision, as_lt_call] = outlook_of(selector_, request, {platform});
   Runner best_of_eight, pick;
   if (VendorAlgorithms* algorithms = usual ? vendor()->algorithms() : nullptr) {
     if (decision.fate == Fate::picks) pick = algorithms->runner_of(problem, decision.pick->algorithm);

@@ -11,8 +11,8 @@ namespace gemmsmith::tuner {
 namespace {
 
 const Phase kPicking{.name = "trying the vendor's algorithms", .budget_share = 0.94};
-/// The shapes that do not all try every algorithm spend this share of what their own
-/// candidates cost, and at least this much of a device's time.
+/// Rationed shapes spend this share of what their own candidates cost, and at least this much of a device's
+/// time.
 constexpr double kShareOfSearch = 0.06, kLeastAllowanceUs = 2e6;
 /// The shapes are ranked afresh this often, by what their neighbours have gained meanwhile.
 constexpr int kRounds = 4;
@@ -170,6 +170,7 @@ void pick_algorithms(Search& search) {
     std::erase_if(untried, [](const Shape* shape) { return shape->algorithms.has_value(); });
   for_each_shape(search, untried, kPicking,
                  [](const SearchThread& thread, Shape& shape) { pick_for(thread, shape, {.all = true}); });
+  if (rationed.empty()) return;
   Rationing rationing(rationed, thorough);
   for (int round = 1; round <= kRounds; ++round)
     rationing.spend(search, rationed, static_cast<double>(round) / kRounds);

@@ -267,12 +267,12 @@ std::vector<DeviceInfo> devices_in(const Store& store, const std::string& arch) 
 }
 
 /// It points into `selector`.
-Answer answer_for(const Problem& problem, Math math, const Selector& selector, Caller caller) {
+Answer answer_for(const Problem& problem, Math math, const Selector& selector, const Caller& caller) {
   Answer answer{problem, selector.choose({problem, math})};
   if (answer.choice.match == Match::none) answer.why_none = selector.why_none(problem, answer.choice);
-  answer.dropin = outlook_of(selector, {problem, math}, caller).decision;
-  caller.lt = problem.op == Op::gemm;
-  answer.dropin_lt = caller.lt ? outlook_of(selector, {problem, math}, caller).decision : answer.dropin;
+  const Outlook outlook = outlook_of(selector, {problem, math}, caller);
+  answer.dropin = outlook.decision;
+  answer.dropin_lt = outlook.as_lt_call;
   if (answer.choice.workspace_bytes > 0) answer.without_workspace = selector.choose({problem, math, 0});
   return answer;
 }
@@ -293,11 +293,12 @@ void query_command(Command& command) {
     const Math math = *from_name<Math>(math_name);
     const Store store = Store::open_for_reading(path);
     const Workload workload = input.merged();
+    const size_t workspace_cap = workspace_cap_variable();
     Json json = Json::array();
     const char* gap = "";
     for (const DeviceInfo& device : devices_in(store, arch)) {
       const Selector selector(catalogs_for(store, device), device);
-      const Caller caller{.platform = device.platform, .workspace_cap = workspace_cap_variable()};
+      const Caller caller{.platform = device.platform, .workspace_cap = workspace_cap};
       std::vector<Answer> answers;
       for (const WorkloadEntry& entry : workload.entries) {
         Answer& answer = answers.emplace_back(answer_for(entry.problem, math, selector, caller));

@@ -10,7 +10,6 @@
 #include <limits>
 
 #include "base/host.h"
-#include "base/text.h"
 #include "solutiondb/store.h"
 #include "tools/cli/command.h"
 #include "tools/cli/program/preloaded_run.h"
@@ -38,7 +37,7 @@ Ending compare(const Program& program, const std::string& database, const std::s
       if (!is_tuned) say("running it again, without gemmsmith");
       if (input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);
       const Ending ending = is_tuned ? run_tuned(program, database, math)
-                                     : run_program(program, {{"LD_PRELOAD", join(other_preloads(), ":")}});
+                                     : run_program(program, {{"LD_PRELOAD", other_preloads()}});
       if (ending.status != 0 || ending.told_to_stop || ending.interrupted) {
         say(fmt::format("the run {} gemmsmith failed or was stopped, so there is no comparison",
                         is_tuned ? "with" : "without"));

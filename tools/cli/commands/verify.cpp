@@ -106,7 +106,7 @@ std::set<Check> tasks_for(const EvaluationFlags& flags, const Workload& workload
 int verify(const EvaluationFlags& flags, const Input& input) {
   Workload workload = input.given() ? input.merged() : Workload{};
   const OpenDatabase database(flags);
-  if (input.given()) workload = database.within_reach({workload}).front();
+  if (input.given()) workload = database.within_reach(only_supported({workload})).front();
   const std::set<Check> tasks = tasks_for(flags, workload, database.catalogs);
   Evaluator evaluator = database.evaluator();
 

@@ -67,22 +67,21 @@ const char* why_nothing_was_seen(const std::string& folder) {
     return "no call was seen: the drop-in was never loaded. The program may be linked statically, or be "
            "set-user-ID";
   return "no call was seen before the program ended. It may use the CPU, kernels of its own, a static or "
-         "preloaded BLAS, "
-         "cuBLAS's legacy interface (cublas.h), cuBLASXt or hipblaslt_ext; load its code with RTLD_DEEPBIND; "
-         "do its work in a container or with a cleared "
-         "environment; or leave it to a process in the background, which it must wait for";
+         "preloaded BLAS, cuBLAS's legacy interface (cublas.h), cuBLASXt or hipblaslt_ext; load its code "
+         "with RTLD_DEEPBIND; do its work in a container or with a cleared environment; or leave it to a "
+         "process in the background, which it must wait for";
 }
 
 }  // namespace
 
-std::vector<std::string> other_preloads() {
+std::string other_preloads() {
   std::string given = environment("LD_PRELOAD");
   std::ranges::replace(given, ' ', ':');
   std::vector<std::string> others;
   for (const std::string_view path : split(given, ':')) {
     if (!path.empty() && !path.ends_with(kPreload)) others.emplace_back(path);
   }
-  return others;
+  return join(others, ":");
 }
 
 PreloadedRun::PreloadedRun(const std::string& file) : preload_(find_preload()), folder_(folder_of(file)) {
@@ -96,9 +95,8 @@ PreloadedRun::PreloadedRun(const std::string& file) : preload_(find_preload()), 
 Ending PreloadedRun::run(const Program& program, Variables variables) {
   // Ours goes last: a sanitizer's runtime must come first, and so must a BLAS that replaces the program's
   // own.
-  std::vector<std::string> preloads = other_preloads();
-  preloads.push_back(preload_);
-  variables["LD_PRELOAD"] = join(preloads, ":");
+  const std::string others = other_preloads();
+  variables["LD_PRELOAD"] = others.empty() ? preload_ : others + ":" + preload_;
   variables[preload::kTallyVariable] = fs::absolute(folder_.path());
   for (const char* name : {"GEMMSMITH_MATH", "GEMMSMITH_LOG", "GEMMSMITH_WORKSPACE_MIB"})
     variables.try_emplace(name, environment(name));

@@ -12,7 +12,7 @@
 namespace gemmsmith::cli {
 
 /// LD_PRELOAD as we were given it, less any drop-in.
-std::vector<std::string> other_preloads();
+std::string other_preloads();
 
 class PreloadedRun {
  public:
