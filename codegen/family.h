@@ -56,17 +56,10 @@ struct Rules {
 };
 
 struct Family {
-  struct Header {
-    std::string name;  ///< Letters only.
-    Role role;
-    std::string source_file = "codegen/kernels/" + name + ".hip";
-  };
-
   template <class Config>
-  Family(Header header, const ParameterTable<Config>& table, const Rules<Config>& rules)
-      : name(std::move(header.name)),
-        role(header.role),
-        source_file(std::move(header.source_file)),
+  Family(std::string name, Role role, const ParameterTable<Config>& table, const Rules<Config>& rules)
+      : name(std::move(name)),
+        role(role),
         serves(rules.serves),
         tilings(rules.tilings != nullptr ? rules.tilings : one_empty_tiling),
         reject(for_instances(rules.reject, table)),
@@ -75,9 +68,9 @@ struct Family {
     for (const auto& row : table) parameters.push_back({row.key, row.tag, row.choices, Config{}.*row.field});
   }
 
-  std::string name;
+  std::string name;  ///< Letters only.
   Role role;
-  std::string source_file;
+  std::string source_file = "codegen/kernels/" + name + ".hip";
   std::vector<Parameter> parameters;
   // Its Rules, none of which is null here.
   bool (*serves)(const Architecture&, const Signature&);

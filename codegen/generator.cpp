@@ -150,33 +150,33 @@ std::string generate_source(std::string_view name, const Architecture& arch) {
   const auto [family, instance] = parse_legal_name(name, arch);
   const KernelPtr kernel = make_kernel(*family, instance);
   const KernelInfo& info = kernel->info;
+  const Signature& signature = info.signature;
 
   std::string macros;
   const auto define = [&macros](const std::string& key, const auto& value) {
     macros += fmt::format("#define {} {}\n", macro_of(key), value);
   };
   define("kernel_name", info.name);
-  define("type", name_of(info.signature.type));
-  define("type_b", name_of(info.signature.type_b.value_or(info.signature.type)));
-  define("out_type", name_of(info.signature.out_type));
-  define("trans_a", int{info.signature.trans_a});
-  define("trans_b", int{info.signature.trans_b});
-  define("scale_a", name_of(info.signature.scale_a));
-  define("scale_b", name_of(info.signature.scale_b));
-  define("activation", name_of(info.signature.activation));
-  define("aux", int{info.signature.aux});
-  define("relaxed", int{info.signature.compute != Compute::standard});
+  define("type", name_of(signature.type));
+  define("type_b", name_of(signature.type_b.value_or(signature.type)));
+  define("out_type", name_of(signature.out_type));
+  define("trans_a", int{signature.trans_a});
+  define("trans_b", int{signature.trans_b});
+  define("scale_a", name_of(signature.scale_a));
+  define("scale_b", name_of(signature.scale_b));
+  define("activation", name_of(signature.activation));
+  define("aux", int{signature.aux});
+  define("relaxed", int{signature.compute != Compute::standard});
   define("threads", info.threads);
   define("shared_bytes", info.shared_bytes);
   define("blocks_per_unit", info.cost.blocks_per_unit);
-  if (info.signature.triangle) {
+  if (signature.triangle) {
     define("with_triangle", 1);
     define("k_step", info.tile_k);
   }
-  if (info.signature.groups) define("with_groups", 1);
+  if (signature.groups) define("with_groups", 1);
   // Only 8-bit types have scales, or sums of another kind than their outputs.
-  if (size_of(info.signature.type) == 1 || info.signature.activation != Activation::none ||
-      info.signature.aux)
+  if (size_of(signature.type) == 1 || signature.activation != Activation::none || signature.aux)
     define("with_fusion", 1);
   for (const auto& [key, value] : info.parameters) define(key, value);
   return assemble_source(macros + family->prologue(instance), family->source_file, arch);

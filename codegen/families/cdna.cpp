@@ -55,51 +55,43 @@ bool reads_pieces(const Architecture& arch, const Signature& signature) {
   return cdna_reads_pieces(arch, signature.type) && has_pieces(signature);
 }
 
+/// Only scales along K are loaded in the main loop.
+int loads_of(Scale scale, int lines, int waves) {
+  return changes_along_k(scale) ? static_cast<int>(ceil_div(lines, kWave * waves)) : 0;
+}
+
 /// What follows from the parameters. Counts are of one wave and one K step.
 struct Geometry {
-  Geometry(const Config& config, const Architecture& arch, const Signature& signature)
-      : pieces(config.pieces * (signature.compute == Compute::tf32 ? 1 : 2)),
-        is_xf32(signature.compute == Compute::tf32 && config.pieces == 0),
-        by_atoms(signature.scales_along_k() || (is_fp8(signature.type) && arch.version == 0x950)),
-        size(size_of(config.pieces != 0 ? Type::f16 : signature.type)),
-        groups(config.pieces != 0 ? 1 : config.tile_k * size / kRowBytes),
-        group_waves(config.waves_m * config.waves_n),
-        waves(groups * group_waves),
-        atoms_m(config.tile_m / config.waves_m / kAtom),
-        atoms_n(config.tile_n / config.waves_n / kAtom),
-        rows(static_cast<int>(round_up(config.tile_m, 8 * group_waves) +
-                              round_up(config.tile_n, 8 * group_waves))),
-        sum_registers(atoms_m * atoms_n * size_of(accumulator_of(signature.type)) * (pieces + 1)) {
-    for (const auto& [scale, lines] :
-         {std::pair{signature.scale_a, config.tile_m}, {signature.scale_b, config.tile_n}}) {
-      if (changes_along_k(scale)) scale_loads += static_cast<int>(ceil_div(lines, kWave * group_waves));
-    }
-    rows_differ = changes_along_k(signature.scale_a) &&
-                  (signature.scale_a != Scale::block128 || signature.activation == Activation::swiglu ||
-                   kScaleChunk % (atoms_m * kAtom) != 0);
-  }
+  const Config& config;
+  const Architecture& arch;
+  const Signature& signature;
 
-  [[nodiscard]] int loads() const { return rows / 8 / group_waves; }
-  [[nodiscard]] int scale_reads() const {
-    return scale_loads == 0 ? 0 : atoms_n + (rows_differ ? atoms_m : 1);
-  }
-  [[nodiscard]] int shared_bytes() const {
-    return groups * (rows * kRowBytes + scale_loads * group_waves * kWave * size_of(Type::f32));
-  }
+  int pieces = config.pieces * (signature.compute == Compute::tf32 ? 1 : 2);  ///< Of each value.
+  bool is_xf32 = signature.compute == Compute::tf32 && config.pieces == 0;
+  /// The order of its MFMAs: see codegen/kernels/cdna/order.h.
+  bool by_atoms = signature.scales_along_k() || (is_fp8(signature.type) && arch.version == 0x950);
+  int size = size_of(config.pieces != 0 ? Type::f16 : signature.type);
+  int groups = config.pieces != 0 ? 1 : config.tile_k * size / kRowBytes;
+  int group_waves = config.waves_m * config.waves_n, waves = groups * group_waves;
+  int atoms_m = config.tile_m / config.waves_m / kAtom, atoms_n = config.tile_n / config.waves_n / kAtom;
+  int loads =
+      static_cast<int>(ceil_div(config.tile_m, 8 * group_waves) + ceil_div(config.tile_n, 8 * group_waves));
+
+  int scale_loads = loads_of(signature.scale_a, config.tile_m, group_waves) +
+                    loads_of(signature.scale_b, config.tile_n, group_waves);
+  /// In their scales along K, within a wave's patch.
+  bool rows_differ = changes_along_k(signature.scale_a) &&
+                     (signature.scale_a != Scale::block128 || signature.activation == Activation::swiglu ||
+                      kScaleChunk % (atoms_m * kAtom) != 0);
+  int scale_reads = scale_loads == 0 ? 0 : atoms_n + (rows_differ ? atoms_m : 1);
+  int shared_bytes = waves * (loads * 8 * kRowBytes + scale_loads * kWave * size_of(Type::f32));
+
+  int sum_registers = atoms_m * atoms_n * size_of(accumulator_of(signature.type)) * (pieces + 1);
+  int fragment_registers = by_atoms ? 8 * (atoms_m / 2 + 2 + atoms_n) : 4 * (atoms_m + 2 * atoms_n);
+  int scale_registers =
+      scale_loads == 0 ? 0 : 14 + 2 * scale_loads + atoms_n + (rows_differ ? 4 * atoms_m : 1);
   /// Sums, fragments, the held step with its offsets, chunks with their scales, and a few more.
-  [[nodiscard]] int registers() const {
-    const int fragments = by_atoms ? 8 * (atoms_m / 2 + 2 + atoms_n) : 4 * (atoms_m + 2 * atoms_n);
-    const int scaling =
-        scale_loads == 0 ? 0 : 14 + 2 * scale_loads + atoms_n + (rows_differ ? 4 * atoms_m : 1);
-    return sum_registers + fragments + 5 * loads() + scaling + 12;
-  }
-
-  int pieces;  ///< Of each value.
-  bool is_xf32;
-  bool by_atoms;  ///< The order of its MFMAs: see codegen/kernels/cdna/order.h.
-  int size, groups, group_waves, waves, atoms_m, atoms_n, rows, sum_registers;
-  int scale_loads = 0;       ///< Of scales along K.
-  bool rows_differ = false;  ///< In those, within a wave's patch.
+  int registers = sum_registers + fragment_registers + 5 * loads + scale_registers + 12;
 };
 
 double peak_rate(const Architecture& arch, Type type, const Geometry& geometry) {
@@ -141,25 +133,25 @@ KernelCost cost_of(const Config& config, const Geometry& geometry, const Archite
                            : outputs * config.tile_k / peak_rate(arch, type, geometry);
   const double lds = turns * (geometry.waves * (geometry.atoms_m + geometry.atoms_n) * kAtom * kRowBytes /
                                   kLdsReadBytesPerCycle +
-                              geometry.shared_bytes() / kLdsWriteBytesPerCycle);
+                              geometry.shared_bytes / kLdsWriteBytesPerCycle);
   const int blocks = std::min(
-      arch.blocks_per_unit(geometry.waves * arch.wave, geometry.registers(), geometry.shared_bytes()), 4);
+      arch.blocks_per_unit(geometry.waves * arch.wave, geometry.registers, geometry.shared_bytes), 4);
   // When a wave is alone on its SIMD, nothing fills its stalls.
   const double stalls = turns * kBarrierCycles * kSimds / (geometry.waves * blocks);
   // Reads; a write, a wait and a load for each vector, and four permutes to transpose 16 bits; the loop's
   // own.
   const int transposed = (signature.trans_a ? 0 : config.tile_m) + (signature.trans_b ? config.tile_n : 0);
   // Two instructions round each value to TF32, and one or two scale each sum.
-  const int rounding = geometry.is_xf32 ? 8 * geometry.loads() : 0;
+  const int rounding = geometry.is_xf32 ? 8 * geometry.loads : 0;
   const int scaling = geometry.scale_loads == 0 ? 0
                                                 : geometry.sum_registers * (geometry.rows_differ ? 2 : 1) +
-                                                      2 * geometry.scale_reads() + 12 * geometry.scale_loads;
-  const int others = 2 * (geometry.atoms_m + geometry.atoms_n) + 3 * geometry.loads() +
+                                                      2 * geometry.scale_reads + 12 * geometry.scale_loads;
+  const int others = 2 * (geometry.atoms_m + geometry.atoms_n) + 3 * geometry.loads +
                      (is_narrow(type) ? transposed / 2 / geometry.group_waves : 0) + rounding + scaling + 25;
   const double issue = kIssueCycles * turns * others * geometry.waves / kSimds;
   // Some compilers fill a loop that uses the accumulation registers with moves, so only a timing should
   // choose it.
-  const double moves = geometry.registers() > 256 ? 0.1 * maths : 0;
+  const double moves = geometry.registers > 256 ? 0.1 * maths : 0;
   const double busy = std::max(maths, lds) + 0.05 * std::min(maths, lds) + issue + stalls + moves;
   return {.macs_per_cycle = outputs * config.tile_k / busy,
           .step_cycles = std::max(busy * std::max(kSimds / geometry.waves, 1), turns * kMemoryLatency),
@@ -187,14 +179,14 @@ Tilings tilings(const Architecture& arch, const Signature& signature) {
 }
 
 std::string prologue(const Config& config, const Architecture& arch, const Signature& signature) {
-  const Geometry geometry(config, arch, signature);
+  const Geometry geometry{config, arch, signature};
   return fmt::format(
       "#define K_GROUPS {}\n#define WAVES_PER_SIMD {}\n#define VECTOR_A 1\n#define VECTOR_B 1\n",
-      geometry.groups, geometry.registers() > 256 ? 1 : 2);
+      geometry.groups, geometry.registers > 256 ? 1 : 2);
 }
 
 const char* reject(const Config& config, const Architecture& arch, const Signature& signature) {
-  const Geometry geometry(config, arch, signature);
+  const Geometry geometry{config, arch, signature};
   if (config.pieces != 0)
     return config.stagger == 0 ? nullptr : "pieces are summed in the order of their scales";
   if ((!signature.trans_a && !transposes(config.tile_m, geometry)) ||
@@ -202,11 +194,10 @@ const char* reject(const Config& config, const Architecture& arch, const Signatu
     return "the waves cannot share out the transposing";
   if (signature.activation == Activation::swiglu && !keeps_gates_apart(config.tile_m, signature, geometry))
     return "a load would take both halves of A";
-  if (geometry.shared_bytes() > arch.shared_per_block) return "the scales do not fit in LDS";
+  if (geometry.shared_bytes > arch.shared_per_block) return "the scales do not fit in LDS";
   // Beyond 256 registers, sums lie in the accumulation registers, which compilers allocate well only at
   // times.
-  if (geometry.registers() >
-      (geometry.size <= 2 && !geometry.by_atoms && geometry.waves == kSimds ? 512 : 256))
+  if (geometry.registers > (geometry.size <= 2 && !geometry.by_atoms && geometry.waves == kSimds ? 512 : 256))
     return "the sums and fragments do not fit in registers";
   if (geometry.atoms_m == 1 && (geometry.by_atoms || (geometry.size <= 2 && arch.version == 0x950)))
     return "a step has too few MFMAs";
@@ -216,13 +207,13 @@ const char* reject(const Config& config, const Architecture& arch, const Signatu
 }
 
 KernelInfo record(const Config& config, const Architecture& arch, const Signature& signature) {
-  const Geometry geometry(config, arch, signature);
+  const Geometry geometry{config, arch, signature};
   KernelInfo info{
       .tile_m = config.tile_m,
       .tile_n = config.tile_n,
       .tile_k = config.tile_k,
       .threads = geometry.waves * arch.wave,
-      .shared_bytes = geometry.shared_bytes(),
+      .shared_bytes = geometry.shared_bytes,
       .align_a = kVectorBytes,
       .align_b = kVectorBytes,
       .max_extent = signature.scales_along_k() ? INT32_MAX / 32 : INT32_MAX,
@@ -257,9 +248,9 @@ Family cdna_family() {
       // Neighbouring tiles start up to so many K steps apart.
       {"stagger", "u", &Config::stagger, {0, 16}},
   };
-  return {{"cdna", Role::gemm},
-          parameters,
-          {.serves = serves, .tilings = tilings, .reject = reject, .record = record, .prologue = prologue}};
+  return Family(
+      "cdna", Role::gemm, parameters,
+      {.serves = serves, .tilings = tilings, .reject = reject, .record = record, .prologue = prologue});
 }
 
 }  // namespace gemmsmith

@@ -81,16 +81,16 @@ Family cpu_family() {
       // The sums in registers: this many vectors along m, by six columns.
       {"patch_vectors", "v", &Config::patch_vectors, {1, 2, 4}},
   };
-  return {{"cpu", Role::gemm}, parameters, {.serves = serves, .reject = reject, .record = record}};
+  return Family("cpu", Role::gemm, parameters, {.serves = serves, .reject = reject, .record = record});
 }
 
 Family cpureduce_family() {
   const ParameterTable<ReduceConfig> parameters = {
       {"outputs", "o", &ReduceConfig::outputs, {1024}},  // Of one block.
   };
-  return {{"cpureduce", Role::reduce, "codegen/kernels/cpu/reduce.hip"},
-          parameters,
-          {.serves = reduce_serves, .record = reduce_record}};
+  Family family("cpureduce", Role::reduce, parameters, {.serves = reduce_serves, .record = reduce_record});
+  family.source_file = "codegen/kernels/cpu/reduce.hip";
+  return family;
 }
 
 }  // namespace gemmsmith

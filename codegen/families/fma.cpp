@@ -167,9 +167,8 @@ Family fma_family() {
       // The slow loader that takes 64-bit extents, symmetric operands and 8-bit types.
       {"general", "x", &Config::general, {0, 1}},
   };
-  return {{"fma", Role::gemm},
-          parameters,
-          {.serves = serves, .tilings = tilings, .reject = reject, .record = record}};
+  return Family("fma", Role::gemm, parameters,
+                {.serves = serves, .tilings = tilings, .reject = reject, .record = record});
 }
 
 }  // namespace gemmsmith

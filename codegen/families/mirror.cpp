@@ -34,7 +34,7 @@ Family mirror_family() {
   const ParameterTable<Config> parameters = {
       {"edge", "e", &Config::edge, {32, 64}},  // Of the square that a block copies.
   };
-  return {{"mirror", Role::mirror}, parameters, {.serves = serves, .reject = reject, .record = record}};
+  return Family("mirror", Role::mirror, parameters, {.serves = serves, .reject = reject, .record = record});
 }
 
 }  // namespace gemmsmith

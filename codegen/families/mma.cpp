@@ -284,9 +284,9 @@ Family mma_family() {
       // Neighbouring tiles start up to so many K steps apart.
       {"stagger", "u", &Config::stagger, {0, 16}},
   };
-  return {{"mma", Role::gemm},
-          parameters,
-          {.serves = serves, .tilings = tilings, .reject = reject, .record = record, .prologue = prologue}};
+  return Family(
+      "mma", Role::gemm, parameters,
+      {.serves = serves, .tilings = tilings, .reject = reject, .record = record, .prologue = prologue});
 }
 
 }  // namespace gemmsmith

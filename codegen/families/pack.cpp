@@ -32,7 +32,7 @@ Family pack_family() {
   const ParameterTable<Config> parameters = {
       {"edge", "e", &Config::edge, {32, 64}},  // Of the square that a block copies.
   };
-  return {{"pack", Role::pack}, parameters, {.serves = serves, .reject = reject, .record = record}};
+  return Family("pack", Role::pack, parameters, {.serves = serves, .reject = reject, .record = record});
 }
 
 }  // namespace gemmsmith

@@ -37,7 +37,7 @@ Family reduce_family() {
   const ParameterTable<Config> parameters = {
       {"rows", "r", &Config::rows, {1, 4}},  // Consecutive outputs of one thread.
   };
-  return {{"reduce", Role::reduce}, parameters, {.serves = serves, .reject = reject, .record = record}};
+  return Family("reduce", Role::reduce, parameters, {.serves = serves, .reject = reject, .record = record});
 }
 
 }  // namespace gemmsmith

@@ -57,9 +57,8 @@ Family pass_family(Role role) {
   const auto prologue = [](const Config&, const Architecture&, const Signature& signature) {
     return fmt::format("#define LINES {}\n", shape(signature).tile_m) + moduli_macros(signature.type);
   };
-  return {{std::string(name_of(role)), role},
-          ParameterTable<Config>{},
-          {.serves = has_residues, .record = record, .prologue = prologue}};
+  return Family(std::string(name_of(role)), role, ParameterTable<Config>{},
+                {.serves = has_residues, .record = record, .prologue = prologue});
 }
 
 KernelInfo norms_shape(const Signature&) {
@@ -100,12 +99,11 @@ Family modular_family() {
       {"pingpong", "p", &Config::pingpong, {0, 1}},
       {"cluster_m", "cm", &Config::cluster_m, {1, 2}},
   };
-  return {{"modular", Role::modular},
-          parameters,
-          {.serves = has_residues,
-           .reject = modular_reject,
-           .record = modular_record,
-           .prologue = modular_prologue}};
+  return Family("modular", Role::modular, parameters,
+                {.serves = has_residues,
+                 .reject = modular_reject,
+                 .record = modular_record,
+                 .prologue = modular_prologue});
 }
 
 Family norms_family() { return pass_family<norms_shape>(Role::norms); }

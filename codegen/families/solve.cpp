@@ -107,9 +107,8 @@ Family solve_family() {
       {"strip", "s", &Config::strip, {8, 16, 24, 32}},
       {"waves", "w", &Config::waves, {2, 4, 8, 16}},
   };
-  return {{"solve", Role::solve},
-          parameters,
-          {.serves = serves, .reject = reject, .record = record, .prologue = prologue}};
+  return Family("solve", Role::solve, parameters,
+                {.serves = serves, .reject = reject, .record = record, .prologue = prologue});
 }
 
 Family cpusolve_family() {
@@ -117,9 +116,8 @@ Family cpusolve_family() {
       {"order", "o", &Config::order, {64, 192}},
       {"strip", "s", &Config::strip, {2, 4, 6, 8, 12, 16, 24, 48}},
   };
-  return {{"cpusolve", Role::solve},
-          parameters,
-          {.serves = host_serves, .reject = host_reject, .record = host_record}};
+  return Family("cpusolve", Role::solve, parameters,
+                {.serves = host_serves, .reject = host_reject, .record = host_record});
 }
 
 }  // namespace gemmsmith

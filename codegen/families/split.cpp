@@ -38,7 +38,7 @@ Family split_family() {
   const ParameterTable<Config> parameters = {
       {"lines", "l", &Config::lines, {32, 64}},  // Rows of A or columns of B that a block takes.
   };
-  return {{"split", Role::split}, parameters, {.serves = serves, .record = record, .prologue = prologue}};
+  return Family("split", Role::split, parameters, {.serves = serves, .record = record, .prologue = prologue});
 }
 
 }  // namespace gemmsmith

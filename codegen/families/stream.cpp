@@ -15,35 +15,33 @@ struct Config {
 
 /// What follows from the parameters. The long operand is A, unless the tile is wider than it is tall.
 struct Geometry {
-  int vector;                   ///< Elements in one load.
-  int atom_lines, atom_shares;  ///< How the lanes of a unit divide an operand.
-  int threads, tile_k;
-  int long_tile, long_patch, thin_tile, thin_patch;
-  bool long_k_major;
-  int loads;  ///< Vectors that a thread has in flight.
-  int registers;
+  const Config& config;
+  const Architecture& arch;
+  const Signature& signature;
 
-  Geometry(const Config& config, const Architecture& arch, const Signature& signature)
-      : vector(kVectorBytes / size_of(signature.type)),
-        atom_lines(!config.matrix                         ? 1
-                   : arch.matrix_unit == MatrixUnit::mfma ? 16
-                                                          : 8),
-        atom_shares(config.matrix ? 4 : 1),
-        threads(config.tile_m / config.patch_m * (config.tile_n / config.patch_n) * config.k_groups *
-                atom_lines * atom_shares),
-        tile_k(config.k_groups * config.unroll * atom_shares * vector),
-        long_tile(std::max(config.tile_m, config.tile_n)),
-        long_patch(config.tile_m >= config.tile_n ? config.patch_m : config.patch_n),
-        thin_tile(std::min(config.tile_m, config.tile_n)),
-        thin_patch(config.tile_m >= config.tile_n ? config.patch_n : config.patch_m),
-        long_k_major(config.tile_m >= config.tile_n ? signature.trans_a : !signature.trans_b),
-        loads((config.patch_m + config.patch_n) / atom_lines * config.unroll),
-        registers(config.patch_m * config.patch_n / (atom_lines * atom_shares) *
-                      size_of(accumulator_of(signature.type)) / 4 +
-                  4 * loads + 2 * loads / config.unroll +
-                  (config.matrix                               ? 32 + 16 * (config.k_groups == 1)
-                   : is_half(signature.type) || config.general ? 80
-                                                               : 32)) {}
+  int vector = kVectorBytes / size_of(signature.type);  ///< Elements in one load.
+  // How the lanes of a unit divide an operand.
+  int atom_lines = !config.matrix ? 1 : arch.matrix_unit == MatrixUnit::mfma ? 16 : 8;
+  int atom_shares = config.matrix ? 4 : 1;
+  int lanes = atom_lines * atom_shares;  ///< That share a patch.
+  int threads = config.tile_m / config.patch_m * (config.tile_n / config.patch_n) * config.k_groups * lanes;
+  int tile_k = config.k_groups * config.unroll * atom_shares * vector;
+
+  bool a_is_long = config.tile_m >= config.tile_n;
+  int long_tile = std::max(config.tile_m, config.tile_n), thin_tile = std::min(config.tile_m, config.tile_n);
+  int long_patch = a_is_long ? config.patch_m : config.patch_n;
+  int thin_patch = a_is_long ? config.patch_n : config.patch_m;
+  bool long_k_major = a_is_long ? signature.trans_a : !signature.trans_b;
+
+  int sum_bytes = size_of(accumulator_of(signature.type));
+  int shared_bytes = config.k_groups * (config.tile_m * config.tile_n | 1) * sum_bytes;
+  /// Vectors that a thread has in flight.
+  int loads = (config.patch_m + config.patch_n) / atom_lines * config.unroll;
+  int other_registers = config.matrix                               ? 32 + 16 * (config.k_groups == 1)
+                        : is_half(signature.type) || config.general ? 80
+                                                                    : 32;
+  int registers = config.patch_m * config.patch_n / lanes * sum_bytes / 4 + 4 * loads +
+                  2 * loads / config.unroll + other_registers;
 };
 
 bool has_atom(const Architecture& arch, Type type) {
@@ -101,12 +99,8 @@ Tilings tilings(const Architecture&, const Signature&) {
   return values;
 }
 
-int shared_bytes(const Config& config, const Signature& signature) {
-  return config.k_groups * (config.tile_m * config.tile_n | 1) * size_of(accumulator_of(signature.type));
-}
-
 const char* reject(const Config& config, const Architecture& arch, const Signature& signature) {
-  const Geometry geometry(config, arch, signature);
+  const Geometry geometry{config, arch, signature};
   if (geometry.threads < 128 || geometry.threads > 512) return "too few or too many threads";
   if (config.general && (config.matrix || is_half(signature.type) || !signature.is_plain()))
     return "reading elements pays only for plain products of wide types";
@@ -115,19 +109,18 @@ const char* reject(const Config& config, const Architecture& arch, const Signatu
     return why;
   if (geometry.registers > 224 || arch.blocks_per_unit(geometry.threads, geometry.registers, 0) == 0)
     return "the loads do not fit in registers";
-  return shared_bytes(config, signature) > arch.shared_per_block ? "the sums do not fit in shared memory"
-                                                                 : nullptr;
+  return geometry.shared_bytes > arch.shared_per_block ? "the sums do not fit in shared memory" : nullptr;
 }
 
 KernelInfo record(const Config& config, const Architecture& arch, const Signature& signature) {
-  const Geometry geometry(config, arch, signature);
+  const Geometry geometry{config, arch, signature};
   const Type type = signature.type;
   const auto alignment = [&](bool k_major, int patch) {
     return !config.general && (k_major || patch % geometry.vector == 0) ? kVectorBytes : 1;
   };
   const double matrix_rate = is_half(type) ? arch.rates.matrix_f16 : arch.rates.matrix_f64;
   const double peak = config.matrix ? matrix_rate : fma_rate(arch, type);
-  const int thin = 2 * geometry.thin_tile, shared = shared_bytes(config, signature);
+  const int thin = 2 * geometry.thin_tile, shared = geometry.shared_bytes;
   return {.tile_m = config.tile_m,
           .tile_n = config.tile_n,
           .tile_k = geometry.tile_k,
@@ -140,7 +133,7 @@ KernelInfo record(const Config& config, const Architecture& arch, const Signatur
           .dependent_launch = arch.has_clusters(),
           .pointer_arrays = true,
           .mirrors = config.general && !signature.trans_a && !signature.trans_b,
-          .niche = config.tile_m >= config.tile_n ? Niche{.n = thin} : Niche{.m = thin},
+          .niche = geometry.a_is_long ? Niche{.n = thin} : Niche{.m = thin},
           .cost = {.macs_per_cycle = peak / (config.general ? 4 : 2),
                    .step_cycles = config.general ? 1600.0 : 1400.0,  // A trip to memory.
                    .tile_cycles = 600,
@@ -162,9 +155,8 @@ Family stream_family() {
       // Reads elements, and so takes misaligned and symmetric operands.
       {"general", "e", &Config::general, {0, 1}},
   };
-  return {{"stream", Role::gemm},
-          parameters,
-          {.serves = serves, .tilings = tilings, .reject = reject, .record = record}};
+  return Family("stream", Role::gemm, parameters,
+                {.serves = serves, .tilings = tilings, .reject = reject, .record = record});
 }
 
 }  // namespace gemmsmith

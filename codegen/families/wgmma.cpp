@@ -204,9 +204,8 @@ ParameterTable<Config> parameters() {
 
 Family wgmma_family() {
   using namespace wgmma;
-  return {{"wgmma", Role::gemm},
-          parameters(),
-          {.serves = serves, .reject = reject, .record = record, .prologue = prologue}};
+  return Family("wgmma", Role::gemm, parameters(),
+                {.serves = serves, .reject = reject, .record = record, .prologue = prologue});
 }
 
 }  // namespace gemmsmith

@@ -1,6 +1,6 @@
-#include "codegen/families/wgmma_geometry.h"
-
 #include <algorithm>
+
+#include "codegen/families/wgmma.h"
 
 namespace gemmsmith::wgmma {
 namespace {
