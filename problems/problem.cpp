@@ -15,8 +15,6 @@ constexpr std::array kStrides = {&Problem::stride_a, &Problem::stride_b, &Proble
 // Far beyond any memory, and small enough that byte counts and padded sizes fit 64 bits.
 constexpr double kMostBytes = 0x1p56;
 
-char letter_of(Operand operand) { return "abcd"[static_cast<size_t>(operand)]; }
-
 /// Whether the types' own accuracy is more than `compute` asks for.
 bool relaxes(Compute compute, Type type) {
   switch (compute) {
@@ -74,7 +72,7 @@ std::optional<std::string> why_options_clash(const Problem& p) {
 
 std::optional<std::string> why_invalid(const Problem& problem, Operand operand) {
   const Storage matrix = storage_of(problem, operand);
-  const char letter = letter_of(operand);
+  const char letter = "abcd"[static_cast<size_t>(operand)];
   if (matrix.ld < std::max<int64_t>(matrix.rows, 1)) {
     return fmt::format("ld{} is {}, but must be at least {}", letter, matrix.ld,
                        std::max<int64_t>(matrix.rows, 1));

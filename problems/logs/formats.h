@@ -76,6 +76,13 @@ void read_lines(Lines& lines, Collector& collector);
 /// The record that the arguments of rocblas-bench, hipblas-bench or hipblaslt-bench give. Throws BadRecord.
 Record read_bench_arguments(std::span<const std::string> words, const Conventions& conventions);
 
+/// Of the bench programs' flat input, with a test in each line or in each block.
+inline constexpr Conventions kBenchYaml{.name = "rocblas-bench YAML",
+                                        .size = 128,
+                                        .raises = Conventions::Raises::output_strides,
+                                        .rocblas_functions = true,
+                                        .iters_are_calls = true};
+
 /// Adds the pairs of a flow mapping to `record`. Returns false if it has lists, ranges or aliases. Throws
 /// BadRecord.
 bool read_flow_mapping(std::string_view mapping, Record& record);

@@ -3,6 +3,7 @@
 #include <yaml-cpp/depthguard.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "problems/logs/limits.h"
@@ -64,6 +65,22 @@ void read_yaml(const std::string& text, Collector& collector,
   } catch (const YAML::Exception& error) {
     const bool is_syntax = dynamic_cast<const YAML::ParserException*>(&error) != nullptr;
     collector.fail(error.mark.line + 1, (is_syntax ? "this is not valid YAML: " : "") + printable(error.msg));
+  }
+}
+
+void read_items(const YAML::Node& list, Collector& collector,
+                const std::function<void(const YAML::Node&, const RecordSink&)>& read) {
+  for (const YAML::Node& item : items_of(list)) {
+    collector.expect_cases(1, line_of(item));  // Aliases can repeat a list many times over.
+    try {
+      bool is_first = true;
+      read(item, [&](Record&& record) {
+        if (!std::exchange(is_first, false)) collector.expect_cases(1, line_of(item));
+        collector.add(std::move(record), line_of(item));
+      });
+    } catch (const BadRecord& fault) {
+      collector.reject(line_of(item), fault);
+    }
   }
 }
 

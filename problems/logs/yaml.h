@@ -7,8 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "problems/logs/collector.h"
-#include "problems/logs/lines.h"
+#include "problems/logs/formats.h"
 
 namespace gemmsmith::logs {
 
@@ -21,6 +20,9 @@ std::string_view first_content(std::string_view head);
 /// Throws TooLarge.
 void read_yaml(const std::string& text, Collector& collector,
                const std::function<void(const YAML::Node&)>& read);
+/// Runs `read` on each item of `list`, and adds its records to the collector, or has that reject the item.
+void read_items(const YAML::Node& list, Collector& collector,
+                const std::function<void(const YAML::Node&, const RecordSink&)>& read);
 /// Parses one line. Throws BadRecord.
 YAML::Node parse_yaml_line(const std::string& text);
 

@@ -12,11 +12,6 @@ constexpr Conventions kRocblasProfile{
     .name = "rocBLAS profile", .layer = {"rocBLAS", 3}, .size = 128, .rocblas_functions = true};
 constexpr Conventions kHipblasLtProfile{
     .name = "hipBLASLt profile", .layer = {"hipBLASLt", 3}, .type = Type::f16, .size = 128};
-constexpr Conventions kFlatYaml{.name = "rocblas-bench YAML",
-                                .size = 128,
-                                .raises = Conventions::Raises::output_strides,
-                                .rocblas_functions = true,
-                                .iters_are_calls = true};
 
 std::string_view find(std::string_view line) {
   const size_t brace = line.find('{');
@@ -41,7 +36,7 @@ std::string_view take_scalar(std::string_view& text, std::string_view ends) {
 }
 
 void read(std::string_view mapping, const RecordSink& take) {
-  Record record(kFlatYaml);
+  Record record(kBenchYaml);
   if (!read_flow_mapping(mapping, record)) return expand_test_line(mapping, take);
   if (!record.has(Field::function)) return;
   if (record.has(Field::calls)) {

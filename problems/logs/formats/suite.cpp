@@ -21,12 +21,6 @@ constexpr Conventions kTests{.name = "test suite",
                              .size = 128,
                              .raises = Conventions::Raises::output_strides,
                              .rocblas_functions = true};
-constexpr Conventions kList = [] {
-  Conventions conventions = kTests;
-  conventions.name = "rocblas-bench YAML";
-  conventions.iters_are_calls = true;
-  return conventions;
-}();
 constexpr std::string_view kScanValue = "-999";
 
 struct Setting {
@@ -57,7 +51,7 @@ class Expander {
         record.set_named(key, value);
         identity.append(key).append("=").append(value).append("\n");
       }
-      if (&conventions == &kList || seen_.insert(std::hash<std::string>()(identity)).second)
+      if (&conventions == &kBenchYaml || seen_.insert(std::hash<std::string>()(identity)).second)
         take(std::move(record));
     }
   }
@@ -194,26 +188,20 @@ bool recognises(std::string_view head) {
 
 void read(Lines& lines, Collector& collector) {
   Expander expander;
-  read_yaml(
-      with_outside_aliases_as_scalars(lines.rest(kMostDocumentBytes)), collector,
-      [&](const YAML::Node& document) {
-        for (const YAML::Node& test : items_of(document.IsMap() ? child(document, "Tests") : document)) {
-          try {
-            expander.expand(test, document.IsMap() ? kTests : kList, [&](Record&& record) {
-              collector.expect_cases(1, line_of(test));
-              collector.add(std::move(record), line_of(test));
-            });
-          } catch (const BadRecord& fault) {
-            collector.reject(line_of(test), fault);
-          }
-        }
-      });
+  const std::string text = with_outside_aliases_as_scalars(lines.rest(kMostDocumentBytes));
+  read_yaml(text, collector, [&](const YAML::Node& document) {
+    const bool is_suite = document.IsMap();
+    read_items(is_suite ? child(document, "Tests") : document, collector,
+               [&](const YAML::Node& test, const RecordSink& take) {
+                 expander.expand(test, is_suite ? kTests : kBenchYaml, take);
+               });
+  });
 }
 
 }  // namespace
 
 void expand_test_line(std::string_view mapping, const RecordSink& take) {
-  Expander().expand(parse_yaml_line(with_outside_aliases_as_scalars(mapping)), kList, take);
+  Expander().expand(parse_yaml_line(with_outside_aliases_as_scalars(mapping)), kBenchYaml, take);
 }
 
 const DocumentFormat kSuite = {recognises, read};

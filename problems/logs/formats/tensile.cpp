@@ -116,23 +116,6 @@ void read_sizes(Record type, const YAML::Node& item, const RecordSink& take) {
   take(std::move(type));
 }
 
-/// Runs `read` on each item of `list`, adding its records to the collector.
-void read_items(const YAML::Node& list, Collector& collector,
-                const std::function<void(const YAML::Node&, const RecordSink&)>& read) {
-  for (const YAML::Node& item : items_of(list)) {
-    collector.expect_cases(1, line_of(item));  // Aliases can repeat a list many times over.
-    try {
-      bool is_first = true;
-      read(item, [&](Record&& record) {
-        if (!std::exchange(is_first, false)) collector.expect_cases(1, line_of(item));
-        collector.add(std::move(record), line_of(item));
-      });
-    } catch (const BadRecord& fault) {
-      collector.reject(line_of(item), fault);
-    }
-  }
-}
-
 void read_benchmark_problem(const YAML::Node& problem, Collector& collector) {
   const std::vector<YAML::Node> groups = items_of(problem);
   if (groups.empty()) return;
