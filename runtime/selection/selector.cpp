@@ -21,11 +21,6 @@ Problem with_n(Problem problem, int64_t n) {
   return problem;
 }
 
-Request with_effective_math(Request request) {
-  request.math = mode_for(request.problem.type, request.math);
-  return request;
-}
-
 Choice first_usable(std::vector<Choice> choices, const Selector::Filter& usable) {
   for (Choice& choice : choices) {
     if (choice.match == Match::none || !usable || usable(choice.solution)) return std::move(choice);
@@ -60,6 +55,13 @@ Choice choice_of(const Pin& pin, std::span<const Winner* const> winners, const P
   return choice;
 }
 
+/// Whether kernels that were compiled for `other` run on `arch`.
+bool runs_code_of(std::string_view arch, std::string_view other) {
+  // Each level of x86-64 includes the ones below.
+  if (arch.starts_with("x86-64-v") && other.starts_with("x86-64-v")) return other <= arch;
+  return other == arch;
+}
+
 }  // namespace
 
 Choice choice_of(const Winner& winner, const Problem& problem) {
@@ -73,12 +75,6 @@ Choice choice_of(const Winner& winner, const Problem& problem) {
   choice.spread = winner.evidence.spread;
   choice.lt_ratio = lt_ratio_of(winner.evidence);
   return choice;
-}
-
-bool runs_code_of(std::string_view arch, std::string_view other) {
-  // Each level of x86-64 includes the ones below.
-  if (arch.starts_with("x86-64-v") && other.starts_with("x86-64-v")) return other <= arch;
-  return other == arch;
 }
 
 std::vector<Catalog> catalogs_for(const Store& store, const DeviceInfo& device) {
@@ -219,7 +215,7 @@ bool Selector::is_better_known_without_gram(Request request) const {
 }
 
 Choice Selector::choose(Request request, const Filter& usable) const {
-  request = with_effective_math(request);
+  request.math = mode_for(request.problem.type, request.math);
   if (request.problem.gram && is_better_known_without_gram(request)) request.problem.gram = false;
   return choose_as_stated(request, usable);
 }
@@ -262,7 +258,8 @@ std::string Selector::why_none(const Problem& problem, const Choice& choice) con
 }
 
 std::vector<Choice> Selector::predictions(Request request) const {
-  return predictor_.rank(with_effective_math(request));
+  request.math = mode_for(request.problem.type, request.math);
+  return predictor_.rank(request);
 }
 
 }  // namespace gemmsmith

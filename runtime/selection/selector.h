@@ -18,9 +18,6 @@ class Store;
 /// A winner's solution for `problem`. Its evidence counts only if it was timed on that very problem.
 Choice choice_of(const Winner& winner, const Problem& problem);
 
-/// Whether kernels that were compiled for `other` run on `arch`.
-bool runs_code_of(std::string_view arch, std::string_view other);
-
 /// Those whose kernels run on `device`: its own kind's, and the others of its architecture.
 std::vector<Catalog> catalogs_for(const Store& store, const DeviceInfo& device);
 
