@@ -34,6 +34,7 @@ struct Grid {
   /// PDL: start while the previous kernel, which may be the caller's, still runs. Needs
   /// KernelInfo::dependent_launch.
   bool overlap_previous = false;
+  bool overlap_pays = true;  ///< If not, a GPU waits all the same.
 };
 
 /// A kernel loaded on a device. Threads may share it; it keeps its device alive.

@@ -4,11 +4,17 @@
 
 #include <algorithm>
 
+#include "runtime/cost_model.h"
+
 namespace gemmsmith {
 namespace {
 
 // HIP counts the threads of a launch in 32 bits. Every cluster size divides 840.
 constexpr unsigned kBlocksPerLaunch = 840U << 12U;
+
+// Overlapping the caller's kernel saves up to a microsecond. But blocks then go to whichever units come free
+// first, not evenly and in order as when they were tuned, which can make a longer call a third slower.
+constexpr double kLongestOverlappedCallUs = 9;
 
 const void* pointer_of(Source source, const Call& call) {
   const std::array<const void*, 5> pointers = {call.a, call.b, call.c, call.d, call.workspace};
@@ -72,6 +78,8 @@ Launcher::Launcher(const Problem& problem, const Solution& solution, ModuleCache
     launch.args.dies = modules.device().info().dies();
     const Kernel& kernel = *solution.kernels.at(launch.role);
     Grid grid{launch.args.blocks, launch.cluster, launch.may_overlap && kernel.info.dependent_launch};
+    if (grid.overlap_previous && loaded_.empty())
+      grid.overlap_pays = estimate_us(layout_, solution, modules.device().info()) < kLongestOverlappedCallUs;
     // Slices that add up in a cluster do so in the memory that a next tile would be loading into.
     const bool persistent =
         kernel.info.persistent && launch.cluster == kernel.info.cluster_m * kernel.info.cluster_n;

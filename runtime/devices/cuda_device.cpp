@@ -46,7 +46,8 @@ struct Configuration : cuda::LaunchConfig {
                      .attributes = extras} {
     if (shape.cluster > 1)
       extras[attribute_count++] = {cuda::kClusterDimension, {static_cast<unsigned>(shape.cluster), 1, 1}};
-    if (shape.overlap_previous) extras[attribute_count++] = {cuda::kProgrammaticSerialization, {1}};
+    if (shape.overlap_previous && shape.overlap_pays)
+      extras[attribute_count++] = {cuda::kProgrammaticSerialization, {1}};
   }
   Configuration(const Configuration&) = delete;
 
