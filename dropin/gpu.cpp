@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <array>
 #include <atomic>
 
 #include "dropin/routines.h"
@@ -10,7 +11,11 @@
 namespace gemmsmith::preload {
 namespace {
 
-std::atomic<intptr_t> hip_resets = 0;
+/// Devices that share a count only start afresh more often than they need to.
+std::atomic<intptr_t>& hip_resets(int device) {
+  static std::array<std::atomic<intptr_t>, 64> counts{};
+  return counts[static_cast<size_t>(device) % counts.size()];
+}
 
 template <class Function>
 Function* require(const char* name) {
@@ -28,8 +33,10 @@ void bind(Function*& function, const char* name) {
 
 int reset_hip_device(void* own) {
   constexpr int kNotInitialised = 3;
-  ++hip_resets;
-  return own != nullptr ? reinterpret_cast<int (*)()>(own)() : kNotInitialised;
+  if (own == nullptr) return kNotInitialised;
+  auto* get_device = find_function<int(int*)>("hipGetDevice");
+  if (int device = 0; get_device != nullptr && get_device(&device) == 0) ++hip_resets(device);
+  return reinterpret_cast<int (*)()>(own)();
 }
 
 GEMMSMITH_EXPORT int hipDeviceReset() {
@@ -73,7 +80,7 @@ intptr_t Gpu::current_context() const {
   }
   const HideErrors hidden(*this);
   int device = -1;
-  return get_device(&device) == 0 ? hip_resets << 32 | device : -1;
+  return get_device(&device) == 0 ? hip_resets(device) << 32 | device : -1;
 }
 
 bool Gpu::is_capturing(Stream stream) const {

@@ -295,7 +295,7 @@ TEST_CASE("application: two versions", "[.]") {
   CHECK(ROUTINE(DESTROY, "cublasDestroy_v2")(&h) == 0);
 }
 
-TEST_CASE("a call that two versions of a library could take gets a warning, unless its caller tells which") {
+TEST_CASE("a call that two versions of a library could take gets a warning") {
   CHECK_THAT(output_of("two versions", {}),
              holds("cannot tell whether a call of cublasDestroy_v2") && holds("other.so"));
 }

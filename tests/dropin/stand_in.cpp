@@ -35,7 +35,7 @@ int give(T* result, T value) {
 
 using Event = StandInStream*;
 
-thread_local int last_error = 0;
+thread_local int last_error = 0, current_device = 0;
 uint64_t context_id = 1;
 
 }  // namespace
@@ -77,13 +77,13 @@ GEMMSMITH_EXPORT bool rocblas_is_device_memory_size_query(StandInHandle* h) { re
 
 GEMMSMITH_EXPORT int hipPeekAtLastError() { return last_error; }
 GEMMSMITH_EXPORT int hipGetLastError() { return std::exchange(last_error, 0); }
-GEMMSMITH_EXPORT int hipSetDevice(int device) { return device == 0 ? 0 : last_error = 101; }
+GEMMSMITH_EXPORT int hipSetDevice(int device) { return device == 0 || device == 1 ? give(&current_device, device) : last_error = 101; }
 GEMMSMITH_EXPORT int cuCtxGetCurrent(int** context) { static int primary; return give(context, &primary); }
 GEMMSMITH_EXPORT int cuCtxGetId(void*, uint64_t* id) { return give(id, context_id); }
 GEMMSMITH_EXPORT int cudaDeviceReset() { ++context_id; return kReachedVendor; }
 GEMMSMITH_EXPORT int hipDeviceReset() { return kReachedVendor; }
 GEMMSMITH_EXPORT int cuDevicePrimaryCtxRetain(int** context, int) { return cuCtxGetCurrent(context); }
-DEFINE_BOTH(cuCtxGetDevice, hipGetDevice, (int* device) { return give(device, 0); })
+DEFINE_BOTH(cuCtxGetDevice, hipGetDevice, (int* device) { return give(device, current_device); })
 DEFINE_BOTH(cuStreamIsCapturing, hipStreamIsCapturing, (StandInStream* s, int* status) { return give(status, int{s != nullptr && s != kStandInLegacyStream && s->capture != nullptr}); })
 DEFINE_BOTH(cuStreamGetCaptureInfo_v2, hipStreamGetCaptureInfo_v2, (StandInStream* s, int* status, uint64_t* id, StandInGraph** graph, void*, size_t*) { return give(status, 1) + give(id, s->capture->id) + give(graph, s->capture); })
 GEMMSMITH_EXPORT int cuUserObjectCreate(StandInUserObject** object, void* pointer, void (*destroy)(void*), unsigned, unsigned) { return give(object, new StandInUserObject{destroy, pointer}); }

@@ -87,6 +87,22 @@ TEST_CASE("application: resets", "[.]") {
 
 TEST_CASE("after a reset, the drop-in uses nothing that it had on the device") { log_of("resets"); }
 
+TEST_CASE("application: another device's reset", "[.]") {
+  const Product product = square(kMedium);
+  void* hip = dlopen(GEMMSMITH_STAND_IN, RTLD_NOW);
+  const auto set_device = reinterpret_cast<int (*)(int)>(dlsym(hip, "hipSetDevice"));
+  const auto reset = reinterpret_cast<int (*)()>(dlsym(RTLD_DEFAULT, "hipDeviceReset"));
+  StandInStream before{.busy = true}, after;
+  CHECK(fate_of_sgemm(kAmd, product, {&before}) == "served");
+  REQUIRE(set_device(1) == 0);
+  CHECK(reset() == kReachedVendor);
+  REQUIRE(set_device(0) == 0);
+  CHECK(fate_of_sgemm(kAmd, product, {&after}) == "served");
+  CHECK(after.waits_for_others == 1);
+}
+
+TEST_CASE("a device keeps its workspace when another is reset") { log_of("another device's reset"); }
+
 TEST_CASE("application: captures", "[.]") {
   const Product small = square(kSmall), medium = square(kMedium);
   StandInGraph one{1}, two{2}, three{3}, on_hip{4};
