@@ -106,5 +106,40 @@ TEST_CASE("graphs survive the drop-in's growth, and replay side by side", "[gpu]
   CHECK_THAT(ending.output, holds("served 205 of 205 calls"));
 }
 
+TEST_CASE("application: real resets", "[.]") {
+  const SharedLibrary runtime(in_cuda({"libcudart.so.13", "libcudart.so.12"}), "cudaDeviceReset");
+  int (*set_device)(int) = nullptr;
+  int (*reset)() = nullptr;
+  runtime.bind(set_device, "cudaSetDevice");
+  runtime.bind(reset, "cudaDeviceReset");
+  const auto multiply = [](int period) {
+    const std::shared_ptr<Device> gpu = open_device("cuda:0");
+    const Lane lane(*gpu);
+    Product product = repeatable(*gpu, kSmall, period);
+    lane.multiply(product);
+    CHECK(product.c.read(lane.stream()) == product.expected());
+  };
+  for (const int period : {7, 9, 11}) {
+    REQUIRE(set_device(0) == 0);
+    multiply(period);
+    REQUIRE(reset() == 0);
+  }
+}
+
+TEST_CASE("the drop-in goes on serving after cudaDeviceReset has taken its kernels and workspace", "[gpu]") {
+  if (find_devices().at(0).names.empty()) {
+    report_skip("no NVIDIA GPU for the drop-in's reset test");
+    return;
+  }
+  const DeviceInfo gpu = open_device("cuda:0")->info();
+  const ScratchFolder folder;
+  write_database(folder / "gpu.db", {gpu, {splitting_winner_of(repeatable_problem(kSmall), gpu)}});
+  const Ending ending = run_application("real resets", GEMMSMITH_PRELOAD,
+                                        {"GEMMSMITH_DB=" + folder / "gpu.db", "GEMMSMITH_LOG=1"});
+  INFO(ending.output);
+  CHECK(ending.succeeded);
+  CHECK_THAT(ending.output, holds("served 3 of 3 calls"));
+}
+
 }  // namespace
 }  // namespace gemmsmith::test
