@@ -29,7 +29,7 @@ class LiveLab final : public Lab {
 
   /// Stores the job's workloads, and returns what was there before. Call it before anything is recorded.
   History open_database();
-  void flush() { writer_->flush(); }
+  void close_database() { writer_->finish(); }
 
   /// Starts compiling the fallbacks of each operation and type in the job.
   void request_fallbacks();

@@ -8,37 +8,31 @@ void StoreWriter::post(Write write) {
   const std::scoped_lock lock(mutex_);
   if (error_) std::rethrow_exception(error_);
   queue_.push_back(std::move(write));
-  changed_.notify_all();
+  posted_.notify_all();
 }
 
-void StoreWriter::flush() {
-  std::unique_lock lock(mutex_);
-  ++flushing_;
-  changed_.notify_all();
-  changed_.wait(lock, [this] { return error_ || (queue_.empty() && !committing_); });
-  --flushing_;
+void StoreWriter::finish() {
+  thread_.request_stop();
+  thread_.join();
   if (error_) std::rethrow_exception(error_);
 }
 
+// A stop only ends the waiting: what is queued is still committed.
 void StoreWriter::commit_until(const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
-  while (!error_ && changed_.wait(lock, stop, [this] { return !queue_.empty(); })) {
-    changed_.wait_for(lock, stop, delay_, [this] { return flushing_ > 0; });
-    const std::vector<Write> writes = std::exchange(queue_, {});
-    committing_ = true;
-    lock.unlock();
-    std::exception_ptr error;
-    try {
+  try {
+    std::unique_lock lock(mutex_);
+    while (posted_.wait(lock, stop, [this] { return !queue_.empty(); })) {
+      posted_.wait_for(lock, stop, delay_, [] { return false; });
+      const std::vector<Write> writes = std::exchange(queue_, {});
+      lock.unlock();
       store_.transaction([&] {
         for (const Write& write : writes) write(store_);
       });
-    } catch (...) {
-      error = std::current_exception();
+      lock.lock();
     }
-    lock.lock();
-    error_ = error;
-    committing_ = false;
-    changed_.notify_all();
+  } catch (...) {
+    const std::scoped_lock lock(mutex_);
+    error_ = std::current_exception();
   }
 }
 

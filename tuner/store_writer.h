@@ -23,8 +23,8 @@ class StoreWriter {
 
   /// Throws what an earlier write threw, as on a full disk.
   void post(Write write);
-  /// Waits until all is committed, or throws as `post` does. Destruction waits too.
-  void flush();
+  /// After the last `post`: waits until all is committed, or throws as that does. Destruction waits too.
+  void finish();
 
  private:
   void commit_until(const std::stop_token& stop);
@@ -32,10 +32,8 @@ class StoreWriter {
   Store store_;
   std::chrono::milliseconds delay_;
   std::mutex mutex_;
-  std::condition_variable_any changed_;
+  std::condition_variable_any posted_;
   std::vector<Write> queue_;
-  bool committing_ = false;
-  int flushing_ = 0;  ///< Threads that wait in `flush`.
   std::exception_ptr error_;
   std::jthread thread_{[this](const std::stop_token& stop) { commit_until(stop); }};
 };

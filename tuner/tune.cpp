@@ -42,7 +42,7 @@ Report carry_out(const TuningJob& job, const DeviceInfo& device, const std::vect
   } catch (const Interrupted&) {
     report.interrupted = true;
   }
-  lab.flush();
+  lab.close_database();
   report.failures = lab.failures();
   if (search) {
     report.rows = rows_of(*search);

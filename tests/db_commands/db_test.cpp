@@ -257,9 +257,16 @@ TEST_CASE("the tuner's writes share a commit") {
     writer.post([m](Store& store) { store.put_pin(sample_device(), {sample_problem(m)}); });
     std::this_thread::sleep_for(std::chrono::milliseconds(2));
   }
-  writer.flush();
+  writer.finish();
   CHECK(commits() == before + 1);
   CHECK(user_sql(path, "SELECT count(*) FROM pins") == "12\n");
+}
+
+TEST_CASE("a write of the tuner's that fails is reported") {
+  tuner::StoreWriter writer(Store::in_memory());
+  writer.post([](Store&) { throw Error("the disk is full"); });
+  CHECK_THROWS_WITH(writer.finish(), "the disk is full");
+  CHECK_THROWS_WITH(writer.post([](Store&) {}), "the disk is full");
 }
 
 TEST_CASE_METHOD(Tuned, "pins override, show in diffs, and survive tuning and merging") {
