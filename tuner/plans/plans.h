@@ -26,6 +26,9 @@ using Filter = std::function<bool(const Solution&)>;
 /// For the direct, packed, joined, pieces and trmm plans.
 Offers product_offers(const Problem& problem, const DeviceInfo& device);
 std::vector<Solution> product_fallbacks(const Problem& problem, const DeviceInfo& device);
+/// The GEMM kernels that can run a product with all three sizes `edge`, by the model's estimate.
+std::vector<KernelPtr> gemms_by_speed(const Signature& signature, int64_t edge, const Settings& settings,
+                                      const DeviceInfo& device);
 /// A GEMM kernel that takes any size, alignment and kind of batch, and operands stored as one triangle if it
 /// `mirrors`.
 KernelPtr general_gemm(const Signature& signature, bool mirrors, const DeviceInfo& device);

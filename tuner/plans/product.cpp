@@ -95,35 +95,38 @@ Offers product_offers(const Problem& problem, const DeviceInfo& device) {
   return offers;
 }
 
-KernelPtr general_gemm(const Signature& signature, bool mirrors, const DeviceInfo& device) {
-  const int size = size_of(signature.type);
-  // Among the kernels that accept anything, the model's pick for a middling product.
-  const Problem typical = packed({.type = signature.type,
-                                  .out_type = signature.out_type,
-                                  .trans_a = signature.trans_a ? Trans::transpose : Trans::none,
-                                  .trans_b = signature.trans_b ? Trans::transpose : Trans::none,
-                                  .m = 1000,
-                                  .n = 1000,
-                                  .k = 1000});
-  KernelPtr best;
-  double best_us = 0;
+std::vector<KernelPtr> gemms_by_speed(const Signature& signature, int64_t edge, const Settings& settings,
+                                      const DeviceInfo& device) {
+  const Launch cube = whole_product(packed({.type = signature.type,
+                                            .out_type = signature.out_type,
+                                            .trans_a = signature.trans_a ? Trans::transpose : Trans::none,
+                                            .trans_b = signature.trans_b ? Trans::transpose : Trans::none,
+                                            .m = edge,
+                                            .n = edge,
+                                            .k = edge}));
+  std::multimap<double, KernelPtr> by_time;
   for (const KernelPtr& kernel : kernel_space(architecture(device.arch), Role::gemm, signature).kernels) {
-    const KernelInfo& info = kernel->info;
-    if (info.math != Math::ieee || !info.pointer_arrays || (mirrors && !info.mirrors) ||
-        std::max(info.align_a, info.align_b) > size || info.align_d > size_of(signature.out_type) ||
-        std::min(info.max_extent, info.max_ld) != INT64_MAX) {
-      continue;
-    }
-    const Solution solution{std::string(kDirectPlan), {{Role::gemm, kernel}}};
+    const Solution solution{std::string(kDirectPlan), {{Role::gemm, kernel}}, settings};
     Layout layout;
-    append_product(whole_product(typical), solution, layout);
-    const double time_us = estimate_us(layout, solution, device);
-    if (!best || time_us < best_us) std::tie(best, best_us) = std::pair{kernel, time_us};
+    append_product(cube, solution, layout);
+    if (layout.refusal == nullptr) by_time.emplace(estimate_us(layout, solution, device), kernel);
   }
-  if (!best)
-    throw Error(
-        fmt::format("no kernel for {} accepts every {} problem", device.arch, name_of(signature.type)));
-  return best;
+  std::vector<KernelPtr> kernels;
+  for (const auto& [time_us, kernel] : by_time) kernels.push_back(kernel);
+  return kernels;
+}
+
+KernelPtr general_gemm(const Signature& signature, bool mirrors, const DeviceInfo& device) {
+  // Among the kernels that accept anything, the model's pick for a middling product.
+  for (const KernelPtr& kernel : gemms_by_speed(signature, 1000, {}, device)) {
+    const KernelInfo& info = kernel->info;
+    if (info.math == Math::ieee && info.pointer_arrays && (info.mirrors || !mirrors) &&
+        std::max(info.align_a, info.align_b) <= size_of(signature.type) &&
+        info.align_d <= size_of(signature.out_type) && std::min(info.max_extent, info.max_ld) == INT64_MAX) {
+      return kernel;
+    }
+  }
+  throw Error(fmt::format("no kernel for {} accepts every {} problem", device.arch, name_of(signature.type)));
 }
 
 std::vector<Solution> product_fallbacks(const Problem& problem, const DeviceInfo& device) {

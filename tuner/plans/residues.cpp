@@ -1,7 +1,6 @@
 #include <algorithm>
 
 #include "codegen/generator.h"
-#include "runtime/cost_model.h"
 #include "runtime/plans/plans.h"
 #include "runtime/plans/product.h"
 #include "runtime/plans/residue_product.h"
@@ -22,23 +21,9 @@ std::vector<KernelPtr> native_kernels(const Problem& problem, const DeviceInfo& 
   // A mirrored operand arrives as a K-major copy.
   signature.trans_a = args.a.transposed != 0 || args.a.structure != kGeneral;
   signature.trans_b = args.b.transposed != 0 && args.b.structure == kGeneral;
-  const Launch typical = whole_product(packed({.type = problem.type,
-                                               .out_type = problem.type,
-                                               .trans_a = signature.trans_a ? Trans::transpose : Trans::none,
-                                               .trans_b = signature.trans_b ? Trans::transpose : Trans::none,
-                                               .m = kEdge,
-                                               .n = kEdge,
-                                               .k = kEdge}));
-  std::multimap<double, KernelPtr> by_time;
-  for (const KernelPtr& kernel : kernel_space(architecture(device.arch), Role::gemm, signature).kernels) {
-    const Solution solution{std::string(kDirectPlan), {{Role::gemm, kernel}}, {.group = 8}};
-    Layout layout;
-    append_product(typical, solution, layout);
-    if (layout.refusal == nullptr && kernel->info.niche.holds(kEdge, kEdge, kEdge))
-      by_time.emplace(estimate_us(layout, solution, device), kernel);
-  }
-  std::vector<KernelPtr> kernels;
-  for (const auto& [time_us, kernel] : by_time) kernels.push_back(kernel);
+  std::vector<KernelPtr> kernels = gemms_by_speed(signature, kEdge, {.group = 8}, device);
+  std::erase_if(kernels,
+                [](const KernelPtr& kernel) { return !kernel->info.niche.holds(kEdge, kEdge, kEdge); });
   return kernels;
 }
 
