@@ -17,10 +17,7 @@ std::vector<ShapeReport> rows_of(const Search& search) {
                       .math = math,
                       .calls = shape.total_calls(),
                       .has_candidates = !shape.candidates.empty()};
-      if (const auto& incumbent = shape.incumbent[math]) {
-        row.winner = {shape.problem, math, search.solution(shape, incumbent->candidate), incumbent->measured,
-                      incumbent->evidence};
-      }
+      if (shape.incumbent[math]) row.winner = search.winner(shape, math, *shape.incumbent[math]);
       rows.push_back(std::move(row));
     }
   }

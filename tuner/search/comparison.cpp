@@ -197,14 +197,13 @@ Confirmed confirm(const SearchThread& thread, Shape& shape, const Finalists& fin
   return confirmed;
 }
 
-std::optional<Evidence> confirm_alone(const SearchThread& thread, Shape& shape, int candidate) {
+std::optional<Incumbent> confirm_alone(const SearchThread& thread, Shape& shape, int candidate) {
   Comparison comparison(thread, shape);
   comparison.add(candidate, true);
   // Its first timing needs an earlier one beside it, to be on the shape's scale.
   if (!shape.results.contains(candidate)) comparison.add_fastest();
   comparison.run(confirming_effort(shape, thread.search.hurried()), true);
-  const std::optional<Incumbent> confirmed = comparison.evidence_for(candidate);
-  return confirmed ? std::optional(confirmed->evidence) : std::nullopt;
+  return comparison.evidence_for(candidate);
 }
 
 void replace_winners(const SearchThread& thread, Shape& shape, const Finalists& finalists) {
@@ -221,7 +220,7 @@ void store_winners(Search& search, Shape& shape, const Confirmed& confirmed) {
     if (!confirmed[math]) continue;
     shape.incumbent[math] = confirmed[math];
     const int candidate = confirmed[math]->candidate;
-    Winner winner{shape.problem, math, search.solution(shape, candidate), true, confirmed[math]->evidence};
+    Winner winner = search.winner(shape, math, *confirmed[math]);
     findings.winners.push_back(winner);
     search.kernels_that_won.insert(search.recipe(shape, candidate).kernel);
 

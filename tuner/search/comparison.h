@@ -24,6 +24,6 @@ void store_winners(Search& search, Shape& shape, const Confirmed& confirmed);
 /// Both, for a shape that has winners already.
 void replace_winners(const SearchThread& thread, Shape& shape, const Finalists& finalists);
 /// As `confirm`, for a candidate that is not meant to win. Nothing if it fails.
-std::optional<Evidence> confirm_alone(const SearchThread& thread, Shape& shape, int candidate);
+std::optional<Incumbent> confirm_alone(const SearchThread& thread, Shape& shape, int candidate);
 
 }  // namespace gemmsmith::tuner

@@ -50,13 +50,13 @@ class Coverer {
 
   void grow() {
     for (auto now = times(); !is_tolerable(loss_of(items_, now)); now = times()) {
-      const std::map<int, double> totals = totals_of(items_, now);
-      const auto too_slow = [&](int workload) {
-        return totals.at(workload) > best_totals_.at(workload) * (1 + kWorkloadTolerance);
-      };
+      std::set<int> fast_enough;
+      for (const auto& [workload, total] : totals_of(items_, now)) {
+        if (total <= best_totals_.at(workload) * (1 + kWorkloadTolerance)) fast_enough.insert(workload);
+      }
       std::vector<double> gains(member_.size());
       for (size_t i = 0; i < items_.size(); ++i) {
-        const double share = share_of(items_[i], too_slow), before = harm(items_[i], share, now[i]);
+        const double share = share_of(items_[i], fast_enough), before = harm(items_[i], share, now[i]);
         for (const CoverOption& option : items_[i].options) {
           if (option.time_us >= now[i]) break;
           gains[option.kernel] += before - harm(items_[i], share, option.time_us);
@@ -149,17 +149,13 @@ class Coverer {
     return times_us;
   }
 
-  /// How much a microsecond more on this item slows the workloads that count, as a part of their time.
-  template <class Counts>
-  [[nodiscard]] double share_of(const CoverItem& item, const Counts& counts) const {
+  /// How much a microsecond more on this item slows the workloads not `ignored`, as a part of their time.
+  [[nodiscard]] double share_of(const CoverItem& item, const std::set<int>& ignored = {}) const {
     double share = 0;
     for (const auto& [workload, calls] : item.calls) {
-      if (calls > 0 && counts(workload)) share += calls / best_totals_.at(workload);
+      if (calls > 0 && !ignored.contains(workload)) share += calls / best_totals_.at(workload);
     }
     return share;
-  }
-  [[nodiscard]] double share_of(const CoverItem& item) const {
-    return share_of(item, [](int) { return true; });
   }
 
   /// What the cover minimises: the item's share of the time, plus a penalty if it is beyond the shape

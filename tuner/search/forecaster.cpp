@@ -43,9 +43,8 @@ Forecaster::Forecaster(const std::vector<Shape>& shapes, const Recipes& recipes,
 
 void Forecaster::add_neighbour(const Shape& shape) {
   const size_t index = index_of(shape);
-  if (shape.results.size() < 2 || is_neighbour_[index]) return;
-  is_neighbour_[index] = true;
-  neighbours_.add({{Position(shape.problem), index}});
+  if (shape.results.size() >= 2 && indexed_.insert(index).second)
+    neighbours_.add({{Position(shape.problem), index}});
 }
 
 void Forecaster::note_results(const Shape& shape, size_t added) {
@@ -70,7 +69,6 @@ void Forecaster::fit() {
     places.emplace_back(&data, data.traits.size());
     data.traits.push_back(traits_of(solution));
   }
-  is_neighbour_.resize(shapes_.size());
   results_ = 0;
   for (const Shape& shape : shapes_) {
     add_neighbour(shape);

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 #include <vector>
 
 #include "runtime/selection/neighbours.h"
@@ -58,7 +59,7 @@ class Forecaster {
   const Recipes& recipes_;
   const DeviceInfo& device_;
   NeighbourIndex neighbours_;  ///< The shapes with at least two results.
-  std::vector<bool> is_neighbour_;
+  std::set<size_t> indexed_;
   std::vector<Weights> weights_;  ///< By recipe.
   float residual_deviation_;      ///< The standard deviation of what the correction misses.
   size_t results_ = 0, fitted_results_ = 0;

@@ -14,15 +14,21 @@ constexpr int kTimingPasses = 5, kConfirmingPasses = 4;
 /// A signature with no more shapes than this needs few kernels at the worst.
 constexpr size_t kFewShapes = 32;
 
+/// One shape in one math mode, and then what a cover gives it.
+struct Assignment {
+  Shape* shape;
+  Math math;
+  CoverOption option;
+};
+
 /// The items of a set cover, and the shape and math mode of each.
 class CoverInput {
  public:
-  explicit CoverInput(const Search& search) : search_(search) {}
+  explicit CoverInput(size_t max_kernels) : max_kernels_(max_kernels) {}
 
   /// Keeps each kernel's fastest option, but the present winner's even if another setting is a little faster.
-  void add(size_t index, Math math, std::vector<CoverOption> options) {
+  void add(Shape& shape, Math math, std::vector<CoverOption> options) {
     if (options.empty()) return;
-    const Shape& shape = search_.shapes[index];
     const int current = shape.up_to_date(math) ? shape.incumbent[math]->candidate : -1;
     std::ranges::stable_sort(options, {}, [&](const CoverOption& option) {
       return option.candidate == current ? option.time_us * (1 - kWorkloadTolerance) : option.time_us;
@@ -36,22 +42,26 @@ class CoverInput {
     if (kept != item.options.end()) {
       item.incumbent = static_cast<int>(kept - item.options.begin());
       // A shape that another workload shares is not slowed for the sake of this one's small set.
-      if (shape.shared && search_.goals.max_kernels == 0) item.options.erase(kept + 1, item.options.end());
+      if (shape.shared && max_kernels_ == 0) item.options.erase(kept + 1, item.options.end());
     }
     // Each math mode counts as a workload of its own.
     for (const auto& [workload, calls] : shape.calls)
       item.calls[static_cast<int>(kAll<Math>.size()) * workload + static_cast<int>(math)] = calls;
     items.push_back(std::move(item));
-    owners.emplace_back(index, math);
+    owners.push_back({&shape, math});
   }
 
-  [[nodiscard]] Cover cover_from(const std::set<int>& kernels) const {
-    const size_t limit = search_.goals.max_kernels;
-    return cover(limit == 0 ? with_rare_signatures() : items, kernels, limit);
+  /// Starts from `kernels`, and leaves the cover's there.
+  std::vector<Assignment> assign(std::set<int>& kernels) const {
+    const Cover chosen = cover(max_kernels_ == 0 ? with_rare_signatures() : items, kernels, max_kernels_);
+    kernels = chosen.kernels;
+    std::vector<Assignment> assigned = owners;
+    for (size_t i = 0; i < owners.size(); ++i) assigned[i].option = chosen.assigned[i];
+    return assigned;
   }
 
   std::vector<CoverItem> items;
-  std::vector<std::pair<size_t, Math>> owners;
+  std::vector<Assignment> owners;
 
  private:
   /// Each signature that is not plain and has few shapes is a workload of its own too, in which all shapes
@@ -59,8 +69,8 @@ class CoverInput {
   [[nodiscard]] std::vector<CoverItem> with_rare_signatures() const {
     std::map<std::pair<Signature, Math>, std::vector<size_t>> by_signature;
     for (size_t i = 0; i < owners.size(); ++i) {
-      const Signature signature = signature_of(search_.shapes[owners[i].first].problem);
-      if (!signature.is_plain()) by_signature[{signature, owners[i].second}].push_back(i);
+      const Signature signature = signature_of(owners[i].shape->problem);
+      if (!signature.is_plain()) by_signature[{signature, owners[i].math}].push_back(i);
     }
     std::vector<CoverItem> all = items;
     int workload = 0;  // The real ones count upwards.
@@ -72,7 +82,7 @@ class CoverInput {
     return all;
   }
 
-  const Search& search_;
+  size_t max_kernels_;
 };
 
 std::vector<CoverOption> forecast_options(const Search& search, const Shape& shape, Math math,
@@ -88,13 +98,12 @@ std::vector<CoverOption> forecast_options(const Search& search, const Shape& sha
 
 /// Of the shapes with a measured winner. `untimed_kernels` are options even where they have not been timed,
 /// at their forecast plus a share of `doubt`, but never below the best that was timed.
-CoverInput measured_input(const Search& search, const std::set<int>& untimed_kernels = {}, double doubt = 0) {
+CoverInput measured_input(Search& search, const std::set<int>& untimed_kernels = {}, double doubt = 0) {
   const auto may_stand_in = [&](const Recipe& recipe) {
     return recipe.passed_check && untimed_kernels.contains(recipe.kernel);
   };
-  CoverInput input(search);
-  for (size_t index = 0; index < search.shapes.size(); ++index) {
-    const Shape& shape = search.shapes[index];
+  CoverInput input(search.goals.max_kernels);
+  for (Shape& shape : search.shapes) {
     for (const Math math : shape.modes) {
       if (shape.unusable || !shape.up_to_date(math)) continue;
       std::vector<CoverOption> options;
@@ -116,7 +125,7 @@ CoverInput measured_input(const Search& search, const std::set<int>& untimed_ker
           return tolerance < kShapeTolerance && option.time_us > best_us * (1 + tolerance);
         });
       }
-      input.add(index, math, std::move(options));
+      input.add(shape, math, std::move(options));
     }
   }
   return input;
@@ -124,15 +133,12 @@ CoverInput measured_input(const Search& search, const std::set<int>& untimed_ker
 
 /// Calls `work` for each shape that the cover assigns a candidate for which `needs_work`. Returns whether any
 /// does.
-bool revisit(Search& search, const CoverInput& input, const Cover& chosen, const std::string& phase,
+bool revisit(Search& search, const std::vector<Assignment>& assigned, const std::string& phase,
              const std::function<bool(const Shape&, Math, int candidate)>& needs_work,
              const std::function<void(const SearchThread&, Shape&, const Finalists&)>& work) {
   std::map<Shape*, Finalists> finalists;
-  for (size_t i = 0; i < input.owners.size(); ++i) {
-    const auto [index, math] = input.owners[i];
-    Shape& shape = search.shapes[index];
-    if (needs_work(shape, math, chosen.assigned[i].candidate))
-      finalists[&shape][math] = chosen.assigned[i].candidate;
+  for (const auto& [shape, math, option] : assigned) {
+    if (needs_work(*shape, math, option.candidate)) finalists[shape][math] = option.candidate;
   }
   std::vector<Shape*> shapes;
   shapes.reserve(finalists.size());
@@ -149,9 +155,7 @@ std::set<int> time_substitutes(Search& search) {
   const std::set<int> winning = winning_kernels(search);
   std::set<int> kernels = winning;
   for (int pass = 1; pass <= kTimingPasses && search.goals.budget.left() > 0; ++pass) {
-    const CoverInput input = measured_input(search, winning, 0.003 * pass);
-    const Cover chosen = input.cover_from(kernels);
-    kernels = chosen.kernels;
+    const auto assigned = measured_input(search, winning, 0.003 * pass).assign(kernels);
     const auto untimed = [](const Shape& shape, Math, int candidate) {
       return !shape.results.contains(candidate);
     };
@@ -162,17 +166,15 @@ std::set<int> time_substitutes(Search& search) {
       }
       screen(thread, shape, candidates);
     };
-    if (!revisit(search, input, chosen, "choosing the kernel set", untimed, time)) break;
+    if (!revisit(search, assigned, "choosing the kernel set", untimed, time)) break;
   }
   return kernels;
 }
 
 /// Each shape takes its options from the first of the filters that leaves it any.
-CoverInput predicted_input(const Search& search, const std::vector<RecipeFilter>& filters,
-                           bool with_measured) {
-  CoverInput input(search);
-  for (size_t index = 0; index < search.shapes.size(); ++index) {
-    const Shape& shape = search.shapes[index];
+CoverInput predicted_input(Search& search, const std::vector<RecipeFilter>& filters, bool with_measured) {
+  CoverInput input(search.goals.max_kernels);
+  for (Shape& shape : search.shapes) {
     for (const Math math : shape.modes) {
       // An imported winner's timings, though stale, are better evidence than a forecast.
       const auto& incumbent = shape.incumbent[math];
@@ -181,23 +183,23 @@ CoverInput predicted_input(const Search& search, const std::vector<RecipeFilter>
       for (const RecipeFilter& wanted : filters) {
         if (options.empty()) options = forecast_options(search, shape, math, wanted);
       }
-      input.add(index, math, std::move(options));
+      input.add(shape, math, std::move(options));
     }
   }
   return input;
 }
 
 /// Compiles what the cover assigns. Returns whether all of it is fit to serve.
-bool build_assigned(Search& search, const CoverInput& input, const Cover& chosen) {
-  std::map<int, size_t> first_user;
-  for (size_t i = 0; i < input.owners.size(); ++i) {
-    const int recipe = search.shapes[input.owners[i].first].candidates[chosen.assigned[i].candidate].recipe;
-    if (first_user.try_emplace(recipe, input.owners[i].first).second) search.recipes.request(recipe);
+bool build_assigned(Search& search, const std::vector<Assignment>& assigned) {
+  std::map<int, const Shape*> first_user;
+  for (const auto& [shape, math, option] : assigned) {
+    const int recipe = shape->candidates[option.candidate].recipe;
+    if (first_user.try_emplace(recipe, shape).second) search.recipes.request(recipe);
   }
   Findings failures;
-  for (int done = 0; const auto& [recipe, index] : first_user) {
+  for (int done = 0; const auto& [recipe, shape] : first_user) {
     search.lab.show({"compiling", done++, static_cast<int>(first_user.size())});
-    const Problem& problem = search.shapes[index].problem;
+    const Problem& problem = shape->problem;
     const Trial trial = search.lab.build(search.recipes[recipe].solution);
     search.recipes.learn(recipe, problem, trial);
     if (trial.failure)
@@ -222,8 +224,7 @@ std::set<int> winning_kernels(const Search& search) {
 }
 
 void guess_kernel_set(Search& search) {
-  const CoverInput input = predicted_input(search, {&Recipe::requested}, true);
-  search.likely_kernels = input.cover_from(search.likely_kernels).kernels;
+  predicted_input(search, {&Recipe::requested}, true).assign(search.likely_kernels);
 }
 
 void shrink_kernel_set(Search& search) {
@@ -232,13 +233,11 @@ void shrink_kernel_set(Search& search) {
   // With nothing new, the set that an earlier run chose stands.
   if (search.trials > 0 || (limit != 0 && kernels.size() > limit)) kernels = time_substitutes(search);
   for (int pass = 0; pass < kConfirmingPasses && search.goals.budget.left() > 0; ++pass) {
-    const CoverInput input = measured_input(search);
-    const Cover chosen = input.cover_from(kernels);
-    kernels = chosen.kernels;
+    const auto assigned = measured_input(search).assign(kernels);
     const auto changes = [](const Shape& shape, Math math, int candidate) {
       return shape.incumbent[math]->candidate != candidate;
     };
-    if (!revisit(search, input, chosen, "confirming the kernel set", changes, replace_winners)) break;
+    if (!revisit(search, assigned, "confirming the kernel set", changes, replace_winners)) break;
   }
 }
 
@@ -251,32 +250,28 @@ void predict_winners(Search& search, bool compile) {
     return recipe.passed_check && search.goals.max_kernels == 0;
   };
   for (;;) {
-    const CoverInput input = predicted_input(search, {wanted, spare}, false);
-    const Cover chosen = input.cover_from(kernels);
-    if (compile) kernels = chosen.kernels;
-    if (!build_assigned(search, input, chosen)) continue;
+    std::set<int> chosen = kernels;
+    const auto assigned = predicted_input(search, {wanted, spare}, false).assign(chosen);
+    if (compile) kernels = chosen;
+    if (!build_assigned(search, assigned)) continue;
 
     Findings findings;
-    for (size_t i = 0; i < input.owners.size(); ++i) {
-      const auto [index, math] = input.owners[i];
-      Shape& shape = search.shapes[index];
-      const CoverOption& option = chosen.assigned[i];
+    for (const auto& [shape, math, option] : assigned) {
       const Evidence evidence{
           .time_us = option.time_us, .date = current_date(), .versions = search.lab.facilities().versions};
-      shape.incumbent[math] = {option.candidate, evidence};
-      findings.winners.push_back(
-          {shape.problem, math, search.solution(shape, option.candidate), false, evidence});
+      shape->incumbent[math] = {option.candidate, evidence};
+      findings.winners.push_back(search.winner(*shape, math, *shape->incumbent[math]));
     }
     return search.lab.record(std::move(findings));
   }
 }
 
-Loss loss_of_winners(const Search& search) {
+Loss loss_of_winners(Search& search) {
   const CoverInput input = measured_input(search);
   std::vector<double> times_us;
   for (size_t i = 0; i < input.owners.size(); ++i) {
-    const Shape& shape = search.shapes[input.owners[i].first];
-    const int winner = shape.incumbent[input.owners[i].second]->candidate;
+    const Shape& shape = *input.owners[i].shape;
+    const int winner = shape.incumbent[input.owners[i].math]->candidate;
     times_us.push_back(shape.results.contains(winner) ? shape.time_us(winner)
                                                       : input.items[i].options.front().time_us);
   }

@@ -34,7 +34,7 @@ void predict_winners(Search& search, bool compile);
 std::set<int> winning_kernels(const Search& search);
 
 /// What the winners lose against the per-shape bests.
-Loss loss_of_winners(const Search& search);
+Loss loss_of_winners(Search& search);
 
 /// All the phases: the survey, then the search of each shape, the vendor's algorithms, the kernel set,
 /// runners-up, and predictions for what is left.

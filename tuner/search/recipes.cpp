@@ -81,8 +81,8 @@ void Recipes::note_passed(int recipe) {
 
 /// The first of the recipe's kernels that has never been right shares the blame, in all its recipes.
 void Recipes::blame(int recipe, const Problem& problem) {
-  failed_on_[recipe].insert(problem);
-  if (failed_on_[recipe].size() >= kMostFailures) recipes_[recipe].banned = true;
+  recipes_[recipe].failed_on.insert(problem);
+  if (recipes_[recipe].failed_on.size() >= kMostFailures) recipes_[recipe].banned = true;
   for (const auto& [role, kernel] : recipes_[recipe].solution.kernels) {
     KernelState& state = state_of(*kernel);
     if (state.passed_check) continue;
@@ -93,7 +93,6 @@ void Recipes::blame(int recipe, const Problem& problem) {
 }
 
 void Recipes::ban(const std::string& kernel) {
-  if (std::exchange(kernels_.at(kernel).banned, true)) return;
   for (Recipe& recipe : recipes_) {
     for (const auto& [role, member] : recipe.solution.kernels) recipe.banned |= member->info.name == kernel;
   }

@@ -22,6 +22,7 @@ struct Recipe {
   bool passed_check = false;
   bool suspect = false;  ///< It was wrong or faulted on some shape, so it is served only for want of another.
   bool banned = false;   ///< It is tried no more.
+  std::set<Problem> failed_on;
 };
 
 using RecipeFilter = std::function<bool(const Recipe&)>;
@@ -59,7 +60,6 @@ class Recipes {
     std::string id;
     int number = 0;
     bool passed_check = false;
-    bool banned = false;
     std::set<Problem> failed_on;
   };
 
@@ -72,7 +72,6 @@ class Recipes {
   std::vector<Recipe> recipes_;
   std::unordered_map<uint64_t, int> by_key_;
   std::map<std::string, KernelState> kernels_;
-  std::map<int, std::set<Problem>> failed_on_;
 };
 
 }  // namespace gemmsmith::tuner

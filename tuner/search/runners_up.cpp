@@ -49,12 +49,11 @@ void keep_runner_up(const SearchThread& thread, Shape& shape, Math math, std::se
     const std::optional<int> candidate = runner_up_of(search, shape, math, kernels);
     if (!candidate) return;
     search.recipes.request(shape.candidates[*candidate].recipe);
-    const std::optional<Evidence> evidence = confirm_alone(thread, shape, *candidate);
-    if (!evidence) continue;
+    const std::optional<Incumbent> confirmed = confirm_alone(thread, shape, *candidate);
+    if (!confirmed) continue;
     kernels.insert(search.recipe(shape, *candidate).kernel);
     shape.has_runner_up[math] = true;
-    search.lab.record(
-        {.runners_up = {{shape.problem, math, search.solution(shape, *candidate), true, *evidence}}});
+    search.lab.record({.runners_up = {search.winner(shape, math, *confirmed)}});
   }
 }
 

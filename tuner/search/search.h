@@ -32,6 +32,9 @@ struct Search {
   [[nodiscard]] const Recipe& recipe(const Shape& shape, int candidate) const {
     return recipes[shape.candidates[candidate].recipe];
   }
+  [[nodiscard]] Winner winner(const Shape& shape, Math math, const Incumbent& chosen) const {
+    return {shape.problem, math, solution(shape, chosen.candidate), chosen.measured, chosen.evidence};
+  }
   [[nodiscard]] bool hurried() const { return pressure > 1; }
   std::vector<Shape*> shapes_where(const std::function<bool(const Shape&)>& wanted);
   /// Without draws, for the candidates of wanted recipes that the shape allows in this mode.
