@@ -256,7 +256,7 @@ TEST_CASE("The tests' and the workbench's own kernels compile for NVIDIA and AMD
     const Architecture& arch = architecture(name);
     try {
       Compiler compiler(arch, 1);
-      CHECK(compiler.compile(measure::workbench_kernel(arch))->resources.spill_bytes == 0);
+      CHECK(compiler.compile(measure::kernel_from("workbench.hip", arch))->resources.spill_bytes == 0);
       for (const auto text : {kSquatterSource, kLingererSource})
         CHECK_FALSE(compiler.compile(kernel_of(text, arch))->code.empty());
     } catch (const InputError& error) {

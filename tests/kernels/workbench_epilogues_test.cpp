@@ -277,7 +277,7 @@ TEST_CASE("The kernels that check activations, and that finish a baseline, compi
     const Architecture& arch = architecture(name);
     try {
       Compiler compiler(arch, 1);
-      for (const KernelPtr& kernel : {measure::recompute_kernel(arch),
+      for (const KernelPtr& kernel : {measure::kernel_from("recompute.hip", arch),
                                       measure::elementwise_kernel({{.out_type = i32}, gated, true}, arch)})
         CHECK(compiler.compile(kernel)->resources.spill_bytes == 0);
     } catch (const InputError& error) {

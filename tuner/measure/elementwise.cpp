@@ -43,7 +43,7 @@ KernelPtr elementwise_kernel(const TwoSteps& steps, const Architecture& arch) {
                                     {"SCALE_B", static_cast<int>(pass.scale_b)}}) {
     define(name, value);
   }
-  return kernel_from("elementwise.hip", macros, kThreads, arch);
+  return kernel_from("elementwise.hip", arch, kThreads, macros);
 }
 
 Runner elementwise_pass(const TwoSteps& steps, std::shared_ptr<Module> kernel) {

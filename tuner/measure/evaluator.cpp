@@ -14,14 +14,13 @@ namespace {
 
 using Counter = unsigned long long;
 
-std::vector<Problem> pinned_to_vendor(const std::vector<Catalog>& catalogs) {
-  std::vector<Problem> problems;
+bool is_pinned_to_vendor(const Problem& problem, const std::vector<Catalog>& catalogs) {
   for (const Catalog& catalog : catalogs) {
     for (const Pin& pin : catalog.pins) {
-      if (!pin.solution) problems.push_back(pin.problem);
+      if (pin.problem == problem && !pin.solution) return true;
     }
   }
-  return problems;
+  return false;
 }
 
 }  // namespace
@@ -30,7 +29,6 @@ Evaluator::Evaluator(std::vector<Catalog> catalogs, const std::shared_ptr<Device
                      Distribution distribution)
     : device_(device),
       redone_(device->allocate(sizeof(Counter))),
-      left_to_vendor_(pinned_to_vendor(catalogs)),
       selector_(catalogs, device->info()),
       handle_(open_handle(std::move(catalogs), device, reinterpret_cast<Counter*>(redone_.get()))),
       workbench_(device, compiler),
@@ -43,20 +41,7 @@ Vendor* Evaluator::vendor() {
   return vendor_->get();
 }
 
-Leeway Evaluator::leeway_of(const Request& request) const {
-  return {selector_.choose(request).solution.compute()};
-}
-
-Runner Evaluator::counting(const Runner& runner) const {
-  return [this, &runner](const Call& call) {
-    device_->fill(redone_.get(), 0, sizeof(Counter), call.stream);
-    runner(call);
-    device_->copy(call.redone, redone_.get(), sizeof(Counter), call.stream);
-  };
-}
-
-Evaluation Evaluator::evaluate(const Request& request,
-                               const std::function<void(const Runner&, double, Evaluation&)>& work) {
+Evaluation Evaluator::evaluate(const Request& request, const std::optional<BenchEffort>& effort) {
   const Problem& problem = request.problem;
   constexpr int kMemberAlignment = 256;  // The workbench's is no worse.
   gemmsmith_selection selection = GEMMSMITH_SELECTION_INIT;
@@ -65,18 +50,27 @@ Evaluation Evaluator::evaluate(const Request& request,
                        request.workspace_limit, &selection) != GEMMSMITH_OK) {
     const std::string why = gemmsmith_last_error();
     const std::string named = describe(problem) + ": ";
-    return {.left_to_vendor = std::ranges::count(left_to_vendor_, problem) != 0,
+    return {.left_to_vendor = is_pinned_to_vendor(problem, selector_.catalogs()),
             .verdict = {.detail = why.starts_with(named) ? why.substr(named.size()) : why}};
   }
   Evaluation evaluation{.match = selection.match == GEMMSMITH_MATCH_EXACT ? Match::exact : Match::predicted,
                         .kernel = selection.kernel};
+  const Runner ours = [&](const Call& call) {
+    run_through_api(selection, scalar_type_of(problem.type, problem.out_type), call, kMemberAlignment);
+  };
+  // It passes on the handle's count of redone outputs.
+  const Runner counting = [&](const Call& call) {
+    device_->fill(redone_.get(), 0, sizeof(Counter), call.stream);
+    ours(call);
+    device_->copy(call.redone, redone_.get(), sizeof(Counter), call.stream);
+  };
   try {
     workbench_.set_problem(problem, selection.workspace_bytes);
-    work(
-        [&](const Call& call) {
-          run_through_api(selection, scalar_type_of(problem.type, problem.out_type), call, kMemberAlignment);
-        },
-        selection.time_us, evaluation);
+    const Leeway leeway{selector_.choose(request).solution.compute()};
+    evaluation.verdict =
+        effort ? workbench_.check_sample(counting, leeway) : workbench_.check(counting, leeway);
+    if (effort && evaluation.verdict.passed)
+      time_beside_vendor(request, ours, selection.time_us, *effort, evaluation);
   } catch (const OutOfMemory& error) {
     evaluation.verdict = {.detail = error.what()};
   } catch (const Error& error) {
@@ -84,19 +78,6 @@ Evaluation Evaluator::evaluate(const Request& request,
     throw Error(fmt::format("{}, by {}: {}", describe(problem), selection.kernel, error.what()));
   }
   return evaluation;
-}
-
-Evaluation Evaluator::verify(const Request& request) {
-  return evaluate(request, [&](const Runner& ours, double, Evaluation& evaluation) {
-    evaluation.verdict = workbench_.check(counting(ours), leeway_of(request));
-  });
-}
-
-Evaluation Evaluator::bench(const Problem& problem, Math math, const BenchEffort& effort) {
-  return evaluate({problem, math}, [&](const Runner& ours, double expected_us, Evaluation& evaluation) {
-    evaluation.verdict = workbench_.check_sample(counting(ours), leeway_of({problem, math}));
-    if (evaluation.verdict.passed) time_beside_vendor({problem, math}, ours, expected_us, effort, evaluation);
-  });
 }
 
 void Evaluator::time_beside_vendor(const Request& request, const Runner& ours, double expected_us,

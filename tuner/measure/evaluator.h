@@ -39,24 +39,19 @@ class Evaluator {
   /// Null if none is installed.
   Vendor* vendor();
   /// Checks the whole output.
-  Evaluation verify(const Request& request);
+  Evaluation verify(const Request& request) { return evaluate(request, std::nullopt); }
   /// Checks a sample of the output, and times the call beside the vendor's.
-  Evaluation bench(const Problem& problem, Math math, const BenchEffort& effort);
+  Evaluation bench(const Problem& problem, Math math, const BenchEffort& effort) {
+    return evaluate({problem, math}, effort);
+  }
 
  private:
-  /// Selects, and lets `work` fill in the rest. Its arguments are the runner and its expected time.
-  Evaluation evaluate(const Request& request,
-                      const std::function<void(const Runner&, double, Evaluation&)>& work);
+  Evaluation evaluate(const Request& request, const std::optional<BenchEffort>& effort);
   void time_beside_vendor(const Request& request, const Runner& ours, double expected_us,
                           const BenchEffort& effort, Evaluation& evaluation);
-  /// What the solution for the request gives up.
-  [[nodiscard]] Leeway leeway_of(const Request& request) const;
-  /// `runner`, passing on the handle's count of redone outputs.
-  [[nodiscard]] Runner counting(const Runner& runner) const;
 
   std::shared_ptr<Device> device_;
   Buffer redone_;
-  std::vector<Problem> left_to_vendor_;
   Selector selector_;
   Handle handle_;
   Workbench workbench_;

@@ -13,8 +13,8 @@ const std::map<std::string_view, std::string_view>& workbench_files();
 
 namespace measure {
 
-KernelPtr kernel_from(std::string_view file, const std::string& macros, int threads,
-                      const Architecture& arch) {
+KernelPtr kernel_from(std::string_view file, const Architecture& arch, int threads,
+                      const std::string& macros) {
   const std::string name(file.substr(0, file.find('.')));
   Kernel kernel{.info = {.name = name, .abi = kKernelAbi, .threads = arch.is_gpu() ? threads : 1},
                 .arch = arch.name};
@@ -23,25 +23,19 @@ KernelPtr kernel_from(std::string_view file, const std::string& macros, int thre
   return std::make_shared<const Kernel>(std::move(kernel));
 }
 
-KernelPtr workbench_kernel(const Architecture& arch) {
-  return kernel_from("workbench.hip", "", Task::kThreads, arch);
-}
-
-KernelPtr recompute_kernel(const Architecture& arch) {
-  return kernel_from("recompute.hip", "", Task::kThreads, arch);
-}
-
 Instruments::Instruments(std::shared_ptr<Device> device, Compiler& compiler)
     : device_(std::move(device)),
       compiler_(compiler),
       stream_(device_->create_stream()),
-      module_(device_->load(*compiler.compile(workbench_kernel(architecture(device_->info().arch))))),
+      module_(load("workbench.hip")),
       found_(device_->allocate(sizeof(long long))) {}
 
+std::shared_ptr<Module> Instruments::load(std::string_view file) {
+  return device_->load(*compiler_.compile(kernel_from(file, architecture(device_->info().arch))));
+}
+
 void Instruments::prepare_to_recompute() {
-  if (recomputer_) return;
-  const Architecture& arch = architecture(device_->info().arch);
-  recomputer_ = device_->load(*compiler_.compile(recompute_kernel(arch)));
+  if (!recomputer_) recomputer_ = load("recompute.hip");
 }
 
 // Neighbouring GPU threads take neighbouring addresses; a host thread takes them one after the other.
@@ -91,36 +85,33 @@ void Instruments::gather(const View& view, const Gather& gather, int64_t members
           .gather = gather});
 }
 
-void Instruments::scan(uint8_t value, const void* first, size_t bytes) const {
+Task Instruments::scan_of(uint8_t value, const void* first, size_t bytes) const {
   const Scan scan{static_cast<const unsigned long long*>(first), value * 0x0101010101010101ULL,
                   reinterpret_cast<long long*>(found_.get())};
-  launch(
-      {.action = Task::Action::scan, .walk = walk(1, 1, bytes / sizeof scan.expected, true), .scan = scan});
+  return {.action = Task::Action::scan, .walk = walk(1, 1, bytes / sizeof scan.expected, true), .scan = scan};
 }
 
-void Instruments::read_zeros(const void* first, size_t bytes) const { scan(0, first, bytes); }
+void Instruments::read_zeros(const void* first, size_t bytes) const { launch(scan_of(0, first, bytes)); }
 
-std::optional<int64_t> Instruments::found_by(const std::function<void()>& search) const {
+std::optional<int64_t> Instruments::found_by(const Task& search) const {
   device_->fill(found_.get(), 0xFF, sizeof(long long), stream());
-  search();
+  launch(search);
   const long long found = download<long long>(found_.get(), 1).front();
   if (found < 0) return std::nullopt;
   return found;
 }
 
 std::optional<size_t> Instruments::find_other_than(uint8_t value, const void* first, size_t bytes) const {
-  const std::optional<int64_t> word = found_by([&] { scan(value, first, bytes); });
+  const std::optional<int64_t> word = found_by(scan_of(value, first, bytes));
   if (!word) return std::nullopt;
   return *word * sizeof(Scan::expected);
 }
 
 std::optional<int64_t> Instruments::recompute(const Recomputation& how,
                                               const Recomputation* on_device) const {
-  return found_by([&] {
-    launch({.action = Task::Action::recompute,
-            .walk = walk(how.result.members, how.result.columns, how.result.rows, true),
-            .recompute = {on_device, reinterpret_cast<long long*>(found_.get())}});
-  });
+  return found_by({.action = Task::Action::recompute,
+                   .walk = walk(how.result.members, how.result.columns, how.result.rows, true),
+                   .recompute = {on_device, reinterpret_cast<long long*>(found_.get())}});
 }
 
 bool Slab::reserve(const Instruments& instruments, size_t bytes) {

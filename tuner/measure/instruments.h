@@ -1,7 +1,6 @@
 // The kernel that fills and inspects operands, and the stream on which all measuring happens.
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <vector>
@@ -12,14 +11,9 @@
 
 namespace gemmsmith::measure {
 
-/// The kernel that fills and inspects operands, with its source and not compiled.
-KernelPtr workbench_kernel(const Architecture& arch);
-/// Likewise, the one that checks activations.
-KernelPtr recompute_kernel(const Architecture& arch);
-
 /// A kernel from one of the files in tuner/measure/kernels, with its source and not compiled.
-KernelPtr kernel_from(std::string_view file, const std::string& macros, int threads,
-                      const Architecture& arch);
+KernelPtr kernel_from(std::string_view file, const Architecture& arch, int threads = Task::kThreads,
+                      const std::string& macros = "");
 
 /// Members that return nothing only queue their work.
 class Instruments {
@@ -56,11 +50,12 @@ class Instruments {
   }
 
  private:
+  std::shared_ptr<Module> load(std::string_view file);
   [[nodiscard]] Walk walk(int64_t members, int64_t rows, int64_t columns, bool rows_are_contiguous) const;
-  void scan(uint8_t value, const void* first, size_t bytes) const;
+  [[nodiscard]] Task scan_of(uint8_t value, const void* first, size_t bytes) const;
   void launch(Task task) const;
   /// Clears `found_`, and returns what `search` leaves there.
-  [[nodiscard]] std::optional<int64_t> found_by(const std::function<void()>& search) const;
+  [[nodiscard]] std::optional<int64_t> found_by(const Task& search) const;
 
   std::shared_ptr<Device> device_;
   Compiler& compiler_;

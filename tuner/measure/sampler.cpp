@@ -64,24 +64,16 @@ struct Values {
 
 Plane times_transposed(const Plane& left, const Plane& right) { return left * right.transpose(); }
 
-Values times_transposed(const Values& left, const Values& right) {
-  Values product{times_transposed(left.re, right.re)};
-  if (left.is_complex()) {
-    product.re -= times_transposed(left.im, right.im);
-    product.im = times_transposed(left.re, right.im) + times_transposed(left.im, right.re);
-  }
-  return product;
+/// The same with wider sums. A reference for FP64 would otherwise err as much as what it judges.
+Eigen::MatrixX<long double> wide_times_transposed(const Plane& left, const Plane& right) {
+  return left.cast<long double>().lazyProduct(right.cast<long double>().transpose());
 }
 
-/// The same with wider sums, rounded once. A reference for FP64 would otherwise err as much as what it
-/// judges.
-Values wide_times_transposed(const Values& left, const Values& right) {
-  const auto wide = [](const Plane& rows, const Plane& columns) -> Eigen::MatrixX<long double> {
-    return rows.cast<long double>().lazyProduct(columns.cast<long double>().transpose());
-  };
-  if (!left.is_complex()) return {wide(left.re, right.re).cast<double>()};
-  return {(wide(left.re, right.re) - wide(left.im, right.im)).cast<double>(),
-          (wide(left.re, right.im) + wide(left.im, right.re)).cast<double>()};
+/// From the products of their planes, by one of the two above. Wider sums are rounded once.
+Values product_by(const auto& times, const Values& left, const Values& right) {
+  if (!left.is_complex()) return {times(left.re, right.re).template cast<double>()};
+  return {(times(left.re, right.re) - times(left.im, right.im)).template cast<double>(),
+          (times(left.re, right.im) + times(left.im, right.re)).template cast<double>()};
 }
 
 /// The sampled part of one view, among the gathered values.
@@ -147,8 +139,8 @@ class Sums {
     for (const Product& product : equation.products) {
       summands_.push_back(
           {product.factor,
-           real_of(equation.input_type) == Type::f64 ? wide_times_transposed(next[0], next[1])
-                                                     : times_transposed(next[0], next[1]),
+           real_of(equation.input_type) == Type::f64 ? product_by(wide_times_transposed, next[0], next[1])
+                                                     : product_by(times_transposed, next[0], next[1]),
            (bounds.sums + bounds.products) * times_transposed(next[0].magnitudes(), next[1].magnitudes())});
       next += 2;
     }

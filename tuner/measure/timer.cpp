@@ -169,11 +169,6 @@ Graph Timer::capture(const Runner& runner, int64_t calls, bool overlap) {
   return instruments_.device().capture(instruments_.stream(), issue_all);
 }
 
-Event& Timer::event(size_t index) {
-  while (events_.size() <= index) events_.push_back(instruments_.device().create_event());
-  return *events_[index];
-}
-
 std::vector<Timing> Timer::time(const std::vector<Runner>& runners, double expected_us, const Effort& effort,
                                 Distribution distribution) {
   if (runners.empty()) return {};
@@ -211,18 +206,18 @@ std::vector<Timing> Timer::sample(const std::vector<Graph>& graphs, int samples,
   const auto per_call = [&](double us) { return us / static_cast<double>(calls * replays); };
   const auto waited_us = [this] { return instruments_.on_gpu() ? 0 : waited_for_core_us(); };
   std::vector<std::vector<double>> times(graphs.size()), waits(graphs.size());
-  event(2 * order.size());  // Creates them all, before any is timed.
-  empty_cache();            // A head start for the host.
+  while (events_.size() <= 2 * order.size()) events_.push_back(instruments_.device().create_event());
+  empty_cache();  // A head start for the host.
   for (size_t i = 0; i < order.size(); ++i) {
     empty_cache();
     const double waited_before = waited_us();
-    event(2 * i).record(stream);
+    events_[2 * i]->record(stream);
     for (int64_t replay = 0; replay < replays; ++replay) graphs[order[i]](stream);
-    event(2 * i + 1).record(stream);
+    events_[2 * i + 1]->record(stream);
     waits[order[i]].push_back(per_call(waited_us() - waited_before));
   }
   for (size_t i = 0; i < order.size(); ++i) {
-    times[order[i]].push_back(per_call(event(2 * i + 1).microseconds_since(event(2 * i))));
+    times[order[i]].push_back(per_call(events_[2 * i + 1]->microseconds_since(*events_[2 * i])));
   }
   std::vector<Timing> timings(graphs.size());
   std::ranges::transform(times, waits, timings.begin(), summarise);

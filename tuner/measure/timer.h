@@ -39,7 +39,6 @@ class Timer {
   const Call& next_call() { return calls_[turn_++ % calls_.size()]; }
   void empty_cache() const;
   Graph capture(const Runner& runner, int64_t calls, bool overlap);
-  Event& event(size_t index);
   std::vector<Timing> sample(const std::vector<Graph>& graphs, int samples, int64_t replays, int64_t calls);
 
   const Instruments& instruments_;

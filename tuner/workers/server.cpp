@@ -32,7 +32,7 @@ class Server {
       case Action::stage:
         return stage(*request.problem, request.workspace_bytes);
       case Action::check:
-        return check(request.solutions.at(0));
+        return check(solution_of(request.solutions.at(0)));
       case Action::time:
         return time(request);
       case Action::pick:
@@ -54,15 +54,15 @@ class Server {
     return {};
   }
 
-  Reply check(const SolutionReference& solution) {
-    const Verdict verdict = workbench_.check(runner_of(solution), {solution_of(solution).compute()});
+  Reply check(const Solution& solution) {
+    const Verdict verdict = workbench_.check(runner_of(solution), {solution.compute()});
     if (!verdict.passed) return {.failure = Failure{Outcome::wrong, verdict.detail}};
     return {.error = verdict.error};
   }
 
   Reply time(const WorkerRequest& request) {
     std::vector<Runner> runners = request.vendor ? vendors_runners(request.pick) : std::vector<Runner>(3);
-    for (const SolutionReference& solution : request.solutions) runners.push_back(runner_of(solution));
+    for (const auto& reference : request.solutions) runners.push_back(runner_of(solution_of(reference)));
     const auto timings = time_those_given(workbench_, runners, request.expected_us, request.effort);
     Reply reply{.vendor = {timings[0], timings[1], timings[2]}};
     for (size_t i = 3; i < timings.size(); ++i) reply.timings.push_back(timings[i].value_or(Timing{}));
@@ -95,8 +95,7 @@ class Server {
     return solution;
   }
 
-  Runner runner_of(const SolutionReference& reference) {
-    const Solution solution = solution_of(reference);
+  Runner runner_of(const Solution& solution) {
     try {
       const auto launcher = std::make_shared<Launcher>(problem_, solution, modules_);
       return [launcher](const Call& call) { launcher->run(call); };
