@@ -17,10 +17,7 @@ std::vector<ShapeReport> rows_of(const Search& search) {
                       .math = math,
                       .calls = shape.total_calls(),
                       .has_candidates = !shape.candidates.empty()};
-      if (const auto& incumbent = shape.incumbent[math]) {
-        row.winner = {shape.problem, math, search.solution(shape, incumbent->candidate), incumbent->measured,
-                      incumbent->evidence};
-      }
+      if (shape.incumbent[math]) row.winner = search.winner(shape, math, *shape.incumbent[math]);
       rows.push_back(std::move(row));
     }
   }
@@ -42,7 +39,7 @@ Report carry_out(const TuningJob& job, const DeviceInfo& device, const std::vect
   } catch (const Interrupted&) {
     report.interrupted = true;
   }
-  lab.flush();
+  lab.close_database();
   report.failures = lab.failures();
   if (search) {
     report.rows = rows_of(*search);
