@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "runtime/library.h"
 #include "solutiondb/store.h"
-#include "tools/cli/input.h"
 #include "tools/cli/terminal.h"
 
 namespace gemmsmith::cli {
@@ -20,18 +19,10 @@ std::optional<std::string> why_beyond_first_release(const Problem& p) {
 
 }  // namespace
 
-EvaluationFlags::EvaluationFlags(Command& command, const std::string& math_help)
-    : path(command.required("--db", "The database")),
-      device(command.option("--device", "cpu, cuda:N or hip:N; by default the first GPU, else the CPU")),
-      math(command.choice("--math", math_help, kSpellings<Math>)),
-      data(command.choice("--data", "The random operands; softmax gives batches attention probabilities",
-                          kSpellings<Distribution>, "uniform")) {}
-
-OpenDatabase::OpenDatabase(const EvaluationFlags& flags)
-    : distribution(*from_name<Distribution>(flags.data)) {
-  const Store store = Store::open_for_reading(flags.path);
+OpenDatabase::OpenDatabase(const Arguments& args) : distribution(*from_name<Distribution>(args.data)) {
+  const Store store = Store::open_for_reading(args.database);
   format = store.format();
-  device = open_device(flags.device);
+  device = open_device(args.device);
   try {
     catalogs = read_catalogs(store, device->info());
   } catch (const NothingTuned& error) {

@@ -5,21 +5,14 @@
 #include <vector>
 
 #include "base/stopwatch.h"
-#include "problems/workload.h"
-#include "tools/cli/command.h"
+#include "tools/cli/arguments.h"
 #include "tuner/measure/evaluator.h"
 
 namespace gemmsmith::cli {
 
-struct EvaluationFlags {
-  EvaluationFlags(Command& command, const std::string& math_help);
-
-  const std::string &path, &device, &math, &data;
-};
-
 /// The database's kernels for a device, and a compiler for the workbench's.
 struct OpenDatabase {
-  explicit OpenDatabase(const EvaluationFlags& flags);
+  explicit OpenDatabase(const Arguments& args);
   [[nodiscard]] Evaluator evaluator() const { return {catalogs, device, *compiler, distribution}; }
   /// For a file of the first release, leaves out the records that its `tune` skipped, as `only_supported`
   /// does.

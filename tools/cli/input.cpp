@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <CLI/App.hpp>
 #include <algorithm>
 #include <filesystem>
 #include <set>
@@ -15,17 +14,6 @@
 
 namespace gemmsmith::cli {
 namespace {
-
-// Those of rocblas-bench's flags that shape no problem are here too, so that a logged line can be pasted.
-constexpr std::string_view kBenchValues =
-    "-f,--function -r,--precision --a_type --b_type --c_type --d_type --compute_type -m,--sizem -n,--sizen "
-    "-k,--sizek --lda --ldb --ldc --ldd --stride_a,--bsa --stride_b,--bsb --stride_c,--bsc --stride_d "
-    "--batch_count,--batch --transposeA,--transA --transposeB,--transB --side --uplo --diag --alpha --alphai "
-    "--beta --betai -i,--iters -j,--cold_iters --algo --solution_index --flags --initialization -v --api "
-    "--workspace --workspace_size --math_mode --composite_compute_type --compute_type_gemm";
-constexpr std::string_view kBenchSwitches =
-    "--any_stride --bias_vector --atomics_allowed --atomics_not_allowed --outofplace --c_noalias_d --HMM "
-    "--fortran --log_function_name --log_datatype";
 
 template <class Enum, class Parse>
 std::vector<Enum> parse_lists(const std::vector<std::string>& lists, std::string_view flag, Parse parse) {
@@ -102,85 +90,54 @@ int64_t positive_number(const std::string& text, std::string_view flag) {
   throw InputError(fmt::format("{} is {}, but must be a whole number above 0", flag, in_quotes(text)));
 }
 
-Input::Input(Command& command) {
-  CLI::App& app = command.app;
-  app.add_option("INPUT", paths_, "Logs in any format, or a model's config.json; - is standard input")
-      ->type_name("");
-  const auto add = [&](const char* name, auto& value, const char* help) {
-    // One value each time, so that a repeatable flag cannot swallow INPUT.
-    app.add_option(name, value, help)->allow_extra_args(false)->group("Input");
-  };
-  add("--size", sizes_, "Sweep m, n and k together over sizes such as 512..8192..512 or 64,100");
-  add("--op", ops_, "Only these operations, such as gemm,trsm");
-  add("--type", types_, "Only these types, such as f16,bf16");
-  add("--top", top_, "Only this many of the problems that take the most time");
-  add("--tokens", tokens_, "For a model: the tokens of a step, such as 1,8,64 or 1..4096");
-  add("--tp", tensor_parallel_, "For a model: among how many GPUs each layer is split");
-  add("--name", name_, "The workload's name, in place of its log's");
-  add("--assume", assume_, "What a log leaves out, such as type=f64,trans=TN");
-  add("--columns", columns_, "The columns of a table with no header, such as m,n,batch,k");
-  app.add_flag("--skip-bad-lines", skip_bad_lines_, "Skip damaged records, and count them")->group("Input");
-  // An empty group keeps these out of the help.
-  for (const auto names : split(kBenchValues, ' '))
-    app.add_option(std::string(names), bench_values_[std::string(split(names, ',')[0])])->group("");
-  for (const auto name : split(kBenchSwitches, ' '))
-    app.add_flag(std::string(name), bench_switches_[std::string(name)])->group("");
-  app.footer(
-      "In place of a log, rocblas-bench's own flags give one problem, such as\n"
-      "  -f gemm -r f32_r --transposeA T -m 1024 -n 96 -k 4096\n"
-      "Leading dimensions and strides that are left out mean packed.\n\n" +
-      app.get_footer());
-}
-
 std::vector<std::string> Input::bench_arguments() const {
   std::vector<std::string> arguments;
-  for (const auto& [flag, value] : bench_values_) {
+  for (const auto& [flag, value] : bench_values) {
     if (!value.empty()) arguments.push_back(fmt::format("{}={}", flag, value));
   }
-  for (const auto& [flag, is_on] : bench_switches_) {
+  for (const auto& [flag, is_on] : bench_switches) {
     if (is_on) arguments.push_back(flag);
   }
   return arguments;
 }
 
-bool Input::given() const { return !paths_.empty() || !sizes_.empty() || !bench_arguments().empty(); }
+bool Input::given() const { return !paths.empty() || !sizes.empty() || !bench_arguments().empty(); }
 
 logs::Sweep Input::sweep() const {
-  return {bench_arguments(), sizes_, parse_lists<Op>(ops_, "--op", from_name<Op>),
-          parse_lists<Type>(types_, "--type", logs::type_named)};
+  return {bench_arguments(), sizes, parse_lists<Op>(ops, "--op", from_name<Op>),
+          parse_lists<Type>(types, "--type", logs::type_named)};
 }
 
 std::vector<logs::Reading> Input::read_all(bool trial) const {
-  const logs::Options options{assume_, columns_, skip_bad_lines_, logs::expand_tokens(tokens_),
-                              tensor_parallel_.empty() ? 1 : positive_number(tensor_parallel_, "--tp")};
+  const logs::Options options{assume, columns, skip_bad_lines, logs::expand_tokens(tokens),
+                              tensor_parallel.empty() ? 1 : positive_number(tensor_parallel, "--tp")};
   const logs::Sweep sweep = this->sweep();
   std::vector<logs::Reading> readings;
   if (trial)
     readings.push_back(
         logs::read_text("the recording", "rocblas-bench -f gemm -r f32_r -m 8 -n 8 -k 8\n", options));
-  for (const std::string& path : paths_) {
+  for (const std::string& path : paths) {
     std::error_code ignored;
     if (trial && (path == "-" || std::filesystem::is_other(path, ignored))) continue;
     const bool is_pasted_program = path.ends_with("blas-bench") && !sweep.bench_arguments.empty();
     if (!is_pasted_program) readings.push_back(logs::read_log(path, options));
   }
-  if (!readings.empty() && !sweep.bench_arguments.empty() && sizes_.empty() &&
-      bench_values_.at("-m").empty()) {
+  if (!readings.empty() && !sweep.bench_arguments.empty() && sizes.empty() && bench_values.at("-m").empty()) {
     throw InputError(fmt::format(
         "{} describes a problem of its own and does not apply to a log; use --op, --type or --assume",
         printable(split(sweep.bench_arguments[0], '=')[0])));
   }
-  if (!sizes_.empty() || !sweep.bench_arguments.empty()) readings.push_back(logs::read_sweep(sweep, options));
+  if (!sizes.empty() || !sweep.bench_arguments.empty()) readings.push_back(logs::read_sweep(sweep, options));
   const auto is_model = [](const logs::Reading& reading) {
     return reading.formats.contains(std::string(logs::kModelFormat));
   };
-  if ((!tokens_.empty() || !tensor_parallel_.empty()) && std::ranges::none_of(readings, is_model))
+  if ((!tokens.empty() || !tensor_parallel.empty()) && std::ranges::none_of(readings, is_model))
     throw InputError("--tokens and --tp apply to a model's config.json, and the input has none");
   return readings;
 }
 
 void Input::check_before_recording() const {
-  if (!top_.empty()) positive_number(top_, "--top");
+  if (!top.empty()) positive_number(top, "--top");
   std::ignore = read_all(true);
 }
 
@@ -191,11 +148,11 @@ std::vector<logs::Reading> Input::readings() const {
   }
   std::vector<logs::Reading> readings = read_all(false);
   for (logs::Reading& reading : readings) {
-    if (!name_.empty()) reading.workload.name = printable(name_);
+    if (!name.empty()) reading.workload.name = printable(name);
   }
   const logs::Sweep kinds = sweep();
   keep_kinds(readings, kinds.ops, kinds.types);
-  if (!top_.empty()) keep_heaviest(readings, positive_number(top_, "--top"));
+  if (!top.empty()) keep_heaviest(readings, positive_number(top, "--top"));
   return merge_by_name(std::move(readings));
 }
 

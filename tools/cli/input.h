@@ -6,24 +6,20 @@
 
 #include "problems/logs/sweep.h"
 #include "problems/support.h"
-#include "tools/cli/command.h"
 
 namespace gemmsmith::cli {
 
 /// INPUT: logs, models' configs, `--size` sweeps or rocblas-bench's own flags, narrowed by `--op`, `--type`
 /// and `--top`.
-class Input {
- public:
-  /// The options point into this object.
-  explicit Input(Command& command);
-
-  void add_log(const std::string& path) { paths_.push_back(path); }
+struct Input {
+  std::vector<std::string> paths, sizes, ops, types, assume, tokens;
+  std::string top, columns, name, tensor_parallel;
+  bool skip_bad_lines = false;
+  std::map<std::string, std::string> bench_values;
+  std::map<std::string, bool> bench_switches;
 
   /// Whether the user gave any.
   [[nodiscard]] bool given() const;
-  [[nodiscard]] bool has_top() const { return !top_.empty(); }
-  /// The logs that it names.
-  [[nodiscard]] const std::vector<std::string>& paths() const { return paths_; }
   /// One workload for each log. Notes on what was skipped or assumed go to standard error.
   /// Throws InputError if there is no input, or no problem is left in it.
   [[nodiscard]] std::vector<Workload> workloads() const;
@@ -39,12 +35,6 @@ class Input {
   [[nodiscard]] std::vector<logs::Reading> read_all(bool trial) const;
   [[nodiscard]] logs::Sweep sweep() const;
   [[nodiscard]] std::vector<std::string> bench_arguments() const;
-
-  std::vector<std::string> paths_, sizes_, ops_, types_, assume_, tokens_;
-  std::string top_, columns_, name_, tensor_parallel_;
-  bool skip_bad_lines_ = false;
-  std::map<std::string, std::string> bench_values_;
-  std::map<std::string, bool> bench_switches_;
 };
 
 /// The value of `flag`. Throws InputError unless it is a whole number above 0.

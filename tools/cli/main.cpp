@@ -9,61 +9,23 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <map>
 
 #include "base/error.h"
 #include "base/host.h"
 #include "base/processes/worker.h"
 #include "base/text.h"
-#include "tools/cli/command.h"
+#include "tools/cli/arguments.h"
 #include "tools/cli/terminal.h"
 
 namespace gemmsmith::cli {
 
-// Each is defined in commands/NAME.cpp.
-using Definition = void(Command&);
-Definition record_command, run_command, devices_command, inspect_command, export_command, tune_command,
-    compile_command, query_command, emit_command, bench_command, verify_command, report_command,
-    db_info_command, db_merge_command, db_ship_command, db_export_command, db_import_command, db_diff_command,
-    db_pin_command;
-std::string version_text();  // In commands/devices.cpp.
+void add_commands(CLI::App& root, Arguments& args);  // In usage.cpp.
+std::string version_text();                          // In commands/devices.cpp.
 
 namespace {
 
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
-
-using Commands = std::map<const CLI::App*, Command>;
-
-/// In the order of the help.
-Commands add_commands(CLI::App& root) {
-  Commands commands;
-  const auto add = [&](CLI::App& parent, const char* name, Definition* define) {
-    CLI::App* app = parent.add_subcommand(name);
-    define(commands.try_emplace(app, *app).first->second);
-  };
-  add(root, "record", record_command);
-  add(root, "tune", tune_command);
-  add(root, "run", run_command);
-  add(root, "devices", devices_command);
-  add(root, "inspect", inspect_command);
-  add(root, "export", export_command);
-  add(root, "compile", compile_command);
-  add(root, "query", query_command);
-  add(root, "emit", emit_command);
-  add(root, "bench", bench_command);
-  add(root, "verify", verify_command);
-  add(root, "report", report_command);
-  CLI::App& db = *root.add_subcommand("db", "Describe, combine and convert databases");
-  add(db, "info", db_info_command);
-  add(db, "merge", db_merge_command);
-  add(db, "ship", db_ship_command);
-  add(db, "export", db_export_command);
-  add(db, "import", db_import_command);
-  add(db, "diff", db_diff_command);
-  add(db, "pin", db_pin_command);
-  return commands;
-}
 
 /// The innermost command or group that the arguments named.
 CLI::App& chosen(CLI::App& app) {
@@ -114,25 +76,24 @@ std::string explain(CLI::App& root, const std::string& otherwise) {
 }
 
 /// Gives what follows `--` to the command, if that takes a program. Returns how many arguments are left.
-int hand_over_program(int argc, char** argv, Commands& commands) {
+int hand_over_program(int argc, char** argv, Program& program) {
   char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
   if (dashes == argv + argc) return argc;
-  for (auto& [app, command] : commands) {
-    if (!command.program || app->get_name() != argv[1]) continue;
-    command.program->assign(dashes + 1, argv + argc);
-    return static_cast<int>(dashes - argv);
-  }
-  return argc;
+  const std::string_view command = argv[1];
+  if (command != "record" && command != "tune" && command != "run") return argc;
+  program.assign(dashes + 1, argv + argc);
+  return static_cast<int>(dashes - argv);
 }
 
 int parse_and_run(int argc, char** argv) {
   CLI::App root("Tunes GEMM kernels for the shapes in an application's BLAS log.", "gemmsmith");
   root.require_subcommand(0, 1);
   root.set_version_flag("--version", version_text, "Print the version and the libraries found");
-  Commands commands = add_commands(root);
+  Arguments args;
+  add_commands(root, args);
   root.footer("Each command has its own help and an example: gemmsmith COMMAND --help");
   try {
-    root.parse(hand_over_program(argc, argv, commands), argv);
+    root.parse(hand_over_program(argc, argv, args.program), argv);
   } catch (const CLI::CallForVersion& version) {
     fmt::print("{}\n", version.what());
     return 0;
@@ -143,8 +104,7 @@ int parse_and_run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw InputError(explain(root, error.what()));
   }
-  const auto found = commands.find(&chosen(root));
-  if (found != commands.end()) return found->second.run();
+  if (args.command != nullptr) return args.command(args);
   fmt::print(stderr, "{}", root.help());
   return kBadUsage;
 }

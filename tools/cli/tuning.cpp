@@ -6,7 +6,6 @@
 #include <cmath>
 #include <csignal>
 #include <mutex>
-#include <tuple>
 
 #include "base/text.h"
 #include "tools/cli/terminal.h"
@@ -43,18 +42,9 @@ void survive_first_signal() {
   for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
 }
 
-TuningFlags::TuningFlags(Command& command)
-    : database(command.option("--db", "The database, which is created or added to")),
-      math_(command.choice("--math", "With split, FP32 is tuned in both modes; with emulate, FP64 is too",
-                           kSpellings<Math>, "ieee")),
-      max_kernels_(command.option("--max-kernels", "Let the winners use at most this many kernels")),
-      parameters_(
-          command.repeatable("--param", "Try only these values, such as tile_m=128,256 or family=fma")),
-      input_(command) {}
-
-Restriction TuningFlags::restriction() const {
+Restriction restriction_of(const Arguments& args) {
   Restriction restriction;
-  for (const std::string& parameter : parameters_) {
+  for (const std::string& parameter : args.parameters) {
     const std::vector<std::string_view> sides = split(parameter, '=');
     if (sides.size() != 2 || sides[0].empty() || sides[1].empty()) {
       throw InputError(fmt::format("--param is {}; write a name and its values, such as tile_m=128,256",
@@ -66,41 +56,35 @@ Restriction TuningFlags::restriction() const {
   return restriction;
 }
 
-void TuningFlags::check_before_recording() const {
-  if (!max_kernels_.empty()) positive_number(max_kernels_, "--max-kernels");
-  std::ignore = restriction();
-  input_.check_before_recording();
-}
-
-tuner::TuningJob TuningFlags::job() const {
-  tuner::TuningJob job{.database = database,
-                       .goals = {.math = *from_name<Math>(math_)},
+tuner::TuningJob job_of(const Arguments& args) {
+  tuner::TuningJob job{.database = args.database,
+                       .goals = {.math = from_name<Math>(args.math).value_or(Math::ieee)},
                        .show = show_phase,
                        .stop = &stop_requested};
-  if (!max_kernels_.empty()) job.goals.max_kernels = positive_number(max_kernels_, "--max-kernels");
-  job.candidates = [restriction = restriction()](const Problem& problem, Math math,
-                                                 const DeviceInfo& device) {
+  if (!args.max_kernels.empty()) job.goals.max_kernels = positive_number(args.max_kernels, "--max-kernels");
+  job.candidates = [restriction = restriction_of(args)](const Problem& problem, Math math,
+                                                        const DeviceInfo& device) {
     return candidates_for(problem, math, device, restriction).ranked;
   };
-  job.workloads = only_supported(input_.workloads());
+  job.workloads = only_supported(args.input.workloads());
   return job;
 }
 
-void TuningFlags::require_database() const {
-  if (database.empty()) throw InputError("--db is required: name the database to create or add to");
+void require_database(const Arguments& args) {
+  if (args.database.empty()) throw InputError("--db is required: name the database to create or add to");
 }
 
-void TuningFlags::prepare(const tuner::TuningJob& job, const DeviceInfo& device) const {
+void prepare_job(const Arguments& args, const tuner::TuningJob& job, const DeviceInfo& device) {
   const auto has_candidates = [&](const WorkloadEntry& entry) {
     return !job.candidates(entry.problem, job.goals.math, device).empty();
   };
   const auto any_has = [&](const Workload& workload) {
     return std::ranges::any_of(workload.entries, has_candidates);
   };
-  if (!parameters_.empty() && std::ranges::none_of(job.workloads, any_has)) {
+  if (!args.parameters.empty() && std::ranges::none_of(job.workloads, any_has)) {
     throw InputError(fmt::format(
         "--param {} leaves no candidate for any problem on {}; tune --dry-run without it lists them",
-        printable(join(parameters_, " --param ")), device.arch));
+        printable(join(args.parameters, " --param ")), device.arch));
   }
   survive_first_signal();
 }

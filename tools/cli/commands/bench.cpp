@@ -9,9 +9,8 @@
 #include <fstream>
 
 #include "base/text.h"
-#include "tools/cli/command.h"
+#include "tools/cli/arguments.h"
 #include "tools/cli/evaluating.h"
-#include "tools/cli/input.h"
 #include "tools/cli/scoreboard.h"
 #include "tools/cli/units.h"
 #include "tuner/measure/floor.h"
@@ -19,22 +18,6 @@
 
 namespace gemmsmith::cli {
 namespace {
-
-struct Flags {
-  Command& command;
-  const EvaluationFlags shared{command, "How FP32 and FP64 may be multiplied; by default ieee"};
-  const std::string& csv = command.option("--csv", "Write a row for each problem to this file");
-  const std::string& kernel =
-      command.option("--kernel", "Run this kernel in place of the winners, on the problems that it can");
-  const std::string& effort =
-      command.choice("--effort", "How long to time; quick also leaves out the vendor's best of eight",
-                     Spellings<3>{"quick", "normal", "thorough"}, "normal");
-  const bool& overlap =
-      command.flag("--overlap", "Let successive calls overlap where they ask to, ours and the vendor's");
-  const std::string& sustain =
-      command.option("--sustain", "Time each kernel under steady load for this long, such as 2s");
-  const Input& input = command.make<Input>(command);
-};
 
 bool is_database(const std::string& path) {
   std::error_code absent;
@@ -128,21 +111,21 @@ struct LargestErrors {
   }
 };
 
-BenchEffort chosen_effort(const Flags& flags) {
+BenchEffort chosen_effort(const Arguments& args) {
   BenchEffort effort{{.samples = 3, .sample_us = 400}, Effort{.samples = 1, .sample_us = 200}};
-  if (flags.effort == "quick") effort = {{.samples = 3, .sample_us = 200}};
-  if (flags.effort == "thorough")
+  if (args.effort == "quick") effort = {{.samples = 3, .sample_us = 200}};
+  if (args.effort == "thorough")
     effort = {{.samples = 9, .sample_us = 1000}, Effort{.samples = 3, .sample_us = 500}};
-  if (!flags.sustain.empty()) {
+  if (!args.sustain.empty()) {
     // Long enough for the clock to follow each kernel's own power draw.
     constexpr double kLongestSampleUs = 250e3;
-    const double total_us = parse_duration(flags.sustain, "--sustain") * 1e6;
+    const double total_us = parse_duration(args.sustain, "--sustain") * 1e6;
     const double samples = std::clamp(std::ceil(total_us / kLongestSampleUs), 3.0, 1e4);
     effort.timing = {static_cast<int>(samples), total_us / samples};
   }
-  effort.timing.overlap = flags.overlap;
+  effort.timing.overlap = args.overlap;
   effort.timing.retake_if_noisy = true;
-  if (effort.screening) effort.screening->overlap = flags.overlap;
+  if (effort.screening) effort.screening->overlap = args.overlap;
   return effort;
 }
 
@@ -156,16 +139,16 @@ void force_kernel(const std::string& kernel, Math math, const std::vector<Worklo
                                  needed == Math::split ? "pieces" : "residues", name_of(needed)));
 }
 
-CsvFile open_csv(const Flags& flags, const std::vector<WorkloadEntry>& entries) {
-  if (is_database(flags.csv))
-    throw InputError(fmt::format("--csv would overwrite the database {}; name another file", flags.csv));
-  for (const std::string& path : flags.input.paths()) {
+CsvFile open_csv(const Arguments& args, const std::vector<WorkloadEntry>& entries) {
+  if (is_database(args.csv))
+    throw InputError(fmt::format("--csv would overwrite the database {}; name another file", args.csv));
+  for (const std::string& path : args.input.paths) {
     std::error_code absent;
-    if (!std::filesystem::equivalent(path, flags.csv, absent)) continue;
+    if (!std::filesystem::equivalent(path, args.csv, absent)) continue;
     throw InputError(
         fmt::format("--csv would overwrite {}, which this command reads; name another file", path));
   }
-  return {flags.csv, recorded_labels(entries)};
+  return {args.csv, recorded_labels(entries)};
 }
 
 int bench_workload(const Workload& workload, Math math, const DeviceInfo& device, const BenchEffort& effort,
@@ -206,37 +189,31 @@ int bench_workload(const Workload& workload, Math math, const DeviceInfo& device
   return log.exit_status();
 }
 
-int bench(const Flags& flags) {
-  const BenchEffort effort = chosen_effort(flags);
-  const Math math = from_name<Math>(flags.shared.math).value_or(Math::ieee);
-  std::vector<Workload> workloads = only_supported(flags.input.workloads());
-  OpenDatabase database(flags.shared);
-  if (flags.kernel.empty()) workloads = database.within_reach(workloads);
+}  // namespace
+
+int bench_command(const Arguments& args) {
+  const BenchEffort effort = chosen_effort(args);
+  const Math math = from_name<Math>(args.math).value_or(Math::ieee);
+  std::vector<Workload> workloads = only_supported(args.input.workloads());
+  OpenDatabase database(args);
+  if (args.kernel.empty()) workloads = database.within_reach(workloads);
   std::vector<WorkloadEntry> entries;
   for (const Workload& workload : workloads)
     entries.insert(entries.end(), workload.entries.begin(), workload.entries.end());
-  if (!flags.kernel.empty()) force_kernel(flags.kernel, math, entries, database);
+  if (!args.kernel.empty()) force_kernel(args.kernel, math, entries, database);
   std::optional<CsvFile> csv;
-  if (!flags.csv.empty()) csv = open_csv(flags, entries);
+  if (!args.csv.empty()) csv = open_csv(args, entries);
   Evaluator evaluator = database.evaluator();
   const DeviceInfo& device = database.device->info();
   const Vendor* vendor = evaluator.vendor();
-  fmt::print("{}, math {}, {} data{}, against {}\n", device.model, name_of(math), flags.shared.data,
-             flags.overlap ? ", calls overlapping" : "",
+  fmt::print("{}, math {}, {} data{}, against {}\n", device.model, name_of(math), args.data,
+             args.overlap ? ", calls overlapping" : "",
              vendor == nullptr ? "nothing: no vendor library is installed" : vendor->version());
   if (vendor != nullptr && !vendor->handicap().empty()) fmt::print("Warning: {}\n", vendor->handicap());
   int status = 0;
   for (const Workload& workload : workloads)
     status |= bench_workload(workload, math, device, effort, evaluator, csv);
   return status;
-}
-
-}  // namespace
-
-void bench_command(Command& command) {
-  command.describe("Time a database's kernels beside the vendor's library",
-                   "gemmsmith bench app.log --db app.db --csv app.csv");
-  command.run = [flags = Flags{command}] { return bench(flags); };
 }
 
 }  // namespace gemmsmith::cli

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "solutiondb/contents.h"
 #include "solutiondb/text/words.h"
-#include "tools/cli/command.h"
+#include "tools/cli/arguments.h"
 #include "tools/cli/table.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/units.h"
@@ -127,16 +127,10 @@ void print_diff(const Contents& before, const Contents& after) {
 
 }  // namespace
 
-void db_diff_command(Command& command) {
-  command.describe("List the winners that changed, by calls x change in time",
-                   "gemmsmith db diff monday.db friday.db");
-  const std::string& old_path = command.required("OLD", "The earlier database");
-  const std::string& new_path = command.required("NEW", "The later database");
-  command.run = [&] {
-    const Contents before = contents_of(old_path, Extent::workloads);
-    print_diff(before, contents_of(new_path, Extent::workloads));
-    return 0;
-  };
+int db_diff_command(const Arguments& args) {
+  const Contents before = contents_of(args.database, Extent::workloads);
+  print_diff(before, contents_of(args.later_database, Extent::workloads));
+  return 0;
 }
 
 }  // namespace gemmsmith::cli

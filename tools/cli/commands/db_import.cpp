@@ -11,7 +11,7 @@
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "solutiondb/text/text_form.h"
-#include "tools/cli/command.h"
+#include "tools/cli/arguments.h"
 #include "tools/cli/db/output_files.h"
 #include "tuner/upkeep/recompile.h"
 
@@ -52,24 +52,18 @@ Recompiled recompile_aloud(const Catalog& exported) {
 
 }  // namespace
 
-void db_import_command(Command& command) {
-  command.describe("Make a database of an export by compiling its kernels; no GPU is needed",
-                   "gemmsmith db import solutiondb/tuned/h100.txt h100.db");
-  const std::string& input = command.required("TEXT", "What `db export` wrote, or - for standard input");
-  const std::string& output = command.required("OUT", "The database to make");
-  command.run = [&] {
-    Contents contents = text::parse_text(read_all(input), input);
-    require_replaceable_database(output);
+int db_import_command(const Arguments& args) {
+  Contents contents = text::parse_text(read_all(args.text_file), args.text_file);
+  require_replaceable_database(args.output);
 
-    bool complete = true;
-    for (Contents::OfDevice& part : contents.devices) {
-      Recompiled result = recompile_aloud(part.catalog);
-      complete = complete && result.lost.empty();
-      part.catalog = std::move(result.catalog);
-    }
-    write_database(output, contents);
-    return complete ? 0 : 1;
-  };
+  bool complete = true;
+  for (Contents::OfDevice& part : contents.devices) {
+    Recompiled result = recompile_aloud(part.catalog);
+    complete = complete && result.lost.empty();
+    part.catalog = std::move(result.catalog);
+  }
+  write_database(args.output, contents);
+  return complete ? 0 : 1;
 }
 
 }  // namespace gemmsmith::cli

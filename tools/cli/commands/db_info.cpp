@@ -6,7 +6,7 @@
 
 #include "base/text.h"
 #include "solutiondb/contents.h"
-#include "tools/cli/command.h"
+#include "tools/cli/arguments.h"
 #include "tools/cli/db/output_files.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/units.h"
@@ -130,18 +130,12 @@ void print_text(const Store& store, const Contents& contents) {
 
 }  // namespace
 
-void db_info_command(Command& command) {
-  command.describe("Check a database, and show what it holds and what has gone stale",
-                   "gemmsmith db info app.db");
-  const std::string& path = command.required("FILE", "The database");
-  const bool& json = command.flag("--json", "Print JSON");
-  command.run = [&] {
-    Store store = Store::open_for_reading(path);
-    const Contents contents = contents_of(store, Extent::workloads);
-    json ? print_json(store, contents) : print_text(store, contents);
-    warn_of_folding(contents);
-    return 0;
-  };
+int db_info_command(const Arguments& args) {
+  Store store = Store::open_for_reading(args.database);
+  const Contents contents = contents_of(store, Extent::workloads);
+  args.json ? print_json(store, contents) : print_text(store, contents);
+  warn_of_folding(contents);
+  return 0;
 }
 
 }  // namespace gemmsmith::cli

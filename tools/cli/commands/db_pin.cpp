@@ -2,8 +2,7 @@
 
 #include "base/text.h"
 #include "solutiondb/contents.h"
-#include "tools/cli/command.h"
-#include "tools/cli/input.h"
+#include "tools/cli/arguments.h"
 #include "tuner/upkeep/pinning.h"
 
 namespace gemmsmith::cli {
@@ -68,24 +67,16 @@ void add_pins(const Store& history, const std::string& kernel, const std::vector
 
 }  // namespace
 
-void db_pin_command(Command& command) {
-  command.describe("Override the kernel for some shapes; pins survive tune and merge",
-                   "gemmsmith db pin app.db -f gemm -r f32_r -m 64 -n 64 -k 4096 --kernel vendor");
-  const std::string& path = command.required("FILE", "The database");
-  const std::string& kernel =
-      command.option("--kernel", "A kernel's name, or vendor to leave the shapes to the vendor library");
-  const bool& remove = command.flag("--remove", "Remove the shapes' pins instead");
-  const std::string& arch = command.option("--arch", "Only on the devices of this architecture");
-  const auto& input = command.make<Input>(command);
-  command.run = [&] {
-    if (kernel.empty() != remove) throw InputError("give one of --kernel NAME, --kernel vendor and --remove");
-    Workload workload = input.merged();
-    if (!remove && kernel != "vendor") workload = only_supported({workload}).front();
-    const Store store = Store::open_for_reading(path);
-    const std::vector<Catalog> catalogs = chosen_catalogs(store, arch);
-    remove ? remove_pins(path, catalogs, workload) : add_pins(store, kernel, catalogs, workload);
-    return 0;
-  };
+int db_pin_command(const Arguments& args) {
+  if (args.kernel.empty() != args.remove)
+    throw InputError("give one of --kernel NAME, --kernel vendor and --remove");
+  Workload workload = args.input.merged();
+  if (!args.remove && args.kernel != "vendor") workload = only_supported({workload}).front();
+  const Store store = Store::open_for_reading(args.database);
+  const std::vector<Catalog> catalogs = chosen_catalogs(store, args.arch);
+  args.remove ? remove_pins(args.database, catalogs, workload)
+              : add_pins(store, args.kernel, catalogs, workload);
+  return 0;
 }
 
 }  // namespace gemmsmith::cli

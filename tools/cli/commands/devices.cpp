@@ -4,7 +4,7 @@
 
 #include "codegen/compilers/toolchain.h"
 #include "runtime/device.h"
-#include "tools/cli/command.h"
+#include "tools/cli/arguments.h"
 #include "tools/cli/units.h"
 #include "tuner/measure/vendor.h"
 
@@ -58,15 +58,12 @@ std::string version_text() {
   return text;
 }
 
-void devices_command(Command& command) {
-  command.describe("List the devices of this machine, and why any kind is absent", "gemmsmith devices");
-  command.run = [] {
-    for (const auto& [platform, names, why_none] : find_devices()) {
-      if (names.empty()) fmt::print("{:<8}none: {}\n", name_of(platform), why_none);
-      for (const std::string& name : names) print_device(name);
-    }
-    return 0;
-  };
+int devices_command(const Arguments& /*args*/) {
+  for (const auto& [platform, names, why_none] : find_devices()) {
+    if (names.empty()) fmt::print("{:<8}none: {}\n", name_of(platform), why_none);
+    for (const std::string& name : names) print_device(name);
+  }
+  return 0;
 }
 
 }  // namespace gemmsmith::cli

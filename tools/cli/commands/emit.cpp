@@ -4,7 +4,7 @@
 #include "codegen/generator.h"
 #include "runtime/device.h"
 #include "solutiondb/store.h"
-#include "tools/cli/command.h"
+#include "tools/cli/arguments.h"
 
 namespace gemmsmith::cli {
 namespace {
@@ -35,22 +35,15 @@ std::string generate(const std::string& name, const std::string& arch) {
 
 }  // namespace
 
-void emit_command(Command& command) {
-  command.describe("Print a kernel's source: as stored in a database, else as generated now",
-                   "gemmsmith emit KERNEL --db solutions.db > kernel.hip");
-  const std::string& name = command.required("KERNEL", "A kernel's name, as query and bench print it");
-  const std::string& database = command.option("--db", "The database to look in first");
-  const std::string& arch =
-      command.option("--arch", "Such as gfx942; by default the stored kernel's, else this machine's");
-  command.run = [&] {
-    const KernelPtr kernel = database.empty() ? nullptr : stored(database, name, arch);
-    const bool has_source = kernel && !kernel->source.empty();
-    const std::string source = has_source ? kernel->source : generate(name, kernel ? kernel->arch : arch);
-    if (!has_source && !database.empty())
-      fmt::print(stderr, "{} holds no source of this kernel, so it was generated now\n", database);
-    fmt::print("{}", source);
-    return 0;
-  };
+int emit_command(const Arguments& args) {
+  const KernelPtr kernel = args.database.empty() ? nullptr : stored(args.database, args.kernel, args.arch);
+  const bool has_source = kernel && !kernel->source.empty();
+  const std::string source =
+      has_source ? kernel->source : generate(args.kernel, kernel ? kernel->arch : args.arch);
+  if (!has_source && !args.database.empty())
+    fmt::print(stderr, "{} holds no source of this kernel, so it was generated now\n", args.database);
+  fmt::print("{}", source);
+  return 0;
 }
 
 }  // namespace gemmsmith::cli

@@ -7,8 +7,7 @@
 #include "problems/problem_json.h"
 #include "problems/roofline.h"
 #include "problems/support.h"
-#include "tools/cli/command.h"
-#include "tools/cli/input.h"
+#include "tools/cli/arguments.h"
 #include "tools/cli/table.h"
 #include "tools/cli/units.h"
 
@@ -123,30 +122,24 @@ void print_unsupported(const logs::Reading& reading) {
 
 }  // namespace
 
-void inspect_command(Command& command) {
-  command.describe("Show what is in logs, heaviest first, and what was skipped",
-                   "gemmsmith inspect app.log --type f16 --top 10");
-  const bool& json = command.flag("--json", "Print every problem and note as JSON");
-  const auto& input = command.make<Input>(command);
-  command.run = [&] {
-    constexpr size_t kShownByDefault = 25;
-    const logs::Reading reading = logs::merge(input.readings());
-    if (json) {
-      fmt::print("{}\n", json_of(reading).dump(2));
-    } else {
-      print_summary(reading);
-      print_unsupported(reading);
-      for (const logs::Note& note : reading.notes) {
-        if (note.kind != logs::Note::Kind::warning) fmt::print("{}\n", describe(note));
-      }
-      fmt::print("\n");
-      print_problems(reading, input.has_top() ? reading.workload.entries.size() : kShownByDefault);
-    }
+int inspect_command(const Arguments& args) {
+  constexpr size_t kShownByDefault = 25;
+  const logs::Reading reading = logs::merge(args.input.readings());
+  if (args.json) {
+    fmt::print("{}\n", json_of(reading).dump(2));
+  } else {
+    print_summary(reading);
+    print_unsupported(reading);
     for (const logs::Note& note : reading.notes) {
-      if (note.kind == logs::Note::Kind::warning) fmt::print(stderr, "{}\n", describe(note));
+      if (note.kind != logs::Note::Kind::warning) fmt::print("{}\n", describe(note));
     }
-    return 0;
-  };
+    fmt::print("\n");
+    print_problems(reading, args.input.top.empty() ? kShownByDefault : reading.workload.entries.size());
+  }
+  for (const logs::Note& note : reading.notes) {
+    if (note.kind == logs::Note::Kind::warning) fmt::print(stderr, "{}\n", describe(note));
+  }
+  return 0;
 }
 
 }  // namespace gemmsmith::cli

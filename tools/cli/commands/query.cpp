@@ -11,10 +11,9 @@
 #include "problems/problem_json.h"
 #include "runtime/selection/decision.h"
 #include "runtime/selection/selector.h"
+#include "solutiondb/contents.h"
 #include "solutiondb/fields.h"
-#include "solutiondb/store.h"
-#include "tools/cli/command.h"
-#include "tools/cli/input.h"
+#include "tools/cli/arguments.h"
 #include "tools/cli/table.h"
 #include "tools/cli/units.h"
 
@@ -279,45 +278,33 @@ Answer answer_for(const Problem& problem, Math math, const Selector& selector, c
 
 }  // namespace
 
-void query_command(Command& command) {
-  command.describe("Show which kernel the library would run for each problem",
-                   "gemmsmith query --db app.db -f gemm -r f32_r -m 1024 -n 96 -k 4096 --explain");
-  const std::string& path = command.required("--db", "The database");
-  const std::string& arch = command.option("--arch", "Answer for this architecture only, such as sm_90");
-  const std::string& math_name =
-      command.choice("--math", "How FP32 and FP64 may be multiplied", kSpellings<Math>, "ieee");
-  const bool& as_json = command.flag("--json", "Print JSON");
-  const bool& explain = command.flag("--explain", "Show the evidence and the runners-up");
-  const auto& input = command.make<Input>(command);
-  command.run = [&] {
-    const Math math = *from_name<Math>(math_name);
-    const Store store = Store::open_for_reading(path);
-    const Workload workload = input.merged();
-    const size_t workspace_cap = workspace_cap_variable();
-    Json json = Json::array();
-    const char* gap = "";
-    for (const DeviceInfo& device : devices_in(store, arch)) {
-      const Selector selector(catalogs_for(store, device), device);
-      const Caller caller{.platform = device.platform, .workspace_cap = workspace_cap};
-      std::vector<Answer> answers;
-      for (const WorkloadEntry& entry : workload.entries) {
-        Answer& answer = answers.emplace_back(answer_for(entry.problem, math, selector, caller));
-        if (explain)
-          answer.runners_up = runners_up(answer, math, store.measurements(device, entry.problem), selector);
-        if (as_json) json.push_back(to_json(answer, device, explain));
-      }
-      if (as_json) continue;
-      fmt::print("{}{} ({}, {}); ~ marks an estimate\n", std::exchange(gap, "\n"), printable(device.model),
-                 printable(device.arch), counted(device.units, "unit"));
-      if (explain) {
-        std::ranges::for_each(answers, print_explanation);
-      } else {
-        print_table(answers);
-      }
+int query_command(const Arguments& args) {
+  const Math math = from_name<Math>(args.math).value_or(Math::ieee);
+  const Store store = Store::open_for_reading(args.database);
+  const Workload workload = args.input.merged();
+  const size_t workspace_cap = workspace_cap_variable();
+  Json json = Json::array();
+  const char* gap = "";
+  for (const DeviceInfo& device : devices_in(store, args.arch)) {
+    const Selector selector(catalogs_for(store, device), device);
+    const Caller caller{.platform = device.platform, .workspace_cap = workspace_cap};
+    std::vector<Answer> answers;
+    for (const WorkloadEntry& entry : workload.entries) {
+      Answer& answer = answers.emplace_back(answer_for(entry.problem, math, selector, caller));
+      if (args.explain)
+        answer.runners_up = runners_up(answer, math, store.measurements(device, entry.problem), selector);
+      if (args.json) json.push_back(to_json(answer, device, args.explain));
     }
-    if (as_json) fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
-    return 0;
-  };
+    if (args.json) continue;
+    fmt::print("{}{}; ~ marks an estimate\n", std::exchange(gap, "\n"), printable(label_of(device)));
+    if (args.explain) {
+      std::ranges::for_each(answers, print_explanation);
+    } else {
+      print_table(answers);
+    }
+  }
+  if (args.json) fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+  return 0;
 }
 
 }  // namespace gemmsmith::cli

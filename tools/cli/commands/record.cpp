@@ -10,7 +10,7 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "problems/logs/export.h"
-#include "tools/cli/command.h"
+#include "tools/cli/arguments.h"
 #include "tools/cli/db/output_files.h"
 #include "tools/cli/program/preloaded_run.h"
 
@@ -50,32 +50,26 @@ std::string with_rank(std::string path) {
 
 }  // namespace
 
-void record_command(Command& command) {
-  command.describe("Run the program after --, and log the BLAS calls of all its processes",
-                   "gemmsmith record -o app.log -- python train.py");
-  const std::string& output = command.required("-o,--output", "The log to write");
-  const Program& program = command.program.emplace();
-  command.run = [&] {
-    require_program(program);
-    const std::string log = with_rank(output);
-    require_replaceable_log(log);
-    Workload workload;
-    PreloadedRun run(is_stream(log) ? "-" : log);
-    const Ending ending = run.record(program, workload);
-    if (workload.entries.empty()) {
-      say(fmt::format("there is nothing to tune, so {} was not written", log));
-      return ending.pass_on();
-    }
-    try {
-      write_text(is_standard_output(log) ? "-" : log,
-                 logs::export_workload(workload, logs::ExportFormat::rocblas_bench), kLogStart.size());
-    } catch (const Error&) {
-      run.keep_logs();
-      throw;
-    }
-    say(fmt::format("recorded {} in {}", counted(std::ssize(workload.entries), "problem"), log));
+int record_command(const Arguments& args) {
+  require_program(args.program);
+  const std::string log = with_rank(args.output);
+  require_replaceable_log(log);
+  Workload workload;
+  PreloadedRun run(is_stream(log) ? "-" : log);
+  const Ending ending = run.record(args.program, workload);
+  if (workload.entries.empty()) {
+    say(fmt::format("there is nothing to tune, so {} was not written", log));
     return ending.pass_on();
-  };
+  }
+  try {
+    write_text(is_standard_output(log) ? "-" : log,
+               logs::export_workload(workload, logs::ExportFormat::rocblas_bench), kLogStart.size());
+  } catch (const Error&) {
+    run.keep_logs();
+    throw;
+  }
+  say(fmt::format("recorded {} in {}", counted(std::ssize(workload.entries), "problem"), log));
+  return ending.pass_on();
 }
 
 }  // namespace gemmsmith::cli

@@ -15,7 +15,7 @@
 #include "runtime/device.h"
 #include "runtime/vendors/alignment.h"
 #include "solutiondb/store.h"
-#include "tools/cli/command.h"
+#include "tools/cli/arguments.h"
 #include "tools/cli/program/preloaded_run.h"
 #include "tools/cli/table.h"
 #include "tools/cli/tuning.h"
@@ -23,20 +23,6 @@
 
 namespace gemmsmith::cli {
 namespace {
-
-struct Flags {
-  Command& command;
-  TuningFlags& shared = command.make<TuningFlags>(command);
-  const std::string& device =
-      command.option("--device", "cpu, cuda:N, hip:N or all; by default the first GPU, else the CPU");
-  const std::string& budget =
-      command.option("--budget", "Wall time, such as 90s or 5m; shapes not reached get predictions");
-  const bool& exhaustive = command.flag("--exhaustive", "Check and time every candidate");
-  const bool& fresh = command.flag("--fresh", "Search again, trusting none of the database's timings");
-  const bool& dropin = command.flag(
-      "--dropin", "For batches of pointers, try only what the drop-in can serve; a program implies it");
-  const bool& dry_run = command.flag("--dry-run", "List the candidates, and why others were rejected");
-};
 
 void print_candidates(const Problem& problem, const Candidates& candidates) {
   fmt::print("{}: {}\n", describe(problem), counted(std::ssize(candidates.ranked), "candidate"));
@@ -79,42 +65,47 @@ void prefer_libraries(const std::vector<std::string>& paths) {
   setenv(kProgramLibrariesVariable, join(paths, "\n").c_str(), 1);
 }
 
-void list_candidates(const Flags& flags, const tuner::TuningJob& job) {
-  const DeviceInfo device = open_device(tuner::devices_named(flags.device).front())->info();
+void list_candidates(const Arguments& args, const tuner::TuningJob& job) {
+  const DeviceInfo device = open_device(tuner::devices_named(args.device).front())->info();
   for (const Workload& workload : job.workloads) {
     for (const WorkloadEntry& entry : workload.entries) {
       print_candidates(entry.problem,
-                       candidates_for(entry.problem, job.goals.math, device, flags.shared.restriction()));
+                       candidates_for(entry.problem, job.goals.math, device, restriction_of(args)));
     }
   }
 }
 
+Arguments with_logs(Arguments args, const std::vector<std::string>& logs) {
+  args.input.paths.insert(args.input.paths.end(), logs.begin(), logs.end());
+  return args;
+}
+
 /// Returns whether the budget left shapes for a later run.
-bool tune(const Flags& flags, bool of_program) {
-  tuner::Fleet fleet(flags.device);
+bool tune(const Arguments& args, bool of_program) {
+  tuner::Fleet fleet(args.device);
   if (!fleet.leads()) {
     // A launcher passes signals to every rank, and the leader needs the others until it has stopped.
     survive_first_signal();
     fleet.follow();
     return false;
   }
-  tuner::TuningJob job = flags.shared.job();
-  job.goals.exhaustive = flags.exhaustive;
-  job.goals.fresh = flags.fresh;
-  if (of_program || flags.dropin) restrict_to_dropin(job);
-  if (!flags.budget.empty()) job.goals.budget.seconds = parse_duration(flags.budget, "--budget");
-  if (flags.dry_run) {
-    list_candidates(flags, job);
+  tuner::TuningJob job = job_of(args);
+  job.goals.exhaustive = args.exhaustive;
+  job.goals.fresh = args.fresh;
+  if (of_program || args.dropin) restrict_to_dropin(job);
+  if (!args.budget.empty()) job.goals.budget.seconds = parse_duration(args.budget, "--budget");
+  if (args.dry_run) {
+    list_candidates(args, job);
     return false;
   }
 
-  flags.shared.require_database();
+  require_database(args);
   const tuner::Cards cards = fleet.open_cards();
   const DeviceInfo& device = cards.front()->device();
-  if (of_program && flags.device != "cpu" && device.platform == Platform::cpu)
+  if (of_program && args.device != "cpu" && device.platform == Platform::cpu)
     throw InputError(
         "the program's calls were for a GPU, but there is none here; tune where the program ran");
-  flags.shared.prepare(job, device);
+  prepare_job(args, job, device);
   const std::vector<tuner::Report> reports = tuner::tune(job, cards);
   print_reports(job, reports);
   return std::ranges::any_of(reports,
@@ -122,34 +113,36 @@ bool tune(const Flags& flags, bool of_program) {
 }
 
 /// Before the program runs, which may take hours.
-void check_flags(const Flags& flags) {
+void check_flags(const Arguments& args) {
   if (own_rank()) {
     throw InputError(
         "every rank would run the program; put the launcher after --, as in gemmsmith tune --db app.db -- "
         "mpirun ./app");
   }
-  if (!flags.budget.empty()) parse_duration(flags.budget, "--budget");
-  flags.shared.check_before_recording();
+  if (!args.budget.empty()) parse_duration(args.budget, "--budget");
+  if (!args.max_kernels.empty()) positive_number(args.max_kernels, "--max-kernels");
+  restriction_of(args);
+  args.input.check_before_recording();
   // In a worker, which leaves the device free and this process without threads. The others always exist.
-  if (!flags.device.empty() && flags.device != "all") tuner::Fleet(flags.device).open_cards();
-  if (flags.dry_run) return;
-  flags.shared.require_database();
-  const std::filesystem::path database = std::filesystem::absolute(flags.shared.database);
+  if (!args.device.empty() && args.device != "all") tuner::Fleet(args.device).open_cards();
+  if (args.dry_run) return;
+  require_database(args);
+  const std::filesystem::path database = std::filesystem::absolute(args.database);
   if (std::filesystem::exists(database)) {
-    Store::open_for_writing(flags.shared.database);
+    Store::open_for_writing(args.database);
   } else if (access(database.parent_path().c_str(), W_OK) != 0) {
     throw InputError(
-        fmt::format("{}: cannot write there; give --db a file in a writable folder", flags.shared.database));
+        fmt::format("{}: cannot write there; give --db a file in a writable folder", args.database));
   }
 }
 
 /// A program that fails or is interrupted, as a server must be, is still tuned for the calls that it made.
-int record_and_tune(const Flags& flags, const Program& program) {
-  check_flags(flags);
-  const std::filesystem::path database = flags.shared.database.empty() ? "gemmsmith" : flags.shared.database;
+int record_and_tune(const Arguments& args) {
+  check_flags(args);
+  const std::filesystem::path database = args.database.empty() ? "gemmsmith" : args.database;
   PreloadedRun run(database);
   Workload workload;
-  const Ending ending = run.record(program, workload);
+  const Ending ending = run.record(args.program, workload);
   if (workload.entries.empty()) {
     say("there is nothing to tune");
     return ending.status != 0 ? ending.status : 1;
@@ -158,7 +151,7 @@ int record_and_tune(const Flags& flags, const Program& program) {
   // A workload is named after its log. Even a kill leaves the folder.
   TemporaryFolder folder(database.has_parent_path() ? database.parent_path() : ".",
                          database.filename().string() + ".recorded");
-  const std::string log = fmt::format("{}/{}.log", folder.path(), workload_name_of(program));
+  const std::string log = fmt::format("{}/{}.log", folder.path(), workload_name_of(args.program));
   if (!publish_file(log, logs::export_workload(workload, logs::ExportFormat::rocblas_bench))) {
     run.keep_logs();
     throw Error(fmt::format("cannot write {}", log));
@@ -173,9 +166,8 @@ int record_and_tune(const Flags& flags, const Program& program) {
     return ending.status != 0 ? ending.status : 1;
   }
   prefer_libraries(run.vendor_libraries());
-  flags.shared.add_log(log);
   try {
-    if (tune(flags, /*of_program=*/true)) keep();
+    if (tune(with_logs(args, {log}), /*of_program=*/true)) keep();
   } catch (...) {
     keep();
     throw;
@@ -185,17 +177,10 @@ int record_and_tune(const Flags& flags, const Program& program) {
 
 }  // namespace
 
-void tune_command(Command& command) {
-  command.describe(
-      "Find, check and store the fastest kernel for each problem of a log, or of the program after --",
-      "gemmsmith tune --db app.db -- python train.py\n  gemmsmith tune app.log --db app.db --budget 5m");
-  const Program& program = command.program.emplace();
-  command.run = [&program, flags = Flags{command}] {
-    if (!std::ranges::all_of(program, is_log)) return record_and_tune(flags, program);
-    for (const std::string& log : program) flags.shared.add_log(log);  // Here `--` only ends the flags.
-    tune(flags, /*of_program=*/false);
-    return 0;
-  };
+int tune_command(const Arguments& args) {
+  if (!std::ranges::all_of(args.program, is_log)) return record_and_tune(args);
+  tune(with_logs(args, args.program), /*of_program=*/false);  // Here `--` only ends the flags.
+  return 0;
 }
 
 }  // namespace gemmsmith::cli

@@ -11,9 +11,8 @@
 #include "base/text.h"
 #include "runtime/selection/selector.h"
 #include "solutiondb/contents.h"
-#include "tools/cli/command.h"
+#include "tools/cli/arguments.h"
 #include "tools/cli/evaluating.h"
-#include "tools/cli/input.h"
 #include "tools/cli/scoreboard.h"
 #include "tools/cli/table.h"
 #include "tuner/upkeep/staleness.h"
@@ -70,9 +69,9 @@ void note_foreign_winners(const std::vector<Catalog>& catalogs, const DeviceInfo
 }
 
 /// An empty workload stands for the database's own problems.
-std::set<Check> tasks_for(const EvaluationFlags& flags, const Workload& workload,
+std::set<Check> tasks_for(const Arguments& args, const Workload& workload,
                           const std::vector<Catalog>& catalogs) {
-  const std::optional<Math> only = from_name<Math>(flags.math);
+  const std::optional<Math> only = from_name<Math>(args.math);
   std::set<Problem> problems;
   std::map<Problem, Math> other_modes;
   for (const WorkloadEntry& entry : workload.entries) problems.insert(entry.problem);
@@ -87,7 +86,7 @@ std::set<Check> tasks_for(const EvaluationFlags& flags, const Workload& workload
   }
   if (problems.empty()) {
     throw InputError(
-        fmt::format("{}: it has no problems to check; name a log, or run `gemmsmith tune`", flags.path));
+        fmt::format("{}: it has no problems to check; name a log, or run `gemmsmith tune`", args.database));
   }
   std::set<Check> tasks;
   for (const Problem& problem : problems) {
@@ -103,11 +102,13 @@ std::set<Check> tasks_for(const EvaluationFlags& flags, const Workload& workload
   return tasks;
 }
 
-int verify(const EvaluationFlags& flags, const Input& input) {
-  Workload workload = input.given() ? input.merged() : Workload{};
-  const OpenDatabase database(flags);
-  if (input.given()) workload = database.within_reach(only_supported({workload})).front();
-  const std::set<Check> tasks = tasks_for(flags, workload, database.catalogs);
+}  // namespace
+
+int verify_command(const Arguments& args) {
+  Workload workload = args.input.given() ? args.input.merged() : Workload{};
+  const OpenDatabase database(args);
+  if (args.input.given()) workload = database.within_reach(only_supported({workload})).front();
+  const std::set<Check> tasks = tasks_for(args, workload, database.catalogs);
   Evaluator evaluator = database.evaluator();
 
   EvaluationLog log(tasks.size());
@@ -139,20 +140,9 @@ int verify(const EvaluationFlags& flags, const Input& input) {
   table.print();
   fmt::print("{}. {}\n", log.text(),
              log.exit_status() == 0 ? "All passed." : "Tune those that failed again.");
-  if (!verdicts.empty()) save_verdicts(flags.path, device, verdicts);
+  if (!verdicts.empty()) save_verdicts(args.database, device, verdicts);
   note_foreign_winners(database.catalogs, device);
   return log.exit_status();
-}
-
-}  // namespace
-
-void verify_command(Command& command) {
-  command.describe("Check the output of a database's kernels, on its own problems or on others",
-                   "gemmsmith verify --db app.db");
-  const auto& flags = command.make<EvaluationFlags>(
-      command, "Check this mode only; by default ieee, and any other where it was tuned");
-  const auto& input = command.make<Input>(command);
-  command.run = [&] { return verify(flags, input); };
 }
 
 }  // namespace gemmsmith::cli
