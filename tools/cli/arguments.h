@@ -38,7 +38,7 @@ struct Arguments {
   int repeat = 1;
 };
 
-// Each is defined in commands/NAME.cpp.
+// They are defined in commands/.
 Command record_command, tune_command, run_command, devices_command, inspect_command, export_command,
     compile_command, query_command, emit_command, bench_command, verify_command, report_command,
     db_info_command, db_merge_command, db_ship_command, db_export_command, db_import_command, db_diff_command,

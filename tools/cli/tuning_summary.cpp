@@ -1,4 +1,5 @@
-// The closing summary of `tune` and `compile`.
+#include "tools/cli/tuning_summary.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,7 +8,6 @@
 #include "runtime/selection/selector.h"
 #include "tools/cli/scoreboard.h"
 #include "tools/cli/terminal.h"
-#include "tools/cli/tuning.h"
 #include "tools/cli/units.h"
 #include "tuner/measure/floor.h"
 #include "tuner/search/search.h"

@@ -1,15 +1,20 @@
 // gemmsmith tune: finds, checks and stores the fastest kernel for each problem.
+// gemmsmith compile: stores the cost model's picks instead, for a GPU that need not be there.
 
 #include <fmt/core.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cmath>
+#include <csignal>
 #include <cstdlib>
 #include <filesystem>
+#include <mutex>
 
 #include "base/host.h"
 #include "base/shared_library.h"
 #include "base/text.h"
+#include "codegen/architecture.h"
 #include "problems/logs/export.h"
 #include "problems/logs/read_log.h"
 #include "runtime/device.h"
@@ -18,11 +23,90 @@
 #include "tools/cli/arguments.h"
 #include "tools/cli/program/preloaded_run.h"
 #include "tools/cli/table.h"
-#include "tools/cli/tuning.h"
+#include "tools/cli/terminal.h"
+#include "tools/cli/tuning_summary.h"
 #include "tools/cli/units.h"
 
 namespace gemmsmith::cli {
 namespace {
+
+std::atomic<bool> stop_requested = false;
+
+std::string in_whole_seconds(double seconds) {
+  return seconds < 60 ? fmt::format("{} s", std::ceil(seconds)) : human_duration(seconds);
+}
+
+void show_phase(const DeviceInfo& device, const tuner::Progress& progress) {
+  static const double kPeriodSeconds = is_terminal(STDERR_FILENO) ? 0.1 : 5;
+  static std::mutex mutex;
+  static Stopwatch since_shown;
+  const std::scoped_lock lock(mutex);
+  if (since_shown.seconds() < kPeriodSeconds) return;
+  since_shown = {};
+  std::string line =
+      fmt::format("{}: {}, {} of {}", device.arch, progress.phase, progress.done, progress.total);
+  if (progress.seconds_left) line += fmt::format(", about {} left", in_whole_seconds(*progress.seconds_left));
+  show_progress(line);
+}
+
+/// The first Ctrl-C or SIGTERM then only asks jobs to stop.
+void survive_first_signal() {
+  struct sigaction action {};
+  action.sa_handler = [](int) { stop_requested = true; };
+  action.sa_flags = SA_RESETHAND | SA_RESTART;
+  for (const int signal : {SIGINT, SIGTERM}) sigaction(signal, &action, nullptr);
+}
+
+/// What `--param` allows.
+Restriction restriction_of(const Arguments& args) {
+  Restriction restriction;
+  for (const std::string& parameter : args.parameters) {
+    const std::vector<std::string_view> sides = split(parameter, '=');
+    if (sides.size() != 2 || sides[0].empty() || sides[1].empty()) {
+      throw InputError(fmt::format("--param is {}; write a name and its values, such as tile_m=128,256",
+                                   in_quotes(parameter)));
+    }
+    for (const std::string_view value : split(sides[1], ','))
+      restriction[std::string(sides[0])].emplace_back(value);
+  }
+  return restriction;
+}
+
+/// Reads the input.
+tuner::TuningJob job_of(const Arguments& args) {
+  tuner::TuningJob job{.database = args.database,
+                       .goals = {.math = from_name<Math>(args.math).value_or(Math::ieee)},
+                       .show = show_phase,
+                       .stop = &stop_requested};
+  if (!args.max_kernels.empty()) job.goals.max_kernels = positive_number(args.max_kernels, "--max-kernels");
+  job.candidates = [restriction = restriction_of(args)](const Problem& problem, Math math,
+                                                        const DeviceInfo& device) {
+    return candidates_for(problem, math, device, restriction).ranked;
+  };
+  job.workloads = only_supported(args.input.workloads());
+  return job;
+}
+
+void require_database(const Arguments& args) {
+  if (args.database.empty()) throw InputError("--db is required: name the database to create or add to");
+}
+
+/// Throws InputError if `--param` leaves no problem any candidate. From here on, the first Ctrl-C or SIGTERM
+/// ends the job in good order.
+void prepare_job(const Arguments& args, const tuner::TuningJob& job, const DeviceInfo& device) {
+  const auto has_candidates = [&](const WorkloadEntry& entry) {
+    return !job.candidates(entry.problem, job.goals.math, device).empty();
+  };
+  const auto any_has = [&](const Workload& workload) {
+    return std::ranges::any_of(workload.entries, has_candidates);
+  };
+  if (!args.parameters.empty() && std::ranges::none_of(job.workloads, any_has)) {
+    throw InputError(fmt::format(
+        "--param {} leaves no candidate for any problem on {}; tune --dry-run without it lists them",
+        printable(join(args.parameters, " --param ")), device.arch));
+  }
+  survive_first_signal();
+}
 
 void print_candidates(const Problem& problem, const Candidates& candidates) {
   fmt::print("{}: {}\n", describe(problem), counted(std::ssize(candidates.ranked), "candidate"));
@@ -180,6 +264,15 @@ int record_and_tune(const Arguments& args) {
 int tune_command(const Arguments& args) {
   if (!std::ranges::all_of(args.program, is_log)) return record_and_tune(args);
   tune(with_logs(args, args.program), /*of_program=*/false);  // Here `--` only ends the flags.
+  return 0;
+}
+
+int compile_command(const Arguments& args) {
+  require_database(args);
+  const DeviceInfo& device = architecture(args.arch).typical;
+  const tuner::TuningJob job = job_of(args);
+  prepare_job(args, job, device);
+  print_reports(job, {tuner::predict(job, device)});
   return 0;
 }
 

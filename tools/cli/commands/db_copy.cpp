@@ -1,3 +1,5 @@
+// gemmsmith db merge, ship, export and import: the commands that copy what a database holds.
+
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -51,6 +53,32 @@ Recompiled recompile_aloud(const Catalog& exported) {
 }
 
 }  // namespace
+
+int db_merge_command(const Arguments& args) {
+  Contents merged;
+  for (const std::string& path : args.databases) merge_into(merged, contents_of(path, Extent::everything));
+
+  Store store = Store::open_for_writing(args.output);
+  store.transaction([&] {
+    merge_into(merged, contents_of(store, Extent::everything));
+    put_contents(store, merged);
+  });
+  announce_database(args.output, merged);
+  return 0;
+}
+
+int db_ship_command(const Arguments& args) {
+  const Contents contents = contents_of(args.database, Extent::selection);
+  write_database(args.output, contents, std::filesystem::status(args.database).permissions());
+  return 0;
+}
+
+int db_export_command(const Arguments& args) {
+  const Contents contents = contents_of(args.database, Extent::workloads);
+  write_text(args.output, text::export_text(contents), text::kMagic.size());
+  warn_of_folding(contents);
+  return 0;
+}
 
 int db_import_command(const Arguments& args) {
   Contents contents = text::parse_text(read_all(args.text_file), args.text_file);
