@@ -1,3 +1,5 @@
+// gemmsmith db merge, ship, export and import: the commands that copy what a database holds.
+
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -11,7 +13,7 @@
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "solutiondb/text/text_form.h"
-#include "tools/cli/command.h"
+#include "tools/cli/arguments.h"
 #include "tools/cli/db/output_files.h"
 #include "tuner/upkeep/recompile.h"
 
@@ -52,24 +54,44 @@ Recompiled recompile_aloud(const Catalog& exported) {
 
 }  // namespace
 
-void db_import_command(Command& command) {
-  command.describe("Make a database of an export by compiling its kernels; no GPU is needed",
-                   "gemmsmith db import solutiondb/tuned/h100.txt h100.db");
-  const std::string& input = command.required("TEXT", "What `db export` wrote, or - for standard input");
-  const std::string& output = command.required("OUT", "The database to make");
-  command.run = [&] {
-    Contents contents = text::parse_text(read_all(input), input);
-    require_replaceable_database(output);
+int db_merge_command(const Arguments& args) {
+  Contents merged;
+  for (const std::string& path : args.databases) merge_into(merged, contents_of(path, Extent::everything));
 
-    bool complete = true;
-    for (Contents::OfDevice& part : contents.devices) {
-      Recompiled result = recompile_aloud(part.catalog);
-      complete = complete && result.lost.empty();
-      part.catalog = std::move(result.catalog);
-    }
-    write_database(output, contents);
-    return complete ? 0 : 1;
-  };
+  Store store = Store::open_for_writing(args.output);
+  store.transaction([&] {
+    merge_into(merged, contents_of(store, Extent::everything));
+    put_contents(store, merged);
+  });
+  announce_database(args.output, merged);
+  return 0;
+}
+
+int db_ship_command(const Arguments& args) {
+  const Contents contents = contents_of(args.database, Extent::selection);
+  write_database(args.output, contents, std::filesystem::status(args.database).permissions());
+  return 0;
+}
+
+int db_export_command(const Arguments& args) {
+  const Contents contents = contents_of(args.database, Extent::workloads);
+  write_text(args.output, text::export_text(contents), text::kMagic.size());
+  warn_of_folding(contents);
+  return 0;
+}
+
+int db_import_command(const Arguments& args) {
+  Contents contents = text::parse_text(read_all(args.text_file), args.text_file);
+  require_replaceable_database(args.output);
+
+  bool complete = true;
+  for (Contents::OfDevice& part : contents.devices) {
+    Recompiled result = recompile_aloud(part.catalog);
+    complete = complete && result.lost.empty();
+    part.catalog = std::move(result.catalog);
+  }
+  write_database(args.output, contents);
+  return complete ? 0 : 1;
 }
 
 }  // namespace gemmsmith::cli
