@@ -2,7 +2,9 @@
 # Measures the figures of docs/performance.md, and leaves logs, databases and CSV files in FOLDER.
 # The last four sections need no GPU; sustained, torch_calls, untuned, library and export use the databases of
 # those before them. torch_calls, applications and compiled need PyTorch and the Python package.
-# Usage: tools/benchmarks/reproduce.sh FOLDER [SECTION...]     (BUILD names the build folder, SEED the draw)
+# Usage: tools/benchmarks/reproduce.sh FOLDER [SECTION...]
+# BUILD names the build folder, and SEED the draw. SHIPPED names an import of the shipped winners, which are then
+# measured in place of tuning their lists again.
 # shellcheck disable=SC2317  # The sections are called by name.
 set -euo pipefail
 
@@ -11,6 +13,9 @@ build=${BUILD:-$root/build}
 lists=$root/problems/workloads
 sections=(transformer sustained fp32 language_model symm clblas corners tiny decode level3 gram fp64 layers fp8 int8
   tf32 fused experts torch_calls untuned cliffs accuracy library applications compiled export cpu replay logs)
+shipped=(transformer fp32 symm clblas language-model corners tiny decode level3 gram fp64 layers fp8 int8 tf32 fused
+  experts)
+imported=${SHIPPED:+$(realpath -e "$SHIPPED")}
 if (($# == 0)); then
   echo "usage: $0 FOLDER [SECTION...]; the sections are: ${sections[*]}" >&2
   exit 2
@@ -36,6 +41,10 @@ tune_cold() {
   local name=$1
   shift
   rm -f "$name.db"
+  if [[ -n $imported && " ${shipped[*]} " == *" $name "* ]]; then
+    ln -s "$imported" "$name.db"
+    return
+  fi
   export GEMMSMITH_CACHE=$PWD/cache
   rm -rf "$GEMMSMITH_CACHE/kernels"
   measure "$name-tune" gemmsmith tune "$@" --db "$name.db"
@@ -136,12 +145,11 @@ section_torch_calls() {
 # Merges the databases that ship, as far as they have been made.
 merge_shipped() {
   local name databases=()
-  for name in transformer fp32 symm clblas language-model corners tiny decode level3 gram fp64 layers fp8 int8 \
-    tf32 fused experts; do
-    [[ ! -f $name.db ]] || databases+=("$name.db")
+  for name in "${shipped[@]}"; do
+    [[ ! -f $name.db || -L $name.db ]] || databases+=("$name.db")
   done
   rm -f all.db
-  measure merge gemmsmith db merge all.db "${databases[@]}"
+  measure merge gemmsmith db merge all.db ${imported:+"$imported"} "${databases[@]}"
 }
 
 section_untuned() {
