@@ -41,6 +41,11 @@ void* our_dlsym(void* library, const char* name) {
   if (library != RTLD_DEFAULT && library != RTLD_NEXT) {
     if (void* ours = gemmsmith::preload::redirect(library, name, __builtin_return_address(0))) return ours;
   }
+  // A program may look for a routine to learn whether it has yet to load the library.
+  if (gemmsmith::preload::finds_only_ours(library, name, __builtin_return_address(0))) {
+    next_dlsym()(RTLD_NEXT, name);  // Fails, and so sets dlerror.
+    return nullptr;
+  }
   // What RTLD_NEXT and RTLD_DEFAULT mean depends on the return address, which must stay our caller's.
   GEMMSMITH_TAIL_CALL return next_dlsym()(library, name);
 }

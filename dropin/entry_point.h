@@ -55,5 +55,7 @@ Binder bind_blas_routine, bind_handle_routine, bind_lt_routine, bind_unserved_ro
 
 /// Our entry point in place of what `library` has under `name`, or null to leave the lookup alone.
 void* redirect(void* library, const char* name, const void* caller) noexcept;
+/// Whether the lookup would find our export of a routine that no loaded library has.
+bool finds_only_ours(void* library, const char* name, const void* caller) noexcept;
 
 }  // namespace gemmsmith::preload

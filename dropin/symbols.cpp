@@ -78,6 +78,11 @@ bool is_ours(const void* address) {
   return library_at(address).dli_fbase == library_at(reinterpret_cast<void*>(&is_ours)).dli_fbase;
 }
 
+bool is_defined_elsewhere(const char* name) {
+  const auto defines = [name](const std::string& path) { return symbol_in(path.c_str(), name) != nullptr; };
+  return std::ranges::any_of(loaded_libraries(), defines);
+}
+
 void* find_symbol(const char* name, const void* near) {
   const size_t hash = hash_of(name) + hash_of(near);
   const Found* known = found.find(hash, [&](const Found& f) { return f.name == name && f.near == near; });

@@ -120,10 +120,12 @@ int64_t total_calls(const Counts& counts) {
   return calls;
 }
 
+int64_t served_calls(const Counts& counts) { return count_of(counts, kServed) + count_of(counts, kPicked); }
+
 std::vector<std::string> summary_of(const Counts& counts) {
   const int64_t picked = count_of(counts, kPicked), captured = count_of(counts, kCaptured);
-  std::vector<std::string> lines{fmt::format("served {} of {}", count_of(counts, kServed) + picked,
-                                             counted(total_calls(counts), "call"))};
+  std::vector<std::string> lines{
+      fmt::format("served {} of {}", served_calls(counts), counted(total_calls(counts), "call"))};
   if (picked != 0)
     lines.push_back(
         fmt::format("picked {} of those served: a faster algorithm of the vendor's ran them", picked));

@@ -71,6 +71,8 @@ class Tally {
 };
 
 int64_t total_calls(const Counts& counts);
+/// By our kernels or by picks.
+int64_t served_calls(const Counts& counts);
 
 /// "served N of M calls", and then a line for each other fate, the commonest first. Scripts read these.
 std::vector<std::string> summary_of(const Counts& counts);

@@ -44,23 +44,6 @@ bool allows(const Restriction& restriction, const Solution& solution) {
   });
 }
 
-void validate(const Restriction& restriction) {
-  std::vector<std::string> keys = {"family", "plan"};
-  const Settings settings;
-  each_field(settings, [&keys](std::string_view name, int) { keys.emplace_back(name); });
-  for (const Family& family : families()) {
-    if (family.role != Role::gemm && family.role != Role::solve) continue;
-    for (const Parameter& parameter : family.parameters) {
-      if (std::ranges::count(keys, parameter.key) == 0) keys.push_back(parameter.key);
-    }
-  }
-  for (const auto& [key, values] : restriction) {
-    if (std::ranges::count(keys, key) != 0) continue;
-    throw InputError(
-        fmt::format("--param names \"{}\", which is no parameter; use one of: {}", key, join(keys, " ")));
-  }
-}
-
 /// With no default, so that a new operation does not compile until it has a case.
 bool runs_as_product(Op op) {
   switch (op) {
@@ -133,6 +116,23 @@ void add_candidates(const Problem& problem, Alternatives alternatives, const Dev
 }
 
 }  // namespace
+
+void validate(const Restriction& restriction) {
+  std::vector<std::string> keys = {"family", "plan"};
+  const Settings settings;
+  each_field(settings, [&keys](std::string_view name, int) { keys.emplace_back(name); });
+  for (const Family& family : families()) {
+    if (family.role != Role::gemm && family.role != Role::solve) continue;
+    for (const Parameter& parameter : family.parameters) {
+      if (std::ranges::count(keys, parameter.key) == 0) keys.push_back(parameter.key);
+    }
+  }
+  for (const auto& [key, values] : restriction) {
+    if (std::ranges::count(keys, key) != 0) continue;
+    throw InputError(
+        fmt::format("--param names \"{}\", which is no parameter; use one of: {}", key, join(keys, " ")));
+  }
+}
 
 Candidates candidates_for(const Problem& problem, Math math, const DeviceInfo& device,
                           const Restriction& restriction) {

@@ -25,7 +25,10 @@ struct Candidates {
   std::map<std::string, int> rejected;  ///< By reason.
 };
 
-/// A mode includes those before it. Throws InputError for an unknown parameter. Thread-safe.
+/// Throws InputError for an unknown parameter.
+void validate(const Restriction& restriction);
+
+/// A mode includes those before it. Throws as `validate` does. Thread-safe.
 Candidates candidates_for(const Problem& problem, Math math, const DeviceInfo& device,
                           const Restriction& restriction = {});
 

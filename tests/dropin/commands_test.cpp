@@ -97,12 +97,25 @@ TEST_CASE("bad usage is refused before the program runs") {
                Case{"gemmsmith tune --db a.db --budget soon -- touch ran", "--budget"},
                Case{"gemmsmith tune --db a.db --top none -- touch ran", "--top"},
                Case{"gemmsmith tune --db a.db --max-kernels 0 -- touch ran", "--max-kernels"},
+               Case{"gemmsmith tune --db a.db --param colour=1 -- touch ran", "which is no parameter"},
+               Case{"gemmsmith record -o app.log touch ran", "a program goes after --"},
                Case{"gemmsmith tune --db a.db --assume colour=red -- touch ran", "--assume"},
                Case{"export PMI_SIZE=2 PMI_RANK=1; gemmsmith tune --db a.db -- touch ran",
                     "put the launcher after --"});
   const Result result = here.run(line);
   CHECK(result.status == 2);
   CHECK_THAT(result.err, holds(message));
+  CHECK_FALSE(fs::exists(here / "ran"));
+}
+
+TEST_CASE("a database that is read-only is refused before the program runs") {
+  const Playground here;
+  const ScratchDatabase database({cpu_winner(problem_of(40, 24, 16))});
+  fs::copy_file(database.path(), here / "app.db");
+  const std::string as_user = geteuid() == 0 ? "setpriv --bounding-set=-dac_override --inh-caps=-all " : "";
+  CHECK_THAT(
+      here.run("chmod a-w app.db; " + as_user + GEMMSMITH_PROGRAM " tune --db app.db -- touch ran").err,
+      holds("cannot write there"));
   CHECK_FALSE(fs::exists(here / "ran"));
 }
 
@@ -115,6 +128,26 @@ TEST_CASE("a signal reaches the program, whose calls are kept, and its death is 
   CHECK_THAT(command.ending(), holds(strsignal(SIGTERM)));
   CHECK_THAT(command.output(), holds("sh was ended by a signal") && holds("served 0 of 3 calls"));
   CHECK(here.calls_in("app.log") == 3);
+}
+
+TEST_CASE("a hang-up stops the command, except under nohup") {
+  const Playground here;
+  const std::string tune =
+      GEMMSMITH_PROGRAM " tune --dry-run --device cpu -- sh -c './app; trap \"\" HUP; kill -HUP $PPID'";
+  CHECK_THAT(here.run("env --default-signal=HUP " + tune).err, holds("stopped before tuning"));
+  const Result result = here.run("nohup " + tune);
+  CHECK(result.status == 0);
+  CHECK_THAT(result.out, holds("gemm f32 TN 40x900x16"));
+}
+
+TEST_CASE("a script needs no #! line, and a shell's command may be of any length") {
+  const Playground here;
+  CHECK(
+      here.run("echo './app; exit $1' > job; chmod +x job; gemmsmith record -o app.log -- ./job 7").status ==
+      7);
+  CHECK(here.calls_in("app.log") == 3);
+  const std::string command = "./app; true " + std::string(300, 'x') + " train.py";
+  CHECK(here.run("gemmsmith tune --dry-run --device cpu -- sh -c '" + command + "'").status == 0);
 }
 
 TEST_CASE("the recording and the status survive when nobody reads our messages") {
@@ -163,10 +196,14 @@ TEST_CASE("record follows MPI ranks, whether it starts them or is one") {
   // As Open MPI does on another machine, this passes on only the variables that -x names.
   std::ofstream(here / "mpirun") << R"script(#!/bin/sh
 [ "$1" = --version ] && echo www.open-mpi.org && exit
-while [ "$1" = -x ]; do kept="$kept $2=$(printenv $2)"; shift 2; done
-for rank in 0 1; do env -i ASAN_OPTIONS=$ASAN_OPTIONS $kept "$@"; done
+for program in first second; do
+  kept=
+  while [ "$1" = -x ]; do kept="$kept $2=$(printenv $2)"; shift 2; done
+  env -i ASAN_OPTIONS=$ASAN_OPTIONS $kept "$1"
+  [ "$2" != : ] || shift 2
+done
 )script";
-  CHECK_THAT(here.run("chmod +x mpirun; gemmsmith record -o app.log -- ./mpirun ./app").err,
+  CHECK_THAT(here.run("chmod +x mpirun; gemmsmith record -o app.log -- ./mpirun ./app : ./app").err,
              holds("served 0 of 6 calls"));
   CHECK(here.calls_in("app.log") == 6);
 }
@@ -217,6 +254,20 @@ TEST_CASE("a plugin that called BLAS can be unloaded, and built anew") {
   const Result result = here.run("gemmsmith record -o app.log -- ./host build1 build2");
   CHECK(result.out == "12");
   CHECK_THAT(result.err, holds("served 0 of 2 calls"));
+}
+
+TEST_CASE("a program that looks for a routine before it loads the library finds none") {
+  const Playground here;
+  const std::string scope = GENERATE("RTLD_DEFAULT", "RTLD_NEXT", "dlopen(NULL, RTLD_NOW)");
+  build(here, R"c(int main(int count, char** words) {
+    void* scope = SCOPE;
+    printf("%d", dlsym(scope, "cublasSgemm_v2") == NULL && dlerror() != NULL);
+    printf("%d", dlsym(scope, "hipDeviceReset") == NULL);
+    dlopen(words[1], RTLD_NOW | RTLD_GLOBAL);
+    printf("%d", dlsym(scope, "cublasSgemm_v2") != NULL && dlerror() == NULL);
+  })c",
+        "-O1 '-DSCOPE=" + scope + "' -o host");
+  CHECK(here.run("gemmsmith record -o app.log -- ./host " GEMMSMITH_STAND_IN).out == "111");
 }
 
 TEST_CASE("a tracer that the user preloads gets each call once, and so do we") {
@@ -272,9 +323,11 @@ TEST_CASE("run serves a program's calls, and compares it with a plain run") {
       "${LD_PRELOAD:+preloaded $GEMMSMITH_MATH}.'");
   CHECK(compared.status == 0);
   CHECK(compared.out == "preloaded split.\n.\npreloaded split.\n.\n");
-  CHECK_THAT(compared.err, holds("a speed-up of") && holds("the fastest of 2 runs each"));
-  CHECK(here.run("echo input > file; \"$installed\" run --db app.db --compare -- cat < file").out ==
-        "input\ninput\n");
+  CHECK_THAT(compared.err,
+             holds("a speed-up of") && holds("the fastest of 2 runs each") && !holds("is noise"));
+  const Result idle = here.run("echo input > file; \"$installed\" run --db app.db --compare -- cat < file");
+  CHECK(idle.out == "input\ninput\n");
+  CHECK_THAT(idle.err, holds("no call was served, so any gain is noise"));
   const Result failed = here.run("\"$installed\" run --db app.db --compare -- sh -c 'echo ran; exit 3'");
   CHECK((failed.status == 3 && failed.out == "ran\n"));
   CHECK_THAT(failed.err, holds("no comparison"));
@@ -291,8 +344,9 @@ TEST_CASE("tune records a program and tunes its calls, and still takes a log aft
   CHECK_THAT(
       here.run("gemmsmith record -o app.log -- ./app; gemmsmith tune --dry-run --device cpu -- app.log").out,
       holds("gemm f32 TN 40x900x16"));
-  CHECK_THAT(here.run("chmod +x app.log; gemmsmith tune --dry-run --device cpu -- ./app.log").out,
-             holds("gemm f32 TN 40x900x16"));
+  const Result read = here.run("chmod +x app.log; gemmsmith tune --dry-run --device cpu -- ./app.log");
+  CHECK_THAT(read.out, holds("gemm f32 TN 40x900x16"));
+  CHECK_THAT(read.err, holds("is read as a log"));
   CHECK(here.run("ls -d app.db.recorded-*").status != 0);
 }
 

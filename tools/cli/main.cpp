@@ -27,6 +27,10 @@ namespace {
 constexpr int kFailed = 1;
 constexpr int kBadUsage = 2;
 
+bool takes_program(std::string_view command) {
+  return command == "record" || command == "tune" || command == "run";
+}
+
 /// The innermost command or group that the arguments named.
 CLI::App& chosen(CLI::App& app) {
   const auto named = app.get_subcommands();
@@ -70,6 +74,8 @@ std::string explain(CLI::App& root, const std::string& otherwise) {
   if (word.starts_with("--") && !wants_command) find_owners(root, word, owners);
   if (!owners.empty())
     return fmt::format("{} {}; it is for {}; {}", kind, in_quotes(word), join(owners, ", "), see_help);
+  if (!word.starts_with('-') && takes_program(app.get_name()))
+    return fmt::format("{} {}; a program goes after --; {}", kind, in_quotes(word), see_help);
   const auto meant = closest(word, words_of(app));
   return fmt::format("{} {}; {}", kind, in_quotes(word),
                      meant ? fmt::format("did you mean {}?", *meant) : see_help);
@@ -78,9 +84,7 @@ std::string explain(CLI::App& root, const std::string& otherwise) {
 /// Gives what follows `--` to the command, if that takes a program. Returns how many arguments are left.
 int hand_over_program(int argc, char** argv, Program& program) {
   char** const dashes = std::find(argv, argv + argc, std::string_view("--"));
-  if (dashes == argv + argc) return argc;
-  const std::string_view command = argv[1];
-  if (command != "record" && command != "tune" && command != "run") return argc;
+  if (dashes == argv + argc || !takes_program(argv[1])) return argc;
   program.assign(dashes + 1, argv + argc);
   return static_cast<int>(dashes - argv);
 }

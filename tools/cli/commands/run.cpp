@@ -17,15 +17,22 @@
 namespace gemmsmith::cli {
 namespace {
 
-Ending run_tuned(const Arguments& args) {
+Variables variables_of(const Arguments& args) {
   Variables variables{{"GEMMSMITH_DB", std::filesystem::absolute(args.database)}};
   if (!args.math.empty()) variables["GEMMSMITH_MATH"] = args.math;
-  return PreloadedRun(args.database).run(args.program, variables);
+  return variables;
 }
 
 /// Ours runs first, so cold caches count against us, and never pass for a gain.
 Ending compare(const Arguments& args) {
   double tuned = std::numeric_limits<double>::infinity(), plain = tuned;
+  int64_t served = 0;
+  const auto run_tuned = [&] {
+    PreloadedRun run(args.database);
+    const Ending ending = run.run(args.program, variables_of(args));
+    served += run.served();
+    return ending;
+  };
   const off_t input_start = lseek(STDIN_FILENO, 0, SEEK_CUR);
   if (input_start < 0 && errno == ESPIPE && isatty(STDIN_FILENO) == 0) {
     say("standard input is a pipe, which only the first run can read; if the program reads it, the "
@@ -36,7 +43,7 @@ Ending compare(const Arguments& args) {
       if (!is_tuned) say("running it again, without gemmsmith");
       if (input_start >= 0) lseek(STDIN_FILENO, input_start, SEEK_SET);
       const Ending ending =
-          is_tuned ? run_tuned(args) : run_program(args.program, {{"LD_PRELOAD", other_preloads()}});
+          is_tuned ? run_tuned() : run_program(args.program, {{"LD_PRELOAD", other_preloads()}});
       if (ending.status != 0 || ending.told_to_stop || ending.interrupted) {
         say(fmt::format("the run {} gemmsmith failed or was stopped, so there is no comparison",
                         is_tuned ? "with" : "without"));
@@ -50,6 +57,7 @@ Ending compare(const Arguments& args) {
                   human_duration(plain), human_duration(tuned), plain / tuned,
                   args.repeat == 1 ? "one run each; --repeat 3 evens out cold caches and noise"
                                    : fmt::format("the fastest of {} runs each", args.repeat)));
+  if (served == 0) say("no call was served, so any gain is noise");
   return {};
 }
 
@@ -59,7 +67,9 @@ int run_command(const Arguments& args) {
   require_program(args.program);
   // The drop-in would only warn of a bad database, and let the program run on without it.
   Store::open_for_reading(args.database);
-  return (args.compare ? compare(args) : run_tuned(args)).pass_on();
+  if (args.compare) return compare(args).pass_on();
+  const Ending ending = PreloadedRun(args.database).run(args.program, variables_of(args));
+  return ending.pass_on();
 }
 
 }  // namespace gemmsmith::cli

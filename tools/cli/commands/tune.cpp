@@ -205,19 +205,21 @@ void check_flags(const Arguments& args) {
   }
   if (!args.budget.empty()) parse_duration(args.budget, "--budget");
   if (!args.max_kernels.empty()) positive_number(args.max_kernels, "--max-kernels");
-  restriction_of(args);
+  validate(restriction_of(args));
   args.input.check_before_recording();
   // In a worker, which leaves the device free and this process without threads. The others always exist.
   if (!args.device.empty() && args.device != "all") tuner::Fleet(args.device).open_cards();
   if (args.dry_run) return;
   require_database(args);
   const std::filesystem::path database = std::filesystem::absolute(args.database);
-  if (std::filesystem::exists(database)) {
-    Store::open_for_writing(args.database);
-  } else if (access(database.parent_path().c_str(), W_OK) != 0) {
+  const bool exists = std::filesystem::exists(database);
+  // SQLite keeps its journal beside the file.
+  const std::filesystem::path folder = std::filesystem::weakly_canonical(database).parent_path();
+  if (access(folder.c_str(), W_OK) != 0 || (exists && access(database.c_str(), W_OK) != 0)) {
     throw InputError(
-        fmt::format("{}: cannot write there; give --db a file in a writable folder", args.database));
+        fmt::format("{}: cannot write there; give --db a writable file in a writable folder", args.database));
   }
+  if (exists) Store::open_for_writing(args.database);
 }
 
 /// A program that fails or is interrupted, as a server must be, is still tuned for the calls that it made.
@@ -263,6 +265,8 @@ int record_and_tune(const Arguments& args) {
 
 int tune_command(const Arguments& args) {
   if (!std::ranges::all_of(args.program, is_log)) return record_and_tune(args);
+  if (!args.program.empty())
+    say("what follows -- is read as a log; to run it as a script, put its interpreter first");
   tune(with_logs(args, args.program), /*of_program=*/false);  // Here `--` only ends the flags.
   return 0;
 }

@@ -53,12 +53,17 @@ bool is_open_mpi_launcher(const std::string& program) try {
 }
 
 /// Slurm and MPICH pass the environment on to other machines, but Open MPI only what it is told to.
-Program exporting(Program program, const Variables& variables) {
+Program exporting(const Program& program, const Variables& variables) {
   if (!is_open_mpi_launcher(program[0])) return program;
-  for (const auto& [name, value] : variables) {
-    if (!value.empty()) program.insert(program.begin() + 1, {"-x", name});
+  Program told;
+  for (const std::string& word : program) {
+    told.push_back(word);
+    if (told.size() > 1 && word != ":") continue;  // In `mpirun a : b`, each program has flags of its own.
+    for (const auto& [name, value] : variables) {
+      if (!value.empty()) told.insert(told.end(), {"-x", name});
+    }
   }
-  return program;
+  return told;
 }
 
 const char* why_nothing_was_seen(const std::string& folder) {
@@ -68,8 +73,8 @@ const char* why_nothing_was_seen(const std::string& folder) {
            "set-user-ID";
   return "no call was seen before the program ended. It may use the CPU, kernels of its own, a static or "
          "preloaded BLAS, cuBLAS's legacy interface (cublas.h), cuBLASXt or hipblaslt_ext; load its code "
-         "with RTLD_DEEPBIND; do its work in a container or with a cleared environment; or leave it to a "
-         "process in the background, which it must wait for";
+         "with RTLD_DEEPBIND; set LD_PRELOAD, where it should add to it; do its work in a container or "
+         "with a cleared environment; or leave it to a process in the background, which it must wait for";
 }
 
 }  // namespace
@@ -117,6 +122,7 @@ Ending PreloadedRun::run(const Program& program, Variables variables) {
       plain && variables.contains(kRecordVariable))
     counts["they were being recorded"] = plain.mapped();
   for (const std::string& line : preload::summary_of(counts)) say(line);
+  served_ = preload::served_calls(counts);
   if (counts.empty()) say(why_nothing_was_seen(folder_.path()));
   if (preload::Tally::is_any_in_use(folder_.path()))
     say("the program has left a process running, and any later calls of that are missed; have it wait for "

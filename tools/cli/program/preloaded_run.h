@@ -28,11 +28,14 @@ class PreloadedRun {
   void keep_logs();
   /// The paths of those that were loaded in the processes that made calls.
   [[nodiscard]] std::vector<std::string> vendor_libraries() const;
+  /// How many calls the last run served.
+  [[nodiscard]] int64_t served() const { return served_; }
 
  private:
   std::string preload_;
   TemporaryFolder folder_;
   std::optional<TemporaryFolder> link_folder_;
+  int64_t served_ = 0;
 };
 
 }  // namespace gemmsmith::cli

@@ -37,6 +37,13 @@ class HeldSignals {
   sigset_t held{}, usual{};
 };
 
+/// As a hang-up is under nohup.
+bool is_ignored(int signal) {
+  struct sigaction action {};
+  sigaction(signal, nullptr, &action);
+  return action.sa_handler == SIG_IGN;
+}
+
 std::vector<std::string> environment_with(const Variables& variables) {
   std::vector<std::string> entries;
   for (char** entry = environ; *entry != nullptr; ++entry) {
@@ -57,6 +64,11 @@ pid_t start(const Program& program, const Variables& variables, const sigset_t& 
   const int error = posix_spawnp(&id, program[0].c_str(), nullptr, &attributes, pointers_to(program).data(),
                                  pointers_to(environment_with(variables)).data());
   posix_spawnattr_destroy(&attributes);
+  if (error == ENOEXEC) {  // A script with no #! line, which a shell would run.
+    Program by_shell{"/bin/sh", "-c", R"(exec "$0" "$@")"};
+    by_shell.insert(by_shell.end(), program.begin(), program.end());
+    return start(by_shell, variables, mask);
+  }
   if (error != 0)
     throw InputError(fmt::format("cannot run {}: {}", in_quotes(program[0]), std::strerror(error)));
   return id;
@@ -73,7 +85,9 @@ std::string workload_name_of(const Program& program) {
   std::string module, executable;
   bool in_python = false;
   for (size_t i = 0; i < program.size(); ++i) {
-    const std::filesystem::path word = program[i];
+    // Of a shell's command line, only the last word.
+    const bool is_file = access(program[i].c_str(), F_OK) == 0;
+    const std::filesystem::path word = program[i].substr(is_file ? 0 : program[i].rfind(' ') + 1);
     const std::string name = word.filename();
     for (const char* script : {".py", ".sh", ".jl", ".R"}) {
       if (word.extension() == script && !contains(program[i], "=")) return word.stem();
@@ -108,6 +122,7 @@ Ending run_program(const Program& program, const Variables& variables) {
   const pid_t id = start(program, variables, signals.usual);
   Ending ending;
   const auto note = [&](int signal) {
+    if (is_ignored(signal)) return;
     ending.interrupted |= signal == SIGINT;
     ending.told_to_stop |= signal == SIGTERM || signal == SIGHUP || signal == SIGQUIT;
   };
