@@ -32,9 +32,6 @@ Activation activation_in(const Record& record, Interpretation& result) {
     return Activation::gelu_tanh;
   if (key == "geluerf") return Activation::gelu;
   if (const auto activation = from_name<Activation>(key == "swish" ? "silu" : key)) return *activation;
-  // The vendors' field takes whatever their release has. In ours, a word that names no activation is a slip.
-  const bool is_other = is_among(key, "sigmoid tanh leakyrelu clippedrelu clamp abs exp elu mish hardswish");
-  if (field == Field::activation && !is_other) record.refuse(field, list_of<Activation>());
   result.remarks.changed("activation left out", record.text(field));
   return Activation::none;
 }

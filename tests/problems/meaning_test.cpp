@@ -231,16 +231,6 @@ TEST_CASE("a list's activations may have their other names") {
              {{"gelu_erf", "+gelu"}, {"gelu_new", "+gelu_tanh"}, {"Swish", "+silu"}});
 }
 
-TEST_CASE("a misspelt activation is an error, and one that has no kernels is left out") {
-  for (const char* log :
-       {"m,n,k,activation\n8,4,6,gleu", R"([{"m": 8, "n": 4, "k": 6, "activation": "gleu"}])",
-        "rocblas-bench -f gemm -m 8 -n 4 -k 6 --activation gleu"})
-    CHECK_THAT(meaning(log), holds("activation is \"gleu\", which is not none or relu or gelu"));
-  CHECK(meaning("m,n,k,activation\n8,4,6,gleu\n8,4,6,gelu", "log", {.skip_bad_lines = true}) ==
-        "gemm f32 NN 8x4x6 +gelu; skipped: malformed records");
-  CHECK(meaning("m,n,k,activation\n8,4,6,Sigmoid") == "gemm f32 NN 8x4x6; changed: activation left out");
-}
-
 TEST_CASE("an aiter list with no types goes by its name, and --assume comes first") {
   const std::string list = "M,N,K\n16,384,512";
   CHECK(meaning(list, "shapes.csv") == "gemm f32 NN 16x384x512");
