@@ -9,7 +9,7 @@ namespace gemmsmith {
 namespace {
 
 struct Config : Tiling {
-  int vector_a = 0, vector_b = 0, xcds = 0, stagger = 0;
+  int vector_a = 0, vector_b = 0, xcds = 1, stagger = 0;
 };
 
 // Each row is: tile m, n and k; a wave's m and n; K groups; stages.

@@ -10,7 +10,7 @@ namespace {
 constexpr int kPanel = 16;
 
 struct Config {
-  int order = 0, strip = 0, waves = 0;
+  int order = 0, strip = 0, waves = 4;
 };
 
 /// Side, triangle, transpose and diagonal are run-time arguments.

@@ -16,6 +16,19 @@ TEST_CASE("devices and --version speak of every platform") {
              holds("cuda baseline: ") && holds("cannot run absent"));
 }
 
+TEST_CASE("tune does not blame the budget when no kernel compiles") {
+  const ScratchFolder folder;
+  std::ofstream(folder / "picky") << R"script(#!/bin/sh
+for word; do ! grep -qs 'KERNEL_NAME cpu_' -- "$word" || exit 1; done
+exec c++ "$@"
+)script";
+  const auto tuned = run_in(folder.path(),
+                            "chmod +x picky; export CXX=$PWD/picky GEMMSMITH_CACHE=$PWD; "
+                            "gemmsmith tune -r f32_r -m 64 -n 64 -k 64 --db a.db --device cpu --budget 10m");
+  CHECK(tuned.status == 1);
+  CHECK_THAT(tuned.out, holds("compile_failed") && !holds("budget"));
+}
+
 TEST_CASE("the real HIP 6 runtime loads, and devices explains that it found no GPU") {
   const std::string rocm = user_cache_folder() + "/rocm";
   if (!std::filesystem::exists(rocm) || std::filesystem::exists("/dev/kfd")) {

@@ -43,6 +43,8 @@ TEST_CASE("an older name may leave a parameter out, or hold a value that is gone
   const Architecture& hopper = architecture("sm_90");
   const std::string whole = kernel_named("wgmma_f16_tn_m128_n128_p0_cm1_cn2_h0", hopper)->info.name;
   CHECK(kernel_named("wgmma_f16_tn_m128_n128_cn2", hopper)->info.name == whole);
+  CHECK(kernel_named("mma_f32_nn_m128_n32_k32_wm32_wn32_g1_s3_a1_b1", hopper)->info.name.ends_with("_x1_u0"));
+  CHECK(kernel_named("solve_f32_nn_o192_s32", hopper)->info.name.ends_with("_w4"));
   CHECK(successor_of(whole, hopper)->info.name == whole);
   CHECK(successor_of("wgmma_f16_tn_m128_n130_p0_cm1_cn2_h0", hopper)->info.name == whole);
   CHECK(successor_of("wgmma_f16_tn_m128_n128_p0_cm1_cn4_h0", hopper)->info.name == whole);

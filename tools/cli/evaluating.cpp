@@ -19,10 +19,10 @@ std::optional<std::string> why_beyond_first_release(const Problem& p) {
 
 }  // namespace
 
-OpenDatabase::OpenDatabase(const Arguments& args) : distribution(*from_name<Distribution>(args.data)) {
-  const Store store = Store::open_for_reading(args.database);
+OpenDatabase::OpenDatabase(const Flags& flags) : distribution(*from_name<Distribution>(flags.data)) {
+  const Store store = Store::open_for_reading(flags.database);
   format = store.format();
-  device = open_device(args.device);
+  device = open_device(flags.device);
   try {
     catalogs = read_catalogs(store, device->info());
   } catch (const NothingTuned& error) {

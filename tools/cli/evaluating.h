@@ -5,14 +5,14 @@
 #include <vector>
 
 #include "base/stopwatch.h"
-#include "tools/cli/arguments.h"
+#include "tools/cli/flags.h"
 #include "tuner/measure/evaluator.h"
 
 namespace gemmsmith::cli {
 
 /// The database's kernels for a device, and a compiler for the workbench's.
 struct OpenDatabase {
-  explicit OpenDatabase(const Arguments& args);
+  explicit OpenDatabase(const Flags& flags);
   [[nodiscard]] Evaluator evaluator() const { return {catalogs, device, *compiler, distribution}; }
   /// For a file of the first release, leaves out the records that its `tune` skipped, as `only_supported`
   /// does.

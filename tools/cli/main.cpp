@@ -14,13 +14,13 @@
 #include "base/host.h"
 #include "base/processes/worker.h"
 #include "base/text.h"
-#include "tools/cli/arguments.h"
+#include "tools/cli/flags.h"
 #include "tools/cli/terminal.h"
 
 namespace gemmsmith::cli {
 
-void add_commands(CLI::App& root, Arguments& args);  // In usage.cpp.
-std::string version_text();                          // In commands/devices.cpp.
+void add_commands(CLI::App& root, Flags& flags);  // In usage.cpp.
+std::string version_text();                       // In commands/devices.cpp.
 
 namespace {
 
@@ -93,11 +93,11 @@ int parse_and_run(int argc, char** argv) {
   CLI::App root("Tunes GEMM kernels for the shapes in an application's BLAS log.", "gemmsmith");
   root.require_subcommand(0, 1);
   root.set_version_flag("--version", version_text, "Print the version and the libraries found");
-  Arguments args;
-  add_commands(root, args);
+  Flags flags;
+  add_commands(root, flags);
   root.footer("Each command has its own help and an example: gemmsmith COMMAND --help");
   try {
-    root.parse(hand_over_program(argc, argv, args.program), argv);
+    root.parse(hand_over_program(argc, argv, flags.program), argv);
   } catch (const CLI::CallForVersion& version) {
     fmt::print("{}\n", version.what());
     return 0;
@@ -108,7 +108,7 @@ int parse_and_run(int argc, char** argv) {
   } catch (const CLI::ParseError& error) {
     throw InputError(explain(root, error.what()));
   }
-  if (args.command != nullptr) return args.command(args);
+  if (flags.command != nullptr) return flags.command(flags);
   fmt::print(stderr, "{}", root.help());
   return kBadUsage;
 }

@@ -125,7 +125,9 @@ void print_budget_advice(const Report& report, const tuner::Budget& budget) {
   if (not_finished == 0) return;
   const auto too_long = static_cast<int64_t>(report.too_long);
   const int64_t cut_short = not_finished - too_long;
-  if (std::ranges::none_of(report.rows, is_measured) && (cut_short > 0 || budget.left() <= 0)) {
+  const bool none_measured = std::ranges::none_of(report.rows, is_measured);
+  if (none_measured && !report.failures.empty() && budget.left() > 0) return;  // More time would not help.
+  if (none_measured && (cut_short > 0 || budget.left() <= 0)) {
     fmt::print("The budget ran out before anything was measured. ");
   } else if (cut_short > 0) {
     fmt::print("The budget cut short the search of {}. ", counted(cut_short, "shape"));

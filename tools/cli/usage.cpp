@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "problems/logs/export.h"
-#include "tools/cli/arguments.h"
+#include "tools/cli/flags.h"
 #include "tuner/measure/workbench.h"
 
 namespace gemmsmith::cli {
@@ -25,8 +25,8 @@ CLI::IsMember one_of(const Spellings<N>& words) {
   return CLI::IsMember(std::vector<std::string>(words.begin(), words.end()));
 }
 
-CLI::Option* add_math(CLI::App& app, Arguments& args, const std::string& help) {
-  return app.add_option("--math", args.math, help)->check(one_of(kSpellings<Math>));
+CLI::Option* add_math(CLI::App& app, Flags& flags, const std::string& help) {
+  return app.add_option("--math", flags.math, help)->check(one_of(kSpellings<Math>));
 }
 
 void add_input(CLI::App& app, Input& input) {
@@ -59,62 +59,62 @@ void add_input(CLI::App& app, Input& input) {
       app.get_footer());
 }
 
-void add_tuning_flags(CLI::App& app, Arguments& args) {
-  app.add_option("--db", args.database, "The database, which is created or added to");
-  add_math(app, args, "With split, FP32 is tuned in both modes; with emulate, FP64 is too")
+void add_tuning_flags(CLI::App& app, Flags& flags) {
+  app.add_option("--db", flags.database, "The database, which is created or added to");
+  add_math(app, flags, "With split, FP32 is tuned in both modes; with emulate, FP64 is too")
       ->default_str("ieee");
-  app.add_option("--max-kernels", args.max_kernels, "Let the winners use at most this many kernels");
-  app.add_option("--param", args.parameters, "Try only these values, such as tile_m=128,256 or family=fma")
+  app.add_option("--max-kernels", flags.max_kernels, "Let the winners use at most this many kernels");
+  app.add_option("--param", flags.parameters, "Try only these values, such as tile_m=128,256 or family=fma")
       ->allow_extra_args(false);
-  add_input(app, args.input);
+  add_input(app, flags.input);
 }
 
-void add_evaluation_flags(CLI::App& app, Arguments& args, const std::string& math_help) {
-  app.add_option("--db", args.database, "The database")->required();
-  app.add_option("--device", args.device, "cpu, cuda:N or hip:N; by default the first GPU, else the CPU");
-  add_math(app, args, math_help);
-  app.add_option("--data", args.data, "The random operands; softmax gives batches attention probabilities")
+void add_evaluation_flags(CLI::App& app, Flags& flags, const std::string& math_help) {
+  app.add_option("--db", flags.database, "The database")->required();
+  app.add_option("--device", flags.device, "cpu, cuda:N or hip:N; by default the first GPU, else the CPU");
+  add_math(app, flags, math_help);
+  app.add_option("--data", flags.data, "The random operands; softmax gives batches attention probabilities")
       ->check(one_of(kSpellings<Distribution>))
       ->capture_default_str();
 }
 
 }  // namespace
 
-void add_commands(CLI::App& root, Arguments& args) {
-  const auto add = [&args](CLI::App& group, const char* name, Command* command, const char* summary,
-                           const std::string& example) -> CLI::App& {
-    const auto choose = [&args, command] { args.command = command; };
+void add_commands(CLI::App& root, Flags& flags) {
+  const auto add = [&flags](CLI::App& group, const char* name, Command* command, const char* summary,
+                            const std::string& example) -> CLI::App& {
+    const auto choose = [&flags, command] { flags.command = command; };
     return *group.add_subcommand(name, summary)->footer("Example:\n  " + example)->callback(choose);
   };
 
   auto& record = add(root, "record", record_command,
                      "Run the program after --, and log the BLAS calls of all its processes",
                      "gemmsmith record -o app.log -- python train.py");
-  record.add_option("-o,--output", args.output, "The log to write")->required();
+  record.add_option("-o,--output", flags.output, "The log to write")->required();
 
   auto& tune =
       add(root, "tune", tune_command,
           "Find, check and store the fastest kernel for each problem of a log, or of the program after --",
           "gemmsmith tune --db app.db -- python train.py\n  gemmsmith tune app.log --db app.db --budget 5m");
-  add_tuning_flags(tune, args);
-  tune.add_option("--device", args.device,
+  add_tuning_flags(tune, flags);
+  tune.add_option("--device", flags.device,
                   "cpu, cuda:N, hip:N or all; by default the first GPU, else the CPU");
-  tune.add_option("--budget", args.budget,
+  tune.add_option("--budget", flags.budget,
                   "Wall time, such as 90s or 5m; shapes not reached get predictions");
-  tune.add_flag("--exhaustive", args.exhaustive, "Check and time every candidate");
-  tune.add_flag("--fresh", args.fresh, "Search again, trusting none of the database's timings");
-  tune.add_flag("--dropin", args.dropin,
+  tune.add_flag("--exhaustive", flags.exhaustive, "Check and time every candidate");
+  tune.add_flag("--fresh", flags.fresh, "Search again, trusting none of the database's timings");
+  tune.add_flag("--dropin", flags.dropin,
                 "For batches of pointers, try only what the drop-in can serve; a program implies it");
-  tune.add_flag("--dry-run", args.dry_run, "List the candidates, and why others were rejected");
+  tune.add_flag("--dry-run", flags.dry_run, "List the candidates, and why others were rejected");
 
   auto& run = add(root, "run", run_command, "Run the program after -- on a database's winners",
                   "gemmsmith run --db app.db --compare -- python train.py");
-  run.add_option("--db", args.database, "The database")->required();
-  add_math(run, args,
+  run.add_option("--db", flags.database, "The database")->required();
+  add_math(run, flags,
            "With split, FP32 may run on tensor cores, and with emulate FP64 on INT8 ones too; by default "
            "GEMMSMITH_MATH, else ieee");
-  run.add_flag("--compare", args.compare, "Then run it without gemmsmith, and compare the times");
-  run.add_option("--repeat", args.repeat, "Run this many such pairs, and compare the fastest of each kind")
+  run.add_flag("--compare", flags.compare, "Then run it without gemmsmith, and compare the times");
+  run.add_option("--repeat", flags.repeat, "Run this many such pairs, and compare the fastest of each kind")
       ->check(CLI::Range(1, 1000))
       ->needs("--compare");
 
@@ -124,114 +124,117 @@ void add_commands(CLI::App& root, Arguments& args) {
   auto& inspect =
       add(root, "inspect", inspect_command, "Show what is in logs, heaviest first, and what was skipped",
           "gemmsmith inspect app.log --type f16 --top 10");
-  inspect.add_flag("--json", args.json, "Print every problem and note as JSON");
-  add_input(inspect, args.input);
+  inspect.add_flag("--json", flags.json, "Print every problem and note as JSON");
+  add_input(inspect, flags.input);
 
   auto& export_logs =
       add(root, "export", export_command, "Write the distinct problems of logs in another format",
           "gemmsmith export app.log --top 20 --format rocblas-bench > heaviest.sh");
-  export_logs.add_option("--format", args.format, "What to write to standard output")
+  export_logs.add_option("--format", flags.format, "What to write to standard output")
       ->check(one_of(kSpellings<logs::ExportFormat>))
       ->capture_default_str();
-  add_input(export_logs, args.input);
+  add_input(export_logs, flags.input);
 
   auto& compile =
       add(root, "compile", compile_command, "Store the cost model's picks for an architecture, with no GPU",
           "gemmsmith compile app.log --db app.db --arch gfx942");
-  add_tuning_flags(compile, args);
-  compile.add_option("--arch", args.arch, "Such as gfx942, gfx90a or sm_90")->required();
+  add_tuning_flags(compile, flags);
+  compile.add_option("--arch", flags.arch, "Such as gfx942, gfx90a or sm_90")->required();
 
   auto& query = add(root, "query", query_command, "Show which kernel the library would run for each problem",
                     "gemmsmith query --db app.db -f gemm -r f32_r -m 1024 -n 96 -k 4096 --explain");
-  query.add_option("--db", args.database, "The database")->required();
-  query.add_option("--arch", args.arch, "Answer for this architecture only, such as sm_90");
-  add_math(query, args, "How FP32 and FP64 may be multiplied")->default_str("ieee");
-  query.add_flag("--json", args.json, "Print JSON");
-  query.add_flag("--explain", args.explain, "Show the evidence and the runners-up");
-  add_input(query, args.input);
+  query.add_option("--db", flags.database, "The database")->required();
+  query.add_option("--arch", flags.arch, "Answer for this architecture only, such as sm_90");
+  add_math(query, flags, "How FP32 and FP64 may be multiplied")->default_str("ieee");
+  query.add_flag("--json", flags.json, "Print JSON");
+  query.add_flag("--explain", flags.explain, "Show the evidence and the runners-up");
+  add_input(query, flags.input);
 
   auto& emit = add(root, "emit", emit_command,
                    "Print a kernel's source: as stored in a database, else as generated now",
                    "gemmsmith emit KERNEL --db solutions.db > kernel.hip");
-  emit.add_option("KERNEL", args.kernel, "A kernel's name, as query and bench print it")->required();
-  emit.add_option("--db", args.database, "The database to look in first");
-  emit.add_option("--arch", args.arch, "Such as gfx942; by default the stored kernel's, else this machine's");
+  emit.add_option("KERNEL", flags.kernel, "A kernel's name, as query and bench print it")->required();
+  emit.add_option("--db", flags.database, "The database to look in first");
+  emit.add_option("--arch", flags.arch,
+                  "Such as gfx942; by default the stored kernel's, else this machine's");
 
   auto& bench = add(root, "bench", bench_command, "Time a database's kernels beside the vendor's library",
                     "gemmsmith bench app.log --db app.db --csv app.csv");
-  add_evaluation_flags(bench, args, "How FP32 and FP64 may be multiplied; by default ieee");
-  bench.add_option("--csv", args.csv, "Write a row for each problem to this file");
-  bench.add_option("--kernel", args.kernel,
+  add_evaluation_flags(bench, flags, "How FP32 and FP64 may be multiplied; by default ieee");
+  bench.add_option("--csv", flags.csv, "Write a row for each problem to this file");
+  bench.add_option("--kernel", flags.kernel,
                    "Run this kernel in place of the winners, on the problems that it can");
   bench
-      .add_option("--effort", args.effort,
+      .add_option("--effort", flags.effort,
                   "How long to time; quick also leaves out the vendor's best of eight")
       ->check(one_of<3>({"quick", "normal", "thorough"}))
       ->capture_default_str();
-  bench.add_flag("--overlap", args.overlap,
+  bench.add_flag("--overlap", flags.overlap,
                  "Let successive calls overlap where they ask to, ours and the vendor's");
-  bench.add_option("--sustain", args.sustain, "Time each kernel under steady load for this long, such as 2s");
-  add_input(bench, args.input);
+  bench.add_option("--sustain", flags.sustain,
+                   "Time each kernel under steady load for this long, such as 2s");
+  add_input(bench, flags.input);
 
   auto& verify = add(root, "verify", verify_command,
                      "Check the output of a database's kernels, on its own problems or on others",
                      "gemmsmith verify --db app.db");
-  add_evaluation_flags(verify, args,
+  add_evaluation_flags(verify, flags,
                        "Check this mode only; by default ieee, and any other where it was tuned");
-  add_input(verify, args.input);
+  add_input(verify, flags.input);
 
   auto& report =
       add(root, "report", report_command, "Write one HTML page on what tuning has gained, and where",
           "gemmsmith report --db app.db -o app.html");
-  report.add_option("--db", args.database, "The database")->required();
-  report.add_option("-o,--output", args.output, "The page to write, or - for standard output")->required();
+  report.add_option("--db", flags.database, "The database")->required();
+  report.add_option("-o,--output", flags.output, "The page to write, or - for standard output")->required();
 
   auto& db = *root.add_subcommand("db", "Describe, combine and convert databases");
 
   auto& info =
       add(db, "info", db_info_command, "Check a database, and show what it holds and what has gone stale",
           "gemmsmith db info app.db");
-  info.add_option("FILE", args.database, "The database")->required();
-  info.add_flag("--json", args.json, "Print JSON");
+  info.add_option("FILE", flags.database, "The database")->required();
+  info.add_flag("--json", flags.json, "Print JSON");
 
   auto& merge = add(db, "merge", db_merge_command,
                     "Combine databases: measured beats predicted, then newer beats older",
                     "gemmsmith db merge all.db h100.db mi300x.db");
-  merge.add_option("OUT", args.output, "The result; what it already holds takes part too")->required();
-  merge.add_option("IN", args.databases, "The databases to add, in any order")->required();
+  merge.add_option("OUT", flags.output, "The result; what it already holds takes part too")->required();
+  merge.add_option("IN", flags.databases, "The databases to add, in any order")->required();
 
   auto& ship = add(db, "ship", db_ship_command,
                    "Copy only what selection needs: no measurements, workloads or sources",
                    "gemmsmith db ship tuning.db app.db");
-  ship.add_option("IN", args.database, "The tuned database")->required();
-  ship.add_option("OUT", args.output, "The small copy, which picks the same kernels")->required();
+  ship.add_option("IN", flags.database, "The tuned database")->required();
+  ship.add_option("OUT", flags.output, "The small copy, which picks the same kernels")->required();
 
   auto& to_text = add(db, "export", db_export_command,
                       "Write winners and workloads as sorted text, for review and version control",
                       "gemmsmith db export app.db app.txt");
-  to_text.add_option("IN", args.database, "The database")->required();
-  to_text.add_option("TEXT", args.output, "The file to write, or - for standard output")->required();
+  to_text.add_option("IN", flags.database, "The database")->required();
+  to_text.add_option("TEXT", flags.output, "The file to write, or - for standard output")->required();
 
   auto& from_text = add(db, "import", db_import_command,
                         "Make a database of an export by compiling its kernels; no GPU is needed",
                         "gemmsmith db import solutiondb/tuned/h100.txt h100.db");
-  from_text.add_option("TEXT", args.text_file, "What `db export` wrote, or - for standard input")->required();
-  from_text.add_option("OUT", args.output, "The database to make")->required();
+  from_text.add_option("TEXT", flags.text_file, "What `db export` wrote, or - for standard input")
+      ->required();
+  from_text.add_option("OUT", flags.output, "The database to make")->required();
 
   auto& diff = add(db, "diff", db_diff_command, "List the winners that changed, by calls x change in time",
                    "gemmsmith db diff monday.db friday.db");
-  diff.add_option("OLD", args.database, "The earlier database")->required();
-  diff.add_option("NEW", args.later_database, "The later database")->required();
+  diff.add_option("OLD", flags.database, "The earlier database")->required();
+  diff.add_option("NEW", flags.later_database, "The later database")->required();
 
   auto& pin =
       add(db, "pin", db_pin_command, "Override the kernel for some shapes; pins survive tune and merge",
           "gemmsmith db pin app.db -f gemm -r f32_r -m 64 -n 64 -k 4096 --kernel vendor");
-  pin.add_option("FILE", args.database, "The database")->required();
-  pin.add_option("--kernel", args.kernel,
+  pin.add_option("FILE", flags.database, "The database")->required();
+  pin.add_option("--kernel", flags.kernel,
                  "A kernel's name, or vendor to leave the shapes to the vendor library");
-  pin.add_flag("--remove", args.remove, "Remove the shapes' pins instead");
-  pin.add_option("--arch", args.arch, "Only on the devices of this architecture");
-  add_input(pin, args.input);
+  pin.add_flag("--remove", flags.remove, "Remove the shapes' pins instead");
+  pin.add_option("--arch", flags.arch, "Only on the devices of this architecture");
+  add_input(pin, flags.input);
 }
 
 }  // namespace gemmsmith::cli

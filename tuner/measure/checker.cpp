@@ -37,8 +37,8 @@ void Checker::set_problem(const Problem& problem, size_t workspace_bytes) {
   for (const Slot slot : kSlots) {
     views_[slot] = {};
     if (!is_passed(problem, slot)) continue;
-    slabs_[slot].reserve(instruments_, guarded_bytes(problem, slot));
-    views_[slot] = view_of(problem, slot, slabs_[home_of(problem, slot)].data() + kGuardBytes);
+    buffers_[slot].reserve(instruments_, guarded_bytes(problem, slot));
+    views_[slot] = view_of(problem, slot, buffers_[home_of(problem, slot)].data() + kGuardBytes);
   }
   attach_scales(problem, views_);
 }
@@ -53,7 +53,7 @@ std::vector<Equation> Checker::run(const Runner& runner, const TestData& data, P
     if (!is_passed(problem_, slot) || home_of(problem_, slot) != slot) continue;
     if (slot == kC && c_is_d && problem_.beta_zero) continue;
     const uint8_t around = slot == kD || slot == kAux ? pass.around_d : nan_of(type_in(problem_, slot));
-    device.fill(slabs_[slot].data(), around, guarded_bytes(problem_, slot), stream);
+    device.fill(buffers_[slot].data(), around, guarded_bytes(problem_, slot), stream);
     const bool poison = (slot == kC && problem_.beta_zero) || (slot == kD && !d_is_read) || slot == kAux;
     View view = along_k(problem_, slot, views_[slot]);
     if (slot == kBias) view.columns = std::min(view.columns, 1LL);
@@ -96,7 +96,7 @@ std::string Checker::stray_write_near(Slot output, uint8_t around_d, const Group
     instruments_.fill(d, {Pattern::bytes, around_d});
   }
   const auto offset =
-      instruments_.find_other_than(around_d, slabs_[output].data(), guarded_bytes(problem_, output));
+      instruments_.find_other_than(around_d, buffers_[output].data(), guarded_bytes(problem_, output));
   if (!offset) return {};
   return fmt::format("it wrote outside {}{}, near byte {} from its start",
                      ends.empty() ? "" : "the groups' columns of ", output == kD ? "D" : "the second output",

@@ -37,9 +37,9 @@ class Checker {
   const Instruments& instruments_;
   Problem problem_;
   size_t workspace_bytes_ = 0;
-  PerSlot<Slab> slabs_;
+  PerSlot<GrowingBuffer> buffers_;
   PerSlot<View> views_;
-  Slab workspace_, arrays_, group_ends_, redone_, indices_, scratch_;
+  GrowingBuffer workspace_, arrays_, group_ends_, redone_, indices_, scratch_;
 };
 
 }  // namespace gemmsmith::measure

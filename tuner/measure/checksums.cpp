@@ -17,7 +17,7 @@ Checksum as_checksum(std::complex<double> integer) {
 
 /// The first row, counted through the batch from `first_member`, whose sides differ.
 std::optional<int64_t> first_wrong_row(const Equation& equation, const Instruments& instruments,
-                                       Slab& scratch, int64_t first_member, int64_t only_column) {
+                                       GrowingBuffer& scratch, int64_t first_member, int64_t only_column) {
   const View& result = equation.result.view;
   const int64_t rows = result.rows * result.members;
   int64_t count = rows;
@@ -51,7 +51,7 @@ std::optional<int64_t> first_wrong_row(const Equation& equation, const Instrumen
 }  // namespace
 
 std::optional<Element> first_mismatch(const Equation& equation, const Instruments& instruments,
-                                      Slab& scratch) {
+                                      GrowingBuffer& scratch) {
   const std::optional<int64_t> wrong = first_wrong_row(equation, instruments, scratch, 0, kAllColumns);
   if (!wrong) return std::nullopt;
   const View& result = equation.result.view;

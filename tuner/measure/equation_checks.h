@@ -25,12 +25,13 @@ Bounds bounds_for(const Equation& equation, const Leeway& leeway, bool on_gpu);
 
 /// In the first wrong row, the first element at which a linear equation does not hold.
 std::optional<Element> first_mismatch(const Equation& equation, const Instruments& instruments,
-                                      Slab& scratch);
+                                      GrowingBuffer& scratch);
 
 /// Some element at which an equation with an activation or a second output does not hold. Its right factor
 /// was filled by that rule.
 std::optional<Element> any_mismatch(const Equation& equation, const Cancelling& cancelling,
-                                    const Leeway& leeway, const Instruments& instruments, Slab& scratch);
+                                    const Leeway& leeway, const Instruments& instruments,
+                                    GrowingBuffer& scratch);
 
 struct Accuracy {
   double squared_error = 0, squared_norm = 0;  ///< Over the sample.
@@ -43,6 +44,6 @@ struct Accuracy {
 };
 
 Accuracy sample_accuracy(std::span<const Equation> equations, const Leeway& leeway,
-                         const Instruments& instruments, Slab& indices, Slab& scratch);
+                         const Instruments& instruments, GrowingBuffer& indices, GrowingBuffer& scratch);
 
 }  // namespace gemmsmith::measure

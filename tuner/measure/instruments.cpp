@@ -114,7 +114,7 @@ std::optional<int64_t> Instruments::recompute(const Recomputation& how,
                    .recompute = {on_device, reinterpret_cast<long long*>(found_.get())}});
 }
 
-bool Slab::reserve(const Instruments& instruments, size_t bytes) {
+bool GrowingBuffer::reserve(const Instruments& instruments, size_t bytes) {
   if (buffer_ != nullptr && bytes <= capacity_) return false;
   constexpr size_t kLeast = 4096;
   constexpr size_t kMostSpare = size_t{256} << 20U;

@@ -65,7 +65,7 @@ class Instruments {
 };
 
 /// Device memory that only grows, so that a run of problems allocates rarely.
-class Slab {
+class GrowingBuffer {
  public:
   /// Returns whether it grew, and so lost its contents. Throws OutOfMemory.
   bool reserve(const Instruments& instruments, size_t bytes);

@@ -5,7 +5,8 @@
 namespace gemmsmith::measure {
 
 std::optional<Element> any_mismatch(const Equation& equation, const Cancelling& cancelling,
-                                    const Leeway& leeway, const Instruments& instruments, Slab& scratch) {
+                                    const Leeway& leeway, const Instruments& instruments,
+                                    GrowingBuffer& scratch) {
   const Bounds bounds = bounds_for(equation, leeway, instruments.on_gpu());
   const Product& product = equation.products.front();
   Recomputation how{.left = product.left,

@@ -206,8 +206,8 @@ void compare_member(const Equation& equation, const Bounds& bounds, const Subset
   }
 }
 
-void compare(const Equation& equation, const Bounds& bounds, const Instruments& instruments, Slab& indices,
-             Slab& scratch, Accuracy& accuracy) {
+void compare(const Equation& equation, const Bounds& bounds, const Instruments& instruments,
+             GrowingBuffer& indices, GrowingBuffer& scratch, Accuracy& accuracy) {
   const View& result = equation.result.view;
   if (result.rows * result.columns * result.members == 0) return;
   const Subset subset = subset_for(equation);
@@ -240,7 +240,7 @@ void compare(const Equation& equation, const Bounds& bounds, const Instruments& 
 }  // namespace
 
 Accuracy sample_accuracy(std::span<const Equation> equations, const Leeway& leeway,
-                         const Instruments& instruments, Slab& indices, Slab& scratch) {
+                         const Instruments& instruments, GrowingBuffer& indices, GrowingBuffer& scratch) {
   constexpr int64_t kMostGroups = 4;
   Accuracy accuracy;
   for (const long long i : spread_over(std::ssize(equations), kMostGroups))

@@ -84,7 +84,7 @@ void Timer::set_problem(const Problem& problem, void* workspace) {
     Pool& pool = pools_[slot];
     // Cleared first, in case the allocation throws.
     const size_t filled = std::exchange(pool.filled_bytes, 0);
-    if (!pool.slab.reserve(instruments_, is_used(problem_, slot) ? sets_ * bytes_in(problem, slot) : 0)) {
+    if (!pool.buffer.reserve(instruments_, is_used(problem_, slot) ? sets_ * bytes_in(problem, slot) : 0)) {
       pool.filled_bytes = filled;
     }
   }
@@ -94,7 +94,7 @@ PerSlot<View> Timer::views_of(int64_t set) const {
   PerSlot<View> views;
   for (const Slot slot : kSlots) {
     const Slot home = home_of(problem_, slot), source = is_used(problem_, home) ? home : kD;
-    views[slot] = view_of(problem_, source, pools_[source].slab.data() + set * bytes_in(problem_, source));
+    views[slot] = view_of(problem_, source, pools_[source].buffer.data() + set * bytes_in(problem_, source));
   }
   return views;
 }
@@ -117,7 +117,7 @@ void Timer::fill_pool(Slot slot, Fill fill) {
   fill.seed += pool.filled_bytes;
   // The CPU would take seconds to draw twice its cache in bytes, so there the values repeat.
   constexpr size_t kPeriod = size_t{4} << 20U;
-  std::byte* const first = pool.slab.data() + pool.filled_bytes;
+  std::byte* const first = pool.buffer.data() + pool.filled_bytes;
   const size_t missing = bytes - pool.filled_bytes;
   const size_t drawn = instruments_.on_gpu() ? missing : std::min(missing, kPeriod);
   instruments_.fill(flat_view(type, first, drawn / size_of(type)), fill);

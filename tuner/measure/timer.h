@@ -27,7 +27,7 @@ class Timer {
  private:
   /// Random values that outlast a problem, and hold one operand of each set.
   struct Pool {
-    Slab slab;
+    GrowingBuffer buffer;
     std::optional<std::tuple<Type, Pattern>> contents;
     size_t filled_bytes = 0;
   };
@@ -45,7 +45,7 @@ class Timer {
   size_t rotation_bytes_;
   Buffer zeros_;
   PerSlot<Pool> pools_;
-  Slab arrays_, group_ends_;
+  GrowingBuffer arrays_, group_ends_;
   std::vector<std::unique_ptr<Event>> events_;
   std::minstd_rand shuffler_;
 

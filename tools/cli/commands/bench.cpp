@@ -9,8 +9,8 @@
 #include <fstream>
 
 #include "base/text.h"
-#include "tools/cli/arguments.h"
 #include "tools/cli/evaluating.h"
+#include "tools/cli/flags.h"
 #include "tools/cli/scoreboard.h"
 #include "tools/cli/units.h"
 #include "tuner/measure/floor.h"
@@ -111,21 +111,21 @@ struct LargestErrors {
   }
 };
 
-BenchEffort chosen_effort(const Arguments& args) {
+BenchEffort chosen_effort(const Flags& flags) {
   BenchEffort effort{{.samples = 3, .sample_us = 400}, Effort{.samples = 1, .sample_us = 200}};
-  if (args.effort == "quick") effort = {{.samples = 3, .sample_us = 200}};
-  if (args.effort == "thorough")
+  if (flags.effort == "quick") effort = {{.samples = 3, .sample_us = 200}};
+  if (flags.effort == "thorough")
     effort = {{.samples = 9, .sample_us = 1000}, Effort{.samples = 3, .sample_us = 500}};
-  if (!args.sustain.empty()) {
+  if (!flags.sustain.empty()) {
     // Long enough for the clock to follow each kernel's own power draw.
     constexpr double kLongestSampleUs = 250e3;
-    const double total_us = parse_duration(args.sustain, "--sustain") * 1e6;
+    const double total_us = parse_duration(flags.sustain, "--sustain") * 1e6;
     const double samples = std::clamp(std::ceil(total_us / kLongestSampleUs), 3.0, 1e4);
     effort.timing = {static_cast<int>(samples), total_us / samples};
   }
-  effort.timing.overlap = args.overlap;
+  effort.timing.overlap = flags.overlap;
   effort.timing.retake_if_noisy = true;
-  if (effort.screening) effort.screening->overlap = args.overlap;
+  if (effort.screening) effort.screening->overlap = flags.overlap;
   return effort;
 }
 
@@ -139,16 +139,16 @@ void force_kernel(const std::string& kernel, Math math, const std::vector<Worklo
                                  needed == Math::split ? "pieces" : "residues", name_of(needed)));
 }
 
-CsvFile open_csv(const Arguments& args, const std::vector<WorkloadEntry>& entries) {
-  if (is_database(args.csv))
-    throw InputError(fmt::format("--csv would overwrite the database {}; name another file", args.csv));
-  for (const std::string& path : args.input.paths) {
+CsvFile open_csv(const Flags& flags, const std::vector<WorkloadEntry>& entries) {
+  if (is_database(flags.csv))
+    throw InputError(fmt::format("--csv would overwrite the database {}; name another file", flags.csv));
+  for (const std::string& path : flags.input.paths) {
     std::error_code absent;
-    if (!std::filesystem::equivalent(path, args.csv, absent)) continue;
+    if (!std::filesystem::equivalent(path, flags.csv, absent)) continue;
     throw InputError(
         fmt::format("--csv would overwrite {}, which this command reads; name another file", path));
   }
-  return {args.csv, recorded_labels(entries)};
+  return {flags.csv, recorded_labels(entries)};
 }
 
 int bench_workload(const Workload& workload, Math math, const DeviceInfo& device, const BenchEffort& effort,
@@ -191,23 +191,23 @@ int bench_workload(const Workload& workload, Math math, const DeviceInfo& device
 
 }  // namespace
 
-int bench_command(const Arguments& args) {
-  const BenchEffort effort = chosen_effort(args);
-  const Math math = from_name<Math>(args.math).value_or(Math::ieee);
-  std::vector<Workload> workloads = only_supported(args.input.workloads());
-  OpenDatabase database(args);
-  if (args.kernel.empty()) workloads = database.within_reach(workloads);
+int bench_command(const Flags& flags) {
+  const BenchEffort effort = chosen_effort(flags);
+  const Math math = from_name<Math>(flags.math).value_or(Math::ieee);
+  std::vector<Workload> workloads = only_supported(flags.input.workloads());
+  OpenDatabase database(flags);
+  if (flags.kernel.empty()) workloads = database.within_reach(workloads);
   std::vector<WorkloadEntry> entries;
   for (const Workload& workload : workloads)
     entries.insert(entries.end(), workload.entries.begin(), workload.entries.end());
-  if (!args.kernel.empty()) force_kernel(args.kernel, math, entries, database);
+  if (!flags.kernel.empty()) force_kernel(flags.kernel, math, entries, database);
   std::optional<CsvFile> csv;
-  if (!args.csv.empty()) csv = open_csv(args, entries);
+  if (!flags.csv.empty()) csv = open_csv(flags, entries);
   Evaluator evaluator = database.evaluator();
   const DeviceInfo& device = database.device->info();
   const Vendor* vendor = evaluator.vendor();
-  fmt::print("{}, math {}, {} data{}, against {}\n", device.model, name_of(math), args.data,
-             args.overlap ? ", calls overlapping" : "",
+  fmt::print("{}, math {}, {} data{}, against {}\n", device.model, name_of(math), flags.data,
+             flags.overlap ? ", calls overlapping" : "",
              vendor == nullptr ? "nothing: no vendor library is installed" : vendor->version());
   if (vendor != nullptr && !vendor->handicap().empty()) fmt::print("Warning: {}\n", vendor->handicap());
   int status = 0;

@@ -13,8 +13,8 @@
 #include "base/stopwatch.h"
 #include "base/text.h"
 #include "solutiondb/text/text_form.h"
-#include "tools/cli/arguments.h"
 #include "tools/cli/db/output_files.h"
+#include "tools/cli/flags.h"
 #include "tuner/upkeep/recompile.h"
 
 namespace gemmsmith::cli {
@@ -54,35 +54,35 @@ Recompiled recompile_aloud(const Catalog& exported) {
 
 }  // namespace
 
-int db_merge_command(const Arguments& args) {
+int db_merge_command(const Flags& flags) {
   Contents merged;
-  for (const std::string& path : args.databases) merge_into(merged, contents_of(path, Extent::everything));
+  for (const std::string& path : flags.databases) merge_into(merged, contents_of(path, Extent::everything));
 
-  Store store = Store::open_for_writing(args.output);
+  Store store = Store::open_for_writing(flags.output);
   store.transaction([&] {
     merge_into(merged, contents_of(store, Extent::everything));
     put_contents(store, merged);
   });
-  announce_database(args.output, merged);
+  announce_database(flags.output, merged);
   return 0;
 }
 
-int db_ship_command(const Arguments& args) {
-  const Contents contents = contents_of(args.database, Extent::selection);
-  write_database(args.output, contents, std::filesystem::status(args.database).permissions());
+int db_ship_command(const Flags& flags) {
+  const Contents contents = contents_of(flags.database, Extent::selection);
+  write_database(flags.output, contents, std::filesystem::status(flags.database).permissions());
   return 0;
 }
 
-int db_export_command(const Arguments& args) {
-  const Contents contents = contents_of(args.database, Extent::workloads);
-  write_text(args.output, text::export_text(contents), text::kMagic.size());
+int db_export_command(const Flags& flags) {
+  const Contents contents = contents_of(flags.database, Extent::workloads);
+  write_text(flags.output, text::export_text(contents), text::kMagic.size());
   warn_of_folding(contents);
   return 0;
 }
 
-int db_import_command(const Arguments& args) {
-  Contents contents = text::parse_text(read_all(args.text_file), args.text_file);
-  require_replaceable_database(args.output);
+int db_import_command(const Flags& flags) {
+  Contents contents = text::parse_text(read_all(flags.text_file), flags.text_file);
+  require_replaceable_database(flags.output);
 
   bool complete = true;
   for (Contents::OfDevice& part : contents.devices) {
@@ -90,7 +90,7 @@ int db_import_command(const Arguments& args) {
     complete = complete && result.lost.empty();
     part.catalog = std::move(result.catalog);
   }
-  write_database(args.output, contents);
+  write_database(flags.output, contents);
   return complete ? 0 : 1;
 }
 

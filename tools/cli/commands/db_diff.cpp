@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "solutiondb/contents.h"
 #include "solutiondb/text/words.h"
-#include "tools/cli/arguments.h"
+#include "tools/cli/flags.h"
 #include "tools/cli/table.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/units.h"
@@ -127,9 +127,9 @@ void print_diff(const Contents& before, const Contents& after) {
 
 }  // namespace
 
-int db_diff_command(const Arguments& args) {
-  const Contents before = contents_of(args.database, Extent::workloads);
-  print_diff(before, contents_of(args.later_database, Extent::workloads));
+int db_diff_command(const Flags& flags) {
+  const Contents before = contents_of(flags.database, Extent::workloads);
+  print_diff(before, contents_of(flags.later_database, Extent::workloads));
   return 0;
 }
 

@@ -6,8 +6,8 @@
 
 #include "base/text.h"
 #include "solutiondb/contents.h"
-#include "tools/cli/arguments.h"
 #include "tools/cli/db/output_files.h"
+#include "tools/cli/flags.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/units.h"
 #include "tuner/upkeep/staleness.h"
@@ -130,10 +130,10 @@ void print_text(const Store& store, const Contents& contents) {
 
 }  // namespace
 
-int db_info_command(const Arguments& args) {
-  Store store = Store::open_for_reading(args.database);
+int db_info_command(const Flags& flags) {
+  Store store = Store::open_for_reading(flags.database);
   const Contents contents = contents_of(store, Extent::workloads);
-  args.json ? print_json(store, contents) : print_text(store, contents);
+  flags.json ? print_json(store, contents) : print_text(store, contents);
   warn_of_folding(contents);
   return 0;
 }

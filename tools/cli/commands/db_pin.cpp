@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "solutiondb/contents.h"
-#include "tools/cli/arguments.h"
+#include "tools/cli/flags.h"
 #include "tuner/upkeep/pinning.h"
 
 namespace gemmsmith::cli {
@@ -67,15 +67,15 @@ void add_pins(const Store& history, const std::string& kernel, const std::vector
 
 }  // namespace
 
-int db_pin_command(const Arguments& args) {
-  if (args.kernel.empty() != args.remove)
+int db_pin_command(const Flags& flags) {
+  if (flags.kernel.empty() != flags.remove)
     throw InputError("give one of --kernel NAME, --kernel vendor and --remove");
-  Workload workload = args.input.merged();
-  if (!args.remove && args.kernel != "vendor") workload = only_supported({workload}).front();
-  const Store store = Store::open_for_reading(args.database);
-  const std::vector<Catalog> catalogs = chosen_catalogs(store, args.arch);
-  args.remove ? remove_pins(args.database, catalogs, workload)
-              : add_pins(store, args.kernel, catalogs, workload);
+  Workload workload = flags.input.merged();
+  if (!flags.remove && flags.kernel != "vendor") workload = only_supported({workload}).front();
+  const Store store = Store::open_for_reading(flags.database);
+  const std::vector<Catalog> catalogs = chosen_catalogs(store, flags.arch);
+  flags.remove ? remove_pins(flags.database, catalogs, workload)
+               : add_pins(store, flags.kernel, catalogs, workload);
   return 0;
 }
 

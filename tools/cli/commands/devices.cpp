@@ -4,7 +4,7 @@
 
 #include "codegen/compilers/toolchain.h"
 #include "runtime/device.h"
-#include "tools/cli/arguments.h"
+#include "tools/cli/flags.h"
 #include "tools/cli/units.h"
 #include "tuner/measure/vendor.h"
 
@@ -58,7 +58,7 @@ std::string version_text() {
   return text;
 }
 
-int devices_command(const Arguments& /*args*/) {
+int devices_command(const Flags& /*flags*/) {
   for (const auto& [platform, names, why_none] : find_devices()) {
     if (names.empty()) fmt::print("{:<8}none: {}\n", name_of(platform), why_none);
     for (const std::string& name : names) print_device(name);

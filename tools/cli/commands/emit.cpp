@@ -4,7 +4,7 @@
 #include "codegen/generator.h"
 #include "runtime/device.h"
 #include "solutiondb/store.h"
-#include "tools/cli/arguments.h"
+#include "tools/cli/flags.h"
 
 namespace gemmsmith::cli {
 namespace {
@@ -35,13 +35,14 @@ std::string generate(const std::string& name, const std::string& arch) {
 
 }  // namespace
 
-int emit_command(const Arguments& args) {
-  const KernelPtr kernel = args.database.empty() ? nullptr : stored(args.database, args.kernel, args.arch);
+int emit_command(const Flags& flags) {
+  const KernelPtr kernel =
+      flags.database.empty() ? nullptr : stored(flags.database, flags.kernel, flags.arch);
   const bool has_source = kernel && !kernel->source.empty();
   const std::string source =
-      has_source ? kernel->source : generate(args.kernel, kernel ? kernel->arch : args.arch);
-  if (!has_source && !args.database.empty())
-    fmt::print(stderr, "{} holds no source of this kernel, so it was generated now\n", args.database);
+      has_source ? kernel->source : generate(flags.kernel, kernel ? kernel->arch : flags.arch);
+  if (!has_source && !flags.database.empty())
+    fmt::print(stderr, "{} holds no source of this kernel, so it was generated now\n", flags.database);
   fmt::print("{}", source);
   return 0;
 }

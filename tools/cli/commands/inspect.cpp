@@ -7,7 +7,7 @@
 #include "problems/problem_json.h"
 #include "problems/roofline.h"
 #include "problems/support.h"
-#include "tools/cli/arguments.h"
+#include "tools/cli/flags.h"
 #include "tools/cli/table.h"
 #include "tools/cli/units.h"
 
@@ -122,10 +122,10 @@ void print_unsupported(const logs::Reading& reading) {
 
 }  // namespace
 
-int inspect_command(const Arguments& args) {
+int inspect_command(const Flags& flags) {
   constexpr size_t kShownByDefault = 25;
-  const logs::Reading reading = logs::merge(args.input.readings());
-  if (args.json) {
+  const logs::Reading reading = logs::merge(flags.input.readings());
+  if (flags.json) {
     fmt::print("{}\n", json_of(reading).dump(2));
   } else {
     print_summary(reading);
@@ -134,7 +134,7 @@ int inspect_command(const Arguments& args) {
       if (note.kind != logs::Note::Kind::warning) fmt::print("{}\n", describe(note));
     }
     fmt::print("\n");
-    print_problems(reading, args.input.top.empty() ? kShownByDefault : reading.workload.entries.size());
+    print_problems(reading, flags.input.top.empty() ? kShownByDefault : reading.workload.entries.size());
   }
   for (const logs::Note& note : reading.notes) {
     if (note.kind == logs::Note::Kind::warning) fmt::print(stderr, "{}\n", describe(note));

@@ -13,7 +13,7 @@
 #include "runtime/selection/selector.h"
 #include "solutiondb/contents.h"
 #include "solutiondb/fields.h"
-#include "tools/cli/arguments.h"
+#include "tools/cli/flags.h"
 #include "tools/cli/table.h"
 #include "tools/cli/units.h"
 
@@ -278,32 +278,32 @@ Answer answer_for(const Problem& problem, Math math, const Selector& selector, c
 
 }  // namespace
 
-int query_command(const Arguments& args) {
-  const Math math = from_name<Math>(args.math).value_or(Math::ieee);
-  const Store store = Store::open_for_reading(args.database);
-  const Workload workload = args.input.merged();
+int query_command(const Flags& flags) {
+  const Math math = from_name<Math>(flags.math).value_or(Math::ieee);
+  const Store store = Store::open_for_reading(flags.database);
+  const Workload workload = flags.input.merged();
   const size_t workspace_cap = workspace_cap_variable();
   Json json = Json::array();
   const char* gap = "";
-  for (const DeviceInfo& device : devices_in(store, args.arch)) {
+  for (const DeviceInfo& device : devices_in(store, flags.arch)) {
     const Selector selector(catalogs_for(store, device), device);
     const Caller caller{.platform = device.platform, .workspace_cap = workspace_cap};
     std::vector<Answer> answers;
     for (const WorkloadEntry& entry : workload.entries) {
       Answer& answer = answers.emplace_back(answer_for(entry.problem, math, selector, caller));
-      if (args.explain)
+      if (flags.explain)
         answer.runners_up = runners_up(answer, math, store.measurements(device, entry.problem), selector);
-      if (args.json) json.push_back(to_json(answer, device, args.explain));
+      if (flags.json) json.push_back(to_json(answer, device, flags.explain));
     }
-    if (args.json) continue;
+    if (flags.json) continue;
     fmt::print("{}{}; ~ marks an estimate\n", std::exchange(gap, "\n"), printable(label_of(device)));
-    if (args.explain) {
+    if (flags.explain) {
       std::ranges::for_each(answers, print_explanation);
     } else {
       print_table(answers);
     }
   }
-  if (args.json) fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+  if (flags.json) fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
   return 0;
 }
 

@@ -10,8 +10,8 @@
 #include "base/host.h"
 #include "base/text.h"
 #include "problems/logs/export.h"
-#include "tools/cli/arguments.h"
 #include "tools/cli/db/output_files.h"
+#include "tools/cli/flags.h"
 #include "tools/cli/program/preloaded_run.h"
 
 namespace gemmsmith::cli {
@@ -50,13 +50,13 @@ std::string with_rank(std::string path) {
 
 }  // namespace
 
-int record_command(const Arguments& args) {
-  require_program(args.program);
-  const std::string log = with_rank(args.output);
+int record_command(const Flags& flags) {
+  require_program(flags.program);
+  const std::string log = with_rank(flags.output);
   require_replaceable_log(log);
   Workload workload;
   PreloadedRun run(is_stream(log) ? "-" : log);
-  const Ending ending = run.record(args.program, workload);
+  const Ending ending = run.record(flags.program, workload);
   if (workload.entries.empty()) {
     say(fmt::format("there is nothing to tune, so {} was not written", log));
     return ending.pass_on();

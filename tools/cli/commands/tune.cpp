@@ -20,7 +20,7 @@
 #include "runtime/device.h"
 #include "runtime/vendors/alignment.h"
 #include "solutiondb/store.h"
-#include "tools/cli/arguments.h"
+#include "tools/cli/flags.h"
 #include "tools/cli/program/preloaded_run.h"
 #include "tools/cli/table.h"
 #include "tools/cli/terminal.h"
@@ -58,9 +58,9 @@ void survive_first_signal() {
 }
 
 /// What `--param` allows.
-Restriction restriction_of(const Arguments& args) {
+Restriction restriction_of(const Flags& flags) {
   Restriction restriction;
-  for (const std::string& parameter : args.parameters) {
+  for (const std::string& parameter : flags.parameters) {
     const std::vector<std::string_view> sides = split(parameter, '=');
     if (sides.size() != 2 || sides[0].empty() || sides[1].empty()) {
       throw InputError(fmt::format("--param is {}; write a name and its values, such as tile_m=128,256",
@@ -73,37 +73,37 @@ Restriction restriction_of(const Arguments& args) {
 }
 
 /// Reads the input.
-tuner::TuningJob job_of(const Arguments& args) {
-  tuner::TuningJob job{.database = args.database,
-                       .goals = {.math = from_name<Math>(args.math).value_or(Math::ieee)},
+tuner::TuningJob job_of(const Flags& flags) {
+  tuner::TuningJob job{.database = flags.database,
+                       .goals = {.math = from_name<Math>(flags.math).value_or(Math::ieee)},
                        .show = show_phase,
                        .stop = &stop_requested};
-  if (!args.max_kernels.empty()) job.goals.max_kernels = positive_number(args.max_kernels, "--max-kernels");
-  job.candidates = [restriction = restriction_of(args)](const Problem& problem, Math math,
-                                                        const DeviceInfo& device) {
+  if (!flags.max_kernels.empty()) job.goals.max_kernels = positive_number(flags.max_kernels, "--max-kernels");
+  job.candidates = [restriction = restriction_of(flags)](const Problem& problem, Math math,
+                                                         const DeviceInfo& device) {
     return candidates_for(problem, math, device, restriction).ranked;
   };
-  job.workloads = only_supported(args.input.workloads());
+  job.workloads = only_supported(flags.input.workloads());
   return job;
 }
 
-void require_database(const Arguments& args) {
-  if (args.database.empty()) throw InputError("--db is required: name the database to create or add to");
+void require_database(const Flags& flags) {
+  if (flags.database.empty()) throw InputError("--db is required: name the database to create or add to");
 }
 
 /// Throws InputError if `--param` leaves no problem any candidate. From here on, the first Ctrl-C or SIGTERM
 /// ends the job in good order.
-void prepare_job(const Arguments& args, const tuner::TuningJob& job, const DeviceInfo& device) {
+void prepare_job(const Flags& flags, const tuner::TuningJob& job, const DeviceInfo& device) {
   const auto has_candidates = [&](const WorkloadEntry& entry) {
     return !job.candidates(entry.problem, job.goals.math, device).empty();
   };
   const auto any_has = [&](const Workload& workload) {
     return std::ranges::any_of(workload.entries, has_candidates);
   };
-  if (!args.parameters.empty() && std::ranges::none_of(job.workloads, any_has)) {
+  if (!flags.parameters.empty() && std::ranges::none_of(job.workloads, any_has)) {
     throw InputError(fmt::format(
         "--param {} leaves no candidate for any problem on {}; tune --dry-run without it lists them",
-        printable(join(args.parameters, " --param ")), device.arch));
+        printable(join(flags.parameters, " --param ")), device.arch));
   }
   survive_first_signal();
 }
@@ -149,47 +149,47 @@ void prefer_libraries(const std::vector<std::string>& paths) {
   setenv(kProgramLibrariesVariable, join(paths, "\n").c_str(), 1);
 }
 
-void list_candidates(const Arguments& args, const tuner::TuningJob& job) {
-  const DeviceInfo device = open_device(tuner::devices_named(args.device).front())->info();
+void list_candidates(const Flags& flags, const tuner::TuningJob& job) {
+  const DeviceInfo device = open_device(tuner::devices_named(flags.device).front())->info();
   for (const Workload& workload : job.workloads) {
     for (const WorkloadEntry& entry : workload.entries) {
       print_candidates(entry.problem,
-                       candidates_for(entry.problem, job.goals.math, device, restriction_of(args)));
+                       candidates_for(entry.problem, job.goals.math, device, restriction_of(flags)));
     }
   }
 }
 
-Arguments with_logs(Arguments args, const std::vector<std::string>& logs) {
-  args.input.paths.insert(args.input.paths.end(), logs.begin(), logs.end());
-  return args;
+Flags with_logs(Flags flags, const std::vector<std::string>& logs) {
+  flags.input.paths.insert(flags.input.paths.end(), logs.begin(), logs.end());
+  return flags;
 }
 
 /// Returns whether the budget left shapes for a later run.
-bool tune(const Arguments& args, bool of_program) {
-  tuner::Fleet fleet(args.device);
+bool tune(const Flags& flags, bool of_program) {
+  tuner::Fleet fleet(flags.device);
   if (!fleet.leads()) {
     // A launcher passes signals to every rank, and the leader needs the others until it has stopped.
     survive_first_signal();
     fleet.follow();
     return false;
   }
-  tuner::TuningJob job = job_of(args);
-  job.goals.exhaustive = args.exhaustive;
-  job.goals.fresh = args.fresh;
-  if (of_program || args.dropin) restrict_to_dropin(job);
-  if (!args.budget.empty()) job.goals.budget.seconds = parse_duration(args.budget, "--budget");
-  if (args.dry_run) {
-    list_candidates(args, job);
+  tuner::TuningJob job = job_of(flags);
+  job.goals.exhaustive = flags.exhaustive;
+  job.goals.fresh = flags.fresh;
+  if (of_program || flags.dropin) restrict_to_dropin(job);
+  if (!flags.budget.empty()) job.goals.budget.seconds = parse_duration(flags.budget, "--budget");
+  if (flags.dry_run) {
+    list_candidates(flags, job);
     return false;
   }
 
-  require_database(args);
+  require_database(flags);
   const tuner::Cards cards = fleet.open_cards();
   const DeviceInfo& device = cards.front()->device();
-  if (of_program && args.device != "cpu" && device.platform == Platform::cpu)
+  if (of_program && flags.device != "cpu" && device.platform == Platform::cpu)
     throw InputError(
         "the program's calls were for a GPU, but there is none here; tune where the program ran");
-  prepare_job(args, job, device);
+  prepare_job(flags, job, device);
   const std::vector<tuner::Report> reports = tuner::tune(job, cards);
   print_reports(job, reports);
   return std::ranges::any_of(reports,
@@ -197,38 +197,38 @@ bool tune(const Arguments& args, bool of_program) {
 }
 
 /// Before the program runs, which may take hours.
-void check_flags(const Arguments& args) {
+void check_flags(const Flags& flags) {
   if (own_rank()) {
     throw InputError(
         "every rank would run the program; put the launcher after --, as in gemmsmith tune --db app.db -- "
         "mpirun ./app");
   }
-  if (!args.budget.empty()) parse_duration(args.budget, "--budget");
-  if (!args.max_kernels.empty()) positive_number(args.max_kernels, "--max-kernels");
-  validate(restriction_of(args));
-  args.input.check_before_recording();
+  if (!flags.budget.empty()) parse_duration(flags.budget, "--budget");
+  if (!flags.max_kernels.empty()) positive_number(flags.max_kernels, "--max-kernels");
+  validate(restriction_of(flags));
+  flags.input.check_before_recording();
   // In a worker, which leaves the device free and this process without threads. The others always exist.
-  if (!args.device.empty() && args.device != "all") tuner::Fleet(args.device).open_cards();
-  if (args.dry_run) return;
-  require_database(args);
-  const std::filesystem::path database = std::filesystem::absolute(args.database);
+  if (!flags.device.empty() && flags.device != "all") tuner::Fleet(flags.device).open_cards();
+  if (flags.dry_run) return;
+  require_database(flags);
+  const std::filesystem::path database = std::filesystem::absolute(flags.database);
   const bool exists = std::filesystem::exists(database);
   // SQLite keeps its journal beside the file.
   const std::filesystem::path folder = std::filesystem::weakly_canonical(database).parent_path();
   if (access(folder.c_str(), W_OK) != 0 || (exists && access(database.c_str(), W_OK) != 0)) {
-    throw InputError(
-        fmt::format("{}: cannot write there; give --db a writable file in a writable folder", args.database));
+    throw InputError(fmt::format("{}: cannot write there; give --db a writable file in a writable folder",
+                                 flags.database));
   }
-  if (exists) Store::open_for_writing(args.database);
+  if (exists) Store::open_for_writing(flags.database);
 }
 
 /// A program that fails or is interrupted, as a server must be, is still tuned for the calls that it made.
-int record_and_tune(const Arguments& args) {
-  check_flags(args);
-  const std::filesystem::path database = args.database.empty() ? "gemmsmith" : args.database;
+int record_and_tune(const Flags& flags) {
+  check_flags(flags);
+  const std::filesystem::path database = flags.database.empty() ? "gemmsmith" : flags.database;
   PreloadedRun run(database);
   Workload workload;
-  const Ending ending = run.record(args.program, workload);
+  const Ending ending = run.record(flags.program, workload);
   if (workload.entries.empty()) {
     say("there is nothing to tune");
     return ending.status != 0 ? ending.status : 1;
@@ -237,7 +237,7 @@ int record_and_tune(const Arguments& args) {
   // A workload is named after its log. Even a kill leaves the folder.
   TemporaryFolder folder(database.has_parent_path() ? database.parent_path() : ".",
                          database.filename().string() + ".recorded");
-  const std::string log = fmt::format("{}/{}.log", folder.path(), workload_name_of(args.program));
+  const std::string log = fmt::format("{}/{}.log", folder.path(), workload_name_of(flags.program));
   if (!publish_file(log, logs::export_workload(workload, logs::ExportFormat::rocblas_bench))) {
     run.keep_logs();
     throw Error(fmt::format("cannot write {}", log));
@@ -253,7 +253,7 @@ int record_and_tune(const Arguments& args) {
   }
   prefer_libraries(run.vendor_libraries());
   try {
-    if (tune(with_logs(args, {log}), /*of_program=*/true)) keep();
+    if (tune(with_logs(flags, {log}), /*of_program=*/true)) keep();
   } catch (...) {
     keep();
     throw;
@@ -263,19 +263,19 @@ int record_and_tune(const Arguments& args) {
 
 }  // namespace
 
-int tune_command(const Arguments& args) {
-  if (!std::ranges::all_of(args.program, is_log)) return record_and_tune(args);
-  if (!args.program.empty())
+int tune_command(const Flags& flags) {
+  if (!std::ranges::all_of(flags.program, is_log)) return record_and_tune(flags);
+  if (!flags.program.empty())
     say("what follows -- is read as a log; to run it as a script, put its interpreter first");
-  tune(with_logs(args, args.program), /*of_program=*/false);  // Here `--` only ends the flags.
+  tune(with_logs(flags, flags.program), /*of_program=*/false);  // Here `--` only ends the flags.
   return 0;
 }
 
-int compile_command(const Arguments& args) {
-  require_database(args);
-  const DeviceInfo& device = architecture(args.arch).typical;
-  const tuner::TuningJob job = job_of(args);
-  prepare_job(args, job, device);
+int compile_command(const Flags& flags) {
+  require_database(flags);
+  const DeviceInfo& device = architecture(flags.arch).typical;
+  const tuner::TuningJob job = job_of(flags);
+  prepare_job(flags, job, device);
   print_reports(job, {tuner::predict(job, device)});
   return 0;
 }

@@ -11,8 +11,8 @@
 #include "base/text.h"
 #include "runtime/selection/selector.h"
 #include "solutiondb/contents.h"
-#include "tools/cli/arguments.h"
 #include "tools/cli/evaluating.h"
+#include "tools/cli/flags.h"
 #include "tools/cli/scoreboard.h"
 #include "tools/cli/table.h"
 #include "tuner/upkeep/staleness.h"
@@ -69,9 +69,9 @@ void note_foreign_winners(const std::vector<Catalog>& catalogs, const DeviceInfo
 }
 
 /// An empty workload stands for the database's own problems.
-std::set<Check> tasks_for(const Arguments& args, const Workload& workload,
+std::set<Check> tasks_for(const Flags& flags, const Workload& workload,
                           const std::vector<Catalog>& catalogs) {
-  const std::optional<Math> only = from_name<Math>(args.math);
+  const std::optional<Math> only = from_name<Math>(flags.math);
   std::set<Problem> problems;
   std::map<Problem, Math> other_modes;
   for (const WorkloadEntry& entry : workload.entries) problems.insert(entry.problem);
@@ -86,7 +86,7 @@ std::set<Check> tasks_for(const Arguments& args, const Workload& workload,
   }
   if (problems.empty()) {
     throw InputError(
-        fmt::format("{}: it has no problems to check; name a log, or run `gemmsmith tune`", args.database));
+        fmt::format("{}: it has no problems to check; name a log, or run `gemmsmith tune`", flags.database));
   }
   std::set<Check> tasks;
   for (const Problem& problem : problems) {
@@ -104,11 +104,11 @@ std::set<Check> tasks_for(const Arguments& args, const Workload& workload,
 
 }  // namespace
 
-int verify_command(const Arguments& args) {
-  Workload workload = args.input.given() ? args.input.merged() : Workload{};
-  const OpenDatabase database(args);
-  if (args.input.given()) workload = database.within_reach(only_supported({workload})).front();
-  const std::set<Check> tasks = tasks_for(args, workload, database.catalogs);
+int verify_command(const Flags& flags) {
+  Workload workload = flags.input.given() ? flags.input.merged() : Workload{};
+  const OpenDatabase database(flags);
+  if (flags.input.given()) workload = database.within_reach(only_supported({workload})).front();
+  const std::set<Check> tasks = tasks_for(flags, workload, database.catalogs);
   Evaluator evaluator = database.evaluator();
 
   EvaluationLog log(tasks.size());
@@ -140,7 +140,7 @@ int verify_command(const Arguments& args) {
   table.print();
   fmt::print("{}. {}\n", log.text(),
              log.exit_status() == 0 ? "All passed." : "Tune those that failed again.");
-  if (!verdicts.empty()) save_verdicts(args.database, device, verdicts);
+  if (!verdicts.empty()) save_verdicts(flags.database, device, verdicts);
   note_foreign_winners(database.catalogs, device);
   return log.exit_status();
 }

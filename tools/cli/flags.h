@@ -8,14 +8,14 @@
 
 namespace gemmsmith::cli {
 
-struct Arguments;
+struct Flags;
 
 /// Returns the exit status. An InputError ends the program with 2, any other exception with 1.
-using Command = int(const Arguments&);
+using Command = int(const Flags&);
 
 /// What the user typed. usage.cpp says which flag fills which field, and for which commands. The other fields
 /// keep their defaults.
-struct Arguments {
+struct Flags {
   Command* command = nullptr;
   Input input;
   Program program;  ///< All that follows `--`, unparsed.
