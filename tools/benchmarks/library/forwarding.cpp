@@ -28,38 +28,26 @@ void check(int status) {
   if (status != 0) throw Error(fmt::format("cuBLAS failed with status {}", status));
 }
 
-/// A small DGEMM of a kind that few databases hold, by way of cuBLAS's own entry points or the drop-in's.
-class Caller {
- public:
-  Caller(const SharedLibrary& cublas, const SharedLibrary& lt, void* handle, void* preference, Stream stream,
-         std::byte* memory)
-      : handle_(handle),
-        preference_(preference),
-        stream_(stream),
-        in_(memory),
-        out_(memory + kBytes / 4),
-        workspace_(memory + kBytes / 2) {
-    cublas.bind(dgemm_, "cublasDgemm_v2");
-    cublas.bind(set_stream_, "cublasSetStream_v2");
-    cublas.bind(set_workspace_, "cublasSetWorkspace_v2");
-    lt.bind(create_matmul_, "cublasLtMatmulDescCreate");
-    lt.bind(set_attribute_, "cublasLtMatmulDescSetAttribute");
-    lt.bind(destroy_matmul_, "cublasLtMatmulDescDestroy");
-    lt.bind(create_layout_, "cublasLtMatrixLayoutCreate");
-    lt.bind(destroy_layout_, "cublasLtMatrixLayoutDestroy");
-    lt.bind(ask_, "cublasLtMatmulAlgoGetHeuristic");
-    lt.bind(matmul_, "cublasLtMatmul");
-  }
+/// A library's function, whose failure throws Error.
+template <class Signature>
+struct Checked {
+  Checked(const SharedLibrary& library, const char* name) { library.bind(function, name); }
+  void operator()(auto... arguments) const { check(function(arguments...)); }
 
+  Signature* function = nullptr;
+};
+
+/// A small DGEMM of a kind that few databases hold, by way of cuBLAS's own entry points or the drop-in's.
+struct Caller {
   void gemm() const {
-    check(dgemm_(handle_, kTranspose, kTranspose, kSize, kSize, kSize, &kOne, in_, kSize, in_, kSize, &kOne,
-                 out_, kSize));
+    dgemm(handle, kTranspose, kTranspose, kSize, kSize, kSize, &kOne, in, kSize, in, kSize, &kOne, out,
+          kSize);
   }
 
   /// As PyTorch calls cuBLAS.
   void gemm_with_setup() const {
-    check(set_stream_(handle_, stream_));
-    check(set_workspace_(handle_, workspace_, kBytes / 2));
+    set_stream(handle, stream);
+    set_workspace(handle, workspace, kBytes / 2);
     gemm();
   }
 
@@ -68,35 +56,34 @@ class Caller {
   void matmul_with_setup() const {
     const int type = kCublas.types(Type::f64);
     void *operation = nullptr, *a = nullptr, *b = nullptr, *c = nullptr;
-    check(create_matmul_(static_cast<void*>(&operation), kCublas.compute_types->f64, type));
+    create_matmul(static_cast<void*>(&operation), kCublas.compute_types->f64, type);
     for (const int attribute : {kCublasLt.matmul.trans_a, kCublasLt.matmul.trans_b})
-      check(set_attribute_(operation, attribute, &kTranspose, sizeof kTranspose));
-    for (void** layout : {&a, &b, &c})
-      check(create_layout_(static_cast<void*>(layout), type, kSize, kSize, kSize));
+      set_attribute(operation, attribute, &kTranspose, sizeof kTranspose);
+    for (void** layout : {&a, &b, &c}) create_layout(static_cast<void*>(layout), type, kSize, kSize, kSize);
     std::array<uint64_t, kCublasLt.heuristic_result_bytes / 8> result{};  // It starts with the algorithm.
-    if (int found = 0; kAsks)
-      check(ask_(handle_, operation, a, b, c, c, preference_, 1, result.data(), &found));
-    check(matmul_(handle_, operation, &kOne, in_, a, in_, b, &kOne, out_, c, out_, c,
-                  kAsks ? result.data() : nullptr, workspace_, kBytes / 2, stream_));
-    for (void* layout : {a, b, c}) check(destroy_layout_(layout));
-    check(destroy_matmul_(operation));
+    if (int found = 0; kAsks) ask(handle, operation, a, b, c, c, preference, 1, result.data(), &found);
+    matmul(handle, operation, &kOne, in, a, in, b, &kOne, out, c, out, c, kAsks ? result.data() : nullptr,
+           workspace, kBytes / 2, stream);
+    for (void* layout : {a, b, c}) destroy_layout(layout);
+    destroy_matmul(operation);
   }
 
- private:
   static constexpr int kTranspose = kCublas.options.trans(Trans::transpose);
 
-  void *handle_, *preference_;
-  Stream stream_;
-  std::byte *in_, *out_, *workspace_;
-  GEMMSMITH_SIGNATURE(GEMM) * dgemm_ = nullptr;
-  int (*set_stream_)(void*, void*) = nullptr;
-  int (*set_workspace_)(void*, void*, size_t) = nullptr;
-  GEMMSMITH_SIGNATURE(CREATE_MATMUL) * create_matmul_ = nullptr;
-  GEMMSMITH_SIGNATURE(SET_ATTRIBUTE) * set_attribute_ = nullptr;
-  GEMMSMITH_SIGNATURE(CREATE_LAYOUT) * create_layout_ = nullptr;
-  GEMMSMITH_SIGNATURE(DESTROY) * destroy_matmul_ = nullptr, *destroy_layout_ = nullptr;
-  GEMMSMITH_SIGNATURE(HEURISTIC) * ask_ = nullptr;
-  GEMMSMITH_SIGNATURE(MATMUL) * matmul_ = nullptr;
+  const SharedLibrary &cublas, &lt;
+  void *handle, *preference;
+  Stream stream;
+  std::byte *in, *out = in + kBytes / 4, *workspace = in + kBytes / 2;
+  Checked<GEMMSMITH_SIGNATURE(GEMM)> dgemm{cublas, "cublasDgemm_v2"};
+  Checked<int(void*, void*)> set_stream{cublas, "cublasSetStream_v2"};
+  Checked<int(void*, void*, size_t)> set_workspace{cublas, "cublasSetWorkspace_v2"};
+  Checked<GEMMSMITH_SIGNATURE(CREATE_MATMUL)> create_matmul{lt, "cublasLtMatmulDescCreate"};
+  Checked<GEMMSMITH_SIGNATURE(SET_ATTRIBUTE)> set_attribute{lt, "cublasLtMatmulDescSetAttribute"};
+  Checked<GEMMSMITH_SIGNATURE(DESTROY)> destroy_matmul{lt, "cublasLtMatmulDescDestroy"};
+  Checked<GEMMSMITH_SIGNATURE(CREATE_LAYOUT)> create_layout{lt, "cublasLtMatrixLayoutCreate"};
+  Checked<GEMMSMITH_SIGNATURE(DESTROY)> destroy_layout{lt, "cublasLtMatrixLayoutDestroy"};
+  Checked<GEMMSMITH_SIGNATURE(HEURISTIC)> ask{lt, "cublasLtMatmulAlgoGetHeuristic"};
+  Checked<GEMMSMITH_SIGNATURE(MATMUL)> matmul{lt, "cublasLtMatmul"};
 };
 
 }  // namespace
@@ -120,8 +107,8 @@ void measure_forwarding(const std::string& database) {
   setenv(preload::kTallyVariable, tallies.path().c_str(), 1);
   const auto prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
   const SharedLibrary dropin({.names = {prefix / "lib/libgemmsmith-preload.so"}}, "cublasDgemm_v2");
-  const Caller direct(api.library, api.lt, handle, preference, stream.get(), memory.get());
-  const Caller forwarded(dropin, dropin, handle, preference, stream.get(), memory.get());
+  const Caller direct{api.library, api.lt, handle, preference, stream.get(), memory.get()};
+  const Caller forwarded{dropin, dropin, handle, preference, stream.get(), memory.get()};
 
   const auto time_us = [&](const Caller& caller, auto call) {
     device->synchronize(stream.get());
