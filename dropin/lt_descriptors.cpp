@@ -5,8 +5,6 @@
 #include <functional>
 #include <span>
 
-#include "dropin/lt_attributes.h"
-
 namespace gemmsmith::preload {
 namespace {
 
@@ -46,14 +44,14 @@ bool LtOperation::apply(const blas::LtDialect& vendor, const LtSetting& setting)
     output_scales.at(i) = pointer != nullptr;
     return true;
   }
-  return vendor.platform == Platform::cuda && clears(setting, kCublasLtMatmulOptions);
+  return vendor.platform == Platform::cuda && clears(setting, blas::kCublasLtMatmulOptions);
 }
 
 bool LtMatrix::apply(const blas::LtDialect& vendor, const LtSetting& setting) {
   const auto& names = vendor.layout;
   const auto sets = [&setting](int attribute, auto& field) { return read(setting, attribute, field); };
   if (vendor.platform == Platform::cuda &&
-      (sets(kCublasLtBatchMode, batch_mode) || clears(setting, kCublasLtLayoutOptions))) {
+      (sets(blas::kCublasLtBatchMode, batch_mode) || clears(setting, blas::kCublasLtLayoutOptions))) {
     return true;
   }
   return sets(names.type, type) || sets(names.order, order) || sets(names.rows, rows) ||

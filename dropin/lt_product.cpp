@@ -5,8 +5,6 @@
 #include <tuple>
 #include <utility>
 
-#include "dropin/lt_attributes.h"
-
 namespace gemmsmith::preload {
 namespace {
 

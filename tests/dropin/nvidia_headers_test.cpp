@@ -1,8 +1,8 @@
 // The drop-in's declarations against NVIDIA's headers. tests/devices checks the codes and attributes.
 #include "dropin/gpu.h"
-#include "dropin/lt_attributes.h"
 #include "dropin/routines.h"
 #include "dropin/unserved_routines.h"
+#include "runtime/vendors/dialects.h"
 #include "tests/devices/same_call.h"
 #include "tests/support/catch.h"
 
@@ -15,6 +15,7 @@
 namespace gemmsmith::test {
 namespace {
 
+using namespace blas;
 using namespace preload;
 
 // The header overloads these for C++. tests/devices checks the forms that are exported.
