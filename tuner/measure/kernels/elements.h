@@ -15,39 +15,19 @@ struct Place {
   i64 member, row, column;
 };
 
-constexpr u32 kHalfBiasGap = (127 - 15) << 23;
-
-DEVICE float from_half(u32 bits) {
-  const u32 magnitude = bits & 0x7FFF;
-  float value = bit_cast<float>(magnitude < 0x7C00 ? (magnitude << 13) + kHalfBiasGap : 0x7FC00000);
-  if (magnitude < 0x400) value = magnitude * 0x1p-24f;
-  return bits & 0x8000 ? -value : value;
-}
-
-/// Truncates. The value must be within FP16's range.
-DEVICE u16 to_half(float value) {
-  const float size = value < 0 ? -value : value;
-  const u32 magnitude =
-      size < 0x1p-14f ? static_cast<u32>(size * 0x1p24f) : (bit_cast<u32>(size) - kHalfBiasGap) >> 13;
-  return magnitude | (value < 0 ? 0x8000 : 0);
-}
-
-/// The layout of an FP8 format. The workbench reads only what it has written, and so never a NaN.
+/// The layout of FP16, or of an FP8 format. It knows no NaN and no infinity.
 struct Minifloat {
   int fraction_bits, bias;
-
-  DEVICE explicit Minifloat(Format format)
-      : fraction_bits(format == Format::e4m3 || format == Format::e4m3fnuz ? 3 : 2),
-        bias((fraction_bits == 3 ? 7 : 15) + (format >= Format::e4m3fnuz)) {}
+  u32 sign;
 
   DEVICE float least_subnormal() const { return bit_cast<float>((128 - bias - fraction_bits) << 23); }
 
   DEVICE float decode(u32 bits) const {
-    const u32 magnitude = bits & 0x7F;
+    const u32 magnitude = bits & (sign - 1);
     const float value = magnitude >> fraction_bits == 0
                             ? magnitude * least_subnormal()
                             : bit_cast<float>((magnitude << (23 - fraction_bits)) + ((127 - bias) << 23));
-    return bits & 0x80 ? -value : value;
+    return bits & sign ? -value : value;
   }
 
   /// Truncates. The value must be within range. It never gives -0, which FNUZ takes for NaN.
@@ -56,9 +36,22 @@ struct Minifloat {
     const u32 magnitude = size >> 23 > 127u - bias
                               ? (size - ((127 - bias) << 23)) >> (23 - fraction_bits)
                               : static_cast<u32>(bit_cast<float>(size) / least_subnormal());
-    return magnitude | (value < 0 && magnitude != 0 ? 0x80 : 0);
+    return magnitude | (value < 0 && magnitude != 0 ? sign : 0);
   }
 };
+
+DEVICE Minifloat half_layout() { return {10, 15, 0x8000}; }
+
+/// Of FP8, the workbench reads only what it has written, and so never a NaN.
+DEVICE Minifloat fp8_layout(Format format) {
+  const bool is_e4m3 = format == Format::e4m3 || format == Format::e4m3fnuz;
+  return {is_e4m3 ? 3 : 2, (is_e4m3 ? 7 : 15) + (format >= Format::e4m3fnuz), 0x80};
+}
+
+/// An infinity becomes NaN too.
+DEVICE float from_half(u32 bits) {
+  return (bits & 0x7FFF) < 0x7C00 ? half_layout().decode(bits) : bit_cast<float>(0x7FC00000);
+}
 
 DEVICE double load(const View& view, i64 index) {
   if (view.format == Format::f32) return reinterpret_cast<const float*>(view.data)[index];
@@ -69,7 +62,7 @@ DEVICE double load(const View& view, i64 index) {
   }
   if (view.format == Format::i32) return reinterpret_cast<const int*>(view.data)[index];
   const signed char byte = view.data[index];
-  return view.format == Format::i8 ? byte : Minifloat(view.format).decode(byte);
+  return view.format == Format::i8 ? byte : fp8_layout(view.format).decode(byte);
 }
 
 DEVICE void store_bits(const View& view, i64 index, u64 bits) {
@@ -87,9 +80,9 @@ DEVICE void store_bits(const View& view, i64 index, u64 bits) {
 DEVICE u64 bits_of(Format format, double value) {
   if (format == Format::f64) return bit_cast<u64>(value);
   const float single = static_cast<float>(value);
-  if (format == Format::f16) return to_half(single);
+  if (format == Format::f16) return half_layout().encode(single);
   if (format <= Format::f32) return bit_cast<u32>(single) >> (format == Format::bf16 ? 16 : 0);
-  if (format >= Format::e4m3) return Minifloat(format).encode(single);
+  if (format >= Format::e4m3) return fp8_layout(format).encode(single);
   return static_cast<int>(format == Format::i8 ? most(least(single, 127.0f), -128.0f) : single);
 }
 
