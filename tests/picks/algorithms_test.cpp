@@ -1,9 +1,9 @@
 // Listing, confirming, timing and checking a vendor's algorithms.
+#include "runtime/vendors/blas_call.h"
 #include "runtime/vendors/matmul_lt.h"
 #include "tests/picks/stand_in_cublaslt.h"
 #include "tests/support/catch.h"
 #include "tuner/measure/vendor_algorithms.h"
-#include "tuner/measure/vendors/blas_call.h"
 
 namespace gemmsmith::test {
 namespace {
