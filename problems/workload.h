@@ -27,6 +27,7 @@ struct WorkloadEntry {
 struct Workload {
   std::string name;
   std::vector<WorkloadEntry> entries;
+  std::string date;  ///< When it was stored, if it comes from a database or an export.
 };
 
 }  // namespace gemmsmith

@@ -12,11 +12,7 @@ Contents contents_of(Store& store, Extent extent) {
     contents.passed_over = store.check();
     contents.folded_models = store.folded_models();
     for (Catalog& catalog : store.catalogs()) contents.devices.push_back({.catalog = std::move(catalog)});
-    if (extent >= Extent::workloads) {
-      for (const Workload& workload : store.workloads()) {
-        contents.workloads.push_back({workload, store.date_of_workload(workload.name)});
-      }
-    }
+    if (extent >= Extent::workloads) contents.workloads = store.workloads();
     if (extent < Extent::everything) return;
     for (Contents::OfDevice& part : contents.devices) {
       part.bests = store.bests(part.catalog.device);
@@ -49,7 +45,7 @@ void put_contents(Store& store, const Contents& contents) {
       for (const Winner& best : bests) store.put_best(device, best);
       store.put_measurements(device, measurements);
     }
-    for (const auto& [workload, date] : contents.workloads) store.put_workload(workload, date);
+    for (const Workload& workload : contents.workloads) store.put_workload(workload, workload.date);
     for (const KernelPtr& kernel : contents.compiled_kernels) store.put_kernel(*kernel);
   });
 }
@@ -84,7 +80,7 @@ std::string label_of(const DeviceInfo& device) {
 
 std::map<Problem, int64_t> calls_of(const Contents& contents) {
   std::map<Problem, int64_t> calls;
-  for (const auto& [workload, date] : contents.workloads) {
+  for (const Workload& workload : contents.workloads) {
     for (const WorkloadEntry& entry : workload.entries) {
       int64_t& total = calls[entry.problem];
       total += std::min(entry.calls, INT64_MAX - total);

@@ -11,17 +11,13 @@
 namespace gemmsmith {
 
 struct Contents {
-  struct DatedWorkload {
-    Workload workload;
-    std::string date;
-  };
   struct OfDevice {
     Catalog catalog;
     std::vector<Winner> bests;
     std::vector<Measurement> measurements;
   };
 
-  std::vector<DatedWorkload> workloads;
+  std::vector<Workload> workloads;
   std::vector<OfDevice> devices;
   std::vector<KernelPtr> compiled_kernels;  ///< With their sources, where those are known.
   int64_t passed_over = 0;                  ///< Rows of the file that this build cannot read.

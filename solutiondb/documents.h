@@ -6,7 +6,6 @@
 #include <string_view>
 #include <tuple>
 
-#include "problems/workload.h"
 #include "solutiondb/records.h"
 
 namespace gemmsmith {

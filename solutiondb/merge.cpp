@@ -45,13 +45,13 @@ void unite_measurements(std::vector<Measurement>& kept, std::vector<Measurement>
       });
 }
 
-auto rank_of_workload(const Contents::DatedWorkload& dated) {
+auto rank_of_workload(const Workload& workload) {
   std::vector<std::tuple<Problem, int64_t, int64_t, std::string>> entries;
-  entries.reserve(dated.workload.entries.size());
-  for (const WorkloadEntry& entry : dated.workload.entries) {
+  entries.reserve(workload.entries.size());
+  for (const WorkloadEntry& entry : workload.entries) {
     entries.emplace_back(entry.problem, entry.calls, entry.records, document_of(entry.recorded));
   }
-  return std::pair(dated.date, entries);
+  return std::pair(workload.date, entries);
 }
 
 }  // namespace
@@ -72,8 +72,8 @@ void merge_into(Catalog& merged, Catalog other) {
 
 void merge_into(Contents& merged, Contents other) {
   unite(
-      merged.workloads, std::move(other.workloads),
-      [](const Contents::DatedWorkload& dated) { return dated.workload.name; }, rank_of_workload);
+      merged.workloads, std::move(other.workloads), [](const Workload& workload) { return workload.name; },
+      rank_of_workload);
   unite(
       merged.compiled_kernels, std::move(other.compiled_kernels),
       [](const KernelPtr& kernel) { return std::tuple(kernel->info.name, kernel->arch, kernel->id); },

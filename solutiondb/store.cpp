@@ -140,8 +140,9 @@ std::vector<Workload> Store::workloads() const {
   parts_->read(Depth::record, [&](Loader& load) {
     const auto add_entry = [&](const Cells& cells) {
       Row row(cells);
-      const auto name = row.take<std::string>();
-      if (workloads.empty() || workloads.back().name != name) workloads.push_back({name, {}});
+      Workload named;
+      row.take_into(named.name, named.date);
+      if (workloads.empty() || workloads.back().name != named.name) workloads.push_back(named);
       try {
         WorkloadEntry entry{.problem = load.problem(row.take<int64_t>())};
         row.take_into(entry.calls, entry.records);
@@ -152,18 +153,12 @@ std::vector<Workload> Store::workloads() const {
       }
     };
     parts_->connection.run(
-        "SELECT name, problem_id, calls, records, recorded FROM workloads JOIN calls ON workload_id = id"
+        "SELECT name, date, problem_id, calls, records, recorded FROM workloads JOIN calls ON workload_id = "
+        "id"
         " ORDER BY name, position",
         {}, add_entry);
   });
   return workloads;
-}
-
-std::string Store::date_of_workload(const std::string& name) const {
-  std::string date;
-  parts_->connection.run("SELECT date FROM workloads WHERE name = ?", {name},
-                         [&date](const Cells& cells) { Row(cells).take_into(date); });
-  return date;
 }
 
 void Store::put_kernel(const Kernel& kernel) {

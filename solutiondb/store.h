@@ -60,11 +60,9 @@ class Store {
   /// The models of stored devices that are read as one, being of one kind. Format 1 kept them apart.
   [[nodiscard]] std::set<std::pair<std::string, std::string>> folded_models() const;
 
-  /// Replaces the workload of that name. Problems that it no longer calls keep their winners.
+  /// Replaces the workload of that name, as of `date`. Problems that it no longer calls keep their winners.
   void put_workload(const Workload& workload, const std::string& date = current_date());
   [[nodiscard]] std::vector<Workload> workloads() const;
-  /// When it was last put; empty if never.
-  [[nodiscard]] std::string date_of_workload(const std::string& name) const;
 
   /// Stores a kernel's record, and its code and source where it has them. Winners, pins and fallbacks do
   /// this for their own kernels.

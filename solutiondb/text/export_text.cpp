@@ -47,11 +47,11 @@ std::string device_text(const Catalog& catalog) {
   return text;
 }
 
-std::string workload_text(const Contents::DatedWorkload& dated) {
+std::string workload_text(const Workload& workload) {
   std::map<Problem, const WorkloadEntry*> sorted;
-  for (const WorkloadEntry& entry : dated.workload.entries) sorted[entry.problem] = &entry;
+  for (const WorkloadEntry& entry : workload.entries) sorted[entry.problem] = &entry;
 
-  std::string text = "\n" + line({"workload", document_of(dated.workload.name), dated.date});
+  std::string text = "\n" + line({"workload", document_of(workload.name), workload.date});
   text += "# problem, calls, records, speeds that the log recorded\n";
   for (const auto& [problem, entry] : sorted) {
     std::vector<std::string> fields{"call", spell(problem), std::to_string(entry->calls),
@@ -68,7 +68,7 @@ std::string export_text(const Contents& contents) {
   std::string text =
       fmt::format("{}{}\n# `gemmsmith db import` makes a database of this file.\n", kMagic, kFormatVersion);
   for (const Contents::OfDevice& part : contents.devices) text += device_text(part.catalog);
-  for (const Contents::DatedWorkload& dated : contents.workloads) text += workload_text(dated);
+  for (const Workload& workload : contents.workloads) text += workload_text(workload);
   return text + "\nend\n";
 }
 

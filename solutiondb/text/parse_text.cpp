@@ -75,7 +75,7 @@ class Parser {
     if (contents_.workloads.empty()) throw InputError("no workload line comes before this one");
     WorkloadEntry entry{read_problem(fields[1]), read_count(fields[2]), read_count(fields[3])};
     if (fields.size() > 4) entry.recorded = Document<std::vector<RecordedSpeed>>::read(fields[4]);
-    contents_.workloads.back().workload.entries.push_back(std::move(entry));
+    contents_.workloads.back().entries.push_back(std::move(entry));
   }
 
   Contents contents_;
@@ -111,7 +111,8 @@ void Parser::read_line(std::string_view line) {
     if (fields[1] != "exact" && fields[1] != "predicted") reject(fields[1], "exact or predicted");
     catalog().runners_up.push_back(read_winner({fields.begin() + 1, fields.end()}));
   } else if (is("workload", 2)) {
-    contents_.workloads.push_back({{.name = Document<std::string>::read(fields[1])}, date_in(fields, 2)});
+    contents_.workloads.push_back(
+        {.name = Document<std::string>::read(fields[1]), .date = date_in(fields, 2)});
   } else if (is("call", 4)) {
     call(fields);
   } else if (is("end", 1)) {
@@ -151,7 +152,7 @@ Contents parse_text(std::string_view text, const std::string& path) {
 
   Contents contents;
   merge_into(contents, parser.take_contents());  // Version 1 may list one kind of device under two names.
-  for (auto& [workload, date] : contents.workloads) sort_heaviest_first(workload.entries);
+  for (Workload& workload : contents.workloads) sort_heaviest_first(workload.entries);
   return contents;
 }
 

@@ -113,11 +113,11 @@ TEST_CASE("an export reads back as it was written") {
   const Contents parsed = text::parse_text(exported, "a.txt");
   CHECK(text::export_text(parsed) == exported);
   CHECK(parsed.devices.at(0).catalog.winners.at(2).solution.main_kernel().id == "later");
-  CHECK(parsed.workloads.at(0).workload.entries.at(0).problem == sample_problem(2));
+  CHECK(parsed.workloads.at(0).entries.at(0).problem == sample_problem(2));
 }
 
 TEST_CASE("a workload with no date survives its export") {
-  const std::string exported = text::export_text({.workloads = {{{.name = "undated"}, ""}}});
+  const std::string exported = text::export_text({.workloads = {{.name = "undated"}}});
   CHECK(text::export_text(text::parse_text(exported, "a.txt")) == exported);
 }
 

@@ -149,7 +149,7 @@ std::string page_data(Store& store) {
   const Contents contents = contents_of(store, Extent::workloads);
   Json data = {{"file", store.path().substr(store.path().rfind('/') + 1)}};
   Places places;
-  for (const auto& [workload, date] : contents.workloads) add_workload(data, places, workload, true);
+  for (const Workload& workload : contents.workloads) add_workload(data, places, workload, true);
   add_workload(data, places, uncalled_winners(contents), false);
   for (const Contents::OfDevice& part : contents.devices) {
     if (!part.catalog.winners.empty()) data["devices"].push_back(json_of(store, part.catalog, places));

@@ -105,11 +105,11 @@ void print_json(const Store& store, const Contents& contents) {
                {"unreadable_rows", contents.passed_over},
                {"workloads", Json::array()},
                {"devices", Json::array()}};
-  for (const auto& [workload, date] : contents.workloads) {
+  for (const Workload& workload : contents.workloads) {
     json["workloads"].push_back({{"name", workload.name},
                                  {"problems", workload.entries.size()},
                                  {"calls", total_calls(workload)},
-                                 {"date", date}});
+                                 {"date", workload.date}});
   }
   for (const auto& part : contents.devices) json["devices"].push_back(facts_of(store, part.catalog));
   fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
@@ -120,7 +120,7 @@ void print_text(const Store& store, const Contents& contents) {
              human_bytes(static_cast<double>(std::filesystem::file_size(store.path()))), store.format());
   if (contents.passed_over > 0)
     fmt::print("passed over {} that a newer gemmsmith wrote\n", counted(contents.passed_over, "row"));
-  for (const auto& [workload, date] : contents.workloads) {
+  for (const Workload& workload : contents.workloads) {
     fmt::print("workload {}: {}, {}\n", printable(workload.name),
                counted(std::ssize(workload.entries), "problem"), counted(total_calls(workload), "call"));
   }
