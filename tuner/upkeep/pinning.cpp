@@ -91,27 +91,29 @@ Solution Pinner::compiled(Solution solution) {
   return solution;
 }
 
-Math pin_kernel(const std::string& name, const std::vector<Problem>& problems, const DeviceInfo& device,
-                std::vector<Catalog>& catalogs) {
+void pin_kernel(const std::string& name, Math math, const std::vector<WorkloadEntry>& entries,
+                const DeviceInfo& device, std::vector<Catalog>& catalogs) {
   Pinner pinner(name, catalogs, device);
   std::vector<Pin> pins;
-  std::optional<Math> math;
-  for (const Problem& problem : problems) {
-    const Pin& pin = pins.emplace_back(Pin{problem, pinner.solution_for(problem)});
-    if (pin.solution) math = pin.solution->math();
+  std::optional<Math> needed;
+  for (const WorkloadEntry& entry : entries) {
+    const Pin& pin = pins.emplace_back(Pin{entry.problem, pinner.solution_for(entry.problem)});
+    if (pin.solution) needed = pin.solution->math();
   }
-  if (!math) {
+  if (!needed) {
     kernel_named(name, architecture(device.arch));  // A wrong name gets its own message.
     throw InputError(fmt::format(
         "--kernel: {} can run none of these problems; `gemmsmith tune --dry-run` lists the kernels that can",
         name));
   }
+  if (*needed > math)
+    throw InputError(fmt::format("--kernel: {} multiplies {}; add --math {}", name,
+                                 needed == Math::split ? "pieces" : "residues", name_of(*needed)));
   for (Catalog& catalog : catalogs) catalog.pins.clear();
   auto own = std::ranges::find_if(catalogs,
                                   [&](const Catalog& catalog) { return catalog.device.same_kind(device); });
   if (own == catalogs.end()) own = catalogs.insert(own, {device});
   own->pins = std::move(pins);
-  return *math;
 }
 
 }  // namespace gemmsmith

@@ -39,9 +39,9 @@ class Pinner {
   std::unique_ptr<Compiler> compiler_;
 };
 
-/// Replaces the catalogs' pins: each problem goes to the named kernel, or else to the vendor library. Returns
-/// the kernel's math mode. Throws InputError if it can run none of the problems.
-Math pin_kernel(const std::string& name, const std::vector<Problem>& problems, const DeviceInfo& device,
-                std::vector<Catalog>& catalogs);
+/// Replaces the catalogs' pins: each problem goes to the named kernel, or else to the vendor library. Throws
+/// InputError if the kernel can run none of the problems, or `math` does not allow it.
+void pin_kernel(const std::string& name, Math math, const std::vector<WorkloadEntry>& entries,
+                const DeviceInfo& device, std::vector<Catalog>& catalogs);
 
 }  // namespace gemmsmith

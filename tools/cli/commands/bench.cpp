@@ -129,16 +129,6 @@ BenchEffort chosen_effort(const Flags& flags) {
   return effort;
 }
 
-void force_kernel(const std::string& kernel, Math math, const std::vector<WorkloadEntry>& entries,
-                  OpenDatabase& database) {
-  std::vector<Problem> problems(entries.size());
-  std::ranges::transform(entries, problems.begin(), &WorkloadEntry::problem);
-  const Math needed = pin_kernel(kernel, problems, database.device->info(), database.catalogs);
-  if (needed > math)
-    throw InputError(fmt::format("--kernel: {} multiplies {}; add --math {}", kernel,
-                                 needed == Math::split ? "pieces" : "residues", name_of(needed)));
-}
-
 CsvFile open_csv(const Flags& flags, const std::vector<WorkloadEntry>& entries) {
   if (is_database(flags.csv))
     throw InputError(fmt::format("--csv would overwrite the database {}; name another file", flags.csv));
@@ -200,11 +190,11 @@ int bench_command(const Flags& flags) {
   std::vector<WorkloadEntry> entries;
   for (const Workload& workload : workloads)
     entries.insert(entries.end(), workload.entries.begin(), workload.entries.end());
-  if (!flags.kernel.empty()) force_kernel(flags.kernel, math, entries, database);
+  const DeviceInfo& device = database.device->info();
+  if (!flags.kernel.empty()) pin_kernel(flags.kernel, math, entries, device, database.catalogs);
   std::optional<CsvFile> csv;
   if (!flags.csv.empty()) csv = open_csv(flags, entries);
   Evaluator evaluator = database.evaluator();
-  const DeviceInfo& device = database.device->info();
   const Vendor* vendor = evaluator.vendor();
   fmt::print("{}, math {}, {} data{}, against {}\n", device.model, name_of(math), flags.data,
              flags.overlap ? ", calls overlapping" : "",
