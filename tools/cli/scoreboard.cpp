@@ -46,6 +46,33 @@ void add_summary(const std::string& name, const std::vector<Score>& scores, Tabl
   if (!row.front().empty()) table.add(row);
 }
 
+void print_heaviest(std::vector<Score> scores, size_t count) {
+  const double all_us = total(scores, &Score::time_us);
+  std::ranges::stable_sort(scores, std::greater(), weight_of);
+  scores.resize(std::min(count, scores.size()));
+
+  const std::vector<std::string> labels = recorded_labels(scores);
+  std::vector<std::string> headings{">share", "problem",    ">calls",  ">time",
+                                    ">floor", ">vs vendor", ">GFLOP/s"};
+  for (const std::string& label : labels) headings.push_back(">logged: " + printable(label));
+  headings.emplace_back("kernel");
+  Table table(headings);
+  for (const Score& score : scores) {
+    std::vector<std::string> row{
+        percent(weight_of(score) / all_us),
+        describe(score.problem),
+        std::to_string(score.calls),
+        human_duration(score.time_us * 1e-6),
+        human_duration(score.floor_us * 1e-6),
+        score.vendor_us ? ratio(*score.vendor_us / score.time_us) + (is_noisy(score) ? "?" : "") : "",
+        fmt::format("{:.1f}", gflops(score.problem, score.time_us))};
+    std::ranges::move(recorded_cells(score.recorded, labels), std::back_inserter(row));
+    row.push_back(score.kernel);
+    table.add(row);
+  }
+  table.print();
+}
+
 /// Apart from the table, as a pick's time or a forwarded call's is not our kernel's.
 void print_dropin(std::vector<Score> scores) {
   std::erase_if(scores, [](const Score& score) { return !score.dropin_us; });
@@ -113,34 +140,9 @@ double gflops(const Problem& problem, double time_us) {
   return time_us > 0 ? flops(problem) / time_us / 1000 : 0;
 }
 
-void print_heaviest(std::vector<Score> scores, size_t count) {
-  const double all_us = total(scores, &Score::time_us);
-  std::ranges::stable_sort(scores, std::greater(), weight_of);
-  scores.resize(std::min(count, scores.size()));
-
-  const std::vector<std::string> labels = recorded_labels(scores);
-  std::vector<std::string> headings{">share", "problem",    ">calls",  ">time",
-                                    ">floor", ">vs vendor", ">GFLOP/s"};
-  for (const std::string& label : labels) headings.push_back(">logged: " + printable(label));
-  headings.emplace_back("kernel");
-  Table table(headings);
-  for (const Score& score : scores) {
-    std::vector<std::string> row{
-        percent(weight_of(score) / all_us),
-        describe(score.problem),
-        std::to_string(score.calls),
-        human_duration(score.time_us * 1e-6),
-        human_duration(score.floor_us * 1e-6),
-        score.vendor_us ? ratio(*score.vendor_us / score.time_us) + (is_noisy(score) ? "?" : "") : "",
-        fmt::format("{:.1f}", gflops(score.problem, score.time_us))};
-    std::ranges::move(recorded_cells(score.recorded, labels), std::back_inserter(row));
-    row.push_back(score.kernel);
-    table.add(row);
-  }
-  table.print();
-}
-
-void print_summary(const std::vector<Score>& scores) {
+void print_scores(const std::vector<Score>& scores, size_t shown) {
+  print_heaviest(scores, shown);
+  fmt::print("\n");
   std::map<std::string, std::vector<Score>> groups;
   for (const Score& score : scores) groups[kind_of(score.problem)].push_back(score);
   Table table({"", ">problems", ">total time", ">speed", ">floor/time", "vs vendor", ">weighted total",

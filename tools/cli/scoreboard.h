@@ -58,10 +58,9 @@ std::string kind_of(const Problem& problem);
 
 double gflops(const Problem& problem, double time_us);
 
-/// Where the time goes: the `count` problems with the most calls x time.
-void print_heaviest(std::vector<Score> scores, size_t count);
-/// Speed and speed-ups, in all and for each operation and type if there are several; then the drop-in's.
-void print_summary(const std::vector<Score>& scores);
+/// The `shown` problems with the most calls x time. Then speed and speed-ups, in all and for each operation
+/// and type if there are several; then the drop-in's.
+void print_scores(const std::vector<Score>& scores, size_t shown);
 
 /// A warning that counts the noisy scores and names the noisiest; "" if there are none.
 std::string noise_warning(const std::vector<Score>& scores);

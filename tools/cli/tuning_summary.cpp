@@ -154,9 +154,7 @@ void print_report(const tuner::TuningJob& job, const Report& report) {
     if (scores.empty() || report.cards == 0) continue;
     fmt::print("\nWhere the time goes{}:\n",
                several_modes ? fmt::format(", with --math {}", name_of(math)) : "");
-    print_heaviest(scores, kHeaviest);
-    fmt::print("\n");
-    print_summary(scores);
+    print_scores(scores, kHeaviest);
     if (const std::string warning = noise_warning(scores); !warning.empty()) {
       fmt::print("{} Tune again with --fresh when it is quiet.\n", warning);
     }

@@ -30,10 +30,8 @@ bool is_database(const std::string& path) {
 class CsvFile {
  public:
   CsvFile(std::string path, std::vector<std::string> labels)
-      : path_(std::move(path)),
-        labels_(std::move(labels)),
-        file_(std::fopen(path_.c_str(), "w"), &std::fclose) {
-    if (file_ == nullptr) throw InputError(failure());
+      : path_(std::move(path)), labels_(std::move(labels)), file_(path_) {
+    if (!file_) throw InputError(failure());
     std::string header =
         "op,type,trans_a,trans_b,m,n,k,batch,calls,match,kernel,time_us,vendor_us,vendor_best_us,error,"
         "vendor_error,redone,spread,gflops,vendor_gflops,floor_us,math,out_type,side,uplo,diag,lda,ldb,ldc,"
@@ -86,29 +84,12 @@ class CsvFile {
     return fmt::format("{}: cannot write it: {}", path_, std::strerror(errno));
   }
   void write(const std::string& line) {
-    if (std::fprintf(file_.get(), "%s\n", line.c_str()) < 0 || std::fflush(file_.get()) != 0)
-      throw Error(failure());
+    if (!(file_ << line << '\n').flush()) throw Error(failure());
   }
 
   std::string path_;
   std::vector<std::string> labels_;
-  std::unique_ptr<FILE, int (*)(FILE*)> file_;
-};
-
-struct LargestErrors {
-  double error = 0, vendor_error = 0, redone = 0;
-
-  void add(const Evaluation& result) {
-    error = std::max(error, result.verdict.error);
-    vendor_error = std::max(vendor_error, result.vendor_error.value_or(0));
-    redone = std::max(redone, result.verdict.redone);
-  }
-  void print(Math math) const {
-    fmt::print("Largest error against FP64: {:.1e}", error);
-    if (vendor_error > 0) fmt::print(" (the vendor's: {:.1e})", vendor_error);
-    if (math != Math::ieee) fmt::print(". Largest share redone exactly: {:.2f}%", 100 * redone);
-    fmt::print(".\n");
-  }
+  std::ofstream file_;
 };
 
 BenchEffort chosen_effort(const Flags& flags) {
@@ -145,7 +126,7 @@ int bench_workload(const Workload& workload, Math math, const DeviceInfo& device
                    Evaluator& evaluator, std::optional<CsvFile>& csv) {
   EvaluationLog log(workload.entries.size());
   std::vector<Score> scores;
-  LargestErrors accuracy;
+  double error = 0, vendor_error = 0, redone = 0;  // The largest of each.
   for (const WorkloadEntry& entry : workload.entries) {
     const Evaluation result = evaluator.bench(entry.problem, math, effort);
     log.add(entry.problem, result);
@@ -163,19 +144,21 @@ int bench_workload(const Workload& workload, Math math, const DeviceInfo& device
     if (csv) csv->add(workload.name, score, math, result);
     if (!result.timing) continue;
     scores.push_back(score);
-    accuracy.add(result);
+    error = std::max(error, result.verdict.error);
+    vendor_error = std::max(vendor_error, result.vendor_error.value_or(0));
+    redone = std::max(redone, result.verdict.redone);
   }
 
   fmt::print("\n{}, {}\n", printable(workload.name), log.text());
-  if (!scores.empty()) {
-    constexpr size_t kShortList = 40, kHeaviest = 10;
-    const bool whole = scores.size() <= kShortList || !recorded_labels(scores).empty();
-    print_heaviest(scores, whole ? scores.size() : kHeaviest);
-    fmt::print("\n");
-    print_summary(scores);
-    accuracy.print(math);
-    if (const std::string warning = noise_warning(scores); !warning.empty()) fmt::print("{}\n", warning);
-  }
+  if (scores.empty()) return log.exit_status();
+  constexpr size_t kShortList = 40, kHeaviest = 10;
+  const bool whole = scores.size() <= kShortList || !recorded_labels(scores).empty();
+  print_scores(scores, whole ? scores.size() : kHeaviest);
+  fmt::print("Largest error against FP64: {:.1e}", error);
+  if (vendor_error > 0) fmt::print(" (the vendor's: {:.1e})", vendor_error);
+  if (math != Math::ieee) fmt::print(". Largest share redone exactly: {:.2f}%", 100 * redone);
+  fmt::print(".\n");
+  if (const std::string warning = noise_warning(scores); !warning.empty()) fmt::print("{}\n", warning);
   return log.exit_status();
 }
 
