@@ -2,20 +2,18 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <nlohmann/json.hpp>
 
 #include "base/text.h"
 #include "solutiondb/contents.h"
 #include "tools/cli/db/output_files.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/json.h"
 #include "tools/cli/terminal.h"
 #include "tools/cli/units.h"
 #include "tuner/upkeep/staleness.h"
 
 namespace gemmsmith::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 int64_t total_calls(const Workload& workload) {
   int64_t calls = 0;
@@ -99,7 +97,7 @@ void print_device(const DeviceInfo& device, const Json& facts) {
   for (const Json& part : facts["unchecked"]) line("not compared", part);
 }
 
-void print_json(const Store& store, const Contents& contents) {
+Json json_of(const Store& store, const Contents& contents) {
   Json json = {{"schema_version", store.format()},
                {"bytes", std::filesystem::file_size(store.path())},
                {"unreadable_rows", contents.passed_over},
@@ -112,7 +110,7 @@ void print_json(const Store& store, const Contents& contents) {
                                  {"date", workload.date}});
   }
   for (const auto& part : contents.devices) json["devices"].push_back(facts_of(store, part.catalog));
-  fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+  return json;
 }
 
 void print_text(const Store& store, const Contents& contents) {
@@ -133,7 +131,7 @@ void print_text(const Store& store, const Contents& contents) {
 int db_info_command(const Flags& flags) {
   Store store = Store::open_for_reading(flags.database);
   const Contents contents = contents_of(store, Extent::workloads);
-  flags.json ? print_json(store, contents) : print_text(store, contents);
+  flags.json ? print_json(json_of(store, contents)) : print_text(store, contents);
   warn_of_folding(contents);
   return 0;
 }

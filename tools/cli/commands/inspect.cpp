@@ -1,20 +1,17 @@
 #include <fmt/core.h>
 
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "problems/problem_json.h"
 #include "problems/roofline.h"
 #include "problems/support.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/json.h"
 #include "tools/cli/table.h"
 #include "tools/cli/units.h"
 
 namespace gemmsmith::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 /// Of the flops of every routine whose work is known: those that were skipped, or have no kernels.
 double unserved_share(const logs::Reading::Work& work) {
@@ -126,7 +123,7 @@ int inspect_command(const Flags& flags) {
   constexpr size_t kShownByDefault = 25;
   const logs::Reading reading = logs::merge(flags.input.readings());
   if (flags.json) {
-    fmt::print("{}\n", json_of(reading).dump(2));
+    print_json(json_of(reading));
   } else {
     print_summary(reading);
     print_unsupported(reading);

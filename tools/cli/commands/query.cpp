@@ -5,22 +5,19 @@
 
 #include <algorithm>
 #include <map>
-#include <nlohmann/json.hpp>
 
 #include "base/text.h"
-#include "problems/problem_json.h"
 #include "runtime/selection/decision.h"
 #include "runtime/selection/selector.h"
 #include "solutiondb/contents.h"
 #include "solutiondb/fields.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/json.h"
 #include "tools/cli/table.h"
 #include "tools/cli/units.h"
 
 namespace gemmsmith::cli {
 namespace {
-
-using Json = nlohmann::ordered_json;
 
 constexpr size_t kRunnersUp = 5;
 
@@ -303,7 +300,7 @@ int query_command(const Flags& flags) {
       print_table(answers);
     }
   }
-  if (flags.json) fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+  if (flags.json) print_json(json);
   return 0;
 }
 

@@ -1,11 +1,18 @@
-#include "problems/problem_json.h"
+// What the commands that take --json share.
+#pragma once
+
+#include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 
-namespace gemmsmith {
+#include "problems/problem.h"
 
-nlohmann::ordered_json problem_to_json(const Problem& problem) {
-  nlohmann::ordered_json json;
+namespace gemmsmith::cli {
+
+using Json = nlohmann::ordered_json;
+
+inline Json problem_to_json(const Problem& problem) {
+  Json json;
   each_field(problem, [&]<class Value>(std::string_view name, Value value) {
     if constexpr (std::is_enum_v<Value>) {
       json[std::string(name)] = name_of(value);
@@ -22,4 +29,9 @@ nlohmann::ordered_json problem_to_json(const Problem& problem) {
   return json;
 }
 
-}  // namespace gemmsmith
+/// Bytes that are not UTF-8 are replaced.
+inline void print_json(const Json& json) {
+  fmt::print("{}\n", json.dump(2, ' ', false, Json::error_handler_t::replace));
+}
+
+}  // namespace gemmsmith::cli
