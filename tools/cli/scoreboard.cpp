@@ -30,7 +30,7 @@ std::string percent(double share) { return fmt::format("{:.1f}%", 100 * share); 
 void add_summary(const std::string& name, const std::vector<Score>& scores, Table& table) {
   const double time_us = total(scores, &Score::time_us);
   const double work = total(scores, [](const Score& score) { return flops(score.problem); });
-  std::vector<std::string> row{name, std::to_string(scores.size()), human_duration(time_us * 1e-6),
+  std::vector<std::string> row{name, std::to_string(scores.size()), human_time(time_us),
                                human_amount(work / time_us * 1e6, "FLOP/s"),
                                percent(total(scores, &Score::floor_us) / time_us)};
   const size_t own_cells = row.size();
@@ -62,8 +62,8 @@ void print_heaviest(std::vector<Score> scores, size_t count) {
         percent(weight_of(score) / all_us),
         describe(score.problem),
         std::to_string(score.calls),
-        human_duration(score.time_us * 1e-6),
-        human_duration(score.floor_us * 1e-6),
+        human_time(score.time_us),
+        human_time(score.floor_us),
         score.vendor_us ? ratio(*score.vendor_us / score.time_us) + (is_noisy(score) ? "?" : "") : "",
         fmt::format("{:.1f}", gflops(score.problem, score.time_us))};
     std::ranges::move(recorded_cells(score.recorded, labels), std::back_inserter(row));

@@ -33,6 +33,10 @@ std::string human_duration(double seconds) {
   return fmt::format("{} h {:02} min", whole / 3600, whole / 60 % 60);
 }
 
+std::string human_time(double microseconds, bool measured) {
+  return (measured ? "" : "~") + human_duration(microseconds * 1e-6);
+}
+
 std::string human_bytes(double bytes) { return scaled(bytes, 1024, {"", "Ki", "Mi", "Gi", "Ti"}, "B"); }
 
 std::string human_amount(double amount, std::string_view unit) {

@@ -8,6 +8,8 @@ namespace gemmsmith::cli {
 
 /// Such as "12.3 us", "4.56 s", "2 min 05 s" or "1 h 12 min".
 std::string human_duration(double seconds);
+/// The same for a kernel's time, which has a "~" before it if it is an estimate.
+std::string human_time(double microseconds, bool measured = true);
 
 /// Such as "512 B" or "1.50 MiB".
 std::string human_bytes(double bytes);

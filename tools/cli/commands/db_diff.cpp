@@ -74,11 +74,11 @@ std::vector<Change> changes_in(const Changes& rows, const std::map<Problem, int6
 }
 
 std::string time_text(const Answer& answer) {
-  return answer.time_us ? (answer.measured ? "" : "~") + human_duration(*answer.time_us * 1e-6) : "-";
+  return answer.time_us ? human_time(*answer.time_us, answer.measured) : "-";
 }
 
 std::string change_text(std::optional<double> us) {
-  return us ? (*us < 0 ? "-" : "+") + human_duration(std::abs(*us) * 1e-6) : "";
+  return us ? (*us < 0 ? "-" : "+") + human_time(std::abs(*us)) : "";
 }
 
 void print_changes(const std::vector<Change>& changes) {

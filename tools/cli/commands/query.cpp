@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/text.h"
 #include "runtime/selection/decision.h"
@@ -27,13 +28,14 @@ struct RunnerUp {
   bool measured;
 };
 
+/// It points into the selector.
 struct Answer {
   Problem problem;
   Choice choice;
+  Outlook dropin;
   std::string why_none;
+  Choice without_workspace;  ///< Where the choice needs some.
   std::vector<RunnerUp> runners_up;
-  Decision dropin, dropin_lt;  ///< For a call to cuBLAS or rocBLAS, and for one to their Lt library.
-  Choice without_workspace;    ///< Where the choice needs some.
 };
 
 /// The tuner's other trials, fastest first, or else the selector's other predictions.
@@ -110,11 +112,12 @@ Json to_json(const Answer& answer, const DeviceInfo& device, bool explain) {
             {"arch", device.arch},
             {"units", device.units},
             {"pinned", choice.basis == Basis::pin}};
-  json["dropin"] = name_of(answer.dropin.fate);
-  json["reason"] = choice.match == Match::none ? answer.why_none : answer.dropin.reason;
-  if (answer.dropin_lt.fate != answer.dropin.fate) {
-    json["dropin_lt"] = name_of(answer.dropin_lt.fate);
-    json["reason_lt"] = answer.dropin_lt.reason;
+  const Decision &dropin = answer.dropin.decision, &lt = answer.dropin.as_lt_call;
+  json["dropin"] = name_of(dropin.fate);
+  json["reason"] = choice.match == Match::none ? answer.why_none : dropin.reason;
+  if (lt.fate != dropin.fate) {
+    json["dropin_lt"] = name_of(lt.fate);
+    json["reason_lt"] = lt.reason;
   }
   if (choice.with_pick != nullptr) json["pick"] = pick_to_json(choice);
   if (const Choice& lean = answer.without_workspace; lean.match == Match::exact) {
@@ -138,17 +141,13 @@ Json to_json(const Answer& answer, const DeviceInfo& device, bool explain) {
   return json;
 }
 
-std::string time_of(double microseconds, bool measured) {
-  return (measured ? "" : "~") + human_duration(microseconds * 1e-6);
-}
-
 /// Such as "forwards, as the vendor is as fast or faster".
-std::string fate_of(const Answer& answer) {
+std::string fate_of(const Outlook& outlook) {
   const auto text = [](const Decision& decision) {
     return fmt::format("{}, as {}", name_of(decision.fate), decision.reason);
   };
-  const bool alike = answer.dropin_lt.fate == answer.dropin.fate;
-  return text(answer.dropin) + (alike ? "" : "; in an Lt call it " + text(answer.dropin_lt));
+  const bool alike = outlook.as_lt_call.fate == outlook.decision.fate;
+  return text(outlook.decision) + (alike ? "" : "; in an Lt call it " + text(outlook.as_lt_call));
 }
 
 void print_table(const std::vector<Answer>& answers) {
@@ -157,9 +156,9 @@ void print_table(const std::vector<Answer>& answers) {
   Table table({"problem", "match", ">time", ">vs vendor", ">workspace", "drop-in", "solution"});
   for (const Answer& answer : answers) {
     const Choice& choice = answer.choice;
-    const auto [note, is_new] = fates.emplace(fate_of(answer), fates.size() + 1);
+    const auto [note, is_new] = fates.emplace(fate_of(answer.dropin), fates.size() + 1);
     if (is_new) notes += fmt::format("[{}] The drop-in {}.\n", note->second, note->first);
-    const std::string fate = fmt::format("{} [{}]", name_of(answer.dropin.fate), note->second);
+    const std::string fate = fmt::format("{} [{}]", name_of(answer.dropin.decision.fate), note->second);
     std::string match(name_of(choice.match));
     if (choice.basis == Basis::pin) match += " (pinned)";
     if (choice.is_stale()) match += choice.winner->checked ? " (stale)" : " (stale, unchecked)";
@@ -169,7 +168,7 @@ void print_table(const std::vector<Answer>& answers) {
       continue;
     }
     const bool exact = choice.match == Match::exact;
-    table.add({describe(answer.problem), match, time_of(choice.time_us, exact),
+    table.add({describe(answer.problem), match, human_time(choice.time_us, exact),
                choice.speedup ? fmt::format("{}{:.2f}x", exact ? "" : "~", *choice.speedup) : "",
                human_bytes(static_cast<double>(choice.workspace_bytes)), fate, choice.solution.name()});
   }
@@ -200,9 +199,9 @@ const char* origin_of(const Choice& choice) {
 
 void print_evidence(const Winner& winner) {
   const Evidence& evidence = winner.evidence;
-  fmt::print("  evidence    {}: {} +- {:.1f}% in {}", describe(winner.problem),
-             time_of(evidence.time_us, true), evidence.spread * 100, counted(evidence.samples, "sample"));
-  if (evidence.vendor_us) fmt::print(", vendor {}", time_of(*evidence.vendor_us, true));
+  fmt::print("  evidence    {}: {} +- {:.1f}% in {}", describe(winner.problem), human_time(evidence.time_us),
+             evidence.spread * 100, counted(evidence.samples, "sample"));
+  if (evidence.vendor_us) fmt::print(", vendor {}", human_time(*evidence.vendor_us));
   if (evidence.error) fmt::print(", error {:.1e}", *evidence.error);
   std::vector<std::string> stamps{evidence.date, evidence.versions.compiler, evidence.versions.driver,
                                   evidence.versions.vendor};
@@ -220,57 +219,43 @@ void print_explanation(const Answer& answer) {
       parameters.push_back(fmt::format("{}={}", key, value));
     }
     fmt::print("  solution    {:>9}  {}\n  parameters  {}\n  workspace   {}\n",
-               time_of(choice.time_us, choice.match == Match::exact), printable(choice.solution.name()),
+               human_time(choice.time_us, choice.match == Match::exact), printable(choice.solution.name()),
                printable(join(parameters, " ")), human_bytes(static_cast<double>(choice.workspace_bytes)));
   }
   if (const Winner* winner = evidence_of(choice)) print_evidence(*winner);
-  fmt::print("  drop-in     {}\n", fate_of(answer));
+  fmt::print("  drop-in     {}\n", fate_of(answer.dropin));
   if (choice.with_pick != nullptr) {
     const Pick pick = choice.with_pick->pick.value_or(Pick{});
     const bool timed = choice.smaller_with_pick == nullptr;
     fmt::print("  pick        {:>9}  the fastest of {} of the vendor's{}, for {} {}\n",
-               timed ? time_of(pick.time_us, true) : "",
+               timed ? human_time(pick.time_us) : "",
                counted(choice.with_pick->algorithms.value_or(1), "algorithm"),
                timed ? "" : " at the next larger tuned n", name_of(pick.algorithm.library),
                printable(pick.algorithm.build));
   }
   if (const Choice& lean = answer.without_workspace; lean.match == Match::exact) {
-    fmt::print("  runner-up   {:>9}  {}, kept as it needs no workspace\n", time_of(lean.time_us, true),
+    fmt::print("  runner-up   {:>9}  {}, kept as it needs no workspace\n", human_time(lean.time_us),
                printable(lean.solution.name()));
   }
   for (const RunnerUp& other : answer.runners_up) {
-    fmt::print("  runner-up   {:>9}  {}\n", time_of(other.time_us, other.measured),
+    fmt::print("  runner-up   {:>9}  {}\n", human_time(other.time_us, other.measured),
                printable(other.solution.name()));
   }
 }
 
 std::vector<DeviceInfo> devices_in(const Store& store, const std::string& arch) {
   std::vector<DeviceInfo> devices;
-  std::vector<std::string> others;
+  std::set<std::string> stored;
   for (const DeviceInfo& device : store.devices()) {
-    if (arch.empty() || device.arch == arch.substr(0, arch.find(':'))) {
-      devices.push_back(device);
-    } else if (std::ranges::count(others, device.arch) == 0) {
-      others.push_back(device.arch);
-    }
+    stored.insert(device.arch);
+    if (arch.empty() || device.arch == arch.substr(0, arch.find(':'))) devices.push_back(device);
   }
   if (!devices.empty()) return devices;
-  if (others.empty())
+  if (stored.empty())
     throw InputError(fmt::format("{}: it has no kernels yet; run `gemmsmith tune`", store.path()));
   throw InputError(
       fmt::format("{}: it has no kernels for {}, only for {}; pass one of those, or run `gemmsmith compile`",
-                  store.path(), in_quotes(arch), printable(join(others, ", "))));
-}
-
-/// It points into `selector`.
-Answer answer_for(const Problem& problem, Math math, const Selector& selector, const Caller& caller) {
-  Answer answer{problem, selector.choose({problem, math})};
-  if (answer.choice.match == Match::none) answer.why_none = selector.why_none(problem, answer.choice);
-  const Outlook outlook = outlook_of(selector, {problem, math}, caller);
-  answer.dropin = outlook.decision;
-  answer.dropin_lt = outlook.as_lt_call;
-  if (answer.choice.workspace_bytes > 0) answer.without_workspace = selector.choose({problem, math, 0});
-  return answer;
+                  store.path(), in_quotes(arch), printable(join({stored.begin(), stored.end()}, ", "))));
 }
 
 }  // namespace
@@ -287,7 +272,13 @@ int query_command(const Flags& flags) {
     const Caller caller{.platform = device.platform, .workspace_cap = workspace_cap};
     std::vector<Answer> answers;
     for (const WorkloadEntry& entry : workload.entries) {
-      Answer& answer = answers.emplace_back(answer_for(entry.problem, math, selector, caller));
+      const Request request{entry.problem, math};
+      Answer& answer = answers.emplace_back(
+          Answer{entry.problem, selector.choose(request), outlook_of(selector, request, caller)});
+      if (answer.choice.match == Match::none)
+        answer.why_none = selector.why_none(entry.problem, answer.choice);
+      if (answer.choice.workspace_bytes > 0)
+        answer.without_workspace = selector.choose({entry.problem, math, 0});
       if (flags.explain)
         answer.runners_up = runners_up(answer, math, store.measurements(device, entry.problem), selector);
       if (flags.json) json.push_back(to_json(answer, device, flags.explain));

@@ -112,7 +112,7 @@ void print_candidates(const Problem& problem, const Candidates& candidates) {
   fmt::print("{}: {}\n", describe(problem), counted(std::ssize(candidates.ranked), "candidate"));
   Table ranked({">estimate", "solution"});
   for (const auto& [solution, estimate_us] : candidates.ranked)
-    ranked.add({human_duration(estimate_us * 1e-6), solution.name()});
+    ranked.add({human_time(estimate_us), solution.name()});
   if (!candidates.ranked.empty()) ranked.print();
   Table rejected({">rejected", "because"});
   for (const auto& [reason, count] : candidates.rejected) rejected.add({std::to_string(count), reason});
