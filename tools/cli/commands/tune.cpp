@@ -73,15 +73,24 @@ Restriction restriction_of(const Flags& flags) {
 }
 
 /// Reads the input.
-tuner::TuningJob job_of(const Flags& flags) {
+tuner::TuningJob job_of(const Flags& flags, bool for_dropin) {
   tuner::TuningJob job{.database = flags.database,
-                       .goals = {.math = from_name<Math>(flags.math).value_or(Math::ieee)},
+                       .goals = {.math = from_name<Math>(flags.math).value_or(Math::ieee),
+                                 .exhaustive = flags.exhaustive,
+                                 .fresh = flags.fresh},
                        .show = show_phase,
                        .stop = &stop_requested};
   if (!flags.max_kernels.empty()) job.goals.max_kernels = positive_number(flags.max_kernels, "--max-kernels");
-  job.candidates = [restriction = restriction_of(flags)](const Problem& problem, Math math,
-                                                         const DeviceInfo& device) {
-    return candidates_for(problem, math, device, restriction).ranked;
+  job.candidates = [restriction = restriction_of(flags), for_dropin](const Problem& problem, Math math,
+                                                                     const DeviceInfo& device) {
+    std::vector<Candidate> candidates = candidates_for(problem, math, device, restriction).ranked;
+    if (!for_dropin || problem.batch_kind != BatchKind::pointers) return candidates;
+    // Some kernels need more of a batch's members than the drop-in can know.
+    std::erase_if(candidates, [&](const Candidate& candidate) {
+      return blas::why_members_misaligned(problem, lay_out(problem, candidate.solution), device.platform) !=
+             nullptr;
+    });
+    return candidates;
   };
   job.workloads = only_supported(flags.input.workloads());
   return job;
@@ -118,20 +127,6 @@ void print_candidates(const Problem& problem, const Candidates& candidates) {
   for (const auto& [reason, count] : candidates.rejected) rejected.add({std::to_string(count), reason});
   if (!candidates.rejected.empty()) rejected.print();
   fmt::print("\n");
-}
-
-/// Leaves out, for batches of pointers, the kernels that need more of their members than the drop-in can
-/// know.
-void restrict_to_dropin(tuner::TuningJob& job) {
-  job.candidates = [all = job.candidates](const Problem& problem, Math math, const DeviceInfo& device) {
-    std::vector<Candidate> candidates = all(problem, math, device);
-    if (problem.batch_kind != BatchKind::pointers) return candidates;
-    std::erase_if(candidates, [&](const Candidate& candidate) {
-      return blas::why_members_misaligned(problem, lay_out(problem, candidate.solution), device.platform) !=
-             nullptr;
-    });
-    return candidates;
-  };
 }
 
 /// A log may be executable too: a script of bench commands, or any file of a Windows drive.
@@ -173,10 +168,7 @@ bool tune(const Flags& flags, bool of_program) {
     fleet.follow();
     return false;
   }
-  tuner::TuningJob job = job_of(flags);
-  job.goals.exhaustive = flags.exhaustive;
-  job.goals.fresh = flags.fresh;
-  if (of_program || flags.dropin) restrict_to_dropin(job);
+  tuner::TuningJob job = job_of(flags, of_program || flags.dropin);
   if (!flags.budget.empty()) job.goals.budget.seconds = parse_duration(flags.budget, "--budget");
   if (flags.dry_run) {
     list_candidates(flags, job);
@@ -274,7 +266,7 @@ int tune_command(const Flags& flags) {
 int compile_command(const Flags& flags) {
   require_database(flags);
   const DeviceInfo& device = architecture(flags.arch).typical;
-  const tuner::TuningJob job = job_of(flags);
+  const tuner::TuningJob job = job_of(flags, /*for_dropin=*/false);
   prepare_job(flags, job, device);
   print_reports(job, {tuner::predict(job, device)});
   return 0;
