@@ -11,10 +11,7 @@ namespace gemmsmith::report {
 /// How every page begins.
 constexpr std::string_view kMagic = "<!doctype html>\n<!-- gemmsmith report -->";
 
-/// What the selector serves for each problem, as JSON. No stored code is loaded.
-/// Throws InputError if nothing has been tuned.
-std::string page_data(Store& store);
-
-std::string page_around(std::string_view data);
+/// No stored code is loaded. Throws InputError if nothing has been tuned.
+std::string page_of(Store& store);
 
 }  // namespace gemmsmith::report
