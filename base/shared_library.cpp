@@ -60,19 +60,17 @@ std::string file_holding(void* address) {
   return realpath(info.dli_fname, resolved) != nullptr ? resolved : info.dli_fname;
 }
 
-/// Where tools/test.sh puts a toolkit that it had to fetch.
-std::string fetched(const std::string& toolkit) {
-  const std::string cache = user_cache_folder();
-  return cache.empty() ? "" : cache + "/" + toolkit;
-}
-
-std::vector<std::string> wheel_folders() {
-  const std::string lines = environment(kWheelFoldersVariable);
-  std::vector<std::string> folders;
-  for (const std::string_view folder : split(lines, '\n')) {
-    if (!folder.empty()) folders.emplace_back(folder);
+LibrarySearch in_toolkit(const std::string& toolkit, const std::string& usual_folder,
+                         std::vector<std::string> variables, std::vector<std::string> names) {
+  LibrarySearch search{std::move(names), std::move(variables), {usual_folder}};
+  // This is where tools/test.sh puts a toolkit that it had to fetch.
+  if (const std::string cache = user_cache_folder(); !cache.empty())
+    search.installations.push_back(cache + "/" + toolkit);
+  const std::string wheels = environment(kWheelFoldersVariable);
+  for (const std::string_view folder : split(wheels, '\n')) {
+    if (!folder.empty()) search.wheel_folders.emplace_back(folder);
   }
-  return folders;
+  return search;
 }
 
 }  // namespace
@@ -88,17 +86,11 @@ std::vector<std::string> loaded_libraries() {
 }
 
 LibrarySearch in_cuda(std::vector<std::string> names) {
-  return {.names = std::move(names),
-          .variables = {"CUDA_HOME", "CUDA_PATH"},
-          .installations = {"/usr/local/cuda", fetched("cuda")},
-          .wheel_folders = wheel_folders()};
+  return in_toolkit("cuda", "/usr/local/cuda", {"CUDA_HOME", "CUDA_PATH"}, std::move(names));
 }
 
 LibrarySearch in_rocm(std::vector<std::string> names) {
-  return {.names = std::move(names),
-          .variables = {"ROCM_PATH"},
-          .installations = {"/opt/rocm", fetched("rocm")},
-          .wheel_folders = wheel_folders()};
+  return in_toolkit("rocm", "/opt/rocm", {"ROCM_PATH"}, std::move(names));
 }
 
 SharedLibrary::SharedLibrary(const LibrarySearch& search, const char* symbol) {
