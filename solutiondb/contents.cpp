@@ -1,7 +1,5 @@
 #include "solutiondb/contents.h"
 
-#include <algorithm>
-
 #include "base/text.h"
 
 namespace gemmsmith {
@@ -76,17 +74,6 @@ std::string identity_of(const Solution& solution) {
 
 std::string label_of(const DeviceInfo& device) {
   return device.model + " (" + device.arch + ", " + counted(device.units, "unit") + ")";
-}
-
-std::map<Problem, int64_t> calls_of(const Contents& contents) {
-  std::map<Problem, int64_t> calls;
-  for (const Workload& workload : contents.workloads) {
-    for (const WorkloadEntry& entry : workload.entries) {
-      int64_t& total = calls[entry.problem];
-      total += std::min(entry.calls, INT64_MAX - total);
-    }
-  }
-  return calls;
 }
 
 }  // namespace gemmsmith

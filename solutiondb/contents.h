@@ -59,7 +59,4 @@ inline bool awaits_check(const Winner& winner) { return has_stale_speedup(winner
 /// For people, such as "NVIDIA H200 (sm_90, 132 units)".
 std::string label_of(const DeviceInfo& device);
 
-/// The calls of each problem, added up over all workloads.
-std::map<Problem, int64_t> calls_of(const Contents& contents);
-
 }  // namespace gemmsmith

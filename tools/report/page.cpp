@@ -24,13 +24,12 @@ using Json = nlohmann::json;
 using Places = std::map<Problem, size_t>;
 
 /// Winners that no workload calls, as in a shipped database, count once each.
-Workload uncalled_winners(const Contents& contents) {
-  std::map<Problem, int64_t> calls = calls_of(contents);
+Workload uncalled_winners(const Contents& contents, Places listed) {
   Workload rest{.name =
                     contents.workloads.empty() ? "one call of each shape" : "other shapes, one call of each"};
   for (const Contents::OfDevice& part : contents.devices) {
     for (const Winner& winner : part.catalog.winners) {
-      if (calls.emplace(winner.problem, 1).second) rest.entries.push_back({winner.problem, 1});
+      if (listed.emplace(winner.problem, listed.size()).second) rest.entries.push_back({winner.problem, 1});
     }
   }
   return rest;
@@ -153,7 +152,7 @@ std::string page_data(Store& store) {
   Json data = {{"file", store.path().substr(store.path().rfind('/') + 1)}};
   Places places;
   for (const Workload& workload : contents.workloads) add_workload(data, places, workload, true);
-  add_workload(data, places, uncalled_winners(contents), false);
+  add_workload(data, places, uncalled_winners(contents, places), false);
   for (const Contents::OfDevice& part : contents.devices) {
     if (!part.catalog.winners.empty()) data["devices"].push_back(json_of(store, part.catalog, places));
   }

@@ -103,7 +103,23 @@ void print_changes(const std::vector<Change>& changes) {
   if (predictions) fmt::print("~ marks a predicted time\n");
 }
 
-void print_diff(const Contents& before, const Contents& after) {
+/// Added up over all workloads.
+std::map<Problem, int64_t> calls_of(const Contents& contents) {
+  std::map<Problem, int64_t> calls;
+  for (const Workload& workload : contents.workloads) {
+    for (const WorkloadEntry& entry : workload.entries) {
+      int64_t& total = calls[entry.problem];
+      total += std::min(entry.calls, INT64_MAX - total);
+    }
+  }
+  return calls;
+}
+
+}  // namespace
+
+int db_diff_command(const Flags& flags) {
+  const Contents before = contents_of(flags.database, Extent::workloads);
+  const Contents after = contents_of(flags.later_database, Extent::workloads);
   std::map<Problem, int64_t> calls = calls_of(after);
   calls.merge(calls_of(before));
 
@@ -123,13 +139,6 @@ void print_diff(const Contents& before, const Contents& after) {
                counted(std::ssize(rows), "winner"));
     if (!changes.empty()) print_changes(changes);
   }
-}
-
-}  // namespace
-
-int db_diff_command(const Flags& flags) {
-  const Contents before = contents_of(flags.database, Extent::workloads);
-  print_diff(before, contents_of(flags.later_database, Extent::workloads));
   return 0;
 }
 
