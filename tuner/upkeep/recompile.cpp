@@ -18,8 +18,6 @@ class Successors {
  public:
   explicit Successors(const DeviceInfo& device) : arch_(&architecture(device.arch)), compiler_(*arch_) {}
 
-  [[nodiscard]] const std::string& compiler_version() const { return compiler_.version(); }
-
   /// Throws InputError if the name leads nowhere.
   std::shared_future<KernelPtr> queued(const std::string& name) {
     const auto known = kernels_.find(name);
@@ -64,7 +62,7 @@ Winner imported(const Winner& exported, Successors& today, const DeviceInfo& dev
   winner.evidence = {
       .time_us = estimate_us(lay_out(winner.problem, winner.solution), winner.solution, device),
       .date = exported.evidence.date,
-      .versions = {.compiler = today.compiler_version()}};
+      .versions = {.compiler = winner.solution.main_kernel().compiler}};
   return winner;
 }
 
