@@ -9,7 +9,6 @@
 #include <fstream>
 
 #include "base/text.h"
-#include "tools/cli/db/output_files.h"
 #include "tools/cli/evaluating.h"
 #include "tools/cli/flags.h"
 #include "tools/cli/scoreboard.h"
@@ -19,6 +18,13 @@
 
 namespace gemmsmith::cli {
 namespace {
+
+bool is_database(const std::string& path) {
+  std::error_code absent;
+  std::string start;
+  if (std::filesystem::is_regular_file(path, absent)) std::getline(std::ifstream(path), start, '\0');
+  return start == "SQLite format 3";
+}
 
 /// Rows go out as they come, so an interrupted run keeps what it measured.
 class CsvFile {
@@ -105,8 +111,7 @@ BenchEffort chosen_effort(const Flags& flags) {
 }
 
 CsvFile open_csv(const Flags& flags, const std::vector<WorkloadEntry>& entries) {
-  constexpr std::string_view kDatabaseStart{"SQLite format 3\0", 16};
-  if (start_of_file(flags.csv, kDatabaseStart.size()) == kDatabaseStart)
+  if (is_database(flags.csv))
     throw InputError(fmt::format("--csv would overwrite the database {}; name another file", flags.csv));
   for (const std::string& path : flags.input.paths) {
     std::error_code absent;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <filesystem>
+#include <fstream>
 
 #include "base/error.h"
 #include "base/host.h"
@@ -33,7 +34,8 @@ void require_replaceable_log(const std::string& path) {
   if (is_stream(path)) return;
   if (fs::is_directory(path) || access(fs::absolute(path).parent_path().c_str(), W_OK) != 0)
     throw InputError(fmt::format("{}: cannot write there; give -o a file in a writable folder", path));
-  if (const std::string start = start_of_file(path, kLogStart.size()); !start.empty() && start != kLogStart)
+  std::string start(kLogStart.size(), '\0');
+  if (std::ifstream(path).read(start.data(), std::ssize(start)).gcount() != 0 && start != kLogStart)
     throw InputError(
         fmt::format("{}: it exists, and is not a recorded log; remove it, or give -o another name", path));
 }

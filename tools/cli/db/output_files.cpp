@@ -84,13 +84,6 @@ void publish(const std::string& path, std::string_view bytes, fs::perms allowed)
 
 }  // namespace
 
-std::string start_of_file(const std::string& path, size_t bytes) {
-  std::string start(bytes, '\0');
-  start.resize(holds_something(path) ? std::ifstream(path).read(start.data(), std::ssize(start)).gcount()
-                                     : 0);
-  return start;
-}
-
 void require_replaceable_database(const std::string& path) {
   if (!is_special(path)) target_of(path);
   if (!holds_something(path) && !is_special(path)) return;
@@ -131,8 +124,12 @@ void write_text(const std::string& path, std::string_view text, size_t kind_byte
     if (!(std::ofstream(path, std::ios::binary) << text).flush()) fail_to_write(path, errno);
     return;
   }
-  if (holds_something(path) && start_of_file(path, kind_bytes) != text.substr(0, kind_bytes))
-    throw InputError(path + ": it holds something else that would be lost; remove it, or name a new file");
+  if (holds_something(path)) {
+    std::string start(kind_bytes, '\0');
+    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+    if (!text.starts_with(start))
+      throw InputError(path + ": it holds something else that would be lost; remove it, or name a new file");
+  }
   publish(path, text, kOpenToAll);
 }
 

@@ -12,9 +12,6 @@ namespace gemmsmith::cli {
 
 constexpr auto kOpenToAll = static_cast<std::filesystem::perms>(0666);
 
-/// As many of its first `bytes` as a regular file has; "" for any other path.
-std::string start_of_file(const std::string& path, size_t bytes);
-
 /// Throws InputError unless `path` is free, or is a database with no measurements to lose.
 void require_replaceable_database(const std::string& path);
 /// Checks `path` as above, and ends with `announce_database`. A new file gets no more permissions than
