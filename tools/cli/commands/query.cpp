@@ -28,7 +28,6 @@ struct RunnerUp {
   bool measured;
 };
 
-/// It points into the selector.
 struct Answer {
   Problem problem;
   Choice choice;
@@ -258,6 +257,14 @@ std::vector<DeviceInfo> devices_in(const Store& store, const std::string& arch) 
                   store.path(), in_quotes(arch), printable(join({stored.begin(), stored.end()}, ", "))));
 }
 
+/// It points into `selector`.
+Answer answer_for(const Problem& problem, Math math, const Selector& selector, const Caller& caller) {
+  Answer answer{problem, selector.choose({problem, math}), outlook_of(selector, {problem, math}, caller)};
+  if (answer.choice.match == Match::none) answer.why_none = selector.why_none(problem, answer.choice);
+  if (answer.choice.workspace_bytes > 0) answer.without_workspace = selector.choose({problem, math, 0});
+  return answer;
+}
+
 }  // namespace
 
 int query_command(const Flags& flags) {
@@ -272,13 +279,7 @@ int query_command(const Flags& flags) {
     const Caller caller{.platform = device.platform, .workspace_cap = workspace_cap};
     std::vector<Answer> answers;
     for (const WorkloadEntry& entry : workload.entries) {
-      const Request request{entry.problem, math};
-      Answer& answer = answers.emplace_back(
-          Answer{entry.problem, selector.choose(request), outlook_of(selector, request, caller)});
-      if (answer.choice.match == Match::none)
-        answer.why_none = selector.why_none(entry.problem, answer.choice);
-      if (answer.choice.workspace_bytes > 0)
-        answer.without_workspace = selector.choose({entry.problem, math, 0});
+      Answer& answer = answers.emplace_back(answer_for(entry.problem, math, selector, caller));
       if (flags.explain)
         answer.runners_up = runners_up(answer, math, store.measurements(device, entry.problem), selector);
       if (flags.json) json.push_back(to_json(answer, device, flags.explain));
