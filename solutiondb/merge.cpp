@@ -11,10 +11,10 @@ namespace {
 /// Keeps one record for each `key`: the one of the highest `rank`.
 template <class Record, class Key, class Rank>
 void unite(std::vector<Record>& kept, std::vector<Record> others, const Key& key, const Rank& rank) {
-  std::map<std::invoke_result_t<Key, const Record&>, size_t> places;
-  for (size_t i = 0; i < kept.size(); ++i) places.emplace(key(kept[i]), i);
+  std::map<std::decay_t<std::invoke_result_t<Key, const Record&>>, size_t> places;
+  for (size_t i = 0; i < kept.size(); ++i) places.emplace(std::invoke(key, kept[i]), i);
   for (Record& other : others) {
-    const auto [place, is_new] = places.emplace(key(other), kept.size());
+    const auto [place, is_new] = places.emplace(std::invoke(key, other), kept.size());
     if (is_new) {
       kept.push_back(std::move(other));
     } else if (rank(kept[place->second]) < rank(other)) {
@@ -60,20 +60,15 @@ void merge_into(Catalog& merged, Catalog other) {
   if (document_of(merged.device) < document_of(other.device)) merged.device = other.device;
   unite_winners(merged.winners, std::move(other.winners));
   unite_winners(merged.runners_up, std::move(other.runners_up));
-  unite(
-      merged.fallbacks, std::move(other.fallbacks), [](const Solution& fallback) { return fallback.name(); },
-      [](const Solution& fallback) {
-        return std::pair(fallback.main_kernel().compiler, identity_of(fallback));
-      });
-  unite(
-      merged.pins, std::move(other.pins), [](const Pin& pin) { return pin.problem; },
-      [](const Pin& pin) { return std::pair(pin.date, pin.solution ? identity_of(*pin.solution) : ""); });
+  unite(merged.fallbacks, std::move(other.fallbacks), &Solution::name, [](const Solution& fallback) {
+    return std::pair(fallback.main_kernel().compiler, identity_of(fallback));
+  });
+  unite(merged.pins, std::move(other.pins), &Pin::problem,
+        [](const Pin& pin) { return std::pair(pin.date, pin.solution ? identity_of(*pin.solution) : ""); });
 }
 
 void merge_into(Contents& merged, Contents other) {
-  unite(
-      merged.workloads, std::move(other.workloads), [](const Workload& workload) { return workload.name; },
-      rank_of_workload);
+  unite(merged.workloads, std::move(other.workloads), &Workload::name, rank_of_workload);
   unite(
       merged.compiled_kernels, std::move(other.compiled_kernels),
       [](const KernelPtr& kernel) { return std::tuple(kernel->info.name, kernel->arch, kernel->id); },
