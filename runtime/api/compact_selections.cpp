@@ -28,14 +28,13 @@ std::string_view pack(const CRequest& request, PackedBytes& buffer) {
   return {buffer.data(), size};
 }
 
-}  // namespace
-
-Problem CompactSelection::problem() const {
-  const std::string_view packed = *packed_request;
+CRequest unpack(std::string_view packed) {
   Bytes bytes{};
   for (size_t i = 0; i < packed.size(); i += 2) bytes[static_cast<unsigned char>(packed[i])] = packed[i + 1];
-  return canonical(from_c(std::bit_cast<CRequest>(bytes).problem));
+  return std::bit_cast<CRequest>(bytes);
 }
+
+}  // namespace
 
 const CompactSelection* CompactSelections::find(const CRequest& request) const {
   PackedBytes buffer;
@@ -78,7 +77,7 @@ std::shared_ptr<const CompactSelections::Ready> CompactSelections::ready(const C
     }
   }
   const auto made = std::make_shared<Ready>();
-  made->problem = selection.problem();
+  made->problem = canonical(from_c(unpack(*selection.packed_request).problem));
   for (const Solution& solution : selection.shared->solutions)
     made->launchers.push_back(library.launcher_for(made->problem, solution));
   made->last_use = ++uses_;

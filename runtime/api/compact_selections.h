@@ -40,8 +40,6 @@ struct CompactSelection : gemmsmith_solution {
   const std::string_view* packed_request;
   size_t workspace_bytes;
   double time_us, speedup;
-
-  [[nodiscard]] Problem problem() const;
 };
 
 /// Thread-safe.
