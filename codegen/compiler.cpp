@@ -90,7 +90,7 @@ class Compiler::Pool {
   /// The threads then fail what is running or queued, and are joined.
   ~Pool() { closing_.request_stop(); }
 
-  [[nodiscard]] const std::string& version() const { return version_; }
+  [[nodiscard]] const std::string& version() const { return toolchain_->version(); }
   [[nodiscard]] std::string id_of(const std::string& source) const {
     return content_hash(fingerprint_ + tokens_of(source));
   }
@@ -119,7 +119,7 @@ class Compiler::Pool {
     } catch (const std::exception& error) {
       job.promise.set_exception(std::make_exception_ptr(
           CompileError(fmt::format("{} did not compile for {} with {}: {}", job.kernel->info.name, arch_.name,
-                                   version_, error.what()))));
+                                   version(), error.what()))));
     }
   }
 
@@ -144,7 +144,7 @@ class Compiler::Pool {
     if (kernel.source.empty()) kernel.source = generate_source(kernel.info.name, arch_);
     kernel.arch = arch_.name;
     kernel.id = id_of(kernel.source);
-    kernel.compiler = version_;
+    kernel.compiler = version();
     auto compiled = cache_.find(kernel.id);
     if (!compiled) {
       try {
@@ -193,7 +193,6 @@ class Compiler::Pool {
   const std::chrono::duration<double> deadline_;
   const int most_threads_;
   const std::unique_ptr<Toolchain> toolchain_ = open_toolchain(arch_.platform);
-  const std::string version_ = toolchain_->version();
   const std::vector<std::string> options_ = toolchain_->options(arch_.name);
   /// All but the source that decides the code.
   const std::string fingerprint_ = toolchain_->fingerprint() + '\n' + join(options_, " ") + '\n';

@@ -21,15 +21,10 @@ class Hiprtc final : public Toolchain {
     const SharedLibrary library(hiprtc.beside({"libamd_comgr.so.3", "libamd_comgr.so.2", "libamd_comgr.so"}),
                                 "amd_comgr_get_isa_count");
     GEMMSMITH_COMGR_ENTRIES(GEMMSMITH_BIND_ENTRY)
-    compiler_bytes_ = library.file_size();
-  }
-
-  /// From the file's name, since hiprtcVersion says 9.0 in every release.
-  [[nodiscard]] std::string version() const override {
-    return "hipRTC " + (release_.empty() ? "of an unnamed release" : release_);
-  }
-  [[nodiscard]] std::string fingerprint() const override {
-    return fmt::format("{} {}", version(), compiler_bytes_);
+    // From the file's name, since hiprtcVersion says 9.0 in every release.
+    version_ = "hipRTC " + (release_.empty() ? "of an unnamed release" : release_);
+    // In wheels, that name gives at most the major release.
+    fingerprint_ = fmt::format("{} {}", version_, library.file_size());
   }
 
   /// hipRTC crashes on an architecture that it does not know.
@@ -42,7 +37,7 @@ class Hiprtc final : public Toolchain {
       if (amd_comgr_get_isa_name(i, &target) != 0) continue;
       if (const auto name = split(target, '-').back(); name.starts_with("gfx")) names.emplace_back(name);
     }
-    rtc::require_among(names, arch, version());
+    rtc::require_among(names, arch, version_);
   }
 
   [[nodiscard]] std::vector<std::string> options(const std::string& arch) const override {
@@ -70,7 +65,6 @@ class Hiprtc final : public Toolchain {
   GEMMSMITH_COMGR_ENTRIES(GEMMSMITH_DECLARE_ENTRY)
   rtc::Calls calls_;
   std::string release_;
-  int64_t compiler_bytes_ = 0;  ///< In wheels, a file's name gives at most the major release.
 };
 
 }  // namespace

@@ -38,10 +38,8 @@ class HostCompiler final : public Toolchain {
     Process compiler = start(command_, {"--version"});
     if (!compiler.wait()) throw Error(fmt::format("{} --version {}", command_[0], compiler.ending()));
     version_ = printable(split(compiler.output(), '\n')[0]);
+    fingerprint_ = join(command_, " ") + " " + version_;
   }
-
-  [[nodiscard]] std::string version() const override { return version_; }
-  [[nodiscard]] std::string fingerprint() const override { return join(command_, " ") + " " + version_; }
 
   void require(const std::string& arch) const override {
     if (start(command_, {target_option(arch), "-E", "-x", "c++", "/dev/null"}).wait()) return;
@@ -74,11 +72,8 @@ class HostCompiler final : public Toolchain {
     return {.log = fmt::format("{}{} {}", compiler.output(), command_[0], compiler.ending())};
   }
 
-  [[nodiscard]] Resources resources(const Compiled&) const override { return {}; }
-
  private:
   Words command_;
-  std::string version_;
 };
 
 }  // namespace

@@ -21,19 +21,16 @@ int most_before(std::string_view words, std::string_view log) {
 
 class Nvrtc final : public Toolchain {
  public:
-  explicit Nvrtc(const SharedLibrary& library) : library_bytes_(library.file_size()) {
+  explicit Nvrtc(const SharedLibrary& library) {
 #define GEMMSMITH_BIND_CALL(ours, symbol, ...) library.bind(calls_.ours, #symbol);
     GEMMSMITH_RTC_CALLS(GEMMSMITH_BIND_CALL)
     GEMMSMITH_NVRTC_ENTRIES(GEMMSMITH_BIND_ENTRY)
     nvrtcVersion(&major_, &minor_);
+    version_ = fmt::format("NVRTC {}.{}", major_, minor_);
+    fingerprint_ = fmt::format("{} {}", version_, library.file_size());  // It reports no patch level.
     // NVRTC asks for this by its bare name, which fails outside the loader's path unless it is loaded
     // already.
     library.preload_neighbour(fmt::format("libnvrtc-builtins.so.{}.{}", major_, minor_));
-  }
-
-  [[nodiscard]] std::string version() const override { return fmt::format("NVRTC {}.{}", major_, minor_); }
-  [[nodiscard]] std::string fingerprint() const override {
-    return fmt::format("{} {}", version(), library_bytes_);
   }
 
   void require(const std::string& arch) const override {
@@ -43,7 +40,7 @@ class Nvrtc final : public Toolchain {
     nvrtcGetSupportedArchs(numbers.data());
     std::vector<std::string> names(count);
     std::ranges::transform(numbers, names.begin(), [](int number) { return fmt::format("sm_{}", number); });
-    rtc::require_among(names, arch, version());
+    rtc::require_among(names, arch, version_);
   }
 
   [[nodiscard]] std::vector<std::string> options(const std::string& arch) const override {
@@ -70,7 +67,6 @@ class Nvrtc final : public Toolchain {
   GEMMSMITH_NVRTC_ENTRIES(GEMMSMITH_DECLARE_ENTRY)
   rtc::Calls calls_;
   int major_ = 0, minor_ = 0;
-  int64_t library_bytes_;  ///< NVRTC does not report its patch level.
 };
 
 }  // namespace

@@ -19,16 +19,19 @@ class Toolchain {
  public:
   virtual ~Toolchain() = default;
   /// Name and version.
-  [[nodiscard]] virtual std::string version() const = 0;
+  [[nodiscard]] const std::string& version() const { return version_; }
   /// Tells apart builds that report the same version.
-  [[nodiscard]] virtual std::string fingerprint() const = 0;
+  [[nodiscard]] const std::string& fingerprint() const { return fingerprint_; }
   /// Throws InputError if this compiler lacks `arch`.
   virtual void require(const std::string& arch) const = 0;
   [[nodiscard]] virtual std::vector<std::string> options(const std::string& arch) const = 0;
   /// May leave files in TMPDIR.
   [[nodiscard]] virtual Compiled compile(const std::string& source,
                                          const std::vector<std::string>& options) const = 0;
-  [[nodiscard]] virtual Resources resources(const Compiled& compiled) const = 0;
+  [[nodiscard]] virtual Resources resources(const Compiled&) const { return {}; }
+
+ protected:
+  std::string version_, fingerprint_;
 };
 
 /// What hipRTC hands on to clang.
