@@ -7,9 +7,9 @@ Family cdna_family();
 Family cpu_family();
 Family cpureduce_family();  // Beside cpu_family.
 Family fma_family();
-Family mirror_family();
 Family mma_family();
 Family pack_family();
+Family mirror_family();  // Beside pack_family.
 Family reduce_family();
 Family split_family();
 Family stream_family();
