@@ -53,13 +53,6 @@ std::vector<Neighbour> nearest_in(const std::map<Key, NeighbourIndex>& indexes, 
 template <class Key>
 using Groups = std::map<Key, std::vector<NeighbourIndex::Point>>;
 
-template <class Key>
-std::map<Key, NeighbourIndex> indexed(Groups<Key> groups) {
-  std::map<Key, NeighbourIndex> indexes;
-  for (auto& [key, points] : groups) indexes[key].add(std::move(points));
-  return indexes;
-}
-
 double weight_at(double distance) { return 1 / (0.001 + distance * distance); }
 
 class WeightedMean {
@@ -124,9 +117,9 @@ void Predictor::index_wins(Math math) {
   }
   Indexes& indexes = indexes_.at(static_cast<size_t>(math));
   indexes.all.add(std::move(all));
-  indexes.by_recipe = indexed(std::move(by_recipe));
-  indexes.by_variant = indexed(std::move(by_variant));
-  indexes.by_kind_of_call = indexed(std::move(by_kind_of_call));
+  for (auto& [key, points] : by_recipe) indexes.by_recipe[key].add(std::move(points));
+  for (auto& [key, points] : by_variant) indexes.by_variant[key].add(std::move(points));
+  for (auto& [key, points] : by_kind_of_call) indexes.by_kind_of_call[key].add(std::move(points));
 }
 
 /// Fastest first.
