@@ -68,28 +68,17 @@ class Coverer {
     }
   }
 
-  /// Removes the least missed members while the tolerances hold, and then down to `limit`. One that cannot go
-  /// is not tried again, as removing others only makes it more needed.
-  void prune(size_t limit) {
+  /// Removes the least missed members until only `fewest` are left, but none whose loss `is_too_dear`. One
+  /// that cannot go is not tried again, as removing others only makes it more needed.
+  void prune(size_t fewest, bool (*is_too_dear)(const Loss& before, const Loss& after)) {
     std::set<int> needed;
     while (const auto kernel = least_missed(needed)) {
+      if (members().size() <= fewest) return;
       const Loss before = loss_of(items_, times());
       member_[*kernel] = 0;
-      const Loss after = loss_of(items_, times());
-      if (after.workload > std::max(before.workload, kMargin * kWorkloadTolerance) ||
-          after.shape > std::max(before.shape, kMargin * kShapeTolerance)) {
-        member_[*kernel] = 1;
-        needed.insert(*kernel);
-      }
-    }
-    for (needed.clear(); limit != 0 && members().size() > limit;) {
-      const auto kernel = least_missed(needed);
-      if (!kernel) return;
-      member_[*kernel] = 0;
-      if (loss_of(items_, times()).shape >= kUnserved / 2) {
-        member_[*kernel] = 1;
-        needed.insert(*kernel);
-      }
+      if (!is_too_dear(before, loss_of(items_, times()))) continue;
+      member_[*kernel] = 1;
+      needed.insert(*kernel);
     }
   }
 
@@ -193,7 +182,12 @@ class Coverer {
 Cover cover(const std::vector<CoverItem>& items, const std::set<int>& kernels, size_t limit) {
   Coverer coverer(items, kernels);
   coverer.grow();
-  coverer.prune(limit);
+  coverer.prune(0, [](const Loss& before, const Loss& after) {
+    return after.workload > std::max(before.workload, kMargin * kWorkloadTolerance) ||
+           after.shape > std::max(before.shape, kMargin * kShapeTolerance);
+  });
+  if (limit != 0)
+    coverer.prune(limit, [](const Loss&, const Loss& after) { return after.shape >= kUnserved / 2; });
   return coverer.assign();
 }
 
