@@ -1,7 +1,7 @@
 // The kernel that a baseline runs after a vendor's product which lacks the problem's epilogue.
 #pragma once
 
-#include "codegen/compiler.h"
+#include "codegen/architecture.h"
 #include "tuner/measure/vendor.h"
 
 namespace gemmsmith::measure {
