@@ -101,21 +101,18 @@ void Evaluator::time_beside_vendor(const Request& request, const Runner& ours, d
   }
   const auto timings =
       time_those_given(workbench_, {ours, usual, best_of_eight, pick}, expected_us, effort.timing);
-  const auto time_us = [&](size_t i) {
-    return timings[i] ? std::optional(timings[i]->time_us) : std::nullopt;
-  };
   evaluation.timing = timings[0];
   evaluation.ratio_spread = std::hypot(timings[0]->spread, timings[1].value_or(Timing{}).spread);
-  evaluation.vendor_us = time_us(1);
-  if (best_of_eight) evaluation.vendor_best_us = std::min(time_us(1), time_us(2));
+  evaluation.vendor_us = time_of(timings[1]);
+  if (best_of_eight) evaluation.vendor_best_us = std::min(time_of(timings[1]), time_of(timings[2]));
 
   if (platform == Platform::cpu) return;
   evaluation.fate = pick ? Fate::picks : decision.kernel_gains ? Fate::serves : Fate::forwards;
   const bool runner_up = identity_of(choice.solution) != identity_of(selector_.choose(request).solution);
   if (evaluation.fate != Fate::serves) {
-    evaluation.dropin_us = time_us(pick ? 3 : 1);
+    evaluation.dropin_us = time_of(timings[pick ? 3 : 1]);
   } else if (!runner_up) {
-    evaluation.dropin_us = time_us(0);
+    evaluation.dropin_us = time_of(timings[0]);
   }
 }
 

@@ -33,6 +33,9 @@ struct AlgorithmResult {
 /// As Workbench::time, with nothing in the place of each runner that is empty.
 std::vector<std::optional<Timing>> time_those_given(Workbench& workbench, const std::vector<Runner>& runners,
                                                     double expected_us, const Effort& effort);
+inline std::optional<double> time_of(const std::optional<Timing>& timing) {
+  return timing ? std::optional(timing->time_us) : std::nullopt;
+}
 
 /// A vendor's libraries on one device. It must outlive its runners, which bring their own workspace.
 class VendorAlgorithms {

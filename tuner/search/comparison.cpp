@@ -74,9 +74,6 @@ class Comparison {
     const auto trial = trials_.find(candidate);
     if (shape_.unusable || trial == trials_.end() || trial->second.failure) return {};
     const Timing& timing = trial->second.timing;
-    const auto time_of = [](const std::optional<Timing>& of) {
-      return of ? std::optional(of->time_us) : std::nullopt;
-    };
     const double vendor_spread = vendor_.usual.value_or(Timing{}).spread;
     std::optional<Pick> pick;
     if (shape_.pick && vendor_.pick) {
