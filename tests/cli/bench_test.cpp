@@ -135,6 +135,16 @@ TEST_CASE("verify passes a sound database, and fails a problem that has no solut
   CHECK_THAT(pinned.out, holds("1 left to the vendor"));
 }
 
+TEST_CASE("A pin to the vendor also leaves out the same shape with the other kind of beta") {
+  const Database database;
+  database.leave_to_vendor(packed({.m = 5, .n = 5, .k = 5}));
+  for (const std::string command : {"verify", "bench"}) {
+    const Result like_call = database.command(command + " -f gemm -r f32_r --beta 1 -m 5 -n 5 -k 5");
+    CHECK(like_call.status == 0);
+    CHECK_THAT(like_call.out, holds("1 left to the vendor"));
+  }
+}
+
 TEST_CASE("A wrong kernel fails verify, and bench gives it no time") {
   const Database database(true);
   const Result verify = database.command("verify");

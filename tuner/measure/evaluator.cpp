@@ -14,15 +14,6 @@ namespace {
 
 using Counter = unsigned long long;
 
-bool is_pinned_to_vendor(const Problem& problem, const std::vector<Catalog>& catalogs) {
-  for (const Catalog& catalog : catalogs) {
-    for (const Pin& pin : catalog.pins) {
-      if (pin.problem == problem && !pin.solution) return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 Evaluator::Evaluator(std::vector<Catalog> catalogs, const std::shared_ptr<Device>& device, Compiler& compiler,
@@ -50,7 +41,8 @@ Evaluation Evaluator::evaluate(const Request& request, const std::optional<Bench
                        request.workspace_limit, &selection) != GEMMSMITH_OK) {
     const std::string why = gemmsmith_last_error();
     const std::string named = describe(problem) + ": ";
-    return {.left_to_vendor = is_pinned_to_vendor(problem, selector_.catalogs()),
+    const Choice choice = selector_.choose(request);
+    return {.left_to_vendor = choice.basis == Basis::pin && choice.match == Match::none,
             .verdict = {.detail = why.starts_with(named) ? why.substr(named.size()) : why}};
   }
   Evaluation evaluation{.match = selection.match == GEMMSMITH_MATCH_EXACT ? Match::exact : Match::predicted,
