@@ -14,11 +14,10 @@ namespace gemmsmith::preload {
 /// Goes by what the descriptors hold, as a program may keep the algorithm and make them anew. Thread-safe.
 class DefaultAlgorithms {
  public:
-  /// `algorithm` is the bytes of the vendor's struct.
-  static size_t key_of(const LtDescriptors& product, std::string_view algorithm) {
-    const LtOperation& operation = product.operation;
-    const auto& [a, b, c, d] = product.matrices;
-    size_t key = std::hash<std::string_view>()(algorithm);
+  /// `algorithm` points to the vendor's struct.
+  static size_t key_of(const blas::LtDialect& vendor, const LtOperation& operation, const LtMatrix& a,
+                       const LtMatrix& d, const void* algorithm) {
+    size_t key = std::hash<std::string_view>()({static_cast<const char*>(algorithm), vendor.algorithm_bytes});
     for (const int64_t field : std::initializer_list<int64_t>{
              operation.compute_type, operation.trans_a, operation.trans_b, operation.epilogue, a.type, d.type,
              a.rows, a.columns, d.columns, d.batch}) {

@@ -91,17 +91,16 @@ LtDescriptors look_up(const void* operation, const std::array<void*, 4>& layouts
   return {known<LtOperation>(operation, "matmul", out), {matrix(a), matrix(b), matrix(c), matrix(d)}};
 }
 
-size_t key_of(const LtDialect& vendor, const LtDescriptors& product, const void* algorithm) {
-  return DefaultAlgorithms::key_of(product, {static_cast<const char*>(algorithm), vendor.algorithm_bytes});
-}
-
 int note_default(const auto& entry, GEMMSMITH_PARAMETERS(HEURISTIC)) {
-  std::ignore = std::tie(handle, preference);
+  std::ignore = std::tie(handle, b_layout, c_layout, preference);
   const int status = entry.own();
   if (status != 0 || most < 1 || *found < 1 || WithinVendor::now) return status;
-  Intercepted unused{entry.vendor, entry.name};
-  const LtDescriptors product = look_up(operation, {a_layout, b_layout, c_layout, d_layout}, unused);
-  default_algorithms.add(key_of(entry.vendor, product, results));
+  const auto* product = live<LtOperation>.find(operation);
+  const auto *a = live<LtMatrix>.find(a_layout), *d = live<LtMatrix>.find(d_layout);
+  if (product != nullptr && a != nullptr && d != nullptr) {
+    default_algorithms.add(
+        DefaultAlgorithms::key_of(entry.vendor, product->descriptor, a->descriptor, d->descriptor, results));
+  }
   return status;
 }
 
@@ -113,8 +112,12 @@ int matmul(const auto& entry, GEMMSMITH_PARAMETERS(MATMUL)) {
     call.a = a, call.b = b, call.c = c, call.d = d, call.workspace = workspace, call.stream = stream;
     out.workspace_bytes = workspace == nullptr ? 0 : workspace_bytes;
     out.lt_handle = handle;
-    out.own_algorithm =
-        algorithm != nullptr && !default_algorithms.has(key_of(entry.vendor, descriptors, algorithm));
+    if (algorithm != nullptr) {
+      const auto& [product, matrices] = descriptors;
+      const size_t key =
+          DefaultAlgorithms::key_of(entry.vendor, product, matrices[0], matrices[3], algorithm);
+      out.own_algorithm = !default_algorithms.has(key);
+    }
     read_lt_product(entry.vendor, descriptors, alpha, beta, out);
   };
   return serve_or_forward(entry.vendor, entry.name, read, entry.own);
