@@ -153,9 +153,8 @@ std::vector<Workload> Store::workloads() const {
       }
     };
     parts_->connection.run(
-        "SELECT name, date, problem_id, calls, records, recorded FROM workloads JOIN calls ON workload_id = "
-        "id"
-        " ORDER BY name, position",
+        "SELECT name, date, problem_id, calls, records, recorded FROM workloads"
+        " JOIN calls ON workload_id = id ORDER BY name, position",
         {}, add_entry);
   });
   return workloads;

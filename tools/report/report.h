@@ -11,7 +11,10 @@ namespace gemmsmith::report {
 /// How every page begins.
 constexpr std::string_view kMagic = "<!doctype html>\n<!-- gemmsmith report -->";
 
-/// No stored code is loaded. Throws InputError if nothing has been tuned.
-std::string page_of(Store& store);
+/// What the selector serves for each problem, as JSON. No stored code is loaded.
+/// Throws InputError if nothing has been tuned.
+std::string page_data(Store& store);
+
+std::string page_around(std::string_view data);
 
 }  // namespace gemmsmith::report
