@@ -12,8 +12,8 @@ namespace {
 // HIP counts the threads of a launch in 32 bits. Every cluster size divides 840.
 constexpr unsigned kBlocksPerLaunch = 840U << 12U;
 
-// Overlapping the caller's kernel saves up to a microsecond. But blocks then go to whichever units come free
-// first, not evenly and in order as when they were tuned, which can make a longer call a third slower.
+// Overlapping the caller's kernel saves up to a microsecond. But it can make a longer call a third slower,
+// probably as blocks then go to whichever units come free first, and not where they went when it was tuned.
 constexpr double kLongestOverlappedCallUs = 9;
 
 const void* pointer_of(Source source, const Call& call) {
