@@ -47,8 +47,7 @@ DEVICE T* corner_of(const MatrixArg& matrix, const Area& area) {
   return member_of<T>(matrix, area.member) + area.row + area.column * matrix.ld;
 }
 
-template <class T>
-DEVICE auto load(const T* from) {
+DEVICE Lanes load(const void* from) {
   Lanes lanes;
   __builtin_memcpy(&lanes, from, sizeof lanes);
   return lanes;
@@ -244,7 +243,7 @@ HOST_KERNEL(const KernelArgs* arguments, unsigned block, char* memory) {
     step.last = done + depth >= k;
     const auto pack_rows = [&](i64 first_row, Real* panels) {
       pack<kRows, false, !TRANS_A, In>({args.a, a, first_row, first_k, tile.rows, step.depth},
-                                       scales_of_a(args, tile.member), panels);
+                                       ScalesA(args, tile.member), panels);
     };
     pack_rows(tile.row, scratch.a);
     if (kGated) pack_rows(tile.row + args.m / 2, scratch.a + first_up_line(tile) * TILE_K);
@@ -253,7 +252,7 @@ HOST_KERNEL(const KernelArgs* arguments, unsigned block, char* memory) {
       sweep(step, tile, {first, 1, args.b.ld}, kColumns * args.b.ld, scratch);
     } else {
       pack<kColumns, true, TRANS_B, InB>({args.b, b, tile.column, first_k, tile.columns, step.depth},
-                                         scales_of_b(args), scratch.b);
+                                         ScalesB(args), scratch.b);
       sweep(step, tile, {scratch.b, kColumns * kParts, 1}, kColumns * TILE_K * kParts, scratch);
     }
   }

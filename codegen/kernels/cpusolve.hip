@@ -35,19 +35,18 @@ DEVICE void solve_rows(const System& system, int first, Row* x) {
   for (int i = 0; i < kCount; ++i) rows[i] = x[first + i];
   for (int k = 0; k < first; ++k) {
 #pragma GCC unroll 4
-    for (int i = 0; i < kCount; ++i) rows[i].add(negated(l(i, k)), x[k]);
+    for (int i = 0; i < kCount; ++i) rows[i].add(-l(i, k), x[k]);
   }
 #pragma GCC unroll 4
   for (int i = 0; i < kCount; ++i) {
-    for (int k = first; k < first + i; ++k) rows[i].add(negated(l(i, k)), x[k]);
+    for (int k = first; k < first + i; ++k) rows[i].add(-l(i, k), x[k]);
     Row solved{};
     solved.add(system.unit ? make_number(1) : reciprocal(l(i, first + i)), rows[i]);
     x[first + i] = solved;
   }
 }
 
-template <class Visit>
-DEVICE void for_each_cell(const System& system, Visit visit) {
+DEVICE void for_each_cell(const System& system, auto visit) {
   for (int row = 0; row < system.order; ++row) {
     for (int column = 0; column < system.columns; ++column) visit(row, column);
   }

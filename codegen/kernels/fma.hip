@@ -107,15 +107,12 @@ class FmaProduct {
   }
 
   /// Calls `visit(row, column, sums)` for each run of sums down a column.
-  template <class Visit>
-  DEVICE void for_each_run(Visit visit) const {
+  DEVICE void for_each_run(auto visit) const {
 #pragma unroll
     for (int j = 0; j < THREAD_N; ++j) {
 #pragma unroll
       for (int i = 0; i < THREAD_M; i += Rows::kWidth) {
-        Run run;
-#pragma unroll
-        for (int e = 0; e < Rows::kWidth; ++e) run.at[e] = sums_[j][i + e];
+        const Run run = vector_of<Rows::kWidth>([&](int e) { return sums_[j][i + e]; });
         visit(rows_.line(i), columns_.line(j), swap_floats_if<kSwapsFloats>(run));
       }
     }

@@ -36,7 +36,7 @@ HOST_KERNEL(const KernelArgs* args, unsigned block, char*) {
 }
 #else
 /// The tile turns in shared memory, so that a wave reads whole lines and writes whole lines.
-constexpr int kPitch = EDGE + most<int>(4 / sizeof(Out), 1);  // Free of bank conflicts.
+constexpr int kPitch = EDGE + (sizeof(Out) == 2 ? 2 : 1);  // Free of bank conflicts.
 constexpr int kAbreast = THREADS / EDGE, kShare = EDGE / kAbreast;
 static_assert(EDGE * kPitch * sizeof(Out) <= SHARED_BYTES);
 

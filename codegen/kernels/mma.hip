@@ -69,8 +69,7 @@ class MmaProduct {
 #endif
 
   /// Calls `visit(row, column, sums)` for each run of sums down a column.
-  template <class Visit>
-  DEVICE void for_each_run(Visit visit) const {
+  DEVICE void for_each_run(auto visit) const {
     constexpr int kWidth = FragmentA::kWidth;
 #pragma unroll
     for (int j = 0; j < kAtomsN; ++j) {
@@ -96,8 +95,7 @@ class MmaProduct {
   static DEVICE int first_row() { return wave() % kWavesM * WAVE_M; }
   static DEVICE int first_column() { return wave() / kWavesM % kWavesN * WAVE_N; }
 
-  template <class Visit>
-  static DEVICE void for_each_sum(Visit visit) {
+  static DEVICE void for_each_sum(auto visit) {
 #pragma unroll
     for (int atom = 0; atom < kParts * kAtomsM * kAtomsN; ++atom) {
 #pragma unroll
@@ -107,8 +105,7 @@ class MmaProduct {
     }
   }
 
-  template <class PartA, class PartB>
-  static DEVICE void add_product(Patch& sums, const Fragments& fragments, PartA part_a, PartB part_b) {
+  static DEVICE void add_product(Patch& sums, const Fragments& fragments, auto part_a, auto part_b) {
 #pragma unroll
     for (int k = 0; k < TheAtom::kRun; k += TheAtom::kValues) {
 #pragma unroll

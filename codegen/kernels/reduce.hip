@@ -37,10 +37,7 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
 #pragma unroll
     for (int s = 0; s < kInFlight; ++s) {
 #pragma unroll
-      for (int i = 0; i < kPaired * ROWS; ++i) {
-        Acc& sum = sums[i / ROWS].at[i % ROWS];
-        sum = sum + slices[i / ROWS][s].at[i % ROWS];
-      }
+      for (int half = 0; half < kPaired; ++half) sums[half] += slices[half][s];
     }
   }
 #if WITH_FUSION

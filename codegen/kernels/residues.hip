@@ -3,7 +3,6 @@
 //
 // Lines are padded with zeros to whole steps of K. Within a step the order of K is that which suits the
 // threads, as it is the same for A and B.
-#include "codegen/kernels/common/epilogue.h"
 #include "codegen/kernels/common/prepass.h"
 #include "codegen/kernels/residues/moduli.h"
 
@@ -32,10 +31,8 @@ DEVICE int magnitude_of(Biased value, int exponent) {
 }
 
 DEVICE void store_run(char* to, const int (&bytes)[kRun]) {
-  Vector<u32, kRun / 4> words;
-#pragma unroll
-  for (int i = 0; i < kRun / 4; ++i) words.at[i] = pack_bytes(bytes + 4 * i);
-  store_global(reinterpret_cast<u32*>(to), words);
+  store_global(reinterpret_cast<u32*>(to),
+               vector_of<kRun / 4>([&](int i) { return pack_bytes(bytes + 4 * i); }));
 }
 
 DEVICE void convert(const In* staged, LineScale scale, int k, char* to, i64 plane_bytes) {

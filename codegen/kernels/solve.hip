@@ -6,8 +6,7 @@
 #include "codegen/kernels/solve/update.h"
 
 /// AMD's compiler would make all the reads of an unrolled loop first, and spill them.
-template <class Values>
-DEVICE void limit_early_reads([[maybe_unused]] int turn, [[maybe_unused]] Values& results) {
+DEVICE void limit_early_reads([[maybe_unused]] int turn, [[maybe_unused]] auto& results) {
 #if TARGET_GFX && !defined(GEMMSMITH_EMULATED)
   if (turn % (32 / sizeof(In)) == 0) finish_computing(results);
 #endif
@@ -62,7 +61,7 @@ class Panel {
     for (int j = 0; j < kPanel; ++j) {
       x[j] = x[j] * corner(j, j);
 #pragma unroll
-      for (int i = j + 1; i < kPanel; ++i) x[i] = multiply_add(negated(corner(i, j)), x[j], x[i]);
+      for (int i = j + 1; i < kPanel; ++i) x[i] = multiply_add(-corner(i, j), x[j], x[i]);
       limit_early_reads(j, x);
     }
 #pragma unroll
@@ -86,22 +85,19 @@ class Panel {
 #pragma unroll
     for (int step = 0; step < kSteps; ++step) {
       const In* row = staged_.x[subtracted_ * kPanel + step * Update::kDepth + Update::k(lane_)];
-      Vector<In, Update::kFromL> l;
-#pragma unroll
-      for (int i = 0; i < Update::kFromL; ++i)
-        l.at[i] = negated(conjugate_if(system_.conjugated, block_[step].at[i]));
+      const auto l = vector_of<Update::kFromL>(
+          [&](int i) { return -conjugate_if(system_.conjugated, block_[step].at[i]); });
 #pragma unroll
       for (int group = 0; group < kGroups; ++group) {
         const In* x = row + group * Update::kColumns + Update::x_column(lane_);
-        Update::add(sums_[group], l, *reinterpret_cast<const Vector<In, Update::kFromX>*>(x));
+        Update::add(sums_[group], l, load_vector<Update::kFromX>(x));
       }
       if (!MATRIX_UNITS) limit_early_reads(step, sums_);
     }
     ++subtracted_;
   }
 
-  template <class Visit>
-  DEVICE void for_each_sum(Visit visit) {
+  DEVICE void for_each_sum(auto visit) {
 #pragma unroll
     for (int group = 0; group < kGroups; ++group) {
 #pragma unroll
@@ -156,7 +152,7 @@ KERNEL(THREADS, BLOCKS_PER_UNIT)(ARGUMENT KernelArgs args) {
   prefetch_triangle(system, block % args.tiles_n, args.tiles_n);
   await_previous_kernel();
   for_each_in_strip(system, [&](int i, int j) { stage(staged.x[i][j], system.x(i, j)); });
-  await_staging();
+  await_all_copies();
   solve_strip(system, staged);
   release_next_kernel();
   const Strided<In> x = system_of(args, block).x;  // Afresh, or it would hold registers throughout.

@@ -18,7 +18,7 @@ namespace {
 
 // The sanitizers only insert calls. shim/checks.h answers them, and their own libraries are left out.
 constexpr std::string_view kCommand =
-    "g++ -std=c++17 -O1 -march=native -w -pipe -shared -fPIC -fno-plt -fno-strict-aliasing -fno-exceptions "
+    "g++ -std=c++20 -O1 -march=native -w -pipe -shared -fPIC -fno-plt -fno-strict-aliasing -fno-exceptions "
     "-fno-threadsafe-statics -fsanitize=thread,alignment --param=tsan-instrument-func-entry-exit=0 "
     "-nodefaultlibs";
 

@@ -70,7 +70,7 @@ class Loader {
       if (in_range(line) >= lines_.count) continue;
       Element value = (start_of(step) + range_of(line) * lines_.to_second)[offset_of(in_range(line), k)];
       if constexpr (kXf32) value = as_staged(value);
-      in_stage<Element>(S::place(S::row_of(line), k * kElementBytes)) = value;
+      in_lds<Element>(S::place(S::row_of(line), k * kElementBytes)) = value;
     }
   }
 
@@ -88,7 +88,7 @@ class Loader {
       constexpr int kLoad = kRound * kGathered + kPart - kWritesPerRound;
       held_[kLoad] = load_from_buffer(buffer_of(kRound), from_[kLoad]);
     } else if constexpr (S::kKMajor) {
-      in_stage<Words4>(to_ + line_in(kRound) * kRowBytes) = as_staged(held_[kRound]);
+      in_lds<Words4>(to_ + line_in(kRound) * kRowBytes) = as_staged(held_[kRound]);
     } else {
       write_pair<kRound, kPart>();
     }
@@ -154,8 +154,8 @@ class Loader {
               second = to + S::row_of(2 * kPair + 1) * kRowBytes;
     const Words4* held = held_ + kRound * kGathered;
     if constexpr (kElementBytes == 4) {
-      in_stage<u32>(first) = as_staged(held[0][2 * kPair]);
-      in_stage<u32>(second) = as_staged(held[0][2 * kPair + 1]);
+      in_lds<u32>(first) = as_staged(held[0][2 * kPair]);
+      in_lds<u32>(second) = as_staged(held[0][2 * kPair + 1]);
     } else {
       Words4 both = held[0];
       if constexpr (kElementBytes == 2) {
@@ -163,8 +163,8 @@ class Loader {
             pair_halves<0>(held[0][kPair], held[1][kPair]), pair_halves<0>(held[2][kPair], held[3][kPair]),
             pair_halves<1>(held[0][kPair], held[1][kPair]), pair_halves<1>(held[2][kPair], held[3][kPair])};
       }
-      in_stage<Words2>(first) = Words2{both[0], both[1]};
-      in_stage<Words2>(second) = Words2{both[2], both[3]};
+      in_lds<Words2>(first) = Words2{both[0], both[1]};
+      in_lds<Words2>(second) = Words2{both[2], both[3]};
     }
   }
 

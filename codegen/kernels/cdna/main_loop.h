@@ -40,23 +40,22 @@ class MainLoop {
     scales_a_.load_first(first);
     scales_b_.load_first(first);
     loading_ = uniform(after(first));
-    unrolled<0, kLoaders>([&](auto nth) INLINED { loader<nth.value>().aim(loading_, steps_ > 1); });
-    unrolled<0, kMoves>([&](auto nth) INLINED { move<nth.value>(), pin(); });
+    unrolled<Span{0, kLoaders}>([&](auto nth) INLINED { loader<nth.value>().aim(loading_, steps_ > 1); });
+    unrolled<Span{0, kMoves}>([&](auto nth) INLINED { move<nth.value>(), pin(); });
     if (is_ragged) {
       sync_group();
       a_.patch(first, first_depth);
       b_.patch(first, first_depth);
     }
     sync_group();
-    unrolled<0, kEarlyReads>([&](auto nth) INLINED { read<nth.value>(); });
+    unrolled<Span{0, kEarlyReads}>([&](auto nth) INLINED { read<nth.value>(); });
     await_lds();
   }
 
   DEVICE int steps_left() const { return left_; }
 
   /// Runs one step or more, until `later` are left. A Product makes a step's nth MFMA by `multiply<n>(sets)`.
-  template <class Product>
-  DEVICE void run(Product& product, int later = 0) {
+  DEVICE void run(auto& product, int later = 0) {
     // Reads and writes end a little before they are awaited.
     constexpr int kFree = Order::kFree, kFull = Order::kFull;
     // Between chunks clang 22 moves it to a vector register, and then wraps each load in a loop over lanes.
@@ -68,16 +67,16 @@ class MainLoop {
     const auto read_early = [&](auto nth) INLINED { read<nth.value>(); };
 #pragma unroll 1
     do {
-      unrolled<0, kMfmasPerStep>([&](auto mfma) INLINED {
+      unrolled<Span{0, kMfmasPerStep}>([&](auto mfma) INLINED {
         constexpr int kAt = mfma.value;
         product.template multiply<kAt>(sets_);
         pin();
-        for_each<share_of(kAt, {0, kFree - kFree / 10}, Order::kReads - kEarlyReads)>(read_late);
-        for_each<share_of(kAt, {0, kFree}, kLoaders)>(aim_loader);
+        unrolled<share_of(kAt, {0, kFree - kFree / 10}, Order::kReads - kEarlyReads)>(read_late);
+        unrolled<share_of(kAt, {0, kFree}, kLoaders)>(aim_loader);
         if constexpr (kAt == kFree - 1) pin(), sync_group();
-        for_each<share_of(kAt, {kFree, kFull - (kFull - kFree) / 12}, kMoves)>(make_move);
+        unrolled<share_of(kAt, {kFree, kFull - (kFull - kFree) / 12}, kMoves)>(make_move);
         if constexpr (kAt == kFull - 1) pin(), sync_group();
-        for_each<share_of(kAt, Order::kEarly, kEarlyReads)>(read_early);
+        unrolled<share_of(kAt, Order::kEarly, kEarlyReads)>(read_early);
         pin();
       });
       // One wait, in place of one for each fragment, unless the last read has only just begun.
@@ -100,11 +99,6 @@ class MainLoop {
     const int length = mfmas.end - mfmas.begin, before = (at - mfmas.begin) * count + length - 1;
     const Span events{before / length, (before + count) / length};
     return events.begin == events.end ? Span{} : events;
-  }
-
-  template <Span kEvents, class Visit>
-  static DEVICE void for_each(const Visit& visit) {
-    unrolled<kEvents.begin, kEvents.end>(visit);
   }
 
   DEVICE int after(int step) const { return step + direction_ == steps_ ? 0 : step + direction_; }
@@ -143,11 +137,10 @@ class MainLoop {
   template <int kNth>
   DEVICE void read() {
     constexpr int kAtomBytes = kAtom * kRowBytes;
-    Order::read<kNth>(
-        [&](int set, int atom)
-            INLINED { sets_[set].a[atom] = in_stage<Words4>(from_a_[set] + atom * kAtomBytes); },
-        [&](int set, int atom)
-            INLINED { sets_[set].b[atom] = in_stage<Words4>(from_b_[set] + atom * kAtomBytes); });
+    Order::read<kNth>([&](int set, int atom)
+                          INLINED { sets_[set].a[atom] = in_lds<Words4>(from_a_[set] + atom * kAtomBytes); },
+                      [&](int set, int atom)
+                          INLINED { sets_[set].b[atom] = in_lds<Words4>(from_b_[set] + atom * kAtomBytes); });
   }
 
   Loader<SideA> a_;

@@ -27,8 +27,8 @@ template <class T>
 constexpr bool kIsE5m2 = kSame<T, f8e5m2> || kSame<T, f8e5m2fnuz>;
 
 /// One of a vector's MFMAs.
-template <int kPart, class T = Element, class Sums>
-DEVICE void mfma_part(Sums& d, Words4 a, Words4 b) {
+template <int kPart, class T = Element>
+DEVICE void mfma_part(auto& d, Words4 a, Words4 b) {
 #define MFMA_PART(builtin, Operand, part)                                  \
   d = __builtin_amdgcn_mfma_##builtin(__builtin_bit_cast(Operand, a part), \
                                       __builtin_bit_cast(Operand, b part), d, 0, 0, 0)
@@ -75,8 +75,8 @@ DEVICE void mfma_part(Sums& d, Words4 a, Words4 b) {
 }
 
 /// One of the four parts of two vectors of FP8. On gfx950 the first does it all.
-template <int kPart, class Sums>
-DEVICE void mfma_quarter(Sums& d, Words4 a0, Words4 a1, Words4 b0, Words4 b1) {
+template <int kPart>
+DEVICE void mfma_quarter(auto& d, Words4 a0, Words4 a1, Words4 b0, Words4 b1) {
 #if TARGET_GFX == 0x950
   const auto joined = [](Words4 first, Words4 second) {
     return __builtin_bit_cast(Native<int, 8>, __builtin_shufflevector(first, second, 0, 1, 2, 3, 4, 5, 6, 7));

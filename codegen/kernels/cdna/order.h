@@ -10,11 +10,6 @@ constexpr int kAtomsM = SideA::kAtoms, kAtomsN = SideB::kAtoms;
 /// MFMAs that multiply a set of fragments.
 constexpr int kMfmasPerSet = kAtomsM * kAtomsN * kMfmasPerVector;
 
-/// [begin, end) among a step's MFMAs, or among its other instructions of one kind.
-struct Span {
-  int begin, end;
-};
-
 /// The first kMfmasPerSet MFMAs use only set 0, and as many at the end only set 1. A read is of one fragment.
 template <int kMfmas>
 struct SetBySet {
@@ -26,8 +21,8 @@ struct SetBySet {
   static constexpr Span kEarly{kFull, kMfmas - (kMfmas - kFull) / 3};
 
   /// Calls `read_a(set, atom)` or `read_b` for the nth read, in the order in which the MFMAs need them.
-  template <int kNth, class ReadA, class ReadB>
-  static DEVICE void read(ReadA read_a, ReadB read_b) {
+  template <int kNth>
+  static DEVICE void read(auto read_a, auto read_b) {
     constexpr int kSet = kNth / (kReads / 2), kInSet = kNth % (kReads / 2);
     kInSet < kAtomsN ? read_b(kSet, kInSet) : read_a(kSet, kInSet - kAtomsN);
   }
@@ -42,8 +37,8 @@ struct AtomByAtom {
   static constexpr int kFull = kMfmas - 4 * kAtomsN, kFree = kFull / 2;
   static constexpr Span kEarly{kFull - 1, kFull - 1 + 4 * kEarlyReads};
 
-  template <int kNth, class ReadA, class ReadB>
-  static DEVICE void read(ReadA read_a, ReadB read_b) {
+  template <int kNth>
+  static DEVICE void read(auto read_a, auto read_b) {
 #pragma unroll
     for (int set = 0; set < 2; ++set)
       kNth >= 1 && kNth <= kAtomsN ? read_b(set, kNth - 1) : read_a(set, most(kNth - kAtomsN, 0));

@@ -90,8 +90,7 @@ class Scales {
   }
 
  private:
-  template <class Visit>
-  DEVICE void for_each_sum(Visit visit) const {
+  DEVICE void for_each_sum(auto visit) const {
 #pragma unroll
     for (int j = 0; j < kAtomsN; ++j) {
 #pragma unroll

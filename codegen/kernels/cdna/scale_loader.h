@@ -22,7 +22,7 @@ DEVICE u32 scale_place(u32 line) {
 /// Works as a Loader does. It has no moves if the operand has no such scales.
 template <bool kIsA>
 class ScaleLoader {
-  using Scales = Either<kIsA, ScalesA, ScalesB>;
+  using Scales = OperandScales<kIsA>;
   static constexpr bool kByBlock = Scales::kKind == ScaleKind::block128;
 
  public:
@@ -31,7 +31,7 @@ class ScaleLoader {
   /// The tile's slice of K has `depth` values.
   DEVICE ScaleLoader(const KernelArgs& args, const Tile& tile, int depth) {
     if constexpr (kMoves > 0) {
-      const Scales scales = scales_of(args, tile);
+      const Scales scales(args, tile.member);
       const u32 stride = kByBlock ? 1 : scales.ld;
       step_bytes_ = K_GROUPS * stride * sizeof(float);
       first_ = scales.first + (tile.k_begin / kScaleChunk + group_index()) * stride;
@@ -39,7 +39,7 @@ class ScaleLoader {
 #pragma unroll
       for (int i = 0; i < kMoves; ++i) {
         const u32 line = line_of(args, tile, thread_in_group() + i * kGroupThreads);
-        from_[i] = kept<u32>((kByBlock ? line / kScaleChunk * scales.ld : line) * sizeof(float));
+        from_[i] = kept(static_cast<u32>((kByBlock ? line / kScaleChunk * scales.ld : line) * sizeof(float)));
       }
       to_ = kept(scale_place<kIsA>(thread_in_group()));
     }
@@ -61,7 +61,7 @@ class ScaleLoader {
 
   template <int kMove>
   DEVICE void move() {
-    in_stage<float>(to_ + kMove * kGroupThreads * sizeof(float)) = held_[kMove];
+    in_lds<float>(to_ + kMove * kGroupThreads * sizeof(float)) = held_[kMove];
     held_[kMove] = load_float_from_buffer(buffer_, from_[kMove]);
   }
 
@@ -69,10 +69,6 @@ class ScaleLoader {
   /// No power of two, which the compiler would choose by a shift in the vector unit.
   static constexpr u32 kAnyOffset = 0x7FFFFFFC;
 
-  static DEVICE Scales scales_of(const KernelArgs& args, const Tile& tile) {
-    if constexpr (kIsA) return scales_of_a(args, tile.member);
-    if constexpr (!kIsA) return scales_of_b(args);
-  }
   /// Lines beyond the edge repeat the last.
   static DEVICE u32 line_of(const KernelArgs& args, const Tile& tile, u32 in_tile) {
     if (kIsA && kGated) return gated_row(args, tile, in_tile);

@@ -15,7 +15,7 @@ class ScaledSums : public Sums {
     pin();
     read_scales<kNth>();
     constexpr int kEnd = kNth + 1 == kMfmasPerStep ? kMfmasPerStep : kNth + 1 - kLag;
-    unrolled<most(kNth - kLag, 0), kEnd>([&](auto nth) INLINED { drain<nth.value>(); });
+    unrolled<Span{most(kNth - kLag, 0), kEnd}>([&](auto nth) INLINED { drain<nth.value>(); });
   }
 
  private:
@@ -30,10 +30,10 @@ class ScaledSums : public Sums {
   template <int kNth>
   DEVICE void read_scales() {
     if constexpr (ScalesB::kAlongK && kNth < kAtomsN)
-      of_column_[kNth] = in_stage<float>(from_b_ + kNth * kAtom * sizeof(float));
-    if constexpr (ScalesA::kAlongK && kRowsShareScale && kNth == 0) of_patch_ = in_stage<float>(from_a_);
+      of_column_[kNth] = in_lds<float>(from_b_ + kNth * kAtom * sizeof(float));
+    if constexpr (ScalesA::kAlongK && kRowsShareScale && kNth == 0) of_patch_ = in_lds<float>(from_a_);
     if constexpr (!kRowsShareScale && kNth < kAtomsM)
-      of_rows_[kNth] = in_stage<Native<float, 4>>(from_a_ + kNth * kAtom * sizeof(float));
+      of_rows_[kNth] = in_lds<Native<float, 4>>(from_a_ + kNth * kAtom * sizeof(float));
   }
 
   /// Keeping each result stops the compiler from pairing them: packed instructions cannot overlap an MFMA.

@@ -26,7 +26,7 @@ constexpr int kStageBytes = (kRowsA + kRowsB) * kRowBytes;
 static_assert(THREADS == K_GROUPS * kGroupThreads && K_GROUPS * kStageBytes <= SHARED_BYTES);
 
 /// Computed afresh at each call, or what the loop and the stores share of it would hold registers in between.
-DEVICE u32 lane_index() { return kept<u32>(thread_index()) % WAVE_SIZE; }
+DEVICE u32 lane_index() { return kept(static_cast<u32>(thread_index())) % WAVE_SIZE; }
 DEVICE u32 wave_in_group() { return uniform(static_cast<u32>(thread_index()) / WAVE_SIZE) % kGroupWaves; }
 DEVICE u32 thread_in_group() { return static_cast<u32>(thread_index()) % kGroupThreads; }
 DEVICE int group_index() {
@@ -73,11 +73,6 @@ struct Side {
 using SideA = Side<true>;
 using SideB = Side<false>;
 
-template <class T>
-DEVICE T& in_stage(u32 address) {
-  return *at_lds_address<T>(address);
-}
-
 template <int kValue>
 struct Constant {
   static constexpr int value = kValue;
@@ -85,17 +80,22 @@ struct Constant {
 
 template <class, int... kOffsets>
 struct Offsets {
-  template <int kBegin, class Visit>
-  static DEVICE void visit_from(const Visit& visit) {
+  template <int kBegin>
+  static DEVICE void visit_from(const auto& visit) {
     // A list, as a fold expression takes at most 256 terms.
     [[maybe_unused]] const int in_order[] = {0, (visit(Constant<kBegin + kOffsets>{}), 0)...};
   }
 };
 
-/// Calls `visit(Constant<i>{})` for each i in [kBegin, kEnd). `#pragma unroll` gives up on loops as long as a
-/// step, and leaves their arrays in scratch memory.
-template <int kBegin, int kEnd, class Visit>
-DEVICE void unrolled(const Visit& visit) {
-  __make_integer_seq<Offsets, int, most(kEnd - kBegin, 0)>::template visit_from<kBegin>(visit);
+/// [begin, end) among a step's MFMAs, or among its other instructions of one kind.
+struct Span {
+  int begin, end;
+};
+
+/// Calls `visit(Constant<i>{})` for each i in the span. `#pragma unroll` gives up on loops as long as a step,
+/// and leaves their arrays in scratch memory.
+template <Span kSpan>
+DEVICE void unrolled(const auto& visit) {
+  __make_integer_seq<Offsets, int, most(kSpan.end - kSpan.begin, 0)>::template visit_from<kSpan.begin>(visit);
 }
 #define INLINED __attribute__((always_inline))

@@ -45,16 +45,14 @@ struct Sums {
   DEVICE int group() const { return group_index(); }
 
   /// Calls `visit(row, column, sums)` for each run of sums down a column.
-  template <class Visit>
-  DEVICE void for_each_run(Visit visit) const {
+  DEVICE void for_each_run(auto visit) const {
     const u32 lane = lane_index(), first_row = SideA::wave_row(), first_column = SideB::wave_row();
-    unrolled<0, kAtomsN>([&](auto j) INLINED {
+    unrolled<Span{0, kAtomsN}>([&](auto j) INLINED {
       const u32 column = SideB::line_of(first_column + j.value * kAtom + sum_column(lane));
 #pragma unroll
       for (int first = 0; first < 4 * kAtomsM; first += kRunRows) {
-        Run run;
-#pragma unroll
-        for (int i = 0; i < kRunRows; ++i) run.at[i] = patch[atom_of(first + i)][j.value][sum_of(first + i)];
+        const Run run = vector_of<kRunRows>(
+            [&](int i) INLINED -> Acc { return patch[atom_of(first + i)][j.value][sum_of(first + i)]; });
         visit(SideA::line_of(first_row + atom_of(first) * kAtom + sum_row(lane, sum_of(first))), column, run);
       }
     });

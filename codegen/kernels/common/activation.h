@@ -68,8 +68,6 @@ DEVICE T activate(T x) {
   return x;
 }
 #else
-template <class T>
-DEVICE T activate(T x) {
-  return x;
-}
+static_assert(kActivation == ActivationKind::none, "the generator must define WITH_FUSION");
+DEVICE auto activate(auto x) { return x; }
 #endif

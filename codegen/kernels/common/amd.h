@@ -72,8 +72,7 @@ using Words4 = Native<u32, 4>;
 DEVICE u32 uniform(u32 value) { return __builtin_amdgcn_readfirstlane(value); }
 /// Hides where a value came from. The compiler then keeps it in its register, and does not compute it again
 /// in every turn of a loop.
-template <class T>
-DEVICE T kept(T value) {
+DEVICE auto kept(auto value) {
   asm volatile("" : "+v"(value));
   return value;
 }
@@ -106,8 +105,8 @@ DEVICE u32 lds_start() {
   return reinterpret_cast<u64>((__attribute__((address_space(3))) char*)shared_memory());
 }
 template <class T>
-DEVICE T* at_lds_address(u32 address) {
-  return (T*)reinterpret_cast<__attribute__((address_space(3))) T*>(address);
+DEVICE T& in_lds(u32 address) {
+  return *(T*)reinterpret_cast<__attribute__((address_space(3))) T*>(address);
 }
 
 struct BufferRange {

@@ -7,7 +7,7 @@
 #include "codegen/kernels/common/schedule.h"
 
 /// alpha x scales x sum + (beta x C + bias). The store then applies `activate`, and rounds once.
-/// `T` is Scalar or, on the CPU, a vector of them.
+/// The values are Scalars or, on the CPU, vectors of them.
 struct Epilogue {
   static constexpr bool kScalesColumns = ScalesB::kKind == ScaleKind::vector;
 
@@ -25,15 +25,15 @@ struct Epilogue {
   DEVICE Epilogue of_row(const KernelArgs& args, MemberRow at) const {
     if constexpr (kSame<T, float> && (ScalesA::kInEpilogue || ScalesB::kInEpilogue)) {
       if (is_zero(alpha)) return *this;
-      const T of_b = kScalesColumns ? 1 : scales_of_b(args).of_line(0);
-      return {alpha * (T{scales_of_a(args, at.member).of_line(at.row)} * of_b), beta};
+      const T of_b = kScalesColumns ? 1 : ScalesB(args).of_line(0);
+      return {alpha * (T{ScalesA(args, at.member).of_line(at.row)} * of_b), beta};
     } else {
       return *this;
     }
   }
   /// B's scale for this column, which `of_row` could not fold into alpha.
   DEVICE float scale_of_column(const KernelArgs& args, i64 column) const {
-    return kScalesColumns && !is_zero(alpha) ? scales_of_b(args).of_line(column) : 1;
+    return kScalesColumns && !is_zero(alpha) ? ScalesB(args).of_line(column) : 1;
   }
   /// A sum as `finish` takes it.
   template <class T>
@@ -42,14 +42,8 @@ struct Epilogue {
     if constexpr (kScalesColumns) return static_cast<Wide>(sum) * of_column;
     if constexpr (!kScalesColumns) return static_cast<Scalar>(sum);
   }
-  template <class T>
-  DEVICE T addend(T c, T bias) const {
-    return multiply_add(beta, c, bias);
-  }
-  template <class T>
-  DEVICE T finish(T sum, T addend) const {
-    return multiply_add(alpha, sum, addend);
-  }
+  DEVICE auto addend(auto c, auto bias) const { return multiply_add(beta, c, bias); }
+  DEVICE auto finish(auto sum, auto addend) const { return multiply_add(alpha, sum, addend); }
 };
 
 DEVICE Epilogue epilogue_of(const KernelArgs& args) { return {alpha_of(args), beta_of(args)}; }
@@ -60,22 +54,6 @@ DEVICE bool holds_runs(const MatrixArg& matrix) {
   const u64 bytes =
       reinterpret_cast<u64>(matrix.data) | (matrix.ld | matrix.stride | matrix.offset) * sizeof(T);
   return !matrix.indirect && bytes % (kRun * sizeof(T)) == 0;
-}
-
-/// One instruction, which NVIDIA's compiler would sometimes break up.
-template <class T, int N>
-DEVICE void store_global(T* to, const Vector<T, N>& values) {
-#if TARGET_SM && !defined(GEMMSMITH_EMULATED)
-  if constexpr (sizeof(values) == 16) {
-    const auto words = bit_cast<Vector<u32, 4>>(values);
-    asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};"
-                 :
-                 : "l"(to), "r"(words.at[0]), "r"(words.at[1]), "r"(words.at[2]), "r"(words.at[3])
-                 : "memory");
-    return;
-  }
-#endif
-  *reinterpret_cast<Vector<T, N>*>(to) = values;
 }
 
 #if WITH_TRIANGLE

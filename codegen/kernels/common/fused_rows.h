@@ -21,7 +21,7 @@ class OutputRows : public PlainRows<kRows> {
 
   DEVICE void store(i64 column, const Vector<Acc, kRows>& sums, const Values& addend) const {
     const Values values = finish(column, sums, addend);
-    this->write(column, narrowed([&](int i) { return activate(values.at[i]); }));
+    this->write(column, narrowed<kRows>([&](int i) { return activate(values.at[i]); }));
   }
 
   /// For swiglu, in place of `store`. These rows are gates, and `up` has those m / 2 further down.
@@ -29,20 +29,18 @@ class OutputRows : public PlainRows<kRows> {
                           const Vector<Acc, kRows>& sums_of_up) const {
     const Values gates = finish(column, sums, this->bias()),
                  values = up.finish(column, sums_of_up, up.bias());
-    this->write(column, narrowed([&](int i) { return activate(gates.at[i]) * values.at[i]; }));
+    this->write(column, narrowed<kRows>([&](int i) { return activate(gates.at[i]) * values.at[i]; }));
   }
 
  private:
   /// The values before the activation, which the second output keeps.
   DEVICE Values finish(i64 column, const Vector<Acc, kRows>& sums, const Values& addend) const {
     const float of_column = this->epilogue_.scale_of_column(this->args_, skipped_ + column);
-    Values values;
-#pragma unroll
-    for (int i = 0; i < kRows; ++i)
-      values.at[i] = of_row_[i].finish(Epilogue::scaled(sums.at[i], of_column), addend.at[i]);
+    const Values values = vector_of<kRows>(
+        [&](int i) { return of_row_[i].finish(Epilogue::scaled(sums.at[i], of_column), addend.at[i]); });
     if constexpr (AUX) {
       Out* to = aux_ + (skipped_ + column) * aux_of(this->args_).ld;
-      const Vector<Out, kRows> kept = narrowed([&](int i) { return values.at[i]; });
+      const Vector<Out, kRows> kept = narrowed<kRows>([&](int i) { return values.at[i]; });
       if (reinterpret_cast<u64>(to) % sizeof kept == 0) {
         store_global(to, kept);
       } else {
@@ -51,14 +49,6 @@ class OutputRows : public PlainRows<kRows> {
       }
     }
     return values;
-  }
-
-  template <class ValueOf>
-  DEVICE static Vector<Out, kRows> narrowed(ValueOf value_of) {
-    Vector<Out, kRows> result;
-#pragma unroll
-    for (int i = 0; i < kRows; ++i) result.at[i] = narrow<Out>(value_of(i));
-    return result;
   }
 
   Epilogue of_row_[kRows];

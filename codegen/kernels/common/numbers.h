@@ -25,9 +25,39 @@ using i8 = signed char;
 using i32 = int;
 using f32 = float;
 using f64 = double;
+
+/// a * b + c
+#if TARGET_SM && !defined(GEMMSMITH_EMULATED)
+DEVICE float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
+DEVICE double multiply_add(double a, double b, double c) { return fma(a, b, c); }
+#elif TARGET_CPU  // Fused where the instruction exists; the builtin would call a slow library elsewhere.
+DEVICE float multiply_add(float a, float b, float c) { return a * b + c; }
+DEVICE double multiply_add(double a, double b, double c) { return a * b + c; }
+#else
+DEVICE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
+DEVICE double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
+#endif
+/// Wraps round.
+DEVICE i32 multiply_add(i32 a, i32 b, i32 c) { return static_cast<u32>(a) * b + c; }
+
+DEVICE bool is_zero(auto value) { return value == 0; }
+DEVICE auto conjugate_if(bool, auto value) { return value; }
+DEVICE auto real_part(auto value) { return value; }
+
 template <class R>
 struct Complex {
   R re, im;
+
+  friend DEVICE Complex multiply_add(Complex a, Complex b, Complex c) {
+    return {multiply_add(-a.im, b.im, multiply_add(a.re, b.re, c.re)),
+            multiply_add(a.im, b.re, multiply_add(a.re, b.im, c.im))};
+  }
+  friend DEVICE Complex operator+(Complex a, Complex b) { return {a.re + b.re, a.im + b.im}; }
+  friend DEVICE Complex operator*(Complex a, Complex b) { return multiply_add(a, b, Complex{}); }
+  friend DEVICE Complex operator-(Complex z) { return {-z.re, -z.im}; }
+  friend DEVICE bool is_zero(Complex z) { return z.re == 0 && z.im == 0; }
+  friend DEVICE Complex conjugate_if(bool wanted, Complex z) { return {z.re, wanted ? -z.im : z.im}; }
+  friend DEVICE Complex real_part(Complex z) { return {z.re, 0}; }
 };
 using c32 = Complex<float>;
 using c64 = Complex<double>;
@@ -51,44 +81,16 @@ struct Conditional<false, First, Second> {
 template <bool kFirst, class First, class Second>
 using Either = typename Conditional<kFirst, First, Second>::Type;
 
-template <class T>
-struct Traits {
-  using Acc = float;
-  using Real = float;
-};
-template <>
-struct Traits<double> {
-  using Acc = double;
-  using Real = double;
-};
-template <>
-struct Traits<i8> {
-  using Acc = i32;
-  using Real = i32;
-};
-template <>
-struct Traits<i32> : Traits<i8> {};
-template <class R>
-struct Traits<Complex<R>> {
-  using Acc = Complex<R>;
-  using Real = R;
-};
-
-using In = TYPE;
-using InB = TYPE_B;  ///< Of the same size, so B may move as In until it is multiplied.
-using Out = OUT_TYPE;
-using Acc = Traits<In>::Acc;      ///< The accumulator: the type of sums.
-using Scalar = Traits<Out>::Acc;  ///< Of alpha, beta and the epilogue. It is Acc, unless i8 gives floats.
-using Real = Traits<In>::Real;
-constexpr bool kComplex = !kSame<Acc, Real>;
-constexpr int kParts = kComplex ? 2 : 1;
-/// Elements in a GPU's widest access.
-constexpr int kWidest = 16 / sizeof(In);
-
-/// To the type's accumulator.
-template <class T>
-DEVICE T widen(T value) {
-  return value;
+/// To the type's accumulator: the type of its sums.
+DEVICE auto widen(auto value) { return value; }
+DEVICE float widen(f16 value) {
+#if TARGET_SM && !defined(GEMMSMITH_EMULATED)
+  float wide;
+  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(value.bits));
+  return wide;
+#else
+  return bit_cast<_Float16>(value);
+#endif
 }
 DEVICE float widen(bf16 value) { return bit_cast<float>(u32{value.bits} << 16); }
 DEVICE i32 widen(i8 value) { return value; }
@@ -105,31 +107,38 @@ DEVICE float widen(Float8<kFractionBits, kSpecials> value) {
   return static_cast<float>(magnitude - (exponent - 1) * kOne) * last_place;
 }
 
+template <class T>
+using AccOf = decltype(widen(T{}));
+template <class T>
+using RealOf = Either<kSame<T, c32>, f32, Either<kSame<T, c64>, f64, T>>;
+
+using In = TYPE;
+using InB = TYPE_B;  ///< Of the same size, so B may move as In until it is multiplied.
+using Out = OUT_TYPE;
+using Acc = AccOf<In>;
+using Scalar = AccOf<Out>;  ///< Of alpha, beta and the epilogue. It is Acc, unless i8 gives floats.
+using Real = RealOf<Acc>;
+constexpr bool kComplex = !kSame<Acc, Real>;
+constexpr int kParts = kComplex ? 2 : 1;
+/// Elements in a GPU's widest access.
+constexpr int kWidest = 16 / sizeof(In);
+
 /// From the type's accumulator, rounding to nearest.
 template <class T>
-DEVICE T narrow(typename Traits<T>::Acc value) {
+DEVICE T narrow(AccOf<T> value) {
   return value;
 }
 
-#if TARGET_SM && !defined(GEMMSMITH_EMULATED)
-DEVICE float widen(f16 value) {
-  float wide;
-  asm("cvt.f32.f16 %0, %1;" : "=f"(wide) : "h"(value.bits));
-  return wide;
-}
 template <>
 DEVICE f16 narrow<f16>(float value) {
+#if TARGET_SM && !defined(GEMMSMITH_EMULATED)
   f16 half;
   asm("cvt.rn.f16.f32 %0, %1;" : "=h"(half.bits) : "f"(value));
   return half;
-}
 #else
-DEVICE float widen(f16 value) { return bit_cast<_Float16>(value); }
-template <>
-DEVICE f16 narrow<f16>(float value) {
   return bit_cast<f16>(static_cast<_Float16>(value));
-}
 #endif
+}
 
 template <>
 DEVICE bf16 narrow<bf16>(float value) {
@@ -144,69 +153,24 @@ DEVICE bf16 narrow<bf16>(float value) {
 #endif
 }
 
-/// a * b + c
-#if TARGET_SM && !defined(GEMMSMITH_EMULATED)
-DEVICE float multiply_add(float a, float b, float c) { return fmaf(a, b, c); }
-DEVICE double multiply_add(double a, double b, double c) { return fma(a, b, c); }
-#elif TARGET_CPU  // Fused where the instruction exists; the builtin would call a slow library elsewhere.
-DEVICE float multiply_add(float a, float b, float c) { return a * b + c; }
-DEVICE double multiply_add(double a, double b, double c) { return a * b + c; }
-using Lanes = Real __attribute__((vector_size(TARGET_CPU)));
-constexpr int kLanes = TARGET_CPU / sizeof(Real);
-DEVICE Lanes multiply_add(Real a, Lanes b, Lanes c) { return a * b + c; }
-#else
-DEVICE float multiply_add(float a, float b, float c) { return __builtin_fmaf(a, b, c); }
-DEVICE double multiply_add(double a, double b, double c) { return __builtin_fma(a, b, c); }
-#endif
-/// Wraps round.
-DEVICE i32 multiply_add(i32 a, i32 b, i32 c) { return static_cast<u32>(a) * b + c; }
-template <class R>
-DEVICE Complex<R> multiply_add(Complex<R> a, Complex<R> b, Complex<R> c) {
-  return {multiply_add(-a.im, b.im, multiply_add(a.re, b.re, c.re)),
-          multiply_add(a.im, b.re, multiply_add(a.re, b.im, c.im))};
-}
-template <class R>
-DEVICE Complex<R> operator+(Complex<R> a, Complex<R> b) {
-  return {a.re + b.re, a.im + b.im};
-}
-template <class R>
-DEVICE Complex<R> operator*(Complex<R> a, Complex<R> b) {
-  return multiply_add(a, b, Complex<R>{});
-}
-
-template <class T>
-DEVICE bool is_zero(T value) {
-  return value == 0;
-}
-template <class R>
-DEVICE bool is_zero(Complex<R> value) {
-  return value.re == 0 && value.im == 0;
-}
-
-template <class T>
-DEVICE T conjugate_if(bool, T value) {
-  return value;
-}
-template <class R>
-DEVICE Complex<R> conjugate_if(bool wanted, Complex<R> value) {
-  return {value.re, wanted ? -value.im : value.im};
-}
-
-template <class T>
-DEVICE T real_part(T value) {
-  return value;
-}
-template <class R>
-DEVICE Complex<R> real_part(Complex<R> value) {
-  return {value.re, 0};
+/// N outputs, from `value_at(i)`.
+template <int N>
+DEVICE Vector<Out, N> narrowed(auto value_at) {
+  return vector_of<N>([&](int i) { return narrow<Out>(value_at(i)); });
 }
 
 /// A real number drops `im`.
 template <class T = Acc>
-DEVICE T make_number(typename Traits<T>::Real re, typename Traits<T>::Real im = 0) {
+DEVICE T make_number(RealOf<T> re, RealOf<T> im = 0) {
   if constexpr (kComplex) {
     return T{re, im};
   } else {
     return re;
   }
 }
+
+#if TARGET_CPU
+using Lanes = Real __attribute__((vector_size(TARGET_CPU)));
+constexpr int kLanes = TARGET_CPU / sizeof(Real);
+DEVICE Lanes multiply_add(Real a, Lanes b, Lanes c) { return a * b + c; }
+#endif

@@ -84,13 +84,19 @@ DEVICE void mma_m8n8k4_f64(Vector<double, 2>& d, double a, double b) {
       : "+d"(d.at[0]), "+d"(d.at[1])
       : "d"(a), "d"(b));
 }
-#endif
-
-#if TARGET_SM < 80 && !defined(GEMMSMITH_EMULATED)
-// Named by code that is never instantiated.
+#elif !defined(GEMMSMITH_EMULATED)
+// Without asynchronous copies there is nothing to wait for. The first is named, but never instantiated.
 template <int kBytes>
 DEVICE void copy_async(void* shared, int offset, const void* global, bool wanted);
+DEVICE void commit_copies() {}
+template <int kPending>
+DEVICE void await_copies() {}
 #endif
+
+DEVICE void await_all_copies() {
+  commit_copies();
+  await_copies<0>();
+}
 
 #if TARGET_SM >= 90 && !defined(GEMMSMITH_EMULATED)
 DEVICE void mma_m16n8k4_f64(Vector<double, 4>& d, const Vector<double, 2>& a, double b) {

@@ -95,14 +95,7 @@ DEVICE constexpr T most(T a, T b) {
   return a < b ? b : a;
 }
 
-DEVICE constexpr int common_divisor(int a, int b) {
-  while (b != 0) {
-    const int rest = a % b;
-    a = b;
-    b = rest;
-  }
-  return a;
-}
+DEVICE constexpr int common_divisor(int a, int b) { return b == 0 ? a : common_divisor(b, a % b); }
 
 /// N values that move in one instruction. The host needs no alignment for that.
 template <class T, int N>
@@ -114,6 +107,21 @@ struct alignas(sizeof(T) * N < 16 ? sizeof(T) * N : 16) Vector {
   T at[N];
 };
 
+/// The vector whose element i is `value_at(i)`.
+template <int N>
+DEVICE auto vector_of(auto value_at) {
+  Vector<decltype(value_at(0)), N> values;
+#pragma unroll
+  for (int i = 0; i < N; ++i) values.at[i] = value_at(i);
+  return values;
+}
+
+template <class T, int N>
+DEVICE void operator+=(Vector<T, N>& total, const Vector<T, N>& part) {
+#pragma unroll
+  for (int i = 0; i < N; ++i) total.at[i] = total.at[i] + part.at[i];
+}
+
 template <int N, class T>
 DEVICE Vector<T, N> load_vector(const T* from) {
   return *reinterpret_cast<const Vector<T, N>*>(from);
@@ -122,4 +130,20 @@ DEVICE Vector<T, N> load_vector(const T* from) {
 template <int N, class T>
 DEVICE void store_vector(T* to, const Vector<T, N>& values) {
   *reinterpret_cast<Vector<T, N>*>(to) = values;
+}
+
+/// One instruction, which NVIDIA's compiler would sometimes break up.
+template <class T, int N>
+DEVICE void store_global(T* to, const Vector<T, N>& values) {
+#if TARGET_SM && !defined(GEMMSMITH_EMULATED)
+  if constexpr (sizeof(values) == 16) {
+    const auto words = bit_cast<Vector<u32, 4>>(values);
+    asm volatile("st.global.v4.b32 [%0], {%1, %2, %3, %4};"
+                 :
+                 : "l"(to), "r"(words.at[0]), "r"(words.at[1]), "r"(words.at[2]), "r"(words.at[3])
+                 : "memory");
+    return;
+  }
+#endif
+  store_vector(to, values);
 }

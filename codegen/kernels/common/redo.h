@@ -12,8 +12,8 @@ DEVICE bool is_finite(c32 value) { return is_finite(value.re) && is_finite(value
 
 /// Redoes one thread's sums in a row of the product, if any is not finite. `column_of(j)` is the column of
 /// `sum_at(j)`, for j below kCount.
-template <int kCount, class ColumnOf, class SumAt>
-DEVICE void redo_row(const KernelArgs& args, const Tile& tile, i64 row, ColumnOf column_of, SumAt sum_at) {
+template <int kCount>
+DEVICE void redo_row(const KernelArgs& args, const Tile& tile, i64 row, auto column_of, auto sum_at) {
   bool finite = true;
 #pragma unroll
   for (int j = 0; j < kCount; ++j) finite &= is_finite(sum_at(j));

@@ -9,19 +9,22 @@ enum class ScaleKind { none, tensor, vector, vector128, block128 };
 constexpr int kScaleChunk = 128;
 
 /// One matrix's scales, laid out as gemmsmith.h says.
-template <ScaleKind kScaleKind>
+template <bool kIsA>
 struct OperandScales {
-  static constexpr ScaleKind kKind = kScaleKind;
+  static constexpr ScaleKind kKind = kIsA ? ScaleKind::SCALE_A : ScaleKind::SCALE_B;
   static constexpr bool kAlongK = kKind == ScaleKind::vector128 || kKind == ScaleKind::block128;
   static constexpr bool kInEpilogue = kKind != ScaleKind::none && !kAlongK;
 
-  DEVICE OperandScales(const float* all, i64 lines, i64 k, i64 group) {
-    const i64 chunks = (k + kScaleChunk - 1) / kScaleChunk, padded_chunks = (chunks + 3) / 4 * 4;
+  /// Only A's differ from group to group.
+  DEVICE explicit OperandScales(const KernelArgs& args, i64 member = 0) {
+    const float* all = kIsA ? args.scale_a : args.scale_b;
+    const i64 lines = kIsA ? args.m : args.n;
+    const i64 chunks = (args.k + kScaleChunk - 1) / kScaleChunk, padded_chunks = (chunks + 3) / 4 * 4;
     const i64 count = kKind == ScaleKind::block128 ? (lines + kScaleChunk - 1) / kScaleChunk * padded_chunks
                       : kKind == ScaleKind::vector128 ? lines * chunks
                       : kKind == ScaleKind::vector    ? lines
                                                       : 1;
-    first = in_global_memory(all) + group * count;
+    first = in_global_memory(all) + (kIsA && kGrouped ? member : 0) * count;
     ld = kKind == ScaleKind::block128 ? padded_chunks : lines;
   }
 
@@ -39,11 +42,6 @@ struct OperandScales {
   i64 ld;
 };
 
-using ScalesA = OperandScales<ScaleKind::SCALE_A>;
-using ScalesB = OperandScales<ScaleKind::SCALE_B>;
+using ScalesA = OperandScales<true>;
+using ScalesB = OperandScales<false>;
 constexpr bool kScalesAlongK = ScalesA::kAlongK || ScalesB::kAlongK;
-
-DEVICE ScalesA scales_of_a(const KernelArgs& args, i64 member) {
-  return {args.scale_a, args.m, args.k, kGrouped ? member : 0};
-}
-DEVICE ScalesB scales_of_b(const KernelArgs& args) { return {args.scale_b, args.n, args.k, 0}; }

@@ -29,8 +29,7 @@ struct TriangleMask {
     for_each_stored(column, [&](int i, bool real) { to[i] = real ? real_part(run.at[i]) : run.at[i]; });
   }
 
-  template <class Visit>
-  DEVICE void for_each_stored(i64 column, Visit visit) const {
+  DEVICE void for_each_stored(i64 column, auto visit) const {
 #pragma unroll
     for (int i = 0; i < kRows; ++i) {
       const int side = side_of_diagonal(structure, row + i, 1, column, 1);

@@ -5,10 +5,7 @@
 
 #include "codegen/kernels/common/scales.h"
 
-template <class T>
-DEVICE void put(Real* to, int, T value) {
-  *to = value;
-}
+DEVICE void put(Real* to, int, auto value) { *to = value; }
 DEVICE void put(Real* to, int width, Complex<Real> value) {
   to[0] = value.re;
   to[width] = value.im;
@@ -67,8 +64,8 @@ void pack_by_copying(const T* __restrict first, i64 ld, int lines, int depth, Re
 using Quad = Real __attribute__((vector_size(4 * sizeof(Real))));
 
 /// Four values along k from each of four lines, stored as four rows of a panel.
-template <int kWidth, class T>
-DEVICE void transpose_quads(const T* from, i64 ld, Real* to) {
+template <int kWidth>
+DEVICE void transpose_quads(const auto* from, i64 ld, Real* to) {
   Quad in[4];
   for (int i = 0; i < 4; ++i, from += ld)
     in[i] = Quad{widen(from[0]), widen(from[1]), widen(from[2]), widen(from[3])};
@@ -84,8 +81,8 @@ DEVICE void transpose_quads(const T* from, i64 ld, Real* to) {
 }
 
 /// One panel of a real, general operand whose lines run along memory. Returns how much of K it packed.
-template <int kWidth, class T>
-int pack_by_transposing(const T* __restrict from, i64 ld, int depth, Real* __restrict panel) {
+template <int kWidth>
+int pack_by_transposing(const auto* __restrict from, i64 ld, int depth, Real* __restrict panel) {
   int k = 0;
   for (; k + 4 <= depth; k += 4) {
     // A width that is no multiple of 4 makes the last four lines overlap the ones before.

@@ -55,8 +55,7 @@ struct Fragment {
   }
 
   /// One instruction's worth of a slot, from `k` on. `part` picks a real number from each element.
-  template <class Part>
-  DEVICE Values values(int slot, int k, Part part) const {
+  DEVICE Values values(int slot, int k, auto part) const {
     Values result;
 #pragma unroll
     for (int e = 0; e < TheAtom::kValues; ++e) result.at[e] = part(at[slot][k + e]);

@@ -27,8 +27,8 @@ DEVICE bool runs_down(const Strided<T>& matrix) {
 }
 
 /// The block visits `columns` of at most kColumns, with neighbouring threads on neighbouring memory.
-template <int kColumns, class Visit>
-DEVICE void for_each_cell(int rows, int columns, bool down, Visit visit) {
+template <int kColumns>
+DEVICE void for_each_cell(int rows, int columns, bool down, auto visit) {
   const u32 thread = thread_index();
   const int row_threads = down ? 32 : THREADS / kColumns, column_threads = down ? THREADS / 32 : kColumns;
   const int first_row = down ? thread % 32 : thread / kColumns;
@@ -40,7 +40,7 @@ DEVICE void for_each_cell(int rows, int columns, bool down, Visit visit) {
   }
 }
 
-/// The value is there after `await_staging`. Cells past the ends stay undefined, and reach no others.
+/// The value is there after `await_all_copies`. Cells past the ends stay undefined, and reach no others.
 DEVICE void stage(In& shared, const In& global) {
 #if TARGET_SM >= 80
 #pragma unroll
@@ -50,13 +50,6 @@ DEVICE void stage(In& shared, const In& global) {
   }
 #else
   shared = global;
-#endif
-}
-
-DEVICE void await_staging() {
-#if TARGET_SM >= 80
-  commit_copies();
-  await_copies<0>();
 #endif
 }
 
@@ -72,8 +65,7 @@ DEVICE void stage_corners(const System& system, Staged& staged) {
 }
 
 /// Calls `visit(row, column)` for the block's part of B.
-template <class Visit>
-DEVICE void for_each_in_strip(const System& system, Visit visit) {
+DEVICE void for_each_in_strip(const System& system, auto visit) {
   for_each_cell<STRIP>(system.order, system.columns, runs_down(system.x), visit);
 }
 

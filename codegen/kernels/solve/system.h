@@ -40,19 +40,7 @@ DEVICE System system_of(const KernelArgs& args, u32 block) {
   return {l, x, order, columns, alpha, args.a.conjugated != 0, (args.a.structure & kUnitDiagonal) != 0};
 }
 
-template <class T>
-DEVICE T negated(T value) {
-  return -value;
-}
-template <class R>
-DEVICE Complex<R> negated(Complex<R> value) {
-  return {-value.re, -value.im};
-}
-
-template <class T>
-DEVICE T reciprocal(T value) {
-  return 1 / value;
-}
+DEVICE auto reciprocal(auto value) { return 1 / value; }
 /// By Smith's method, since the squared modulus may overflow.
 template <class R>
 DEVICE Complex<R> reciprocal(Complex<R> value) {

@@ -27,13 +27,7 @@ class MirrorReader {
   DEVICE void next_step() { k_ += kStepK; }
 
   DEVICE Fragment load_last(int k, int depth) const {
-    Fragment fragment;
-#pragma unroll
-    for (int e = 0; e < kPatchLines * kWidest; ++e) {
-      const int slot = e / kWidest, deeper = e % kWidest;
-      fragment.at(slot, deeper) = element(lines_[slot], k + deeper, deeper < depth);
-    }
-    return fragment;
+    return Fragment::of([&](int slot, int e) { return element(lines_[slot], k + e, e < depth); });
   }
 
  private:

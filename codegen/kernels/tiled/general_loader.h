@@ -12,7 +12,7 @@ class GeneralLoader {
       : stage_(stage),
         matrix_(Source::matrix(args)),
         member_(in_global_memory(reads ? member_of<const Element>(matrix_, tile.member) : nullptr)),
-        scales_(scales_of(args, tile)),
+        scales_(args, tile.member),
         lines_(kIsA ? args.m : args.n),
         k_(tile.k_begin),
         k_end_(reads ? tile.k_end : 0) {
@@ -48,12 +48,7 @@ class GeneralLoader {
   static constexpr bool kIsA = kSame<Source, OperandA>;
   static constexpr int kCopies = Layout::kLines * TILE_K / THREADS;
   using Element = Either<kIsA, In, InB>;
-  using Scales = Either<kIsA, ScalesA, ScalesB>;
-
-  static DEVICE Scales scales_of(const KernelArgs& args, const Tile& tile) {
-    if constexpr (kIsA) return scales_of_a(args, tile.member);
-    if constexpr (!kIsA) return scales_of_b(args);
-  }
+  using Scales = OperandScales<kIsA>;
 
   DEVICE Staged staged(int i) const {
     if constexpr (Scales::kAlongK) {

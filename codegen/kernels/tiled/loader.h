@@ -130,8 +130,7 @@ class Loader {
   DEVICE int inner(int i) const { return inner_ + i * kInnerThreads * kVector; }
   DEVICE int outer(int j) const { return outer_ + j * kOuterThreads; }
 
-  template <class Copy>
-  DEVICE void for_each_copy(Copy copy) const {
+  DEVICE void for_each_copy(auto copy) const {
 #pragma unroll
     for (int j = 0; j < kOuterCopies; ++j) {
       if ((j + 1) * kOuterThreads > kOuter && outer(j) >= kOuter) continue;

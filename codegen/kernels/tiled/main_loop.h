@@ -41,14 +41,6 @@ class StepOrder {
   bool wraps_;
 };
 
-/// Waits for this thread's asynchronous copies, but for those of the latest `kSteps` steps.
-template <int kSteps>
-DEVICE void await_copies_but() {
-#if TARGET_SM >= 80
-  await_copies<kSteps>();
-#endif
-}
-
 /// Keeps the compiler from putting off the reads above until the next turn of the loop, where they are
 /// needed.
 DEVICE void finish_reads_here() { asm volatile("" ::: "memory"); }
@@ -77,9 +69,7 @@ struct Loaders {
   DEVICE void land(int bytes_to_next_stage) {
     a.land(bytes_to_next_stage);
     b.land(bytes_to_next_stage);
-#if TARGET_SM >= 80
     commit_copies();
-#endif
   }
 
   LoaderA a;
@@ -97,7 +87,7 @@ DEVICE void multiply_steps(const StepOrder& order, Loaders& loaders, Product& pr
   constexpr int kRewind = (1 - STAGES) * kStageBytes;
   int reading = 0, move = kRewind;
 
-  await_copies_but<STAGES - 2>();
+  await_copies<STAGES - 2>();
   sync_block();
   auto fragments = product.read(a, b, 0);
   Index turn = 0;
@@ -109,7 +99,7 @@ DEVICE void multiply_steps(const StepOrder& order, Loaders& loaders, Product& pr
         loaders.copy(order.turn(turn + STAGES - 1), chunk / kBurstChunks, kBursts);
       if (chunk == Product::kChunks - 1) {
         loaders.land(move);
-        await_copies_but<STAGES - 2>();
+        await_copies<STAGES - 2>();
         sync_block();
         loaders.fetch(order.turn(turn + STAGES));
         move = reading == -kRewind ? kRewind : kStageBytes;
@@ -123,7 +113,7 @@ DEVICE void multiply_steps(const StepOrder& order, Loaders& loaders, Product& pr
     }
     finish_reads_here();
   } while (order.turn(++turn).exists);
-  await_copies_but<0>();  // Those beyond the last step, before the stages are put to other use.
+  await_copies<0>();  // Those beyond the last step, before the stages are put to other use.
 }
 
 /// Adds the tile's slice of K to the sums of `product`; unless it `reads`, that is one step of zeros.

@@ -42,8 +42,7 @@ class Panel {
     for_each_run([&](Acc* run) {
       Vector<Acc, kRun> total = load_vector<kRun>(run);
 #pragma unroll
-      for (int group = 1; group < K_GROUPS; ++group)
-        add(total, load_vector<kRun>(run + group * kGroupElements));
+      for (int group = 1; group < K_GROUPS; ++group) total += load_vector<kRun>(run + group * kGroupElements);
       store_vector(run, total);
     });
   }
@@ -82,7 +81,7 @@ class Panel {
           parts[slice] = load_vector<kRun>(static_cast<const Acc*>(shared_of_block(run, slice)));
       }
 #pragma unroll
-      for (int slice = 1; slice < kMostSlices; ++slice) add(parts[0], parts[slice]);
+      for (int slice = 1; slice < kMostSlices; ++slice) parts[0] += parts[slice];
       store_vector(run, parts[0]);
     });
   }
@@ -123,17 +122,11 @@ class Panel {
   using Walk =
       RowWalk<kRows, kAcross, kSwapped, least(kMostInBatch, power_of_two_within(kColumns / kAcross))>;
 
-  static DEVICE void add(Vector<Acc, kRun>& total, const Vector<Acc, kRun>& part) {
-#pragma unroll
-    for (int i = 0; i < kRun; ++i) total.at[i] = total.at[i] + part.at[i];
-  }
-
   DEVICE int share_of(u32 columns, u32 slices) const {
     return small_quotient(columns * slices, args_.splits);
   }
 
-  template <class Visit>
-  DEVICE void for_each_run(Visit visit) const {
+  DEVICE void for_each_run(auto visit) const {
     constexpr u32 kRuns = TILE_M / kRun;
 #pragma unroll 1
     for (int item = begin_ * kRuns + thread_index(); item < end_ * int{kRuns}; item += THREADS) {

@@ -13,12 +13,9 @@ DEVICE constexpr int column_offset(int column) { return column * (TILE_M + kRun)
 template <bool kSwapped, int N>
 DEVICE Vector<Acc, N> swap_floats_if(const Vector<Acc, N>& run) {
   if constexpr (kSwapped && sizeof(run) > sizeof(float)) {
-    using Floats = Vector<float, sizeof(run) / sizeof(float)>;
-    const Floats floats = bit_cast<Floats>(run);
-    Floats swapped;
-#pragma unroll
-    for (u32 i = 0; i < sizeof(run) / sizeof(float); ++i) swapped.at[i] = floats.at[i ^ 1];
-    return bit_cast<Vector<Acc, N>>(swapped);
+    constexpr int kFloats = sizeof(run) / sizeof(float);
+    const auto floats = bit_cast<Vector<float, kFloats>>(run);
+    return bit_cast<Vector<Acc, N>>(vector_of<kFloats>([&](int i) { return floats.at[i ^ 1]; }));
   } else {
     return run;
   }
@@ -34,8 +31,7 @@ class RowWalk {
         left_((columns + kAcross - 1) / kAcross) {}
 
   /// Calls `store(sums, fetch())` for each column in turn. A batch fetches before it stores.
-  template <class Fetch, class Store>
-  DEVICE void finish(Fetch fetch, Store store) {
+  DEVICE void finish(auto fetch, auto store) {
 #pragma unroll 1
     for (; left_ >= kLargest; left_ -= kLargest) batch<kLargest>(fetch, store);
     if (kLargest > 4 && (left_ & 4) != 0) batch<4>(fetch, store);
@@ -51,8 +47,8 @@ class RowWalk {
   }
 
  private:
-  template <int kCount, class Fetch, class Store>
-  DEVICE void batch(Fetch& fetch, Store& store) {
+  template <int kCount>
+  DEVICE void batch(auto& fetch, auto& store) {
     decltype(fetch()) fetched[kCount];
     Vector<Acc, kRows> sums[kCount];
 #pragma unroll

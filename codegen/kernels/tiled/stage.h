@@ -16,9 +16,7 @@ DEVICE i64 gated_row(const KernelArgs& args, const Tile& tile, u32 line) {
 }
 
 DEVICE constexpr int power_of_two_within(int limit) {
-  int power = 1;
-  while (power * 2 <= limit) power *= 2;
-  return power;
+  return limit < 2 ? 1 : 2 * power_of_two_within(limit / 2);
 }
 
 /// Each line's K values lie together, and padding follows them.

@@ -34,8 +34,8 @@ struct Run : Loop {
 
 /// Calls `visit(run)` until the block has covered a piece of each member. Neighbouring threads take
 /// neighbouring rows, `kWidth` each, then columns, then members. The steps say how those lie in the sheet.
-template <int kWidth, int kRowStep, int kColumnStep, int kMemberStep, class T, class Visit>
-DEVICE void for_each_run(const MatrixArg& matrix, Members members, Range rows, Range columns, Visit visit) {
+template <int kWidth, int kRowStep, int kColumnStep, int kMemberStep, class T>
+DEVICE void for_each_run(const MatrixArg& matrix, Members members, Range rows, Range columns, auto visit) {
   const u32 down = least<u32>(static_cast<u32>(rows.count) / kWidth, THREADS),
             slots = small_quotient(THREADS, down);
   const u32 slot = small_quotient(thread_index(), down);
@@ -71,7 +71,7 @@ DEVICE void for_each_run(const MatrixArg& matrix, Members members, Range rows, R
 /// A depth-major matrix is transposed element by element, and narrow types are widened on that way.
 template <class T, bool kDepthMajor, int kLines, int kDepth, int kPitch>
 class alignas(16) Sheet {
-  using Kept = Either<kDepthMajor, typename Traits<T>::Acc, T>;
+  using Kept = Either<kDepthMajor, AccOf<T>, T>;
 
  public:
   /// The values are there after `await_sheets`. What lies beyond the ranges stays undefined.
@@ -154,9 +154,6 @@ class alignas(16) Sheet {
 };
 
 DEVICE void await_sheets() {
-#if TARGET_SM >= 80
-  commit_copies();
-  await_copies<0>();
-#endif
+  await_all_copies();
   sync_block();
 }

@@ -93,33 +93,23 @@ DEVICE void await_phase(u32 barrier, u32 parity) {
 DEVICE void prefetch_tensor_map(const TensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map));
 }
-DEVICE void tma_load(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier) {
-  asm volatile(
-      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes"
-      " [%0], [%1, {%2, %3, %4, %5}], [%6];" ::"r"(to),
-      "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.member.low), "r"(at.member.high), "r"(barrier)
-      : "memory");
-}
+#define TMA_LOAD(modifier, operand, ...)                                                              \
+  asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes" modifier \
+               " [%0], [%1, {%2, %3, %4, %5}], [%6]" operand ";" ::"r"(to),                           \
+               "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.member.low), "r"(at.member.high),      \
+               "r"(barrier), ##__VA_ARGS__                                                            \
+               : "memory")
+DEVICE void tma_load(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier) { TMA_LOAD("", ""); }
 /// L2 evicts what this brings first. It is only for data that few blocks read: naming any policy, even the
 /// normal one, slowed large products on an H100, probably as neighbouring units then do not merge their
 /// loads.
 DEVICE void tma_load_streaming(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier) {
   u64 policy;
   asm("createpolicy.fractional.L2::evict_first.b64 %0;" : "=l"(policy));
-  asm volatile(
-      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes.L2::cache_hint"
-      " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" ::"r"(to),
-      "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.member.low), "r"(at.member.high), "r"(barrier),
-      "l"(policy)
-      : "memory");
+  TMA_LOAD(".L2::cache_hint", ", %7", "l"(policy));
 }
 DEVICE void tma_multicast(u32 to, const TensorMap& map, BoxOrigin at, u32 barrier, u16 ranks) {
-  asm volatile(
-      "cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes.multicast::cluster"
-      " [%0], [%1, {%2, %3, %4, %5}], [%6], %7;" ::"r"(to),
-      "l"(&map), "r"(at.inner), "r"(at.outer), "r"(at.member.low), "r"(at.member.high), "r"(barrier),
-      "h"(ranks)
-      : "memory");
+  TMA_LOAD(".multicast::cluster", ", %7", "h"(ranks));
 }
 DEVICE void tma_store(const TensorMap& map, BoxOrigin at, u32 from) {
   asm volatile(

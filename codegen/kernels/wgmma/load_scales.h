@@ -22,11 +22,11 @@ struct StepScales {
 #pragma unroll
     for (int i = 0; i < kOfRows; ++i) {
       const int row = row_of_a(args, tile, kRowsApart * i + (kRowsAlike ? 0 : lane));
-      of_rows[i] = scales_of_a(args, tile.member).of_chunk(least<int>(row, args.m - 1), chunk);
+      of_rows[i] = ScalesA(args, tile.member).of_chunk(least<int>(row, args.m - 1), chunk);
     }
 #pragma unroll
     for (int j = 0; j < kOfColumns; ++j)
-      of_columns[j] = scales_of_b(args).of_chunk(least<int>(tile.column + 32 * j + lane, args.n - 1), chunk);
+      of_columns[j] = ScalesB(args).of_chunk(least<int>(tile.column + 32 * j + lane, args.n - 1), chunk);
   }
 
   DEVICE void add_to(const Stage& stage) const {

@@ -5,8 +5,7 @@
 
 /// Issues the tile's steps, of which it has at least one. It calls `early` after a few steps, and `last`
 /// while the final step is in flight: work done there is hidden behind the matrix unit's.
-template <class Issue, class Early, class Last>
-DEVICE void run_steps(const Tile& tile, Stage& stage, Issue issue, Early early, Last last) {
+DEVICE void run_steps(const Tile& tile, Stage& stage, auto issue, auto early, auto last) {
   const int steps = steps_of(tile);
   WgmmaChain run(stage);
   run.multiply(true, issue);
@@ -20,9 +19,8 @@ DEVICE void run_steps(const Tile& tile, Stage& stage, Issue issue, Early early, 
   run.finish();
 }
 
-template <class Early, class Last>
 DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, int group, Stage& stage,
-                     Sums& sums, Early early, Last last) {
+                     Sums& sums, auto early, auto last) {
   const auto issue = [&](const Stage& full, int slice, bool add) {
     multiply_slice(full, slice, group, sums, add);
   };

@@ -50,8 +50,7 @@ class Chunk {
   Vector<float, 2> of_column_[kColumns / 2];
 };
 
-template <class ChunkKind>
-DEVICE void drain(Accumulator& sums, const ChunkKind& chunk, int slab, Accumulator& totals) {
+DEVICE void drain(Accumulator& sums, const auto& chunk, int slab, Accumulator& totals) {
   pin(sums);
 #pragma unroll
   for (int e = 0; e < TILE_N / 2; ++e)
@@ -109,9 +108,8 @@ DEVICE void multiply_narrow_chunks(int steps, int group, Stage& stage, Sums& tot
 }
 
 /// As in multiply.h.
-template <class Early, class Last>
 DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, int group, Stage& stage,
-                     Sums& sums, Early early, Last last) {
+                     Sums& sums, auto early, auto last) {
   early();
   sums = {};
   if constexpr (kSlabs == 1 && TILE_N <= 96) {

@@ -6,8 +6,8 @@
 #include "codegen/kernels/wgmma/multiply.h"
 
 /// As in multiply.h, for a tile that is narrower by `kCuts` boxes. The other sums are zero.
-template <int kCuts, class Early, class Last>
-DEVICE void multiply_narrowed(const Tile& tile, int group, Stage& stage, Sums& sums, Early early, Last last) {
+template <int kCuts>
+DEVICE void multiply_narrowed(const Tile& tile, int group, Stage& stage, Sums& sums, auto early, auto last) {
   constexpr int kCount = (TILE_N - kCuts * STORE_COLUMNS) / 2;
   Real narrow_sums[kSlabs][kCount];
   const auto issue = [&](const Stage& full, int slice, bool add) {
@@ -27,9 +27,9 @@ DEVICE void multiply_narrowed(const Tile& tile, int group, Stage& stage, Sums& s
   }
 }
 
-template <int kCuts, class Early, class Last>
+template <int kCuts>
 DEVICE void multiply_in_group(const KernelArgs& args, const Tile& tile, int group, Stage& stage, Sums& sums,
-                              Early early, Last last) {
+                              auto early, auto last) {
   if constexpr (kCuts == 0) {
     multiply(args, {}, tile, group, stage, sums, early, last);
   } else if (tile.cuts == kCuts) {

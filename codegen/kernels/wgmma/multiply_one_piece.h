@@ -100,8 +100,7 @@ DEVICE void produce_scales(const KernelArgs& args, const PrepassArgs& pieces, u3
 }
 
 /// Calls `visit(sum, row's factor, column's factor)`.
-template <class Visit>
-DEVICE void for_each_sum(const Stage& stage, int group, int slab, Sums& sums, Visit visit) {
+DEVICE void for_each_sum(const Stage& stage, int group, int slab, Sums& sums, auto visit) {
   const float of_row[2] = {stage.scales()[Sums::row(group, 2 * slab)],
                            stage.scales()[Sums::row(group, 2 * slab + 1)]};
 #pragma unroll
@@ -139,8 +138,7 @@ DEVICE void end_chunk(const Stage& stage, u32 remedies, int group, int slab, Sum
 }
 
 /// While this warpgroup ends a chunk, the other keeps the matrix unit busy.
-template <class Last>
-DEVICE void multiply_one_slab(int steps, int group, Stage& stage, Sums& sums, Last last) {
+DEVICE void multiply_one_slab(int steps, int group, Stage& stage, Sums& sums, auto last) {
   const auto issue = [&](const Stage& full, int slice, bool) {
     multiply_slice(full, slice, group, sums, true);
   };
@@ -157,8 +155,7 @@ DEVICE void multiply_one_slab(int steps, int group, Stage& stage, Sums& sums, La
 }
 
 /// Each slab ends its chunk while the other is multiplied, as with PINGPONG the unit has no other work.
-template <class Last>
-DEVICE void multiply_two_slabs(int steps, int group, Stage& stage, Sums& sums, Last last) {
+DEVICE void multiply_two_slabs(int steps, int group, Stage& stage, Sums& sums, auto last) {
   // The shuffles keep the ring in uniform registers.
   stage.index = __shfl_sync(~0U, stage.index, 0);
   stage.parity = __shfl_sync(~0U, stage.parity, 0);
@@ -205,9 +202,8 @@ DEVICE void multiply_two_slabs(int steps, int group, Stage& stage, Sums& sums, L
 }
 
 /// As in multiply.h. Sums that the piece could not hold come out not finite.
-template <class Early, class Last>
 DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, int group, Stage& stage,
-                     Sums& sums, Early, Last last) {
+                     Sums& sums, auto, auto last) {
   sums = {};
 #pragma unroll
   for (Accumulator& slab : sums.slabs) pin(slab);

@@ -83,9 +83,8 @@ DEVICE void mark_for_redo(Accumulator& high, const float (&of_row)[2], const Vec
 }
 
 /// As in multiply.h. Sums that the pieces could not hold come out not finite.
-template <class Early, class Last>
 DEVICE void multiply(const KernelArgs& args, const PrepassArgs& pieces, const Tile& tile, int group,
-                     Stage& stage, Sums& sums, Early, Last) {
+                     Stage& stage, Sums& sums, auto, auto) {
   Scales scales(args, pieces, tile, group);
   sums = {};
   Accumulator high, low, &total = sums.slabs[0];

@@ -52,8 +52,8 @@ class Staging {
 
   /// To D or to the second output, in as many turns as the staging needs. `pair_of` takes an eight and a
   /// half.
-  template <int kFirstBox, int kEndBox, bool kToAux = false, class PairOf>
-  DEVICE void send(const Destination& to, PairOf pair_of) const {
+  template <int kFirstBox, int kEndBox, bool kToAux = false>
+  DEVICE void send(const Destination& to, auto pair_of) const {
     constexpr int kEnd = least(kFirstBox + STAGED_BOXES, kEndBox);
     take();
     const u32 address = address_ + place_of_lane();

@@ -22,8 +22,7 @@ class WgmmaChain {
   DEVICE explicit WgmmaChain(Stage& stage) : stage_(stage), previous_(stage) {}
 
   /// Waits for the next stage, and calls `issue(stage, slice, add)` for each quarter of its K.
-  template <class Issue>
-  DEVICE void multiply(bool first, Issue issue) {
+  DEVICE void multiply(bool first, auto issue) {
     // Issuing a wgmma stalls the warp, so the previous stage is released early in the step. A lone warpgroup
     // needs more work queued while it waits.
     constexpr int kReleaseSlice = CONSUMERS == 1 ? 1 : 0;

@@ -19,8 +19,7 @@ struct Across {
 
 /// `pair_of` takes an eight of the slab's columns and a half, as in staging.h. The staging must hold 64
 /// lines.
-template <class PairOf>
-DEVICE void store_across(const Across& to, int group, PairOf pair_of) {
+DEVICE void store_across(const Across& to, int group, auto pair_of) {
   constexpr int kLines = 16, kCells = kLineBytes / 16;  // A cell holds an eight of one row.
   const u32 lane = thread_id() % 32, first_line = thread_id() / 32 % 4 * kLines;
   auto* cells = reinterpret_cast<Vector<u32, 4>*>(shared_memory() + kStagingOffset + group * STAGING_BYTES) +

@@ -49,11 +49,7 @@ DEVICE void store_gated_panel(const KernelArgs& args, const Panel& panel, Epilog
     Vector<Acc, kRun> sums[2] = {};
     for (int slice = 0; slice < panel.slices; ++slice) {
 #pragma unroll
-      for (int half = 0; half < 2; ++half) {
-        const Vector<Acc, kRun> run = panel.load<kRun>(row, half * width + column, slice);
-#pragma unroll
-        for (int i = 0; i < kRun; ++i) sums[half].at[i] = sums[half].at[i] + run.at[i];
-      }
+      for (int half = 0; half < 2; ++half) sums[half] += panel.load<kRun>(row, half * width + column, slice);
     }
     if constexpr (kGated) gates.store_gated(panel.column + column, sums[0], gated, sums[1]);
   }
@@ -85,10 +81,7 @@ DEVICE void store_panel(const KernelArgs& args, const Panel& panel, Epilogue epi
     for (int slice = 0; slice < panel.slices; ++slice) {
 #pragma unroll
       for (int j = 0; j < kInFlight; ++j) {
-        if (first + j * stride >= columns) continue;
-        const Run run = panel.load<kRun>(row, first + j * stride, slice);
-#pragma unroll
-        for (int i = 0; i < kRun; ++i) sums[j].at[i] = sums[j].at[i] + run.at[i];
+        if (first + j * stride < columns) sums[j] += panel.load<kRun>(row, first + j * stride, slice);
       }
     }
 #pragma unroll
@@ -211,8 +204,7 @@ struct GeneralStore {
 
   DEVICE static int stages_of_c() { return 0; }
   DEVICE void prepare(const KernelArgs&, const Tile&) const {}
-  template <class S>
-  DEVICE void store(const KernelArgs& args, const Tile& tile, Stage&, const S& sums) const {
+  DEVICE void store(const KernelArgs& args, const Tile& tile, Stage&, const auto& sums) const {
     if constexpr (kStoresFromRegisters) {
       if (!in_cluster && store_from_registers(args, tile, group, epilogue, sums)) return;
     }

@@ -31,8 +31,8 @@ DEVICE int row_of_run(int group, int i) {
   return Sums::row(group, i) + (kRowsOfRun == 2 && has_odd_row() ? 7 : 0);
 }
 
-template <class Run = RunOfSums, class S>
-DEVICE Run run_of(const S& sums, int i, int j) {
+template <class Run = RunOfSums>
+DEVICE Run run_of(const auto& sums, int i, int j) {
   if constexpr (kRowsOfRun == 1) {
     return {sums.at(i, j)};
   } else {
@@ -70,9 +70,8 @@ DEVICE bool suits_registers(const KernelArgs& args, const Tile& tile, Epilogue e
 }
 
 /// Returns false, having stored nothing, if there is a sum to redo, or the tile is cut short or misaligned.
-template <class S>
 DEVICE bool store_from_registers(const KernelArgs& args, const Tile& tile, int group, Epilogue epilogue,
-                                 const S& sums) {
+                                 const auto& sums) {
   if (!suits_registers(args, tile, epilogue) || (kGuarded && !all_finite(group, sums))) return false;
   const bool partial = args.partials != nullptr;
   if (partial) epilogue = {make_number<Scalar>(1), Scalar{}};

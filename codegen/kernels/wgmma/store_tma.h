@@ -52,7 +52,7 @@ class TmaStore {
   const Epilogue epilogue;
 
  private:
-  using Value = typename Traits<T>::Acc;
+  using Value = AccOf<T>;
 
   static constexpr int kBoxes = kHasBoxes ? kBoxesOfGroup : 0;
   static constexpr int kSentBoxes = HOLD ? STAGED_BOXES : kBoxes;
@@ -63,8 +63,7 @@ class TmaStore {
   DEVICE static constexpr int row_of(int eight, int half) { return eight / kEightsPerSlab * 2 + half; }
   DEVICE static constexpr int column_of(int eight) { return eight % kEightsPerSlab * 2; }
 
-  template <class Values>
-  DEVICE void store_scaled(const KernelArgs& args, const Tile& tile, Stage& stage, Values& sums) {
+  DEVICE void store_scaled(const KernelArgs& args, const Tile& tile, Stage& stage, auto& sums) {
     const auto row_at = [&](int i) -> MemberRow {
       return {tile.member, least(row_of_a(args, tile, Sums::row(group_, i)), args.m - 1)};
     };
@@ -94,8 +93,7 @@ class TmaStore {
 
 #if WITH_TRIANGLE
   /// Near the diagonal another tile may store the same outputs, but it has the same bits for them.
-  template <class Values>
-  DEVICE void store_mirror_image(const KernelArgs& args, const Tile& tile, const Values& sums) const {
+  DEVICE void store_mirror_image(const KernelArgs& args, const Tile& tile, const auto& sums) const {
     staging_.take();
     const auto pair_of = in_pairs([&](int i, int j) { return epilogue.finish(sums.at(i, j), Value{}); });
 #pragma unroll
@@ -107,8 +105,7 @@ class TmaStore {
 #endif
 
   /// Finishes the sums in place as C comes through the ring. `finish` takes a sum, its C and its row.
-  template <class Values, class Finish>
-  DEVICE void finish_with_c(Stage& stage, Values& sums, Finish finish) const {
+  DEVICE void finish_with_c(Stage& stage, auto& sums, auto finish) const {
     const u32 place = place_of_lane();
 #pragma unroll
     for (int eight = 0; eight < kBoxes * kEightsPerBox; ++eight) {
@@ -129,16 +126,14 @@ class TmaStore {
   }
 
   /// Turns a function of row and column into one of eight and half.
-  template <class ValueAt>
-  DEVICE static auto in_pairs(ValueAt value_at) {
+  DEVICE static auto in_pairs(auto value_at) {
     return [=](int eight, int half) {
       const int i = row_of(eight, half), j = column_of(eight);
       return narrow_pair<T>(value_at(i, j), value_at(i, j + 1));
     };
   }
 
-  template <class ValueAt>
-  DEVICE void activate_and_send(const KernelArgs& args, ValueAt value_at) {
+  DEVICE void activate_and_send(const KernelArgs& args, auto value_at) {
 #if WITH_FUSION
     // For swiglu, the rows of the second slab are what the gates of the first multiply.
     const auto gated_at = [&](int i, int j) { return value_at(i + 2, j); };

@@ -38,9 +38,8 @@ class SwappedChunk {
   float scales_[Sums::kRows];
 };
 
-template <class Early, class Last>
 DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, int group, Stage& stage,
-                     SwappedSums& sums, Early, Last) {
+                     SwappedSums& sums, auto, auto) {
   sums = {};
   multiply_chunks<SwappedChunk>(steps_of(tile), group, stage, sums);
 }

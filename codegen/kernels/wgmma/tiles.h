@@ -18,8 +18,7 @@ DEVICE u32 count_of_items(const KernelArgs& args) { return __shfl_sync(~0U, Grou
 /// The groups are not known until the previous kernel has ended.
 DEVICE Tile first_tile_if_known(const KernelArgs&) { return {}; }
 
-template <class Visit>
-DEVICE void for_each_own_tile(const KernelArgs& args, Tile, Visit visit) {
+DEVICE void for_each_own_tile(const KernelArgs& args, Tile, auto visit) {
   Groups groups;
   for (ItemWalk walk = own_items(args);; walk = walk.after(1)) {
     const Tile tile = groups.tile_of(args, walk.item);
@@ -33,8 +32,7 @@ DEVICE u32 count_of_items(const KernelArgs& args) { return args.blocks; }
 DEVICE Tile first_tile_if_known(const KernelArgs& args) { return tile_of(args, block_number(args)); }
 
 /// `tile` is what `first_tile_if_known` gave.
-template <class Visit>
-DEVICE void for_each_own_tile(const KernelArgs& args, Tile tile, Visit visit) {
+DEVICE void for_each_own_tile(const KernelArgs& args, Tile tile, auto visit) {
   for (ItemWalk walk = own_items(args);;) {
     visit(tile);
     walk = walk.after(1);

@@ -15,20 +15,8 @@ DEVICE float scale_of(const float* scales, i64 line) {
   return kKind == 0 ? 1 : scales[kKind == 2 ? line : 0];
 }
 
-template <int kRows>
-DEVICE void store(Out* to, const float (&values)[kRows]) {
-  Vector<Out, kRows> rounded;
-#pragma unroll
-  for (int i = 0; i < kRows; ++i) rounded.at[i] = narrow<Out>(values[i]);
-#if TARGET_SM  // NVIDIA's compiler would store 16-bit values one by one.
-  if constexpr (sizeof rounded == 16) {
-    const auto halves = bit_cast<Vector<u64, 2>>(rounded);
-    asm volatile("st.global.v2.b64 [%0], {%1, %2};" ::"l"(to), "l"(halves.at[0]), "l"(halves.at[1])
-                 : "memory");
-    return;
-  }
-#endif
-  store_vector(to, rounded);
+DEVICE void store(Out* to, const float (&values)[ROWS]) {
+  store_global(to, narrowed<ROWS>([&](int i) { return values[i]; }));
 }
 
 /// A thread takes ROWS x COLUMNS outputs, and has all its loads in flight before it stores anything.
