@@ -81,6 +81,34 @@ TEST_CASE("the machine code of every family and plan matches Eigen") {
   }
 }
 
+TEST_CASE("every family compiles for each generation of AMD's GPUs") {
+  const std::string arch = GENERATE("gfx908", "gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1200");
+  const auto compiler = AmdCompiler::open(arch);
+  if (!compiler) return;
+  const std::vector<KernelPtr> kernels = test::one_of_each_family(architecture(arch));
+  REQUIRE(kernels.size() >= 8);
+  compiler->compile_ahead(kernels);
+  for (const KernelPtr& kernel : kernels) CHECK_NOTHROW(compiler->compiled(kernel));
+}
+
+TEST_CASE("a Gram matrix is right as the machine code of one triangle and its mirror image") {
+  const auto compiler = AmdCompiler::open("gfx942");
+  if (!compiler) return;
+  const Type type = GENERATE(Type::bf16, Type::f64);
+  const Problem problem = packed(
+      {.type = type, .out_type = type, .trans_b = Trans::transpose, .gram = true, .m = 72, .n = 72, .k = 40});
+  const std::vector<Candidate> ranked =
+      candidates_for(problem, Math::ieee, architecture("gfx942").typical).ranked;
+  const auto mirrored =
+      std::ranges::find_if(ranked, [](const Candidate& one) { return one.solution.has(Role::mirror); });
+  REQUIRE(mirrored != ranked.end());
+  Random random(1);
+  test::Example example = test::random_example(problem, random);
+  example.b = example.a;
+  CHECK(what_is_wrong({problem, compiler->compiled(mirrored->solution)}, "gfx942", example, {}, loader()) ==
+        kNothing);
+}
+
 /// With four waves or more, on a product of several K steps.
 Trial trial_of_family(const std::string& family) {
   const Problem problem = packed({.type = Type::f16, .out_type = Type::f16, .m = 64, .n = 64, .k = 768});

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "codegen/compiler.h"
 #include "codegen/compilers/toolchain.h"
+#include "tests/kernels/support/sample.h"
 #include "tests/support/catch.h"
 #include "tests/support/folders.h"
 
@@ -85,6 +86,15 @@ TEST_CASE("generated source includes nothing") {
   CHECK_THAT(source, holds("#define ROWS 4"));
   CHECK_THAT(source, holds("struct KernelArgs"));
   CHECK_THAT(source, !holds("#include"));
+}
+
+TEST_CASE("every family compiles for NVIDIA's GPUs before and after Hopper") {
+  const Architecture& arch = architecture(GENERATE("sm_75", "sm_80", "sm_120"));
+  Compiler compiler(arch);
+  const std::vector<KernelPtr> kernels = test::one_of_each_family(arch);
+  REQUIRE(kernels.size() >= 7);
+  for (const KernelPtr& kernel : kernels) compiler.submit(kernel);
+  for (const KernelPtr& kernel : kernels) CHECK_NOTHROW(compiler.compile(kernel));
 }
 
 TEST_CASE("Hopper's kernels compile without spilling") {

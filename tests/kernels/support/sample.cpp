@@ -239,6 +239,22 @@ std::vector<Trial> covering_sample(const DeviceInfo& device, int64_t more) {
   return sample;
 }
 
+std::vector<KernelPtr> one_of_each_family(const Architecture& arch) {
+  std::set<std::string> seen;
+  std::vector<KernelPtr> kernels;
+  for (const Type type : {Type::f16, Type::f32, Type::f64}) {
+    for (const bool triangle : {false, true}) {
+      for (const Role role : kAll<Role>) {
+        for (const KernelPtr& kernel :
+             kernel_space(arch, role, {type, type, false, false, triangle}).kernels) {
+          if (seen.insert(family_of(*kernel)).second) kernels.push_back(kernel);
+        }
+      }
+    }
+  }
+  return kernels;
+}
+
 std::vector<Trial> general_stream_trials(const DeviceInfo& device) {
   std::vector<Trial> trials;
   const auto add = [&](Problem problem, int64_t m, int64_t n, int64_t k) {

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "codegen/architecture.h"
 #include "solutiondb/device_info.h"
 #include "solutiondb/solution.h"
 #include "tests/kernels/support/staging.h"
@@ -47,6 +48,8 @@ std::vector<Trial> covering(const std::vector<Trial>& pool,
 /// Few candidates that between them have every kind and parameter value, and each family on every type,
 /// layout, operation and batch kind; then `more` at random.
 std::vector<Trial> covering_sample(const DeviceInfo& device, int64_t more);
+/// A kernel of each family, in any role, that the architecture has.
+std::vector<KernelPtr> one_of_each_family(const Architecture& arch);
 /// Stream kernels that read elements: on each side and triangle of SYMM and HEMM, and on misaligned GEMMs.
 std::vector<Trial> general_stream_trials(const DeviceInfo& device);
 
