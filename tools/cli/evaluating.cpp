@@ -48,12 +48,7 @@ void EvaluationLog::add(const Problem& problem, const Evaluation& evaluation) {
                evaluation.kernel.empty() ? "" : ", by " + printable(evaluation.kernel),
                evaluation.verdict.detail);
   }
-  if (done_ == total_) {
-    clear_progress();
-  } else if (since_shown_.seconds() > (is_terminal(STDERR_FILENO) ? 0.2 : 10)) {
-    show_progress(fmt::format("{} of {} problems done", done_, total_));
-    since_shown_ = {};
-  }
+  done_ == total_ ? clear_progress() : show_progress(fmt::format("{} of {} problems done", done_, total_));
 }
 
 std::string EvaluationLog::text() const {

@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "base/stopwatch.h"
 #include "tools/cli/flags.h"
 #include "tuner/measure/evaluator.h"
 
@@ -38,7 +37,6 @@ class EvaluationLog {
  private:
   size_t total_;
   size_t done_ = 0, exact_ = 0, predicted_ = 0, left_out_ = 0, failed_ = 0;
-  Stopwatch since_shown_;
 };
 
 }  // namespace gemmsmith::cli

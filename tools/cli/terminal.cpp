@@ -2,7 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <mutex>
+
 #include "base/host.h"
+#include "base/stopwatch.h"
 #include "base/text.h"
 
 namespace gemmsmith::cli {
@@ -42,6 +45,12 @@ std::string bold(const std::string& text) {
 }
 
 void show_progress(std::string_view line) {
+  static const double kPeriodSeconds = is_terminal(STDERR_FILENO) ? 0.1 : 5;
+  static std::mutex mutex;
+  static Stopwatch since_shown;
+  const std::scoped_lock lock(mutex);
+  if (since_shown.seconds() < kPeriodSeconds) return;
+  since_shown = {};
   clear_progress();
   fmt::print(stderr, "{}{}", line, is_terminal(STDERR_FILENO) ? "" : "\n");
 }

@@ -17,7 +17,8 @@ bool is_terminal(int descriptor);
 /// `text` in bold if standard output is a terminal and NO_COLOR is unset or empty, else as it is.
 std::string bold(const std::string& text);
 
-/// Progress goes to standard error. A terminal shows only the latest line, until it is cleared.
+/// Progress goes to standard error, now and then, from any thread. A terminal shows only the latest line,
+/// until it is cleared.
 void show_progress(std::string_view line);
 void clear_progress();
 

@@ -1,12 +1,10 @@
 #include "tools/cli/tuning_job.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <cmath>
 #include <csignal>
-#include <mutex>
 
 #include "base/text.h"
 #include "runtime/vendors/alignment.h"
@@ -23,12 +21,6 @@ std::string in_whole_seconds(double seconds) {
 }
 
 void show_phase(const DeviceInfo& device, const tuner::Progress& progress) {
-  static const double kPeriodSeconds = is_terminal(STDERR_FILENO) ? 0.1 : 5;
-  static std::mutex mutex;
-  static Stopwatch since_shown;
-  const std::scoped_lock lock(mutex);
-  if (since_shown.seconds() < kPeriodSeconds) return;
-  since_shown = {};
   std::string line =
       fmt::format("{}: {}, {} of {}", device.arch, progress.phase, progress.done, progress.total);
   if (progress.seconds_left) line += fmt::format(", about {} left", in_whole_seconds(*progress.seconds_left));

@@ -10,11 +10,11 @@
 #include <sstream>
 
 #include "base/files.h"
-#include "base/stopwatch.h"
 #include "base/text.h"
 #include "solutiondb/text/text_form.h"
 #include "tools/cli/db/output_files.h"
 #include "tools/cli/flags.h"
+#include "tools/cli/terminal.h"
 #include "tuner/upkeep/recompile.h"
 
 namespace gemmsmith::cli {
@@ -30,11 +30,10 @@ std::string read_all(const std::string& path) {
 Recompiled recompile_aloud(const Catalog& exported) {
   fmt::print(stderr, "compiling {} for {}\n", counted(std::ssize(kernels_of(exported)), "kernel"),
              printable(exported.device.arch));
-  Recompiled result = recompile(exported, [since_shown = Stopwatch()](size_t done, size_t total) mutable {
-    if (since_shown.seconds() < 5) return;
-    fmt::print(stderr, "{} of {} kernels compiled\n", done, total);
-    since_shown = {};
+  Recompiled result = recompile(exported, [](size_t done, size_t total) {
+    show_progress(fmt::format("{} of {} kernels compiled", done, total));
   });
+  clear_progress();
   if (result.demoted > 0) {
     fmt::print(stderr,
                "{} became predicted, as the compiler or the kernels have changed; `gemmsmith tune` "
