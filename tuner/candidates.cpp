@@ -14,6 +14,7 @@
 #include "runtime/cost_model.h"
 #include "runtime/plans/mirror.h"
 #include "runtime/plans/plans.h"
+#include "runtime/plans/product.h"
 #include "solutiondb/fields.h"
 #include "tuner/plans/plans.h"
 
@@ -44,23 +45,7 @@ bool allows(const Restriction& restriction, const Solution& solution) {
   });
 }
 
-/// With no default, so that a new operation does not compile until it has a case.
-bool runs_as_product(Op op) {
-  switch (op) {
-    case Op::gemm:
-    case Op::symm:
-    case Op::hemm:
-    case Op::syrk:
-    case Op::herk:
-    case Op::syr2k:
-    case Op::her2k:
-    case Op::trmm:
-      return true;
-    case Op::trsm:
-      break;
-  }
-  return false;
-}
+static_assert(std::ranges::count(kAll<Op>, false, is_product) == 1, "what is no product is taken for a TRSM");
 
 /// Where a plan halves a triangle, residues join the best of its `native` candidates.
 std::vector<Solution> emulating(const Problem& problem, const DeviceInfo& device,
@@ -140,7 +125,7 @@ Candidates candidates_for(const Problem& problem, Math math, const DeviceInfo& d
   if (const auto why = why_unsupported(problem)) throw InputError(*why);
   const Filter allowed = [&restriction](const Solution& solution) { return allows(restriction, solution); };
   Offers offers =
-      runs_as_product(problem.op) ? product_offers(problem, device) : trsm_offers(problem, device, allowed);
+      is_product(problem.op) ? product_offers(problem, device) : trsm_offers(problem, device, allowed);
   Candidates result{.rejected = std::move(offers.rejected)};
   for (Alternatives& alternatives : offers.solutions) {
     if (!alternatives.empty() && alternatives.front().math() <= math)
@@ -158,7 +143,7 @@ Candidates candidates_for(const Problem& problem, Math math, const DeviceInfo& d
 
 std::vector<Solution> fallbacks_for(const Problem& problem, const DeviceInfo& device) {
   if (const auto why = why_unsupported(problem)) throw InputError(*why);
-  return runs_as_product(problem.op) ? product_fallbacks(problem, device) : trsm_fallbacks(problem, device);
+  return is_product(problem.op) ? product_fallbacks(problem, device) : trsm_fallbacks(problem, device);
 }
 
 }  // namespace gemmsmith
