@@ -31,8 +31,7 @@ KernelPtr make_kernel(const Family& family, const Instance& instance) {
   return kernel;
 }
 
-template <class Visit>
-void for_each_combination(const Family& family, Instance& instance, size_t parameter, const Visit& visit) {
+void for_each_combination(const Family& family, Instance& instance, size_t parameter, const auto& visit) {
   if (parameter == instance.values.size()) return visit();
   for (const int choice : family.parameters[parameter].choices) {
     instance.values[parameter] = choice;

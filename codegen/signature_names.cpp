@@ -16,8 +16,7 @@ std::string first_words(const Signature& signature) {
 }
 
 /// Calls `visit(field, value, word)` for every word that may follow, in their order in a name.
-template <class Visit>
-void each_word(Signature& signature, Visit visit) {
+void each_word(Signature& signature, auto visit) {
   const auto each_value = [&]<class Enum>(Enum, auto& field, const char* prefix) {
     for (const Enum value : kAll<Enum>) visit(field, value, fmt::format("_{}{}", prefix, name_of(value)));
   };

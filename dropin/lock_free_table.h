@@ -16,8 +16,7 @@ template <class Entry, unsigned kBucketBits>
 class LockFreeTable {
  public:
   /// The first among the entries of that hash, and maybe others, for which `matches` is true; or null.
-  template <class Matches>
-  [[nodiscard]] Entry* find(size_t hash, Matches matches) const {
+  [[nodiscard]] Entry* find(size_t hash, auto matches) const {
     for (Node* node = buckets_[bucket_of(hash)]; node != nullptr; node = node->next) {
       if (matches(node->entry)) return &node->entry;
     }

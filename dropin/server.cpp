@@ -67,8 +67,7 @@ void* callers_workspace(const Intercepted& call, size_t bytes) {
 }
 
 /// Calls `run` with a workspace of `bytes`, which is at most the cap. Throws Error if memory has run out.
-template <class Run>
-void with_workspace(DeviceState& state, const Intercepted& call, size_t bytes, const Run& run) {
+void with_workspace(DeviceState& state, const Intercepted& call, size_t bytes, const auto& run) {
   if (bytes == 0) return run(nullptr);
   if (void* callers = callers_workspace(call, bytes)) return run(callers);
   const Stream stream = call.call.stream;
@@ -279,12 +278,10 @@ DropIn& drop_in() {
 
 }  // namespace
 
-std::optional<int> serve(Intercepted& call) noexcept {
-  try {
-    return drop_in().serve(call);
-  } catch (const std::exception& error) {
-    return drop_in().recover(call, error.what());
-  }
+std::optional<int> serve(Intercepted& call) noexcept try {
+  return drop_in().serve(call);
+} catch (const std::exception& error) {
+  return drop_in().recover(call, error.what());
 }
 
 int report_missing(const Dialect& vendor, const char* routine) {

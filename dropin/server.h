@@ -23,8 +23,7 @@ struct WithinVendor {
 };
 
 /// `read` fills an Intercepted, and `forward` runs the vendor's routine.
-template <class Read, class Forward>
-int serve_or_forward(const Dialect& vendor, const char* routine, const Read& read, const Forward& forward) {
+int serve_or_forward(const Dialect& vendor, const char* routine, const auto& read, const auto& forward) {
   if (WithinVendor::now) return forward();
   Intercepted call{vendor, routine};
   read(call);

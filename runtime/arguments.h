@@ -13,8 +13,7 @@ namespace gemmsmith {
 /// A kernel's last parameter, whose type only its plan knows. Most kernels have none.
 class PlanArgs {
  public:
-  template <class Args>
-  void set(const Args& args) {
+  void set(const auto& args) {
     static_assert(sizeof args <= sizeof bytes_);
     std::memcpy(bytes_.data(), &args, sizeof args);
   }

@@ -45,8 +45,7 @@ void refuse_unknown_fields(const Json& json) {
   if (!json.is_object() || known != json.size()) throw UnknownWord(json.dump());
 }
 
-template <class T>
-std::string unless_empty(const T& record) {
+std::string unless_empty(const auto& record) {
   const std::string text = document_of(record);
   return text == "{}" ? "" : text;
 }
@@ -68,14 +67,12 @@ std::string Document<T>::write(const T& value) {
 }
 
 template <class T>
-T Document<T>::read(std::string_view text) {
-  try {
-    const Json json = Json::parse(text);
-    if constexpr (kDecidesWhatRuns<T>) refuse_unknown_fields<T>(json);
-    return decode<T>(json);
-  } catch (const Json::exception&) {
-    throw UnknownWord(text);
-  }
+T Document<T>::read(std::string_view text) try {
+  const Json json = Json::parse(text);
+  if constexpr (kDecidesWhatRuns<T>) refuse_unknown_fields<T>(json);
+  return decode<T>(json);
+} catch (const Json::exception&) {
+  throw UnknownWord(text);
 }
 
 template struct Document<Problem>;

@@ -32,8 +32,7 @@ std::string document_of(const T& value) {
 }
 
 /// The columns of table `problems`, in order. The list is closed: every other field goes into `extra`.
-template <class AnyProblem>
-auto problem_columns(AnyProblem& p) {
+auto problem_columns(auto& p) {
   return std::tie(p.op, p.type, p.out_type, p.trans_a, p.trans_b, p.side, p.uplo, p.diag, p.batch_kind,
                   p.bias, p.beta_zero, p.m, p.n, p.k, p.batch, p.lda, p.ldb, p.ldc, p.ldd, p.stride_a,
                   p.stride_b, p.stride_c, p.stride_d);

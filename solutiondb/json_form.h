@@ -96,8 +96,7 @@ T decode(const nlohmann::json& json) {
 }
 
 /// On one line. Bytes that are not UTF-8, as a compiler's log may hold, are replaced.
-template <class T>
-std::string to_json_text(const T& value) {
+std::string to_json_text(const auto& value) {
   return encode(value).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
 }
 

@@ -9,8 +9,8 @@ namespace gemmsmith {
 namespace {
 
 /// Keeps one record for each `key`: the one of the highest `rank`.
-template <class Record, class Key, class Rank>
-void unite(std::vector<Record>& kept, std::vector<Record> others, const Key& key, const Rank& rank) {
+template <class Record, class Key>
+void unite(std::vector<Record>& kept, std::vector<Record> others, const Key& key, const auto& rank) {
   std::map<std::decay_t<std::invoke_result_t<Key, const Record&>>, size_t> places;
   for (size_t i = 0; i < kept.size(); ++i) places.emplace(std::invoke(key, kept[i]), i);
   for (Record& other : others) {

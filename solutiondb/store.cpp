@@ -146,7 +146,7 @@ std::vector<Workload> Store::workloads() const {
       try {
         WorkloadEntry entry{.problem = load.problem(row.take<int64_t>())};
         row.take_into(entry.calls, entry.records);
-        entry.recorded = Document<std::vector<RecordedSpeed>>::read(row.take<std::string_view>());
+        entry.recorded = row.take_document<std::vector<RecordedSpeed>>();
         workloads.back().entries.push_back(std::move(entry));
       } catch (const UnknownWord&) {
         return;

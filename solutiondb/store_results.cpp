@@ -16,8 +16,8 @@ using sql::RowIds;
 
 /// Row ids depend on the order of writing, so results are ordered by `key` instead. A shipped file is in that
 /// order already, and records are slow to move.
-template <class Record, class Key>
-void sort_by(std::vector<Record>& records, const Key& key) {
+template <class Record>
+void sort_by(std::vector<Record>& records, const auto& key) {
   if (!std::ranges::is_sorted(records, {}, key)) std::ranges::sort(records, {}, key);
 }
 

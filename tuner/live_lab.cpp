@@ -79,12 +79,10 @@ std::string LiveLab::identity(const Kernel& kernel) {
   return compiler_.id_of(kernel.source.empty() ? generate_source(kernel.info.name, arch_) : kernel.source);
 }
 
-KernelPtr LiveLab::renewed(const KernelPtr& kernel) {
-  try {
-    return kernel_named(kernel->info.name, arch_);
-  } catch (const InputError&) {
-    return kernel;
-  }
+KernelPtr LiveLab::renewed(const KernelPtr& kernel) try {
+  return kernel_named(kernel->info.name, arch_);
+} catch (const InputError&) {
+  return kernel;
 }
 
 void LiveLab::submit(const Solution& solution) {

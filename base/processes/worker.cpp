@@ -34,8 +34,7 @@ std::map<std::string, WorkerRole::Serve>& roles() {
 }
 
 /// Repeats a send or a receive until all is moved; false if the link ends first.
-template <class Transfer>
-bool transfer_all(size_t bytes, const Transfer& transfer) {
+bool transfer_all(size_t bytes, const auto& transfer) {
   for (size_t done = 0; done < bytes;) {
     const ssize_t moved = transfer(done, bytes - done);
     if (moved < 0 && errno == EINTR) continue;

@@ -45,18 +45,16 @@ std::string_view amd_metadata(std::string_view code) {
   throw Error("the AMD code object has no metadata");
 }
 
-Resources amd_resources(std::string_view code) {
-  try {
-    const auto kernels = nlohmann::json::from_msgpack(amd_metadata(code)).at("amdhsa.kernels");
-    if (kernels.empty()) throw Error("the source defines no kernel");
-    const nlohmann::json& kernel = kernels.at(0);
-    // Scalar registers spill to lanes of vector registers, which costs next to nothing.
-    return {.registers = kernel.at(".vgpr_count"),
-            .static_shared_bytes = kernel.at(".group_segment_fixed_size"),
-            .spill_bytes = 4 * kernel.value(".vgpr_spill_count", 0)};
-  } catch (const nlohmann::json::exception& error) {
-    throw Error(std::string("the AMD code object's metadata is damaged: ") + error.what());
-  }
+Resources amd_resources(std::string_view code) try {
+  const auto kernels = nlohmann::json::from_msgpack(amd_metadata(code)).at("amdhsa.kernels");
+  if (kernels.empty()) throw Error("the source defines no kernel");
+  const nlohmann::json& kernel = kernels.at(0);
+  // Scalar registers spill to lanes of vector registers, which costs next to nothing.
+  return {.registers = kernel.at(".vgpr_count"),
+          .static_shared_bytes = kernel.at(".group_segment_fixed_size"),
+          .spill_bytes = 4 * kernel.value(".vgpr_spill_count", 0)};
+} catch (const nlohmann::json::exception& error) {
+  throw Error(std::string("the AMD code object's metadata is damaged: ") + error.what());
 }
 
 }  // namespace gemmsmith

@@ -71,16 +71,14 @@ class Nvrtc final : public Toolchain {
 
 }  // namespace
 
-std::unique_ptr<Toolchain> open_nvrtc() {
-  try {
-    return std::make_unique<Nvrtc>(
-        SharedLibrary(in_cuda({"libnvrtc.so.13", "libnvrtc.so.12"}), "nvrtcVersion"));
-  } catch (const Error& error) {
-    throw InputError(
-        fmt::format("no compiler for NVIDIA GPUs: {}; install the CUDA toolkit, 12 or later, or set "
-                    "CUDA_HOME to its folder",
-                    error.what()));
-  }
+std::unique_ptr<Toolchain> open_nvrtc() try {
+  return std::make_unique<Nvrtc>(
+      SharedLibrary(in_cuda({"libnvrtc.so.13", "libnvrtc.so.12"}), "nvrtcVersion"));
+} catch (const Error& error) {
+  throw InputError(
+      fmt::format("no compiler for NVIDIA GPUs: {}; install the CUDA toolkit, 12 or later, or set "
+                  "CUDA_HOME to its folder",
+                  error.what()));
 }
 
 }  // namespace gemmsmith

@@ -31,16 +31,14 @@ auto shape_of(const Problem& p) { return std::tuple(p.op, p.type, p.m, p.n, p.k,
 Collector::Collector(std::string source, const Options& options)
     : source_(std::move(source)), options_(options), assumed_(parse_assumptions(options.assume)) {}
 
-std::optional<Interpretation> Collector::add(Record&& record, int64_t line, int64_t times) {
-  try {
-    if (looks_cut_short(record, line)) throw BadRecord("it lacks fields that the lines before it have");
-    Interpretation result = interpret(record, assumed_);
-    add(result, line, 1, static_cast<double>(times));
-    return result;
-  } catch (const BadRecord& fault) {
-    reject(line, fault);
-    return std::nullopt;
-  }
+std::optional<Interpretation> Collector::add(Record&& record, int64_t line, int64_t times) try {
+  if (looks_cut_short(record, line)) throw BadRecord("it lacks fields that the lines before it have");
+  Interpretation result = interpret(record, assumed_);
+  add(result, line, 1, static_cast<double>(times));
+  return result;
+} catch (const BadRecord& fault) {
+  reject(line, fault);
+  return std::nullopt;
 }
 
 void Collector::add(const Interpretation& result, int64_t line, int64_t records, double times) {

@@ -41,8 +41,7 @@ gemmsmith_status fail(gemmsmith_status status, const char* message) noexcept {
   return status;
 }
 
-template <class Work>
-gemmsmith_status guarded(Work work) noexcept {
+gemmsmith_status guarded(auto work) noexcept {
   try {
     return work();
   } catch (const BadDatabase& error) {
@@ -66,40 +65,34 @@ T& required(T* pointer, const char* name) {
   return *pointer;
 }
 
-std::shared_ptr<Device> device_named(const char* name) {
-  try {
-    return open_device(name == nullptr ? "" : name);
-  } catch (const InputError& error) {
-    throw NoDevice(error.what());
-  }
+std::shared_ptr<Device> device_named(const char* name) try {
+  return open_device(name == nullptr ? "" : name);
+} catch (const InputError& error) {
+  throw NoDevice(error.what());
+}
+
+/// `facts` is a Choice, or a CompactSelection, which keeps the same ones.
+gemmsmith_status tell(const gemmsmith_solution& selection, const Solution& first, const auto& facts,
+                      gemmsmith_selection* result) {
+  const gemmsmith_selection ours{.size = sizeof ours,
+                                 .solution = &selection,
+                                 .kernel = first.main_kernel().info.name.c_str(),
+                                 .workspace_bytes = facts.workspace_bytes,
+                                 .time_us = facts.time_us,
+                                 .speedup = std::optional(facts.speedup).value_or(0),
+                                 .match = static_cast<gemmsmith_match>(facts.match)};
+  copy_out(ours, result, "selection");
+  return GEMMSMITH_OK;
 }
 
 gemmsmith_status answer(const Selection& selection, gemmsmith_selection* result) {
   if (selection.launchers.empty()) return fail(GEMMSMITH_NO_SOLUTION, selection.why_none.c_str());
-  const Choice& choice = selection.choice;
-  const gemmsmith_selection ours{.size = sizeof ours,
-                                 .solution = &selection,
-                                 .kernel = choice.solution.main_kernel().info.name.c_str(),
-                                 .workspace_bytes = choice.workspace_bytes,
-                                 .time_us = choice.time_us,
-                                 .speedup = choice.speedup.value_or(0),
-                                 .match = static_cast<gemmsmith_match>(choice.match)};
-  copy_out(ours, result, "selection");
-  return GEMMSMITH_OK;
+  return tell(selection, selection.choice.solution, selection.choice, result);
 }
 
 gemmsmith_status answer(const CompactSelection& selection, gemmsmith_selection* result) {
   selection.shared->owner->ready(selection);  // So that the run which follows allocates nothing.
-  const gemmsmith_selection ours{
-      .size = sizeof ours,
-      .solution = &selection,
-      .kernel = selection.shared->solutions.front().main_kernel().info.name.c_str(),
-      .workspace_bytes = selection.workspace_bytes,
-      .time_us = selection.time_us,
-      .speedup = selection.speedup,
-      .match = static_cast<gemmsmith_match>(selection.match)};
-  copy_out(ours, result, "selection");
-  return GEMMSMITH_OK;
+  return tell(selection, selection.shared->solutions.front(), selection, result);
 }
 
 gemmsmith_status look_up(gemmsmith_handle& handle, const CRequest& given, gemmsmith_selection* result) {

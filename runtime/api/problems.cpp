@@ -56,8 +56,7 @@ Enum checked(int32_t value, const char* field) {
   return static_cast<Enum>(value - first);
 }
 
-template <class To, class From>
-void copy_sizes(To& to, const From& from) {
+void copy_sizes(auto& to, const auto& from) {
   to.m = from.m, to.n = from.n, to.k = from.k, to.batch = from.batch, to.groups = from.groups;
   to.lda = from.lda, to.ldb = from.ldb, to.ldc = from.ldc, to.ldd = from.ldd;
   to.stride_a = from.stride_a, to.stride_b = from.stride_b;

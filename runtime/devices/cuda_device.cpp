@@ -25,15 +25,11 @@ struct Driver : gpu::Calls {
   GEMMSMITH_CUDA_EDGE_ENTRIES(GEMMSMITH_DECLARE_ENTRY)
 };
 
-const Driver& driver() {
-  static const Driver loaded = [] {
-    try {
-      return Driver(SharedLibrary({.names = {"libcuda.so.1"}}, "cuInit"));
-    } catch (const Error& error) {
-      throw Error(fmt::format("no NVIDIA driver for CUDA 12 or later ({})", error.what()));
-    }
-  }();
+const Driver& driver() try {
+  static const Driver loaded(SharedLibrary({.names = {"libcuda.so.1"}}, "cuInit"));
   return loaded;
+} catch (const Error& error) {
+  throw Error(fmt::format("no NVIDIA driver for CUDA 12 or later ({})", error.what()));
 }
 
 /// A launch's shape. It points into itself.

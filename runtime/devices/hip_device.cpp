@@ -31,25 +31,21 @@ struct Runtime : gpu::Calls {
   int (*upload)(gpu::Handle, gpu::Handle) = nullptr;  ///< Early releases of ROCm 5 lack it.
 };
 
-const Runtime& runtime() {
+const Runtime& runtime() try {
   static const Runtime loaded = [] {
-    try {
-      LibrarySearch search = in_rocm({"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"});
-      // PyTorch brings a runtime of its own. A second one would know nothing of its streams and memory.
-      search.loaded_prefix = "libamdhip64";
-      return Runtime(SharedLibrary(search, "hipInit"));
-    } catch (const Error& error) {
-      throw Error(
-          fmt::format("no HIP runtime ({}); install ROCm, or set ROCM_PATH to its folder", error.what()));
-    }
+    LibrarySearch search = in_rocm({"libamdhip64.so.7", "libamdhip64.so.6", "libamdhip64.so.5"});
+    // PyTorch brings a runtime of its own. A second one would know nothing of its streams and memory.
+    search.loaded_prefix = "libamdhip64";
+    return Runtime(SharedLibrary(search, "hipInit"));
   }();
   return loaded;
+} catch (const Error& error) {
+  throw Error(fmt::format("no HIP runtime ({}); install ROCm, or set ROCM_PATH to its folder", error.what()));
 }
 
 /// HIP keeps each thread's last error until it is read, so the application's next check would find ours. This
 /// does `work`, which may fail, and leaves the thread's last error as it was.
-template <class Work>
-auto keeping_last_error(const Work& work) {
+auto keeping_last_error(const auto& work) {
   if (runtime().hipPeekAtLastError() != 0) {
     // The application's own error could not be put back, so another thread takes the risk.
     return std::async(std::launch::async,

@@ -90,8 +90,7 @@ class ThreadPool::Workers {
     announced_.notify_all();
   }
 
-  template <class Condition>
-  void await(std::condition_variable& signal, Condition holds) {
+  void await(std::condition_variable& signal, auto holds) {
     const auto end_of_spin = std::chrono::steady_clock::now() + kSpinTime;
     while (!holds()) {
       if (std::chrono::steady_clock::now() < end_of_spin) continue;

@@ -22,8 +22,7 @@ Launch exchanged(Launch first);
 Launch adding_to_d(Launch product);
 
 /// Calls `append` with each product of the problem, until the layout is refused.
-template <class Append>
-void each_product(const Problem& problem, const Layout& layout, Append append) {
+void each_product(const Problem& problem, const Layout& layout, auto append) {
   const Launch first = whole_product(problem);
   append(first);
   if (info_of(problem.op).is_rank_2k() && layout.refusal == nullptr) append(exchanged(first));

@@ -1,15 +1,6 @@
 #include "solutiondb/sql/loader.h"
 
 namespace gemmsmith::sql {
-namespace {
-
-template <class T>
-T take_document(Row& row) {
-  return Document<T>::read(row.take<std::string_view>());
-}
-
-}  // namespace
-
 Problem take_problem(Row& row) {
   auto problem = row.from_extra<Problem>();
   std::apply([&row](auto&... fields) { row.take_into(fields...); }, problem_columns(problem));
@@ -56,7 +47,7 @@ const std::map<int64_t, DeviceInfo>& Loader::devices() {
   each_guarded("devices", [this](Row& row) {
     const auto id = row.take<int64_t>();
     row.skip(3);  // The record repeats model, architecture and units.
-    devices_.emplace(id, take_document<DeviceInfo>(row));
+    devices_.emplace(id, row.take_document<DeviceInfo>());
   });
   return devices_;
 }
@@ -87,8 +78,8 @@ KernelPtr Loader::kernel(int64_t id) {
   const auto kernel = std::make_shared<Kernel>();
   load("kernels", id, [&kernel](Row& row) {
     row.take_into(kernel->info.name, kernel->arch, kernel->id);
-    kernel->info = take_document<KernelInfo>(row);
-    kernel->resources = take_document<Resources>(row);
+    kernel->info = row.take_document<KernelInfo>();
+    kernel->resources = row.take_document<Resources>();
     row.take_into(kernel->compiler);
   });
   if (depth_ >= Depth::code) kernel->code = content("kernel_code", id);
@@ -102,9 +93,9 @@ const Solution& Loader::solution(int64_t id) {
   load("solutions", id, [&](Row& row) {
     row.skip(1);  // The main kernel stands apart only for users' queries.
     row.take_into(solution.plan);
-    for (const auto& [role, kernel_id] : take_document<KernelRows>(row))
+    for (const auto& [role, kernel_id] : row.take_document<KernelRows>())
       solution.kernels[role] = kernel(kernel_id);
-    solution.settings = take_document<Settings>(row);
+    solution.settings = row.take_document<Settings>();
   });
   for (const auto& [role, kernel] : solution.kernels) {
     if (depth_ >= Depth::code && kernel->code.empty()) {

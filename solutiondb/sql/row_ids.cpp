@@ -4,8 +4,8 @@ namespace gemmsmith::sql {
 namespace {
 
 /// The value under `key`, which `make` supplies the first time.
-template <class Map, class Make>
-int64_t remembered(Map& map, const typename Map::key_type& key, const Make& make) {
+template <class Map>
+int64_t remembered(Map& map, const typename Map::key_type& key, const auto& make) {
   const auto found = map.find(key);
   return found != map.end() ? found->second : map.emplace(key, make()).first->second;
 }

@@ -22,6 +22,10 @@ class Row {
     // Damage to the schema can lose one of the columns that no checksum covers.
     return next_ < cells_->size() ? (*cells_)[next_++].as<T>() : T();
   }
+  template <class T>
+  T take_document() {
+    return Document<T>::read(take<std::string_view>());
+  }
   template <class... Fields>
   void take_into(Fields&... fields) {
     ((fields = take<Fields>()), ...);

@@ -53,8 +53,7 @@ std::string spell_differences(const Record& record, const Record& usual) {
   return words;
 }
 
-template <class Record>
-void read_difference(std::string_view word, Record& record) {
+void read_difference(std::string_view word, auto& record) {
   const Words sides = split(word, '=');
   bool known = false;
   each_field(record, [&](std::string_view name, auto& field) {

@@ -15,8 +15,8 @@
 namespace gemmsmith::cli {
 namespace {
 
-template <class Enum, class Parse>
-std::vector<Enum> parse_lists(const std::vector<std::string>& lists, std::string_view flag, Parse parse) {
+template <class Enum>
+std::vector<Enum> parse_lists(const std::vector<std::string>& lists, std::string_view flag, auto parse) {
   std::vector<Enum> values;
   for (const std::string& list : lists) {
     for (const auto word : split(list, ',')) {
@@ -46,8 +46,7 @@ std::vector<logs::Reading> merge_by_name(std::vector<logs::Reading> readings) {
   return merged;
 }
 
-template <class Predicate>
-void drop_problems(std::vector<logs::Reading>& readings, Predicate unwanted) {
+void drop_problems(std::vector<logs::Reading>& readings, auto unwanted) {
   for (logs::Reading& reading : readings) {
     std::erase_if(reading.workload.entries,
                   [&](const WorkloadEntry& entry) { return unwanted(entry.problem); });

@@ -15,8 +15,7 @@ namespace gemmsmith::cli {
 namespace {
 
 /// Of calls x `each`.
-template <class Each>
-double total(const std::vector<Score>& scores, Each each) {
+double total(const std::vector<Score>& scores, auto each) {
   double sum = 0;
   for (const Score& score : scores) sum += static_cast<double>(score.calls) * std::invoke(each, score);
   return sum;

@@ -18,8 +18,7 @@ constexpr size_t kBatchSize = 16, kFinalists = 8;
 
 /// Sets each contender's time, and sorts them by it. One that its library refuses at launch is dropped,
 /// as are those that `seconds` leave untimed. Returns whether there were any of the latter.
-template <class Contenders>
-bool rank(Contenders& contenders, Workbench& workbench, double expected_us, const Effort& effort,
+bool rank(auto& contenders, Workbench& workbench, double expected_us, const Effort& effort,
           double seconds = HUGE_VAL) {
   const Stopwatch clock;
   std::vector<bool> refused(contenders.size());

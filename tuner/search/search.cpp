@@ -180,29 +180,25 @@ void recall_measurement(Search& search, Shape& shape, const Measurement& measure
 }
 
 void recall(Search& search, const std::vector<Workload>& workloads, const History& history) {
-  std::map<Problem, Shape*> by_problem;
-  for (Shape& shape : search.shapes) by_problem[shape.problem] = &shape;
-  const auto with_shape = [&by_problem](const Problem& problem, const auto& use) {
-    if (const auto found = by_problem.find(problem); found != by_problem.end()) use(*found->second);
-  };
+  std::map<Problem, Shape*> shape_of;  // Null for the problems of other runs.
+  for (Shape& shape : search.shapes) shape_of[shape.problem] = &shape;
   for (const Winner& winner : history.winners) {
-    with_shape(winner.problem, [&](Shape& shape) {
-      if (winner.math <= shape.modes.back()) recall_winner(search, shape, winner);
-    });
+    Shape* shape = shape_of[winner.problem];
+    if (shape != nullptr && winner.math <= shape->modes.back()) recall_winner(search, *shape, winner);
   }
   for (const Winner& runner_up : history.runners_up) {
-    with_shape(runner_up.problem, [&](Shape& shape) {
-      shape.has_runner_up[runner_up.math] =
-          was_timed_alike(search, runner_up) && search.recipes.matching(runner_up.solution) >= 0;
-    });
+    Shape* shape = shape_of[runner_up.problem];
+    if (shape != nullptr && was_timed_alike(search, runner_up))
+      shape->has_runner_up[runner_up.math] = search.recipes.matching(runner_up.solution) >= 0;
   }
   for (const Measurement& measurement : history.measurements) {
-    with_shape(measurement.problem, [&](Shape& shape) { recall_measurement(search, shape, measurement); });
+    if (Shape* shape = shape_of[measurement.problem]) recall_measurement(search, *shape, measurement);
   }
   for (const Workload& other : history.workloads) {
     if (std::ranges::find(workloads, other.name, &Workload::name) != workloads.end()) continue;
-    for (const auto& entry : other.entries)
-      with_shape(entry.problem, [](Shape& shape) { shape.shared = true; });
+    for (const auto& entry : other.entries) {
+      if (Shape* shape = shape_of[entry.problem]) shape->shared = true;
+    }
   }
 }
 

@@ -22,12 +22,10 @@ struct Software {
   std::set<std::string> changed_kernels;  ///< By stored id.
 };
 
-bool is_generated_alike(const Kernel& kernel, const Architecture& arch, const Compiler& compiler) {
-  try {
-    return compiler.id_of(generate_source(kernel.info.name, arch)) == kernel.id;
-  } catch (const InputError&) {
-    return false;  // No kernel has that name any more.
-  }
+bool is_generated_alike(const Kernel& kernel, const Architecture& arch, const Compiler& compiler) try {
+  return compiler.id_of(generate_source(kernel.info.name, arch)) == kernel.id;
+} catch (const InputError&) {
+  return false;  // No kernel has that name any more.
 }
 
 void look_at_compiler(const Catalog& catalog, Software& here) {

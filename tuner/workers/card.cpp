@@ -26,8 +26,7 @@ constexpr double kLongCpuCallUs = 3e4;
 
 /// A worker that is killed from outside, or misses a deadline, may only have met a bad moment of the
 /// machine's. A crash gets no second try: a kernel that crashes only sometimes must not win.
-template <class Ask>
-Reply with_second_try(const Ask& ask) {
+Reply with_second_try(const auto& ask) {
   Reply reply = ask();
   if (reply.worker_lost && reply.failure->outcome != Outcome::faulted) reply = ask();
   return reply;

@@ -95,13 +95,11 @@ class Server {
     return solution;
   }
 
-  Runner runner_of(const Solution& solution) {
-    try {
-      const auto launcher = std::make_shared<Launcher>(problem_, solution, modules_);
-      return [launcher](const Call& call) { launcher->run(call); };
-    } catch (const Error& error) {
-      throw NotLaunched(error.what());
-    }
+  Runner runner_of(const Solution& solution) try {
+    const auto launcher = std::make_shared<Launcher>(problem_, solution, modules_);
+    return [launcher](const Call& call) { launcher->run(call); };
+  } catch (const Error& error) {
+    throw NotLaunched(error.what());
   }
 
   std::shared_ptr<Device> device_;

@@ -4,6 +4,8 @@
 #include <string>
 #include <vector>
 
+#include "base/error.h"
+#include "base/stopwatch.h"
 #include "problems/types.h"
 
 namespace gemmsmith {
@@ -20,5 +22,16 @@ void measure_forwarding(const std::string& database);
 
 /// The value below which `share` of them lie.
 double quantile(std::vector<double> values, double share);
+
+/// The host's, for each of `calls`.
+double time_us(const auto& action, int calls = 1) {
+  const Stopwatch stopwatch;
+  for (int i = 0; i < calls; ++i) action();
+  return 1e6 * stopwatch.seconds() / calls;
+}
+
+inline void check_cublas(int status) {
+  if (status != 0) throw Error("cuBLAS failed with status " + std::to_string(status));
+}
 
 }  // namespace gemmsmith

@@ -6,7 +6,6 @@
 #include <functional>
 
 #include "base/files.h"
-#include "base/stopwatch.h"
 #include "dropin/tally.h"
 #include "runtime/device.h"
 #include "runtime/vendors/entry_points.h"
@@ -24,15 +23,11 @@ constexpr int kSize = 24;
 constexpr size_t kBytes = 32 << 20;
 constexpr double kOne = 1;
 
-void check(int status) {
-  if (status != 0) throw Error(fmt::format("cuBLAS failed with status {}", status));
-}
-
 /// A library's function, whose failure throws Error.
 template <class Signature>
 struct Checked {
   Checked(const SharedLibrary& library, const char* name) { library.bind(function, name); }
-  void operator()(auto... arguments) const { check(function(arguments...)); }
+  void operator()(auto... arguments) const { check_cublas(function(arguments...)); }
 
   Signature* function = nullptr;
 };
@@ -96,10 +91,10 @@ void measure_forwarding(const std::string& database) {
   device->fill(memory.get(), 0, kBytes, stream.get());
   const blas::CublasApi api;
   void* handle = nullptr;
-  check(api.cublasCreate_v2(&handle));
-  check(api.cublasSetStream_v2(handle, stream.get()));
+  check_cublas(api.cublasCreate_v2(&handle));
+  check_cublas(api.cublasSetStream_v2(handle, stream.get()));
   void* preference = nullptr;
-  check(blas::LtApi(api.lt, kCublasLt).MatmulPreferenceCreate(&preference));
+  check_cublas(blas::LtApi(api.lt, kCublasLt).MatmulPreferenceCreate(&preference));
 
   // Opened, not preloaded, so that both ways can take turns in one process. It counts calls, as under `run`.
   const TemporaryFolder tallies;
@@ -110,11 +105,9 @@ void measure_forwarding(const std::string& database) {
   const Caller direct{api.library, api.lt, handle, preference, stream.get(), memory.get()};
   const Caller forwarded{dropin, dropin, handle, preference, stream.get(), memory.get()};
 
-  const auto time_us = [&](const Caller& caller, auto call) {
+  const auto host_us = [&](const Caller& caller, auto call) {
     device->synchronize(stream.get());
-    const Stopwatch stopwatch;
-    for (int i = 0; i < kCalls; ++i) std::invoke(call, caller);
-    return stopwatch.seconds() * 1e6 / kCalls;
+    return time_us([&] { std::invoke(call, caller); }, kCalls);
   };
   fmt::print("{:<44} {:>8} {:>8}\n", "host us for each call", "cuBLAS", "added");
   for (const auto& [name, call] :
@@ -124,8 +117,8 @@ void measure_forwarding(const std::string& database) {
         {"the same, asking the heuristic", &Caller::matmul_with_setup<true>}}) {
     std::vector<double> own(kSamples), added(kSamples);
     for (int i = 0; i < kSamples; ++i) {
-      own[i] = time_us(direct, call);
-      added[i] = time_us(forwarded, call) - own[i];
+      own[i] = host_us(direct, call);
+      added[i] = host_us(forwarded, call) - own[i];
     }
     fmt::print("{:<44} {:>8.2f} {:>8.2f}\n", name, quantile(own, 0.5), quantile(added, 0.5));
   }

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <functional>
 
-#include "base/stopwatch.h"
 #include "runtime/api/internals.h"
 #include "runtime/vendors/matmul_lt.h"
 #include "solutiondb/store.h"
@@ -23,12 +22,6 @@ constexpr size_t kWorkspaceBytes = 32 << 20;
 struct Costs {
   double first_open, later_open, first_lookup, lookup, run;
 };
-
-double time_us(const Action& action, int calls = 1) {
-  const Stopwatch stopwatch;
-  for (int i = 0; i < calls; ++i) action();
-  return 1e6 * stopwatch.seconds() / calls;
-}
 
 /// `between` is not timed.
 double median_us(
@@ -113,12 +106,9 @@ Costs our_costs(const std::string& database, const Subject& subject) {
 /// Loading its libraries is not counted against it.
 Costs cublas_costs(const Subject& subject) {
   using blas::kCublas;
-  const auto check = [](int status) {
-    if (status != 0) throw Error(fmt::format("cuBLAS failed with status {}", status));
-  };
   const blas::CublasApi api;
   void* handle = nullptr;
-  const auto open = [&] { check(api.cublasCreate_v2(&handle)); };
+  const auto open = [&] { check_cublas(api.cublasCreate_v2(&handle)); };
   Costs costs{time_us(open), median_us(open, 1, [&] { api.cublasDestroy_v2(handle); })};
 
   // The descriptors are made beforehand. Later lookups find the heuristic's own cache warm.
@@ -135,14 +125,14 @@ Costs cublas_costs(const Subject& subject) {
       },
       costs);
 
-  check(api.cublasSetStream_v2(handle, subject.stream.get()));
-  check(api.cublasSetWorkspace_v2(handle, subject.workspace.get(), kWorkspaceBytes));
+  check_cublas(api.cublasSetStream_v2(handle, subject.stream.get()));
+  check_cublas(api.cublasSetWorkspace_v2(handle, subject.workspace.get(), kWorkspaceBytes));
   const int in = kCublas.types(p.type);
   costs.run = subject.run_us([&] {
-    check(api.cublasGemmEx(handle, kCublas.options.trans(p.trans_a), kCublas.options.trans(p.trans_b), p.m,
-                           p.n, p.k, &subject.alpha, subject.a.get(), in, p.lda, subject.b.get(), in, p.ldb,
-                           &subject.beta, subject.d.get(), kCublas.types(p.out_type), p.ldd,
-                           kCublas.compute_type(p), kCublas.default_algorithm));
+    check_cublas(api.cublasGemmEx(handle, kCublas.options.trans(p.trans_a), kCublas.options.trans(p.trans_b),
+                                  p.m, p.n, p.k, &subject.alpha, subject.a.get(), in, p.lda, subject.b.get(),
+                                  in, p.ldb, &subject.beta, subject.d.get(), kCublas.types(p.out_type), p.ldd,
+                                  kCublas.compute_type(p), kCublas.default_algorithm));
   });
   return costs;
 }

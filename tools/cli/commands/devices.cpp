@@ -12,20 +12,16 @@ namespace gemmsmith::cli {
 namespace {
 
 /// Each gives the name and version, or else why there is none.
-std::string compiler_found(Platform platform) {
-  try {
-    return open_toolchain(platform)->version();
-  } catch (const Error& error) {
-    return error.what();
-  }
+std::string compiler_found(Platform platform) try {
+  return open_toolchain(platform)->version();
+} catch (const Error& error) {
+  return error.what();
 }
 
-std::string baseline_found(Platform platform) {
-  try {
-    return vendor_version(platform);
-  } catch (const Error& error) {
-    return fmt::format("none ({})", error.what());
-  }
+std::string baseline_found(Platform platform) try {
+  return vendor_version(platform);
+} catch (const Error& error) {
+  return fmt::format("none ({})", error.what());
 }
 
 void print_device(const std::string& name) try {
