@@ -72,14 +72,14 @@ std::shared_ptr<Device> device_named(const char* name) try {
 }
 
 /// `facts` is a Choice, or a CompactSelection, which keeps the same ones.
-gemmsmith_status tell(const gemmsmith_solution& selection, const Solution& first, const auto& facts,
-                      gemmsmith_selection* result) {
+gemmsmith_status fill_in(const gemmsmith_solution& selection, const Solution& first, const auto& facts,
+                         double speedup, gemmsmith_selection* result) {
   const gemmsmith_selection ours{.size = sizeof ours,
                                  .solution = &selection,
                                  .kernel = first.main_kernel().info.name.c_str(),
                                  .workspace_bytes = facts.workspace_bytes,
                                  .time_us = facts.time_us,
-                                 .speedup = std::optional(facts.speedup).value_or(0),
+                                 .speedup = speedup,
                                  .match = static_cast<gemmsmith_match>(facts.match)};
   copy_out(ours, result, "selection");
   return GEMMSMITH_OK;
@@ -87,12 +87,13 @@ gemmsmith_status tell(const gemmsmith_solution& selection, const Solution& first
 
 gemmsmith_status answer(const Selection& selection, gemmsmith_selection* result) {
   if (selection.launchers.empty()) return fail(GEMMSMITH_NO_SOLUTION, selection.why_none.c_str());
-  return tell(selection, selection.choice.solution, selection.choice, result);
+  const Choice& choice = selection.choice;
+  return fill_in(selection, choice.solution, choice, choice.speedup.value_or(0), result);
 }
 
 gemmsmith_status answer(const CompactSelection& selection, gemmsmith_selection* result) {
   selection.shared->owner->ready(selection);  // So that the run which follows allocates nothing.
-  return tell(selection, selection.shared->solutions.front(), selection, result);
+  return fill_in(selection, selection.shared->solutions.front(), selection, selection.speedup, result);
 }
 
 gemmsmith_status look_up(gemmsmith_handle& handle, const CRequest& given, gemmsmith_selection* result) {

@@ -48,7 +48,8 @@ void EvaluationLog::add(const Problem& problem, const Evaluation& evaluation) {
                evaluation.kernel.empty() ? "" : ", by " + printable(evaluation.kernel),
                evaluation.verdict.detail);
   }
-  done_ == total_ ? clear_progress() : show_progress(fmt::format("{} of {} problems done", done_, total_));
+  if (done_ == total_) return clear_progress();
+  show_progress(fmt::format("{} of {} problems done", done_, total_));
 }
 
 std::string EvaluationLog::text() const {

@@ -27,7 +27,13 @@ class MirrorReader {
   DEVICE void next_step() { k_ += kStepK; }
 
   DEVICE Fragment load_last(int k, int depth) const {
-    return Fragment::of([&](int slot, int e) { return element(lines_[slot], k + e, e < depth); });
+    Fragment fragment;
+#pragma unroll
+    for (int e = 0; e < kPatchLines * kWidest; ++e) {
+      const int slot = e / kWidest, deeper = e % kWidest;
+      fragment.at(slot, deeper) = element(lines_[slot], k + deeper, deeper < depth);
+    }
+    return fragment;
   }
 
  private:

@@ -78,14 +78,6 @@ class Reader {
     DEVICE In& at(int slot, int k) {
       return kAcross ? vectors[slot / kWidest * kWidest + k].at[slot % kWidest] : vectors[slot].at[k];
     }
-    /// Element by element, from `value_at(slot, k)`.
-    DEVICE static Fragment of(auto value_at) {
-      Fragment fragment;
-#pragma unroll
-      for (int e = 0; e < kSlots * kWidest; ++e)
-        fragment.at(e / kWidest, e % kWidest) = value_at(e / kWidest, e % kWidest);
-      return fragment;
-    }
     DEVICE Vector<In, Unit::kValues> values(int slot, int k, bool conjugated) const {
       if constexpr (MATRIX) {
         using Part = Vector<In, Unit::kValues>;
@@ -134,7 +126,13 @@ class Reader {
 
   /// Exactly `depth` values from `k` on, and then zeros.
   DEVICE Fragment load_last(i64 k, int depth) const {
-    return Fragment::of([&](int slot, int e) { return e < depth ? *element(line_of(slot), k + e) : In{}; });
+    Fragment fragment;
+#pragma unroll
+    for (int e = 0; e < kSlots * kWidest; ++e) {
+      const int slot = e / kWidest, deeper = e % kWidest;
+      fragment.at(slot, deeper) = deeper < depth ? *element(line_of(slot), k + deeper) : In{};
+    }
+    return fragment;
   }
 
  private:

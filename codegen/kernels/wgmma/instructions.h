@@ -93,6 +93,7 @@ DEVICE void await_phase(u32 barrier, u32 parity) {
 DEVICE void prefetch_tensor_map(const TensorMap& map) {
   asm volatile("prefetch.tensormap [%0];" ::"l"(&map));
 }
+/// For a function whose parameters are `to`, `map`, `at` and `barrier`. `operand` goes with the `modifier`.
 #define TMA_LOAD(modifier, operand, ...)                                                              \
   asm volatile("cp.async.bulk.tensor.4d.shared::cluster.global.mbarrier::complete_tx::bytes" modifier \
                " [%0], [%1, {%2, %3, %4, %5}], [%6]" operand ";" ::"r"(to),                           \

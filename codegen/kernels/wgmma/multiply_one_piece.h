@@ -203,7 +203,7 @@ DEVICE void multiply_two_slabs(int steps, int group, Stage& stage, Sums& sums, a
 
 /// As in multiply.h. Sums that the piece could not hold come out not finite.
 DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, int group, Stage& stage,
-                     Sums& sums, auto, auto last) {
+                     Sums& sums, auto /*early*/, auto last) {
   sums = {};
 #pragma unroll
   for (Accumulator& slab : sums.slabs) pin(slab);

@@ -84,7 +84,7 @@ DEVICE void mark_for_redo(Accumulator& high, const float (&of_row)[2], const Vec
 
 /// As in multiply.h. Sums that the pieces could not hold come out not finite.
 DEVICE void multiply(const KernelArgs& args, const PrepassArgs& pieces, const Tile& tile, int group,
-                     Stage& stage, Sums& sums, auto, auto) {
+                     Stage& stage, Sums& sums, auto /*early*/, auto /*last*/) {
   Scales scales(args, pieces, tile, group);
   sums = {};
   Accumulator high, low, &total = sums.slabs[0];

@@ -39,7 +39,7 @@ class SwappedChunk {
 };
 
 DEVICE void multiply(const KernelArgs&, const PrepassArgs&, const Tile& tile, int group, Stage& stage,
-                     SwappedSums& sums, auto, auto) {
+                     SwappedSums& sums, auto /*early*/, auto /*last*/) {
   sums = {};
   multiply_chunks<SwappedChunk>(steps_of(tile), group, stage, sums);
 }
