@@ -8,6 +8,7 @@ source "$(dirname "$0")/scripts/setup.sh"
 install_packages build test
 install_hiprtc
 install_nvrtc
+install_oldest_nvrtc
 install_amd_headers
 
 say "Building"

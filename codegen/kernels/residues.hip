@@ -3,6 +3,7 @@
 //
 // Lines are padded with zeros to whole steps of K. Within a step the order of K is that which suits the
 // threads, as it is the same for A and B.
+#include "codegen/kernels/common/nvidia.h"
 #include "codegen/kernels/common/prepass.h"
 #include "codegen/kernels/residues/moduli.h"
 
@@ -22,7 +23,7 @@ DEVICE Biased rounded(double value) { return bit_cast<Biased>(__double2ll_rn(val
 
 /// Congruent to the integer, and below 2^19.
 DEVICE int folded(Biased value, const Modulus::Part& part) {
-  return __dp4a(value.high, part.high, __dp4a(value.low, part.low, part.bias));
+  return dp4a(value.high, part.high, dp4a(value.low, part.low, part.bias));
 }
 
 DEVICE int magnitude_of(Biased value, int exponent) {

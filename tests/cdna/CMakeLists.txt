@@ -14,3 +14,7 @@ target_link_libraries(gemmsmith_amd_compiler PUBLIC gemmsmith_cdna gemmsmith_ref
 
 gemmsmith_test(cdna USES gemmsmith_amd_compiler)
 target_sources(cdna_test PRIVATE snippet.cpp ../emulator/trials.cpp)
+
+# With the fetched toolkits out of sight, the distribution's hipRTC compiles, which in Debian 12 is that of ROCm 5.2.
+add_test(NAME distribution_hiprtc COMMAND cdna_test "every family compiles*")
+set_tests_properties(distribution_hiprtc PROPERTIES ENVIRONMENT XDG_CACHE_HOME=${CMAKE_CURRENT_BINARY_DIR}/no-toolkits)

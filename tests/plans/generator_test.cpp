@@ -1,13 +1,16 @@
 #include "codegen/generator.h"
 
+#include <filesystem>
 #include <fstream>
 #include <set>
 
 #include "base/error.h"
+#include "base/host.h"
 #include "codegen/compiler.h"
 #include "codegen/compilers/toolchain.h"
 #include "tests/kernels/support/sample.h"
 #include "tests/support/catch.h"
+#include "tests/support/environment.h"
 #include "tests/support/folders.h"
 
 using namespace gemmsmith;
@@ -88,13 +91,24 @@ TEST_CASE("generated source includes nothing") {
   CHECK_THAT(source, !holds("#include"));
 }
 
-TEST_CASE("every family compiles for NVIDIA's GPUs before and after Hopper") {
-  const Architecture& arch = architecture(GENERATE("sm_75", "sm_80", "sm_120"));
+static void check_that_every_family_compiles(const Architecture& arch) {
   Compiler compiler(arch);
   const std::vector<KernelPtr> kernels = test::one_of_each_family(arch);
   REQUIRE(kernels.size() >= 7);
   for (const KernelPtr& kernel : kernels) compiler.submit(kernel);
   for (const KernelPtr& kernel : kernels) CHECK_NOTHROW(compiler.compile(kernel));
+}
+
+TEST_CASE("every family compiles for NVIDIA's GPUs before and after Hopper") {
+  check_that_every_family_compiles(architecture(GENERATE("sm_75", "sm_80", "sm_120")));
+}
+
+TEST_CASE("every family compiles with the oldest NVRTC") {
+  const std::string folder = user_cache_folder() + "/nvrtc-12.0/nvidia/cuda_nvrtc";
+  if (!std::filesystem::exists(folder)) return test::report_skip("tools/test.sh has not fetched NVRTC 12.0");
+  const test::ScopedVariable toolkit("CUDA_HOME", folder);
+  REQUIRE(open_toolchain(Platform::cuda)->version() == "NVRTC 12.0");
+  check_that_every_family_compiles(architecture("sm_90"));
 }
 
 TEST_CASE("Hopper's kernels compile without spilling") {

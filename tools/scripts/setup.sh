@@ -102,6 +102,12 @@ install_nvrtc() {
   fi
 }
 
+# The oldest that we support, only for the test that it compiles our kernels.
+install_oldest_nvrtc() {
+  [[ -d $cache/nvrtc-12.0 ]] || pip_install --target "$cache/nvrtc-12.0" nvidia-cuda-nvrtc-cu12==12.0.76 ||
+    echo "Carrying on without NVRTC 12.0, which leaves out one test." >&2
+}
+
 # A Python with PyTorch and all else that tests/python needs, in $cache/pytorch. The conda-forge build has no CUDA,
 # and is a fifth of the size of pip's.
 install_pytorch() {

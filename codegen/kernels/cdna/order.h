@@ -32,7 +32,7 @@ struct SetBySet {
 /// The last row is done with one of B's after each atom, and the next step's takes its place at once.
 template <int kMfmas>
 struct AtomByAtom {
-  static_assert(kAtomsM > 1);
+  static_assert(kMfmas > 4 * kAtomsN, "it takes two rows of atoms");
   static constexpr int kReads = kAtomsM + kAtomsN, kEarlyReads = kAtomsN + 1;
   static constexpr int kFull = kMfmas - 4 * kAtomsN, kFree = kFull / 2;
   static constexpr Span kEarly{kFull - 1, kFull - 1 + 4 * kEarlyReads};

@@ -19,7 +19,7 @@ DEVICE float reciprocal_of(float x) {
   asm("rcp.approx.ftz.f32 %0, %0;" : "+f"(x));
   return x;
 }
-#elif TARGET_GFX && !defined(GEMMSMITH_EMULATED)
+#elif TARGET_GFX && !defined(GEMMSMITH_EMULATED) && __clang_major__ >= 17
 DEVICE float two_to_the(float x) { return __builtin_amdgcn_exp2f(x); }
 DEVICE float reciprocal_of(float x) { return __builtin_amdgcn_rcpf(x); }
 #else

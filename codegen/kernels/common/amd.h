@@ -24,7 +24,8 @@ using Shorts4 = Native<short, 4>;
 using Shorts8 = Native<short, 8>;
 using Shorts16 = Native<short, 16>;
 
-DEVICE void atomicAdd(u64* total, u64 more) { __atomic_fetch_add(total, more, __ATOMIC_RELAXED); }
+/// A template, so that it gives way where hipRTC insists on HIP's header.
+DEVICE void atomicAdd(auto* total, u64 more) { __atomic_fetch_add(total, more, __ATOMIC_RELAXED); }
 
 /// Has the values computed before any later memory access starts.
 template <class Values>
@@ -81,7 +82,9 @@ DEVICE void pin() { __builtin_amdgcn_sched_barrier(0); }
 /// s_waitcnt lgkmcnt(0)
 DEVICE void await_lds() { __builtin_amdgcn_s_waitcnt(0xC07F); }
 
+#if __has_builtin(__builtin_amdgcn_ballot_w64)  // Compilers that lack it know no GPU with `split` math.
 DEVICE bool any_lane(bool holds) { return __builtin_amdgcn_ballot_w64(holds) != 0; }
+#endif
 
 /// The largest or the smallest among 32 neighbouring lanes, which must all call.
 template <bool kLargest>

@@ -85,7 +85,8 @@ DEVICE void mma_m8n8k4_f64(Vector<double, 2>& d, double a, double b) {
       : "d"(a), "d"(b));
 }
 #elif !defined(GEMMSMITH_EMULATED)
-// Without asynchronous copies there is nothing to wait for. The first is named, but never instantiated.
+// Older GPUs and AMD's have no asynchronous copies to wait for. Their code names `copy_async`, but never
+// calls it.
 template <int kBytes>
 DEVICE void copy_async(void* shared, int offset, const void* global, bool wanted);
 DEVICE void commit_copies() {}
@@ -99,6 +100,12 @@ DEVICE void await_all_copies() {
 }
 
 #if TARGET_SM >= 90 && !defined(GEMMSMITH_EMULATED)
+/// Adds the products of four pairs of unsigned bytes. NVRTC 12.0 lacks the intrinsic.
+DEVICE u32 dp4a(u32 a, u32 b, u32 sum) {
+  asm volatile("dp4a.u32.u32 %0, %1, %2, %3;" : "=r"(sum) : "r"(a), "r"(b), "r"(sum));
+  return sum;
+}
+
 DEVICE void mma_m16n8k4_f64(Vector<double, 4>& d, const Vector<double, 2>& a, double b) {
   asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0, %1, %2, %3}, {%4, %5}, {%6}, {%0, %1, %2, %3};"
       : "+d"(d.at[0]), "+d"(d.at[1]), "+d"(d.at[2]), "+d"(d.at[3])

@@ -13,7 +13,7 @@
 inline float __fdividef(float dividend, float divisor) { return dividend / divisor; }
 
 inline int __mulhi(int a, int b) { return static_cast<long long>(a) * b >> 32; }
-UNCHECKED unsigned __dp4a(unsigned a, unsigned b, unsigned sum) {
+UNCHECKED unsigned dp4a(unsigned a, unsigned b, unsigned sum) {
   for (int bit = 0; bit < 32; bit += 8) sum += (a >> bit & 255) * (b >> bit & 255);
   return sum;
 }

@@ -240,15 +240,17 @@ std::vector<Trial> covering_sample(const DeviceInfo& device, int64_t more) {
 }
 
 std::vector<KernelPtr> one_of_each_family(const Architecture& arch) {
+  std::vector<Signature> signatures{
+      {.type = Type::f16, .out_type = Type::f16, .activation = Activation::gelu}};
+  for (const Type type : {Type::f16, Type::f32, Type::f64}) {
+    for (const bool triangle : {false, true}) signatures.push_back({type, type, false, false, triangle});
+  }
   std::set<std::string> seen;
   std::vector<KernelPtr> kernels;
-  for (const Type type : {Type::f16, Type::f32, Type::f64}) {
-    for (const bool triangle : {false, true}) {
-      for (const Role role : kAll<Role>) {
-        for (const KernelPtr& kernel :
-             kernel_space(arch, role, {type, type, false, false, triangle}).kernels) {
-          if (seen.insert(family_of(*kernel)).second) kernels.push_back(kernel);
-        }
+  for (const Signature& signature : signatures) {
+    for (const Role role : kAll<Role>) {
+      for (const KernelPtr& kernel : kernel_space(arch, role, signature).kernels) {
+        if (seen.insert(family_of(*kernel)).second) kernels.push_back(kernel);
       }
     }
   }

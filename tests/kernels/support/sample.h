@@ -48,7 +48,7 @@ std::vector<Trial> covering(const std::vector<Trial>& pool,
 /// Few candidates that between them have every kind and parameter value, and each family on every type,
 /// layout, operation and batch kind; then `more` at random.
 std::vector<Trial> covering_sample(const DeviceInfo& device, int64_t more);
-/// A kernel of each family, in any role, that the architecture has.
+/// A kernel of each family, in any role, that the architecture has; with an activation where it takes one.
 std::vector<KernelPtr> one_of_each_family(const Architecture& arch);
 /// Stream kernels that read elements: on each side and triangle of SYMM and HEMM, and on misaligned GEMMs.
 std::vector<Trial> general_stream_trials(const DeviceInfo& device);
