@@ -42,8 +42,10 @@ struct Epilogue {
     if constexpr (kScalesColumns) return static_cast<Wide>(sum) * of_column;
     if constexpr (!kScalesColumns) return static_cast<Scalar>(sum);
   }
-  DEVICE auto addend(auto c, auto bias) const { return multiply_add(beta, c, bias); }
-  DEVICE auto finish(auto sum, auto addend) const { return multiply_add(alpha, sum, addend); }
+  DEVICE auto addend(auto c, auto bias) const -> decltype(c) { return multiply_add(beta, c, bias); }
+  DEVICE auto finish(auto sum, auto addend) const -> decltype(sum) {
+    return multiply_add(alpha, sum, addend);
+  }
 };
 
 DEVICE Epilogue epilogue_of(const KernelArgs& args) { return {alpha_of(args), beta_of(args)}; }
