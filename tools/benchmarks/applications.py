@@ -20,7 +20,8 @@ import torch
 import workers
 from timing import Step, Tensor, error_of, in_turns, seconds_of
 
-ROUNDS, ROUND_SECONDS, MOST_STEPS = 5, 0.1, 25
+# At the power limit the clock swings, and shorter rounds differ by over 10%.
+ROUNDS, ROUND_SECONDS, MOST_STEPS = 5, 0.4, 25
 SAMPLE = 1 << 16
 FP64_DIFFERENCE = 1e-13  # In FP64 the plain run is the reference, and has no error to compare with.
 
